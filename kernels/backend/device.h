@@ -1,0 +1,48 @@
+/* What the chain needs of a processor: memory, transfers, launches, scan and sort.
+ *
+ * Calls take effect in order. The first failure sticks: every later call does nothing and gives NULL or zeros, so a
+ * stage runs straight through and the chain asks device_failed once afterwards. */
+#ifndef TPC_DEVICE_H
+#define TPC_DEVICE_H
+
+#include "kernel_list.h"
+#include "tpctrack.h"
+
+typedef struct Device Device;
+struct Work;
+
+#define TPC_KERNEL_ID(name, kind) KERNEL_##name,
+typedef enum { TPC_KERNELS(TPC_KERNEL_ID) KERNEL_COUNT } KernelId;
+#undef TPC_KERNEL_ID
+
+bool device_failed(const Device *device);
+void device_fail(Device *device, TpcStatus status, const char *message);
+
+/* Names the stage under which the following kernels are timed. */
+void device_stage(Device *device, const char *stage);
+
+/* A named, uninitialised buffer of the arena. Whatever is not released goes back when the next run begins. */
+void *device_take(Device *device, const char *name, uint64_t count, size_t element_size);
+void device_release(Device *device, const void *buffer); /* NULL is allowed */
+
+/* Host memory for results, fast to download into; it lasts until the next run begins. */
+void *device_take_host(Device *device, uint64_t count, size_t element_size);
+
+void device_fill(Device *device, void *buffer, uint8_t byte, uint64_t bytes);
+void device_copy(Device *device, void *to, const void *from, uint64_t bytes);
+/* `from` must stay as it is until the next device_download, device_scan or the end of the run. */
+void device_upload(Device *device, void *to, const void *from, uint64_t bytes);
+/* The bytes are there on return. */
+void device_download(Device *device, void *to, const void *from, uint64_t bytes);
+
+/* Runs a kernel on a copy of `work`: for items 0 to count - 1, or, for the kinds that go by plane, for all `count`
+ * hits, those of plane p being work->plane_start[p] up to work->plane_start[p + 1]. */
+void device_launch(Device *device, KernelId kernel, const struct Work *work, int64_t count);
+
+/* Turns `count` sizes into count + 1 offsets in place, and returns the last, their sum. */
+int32_t device_scan(Device *device, int32_t *values, int64_t count);
+
+/* Sorts pairs in place by the low `bits` bits of their keys. Equal keys keep their order. */
+void device_sort(Device *device, uint64_t *keys, int32_t *values, int64_t count, int bits);
+
+#endif

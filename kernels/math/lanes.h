@@ -1,0 +1,52 @@
+/* Lanes: one piece of code that works on many tracks at once.
+ *
+ * Real, Int and Mask hold one value per lane. On the CPU they are vectors of LANES values; on a GPU they are plain
+ * scalars and the lanes are the threads of a warp. Code over lanes branches only on what all lanes agree on, such as
+ * any(mask), and a lane's result never depends on its companions. Only exactly rounded operations are offered. */
+#ifndef TPC_LANES_H
+#define TPC_LANES_H
+
+#include "math/prelude.h"
+
+#if TPC_GPU
+#include "math/lanes_gpu.h"
+#else
+#include "math/lanes_cpu.h"
+#endif
+
+/* These take lanes or scalars. */
+#define pick(mask, yes, no) pick_reals(mask, REAL(yes), REAL(no))
+#define pick_int(mask, yes, no) pick_ints(mask, INT(yes), INT(no))
+#define mad(a, b, c) fused_multiply_add(REAL(a), REAL(b), REAL(c))
+#define lesser(a, b) lesser_real(REAL(a), REAL(b))
+#define greater(a, b) greater_real(REAL(a), REAL(b))
+#define lesser_int(a, b) lesser_of_ints(INT(a), INT(b))
+#define greater_int(a, b) greater_of_ints(INT(a), INT(b))
+/* A NaN becomes `low`. */
+#define clamp(value, low, high) lesser(greater(value, low), high)
+#define clamp_int(value, low, high) lesser_int(greater_int(value, low), high)
+
+/* Reads or writes one 32-bit member of array[index], in the lanes of `mask`; the others read 0. */
+#define GATHER(array, index, member, mask) as_real(GATHER_INT(array, index, member, mask))
+#define GATHER_INT(array, index, member, mask) gather_words(&(array)->member, sizeof *(array), index, mask)
+#define SCATTER(array, index, member, value, mask) SCATTER_INT(array, index, member, as_int(REAL(value)), mask)
+#define SCATTER_INT(array, index, member, value, mask)                                                                 \
+    scatter_words(&(array)->member, sizeof *(array), index, INT(value), mask)
+
+INLINE Int load_ints(const int32_t *array, Int index, Mask mask) { return gather_words(array, 4, index, mask); }
+INLINE Real load_reals(const float *array, Int index, Mask mask) {
+    return as_real(gather_words(array, 4, index, mask));
+}
+INLINE void store_ints(int32_t *array, Int index, Int value, Mask mask) { scatter_words(array, 4, index, value, mask); }
+
+INLINE Int lesser_of_ints(Int a, Int b) { return pick_ints(a < b, a, b); }
+INLINE Int greater_of_ints(Int a, Int b) { return pick_ints(a > b, a, b); }
+INLINE Int one_if(Mask mask) { return pick_int(mask, 1, 0); }
+INLINE Mask everywhere(bool condition) { return INT(condition) != 0; }
+INLINE Real square(Real a) { return a * a; }
+INLINE Real magnitude(Real a) { return as_real(as_int(a) & 0x7fffffff); }
+INLINE Real sign_of(Real a) { return pick(a < 0.0f, -1.0f, 1.0f); }
+/* Towards zero; safe for any value. */
+INLINE Int to_int(Real a) { return truncate_in_range(clamp(a, -1e9f, 1e9f)); }
+
+#endif

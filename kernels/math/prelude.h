@@ -1,0 +1,46 @@
+/* What lets one kernel source compile as C, CUDA and HIP: integer types, function qualifiers and atomics. */
+#ifndef TPC_PRELUDE_H
+#define TPC_PRELUDE_H
+
+#include "tpctrack.h"
+
+#if defined(__CUDACC__) || defined(__HIPCC__)
+#define TPC_GPU 1
+#define INLINE static __device__ __forceinline__
+#define ROUTINE static __device__ __forceinline__
+#define UNROLL _Pragma("unroll")
+#else
+#include <math.h>
+#define TPC_GPU 0
+#define INLINE static inline __attribute__((always_inline, unused))
+/* A large function that the CPU had better call than copy. */
+#define ROUTINE static __attribute__((noinline, unused))
+#define UNROLL _Pragma("GCC unroll 16")
+#endif
+#define KERNEL INLINE void
+
+/* Atomics are integer only, and their results never depend on the order of arrival. */
+#if TPC_GPU
+INLINE int32_t atomic_add(int32_t *to, int32_t value) { return atomicAdd(to, value); }
+INLINE uint64_t atomic_add_wide(uint64_t *to, uint64_t value) { return atomicAdd((unsigned long long *)to, value); }
+INLINE void atomic_max(int32_t *to, int32_t value) { atomicMax(to, value); }
+INLINE void atomic_max_wide(uint64_t *to, uint64_t value) { atomicMax((unsigned long long *)to, value); }
+INLINE int32_t atomic_peek(const int32_t *from) { return *(const volatile int32_t *)from; }
+#else
+#define TPC_ATOMIC_MAX(type, to, value)                                                                                \
+    type seen = __atomic_load_n(to, __ATOMIC_RELAXED);                                                                 \
+    while (seen < (value) && !__atomic_compare_exchange_n(to, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+INLINE int32_t atomic_add(int32_t *to, int32_t value) { return __atomic_fetch_add(to, value, __ATOMIC_RELAXED); }
+INLINE uint64_t atomic_add_wide(uint64_t *to, uint64_t value) {
+    return __atomic_fetch_add(to, value, __ATOMIC_RELAXED);
+}
+INLINE void atomic_max(int32_t *to, int32_t value) {
+    TPC_ATOMIC_MAX(int32_t, to, value) {}
+}
+INLINE void atomic_max_wide(uint64_t *to, uint64_t value) {
+    TPC_ATOMIC_MAX(uint64_t, to, value) {}
+}
+INLINE int32_t atomic_peek(const int32_t *from) { return __atomic_load_n(from, __ATOMIC_RELAXED); }
+#endif
+
+#endif

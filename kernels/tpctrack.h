@@ -1,0 +1,290 @@
+/* The tpctrack library: turns ALICE TPC clusters in memory into tracks, on a CPU or a GPU.
+ *
+ * Units are cm, GeV/c, kG and time bins. Track parameters are y, z, sin(phi), tan(lambda) and q/pT on a plane of
+ * constant x, in the frame rotated by alpha. The library knows no files and has no global state. */
+#ifndef TPCTRACK_H
+#define TPCTRACK_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- errors ---- */
+
+/* The values are the executable's exit statuses. */
+typedef enum { TPC_OK = 0, TPC_BAD_INPUT = 2, TPC_NO_RESOURCE = 3 } TpcStatus;
+
+typedef struct {
+    TpcStatus status;
+    char message[512];
+} TpcError;
+
+/* Fills `error` and returns false, so that `return tpc_fail(...)` ends a function that reports success. */
+bool tpc_fail(TpcError *error, TpcStatus status, const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+/* ---- clusters ---- */
+
+/* A plane is one pad row of one sector: sector * TPC_ROWS + row. Sectors 0 to 17 are side A (z > 0). */
+enum { TPC_SECTORS = 36, TPC_ROWS = 152, TPC_PLANES = TPC_SECTORS * TPC_ROWS, TPC_MAX_CLUSTERS = 1000000000 };
+
+enum { TPC_CLUSTER_SPLIT_PAD = 1, TPC_CLUSTER_SPLIT_TIME = 2, TPC_CLUSTER_EDGE = 4, TPC_CLUSTER_SINGLE = 8 };
+
+/* O2's native cluster. */
+typedef struct {
+    uint32_t time_flags;           /* bits 0 to 23: time bin * 64; bits 24 to 31: TPC_CLUSTER_ flags */
+    uint16_t pad;                  /* pad * 64; 0 is the centre of the first pad */
+    uint8_t sigma_time, sigma_pad; /* r.m.s. widths * 32 */
+    uint16_t q_max, q_total;       /* ADC counts */
+} TpcCluster;
+
+/* One event or time frame. Clusters lie plane by plane, in any order within a plane. */
+typedef struct {
+    const TpcCluster *clusters;
+    uint32_t plane_start[TPC_PLANES + 1]; /* the last entry is the number of clusters */
+} TpcEvent;
+
+/* ---- detector ---- */
+
+typedef struct {
+    float x, pad_height, pad_width;
+    int32_t pads;
+} TpcRow;
+
+typedef struct TpcDistortion TpcDistortion;
+
+/* Geometry and calibration. Start from tpc_detector_nominal, then change what differs. */
+typedef struct {
+    float bz; /* nominal field, signed */
+    bool uniform_field;
+    bool continuous;      /* false: triggered, every collision is at time 0 */
+    float drift_velocity; /* cm per time bin */
+    float time_offset;    /* T0: the time of a cluster that did not drift, after its collision */
+    float drift_length;
+    TpcRow rows[TPC_ROWS];
+    const TpcDistortion *distortion; /* NULL: none */
+} TpcDetector;
+
+TpcDetector tpc_detector_nominal(void);
+
+/* The angle of a sector's frame, in radians. */
+float tpc_sector_alpha(int sector);
+
+/* A cluster's x, y, z in its sector's frame for a collision at `time0`, corrected for distortion. */
+void tpc_cluster_position(const TpcDetector *detector, int plane, const TpcCluster *cluster, double time0,
+                          float position[3]);
+
+/* ---- settings ---- */
+
+typedef struct TpcSettings TpcSettings;
+
+typedef enum { TPC_SETTING_SWITCH, TPC_SETTING_INTEGER, TPC_SETTING_REAL, TPC_SETTING_CHOICE } TpcSettingType;
+
+typedef struct {
+    const char *name, *help;
+    TpcSettingType type;
+    double initial, min, max;
+    const char *choices; /* of a choice: the words for 0, 1, ..., joined by '|' */
+} TpcSettingInfo;
+
+int tpc_setting_count(void);
+const TpcSettingInfo *tpc_setting_info(int index);
+int tpc_setting_find(const char *name); /* the index, or -1 */
+
+TpcSettings *tpc_settings_create(void); /* the defaults; NULL if memory is short */
+void tpc_settings_destroy(TpcSettings *settings);
+bool tpc_settings_set(TpcSettings *settings, const char *name, const char *value, TpcError *error);
+double tpc_settings_get(const TpcSettings *settings, int index);
+/* The shortest text that tpc_settings_set reads back as the same value. */
+void tpc_settings_format(const TpcSettings *settings, int index, char *text, size_t size);
+
+/* ---- tracks ---- */
+
+/* Bits of hit_state. */
+enum {
+    TPC_HIT_ON_TRACK = 1, /* clear for a hit that was rejected or dropped */
+    TPC_HIT_FITTED = 2,   /* it updated the last fit */
+    TPC_HIT_STEEP = 4,    /* found at high inclination */
+    TPC_HIT_SHARED = 8,   /* a better track has it too */
+    TPC_HIT_ORIGIN_SHIFT = 4,
+    TPC_HIT_ORIGIN_MASK = 7 << TPC_HIT_ORIGIN_SHIFT,
+    TPC_HIT_NEW_LEG = 128 /* the first hit of a looper's second or later leg */
+};
+
+/* What the rebuild did. A replaced hit is the newcomer; the hit that it displaced follows it as dropped. */
+typedef enum {
+    TPC_ORIGIN_KEPT,
+    TPC_ORIGIN_REPLACED,
+    TPC_ORIGIN_FILLED,
+    TPC_ORIGIN_EXTENDED,
+    TPC_ORIGIN_DROPPED
+} TpcHitOrigin;
+
+/* Bits of a track's flags. */
+enum {
+    TPC_TRACK_CROSSES_ELECTRODE = 1,
+    TPC_TRACK_LOOPER = 2,  /* it has several legs; the parameters are those of the first */
+    TPC_TRACK_INWARD = 4,  /* the first leg flies inward, so the true momentum and charge are the opposite */
+    TPC_TRACK_RETRIED = 8, /* the last fit broke and was repeated without outlier rejection */
+};
+
+/* The arrays of a track set, which are also those of a track file: X(name, type, values per track or hit).
+ * x, alpha, param and cov hold at the inner end, at the reference x if the track reaches it; z is for a collision
+ * at time0. cov is the lower triangle, row by row. dE/dx is in ADC counts per cm. Hits are in flight order. */
+#define TPC_TRACK_ARRAYS(X)                                                                                            \
+    X(x, float, 1)                                                                                                     \
+    X(alpha, float, 1)                                                                                                 \
+    X(param, float, 5)                                                                                                 \
+    X(cov, float, 15)                                                                                                  \
+    X(time0, float, 1)                                                                                                 \
+    X(chi2, float, 1)                                                                                                  \
+    X(ndf, int32_t, 1)                                                                                                 \
+    X(flags, uint8_t, 1)                                                                                               \
+    X(outer_x, float, 1)                                                                                               \
+    X(outer_alpha, float, 1)                                                                                           \
+    X(outer_param, float, 5)                                                                                           \
+    X(outer_cov, float, 15)                                                                                            \
+    X(dedx_total, float, 1)                                                                                            \
+    X(dedx_peak, float, 1)
+#define TPC_HIT_ARRAYS(X)                                                                                              \
+    X(hit_cluster, uint32_t, 1)                                                                                        \
+    X(hit_state, uint8_t, 1)
+
+typedef struct {
+    uint64_t count, hit_count;
+    uint64_t *hit_offset; /* count + 1 entries: track i has the hits from hit_offset[i] up to hit_offset[i + 1] */
+#define TPC_DECLARE_ARRAY(name, type, width) type *name;
+    TPC_TRACK_ARRAYS(TPC_DECLARE_ARRAY)
+    TPC_HIT_ARRAYS(TPC_DECLARE_ARRAY)
+#undef TPC_DECLARE_ARRAY
+} TpcTracks;
+
+/* A hash of every array. It is the same on every backend and for every number of threads. */
+uint64_t tpc_tracks_hash(const TpcTracks *tracks);
+
+/* ---- history: what each stage made, for QA and debugging ---- */
+
+#define TPC_NONE UINT32_MAX
+
+typedef enum {
+    TPC_CLASS_UNATTACHED,
+    TPC_CLASS_LOOPER,   /* on a looper's path beyond its hits */
+    TPC_CLASS_ADJACENT, /* beside a track's hit */
+    TPC_CLASS_REJECTED, /* listed by a track that does not accept it */
+    TPC_CLASS_ON_TRACK,
+    TPC_CLASS_COUNT
+} TpcClusterClass;
+
+typedef enum {
+    TPC_MERGE_WITHIN_SECTOR,
+    TPC_MERGE_ACROSS_SECTORS,
+    TPC_MERGE_ACROSS_ELECTRODE,
+    TPC_MERGE_LOOPER_LEGS,
+    TPC_MERGE_KIND_COUNT
+} TpcMergeKind;
+
+typedef enum {
+    TPC_MERGE_ACCEPTED,
+    TPC_MERGE_UNREACHABLE, /* the two cannot be moved to a common plane */
+    TPC_MERGE_CUT_CHI2,    /* chi2 is above `limit` */
+    TPC_MERGE_OUTBID,      /* it passed, but one of the two has a partner of lower cost; `limit` is that cost */
+    TPC_MERGE_VERDICT_COUNT
+} TpcMergeVerdict;
+
+/* A candidate pair: two sector tracks, the inner one first, or for looper legs two collected tracks. */
+typedef struct {
+    uint32_t first, second;
+    uint8_t kind, verdict; /* TpcMergeKind, TpcMergeVerdict */
+    int16_t gap;           /* pad rows between the two; negative if they overlap */
+    float residual[5];     /* second minus first, in the five track parameters, where they meet */
+    float sigma[5];        /* the residuals' standard deviations */
+    float chi2, cost;      /* cost: chi2 and a penalty for vague or distant partners; the lowest wins */
+    float limit;           /* the value that decided, see TpcMergeVerdict; for an accepted pair the chi2 cut */
+} TpcMergePair;
+
+/* A cluster that the rebuild considered for a collected track. */
+typedef struct {
+    uint32_t track, cluster;
+    uint8_t row, rank; /* rank 0 fits best */
+    uint16_t chosen;   /* 1 if the track ended up with it */
+} TpcCandidate;
+
+typedef struct {
+    uint32_t *link;          /* per cluster: its mutual neighbour one row further out, or TPC_NONE */
+    TpcTracks seeds;         /* the chains of links that were followed: hit lists only, the other arrays are zero */
+    TpcTracks sector_tracks; /* fitted; x is that of the innermost hit */
+    TpcMergePair *pairs;
+    uint64_t pair_count;
+    uint32_t *collected_of;   /* per sector track: the collected track that it went into */
+    TpcTracks collected;      /* merged sector tracks, one per looper leg, before the rebuild: hit lists and time0 */
+    TpcCandidate *candidates; /* by track, row and rank */
+    uint64_t candidate_count;
+    uint32_t *track_of;  /* per collected track: the final track that it is, or is a leg of; TPC_NONE if removed */
+    float *hit_residual; /* per final hit: cluster minus track in y and z, then their standard deviations */
+} TpcHistory;
+
+/* ---- tracking ---- */
+
+typedef enum { TPC_BACKEND_AUTO, TPC_BACKEND_CPU, TPC_BACKEND_CUDA, TPC_BACKEND_HIP } TpcBackend;
+
+typedef struct {
+    TpcBackend backend; /* one that is asked for by name never falls back */
+    int device;
+    int threads;           /* 0: all cores */
+    uint64_t memory_limit; /* bytes of working memory; 0: no limit */
+} TpcTrackerOptions;
+
+typedef struct {
+    const char *name, *stage; /* transfers are the stage "transfer" */
+    uint32_t launches;
+    double ms;
+} TpcKernelTime;
+
+/* What to hand back beside the tracks. None of it changes them. */
+enum { TPC_WANT_CLUSTER_OWNERS = 1, TPC_WANT_HISTORY = 2 };
+
+/* It belongs to the tracker and lasts until that tracker's next run. */
+typedef struct {
+    TpcTracks tracks;
+    uint32_t *cluster_track; /* with TPC_WANT_CLUSTER_OWNERS, per cluster: a track or TPC_NONE */
+    uint8_t *cluster_class;  /* likewise: a TpcClusterClass */
+    TpcHistory history;      /* with TPC_WANT_HISTORY */
+    double wall_ms;          /* from clusters in host memory to tracks in host memory */
+    uint64_t peak_bytes;
+    const TpcKernelTime *kernels; /* in the order of their first launch */
+    int kernel_count;
+} TpcResult;
+
+typedef struct TpcTracker TpcTracker;
+
+const char *tpc_version(void);
+const char *tpc_backend_name(TpcBackend backend);
+bool tpc_backend_built(TpcBackend backend);
+/* False if the backend has no such device. */
+bool tpc_device_name(TpcBackend backend, int device, char *name, size_t size);
+
+TpcTracker *tpc_tracker_create(const TpcTrackerOptions *options, TpcError *error);
+void tpc_tracker_destroy(TpcTracker *tracker);
+/* The options in force, with the backend and the number of threads decided. */
+TpcTrackerOptions tpc_tracker_options(const TpcTracker *tracker);
+
+/* Host memory that uploads at full speed. Clusters may also lie in any other memory. */
+void *tpc_host_alloc(TpcTracker *tracker, size_t bytes, TpcError *error);
+void tpc_host_free(TpcTracker *tracker, void *memory);
+
+/* Runs the chain. `want` is a set of TPC_WANT_ bits. Returns NULL on failure. */
+const TpcResult *tpc_track(TpcTracker *tracker, const TpcDetector *detector, const TpcSettings *settings,
+                           const TpcEvent *event, unsigned want, TpcError *error);
+
+/* Fits stored tracks again from their hit lists, as the refit_ settings say. Track i of the result is track i of
+ * `tracks`, with the same hits. */
+const TpcResult *tpc_refit(TpcTracker *tracker, const TpcDetector *detector, const TpcSettings *settings,
+                           const TpcEvent *event, const TpcTracks *tracks, TpcError *error);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
