@@ -1,0 +1,34 @@
+/* A data set: a folder of O2 dumps, one event file (with the settings and calibration beside it), or a CSV of
+ * clusters. Any file may be gzipped. Several threads may read events at once. */
+#ifndef IO_DATASET_H
+#define IO_DATASET_H
+
+#include "io/event.h"
+#include "io/path.h"
+
+typedef enum { DATASET_FOLDER, DATASET_EVENT_FILE, DATASET_CSV } DataSetKind;
+
+enum { DATASET_NOTES = 8 };
+
+typedef struct {
+    DataSetKind kind;
+    Path path, folder;
+    int first_event, event_count; /* the events are numbered from first_event, which is 0 but for a single file */
+    TpcDetector detector;
+    int frame_bins; /* the declared length of a time frame; 0 in triggered data */
+    int time_cut;   /* if positive, clusters from this time bin on are dropped */
+    int note_count;
+    char notes[DATASET_NOTES][256]; /* what was assumed for lack of a file, for the user to see */
+} DataSet;
+
+bool dataset_open(DataSet *data, const char *path, TpcError *error);
+void dataset_close(DataSet *data);
+
+Path dataset_event_path(const DataSet *data, int index);
+
+/* `parts` is a set of READ_ bits; a part that the data set lacks stays zero. `allocator` may be NULL.
+ * After a failure there is nothing to free. */
+bool dataset_read(const DataSet *data, int index, unsigned parts, const Allocator *allocator, Event *event,
+                  TpcError *error);
+
+#endif

@@ -1,0 +1,70 @@
+/* One event or time frame in memory: its clusters and, on request, its truth and TRD data. */
+#ifndef IO_EVENT_H
+#define IO_EVENT_H
+
+#include "tpctrack.h"
+
+/* Where clusters go, so that a tracker can offer pinned memory. All zero: malloc. */
+typedef struct {
+    void *(*allocate)(void *context, size_t bytes, TpcError *error);
+    void (*release)(void *context, void *memory);
+    void *context;
+} Allocator;
+
+/* O2's particle record, byte for byte. */
+typedef struct {
+    int32_t charge; /* in units of e/3 */
+    int8_t primary, has_primary_daughter;
+    uint8_t padding[2];
+    int32_t pid;           /* 0 e, 1 mu, 2 pi, 3 K, 4 p; negative for others */
+    float x, y, z;         /* global, where it enters the TPC; these and the momentum are 0 if it never does */
+    float px, py, pz;      /* global, at that point */
+    float vertex_distance; /* of its production from the origin */
+    float time0;           /* of its collision, in time bins */
+} McParticle;
+
+typedef struct {
+    uint32_t first, count; /* its particles */
+} McCollision;
+
+/* Labels are resolved and checked: each is an index below particle_count, or TPC_NONE for noise. */
+typedef struct {
+    uint32_t *label_start; /* cluster i has the labels from label_start[i] up to label_start[i + 1]; NULL: no truth */
+    uint32_t *labels;
+    uint32_t particle_count, collision_count;
+    McParticle *particles; /* NULL if the data set has labels alone, as a CSV has */
+    McCollision *collisions;
+} Truth;
+
+typedef struct {
+    uint32_t tracklet_count, trigger_count;
+    uint64_t *tracklets;
+    float *points;          /* x, y, z, dy of each tracklet; NULL if the event has no space points */
+    float *trigger_time;    /* in microseconds */
+    int32_t *trigger_first; /* each trigger's first tracklet; checked to rise and to be at most tracklet_count */
+    uint8_t *trigger_used;  /* 0: ignore the trigger */
+} TrdData;
+
+/* What to read beside the clusters. The rest of the file is skipped unread. */
+enum { READ_TRUTH = 1, READ_TRD = 2 };
+
+enum { SECTION_IDS = 20 };
+
+typedef struct {
+    int index;
+    TpcEvent tpc;
+    Truth truth;
+    TrdData trd;
+    /* The tracker needs clusters by plane and within the time cut. Where the file's are not, this gives each one's
+     * index in the file, which is what track files hold. NULL if the two indices are the same. */
+    uint32_t *file_index;
+    uint64_t section_count[SECTION_IDS]; /* elements in the file's first section of each id */
+    Allocator allocator;
+} Event;
+
+static inline uint32_t event_clusters(const Event *event) { return event->tpc.plane_start[TPC_PLANES]; }
+
+/* Safe on an event that is all zero, or whose reading failed. */
+void event_free(Event *event);
+
+#endif

@@ -1,0 +1,20 @@
+/* File names as values. A name that is too long becomes one that the system refuses, never a shorter, wrong one. */
+#ifndef IO_PATH_H
+#define IO_PATH_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+typedef struct {
+    char text[PATH_MAX + 1];
+} Path;
+
+Path path_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+Path path_join(const char *folder, const char *name);
+Path path_parent(const char *path);
+const char *path_name(const char *path); /* the part after the last slash */
+bool path_exists(const char *path);
+bool path_is_folder(const char *path);
+bool path_has_suffix(const char *path, const char *suffix); /* in any letter case */
+
+#endif

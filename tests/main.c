@@ -1,0 +1,51 @@
+/* Runs every suite, or those named on the command line. Each test has a process and a temporary folder of its own. */
+#include "suite_list.h"
+#include "tests/helpers.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "io/output.h"
+
+#define DECLARE(topic) Suite *topic##_suite(void);
+ALL_SUITES(DECLARE)
+
+#define LIST(topic) {#topic, topic##_suite},
+static const struct {
+    const char *name;
+    Suite *(*create)(void);
+} suites[] = {ALL_SUITES(LIST)};
+enum { SUITE_COUNT = sizeof suites / sizeof suites[0] };
+
+static bool add_suite(SRunner *runner, const char *name) {
+    for (int i = 0; i < SUITE_COUNT; i++) {
+        if (strcmp(suites[i].name, name) != 0) continue;
+        srunner_add_suite(runner, suites[i].create());
+        return true;
+    }
+    fprintf(stderr, "There is no suite '%s'. The suites are:", name);
+    for (int i = 0; i < SUITE_COUNT; i++) fprintf(stderr, " %s", suites[i].name);
+    fputc('\n', stderr);
+    return false;
+}
+
+int main(int argc, char **argv) {
+    SRunner *runner = srunner_create(NULL);
+    for (int i = 1; i < argc; i++)
+        if (!add_suite(runner, argv[i])) exit(2);
+    for (int i = 0; argc == 1 && i < SUITE_COUNT; i++) add_suite(runner, suites[i].name);
+
+    const char *parent = getenv("TMPDIR");
+    Path root = path_join(parent ? parent : "/tmp", "tpctrack-tests.XXXXXX");
+    if (!mkdtemp(root.text) || chdir(root.text) != 0) {
+        perror(root.text);
+        exit(3);
+    }
+    setenv("TMPDIR", root.text, 1);
+    srunner_run_all(runner, CK_ENV);
+    int failed = srunner_ntests_failed(runner);
+    srunner_free(runner);
+    remove_tree(root.text);
+    return failed ? 1 : 0;
+}
