@@ -55,6 +55,7 @@ typedef struct {
 } TpcRow;
 
 typedef struct TpcDistortion TpcDistortion;
+typedef struct TpcMaterial TpcMaterial;
 
 /* Geometry and calibration. Start from tpc_detector_nominal, then change what differs. */
 typedef struct {
@@ -66,6 +67,7 @@ typedef struct {
     float drift_length;
     TpcRow rows[TPC_ROWS];
     const TpcDistortion *distortion; /* NULL: none */
+    const TpcMaterial *material;     /* for the way to and through the TRD; NULL: a mean budget */
 } TpcDetector;
 
 TpcDetector tpc_detector_nominal(void);
@@ -76,6 +78,75 @@ float tpc_sector_alpha(int sector);
 /* A cluster's x, y, z in its sector's frame for a collision at `time0`, corrected for distortion. */
 void tpc_cluster_position(const TpcDetector *detector, int plane, const TpcCluster *cluster, double time0,
                           float position[3]);
+
+/* ---- distortion: the shift from a cluster's nominal position to its true one ---- */
+
+/* The forward map is looked up from the nominal y and z, the inverse one from the true y and z. */
+typedef enum { TPC_FORWARD, TPC_INVERSE, TPC_DIRECTIONS } TpcDirection;
+
+enum { TPC_MAX_DISTORTION_MAPS = 3, TPC_KNOT_VALUES = 12, TPC_MAX_KNOT_POSITION = 10000 };
+
+/* Index 0 is the y axis and 1 the z axis. Knot positions are whole numbers that rise from 0. */
+typedef struct {
+    int32_t knots[2];
+    const float *positions[2];
+} TpcSplineGrid;
+
+/* Where a spline holds. Its grid coordinates are (clamp(y or z, low, high) - origin) * scale. Its x, y and z are
+ * clamped to [min, max], then multiplied by 1 - clamp((z - fade_start) * fade_rate, 0, 1). */
+typedef struct {
+    float low[2], high[2], origin[2], scale[2];
+    float min[3], max[3];
+    float fade_start, fade_rate;
+} TpcSplineFrame;
+
+/* The bicubic Hermite spline of one plane. Knots run along y first. Each has the shift in x, y and z, then its
+ * derivatives by the grid's z, by its y and by both. A shift beyond 100 cm counts as none. */
+typedef struct {
+    TpcSplineFrame frame;
+    int32_t grid;
+    const float *values;
+} TpcSpline;
+
+typedef struct {
+    const TpcSplineGrid *grids;
+    int32_t grid_count;
+    const TpcSpline *splines[TPC_DIRECTIONS]; /* TPC_PLANES each; a NULL or all-zero inverse is found by iteration */
+    float weight[TPC_DIRECTIONS][3];          /* of this map's x, y and z in the sum of all maps */
+} TpcDistortionMap;
+
+/* Checks and copies the maps. `*distortion` becomes NULL if they shift no cluster. */
+bool tpc_distortion_create(const TpcDistortionMap *maps, int count, TpcDistortion **distortion, TpcError *error);
+void tpc_distortion_destroy(TpcDistortion *distortion);
+void tpc_distortion_shift(const TpcDistortion *distortion, TpcDirection direction, int plane, float y, float z,
+                          float shift[3]);
+
+/* ---- material ---- */
+
+typedef struct {
+    float density;    /* g/cm^3 */
+    float inverse_x0; /* radiation lengths per cm */
+} TpcMaterialCell;
+
+/* A cylindrical shell in even bins of phi and z. Its cells are cells[slice_of[phi bin] * z_bins + z bin]. */
+typedef struct {
+    float inner_r2, outer_r2, half_length; /* the radii are squared */
+    int32_t z_bins, phi_bins, slices;
+    const int16_t *slice_of;
+    const TpcMaterialCell *cells;
+} TpcMaterialLayer;
+
+typedef struct {
+    float radiation_lengths;
+    float mean_density; /* over the part of the segment that lies in a layer */
+    float length;
+} TpcMaterialBudget;
+
+/* Checks and copies the layers, which come in order of radius. Returns NULL on failure. */
+TpcMaterial *tpc_material_create(const TpcMaterialLayer *layers, int count, TpcError *error);
+void tpc_material_destroy(TpcMaterial *material);
+/* What lies on the straight segment between two global points. */
+TpcMaterialBudget tpc_material_between(const TpcMaterial *material, const float from[3], const float to[3]);
 
 /* ---- settings ---- */
 

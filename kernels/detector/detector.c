@@ -53,4 +53,8 @@ void tpc_cluster_position(const TpcDetector *detector, int plane, const TpcClust
     position[0] = row->x;
     position[1] = (float)(side * (cluster->pad / 64.0 - 0.5 * (row->pads - 1)) * row->pad_width);
     position[2] = (float)(side * (detector->drift_length - drift));
+    if (!detector->distortion) return;
+    float shift[3];
+    tpc_distortion_shift(detector->distortion, TPC_FORWARD, plane, position[1], position[2], shift);
+    for (int axis = 0; axis < 3; axis++) position[axis] += shift[axis];
 }

@@ -1,0 +1,175 @@
+/* Checks distortion maps and packs them into the block that distortion.h reads. */
+#include "detector/distortion.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+_Static_assert(sizeof(DistortionKnot) == TPC_KNOT_VALUES * sizeof(float), "knots are copied as they come");
+
+enum { MAX_GRIDS = 2 * TPC_PLANES };
+static const float MAX_WEIGHT = 1000;
+
+typedef struct {
+    uint64_t cells, knots;
+} Counts;
+
+static bool all_within(const float *values, size_t count, float limit) {
+    for (size_t i = 0; i < count; i++)
+        if (!(fabsf(values[i]) <= limit)) return false;
+    return true;
+}
+
+static bool all_finite(const float *values, size_t count) { return all_within(values, count, 3e38f); }
+
+static bool axis_valid(const float *positions, int knots) {
+    if (knots < 2 || positions[0] != 0) return false;
+    for (int i = 1; i < knots; i++)
+        if (!(positions[i] > positions[i - 1] && positions[i] <= TPC_MAX_KNOT_POSITION) ||
+            positions[i] != floorf(positions[i]))
+            return false;
+    return true;
+}
+
+static bool frame_valid(const TpcSplineFrame *frame) {
+    float numbers[sizeof *frame / sizeof(float)];
+    memcpy(numbers, frame, sizeof numbers);
+    return all_finite(numbers, sizeof numbers / sizeof *numbers) && all_within(frame->min, 3, DISTORTION_LIMIT) &&
+           all_within(frame->max, 3, DISTORTION_LIMIT);
+}
+
+static int cell_count(const TpcSplineGrid *grid, int axis) { return (int)grid->positions[axis][grid->knots[axis] - 1]; }
+
+static size_t knot_count(const TpcDistortionMap *map, const TpcSpline *spline) {
+    return (size_t)map->grids[spline->grid].knots[0] * (size_t)map->grids[spline->grid].knots[1];
+}
+
+static bool is_zero(const TpcDistortionMap *map, const TpcSpline *spline) {
+    return all_within(spline->values, knot_count(map, spline) * TPC_KNOT_VALUES, 0);
+}
+
+static bool shifts(const TpcDistortionMap *map, int direction) {
+    if (!map->splines[direction] || all_within(map->weight[direction], 3, 0)) return false;
+    for (int plane = 0; plane < TPC_PLANES; plane++)
+        if (!is_zero(map, &map->splines[direction][plane])) return true;
+    return false;
+}
+
+static const char *spline_fault(const TpcDistortionMap *map, const TpcSpline *spline) {
+    if (spline->grid < 0 || spline->grid >= map->grid_count) return "names a grid that does not exist";
+    if (!all_finite(spline->values, knot_count(map, spline) * TPC_KNOT_VALUES)) return "has a value that is not finite";
+    if (!frame_valid(&spline->frame) && !is_zero(map, spline)) return "has a range or scale that is not finite";
+    return NULL;
+}
+
+static bool check_map(const TpcDistortionMap *map, TpcError *error) {
+    if (map->grid_count < 1 || map->grid_count > MAX_GRIDS || !map->splines[TPC_FORWARD])
+        return tpc_fail(error, TPC_BAD_INPUT, "a distortion map needs forward splines and 1 to %d grids", MAX_GRIDS);
+    for (int grid = 0; grid < map->grid_count; grid++)
+        for (int axis = 0; axis < 2; axis++)
+            if (!axis_valid(map->grids[grid].positions[axis], map->grids[grid].knots[axis]))
+                return tpc_fail(error, TPC_BAD_INPUT,
+                                "the knots of grid %d are not two or more whole numbers that rise from 0 to at most %d",
+                                grid, TPC_MAX_KNOT_POSITION);
+    for (int direction = 0; direction < TPC_DIRECTIONS; direction++) {
+        if (!all_within(map->weight[direction], 3, MAX_WEIGHT))
+            return tpc_fail(error, TPC_BAD_INPUT, "a distortion map's weight is not between -%g and %g", MAX_WEIGHT,
+                            MAX_WEIGHT);
+        for (int plane = 0; map->splines[direction] && plane < TPC_PLANES; plane++) {
+            const char *fault = spline_fault(map, &map->splines[direction][plane]);
+            if (fault)
+                return tpc_fail(error, TPC_BAD_INPUT, "the %s spline of sector %d, row %d %s",
+                                direction == TPC_FORWARD ? "forward" : "inverse", plane / TPC_ROWS, plane % TPC_ROWS,
+                                fault);
+        }
+    }
+    return true;
+}
+
+static void count_map(const TpcDistortionMap *map, Counts *counts) {
+    for (int grid = 0; grid < map->grid_count; grid++)
+        counts->cells += (uint64_t)cell_count(&map->grids[grid], 0) + (uint64_t)cell_count(&map->grids[grid], 1);
+    for (int direction = 0; direction < TPC_DIRECTIONS; direction++)
+        for (int plane = 0; map->splines[direction] && plane < TPC_PLANES; plane++)
+            counts->knots += knot_count(map, &map->splines[direction][plane]);
+}
+
+static void pack_axis(const float *positions, int knots, DistortionCell *cells) {
+    for (int knot = 0; knot + 1 < knots; knot++)
+        for (int cell = (int)positions[knot]; cell < (int)positions[knot + 1]; cell++)
+            cells[cell] = (DistortionCell){knot, positions[knot], 1 / (positions[knot + 1] - positions[knot])};
+}
+
+/* A missing spline keeps its zeroed patch, which reads the block's first cell and knots and gives no shift. */
+static void pack_map(const TpcDistortionMap *map, int index, TpcDistortion *block, Counts *used) {
+    DistortionPatch *patches = (DistortionPatch *)(block + 1) + (size_t)index * TPC_DIRECTIONS * TPC_PLANES;
+    DistortionCell *cells = (DistortionCell *)((char *)block + block->cells_at);
+    DistortionKnot *knots = (DistortionKnot *)((char *)block + block->knots_at);
+    int32_t first_cell[MAX_GRIDS];
+    for (int grid = 0; grid < map->grid_count; grid++) {
+        first_cell[grid] = (int32_t)used->cells;
+        for (int axis = 0; axis < 2; axis++) {
+            pack_axis(map->grids[grid].positions[axis], map->grids[grid].knots[axis], cells + used->cells);
+            used->cells += (uint64_t)cell_count(&map->grids[grid], axis);
+        }
+    }
+    memcpy(block->weight[index], map->weight, sizeof map->weight);
+    for (int direction = 0; direction < TPC_DIRECTIONS; direction++)
+        for (int plane = 0; map->splines[direction] && plane < TPC_PLANES; plane++) {
+            const TpcSpline *spline = &map->splines[direction][plane];
+            const TpcSplineGrid *grid = &map->grids[spline->grid];
+            if (is_zero(map, spline)) continue;
+            patches[direction * TPC_PLANES + plane] = (DistortionPatch){
+                .frame = spline->frame,
+                .first_cell = {first_cell[spline->grid], first_cell[spline->grid] + cell_count(grid, 0)},
+                .last_cell = {cell_count(grid, 0) - 1, cell_count(grid, 1) - 1},
+                .knots_along_y = grid->knots[0],
+                .first_knot = (int32_t)used->knots};
+            memcpy(knots + used->knots, spline->values, knot_count(map, spline) * sizeof *knots);
+            used->knots += knot_count(map, spline);
+        }
+}
+
+bool tpc_distortion_create(const TpcDistortionMap *maps, int count, TpcDistortion **distortion, TpcError *error) {
+    *distortion = NULL;
+    if (count < 0 || count > TPC_MAX_DISTORTION_MAPS)
+        return tpc_fail(error, TPC_BAD_INPUT, "a distortion has at most %d maps", TPC_MAX_DISTORTION_MAPS);
+    const TpcDistortionMap *kept[TPC_MAX_DISTORTION_MAPS];
+    TpcDistortion head = {0};
+    Counts counts = {0};
+    bool has_forward = false;
+    for (const TpcDistortionMap *map = maps; map < maps + count; map++) {
+        if (!check_map(map, error)) return false;
+        const bool forward = shifts(map, TPC_FORWARD), inverse = shifts(map, TPC_INVERSE);
+        if (!forward && !inverse) continue;
+        has_forward |= forward;
+        head.has_inverse |= inverse;
+        kept[head.map_count++] = map;
+        count_map(map, &counts);
+    }
+    if (!has_forward) return true;
+    if (counts.knots > INT32_MAX) return tpc_fail(error, TPC_BAD_INPUT, "the distortion maps have too many knots");
+
+    head.cells_at = sizeof head + (uint64_t)head.map_count * TPC_DIRECTIONS * TPC_PLANES * sizeof(DistortionPatch);
+    head.knots_at = head.cells_at + counts.cells * sizeof(DistortionCell);
+    head.bytes = head.knots_at + counts.knots * sizeof(DistortionKnot);
+    TpcDistortion *block = calloc(1, head.bytes);
+    if (!block)
+        return tpc_fail(error, TPC_NO_RESOURCE, "no memory for a distortion map of %zu bytes", (size_t)head.bytes);
+    *block = head;
+    Counts used = {0};
+    for (int i = 0; i < head.map_count; i++) pack_map(kept[i], i, block, &used);
+    *distortion = block;
+    return true;
+}
+
+void tpc_distortion_destroy(TpcDistortion *distortion) { free(distortion); }
+
+void tpc_distortion_shift(const TpcDistortion *distortion, TpcDirection direction, int plane, float y, float z,
+                          float shift[3]) {
+    if (!distortion)
+        shift[0] = shift[1] = shift[2] = 0;
+    else if (direction == TPC_FORWARD)
+        distortion_forward(distortion, plane / TPC_ROWS, plane % TPC_ROWS, y, z, shift);
+    else
+        distortion_inverse(distortion, plane / TPC_ROWS, plane % TPC_ROWS, y, z, shift);
+}
