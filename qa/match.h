@@ -1,0 +1,96 @@
+/* Truth matching: which particle a track follows, and what became of each particle.
+ *
+ *     QaCensus census;  once per event: the clusters of every particle
+ *     QaMatch match;    once per track set: final tracks, sector tracks, seeds, ...
+ *     qa_census(&census, event, QA_RULES_STRICT, 0, error) && qa_match(&match, &census, tracks, error)
+ *
+ * Only hits with TPC_HIT_ON_TRACK count. A track's particle is the one with most of its hits, and the track is good
+ * if that is at least 90% of them. Particles have the numbers of the event's truth. */
+#ifndef QA_MATCH_H
+#define QA_MATCH_H
+
+#include "io/event.h"
+
+typedef enum {
+    QA_RULES_FIELD,  /* a cluster with n labels counts 1/n towards making a particle findable */
+    QA_RULES_STRICT, /* it counts whole; a track needs 8 hits; in generated data a decay muon counts as its parent */
+} QaRules;
+
+enum {
+    QA_ENTERING_CLUSTERS = 40,
+    QA_FINDABLE_CLUSTERS = 70,
+    QA_INNER_ROWS = 20,
+    QA_WHOLE_WEIGHT = 2520 /* 1/n of it is a whole number for up to ten labels */
+};
+#define QA_MAX_ETA 0.9
+
+typedef struct {
+    uint32_t clusters, inner_clusters; /* inner: in the first QA_INNER_ROWS rows */
+    uint64_t weight;                   /* QA_WHOLE_WEIGHT / n for each cluster with n labels */
+    uint32_t counts_as;                /* itself, or the parent of a decay muon */
+    float pt, eta;                     /* where it enters the TPC; 0 if that is not known */
+    bool primary;
+    bool eligible; /* charged, of a known kind, with enough clusters to enter the figures */
+    bool enough;   /* eligible, with enough clusters to be found */
+    bool findable; /* enough, and within QA_MAX_ETA */
+} QaParticle;
+
+typedef struct {
+    const Event *event;
+    QaRules rules;
+    int threads;
+    bool muons_folded;     /* the rule for decay muons applies */
+    QaParticle *particles; /* event->truth.particle_count of them */
+} QaCensus;
+
+/* Fails on an event without truth. With labels alone, every particle is taken as a central primary.
+ * `threads` 0 means all cores. The census points to `event`. After a failure there is nothing to free. */
+bool qa_census(QaCensus *census, const Event *event, QaRules rules, int threads, TpcError *error);
+void qa_census_free(QaCensus *census);
+
+/* The particle of entry `label` of the truth's labels, which belongs to `cluster`. TPC_NONE for noise, and for a
+ * particle that an earlier label of the cluster has named already. */
+static inline uint32_t qa_label_particle(const QaCensus *census, uint32_t cluster, uint32_t label) {
+    const Truth *truth = &census->event->truth;
+    if (truth->labels[label] == TPC_NONE) return TPC_NONE;
+    const uint32_t particle = census->particles[truth->labels[label]].counts_as;
+    for (uint32_t earlier = truth->label_start[cluster]; earlier < label; earlier++)
+        if (truth->labels[earlier] != TPC_NONE && census->particles[truth->labels[earlier]].counts_as == particle)
+            return TPC_NONE;
+    return particle;
+}
+
+/* The entry of the truth's labels by which `cluster` belongs to `particle`, or TPC_NONE if it does not. */
+uint32_t qa_find_label(const QaCensus *census, uint32_t cluster, uint32_t particle);
+
+typedef enum {
+    QA_TRACK_GOOD,  /* of a particle's good tracks, the one with most of its hits */
+    QA_TRACK_CLONE, /* one of the others */
+    QA_TRACK_FAKE,
+    QA_TRACK_SHORT /* too few hits to count */
+} QaTrackKind;
+
+typedef struct {
+    uint32_t particle; /* TPC_NONE if the track is short or all noise */
+    uint32_t hits, right_hits, right_inner_hits;
+    float purity; /* right_hits / hits */
+    QaTrackKind kind;
+} QaTrackMatch;
+
+typedef struct {
+    uint32_t best_track;               /* its QA_TRACK_GOOD one, or TPC_NONE */
+    uint32_t good_tracks, fake_tracks; /* good: clones included, so above 1 it is split */
+    uint32_t right_hits;               /* on all of these */
+    bool lost;                         /* findable, yet without a good track */
+} QaParticleMatch;
+
+typedef struct {
+    QaTrackMatch *tracks;
+    QaParticleMatch *particles;
+} QaMatch;
+
+/* After a failure there is nothing to free. */
+bool qa_match(QaMatch *match, const QaCensus *census, const TpcTracks *tracks, TpcError *error);
+void qa_match_free(QaMatch *match);
+
+#endif
