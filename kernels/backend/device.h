@@ -28,6 +28,13 @@ void device_release(Device *device, const void *buffer); /* NULL is allowed */
 /* Host memory for results, fast to download into; it lasts until the next run begins. */
 void *device_take_host(Device *device, uint64_t count, size_t element_size);
 
+/* Read-only access to a host array: the array itself on the CPU, an uploaded copy on a GPU. device_release accepts
+ * either. `host` must stay as it is until then, and as long as device_upload asks. */
+const void *device_import(Device *device, const char *name, const void *host, uint64_t count, size_t element_size);
+/* Hands a taken buffer over as host memory, which is complete by the end of the run and lasts until the next begins.
+ * The buffer must not be used or released afterwards. */
+void *device_export(Device *device, void *buffer, uint64_t count, size_t element_size);
+
 void device_fill(Device *device, void *buffer, uint8_t byte, uint64_t bytes);
 void device_copy(Device *device, void *to, const void *from, uint64_t bytes);
 /* `from` must stay as it is until the next device_download, device_scan or the end of the run. */
@@ -39,7 +46,8 @@ void device_download(Device *device, void *to, const void *from, uint64_t bytes)
  * hits, those of plane p being work->plane_start[p] up to work->plane_start[p + 1]. */
 void device_launch(Device *device, KernelId kernel, const struct Work *work, int64_t count);
 
-/* Turns `count` sizes into count + 1 offsets in place, and returns the last, their sum. */
+/* Turns `count` sizes into count + 1 offsets in place, and returns the last, their sum. Sizes are not negative,
+ * and a sum of INT32_MAX or more is a failure. */
 int32_t device_scan(Device *device, int32_t *values, int64_t count);
 
 /* Sorts pairs in place by the low `bits` bits of their keys. Equal keys keep their order. */

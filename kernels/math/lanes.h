@@ -42,7 +42,7 @@ INLINE void store_ints(int32_t *array, Int index, Int value, Mask mask) { scatte
 INLINE Int lesser_of_ints(Int a, Int b) { return pick_ints(a < b, a, b); }
 INLINE Int greater_of_ints(Int a, Int b) { return pick_ints(a > b, a, b); }
 INLINE Int one_if(Mask mask) { return pick_int(mask, 1, 0); }
-INLINE Mask everywhere(bool condition) { return INT(condition) != 0; }
+INLINE Mask everywhere(bool condition) { return INT((int32_t)condition) != 0; }
 INLINE Real square(Real a) { return a * a; }
 INLINE Real magnitude(Real a) { return as_real(as_int(a) & 0x7fffffff); }
 INLINE Real sign_of(Real a) { return pick(a < 0.0f, -1.0f, 1.0f); }

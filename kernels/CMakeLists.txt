@@ -1,0 +1,26 @@
+# The tracker library, tpctrack_kernels: the chain and the CPU backend, and each GPU backend whose tools are found.
+
+set(TPC_CUDA auto CACHE STRING "Build the CUDA backend: auto, on or off")
+set(TPC_HIP auto CACHE STRING "Build the HIP backend: auto, on or off")
+
+find_package(OpenMP REQUIRED COMPONENTS C)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c */*.c)
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(FILTER sources EXCLUDE REGEX "cpu_avx2.c$")
+endif()
+add_library(tpctrack_kernels STATIC ${sources})
+set_target_properties(tpctrack_kernels PROPERTIES C_STANDARD 11 POSITION_INDEPENDENT_CODE ON)
+target_include_directories(tpctrack_kernels PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(tpctrack_kernels PUBLIC OpenMP::OpenMP_C m ${CMAKE_DL_LIBS})
+target_compile_definitions(tpctrack_kernels PRIVATE _DEFAULT_SOURCE)
+set_source_files_properties(tracker.c PROPERTIES COMPILE_DEFINITIONS TPC_VERSION="${PROJECT_VERSION}")
+
+# Every operation is rounded as it is written, so that all backends give the same bytes. The vectoriser is off since
+# gcc's fuses a multiplication and an addition in spite of the first flag.
+target_compile_options(tpctrack_kernels PRIVATE -ffp-contract=off -fno-tree-vectorize -fno-math-errno)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_source_files_properties(backend/cpu_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
+  target_compile_definitions(tpctrack_kernels PRIVATE TPC_WITH_AVX2)
+endif()

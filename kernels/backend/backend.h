@@ -1,0 +1,66 @@
+/* A backend is a small table of functions that drive one kind of processor. device.c builds the rest on it. */
+#ifndef TPC_BACKEND_H
+#define TPC_BACKEND_H
+
+#include "backend/device.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum { MEMORY_DEVICE, MEMORY_HOST } MemoryKind;
+typedef enum { COPY_WITHIN, COPY_UP, COPY_DOWN } CopyKind;
+
+/* Why a call failed, as text that outlives it; NULL if it did not. */
+typedef const char *Fault;
+
+typedef struct {
+    KernelId kernel;
+    const struct Work *work;
+    int32_t count;
+    double widest_share; /* the share of the hits that the fullest plane has */
+} Launch;
+
+/* `state` is what `open` returned. Work is queued in order, and done when `wait` returns. */
+typedef struct {
+    bool is_host; /* kernels read host memory, and every call is done on return */
+    bool (*device_name)(int device, char *name, size_t size);
+    void *(*open)(const TpcTrackerOptions *options, TpcError *error);
+    void (*close)(void *state);
+    /* Gets ready for a run on the calling thread. */
+    bool (*prepare)(void *state, const TpcSettings *settings, TpcError *error);
+
+    /* Any thread may call these two. `allocate` aligns to 256 bytes, or gives NULL; `free` waits for queued work. */
+    void *(*allocate)(void *state, MemoryKind kind, uint64_t bytes);
+    void (*free)(void *state, MemoryKind kind, void *memory);
+
+    Fault (*fill)(void *state, void *to, uint8_t byte, uint64_t bytes);
+    Fault (*copy)(void *state, CopyKind kind, void *to, const void *from, uint64_t bytes);
+    Fault (*launch)(void *state, const Launch *launch);
+    Fault (*wait)(void *state);
+
+    /* With a NULL `scratch` these two only set `scratch_bytes`. The scan's sums saturate at INT32_MAX. */
+    Fault (*scan)(void *state, void *scratch, size_t *scratch_bytes, int32_t *values, int32_t count);
+    Fault (*sort)(void *state, void *scratch, size_t *scratch_bytes, uint64_t *keys, int32_t *values, int32_t count,
+                  int bits);
+
+    /* A marker notes the time at which the queue passes it. `create_marker` gives NULL on failure. */
+    void *(*create_marker)(void *state);
+    void (*destroy_marker)(void *marker);
+    Fault (*mark)(void *state, void *marker);
+    double (*elapsed_ms)(void *from, void *to);
+} Backend;
+
+const Backend *tpc_cpu_backend(void);
+const Backend *tpc_cuda_backend(void);
+const Backend *tpc_hip_backend(void);
+
+/* The number of threads that this process should use. */
+int tpc_cpu_cores(void);
+/* A monotonic clock. */
+double tpc_clock_ms(void);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,135 @@
+/* The CPU backend: OpenMP threads take chunks of consecutive items as they become free. */
+#include "backend/cpu.h"
+
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { PARALLEL_BYTES = 1 << 20 }; /* less than this is filled or copied sooner than threads wake up */
+
+int tpc_cpu_cores(void) { return omp_get_max_threads(); }
+
+double tpc_clock_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+static bool cpu_name(int device, char *name, size_t size) {
+    if (device != 0) return false;
+    char line[256], model[sizeof line] = "CPU";
+    FILE *file = fopen("/proc/cpuinfo", "r");
+    while (file && fgets(line, sizeof line, file) && sscanf(line, "model name : %255[^\n]", model) != 1) {
+    }
+    if (file) fclose(file);
+    snprintf(name, size, "%s", model);
+    return true;
+}
+
+static const CpuKernel *choose_kernels(void) {
+#ifdef TPC_WITH_AVX2
+    const char *wish = getenv("TPCTRACK_CPU");
+    if (!(wish && strcmp(wish, "baseline") == 0) && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        return tpc_avx2_kernels;
+#endif
+    return tpc_baseline_kernels;
+}
+
+static void *cpu_open(const TpcTrackerOptions *options, TpcError *error) {
+    Cpu *cpu = malloc(sizeof *cpu);
+    if (cpu)
+        *cpu = (Cpu){options->threads, choose_kernels()};
+    else
+        tpc_fail(error, TPC_NO_RESOURCE, "out of host memory for the tracker");
+    return cpu;
+}
+
+static bool cpu_prepare(void *state, const TpcSettings *settings, TpcError *error) {
+    (void)state, (void)settings, (void)error;
+    return true;
+}
+
+static void cpu_free(void *state, MemoryKind kind, void *memory) {
+    (void)state, (void)kind;
+    free(memory);
+}
+
+static Fault cpu_fill(void *state, void *to, uint8_t byte, uint64_t bytes) {
+    const int parts = bytes < PARALLEL_BYTES ? 1 : ((const Cpu *)state)->threads;
+#pragma omp parallel for num_threads(parts)
+    for (int part = 0; part < parts; part++) {
+        const size_t begin = cpu_share(bytes, part, parts);
+        memset((char *)to + begin, byte, cpu_share(bytes, part + 1, parts) - begin);
+    }
+    return NULL;
+}
+
+static Fault cpu_copy(void *state, CopyKind kind, void *to, const void *from, uint64_t bytes) {
+    (void)kind;
+    const int parts = bytes < PARALLEL_BYTES ? 1 : ((const Cpu *)state)->threads;
+#pragma omp parallel for num_threads(parts)
+    for (int part = 0; part < parts; part++) {
+        const size_t begin = cpu_share(bytes, part, parts);
+        memcpy((char *)to + begin, (const char *)from + begin, cpu_share(bytes, part + 1, parts) - begin);
+    }
+    return NULL;
+}
+
+/* Items differ much in cost, so each thread should get many chunks; neighbours share data, so chunks should be long.
+ * A chunk is a whole number of batches of lanes. */
+static int32_t chunk_size(int32_t count, int threads) {
+    enum { CHUNKS_PER_THREAD = 64, BATCH = 8, LONGEST = 8192 };
+    const int32_t size = (count / (threads * CHUNKS_PER_THREAD) / BATCH + 1) * BATCH;
+    return size < LONGEST ? size : LONGEST;
+}
+
+static Fault cpu_launch(void *state, const Launch *launch) {
+    const Cpu *cpu = state;
+    const CpuKernel kernel = cpu->kernels[launch->kernel];
+    const int32_t count = launch->count, size = chunk_size(count, cpu->threads);
+#pragma omp parallel for num_threads(cpu->threads) schedule(dynamic) if (count > size)
+    for (int32_t begin = 0; begin < count; begin += size)
+        kernel(launch->work, begin, count - begin < size ? count : begin + size);
+    return NULL;
+}
+
+static Fault cpu_wait(void *state) {
+    (void)state;
+    return NULL;
+}
+
+static void *cpu_create_marker(void *state) {
+    (void)state;
+    return malloc(sizeof(double));
+}
+
+static Fault cpu_mark(void *state, void *marker) {
+    (void)state;
+    *(double *)marker = tpc_clock_ms();
+    return NULL;
+}
+
+static double cpu_elapsed_ms(void *from, void *to) { return *(const double *)to - *(const double *)from; }
+
+const Backend *tpc_cpu_backend(void) {
+    static const Backend backend = {.is_host = true,
+                                    .device_name = cpu_name,
+                                    .open = cpu_open,
+                                    .close = free,
+                                    .prepare = cpu_prepare,
+                                    .allocate = tpc_cpu_allocate,
+                                    .free = cpu_free,
+                                    .fill = cpu_fill,
+                                    .copy = cpu_copy,
+                                    .launch = cpu_launch,
+                                    .wait = cpu_wait,
+                                    .scan = tpc_cpu_scan,
+                                    .sort = tpc_cpu_sort,
+                                    .create_marker = cpu_create_marker,
+                                    .destroy_marker = free,
+                                    .mark = cpu_mark,
+                                    .elapsed_ms = cpu_elapsed_ms};
+    return &backend;
+}

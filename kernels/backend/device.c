@@ -1,0 +1,285 @@
+/* A device is a backend with two arenas, timers and a failure that sticks.
+ *
+ * The environment variable TPCTRACK_DEBUG helps to find faults in kernels. It holds any of these words:
+ *   garbage    every buffer is filled with nonsense when it is taken
+ *   separate   every buffer is an allocation of its own in every run, so that memory checkers see overruns
+ *   wait       every step is waited for, so that a failure names the kernel that caused it
+ *   memory     every buffer is listed on stderr when it is taken */
+#include "backend/arena.h"
+#include "backend/lifecycle.h"
+#include "backend/timers.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { STAGING_BYTES = 1 << 16, GARBAGE_BYTE = 0xa5 };
+static const uint64_t LARGEST_BUFFER = (uint64_t)1 << 48;
+static const char TRANSFER[] = "transfer";
+
+#define KERNEL_NAME(name, kind) #name,
+static const char *const KERNEL_NAMES[] = {TPC_KERNELS(KERNEL_NAME)};
+
+struct Device {
+    const Backend *backend;
+    void *state;
+    Arena memory, results;
+    Timers timers;
+    void *staging; /* small downloads pass through here, since pinned memory answers soonest */
+    bool garbage, wait_always, list_buffers;
+
+    TpcError error;
+    const char *stage;
+    bool queue_busy; /* the last marker ends a step and can begin the next, as the host has not stopped since */
+    double start_ms, widest_share;
+};
+
+bool device_failed(const Device *device) { return device->error.status != TPC_OK; }
+
+void device_fail(Device *device, TpcStatus status, const char *message) {
+    if (!device_failed(device)) tpc_fail(&device->error, status, "%s", message);
+}
+
+void device_stage(Device *device, const char *stage) { device->stage = stage; }
+
+static void check(Device *device, const char *step, Fault fault) {
+    if (fault && !device_failed(device))
+        tpc_fail(&device->error, TPC_NO_RESOURCE, "the device failed at or before %s in stage %s: %s", step,
+                 device->stage, fault);
+}
+
+static void wait_for(Device *device, const char *step) {
+    check(device, step, device->backend->wait(device->state));
+    device->queue_busy = false;
+}
+
+/* False if the step must be left out. */
+static bool begin_step(Device *device) {
+    if (!device_failed(device) && !device->queue_busy)
+        check(device, "a timer", timers_mark(&device->timers, NULL, NULL));
+    return !device_failed(device);
+}
+
+static void end_step(Device *device, const char *stage, const char *name, Fault fault) {
+    check(device, name, fault ? fault : timers_mark(&device->timers, stage, name));
+    device->queue_busy = !device->backend->is_host;
+    if (device->wait_always) wait_for(device, name);
+}
+
+/* ---- memory ---- */
+
+static void *take(Device *device, Arena *arena, const char *name, uint64_t count, size_t element_size) {
+    if (device_failed(device)) return NULL;
+    if (element_size && count > LARGEST_BUFFER / element_size) {
+        tpc_fail(&device->error, TPC_NO_RESOURCE, "out of memory: buffer '%s' would have %" PRIu64 " elements", name,
+                 count);
+        return NULL;
+    }
+    void *buffer = arena_take(arena, name, count * element_size, &device->error);
+    if (arena->separate_bytes) device->queue_busy = false;
+    return buffer;
+}
+
+void *device_take(Device *device, const char *name, uint64_t count, size_t element_size) {
+    void *buffer = take(device, &device->memory, name, count, element_size);
+    if (buffer && device->list_buffers)
+        fprintf(stderr, "%-10s %-28s %9.1f MB, in use %9.1f MB, reach %9.1f MB\n", device->stage, name,
+                (double)(count * element_size) / 1e6, (double)device->memory.used / 1e6,
+                (double)device->memory.reach / 1e6);
+    if (device->garbage) device_fill(device, buffer, GARBAGE_BYTE, count * element_size);
+    return buffer;
+}
+
+void device_release(Device *device, const void *buffer) {
+    if (device->memory.separate_bytes) device->queue_busy = false;
+    arena_release(&device->memory, buffer);
+}
+
+void *device_take_host(Device *device, uint64_t count, size_t element_size) {
+    void *memory = take(device, &device->results, "results", count, element_size);
+    if (memory && device->garbage) memset(memory, GARBAGE_BYTE, count * element_size);
+    return memory;
+}
+
+void *device_allocate_host(const Device *device, uint64_t bytes) {
+    return bytes > LARGEST_BUFFER ? NULL : device->backend->allocate(device->state, MEMORY_HOST, bytes ? bytes : 1);
+}
+
+void device_free_host(const Device *device, void *memory) { device->backend->free(device->state, MEMORY_HOST, memory); }
+
+/* ---- transfers ---- */
+
+static void copy(Device *device, CopyKind kind, void *to, const void *from, uint64_t bytes) {
+    static const char *const names[] = {[COPY_WITHIN] = "copy", [COPY_UP] = "upload", [COPY_DOWN] = "download"};
+    if (bytes && begin_step(device))
+        end_step(device, kind == COPY_WITHIN ? device->stage : TRANSFER, names[kind],
+                 device->backend->copy(device->state, kind, to, from, bytes));
+}
+
+void device_fill(Device *device, void *buffer, uint8_t byte, uint64_t bytes) {
+    if (bytes && begin_step(device))
+        end_step(device, device->stage, "fill", device->backend->fill(device->state, buffer, byte, bytes));
+}
+
+void device_copy(Device *device, void *to, const void *from, uint64_t bytes) {
+    copy(device, COPY_WITHIN, to, from, bytes);
+}
+
+void device_upload(Device *device, void *to, const void *from, uint64_t bytes) {
+    copy(device, COPY_UP, to, from, bytes);
+}
+
+void device_download(Device *device, void *to, const void *from, uint64_t bytes) {
+    const bool staged = bytes <= STAGING_BYTES;
+    copy(device, COPY_DOWN, staged ? device->staging : to, from, bytes);
+    wait_for(device, "a download");
+    if (!to) return;
+    if (device_failed(device))
+        memset(to, 0, bytes);
+    else if (staged)
+        memcpy(to, device->staging, bytes);
+}
+
+const void *device_import(Device *device, const char *name, const void *host, uint64_t count, size_t element_size) {
+    if (device_failed(device)) return NULL;
+    if (device->backend->is_host) return host;
+    void *buffer = device_take(device, name, count, element_size);
+    device_upload(device, buffer, host, count * element_size);
+    return buffer;
+}
+
+void *device_export(Device *device, void *buffer, uint64_t count, size_t element_size) {
+    if (device_failed(device)) return NULL;
+    if (device->backend->is_host) return buffer;
+    void *host = device_take_host(device, count, element_size);
+    copy(device, COPY_DOWN, host, buffer, count * element_size);
+    device_release(device, buffer);
+    return host;
+}
+
+/* ---- computing ---- */
+
+/* Items are numbered in 32 bits, with room to round their count up to whole blocks. */
+static bool countable(Device *device, const char *step, int64_t count) {
+    if (!device_failed(device) && (count < 0 || count > INT32_MAX - (1 << 22)))
+        tpc_fail(&device->error, TPC_NO_RESOURCE, "the event is too large: %s in stage %s has %" PRId64 " items", step,
+                 device->stage, count);
+    return !device_failed(device);
+}
+
+void device_launch(Device *device, KernelId kernel, const struct Work *work, int64_t count) {
+    if (!countable(device, KERNEL_NAMES[kernel], count) || count == 0 || !begin_step(device)) return;
+    const Launch launch = {kernel, work, (int32_t)count, device->widest_share};
+    end_step(device, device->stage, KERNEL_NAMES[kernel], device->backend->launch(device->state, &launch));
+}
+
+int32_t device_scan(Device *device, int32_t *values, int64_t count) {
+    if (!countable(device, "a scan", count)) return 0;
+    size_t bytes = 0;
+    check(device, "scan", device->backend->scan(device->state, NULL, &bytes, values, (int32_t)count));
+    void *scratch = device_take(device, "scan scratch", bytes, 1);
+    if (begin_step(device))
+        end_step(device, device->stage, "scan",
+                 device->backend->scan(device->state, scratch, &bytes, values, (int32_t)count));
+    device_release(device, scratch);
+    int32_t sum = 0;
+    device_download(device, &sum, values + count, sizeof sum);
+    if (sum < INT32_MAX) return sum;
+    tpc_fail(&device->error, TPC_NO_RESOURCE, "the event is too large: stage %s needs 2^31 items or more",
+             device->stage);
+    return 0;
+}
+
+void device_sort(Device *device, uint64_t *keys, int32_t *values, int64_t count, int bits) {
+    if (!countable(device, "a sort", count) || count < 2 || bits < 1) return;
+    if (bits > 64) bits = 64;
+    size_t bytes = 0;
+    check(device, "sort", device->backend->sort(device->state, NULL, &bytes, keys, values, (int32_t)count, bits));
+    void *scratch = device_take(device, "sort scratch", bytes, 1);
+    if (begin_step(device))
+        end_step(device, device->stage, "sort",
+                 device->backend->sort(device->state, scratch, &bytes, keys, values, (int32_t)count, bits));
+    device_release(device, scratch);
+}
+
+/* ---- lifecycle ---- */
+
+static bool debugging(const char *word) {
+    const char *words = getenv("TPCTRACK_DEBUG");
+    return words && strstr(words, word);
+}
+
+Device *device_create(const Backend *backend, const TpcTrackerOptions *options, TpcError *error) {
+    void *state = backend->open(options, error);
+    if (!state) return NULL;
+    Device *device = malloc(sizeof *device);
+    void *staging = device ? backend->allocate(state, MEMORY_HOST, STAGING_BYTES) : NULL;
+    if (!staging) {
+        tpc_fail(error, TPC_NO_RESOURCE, "out of host memory for the tracker");
+        backend->close(state);
+        free(device);
+        return NULL;
+    }
+    const Arena arena = {.backend = backend, .state = state, .keep_separate = debugging("separate")};
+    *device = (Device){.backend = backend,
+                       .state = state,
+                       .memory = arena,
+                       .results = arena,
+                       .timers = {.backend = backend, .state = state},
+                       .staging = staging,
+                       .garbage = debugging("garbage"),
+                       .wait_always = debugging("wait"),
+                       .list_buffers = debugging("memory")};
+    device->memory.limit = options->memory_limit;
+    device->results.kind = MEMORY_HOST;
+    return device;
+}
+
+void device_destroy(Device *device) {
+    if (!device) return;
+    arena_clear(&device->memory);
+    arena_clear(&device->results);
+    device_free_host(device, device->staging);
+    timers_destroy(&device->timers);
+    device->backend->close(device->state);
+    free(device);
+}
+
+static double widest_share(const TpcEvent *event) {
+    uint32_t widest = 0;
+    for (int plane = 0; plane < TPC_PLANES; plane++) {
+        const uint32_t width = event->plane_start[plane + 1] - event->plane_start[plane];
+        if (width > widest) widest = width;
+    }
+    return widest ? (double)widest / event->plane_start[TPC_PLANES] : 1;
+}
+
+void device_begin_run(Device *device, const TpcSettings *settings, const TpcEvent *event) {
+    device->error.status = TPC_OK;
+    device->stage = "start";
+    device->timers.count = 0;
+    device->queue_busy = false;
+    device->backend->prepare(device->state, settings, &device->error);
+    arena_reset(&device->results);
+    arena_reset(&device->memory);
+    device->start_ms = tpc_clock_ms();
+    device->widest_share = widest_share(event);
+}
+
+bool device_end_run(Device *device, TpcResult *result, TpcError *error) {
+    wait_for(device, "the end of the run");
+    if (device_failed(device)) return tpc_fail(error, device->error.status, "%s", device->error.message);
+    result->wall_ms = tpc_clock_ms() - device->start_ms;
+    result->peak_bytes = device->memory.peak;
+    result->kernel_count = timers_sum(&device->timers);
+    result->kernels = device->timers.totals;
+    return true;
+}
+
+bool device_make_room(Device *device) {
+    const bool crowded = device->memory.crowded || device->results.crowded;
+    arena_clear(&device->memory);
+    arena_clear(&device->results);
+    return crowded;
+}

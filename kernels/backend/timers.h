@@ -1,0 +1,27 @@
+/* Times the steps of a run without holding it up: markers are queued between the steps, and read when all is done. */
+#ifndef TPC_TIMERS_H
+#define TPC_TIMERS_H
+
+#include "backend/backend.h"
+
+typedef struct {
+    void *marker;
+    const char *stage, *name; /* of the step that ends here; NULL if none does */
+} Lap;
+
+/* Set the first two members and zero the rest. */
+typedef struct {
+    const Backend *backend;
+    void *state;
+    Lap *laps; /* their markers are kept from run to run */
+    TpcKernelTime *totals;
+    size_t count, capacity;
+} Timers;
+
+/* Ends the step that began at the last marker. With a NULL name, that time belongs to no step. */
+Fault timers_mark(Timers *timers, const char *stage, const char *name);
+/* Sums the steps by stage and name into `totals`, and returns how many those are. The device must be idle. */
+int timers_sum(Timers *timers);
+void timers_destroy(Timers *timers);
+
+#endif

@@ -1,0 +1,52 @@
+/* Words are dealt to four independent strands, so that the multiplications overlap and memory sets the pace. Each
+ * step is a bijection of its strand: a change in a single word always changes the hash. */
+#include "hash.h"
+
+#include "tpctrack.h"
+
+#include <string.h>
+
+enum { STRANDS = 4, STRIPE = STRANDS * sizeof(uint64_t) };
+
+static uint64_t absorb(uint64_t state, uint64_t word) {
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15U;
+    state = (state ^ word) * golden_ratio;
+    state = (state ^ (state >> 32)) * golden_ratio;
+    return state ^ (state >> 29);
+}
+
+static void absorb_stripe(uint64_t strands[STRANDS], const unsigned char *stripe) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < STRANDS; i++) {
+        uint64_t word;
+        memcpy(&word, stripe + i * sizeof word, sizeof word);
+        strands[i] = absorb(strands[i], word);
+    }
+}
+
+uint64_t tpc_hash_bytes(uint64_t hash, const void *bytes, size_t size) {
+    uint64_t strands[STRANDS] = {1, 2, 3, 4};
+    const unsigned char *data = bytes;
+    const size_t whole = size - size % STRIPE;
+    for (size_t at = 0; at < whole; at += STRIPE) absorb_stripe(strands, data + at);
+    unsigned char rest[STRIPE] = {0};
+    if (size > whole) memcpy(rest, data + whole, size - whole);
+    absorb_stripe(strands, rest);
+    hash = absorb(hash, size);
+    for (int i = 0; i < STRANDS; i++) hash = absorb(hash, strands[i]);
+    return hash;
+}
+
+uint64_t tpc_tracks_hash(const TpcTracks *tracks) {
+    uint64_t hash = 0;
+#define HASH_ARRAY(name, type, width)                                                                                  \
+    hash = tpc_hash_bytes(hash, tracks->name, tracks->name ? count * (width) * sizeof(type) : 0);
+    uint64_t count = tracks->count ? tracks->count + 1 : 0; /* all empty sets are alike */
+    HASH_ARRAY(hit_offset, uint64_t, 1)
+    count = tracks->count;
+    TPC_TRACK_ARRAYS(HASH_ARRAY)
+    count = tracks->hit_count;
+    TPC_HIT_ARRAYS(HASH_ARRAY)
+#undef HASH_ARRAY
+    return hash;
+}
