@@ -1,8 +1,5 @@
 # The tracker library, tpctrack_kernels: the chain and the CPU backend, and each GPU backend whose tools are found.
 
-set(TPC_CUDA auto CACHE STRING "Build the CUDA backend: auto, on or off")
-set(TPC_HIP auto CACHE STRING "Build the HIP backend: auto, on or off")
-
 find_package(OpenMP REQUIRED COMPONENTS C)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c */*.c)
@@ -24,3 +21,13 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(backend/cpu_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
   target_compile_definitions(tpctrack_kernels PRIVATE TPC_WITH_AVX2)
 endif()
+
+# Adds a source with this code, which may use EMBED on the files in the remaining arguments.
+function(embed_files name code)
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${name}.c)
+  file(CONFIGURE OUTPUT ${source} CONTENT "#include \"backend/embed.h\"\n${code}" @ONLY)
+  target_sources(tpctrack_kernels PRIVATE ${source})
+  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${ARGN}")
+endfunction()
+
+include(backend/gpu/gpu.cmake)

@@ -70,8 +70,14 @@ static bool find_memory(Arena *arena, ArenaBuffer *buffer, uint64_t bytes) {
     return buffer->memory != NULL;
 }
 
+static uint64_t span_of(uint64_t bytes) {
+    return ((bytes ? bytes : 1) + GUARD_BYTES + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+}
+
+bool arena_within_peak(const Arena *arena, uint64_t bytes) { return arena->used + span_of(bytes) <= arena->peak; }
+
 void *arena_take(Arena *arena, const char *name, uint64_t bytes, TpcError *error) {
-    const uint64_t span = ((bytes ? bytes : 1) + GUARD_BYTES + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    const uint64_t span = span_of(bytes);
     const double wanted_mb = (double)bytes / 1e6, used_mb = (double)arena->used / 1e6;
     if (arena->limit && arena->used + span > arena->limit) {
         tpc_fail(error, TPC_NO_RESOURCE,

@@ -33,6 +33,8 @@ typedef struct {
 } Arena;
 
 void *arena_take(Arena *arena, const char *name, uint64_t bytes, TpcError *error);
+/* Whether `bytes` more in use would leave the peak of this run as it is. */
+bool arena_within_peak(const Arena *arena, uint64_t bytes);
 /* Memory that is not the arena's is ignored. */
 void arena_release(Arena *arena, const void *memory);
 /* Releases every buffer, and makes the slab long enough for a run like the last. */

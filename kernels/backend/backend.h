@@ -9,7 +9,10 @@ extern "C" {
 #endif
 
 typedef enum { MEMORY_DEVICE, MEMORY_HOST } MemoryKind;
-typedef enum { COPY_WITHIN, COPY_UP, COPY_DOWN } CopyKind;
+/* A peek is a short download into memory from `allocate` that the host is waiting for. */
+typedef enum { COPY_WITHIN, COPY_UP, COPY_DOWN, COPY_PEEK } CopyKind;
+/* The side queue only copies. */
+typedef enum { QUEUE_MAIN, QUEUE_SIDE, QUEUE_COUNT } Queue;
 
 /* Why a call failed, as text that outlives it; NULL if it did not. */
 typedef const char *Fault;
@@ -18,10 +21,12 @@ typedef struct {
     KernelId kernel;
     const struct Work *work;
     int32_t count;
-    double widest_share; /* the share of the hits that the fullest plane has */
+    bool by_plane;
+    int32_t first_plane, end_plane; /* all of them, unless it goes by plane */
+    double widest_share;            /* the share of the hits that the fullest plane has */
 } Launch;
 
-/* `state` is what `open` returned. Work is queued in order, and done when `wait` returns. */
+/* `state` is what `open` returned. Each queue works in order, and is done when `wait` returns. */
 typedef struct {
     bool is_host; /* kernels read host memory, and every call is done on return */
     bool (*device_name)(int device, char *name, size_t size);
@@ -35,9 +40,9 @@ typedef struct {
     void (*free)(void *state, MemoryKind kind, void *memory);
 
     Fault (*fill)(void *state, void *to, uint8_t byte, uint64_t bytes);
-    Fault (*copy)(void *state, CopyKind kind, void *to, const void *from, uint64_t bytes);
+    Fault (*copy)(void *state, Queue queue, CopyKind kind, void *to, const void *from, uint64_t bytes);
     Fault (*launch)(void *state, const Launch *launch);
-    Fault (*wait)(void *state);
+    Fault (*wait)(void *state, Queue queue);
 
     /* With a NULL `scratch` these two only set `scratch_bytes`. The scan's sums saturate at INT32_MAX. */
     Fault (*scan)(void *state, void *scratch, size_t *scratch_bytes, int32_t *values, int32_t count);
@@ -47,7 +52,8 @@ typedef struct {
     /* A marker notes the time at which the queue passes it. `create_marker` gives NULL on failure. */
     void *(*create_marker)(void *state);
     void (*destroy_marker)(void *marker);
-    Fault (*mark)(void *state, void *marker);
+    Fault (*mark)(void *state, Queue queue, void *marker);
+    Fault (*await)(void *state, Queue queue, void *marker); /* holds the queue until the other has passed the marker */
     double (*elapsed_ms)(void *from, void *to);
 } Backend;
 
@@ -57,6 +63,8 @@ const Backend *tpc_hip_backend(void);
 
 /* The number of threads that this process should use. */
 int tpc_cpu_cores(void);
+/* False if using this much more host memory would get the process killed. */
+bool tpc_host_has_room(uint64_t bytes);
 /* A monotonic clock. */
 double tpc_clock_ms(void);
 

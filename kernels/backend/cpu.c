@@ -1,5 +1,6 @@
 /* The CPU backend: OpenMP threads take chunks of consecutive items as they become free. */
 #include "backend/cpu.h"
+#include "work.h"
 
 #include <omp.h>
 #include <stdio.h>
@@ -66,8 +67,8 @@ static Fault cpu_fill(void *state, void *to, uint8_t byte, uint64_t bytes) {
     return NULL;
 }
 
-static Fault cpu_copy(void *state, CopyKind kind, void *to, const void *from, uint64_t bytes) {
-    (void)kind;
+static Fault cpu_copy(void *state, Queue queue, CopyKind kind, void *to, const void *from, uint64_t bytes) {
+    (void)queue, (void)kind;
     const int parts = bytes < PARALLEL_BYTES ? 1 : ((const Cpu *)state)->threads;
 #pragma omp parallel for num_threads(parts)
     for (int part = 0; part < parts; part++) {
@@ -85,18 +86,27 @@ static int32_t chunk_size(int32_t count, int threads) {
     return size < LONGEST ? size : LONGEST;
 }
 
+/* The first item of a launch's plane, or of a launch that does not go by plane. */
+static int32_t item_at(const Launch *launch, int32_t plane) {
+    if (plane == 0) return 0;
+    if (plane == TPC_PLANES) return launch->count;
+    const int32_t hit = (int32_t)launch->work->plane_start[plane];
+    return hit < launch->count ? hit : launch->count;
+}
+
 static Fault cpu_launch(void *state, const Launch *launch) {
     const Cpu *cpu = state;
     const CpuKernel kernel = cpu->kernels[launch->kernel];
-    const int32_t count = launch->count, size = chunk_size(count, cpu->threads);
-#pragma omp parallel for num_threads(cpu->threads) schedule(dynamic) if (count > size)
-    for (int32_t begin = 0; begin < count; begin += size)
-        kernel(launch->work, begin, count - begin < size ? count : begin + size);
+    const int32_t first = item_at(launch, launch->first_plane), end = item_at(launch, launch->end_plane);
+    const int32_t size = chunk_size(end - first, cpu->threads);
+#pragma omp parallel for num_threads(cpu->threads) schedule(dynamic) if (end - first > size)
+    for (int32_t begin = first; begin < end; begin += size)
+        kernel(launch->work, begin, end - begin < size ? end : begin + size);
     return NULL;
 }
 
-static Fault cpu_wait(void *state) {
-    (void)state;
+static Fault cpu_wait(void *state, Queue queue) {
+    (void)state, (void)queue;
     return NULL;
 }
 
@@ -105,10 +115,15 @@ static void *cpu_create_marker(void *state) {
     return malloc(sizeof(double));
 }
 
-static Fault cpu_mark(void *state, void *marker) {
-    (void)state;
+static Fault cpu_mark(void *state, Queue queue, void *marker) {
+    (void)state, (void)queue;
     *(double *)marker = tpc_clock_ms();
     return NULL;
+}
+
+static Fault cpu_await(void *state, Queue queue, void *marker) {
+    (void)marker;
+    return cpu_wait(state, queue);
 }
 
 static double cpu_elapsed_ms(void *from, void *to) { return *(const double *)to - *(const double *)from; }
@@ -130,6 +145,7 @@ const Backend *tpc_cpu_backend(void) {
                                     .create_marker = cpu_create_marker,
                                     .destroy_marker = free,
                                     .mark = cpu_mark,
+                                    .await = cpu_await,
                                     .elapsed_ms = cpu_elapsed_ms};
     return &backend;
 }

@@ -56,9 +56,11 @@ static double bytes_left(void) {
     return left_in_control_groups(1024 * kilobytes);
 }
 
+bool tpc_host_has_room(uint64_t bytes) { return bytes < WORTH_CHECKING || (double)bytes <= bytes_left(); }
+
 void *tpc_cpu_allocate(void *state, MemoryKind kind, uint64_t bytes) {
     (void)kind;
-    if (bytes >= WORTH_CHECKING && (double)bytes > bytes_left()) return NULL;
+    if (!tpc_host_has_room(bytes)) return NULL;
     void *memory = NULL;
     if (posix_memalign(&memory, bytes < HUGE_PAGE ? 256 : HUGE_PAGE, bytes) != 0) return NULL;
     if (bytes < HUGE_PAGE) return memory;

@@ -104,6 +104,6 @@ Fault tpc_cpu_sort(void *state, void *scratch, size_t *scratch_bytes, uint64_t *
         pass.shift += width;
     }
     if (sorted.keys == keys) return NULL;
-    tpc_cpu_backend()->copy(state, COPY_WITHIN, keys, sorted.keys, count * sizeof *keys);
-    return tpc_cpu_backend()->copy(state, COPY_WITHIN, values, sorted.values, count * sizeof *values);
+    tpc_cpu_backend()->copy(state, QUEUE_MAIN, COPY_WITHIN, keys, sorted.keys, count * sizeof *keys);
+    return tpc_cpu_backend()->copy(state, QUEUE_MAIN, COPY_WITHIN, values, sorted.values, count * sizeof *values);
 }

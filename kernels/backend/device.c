@@ -5,35 +5,23 @@
  *   separate   every buffer is an allocation of its own in every run, so that memory checkers see overruns
  *   wait       every step is waited for, so that a failure names the kernel that caused it
  *   memory     every buffer is listed on stderr when it is taken */
-#include "backend/arena.h"
+#include "backend/device_state.h"
 #include "backend/lifecycle.h"
-#include "backend/timers.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { STAGING_BYTES = 1 << 16, GARBAGE_BYTE = 0xa5 };
+enum { GARBAGE_BYTE = 0xa5 };
 static const uint64_t LARGEST_BUFFER = (uint64_t)1 << 48;
-static const char TRANSFER[] = "transfer";
 
 #define KERNEL_NAME(name, kind) #name,
 static const char *const KERNEL_NAMES[] = {TPC_KERNELS(KERNEL_NAME)};
 
-struct Device {
-    const Backend *backend;
-    void *state;
-    Arena memory, results;
-    Timers timers;
-    void *staging; /* small downloads pass through here, since pinned memory answers soonest */
-    bool garbage, wait_always, list_buffers;
-
-    TpcError error;
-    const char *stage;
-    bool queue_busy; /* the last marker ends a step and can begin the next, as the host has not stopped since */
-    double start_ms, widest_share;
-};
+enum { KIND_ITEM, KIND_LANES, KIND_PLANE_ITEM, KIND_PLANE_LANES };
+#define KERNEL_BY_PLANE(name, kind) (KIND_##kind >= KIND_PLANE_ITEM),
+static const bool KERNELS_BY_PLANE[] = {TPC_KERNELS(KERNEL_BY_PLANE)};
 
 bool device_failed(const Device *device) { return device->error.status != TPC_OK; }
 
@@ -43,28 +31,27 @@ void device_fail(Device *device, TpcStatus status, const char *message) {
 
 void device_stage(Device *device, const char *stage) { device->stage = stage; }
 
-static void check(Device *device, const char *step, Fault fault) {
+void device_check(Device *device, const char *step, Fault fault) {
     if (fault && !device_failed(device))
         tpc_fail(&device->error, TPC_NO_RESOURCE, "the device failed at or before %s in stage %s: %s", step,
                  device->stage, fault);
 }
 
-static void wait_for(Device *device, const char *step) {
-    check(device, step, device->backend->wait(device->state));
+void device_wait(Device *device, Queue queue, const char *step) {
+    device_check(device, step, device->backend->wait(device->state, queue));
     device->queue_busy = false;
 }
 
-/* False if the step must be left out. */
-static bool begin_step(Device *device) {
+bool device_begin_step(Device *device) {
     if (!device_failed(device) && !device->queue_busy)
-        check(device, "a timer", timers_mark(&device->timers, NULL, NULL));
+        device_check(device, "a timer", timers_mark(&device->timers, QUEUE_MAIN, NULL, NULL));
     return !device_failed(device);
 }
 
-static void end_step(Device *device, const char *stage, const char *name, Fault fault) {
-    check(device, name, fault ? fault : timers_mark(&device->timers, stage, name));
+void device_end_step(Device *device, const char *stage, const char *name, Fault fault) {
+    device_check(device, name, fault ? fault : timers_mark(&device->timers, QUEUE_MAIN, stage, name));
     device->queue_busy = !device->backend->is_host;
-    if (device->wait_always) wait_for(device, name);
+    if (device->wait_always) device_wait(device, QUEUE_MAIN, name);
 }
 
 /* ---- memory ---- */
@@ -82,6 +69,8 @@ static void *take(Device *device, Arena *arena, const char *name, uint64_t count
 }
 
 void *device_take(Device *device, const char *name, uint64_t count, size_t element_size) {
+    /* Exports go on beside later kernels only as long as their buffers do not raise the peak. */
+    if (!arena_within_peak(&device->memory, count * element_size)) device_finish_exports(device);
     void *buffer = take(device, &device->memory, name, count, element_size);
     if (buffer && device->list_buffers)
         fprintf(stderr, "%-10s %-28s %9.1f MB, in use %9.1f MB, reach %9.1f MB\n", device->stage, name,
@@ -108,54 +97,9 @@ void *device_allocate_host(const Device *device, uint64_t bytes) {
 
 void device_free_host(const Device *device, void *memory) { device->backend->free(device->state, MEMORY_HOST, memory); }
 
-/* ---- transfers ---- */
-
-static void copy(Device *device, CopyKind kind, void *to, const void *from, uint64_t bytes) {
-    static const char *const names[] = {[COPY_WITHIN] = "copy", [COPY_UP] = "upload", [COPY_DOWN] = "download"};
-    if (bytes && begin_step(device))
-        end_step(device, kind == COPY_WITHIN ? device->stage : TRANSFER, names[kind],
-                 device->backend->copy(device->state, kind, to, from, bytes));
-}
-
 void device_fill(Device *device, void *buffer, uint8_t byte, uint64_t bytes) {
-    if (bytes && begin_step(device))
-        end_step(device, device->stage, "fill", device->backend->fill(device->state, buffer, byte, bytes));
-}
-
-void device_copy(Device *device, void *to, const void *from, uint64_t bytes) {
-    copy(device, COPY_WITHIN, to, from, bytes);
-}
-
-void device_upload(Device *device, void *to, const void *from, uint64_t bytes) {
-    copy(device, COPY_UP, to, from, bytes);
-}
-
-void device_download(Device *device, void *to, const void *from, uint64_t bytes) {
-    const bool staged = bytes <= STAGING_BYTES;
-    copy(device, COPY_DOWN, staged ? device->staging : to, from, bytes);
-    wait_for(device, "a download");
-    if (!to) return;
-    if (device_failed(device))
-        memset(to, 0, bytes);
-    else if (staged)
-        memcpy(to, device->staging, bytes);
-}
-
-const void *device_import(Device *device, const char *name, const void *host, uint64_t count, size_t element_size) {
-    if (device_failed(device)) return NULL;
-    if (device->backend->is_host) return host;
-    void *buffer = device_take(device, name, count, element_size);
-    device_upload(device, buffer, host, count * element_size);
-    return buffer;
-}
-
-void *device_export(Device *device, void *buffer, uint64_t count, size_t element_size) {
-    if (device_failed(device)) return NULL;
-    if (device->backend->is_host) return buffer;
-    void *host = device_take_host(device, count, element_size);
-    copy(device, COPY_DOWN, host, buffer, count * element_size);
-    device_release(device, buffer);
-    return host;
+    if (bytes && device_begin_step(device))
+        device_end_step(device, device->stage, "fill", device->backend->fill(device->state, buffer, byte, bytes));
 }
 
 /* ---- computing ---- */
@@ -169,19 +113,26 @@ static bool countable(Device *device, const char *step, int64_t count) {
 }
 
 void device_launch(Device *device, KernelId kernel, const struct Work *work, int64_t count) {
-    if (!countable(device, KERNEL_NAMES[kernel], count) || count == 0 || !begin_step(device)) return;
-    const Launch launch = {kernel, work, (int32_t)count, device->widest_share};
-    end_step(device, device->stage, KERNEL_NAMES[kernel], device->backend->launch(device->state, &launch));
+    if (!countable(device, KERNEL_NAMES[kernel], count) || count == 0 || !device_begin_step(device)) return;
+    const bool by_plane = KERNELS_BY_PLANE[kernel];
+    const Launch launch = {.kernel = kernel,
+                           .work = work,
+                           .count = (int32_t)count,
+                           .by_plane = by_plane,
+                           .first_plane = by_plane ? device->first_plane : 0,
+                           .end_plane = by_plane ? device->end_plane : TPC_PLANES,
+                           .widest_share = device->widest_share};
+    device_end_step(device, device->stage, KERNEL_NAMES[kernel], device->backend->launch(device->state, &launch));
 }
 
 int32_t device_scan(Device *device, int32_t *values, int64_t count) {
     if (!countable(device, "a scan", count)) return 0;
     size_t bytes = 0;
-    check(device, "scan", device->backend->scan(device->state, NULL, &bytes, values, (int32_t)count));
+    device_check(device, "scan", device->backend->scan(device->state, NULL, &bytes, values, (int32_t)count));
     void *scratch = device_take(device, "scan scratch", bytes, 1);
-    if (begin_step(device))
-        end_step(device, device->stage, "scan",
-                 device->backend->scan(device->state, scratch, &bytes, values, (int32_t)count));
+    if (device_begin_step(device))
+        device_end_step(device, device->stage, "scan",
+                        device->backend->scan(device->state, scratch, &bytes, values, (int32_t)count));
     device_release(device, scratch);
     int32_t sum = 0;
     device_download(device, &sum, values + count, sizeof sum);
@@ -195,11 +146,12 @@ void device_sort(Device *device, uint64_t *keys, int32_t *values, int64_t count,
     if (!countable(device, "a sort", count) || count < 2 || bits < 1) return;
     if (bits > 64) bits = 64;
     size_t bytes = 0;
-    check(device, "sort", device->backend->sort(device->state, NULL, &bytes, keys, values, (int32_t)count, bits));
+    device_check(device, "sort",
+                 device->backend->sort(device->state, NULL, &bytes, keys, values, (int32_t)count, bits));
     void *scratch = device_take(device, "sort scratch", bytes, 1);
-    if (begin_step(device))
-        end_step(device, device->stage, "sort",
-                 device->backend->sort(device->state, scratch, &bytes, keys, values, (int32_t)count, bits));
+    if (device_begin_step(device))
+        device_end_step(device, device->stage, "sort",
+                        device->backend->sort(device->state, scratch, &bytes, keys, values, (int32_t)count, bits));
     device_release(device, scratch);
 }
 
@@ -258,7 +210,11 @@ static double widest_share(const TpcEvent *event) {
 void device_begin_run(Device *device, const TpcSettings *settings, const TpcEvent *event) {
     device->error.status = TPC_OK;
     device->stage = "start";
-    device->timers.count = 0;
+    timers_reset(&device->timers);
+    device->first_plane = 0;
+    device->end_plane = TPC_PLANES;
+    device->arrivals = (Arrivals){0};
+    device->export_count = 0;
     device->queue_busy = false;
     device->backend->prepare(device->state, settings, &device->error);
     arena_reset(&device->results);
@@ -268,7 +224,8 @@ void device_begin_run(Device *device, const TpcSettings *settings, const TpcEven
 }
 
 bool device_end_run(Device *device, TpcResult *result, TpcError *error) {
-    wait_for(device, "the end of the run");
+    device_wait(device, QUEUE_MAIN, "the end of the run");
+    device_wait(device, QUEUE_SIDE, "the end of the run");
     if (device_failed(device)) return tpc_fail(error, device->error.status, "%s", device->error.message);
     result->wall_ms = tpc_clock_ms() - device->start_ms;
     result->peak_bytes = device->memory.peak;

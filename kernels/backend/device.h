@@ -31,8 +31,17 @@ void *device_take_host(Device *device, uint64_t count, size_t element_size);
 /* Read-only access to a host array: the array itself on the CPU, an uploaded copy on a GPU. device_release accepts
  * either. `host` must stay as it is until then, and as long as device_upload asks. */
 const void *device_import(Device *device, const char *name, const void *host, uint64_t count, size_t element_size);
+/* device_import for an event's clusters, which arrive in parts while kernels work on the earlier parts:
+ *
+ *     work.clusters = device_import_clusters(device, event);
+ *     while (device_next_planes(device)) device_launch(device, KERNEL_..., &work, cluster_count);
+ *
+ * Within the loop, kernels that go by plane cover only the whole sectors that have just arrived; every other call does
+ * what it always does. The loop must run to its end, and `event` must last as long as the run. */
+const TpcCluster *device_import_clusters(Device *device, const TpcEvent *event);
+bool device_next_planes(Device *device);
 /* Hands a taken buffer over as host memory, which is complete by the end of the run and lasts until the next begins.
- * The buffer must not be used or released afterwards. */
+ * The buffer must not be used or released afterwards. It travels while later kernels run, so export early. */
 void *device_export(Device *device, void *buffer, uint64_t count, size_t element_size);
 
 void device_fill(Device *device, void *buffer, uint8_t byte, uint64_t bytes);

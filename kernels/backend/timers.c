@@ -19,24 +19,33 @@ static bool grow(Timers *timers) {
     return true;
 }
 
-Fault timers_mark(Timers *timers, const char *stage, const char *name) {
+void timers_reset(Timers *timers) {
+    timers->count = 0;
+    memset(timers->last, 0, sizeof timers->last);
+}
+
+void *timers_last(const Timers *timers, Queue queue) { return timers->last[queue]; }
+
+Fault timers_mark(Timers *timers, Queue queue, const char *stage, const char *name) {
     if (timers->count == timers->capacity && !grow(timers)) return "no more timers can be made";
     Lap *lap = &timers->laps[timers->count++];
     lap->stage = stage;
     lap->name = name;
-    return timers->backend->mark(timers->state, lap->marker);
+    lap->previous = timers->last[queue];
+    timers->last[queue] = lap->marker;
+    return timers->backend->mark(timers->state, queue, lap->marker);
 }
 
 int timers_sum(Timers *timers) {
     int count = 0;
-    for (size_t i = 1; i < timers->count; i++) {
+    for (size_t i = 0; i < timers->count; i++) {
         const Lap *lap = &timers->laps[i];
         if (!lap->name) continue;
         TpcKernelTime *total = timers->totals, *end = total + count;
         while (total < end && (strcmp(total->name, lap->name) != 0 || strcmp(total->stage, lap->stage) != 0)) total++;
         if (total == end) timers->totals[count++] = (TpcKernelTime){.name = lap->name, .stage = lap->stage};
         total->launches++;
-        total->ms += timers->backend->elapsed_ms(lap[-1].marker, lap->marker);
+        total->ms += timers->backend->elapsed_ms(lap->previous, lap->marker);
     }
     return count;
 }

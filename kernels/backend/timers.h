@@ -5,7 +5,7 @@
 #include "backend/backend.h"
 
 typedef struct {
-    void *marker;
+    void *marker, *previous;  /* `previous` is the marker before it in its queue */
     const char *stage, *name; /* of the step that ends here; NULL if none does */
 } Lap;
 
@@ -16,10 +16,15 @@ typedef struct {
     Lap *laps; /* their markers are kept from run to run */
     TpcKernelTime *totals;
     size_t count, capacity;
+    void *last[QUEUE_COUNT];
 } Timers;
 
-/* Ends the step that began at the last marker. With a NULL name, that time belongs to no step. */
-Fault timers_mark(Timers *timers, const char *stage, const char *name);
+/* Forgets the last run. */
+void timers_reset(Timers *timers);
+/* Ends the step that began at the queue's last marker. With a NULL name, that time belongs to no step. */
+Fault timers_mark(Timers *timers, Queue queue, const char *stage, const char *name);
+/* The queue's last marker in this run, or NULL. */
+void *timers_last(const Timers *timers, Queue queue);
 /* Sums the steps by stage and name into `totals`, and returns how many those are. The device must be idle. */
 int timers_sum(Timers *timers);
 void timers_destroy(Timers *timers);

@@ -1,0 +1,78 @@
+/* An entry point for every kernel. This is device code alone: the build, or the run-time compiler, makes an image of
+ * it, which module.c loads. */
+#if defined(__HIPCC__) && !defined(TPC_RTC)
+#include <hip/hip_runtime.h>
+#endif
+
+#define any any_lane /* CUDA has an any of its own */
+
+#include "backend/gpu/launch_shapes.h"
+#include "kernel_list.h"
+#include "kernels.h"
+
+#define QUOTED(text) #text
+#define VALUE_QUOTED(macro) QUOTED(macro)
+
+/* Without __grid_constant__, nvcc would give every thread a copy of a parameter whose address is taken. AMD's second
+ * bound counts wavefronts for each of a multiprocessor's four units. */
+#ifdef __HIPCC__
+#define IN_PLACE
+#define IS_TARGET(architecture) same_text(#architecture, __amdgcn_processor__)
+#define RESIDENT(shape) (((shape).threads * (shape).blocks + 255) / 256)
+#else
+#define IN_PLACE __grid_constant__
+#define IS_TARGET(architecture) same_text(#architecture "0", "sm_" VALUE_QUOTED(__CUDA_ARCH__))
+#define RESIDENT(shape) ((shape).blocks)
+#endif
+
+namespace launch {
+
+struct Shape {
+    int threads, blocks;
+};
+
+__host__ __device__ constexpr bool same_text(const char *a, const char *b) {
+    return *a == *b && (!*a || same_text(a + 1, b + 1));
+}
+
+__host__ __device__ constexpr Shape shape_of(const char *kernel, Shape otherwise) {
+#define TRY_ROW(architecture, name, threads, blocks)                                                                   \
+    static_assert((threads) % 64 == 0, "a block is made of whole warps");                                              \
+    if (IS_TARGET(architecture) && same_text(kernel, #name)) return {threads, blocks};
+    TPC_LAUNCH_SHAPES(TRY_ROW)
+    return otherwise;
+}
+
+INLINE int32_t thread() { return (int32_t)(blockIdx.x * blockDim.x + threadIdx.x); }
+/* A warp enters a kernel over lanes whole, if its first item exists. */
+INLINE bool warp_is_before(int32_t item, int32_t end) { return item - ((int32_t)threadIdx.x & (warpSize - 1)) < end; }
+
+} // namespace launch
+
+/* A row of blocks for each plane, so that no warp straddles two and blocks start in the order of the hits. A plane
+ * with more hits than its row has threads takes several turns. */
+#define EACH_HIT_WHILE(condition)                                                                                      \
+    const int32_t plane = first_plane + (int32_t)blockIdx.y, stride = (int32_t)(gridDim.x * blockDim.x);               \
+    const int32_t end = lesser_int(w.plane_start[plane + 1], count);                                                   \
+    _Pragma("unroll 1") for (int32_t hit = (int32_t)w.plane_start[plane] + launch::thread(); condition; hit += stride)
+
+#define RUN_ITEM(name)                                                                                                 \
+    const int32_t item = launch::thread();                                                                             \
+    if (item < count) name(&w, item)
+#define RUN_LANES(name)                                                                                                \
+    const int32_t item = launch::thread();                                                                             \
+    if (launch::warp_is_before(item, count)) name(&w, lesser_int(item, count - 1), item < count)
+#define RUN_PLANE_ITEM(name) EACH_HIT_WHILE(hit < end) name(&w, plane, hit)
+#define RUN_PLANE_LANES(name)                                                                                          \
+    EACH_HIT_WHILE(launch::warp_is_before(hit, end)) name(&w, plane, lesser_int(hit, end - 1), hit < end)
+
+#define TPC_PLANE_ITEM_SHAPE TPC_ITEM_SHAPE
+#define TPC_PLANE_LANES_SHAPE TPC_LANES_SHAPE
+
+#define DEFINE_ENTRY(name, kind)                                                                                       \
+    constexpr launch::Shape name##_shape = launch::shape_of(#name, {TPC_##kind##_SHAPE});                              \
+    extern "C" __global__ void __launch_bounds__(name##_shape.threads, RESIDENT(name##_shape))                         \
+        name##_entry(const IN_PLACE Work w, int32_t count, int32_t first_plane) {                                      \
+        RUN_##kind(name);                                                                                              \
+    }
+TPC_KERNELS(DEFINE_ENTRY)

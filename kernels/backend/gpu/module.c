@@ -1,0 +1,114 @@
+/* See module.h. Precompiled and run-time compiled kernels take the same path. */
+#include "backend/gpu/module.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+#ifdef TPC_FOR_HIP
+#define DRIVER(cuda, hip) hip
+#else
+#include <cuda.h>
+#define DRIVER(cuda, hip) cuda
+#endif
+
+typedef DRIVER(CUresult, hipError_t) Result;
+
+/* X(our name, CUDA's, HIP's) */
+#define DRIVER_CALLS(X)                                                                                                \
+    X(load, cuModuleLoadData, hipModuleLoadData)                                                                       \
+    X(unload, cuModuleUnload, hipModuleUnload)                                                                         \
+    X(find, cuModuleGetFunction, hipModuleGetFunction)                                                                 \
+    X(attribute, cuFuncGetAttribute, hipFuncGetAttribute)                                                              \
+    X(launch, cuLaunchKernel, hipModuleLaunchKernel)                                                                   \
+    X(explain, cuGetErrorString, hipGetErrorString)
+
+struct Module {
+#define DECLARE_CALL(name, cuda, hip) __typeof__(DRIVER(cuda, hip)) *(name);
+    DRIVER_CALLS(DECLARE_CALL)
+    DRIVER(CUmodule, hipModule_t) handle;
+    DRIVER(CUfunction, hipFunction_t) entries[KERNEL_COUNT];
+    int threads[KERNEL_COUNT]; /* per block: the entry's launch bound */
+};
+
+#define ENTRY_NAME(name, kind) #name "_entry",
+static const char *const ENTRY_NAMES[] = {TPC_KERNELS(ENTRY_NAME)};
+
+extern const char OURS(image)[];
+
+#ifdef TPC_FOR_HIP
+static bool find_driver(Module *module) {
+#define LINK_CALL(name, cuda, hip) module->name = hip;
+    DRIVER_CALLS(LINK_CALL)
+    return true;
+}
+
+static Fault fault_of(const Module *module, Result result) { return result ? module->explain(result) : NULL; }
+#else
+/* The driver is not linked, so that the executable starts without one. The runtime has loaded it by now. */
+static bool find_driver(Module *module) {
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NODELETE);
+    if (!driver) return false;
+    bool found = true;
+#define FIND_CALL(name, cuda, hip)                                                                                     \
+    module->name = (__typeof__(module->name))dlsym(driver, #cuda);                                                     \
+    found = found && module->name;
+    DRIVER_CALLS(FIND_CALL)
+    dlclose(driver);
+    return found;
+}
+
+static Fault fault_of(const Module *module, Result result) {
+    const char *text = NULL;
+    if (result) module->explain(result, &text);
+    return result && !text ? "unknown error" : text;
+}
+#endif
+
+static Fault load_entries(Module *module, const void *image) {
+    if (!find_driver(module)) return "the driver's library is not usable";
+    Result result = module->load(&module->handle, image);
+    if (result) module->handle = NULL;
+    for (int i = 0; i < KERNEL_COUNT && !result; i++) {
+        result = module->find(&module->entries[i], module->handle, ENTRY_NAMES[i]);
+        if (result) break;
+        result =
+            module->attribute(&module->threads[i],
+                              DRIVER(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
+                              module->entries[i]);
+    }
+    return fault_of(module, result);
+}
+
+Module *OURS(load)(const void *image, TpcError *error) {
+    Module *module = calloc(1, sizeof *module);
+    const Fault fault = module ? load_entries(module, image ? image : OURS(image)) : "out of host memory";
+    if (!fault) return module;
+    tpc_fail(error, TPC_NO_RESOURCE, "cannot load the kernels, %s, on the GPU: %s",
+             image ? "compiled at run time" : "built for " TPC_ARCHITECTURES, fault);
+    OURS(unload)(module);
+    return NULL;
+}
+
+void OURS(unload)(Module *module) {
+    if (module && module->handle) (void)module->unload(module->handle);
+    free(module);
+}
+
+/* A plane's row of blocks is as long as the fullest plane needs, but at most a few times the mean, since blocks
+ * that find no hits cost time too. */
+static unsigned blocks_per_plane(const Launch *launch, unsigned threads) {
+    const double longest_share = 4.0 / TPC_PLANES;
+    const double hits = launch->count * (launch->widest_share < longest_share ? launch->widest_share : longest_share);
+    return (unsigned)hits / threads + 1;
+}
+
+Fault OURS(launch)(const Module *module, GpuStream stream, const Launch *launch) {
+    const unsigned threads = (unsigned)module->threads[launch->kernel];
+    const unsigned columns =
+        launch->by_plane ? blocks_per_plane(launch, threads) : (launch->count + threads - 1) / threads;
+    const unsigned rows = launch->by_plane ? (unsigned)(launch->end_plane - launch->first_plane) : 1;
+    int32_t count = launch->count, first_plane = launch->first_plane;
+    void *arguments[] = {(void *)launch->work, &count, &first_plane};
+    return fault_of(module, module->launch(module->entries[launch->kernel], columns, rows, 1, threads, 1, 1, 0, stream,
+                                           arguments, NULL));
+}

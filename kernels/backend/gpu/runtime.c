@@ -1,0 +1,183 @@
+/* The CUDA or HIP backend. Each queue is a stream that waits for no other, so trackers on one device overlap. */
+#include "backend/gpu/module.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#ifdef TPC_FOR_HIP
+#define BACKEND TPC_BACKEND_HIP
+#define TITLE "HIP"
+#define PIN(memory, bytes) hipHostMalloc(memory, bytes, hipHostMallocPortable | hipHostMallocMapped)
+#define UNPIN(memory) hipHostFree(memory)
+typedef hipDeviceProp_t Properties;
+#else
+#define BACKEND TPC_BACKEND_CUDA
+#define TITLE "CUDA"
+#define PIN(memory, bytes) cudaHostAlloc(memory, bytes, cudaHostAllocPortable | cudaHostAllocMapped)
+#define UNPIN(memory) cudaFreeHost(memory)
+typedef struct cudaDeviceProp Properties;
+#endif
+
+typedef struct {
+    int device;
+    GpuStream streams[QUEUE_COUNT];
+    Module *module;
+} Gpu;
+
+/* Also clears the runtime's last error, which the sorting library would take for its own. */
+static Fault fault_of(GpuStatus status) {
+    if (status == GPU(Success)) return NULL;
+    (void)GPU(GetLastError)();
+    return GPU(GetErrorString)(status);
+}
+
+static bool gpu_name(int device, char *name, size_t size) {
+    int count = 0;
+    Properties properties;
+    if (fault_of(GPU(GetDeviceCount)(&count)) || device < 0 || device >= count ||
+        fault_of(GPU(GetDeviceProperties)(&properties, device)))
+        return false;
+    snprintf(name, size, "%s", properties.name);
+    return true;
+}
+
+/* Makes the device the calling thread's, and waits for both queues. */
+static Fault settle(const Gpu *gpu) {
+    Fault fault = fault_of(GPU(SetDevice)(gpu->device));
+    for (int i = 0; i < QUEUE_COUNT && !fault; i++)
+        if (gpu->streams[i]) fault = fault_of(GPU(StreamSynchronize)(gpu->streams[i]));
+    return fault;
+}
+
+static void gpu_close(void *state) {
+    Gpu *gpu = state;
+    settle(gpu);
+    OURS(unload)(gpu->module);
+    for (int i = 0; i < QUEUE_COUNT; i++)
+        if (gpu->streams[i]) fault_of(GPU(StreamDestroy)(gpu->streams[i]));
+    free(gpu);
+}
+
+static bool find_device(int device, TpcError *error) {
+    int count = 0;
+    const Fault fault = fault_of(GPU(GetDeviceCount)(&count));
+    if (fault)
+        return tpc_fail(error, TPC_NO_RESOURCE, "no " TITLE " device is usable: no card, or no driver for it (%s)",
+                        fault);
+    return device < count ||
+           tpc_fail(error, TPC_NO_RESOURCE, "there is no " TITLE " device %d: this machine has %d", device, count);
+}
+
+static bool start(Gpu *gpu, TpcError *error) {
+    Fault fault = settle(gpu);
+    for (int i = 0; i < QUEUE_COUNT && !fault; i++)
+        fault = fault_of(GPU(StreamCreateWithFlags)(&gpu->streams[i], GPU(StreamNonBlocking)));
+    if (fault) return tpc_fail(error, TPC_NO_RESOURCE, "cannot start " TITLE " device %d: %s", gpu->device, fault);
+    gpu->module = OURS(load)(NULL, error);
+    return gpu->module != NULL;
+}
+
+static void *gpu_open(const TpcTrackerOptions *options, TpcError *error) {
+    if (!find_device(options->device, error)) return NULL;
+    Gpu *gpu = calloc(1, sizeof *gpu);
+    if (!gpu) {
+        tpc_fail(error, TPC_NO_RESOURCE, "out of host memory for the tracker");
+        return NULL;
+    }
+    gpu->device = options->device;
+    if (start(gpu, error)) return gpu;
+    gpu_close(gpu);
+    return NULL;
+}
+
+static bool gpu_prepare(void *state, const TpcSettings *settings, TpcError *error) {
+    (void)settings;
+    const Gpu *gpu = state;
+    const Fault fault = settle(gpu);
+    return !fault || tpc_fail(error, TPC_NO_RESOURCE, TITLE " device %d has failed: %s", gpu->device, fault);
+}
+
+static void *gpu_allocate(void *state, MemoryKind kind, uint64_t bytes) {
+    void *memory = NULL;
+    if (fault_of(GPU(SetDevice)(((const Gpu *)state)->device))) return NULL;
+    if (kind == MEMORY_HOST && !tpc_host_has_room(bytes)) return NULL;
+    return fault_of(kind == MEMORY_HOST ? PIN(&memory, bytes) : GPU(Malloc)(&memory, bytes)) ? NULL : memory;
+}
+
+static void gpu_free(void *state, MemoryKind kind, void *memory) {
+    settle(state);
+    fault_of(kind == MEMORY_HOST ? UNPIN(memory) : GPU(Free)(memory));
+}
+
+static GpuStream stream_of(const void *state, Queue queue) { return ((const Gpu *)state)->streams[queue]; }
+
+static Fault gpu_fill(void *state, void *to, uint8_t byte, uint64_t bytes) {
+    return fault_of(GPU(MemsetAsync)(to, byte, bytes, stream_of(state, QUEUE_MAIN)));
+}
+
+static Fault gpu_copy(void *state, Queue queue, CopyKind kind, void *to, const void *from, uint64_t bytes) {
+    const GpuStream stream = stream_of(state, queue);
+    switch (kind) {
+    case COPY_WITHIN: return fault_of(GPU(MemcpyAsync)(to, from, bytes, GPU(MemcpyDeviceToDevice), stream));
+    case COPY_UP: return fault_of(GPU(MemcpyAsync)(to, from, bytes, GPU(MemcpyHostToDevice), stream));
+    case COPY_DOWN: return fault_of(GPU(MemcpyAsync)(to, from, bytes, GPU(MemcpyDeviceToHost), stream));
+    default: return fault_of(OURS(peek)(stream, to, from, (uint32_t)bytes));
+    }
+}
+
+static Fault gpu_launch(void *state, const Launch *launch) {
+    return OURS(launch)(((const Gpu *)state)->module, stream_of(state, QUEUE_MAIN), launch);
+}
+
+static Fault gpu_wait(void *state, Queue queue) { return fault_of(GPU(StreamSynchronize)(stream_of(state, queue))); }
+
+static Fault gpu_scan(void *state, void *scratch, size_t *scratch_bytes, int32_t *values, int32_t count) {
+    return fault_of(OURS(scan)(stream_of(state, QUEUE_MAIN), scratch, scratch_bytes, values, count));
+}
+
+static Fault gpu_sort(void *state, void *scratch, size_t *scratch_bytes, uint64_t *keys, int32_t *values, int32_t count,
+                      int bits) {
+    return fault_of(OURS(sort)(stream_of(state, QUEUE_MAIN), scratch, scratch_bytes, keys, values, count, bits));
+}
+
+static void *gpu_create_marker(void *state) {
+    (void)state;
+    GpuEvent event = NULL;
+    return fault_of(GPU(EventCreate)(&event)) ? NULL : event;
+}
+
+static void gpu_destroy_marker(void *marker) { fault_of(GPU(EventDestroy)(marker)); }
+
+static Fault gpu_mark(void *state, Queue queue, void *marker) {
+    return fault_of(GPU(EventRecord)(marker, stream_of(state, queue)));
+}
+
+static Fault gpu_await(void *state, Queue queue, void *marker) {
+    return fault_of(GPU(StreamWaitEvent)(stream_of(state, queue), marker, 0));
+}
+
+static double gpu_elapsed_ms(void *from, void *to) {
+    float ms = 0;
+    return fault_of(GPU(EventElapsedTime)(&ms, from, to)) ? 0 : ms;
+}
+
+const Backend *OURS(backend)(void) {
+    static const Backend backend = {.device_name = gpu_name,
+                                    .open = gpu_open,
+                                    .close = gpu_close,
+                                    .prepare = gpu_prepare,
+                                    .allocate = gpu_allocate,
+                                    .free = gpu_free,
+                                    .fill = gpu_fill,
+                                    .copy = gpu_copy,
+                                    .launch = gpu_launch,
+                                    .wait = gpu_wait,
+                                    .scan = gpu_scan,
+                                    .sort = gpu_sort,
+                                    .create_marker = gpu_create_marker,
+                                    .destroy_marker = gpu_destroy_marker,
+                                    .mark = gpu_mark,
+                                    .await = gpu_await,
+                                    .elapsed_ms = gpu_elapsed_ms};
+    return &backend;
+}

@@ -1,0 +1,121 @@
+/* Copies to, from and within a device. The long ones, clusters up and results down, go through the side queue while
+ * the main queue computes. */
+#include "backend/device_state.h"
+
+#include <string.h>
+
+static const char TRANSFER[] = "transfer";
+static const char *const NAMES[] = {
+    [COPY_WITHIN] = "copy", [COPY_UP] = "upload", [COPY_DOWN] = "download", [COPY_PEEK] = "counts"};
+
+static void copy(Device *device, CopyKind kind, void *to, const void *from, uint64_t bytes) {
+    if (bytes && device_begin_step(device))
+        device_end_step(device, kind == COPY_WITHIN ? device->stage : TRANSFER, NAMES[kind],
+                        device->backend->copy(device->state, QUEUE_MAIN, kind, to, from, bytes));
+}
+
+void device_copy(Device *device, void *to, const void *from, uint64_t bytes) {
+    copy(device, COPY_WITHIN, to, from, bytes);
+}
+
+void device_upload(Device *device, void *to, const void *from, uint64_t bytes) {
+    copy(device, COPY_UP, to, from, bytes);
+}
+
+void device_download(Device *device, void *to, const void *from, uint64_t bytes) {
+    const bool staged = bytes <= STAGING_BYTES;
+    copy(device, staged ? COPY_PEEK : COPY_DOWN, staged ? device->staging : to, from, bytes);
+    device_wait(device, QUEUE_MAIN, "a download");
+    if (!to) return;
+    if (device_failed(device))
+        memset(to, 0, bytes);
+    else if (staged)
+        memcpy(to, device->staging, bytes);
+}
+
+const void *device_import(Device *device, const char *name, const void *host, uint64_t count, size_t element_size) {
+    if (device_failed(device)) return NULL;
+    if (device->backend->is_host) return host;
+    void *buffer = device_take(device, name, count, element_size);
+    device_upload(device, buffer, host, count * element_size);
+    return buffer;
+}
+
+/* ---- the side queue ---- */
+
+static void await(Device *device, Queue queue, void *marker) {
+    if (device_failed(device) || !marker) return;
+    device_check(device, "a transfer", device->backend->await(device->state, queue, marker));
+    if (queue == QUEUE_MAIN) device->queue_busy = false; /* the wait is no part of the next step */
+}
+
+/* Holds the side queue until the main queue has done all that it has been given so far. */
+static void follow_main_queue(Device *device) {
+    if (device_begin_step(device)) await(device, QUEUE_SIDE, timers_last(&device->timers, QUEUE_MAIN));
+}
+
+static void copy_aside(Device *device, CopyKind kind, void *to, const void *from, uint64_t bytes) {
+    if (!bytes || device_failed(device)) return;
+    Fault fault = timers_mark(&device->timers, QUEUE_SIDE, NULL, NULL);
+    if (!fault) fault = device->backend->copy(device->state, QUEUE_SIDE, kind, to, from, bytes);
+    if (!fault) fault = timers_mark(&device->timers, QUEUE_SIDE, TRANSFER, NAMES[kind]);
+    device_check(device, NAMES[kind], fault);
+    if (device->wait_always) device_wait(device, QUEUE_SIDE, NAMES[kind]);
+}
+
+void *device_export(Device *device, void *buffer, uint64_t count, size_t element_size) {
+    if (device_failed(device)) return NULL;
+    if (device->backend->is_host) return buffer;
+    if (device->export_count == MOST_EXPORTS) device_finish_exports(device);
+    void *host = device_take_host(device, count, element_size);
+    follow_main_queue(device);
+    copy_aside(device, COPY_DOWN, host, buffer, count * element_size);
+    device->exports[device->export_count++] = buffer;
+    return device_failed(device) ? NULL : host;
+}
+
+void device_finish_exports(Device *device) {
+    if (device->export_count) await(device, QUEUE_MAIN, timers_last(&device->timers, QUEUE_SIDE));
+    while (device->export_count) device_release(device, device->exports[--device->export_count]);
+}
+
+/* ---- clusters in parts ---- */
+
+static int32_t first_plane_of(const Arrivals *arrivals, int part) {
+    return TPC_SECTORS * part / arrivals->parts * TPC_ROWS;
+}
+
+const TpcCluster *device_import_clusters(Device *device, const TpcEvent *event) {
+    enum { CLUSTERS_PER_PART = 1 << 20 };
+    const uint32_t count = event->plane_start[TPC_PLANES], parts = 2 + count / CLUSTERS_PER_PART;
+    device->arrivals = (Arrivals){.event = event, .parts = parts < MOST_PARTS ? (int)parts : MOST_PARTS};
+    if (device_failed(device)) return NULL;
+    if (device->backend->is_host) return event->clusters;
+    device->arrivals.to = device_take(device, "clusters", count, sizeof *event->clusters);
+    follow_main_queue(device); /* which may still be using that memory */
+    return device->arrivals.to;
+}
+
+static void send_part(Device *device, int part) {
+    Arrivals *arrivals = &device->arrivals;
+    const uint32_t begin = arrivals->event->plane_start[first_plane_of(arrivals, part)];
+    const uint32_t end = arrivals->event->plane_start[first_plane_of(arrivals, part + 1)];
+    if (begin == end) return;
+    copy_aside(device, COPY_UP, arrivals->to + begin, arrivals->event->clusters + begin,
+               (uint64_t)(end - begin) * sizeof(TpcCluster));
+    arrivals->arrival[part] = timers_last(&device->timers, QUEUE_SIDE);
+}
+
+/* The part after the one handed out is sent too, so that the link is busy even if the loop waits for a count. */
+bool device_next_planes(Device *device) {
+    Arrivals *arrivals = &device->arrivals;
+    const int part = arrivals->handed_out;
+    const bool more = part < arrivals->parts && !device_failed(device);
+    device->first_plane = more ? first_plane_of(arrivals, part) : 0;
+    device->end_plane = more ? first_plane_of(arrivals, part + 1) : TPC_PLANES;
+    if (!more) return false;
+    while (arrivals->to && arrivals->sent <= part + 1 && arrivals->sent < arrivals->parts)
+        send_part(device, arrivals->sent++);
+    await(device, QUEUE_MAIN, arrivals->arrival[arrivals->handed_out++]);
+    return true;
+}
