@@ -24,7 +24,11 @@ typedef struct {
 bool dataset_open(DataSet *data, const char *path, TpcError *error);
 void dataset_close(DataSet *data);
 
+void dataset_note(DataSet *data, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 Path dataset_event_path(const DataSet *data, int index);
+/* The mc.N.dump that serves this event, if there is one. */
+bool dataset_truth_path(const DataSet *data, int index, Path *path);
 
 /* `parts` is a set of READ_ bits; a part that the data set lacks stays zero. `allocator` may be NULL.
  * After a failure there is nothing to free. */

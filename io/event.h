@@ -45,8 +45,9 @@ typedef struct {
     uint8_t *trigger_used;  /* 0: ignore the trigger */
 } TrdData;
 
-/* What to read beside the clusters. The rest of the file is skipped unread. */
-enum { READ_TRUTH = 1, READ_TRD = 2 };
+/* What to read beside the clusters. The rest of the file is skipped unread. READ_OUTLINE reads only the counts: it
+ * leaves the clusters of a dump out, and so accepts one that cannot be tracked. */
+enum { READ_TRUTH = 1, READ_TRD = 2, READ_OUTLINE = 4 };
 
 enum { SECTION_IDS = 20 };
 
@@ -58,11 +59,27 @@ typedef struct {
     /* The tracker needs clusters by plane and within the time cut. Where the file's are not, this gives each one's
      * index in the file, which is what track files hold. NULL if the two indices are the same. */
     uint32_t *file_index;
+    uint32_t dropped;                    /* clusters of the file that are beyond the time cut or outside the volume */
     uint64_t section_count[SECTION_IDS]; /* elements in the file's first section of each id */
     Allocator allocator;
 } Event;
 
 static inline uint32_t event_clusters(const Event *event) { return event->tpc.plane_start[TPC_PLANES]; }
+
+/* Room for `count` clusters from the event's allocator, which becomes event->tpc.clusters. NULL on failure. */
+TpcCluster *event_allocate_clusters(Event *event, uint32_t count, TpcError *error);
+
+enum { NO_PLANE = UINT16_MAX };
+
+/* Makes `clusters`, in the file's order, the event's: sorts them and their labels by plane, and drops those of
+ * NO_PLANE. They may be the event's present clusters. */
+bool event_arrange(Event *event, const TpcCluster *clusters, const uint16_t *planes, uint32_t count, TpcError *error);
+
+/* Drops the clusters from this time bin on. */
+bool event_cut_time(Event *event, int time_bin, TpcError *error);
+
+/* The native form of a cluster of ordinary shape; false if the pad or the time does not fit its field. */
+bool cluster_pack(double pad, double time, unsigned flags, TpcCluster *cluster);
 
 /* Safe on an event that is all zero, or whose reading failed. */
 void event_free(Event *event);

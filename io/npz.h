@@ -30,5 +30,7 @@ typedef struct {
 bool npz_read(const char *path, Npz *archive, TpcError *error);
 void npz_free(Npz *archive);
 const NpzArray *npz_find(const Npz *archive, const char *name); /* NULL if there is none */
+/* Value `index` of all rows * width, whatever the type. */
+double npz_value(const NpzArray *array, uint64_t index);
 
 #endif

@@ -11,8 +11,8 @@ bool fail_on_file(TpcError *error, const char *action, const char *path) {
     int cause = errno;
     bool resource = cause == ENOSPC || cause == EDQUOT || cause == EFBIG || cause == ENOMEM || cause == EIO ||
                     cause == EMFILE || cause == ENFILE;
-    return tpc_fail(error, resource ? TPC_NO_RESOURCE : TPC_BAD_INPUT, "cannot %s %.380s: %s", action, path,
-                    strerror(cause));
+    return tpc_fail(error, resource ? TPC_NO_RESOURCE : TPC_BAD_INPUT, "cannot %s %s: %s", action,
+                    path_brief(path).text, strerror(cause));
 }
 
 bool output_open(Output *output, const char *path, TpcError *error) {

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -25,9 +26,24 @@ Path path_parent(const char *path) {
     return path_format("%.*s", slash == path ? 1 : (int)(slash - path), path);
 }
 
+Path path_brief(const char *path) {
+    enum { HEAD = 40, TAIL = 150 };
+    const size_t length = strlen(path);
+    if (length <= HEAD + TAIL) return path_format("%s", path);
+    return path_format("%.*s...%s", HEAD, path, path + length - TAIL);
+}
+
 const char *path_name(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
+}
+
+int path_number(const char *path, const char *stem) {
+    const char *name = path_name(path), *dot = strchr(name, '.');
+    if (!dot || (stem && (strlen(stem) != (size_t)(dot - name) || strncmp(name, stem, strlen(stem)) != 0))) return -1;
+    const size_t digits = strspn(dot + 1, "0123456789");
+    if (digits < 1 || digits > 9 || (dot[1 + digits] && dot[1 + digits] != '.')) return -1;
+    return (int)strtol(dot + 1, NULL, 10);
 }
 
 bool path_exists(const char *path) {

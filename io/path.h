@@ -12,7 +12,11 @@ typedef struct {
 Path path_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 Path path_join(const char *folder, const char *name);
 Path path_parent(const char *path);
+/* For messages: a long name loses its middle, so that there is room for the cause after it. */
+Path path_brief(const char *path);
 const char *path_name(const char *path); /* the part after the last slash */
+/* The N of a file named <stem>.N or <stem>.N.anything, where a NULL stem is any without a dot; otherwise -1. */
+int path_number(const char *path, const char *stem);
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);
 bool path_has_suffix(const char *path, const char *suffix); /* in any letter case */

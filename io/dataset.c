@@ -1,0 +1,151 @@
+#include "io/dataset.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/event_file.h"
+#include "io/input.h"
+#include "io/output.h"
+
+enum { LONGEST_FRAME = 114049 /* 256 orbits, which a length of -1 stands for */ };
+
+/* The payload of settings.dump. Fields were only ever appended; those that a file lacks are 0. */
+typedef struct {
+    float bz;
+    int32_t uniform_field, toy_mc, frame_bins, needs_cluster_finder, compressed, time_cut;
+} DumpSettings;
+
+void dataset_note(DataSet *data, const char *format, ...) {
+    if (data->note_count == DATASET_NOTES) return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(data->notes[data->note_count++], sizeof *data->notes, format, arguments);
+    va_end(arguments);
+}
+
+static bool read_settings_payload(Input *input, DumpSettings *settings, TpcError *error) {
+    uint64_t size;
+    if (!input_read(input, &size, sizeof size, "the size of the settings", error)) return false;
+    if (size != 20 && size != 24 && size != 28)
+        return input_fail(input, 0, error,
+                          "unknown layout: settings of %" PRIu64 " bytes, where O2 writes 20, 24 or 28. The file is "
+                          "corrupt, or from a version of O2 with another layout",
+                          size);
+    if (!input_read(input, settings, size, "the settings", error)) return false;
+    if (!input_at_end(input)) return input_fail(input, input->offset, error, "the file should end after the settings");
+    if (!(fabsf(settings->bz) <= 100))
+        return input_fail(input, 8, error, "the field is %g kG; it must be from -100 to 100", settings->bz);
+    return settings->frame_bins >= -1 ||
+           input_fail(input, 20, error, "the length of a time frame is %" PRId32 ": it was never set",
+                      settings->frame_bins);
+}
+
+static bool read_settings(DataSet *data, const char *path, TpcError *error) {
+    Input input;
+    DumpSettings settings = {0};
+    if (!input_open(&input, path, error)) return false;
+    const bool ok = read_settings_payload(&input, &settings, error);
+    input_close(&input);
+    data->detector.bz = settings.bz;
+    data->detector.uniform_field = settings.uniform_field;
+    data->detector.continuous = settings.frame_bins;
+    data->frame_bins = settings.frame_bins < 0 ? LONGEST_FRAME : settings.frame_bins;
+    data->time_cut = settings.time_cut;
+    return ok;
+}
+
+static void assume_settings(DataSet *data, const char *reason) {
+    dataset_note(data, "%s: continuous read-out in a field of %g kG is assumed; --read-out and --bz say otherwise",
+                 reason, data->detector.bz);
+}
+
+static bool read_companions(DataSet *data, TpcError *error) {
+    Path path;
+    if (input_find(data->folder.text, "settings.dump", &path)) {
+        if (!read_settings(data, path.text, error)) return false;
+    } else if (data->kind == DATASET_FOLDER) {
+        return tpc_fail(error, TPC_BAD_INPUT,
+                        "%s has events but no settings.dump, which gives the field and the read-out", data->path.text);
+    } else {
+        assume_settings(data, "no settings.dump beside the event");
+    }
+    if (!input_find(data->folder.text, "tpctransform.dump", &path))
+        dataset_note(data, "no tpctransform.dump: the nominal geometry and drift velocity apply");
+    return true;
+}
+
+static bool find_numbered(const DataSet *data, const char *stem, int index, Path *found) {
+    char name[32];
+    snprintf(name, sizeof name, "%s.%d.dump", stem, index);
+    return input_find(data->folder.text, name, found);
+}
+
+static bool count_events(DataSet *data, TpcError *error) {
+    enum { LOOK_AHEAD = 10 };
+    Path path;
+    while (find_numbered(data, "event", data->event_count, &path)) data->event_count++;
+    if (!data->event_count)
+        return tpc_fail(error, TPC_BAD_INPUT, "%s has no events: there is no event.0.dump or event.0.dump.gz",
+                        data->path.text);
+    for (int i = 1; i <= LOOK_AHEAD; i++) {
+        if (!find_numbered(data, "event", data->event_count + i, &path)) continue;
+        dataset_note(data, "event.%d.dump is missing, so %s and later events are left out", data->event_count,
+                     path_name(path.text));
+        break;
+    }
+    return true;
+}
+
+bool dataset_open(DataSet *data, const char *path, TpcError *error) {
+    *data = (DataSet){.path = path_format("%s", path), .detector = tpc_detector_nominal()};
+    if (!path_exists(path)) return fail_on_file(error, "open the data set", path);
+    bool ok = true;
+    if (path_is_folder(path)) {
+        data->folder = data->path;
+        ok = count_events(data, error) && read_companions(data, error);
+    } else {
+        const int number = path_number(path, "event");
+        data->kind = DATASET_EVENT_FILE;
+        data->folder = path_parent(path);
+        data->first_event = number < 0 ? 0 : number;
+        data->event_count = 1;
+        ok = read_companions(data, error);
+    }
+    if (!ok) dataset_close(data);
+    return ok;
+}
+
+void dataset_close(DataSet *data) {
+    tpc_distortion_destroy((TpcDistortion *)data->detector.distortion);
+    tpc_material_destroy((TpcMaterial *)data->detector.material);
+    data->detector.distortion = NULL;
+    data->detector.material = NULL;
+}
+
+Path dataset_event_path(const DataSet *data, int index) {
+    Path path = data->path;
+    if (data->kind == DATASET_FOLDER) find_numbered(data, "event", index, &path);
+    return path;
+}
+
+/* Only mc.0.dump is usually written, for the whole simulation. */
+bool dataset_truth_path(const DataSet *data, int index, Path *path) {
+    return data->kind != DATASET_CSV && (find_numbered(data, "mc", index, path) || find_numbered(data, "mc", 0, path));
+}
+
+bool dataset_read(const DataSet *data, int index, unsigned parts, const Allocator *allocator, Event *event,
+                  TpcError *error) {
+    *event = (Event){.index = index, .allocator = allocator ? *allocator : (Allocator){0}};
+    if (index < data->first_event || index - data->first_event >= data->event_count)
+        return tpc_fail(error, TPC_BAD_INPUT, "there is no event %d: %s has the events %d to %d", index,
+                        data->path.text, data->first_event, data->first_event + data->event_count - 1);
+    Path path = dataset_event_path(data, index), mc;
+    bool ok = event_file_read(path.text, dataset_truth_path(data, index, &mc) ? mc.text : NULL, &data->detector, parts,
+                              event, error);
+    if (ok && data->time_cut > 0) ok = event_cut_time(event, data->time_cut, error);
+    if (!ok) event_free(event);
+    return ok;
+}
