@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "hash.h"
 #include "io/event_file.h"
 #include "io/input.h"
 #include "io/output.h"
@@ -57,11 +58,6 @@ static bool read_settings(DataSet *data, const char *path, TpcError *error) {
     return ok;
 }
 
-static void assume_settings(DataSet *data, const char *reason) {
-    dataset_note(data, "%s: continuous read-out in a field of %g kG is assumed; --read-out and --bz say otherwise",
-                 reason, data->detector.bz);
-}
-
 static bool read_companions(DataSet *data, TpcError *error) {
     Path path;
     if (input_find(data->folder.text, "settings.dump", &path)) {
@@ -70,7 +66,7 @@ static bool read_companions(DataSet *data, TpcError *error) {
         return tpc_fail(error, TPC_BAD_INPUT,
                         "%s has events but no settings.dump, which gives the field and the read-out", data->path.text);
     } else {
-        assume_settings(data, "no settings.dump beside the event");
+        data->lacks_settings = true;
     }
     if (!input_find(data->folder.text, "tpctransform.dump", &path))
         dataset_note(data, "no tpctransform.dump: the nominal geometry and drift velocity apply");
@@ -131,17 +127,30 @@ Path dataset_event_path(const DataSet *data, int index) {
     return path;
 }
 
+uint64_t dataset_identity(const DataSet *data) {
+    char start[1 << 16];
+    FILE *first = fopen(dataset_event_path(data, data->first_event).text, "rbe");
+    uint64_t hash = tpc_hash_bytes(0, start, first ? fread(start, 1, sizeof start, first) : 0);
+    if (first) fclose(first);
+    return tpc_hash_bytes(hash, &data->event_count, sizeof data->event_count);
+}
+
 /* Only mc.0.dump is usually written, for the whole simulation. */
 bool dataset_truth_path(const DataSet *data, int index, Path *path) {
     return data->kind != DATASET_CSV && (find_numbered(data, "mc", index, path) || find_numbered(data, "mc", 0, path));
 }
 
-bool dataset_read(const DataSet *data, int index, unsigned parts, const Allocator *allocator, Event *event,
-                  TpcError *error) {
-    *event = (Event){.index = index, .allocator = allocator ? *allocator : (Allocator){0}};
+bool dataset_check_event(const DataSet *data, int index, TpcError *error) {
     if (index < data->first_event || index - data->first_event >= data->event_count)
         return tpc_fail(error, TPC_BAD_INPUT, "there is no event %d: %s has the events %d to %d", index,
                         data->path.text, data->first_event, data->first_event + data->event_count - 1);
+    return true;
+}
+
+bool dataset_read(const DataSet *data, int index, unsigned parts, const Allocator *allocator, Event *event,
+                  TpcError *error) {
+    *event = (Event){.index = index, .allocator = allocator ? *allocator : (Allocator){0}};
+    if (!dataset_check_event(data, index, error)) return false;
     Path path = dataset_event_path(data, index), mc;
     bool ok = event_file_read(path.text, dataset_truth_path(data, index, &mc) ? mc.text : NULL, &data->detector, parts,
                               event, error);

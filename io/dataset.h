@@ -15,8 +15,9 @@ typedef struct {
     Path path, folder;
     int first_event, event_count; /* the events are numbered from first_event, which is 0 but for a single file */
     TpcDetector detector;
-    int frame_bins; /* the declared length of a time frame; 0 in triggered data */
-    int time_cut;   /* if positive, clusters from this time bin on are dropped */
+    int frame_bins;      /* the declared length of a time frame; 0 in triggered data */
+    int time_cut;        /* if positive, clusters from this time bin on are dropped */
+    bool lacks_settings; /* the field and read-out are those of the nominal detector */
     int note_count;
     char notes[DATASET_NOTES][256]; /* what was assumed for lack of a file, for the user to see */
 } DataSet;
@@ -26,7 +27,11 @@ void dataset_close(DataSet *data);
 
 void dataset_note(DataSet *data, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Fails if there is no event of this number. */
+bool dataset_check_event(const DataSet *data, int index, TpcError *error);
 Path dataset_event_path(const DataSet *data, int index);
+/* Tells data sets apart, wherever they lie, by the number of events and the start of the first. */
+uint64_t dataset_identity(const DataSet *data);
 /* The mc.N.dump that serves this event, if there is one. */
 bool dataset_truth_path(const DataSet *data, int index, Path *path);
 

@@ -94,7 +94,7 @@ bool event_cut_time(Event *event, int time_bin, TpcError *error) {
     bool any = false;
     for (int plane = 0; plane < TPC_PLANES; plane++)
         for (uint32_t i = start[plane]; i < start[plane + 1]; i++) {
-            const bool late = (int)(event->tpc.clusters[i].time_flags & TIME_MASK) / STEPS >= time_bin;
+            const bool late = cluster_time(&event->tpc.clusters[i]) >= time_bin;
             planes[i] = late ? NO_PLANE : (uint16_t)plane;
             any |= late;
         }

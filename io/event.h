@@ -78,6 +78,9 @@ bool event_arrange(Event *event, const TpcCluster *clusters, const uint16_t *pla
 /* Drops the clusters from this time bin on. */
 bool event_cut_time(Event *event, int time_bin, TpcError *error);
 
+static inline double cluster_pad(const TpcCluster *cluster) { return cluster->pad / 64.0; }
+static inline double cluster_time(const TpcCluster *cluster) { return (cluster->time_flags & 0xffffff) / 64.0; }
+
 /* The native form of a cluster of ordinary shape; false if the pad or the time does not fit its field. */
 bool cluster_pack(double pad, double time, unsigned flags, TpcCluster *cluster);
 

@@ -249,8 +249,7 @@ static bool read_head(Input *input, TpcError *error) {
                       head.geometry);
 }
 
-/* An event without any TPC data is merely empty; one with data from before the cluster finder is refused. */
-static bool check_trackable(const Reader *reader, TpcError *error) {
+bool event_check_trackable(const Event *event, const char *name, TpcError *error) {
     static const struct {
         int id;
         const char *step;
@@ -258,7 +257,7 @@ static bool check_trackable(const Reader *reader, TpcError *error) {
                          {ID_DIGITS, "cluster finder"},
                          {ID_COMPRESSED_CLUSTERS, "decompression"},
                          {ID_RUN2_CLUSTERS, "cluster conversion"}};
-    const uint64_t *counts = reader->event->section_count;
+    const uint64_t *counts = event->section_count;
     if (counts[ID_CLUSTERS] || counts[ID_CARTESIAN_CLUSTERS]) return true;
     for (size_t i = 0; i < sizeof earlier_forms / sizeof *earlier_forms; i++) {
         const int id = earlier_forms[i].id;
@@ -266,15 +265,14 @@ static bool check_trackable(const Reader *reader, TpcError *error) {
             return tpc_fail(error, TPC_BAD_INPUT,
                             "%s holds %" PRIu64 " %s, but no native clusters. Run O2's %s first, and dump the data "
                             "set from a job whose input is its clusters",
-                            path_brief(reader->input.path.text).text, counts[id], event_section_name(id),
-                            earlier_forms[i].step);
+                            path_brief(name).text, counts[id], event_section_name(id), earlier_forms[i].step);
     }
     return true;
 }
 
 static bool finish_event(Reader *reader, const char *mc_path, TpcError *error) {
     Event *event = reader->event;
-    if (!check_trackable(reader, error) || !finish_triggers(reader, error)) return false;
+    if (!event_check_trackable(event, reader->input.path.text, error) || !finish_triggers(reader, error)) return false;
     if (reader->cartesian.count) return cartesian_finish(&reader->input, &reader->cartesian, event, error);
     return !reader->labels.labels || truth_resolve(&event->truth, &reader->labels, &reader->input, mc_path, error);
 }

@@ -21,6 +21,9 @@ enum {
 /* What the first section of this id counts: "TRD tracklets"; NULL if there is no such id. */
 const char *event_section_name(int id);
 
+/* Refuses an event whose TPC data are not yet clusters; one without any is merely empty. `name` starts the message. */
+bool event_check_trackable(const Event *event, const char *name, TpcError *error);
+
 /* Fills `event`, which is zero but for its index and allocator, and which the caller frees even after a failure.
  * `mc_path` is the file with its particles, or NULL. */
 bool event_file_read(const char *path, const char *mc_path, const TpcDetector *detector, unsigned parts, Event *event,

@@ -50,14 +50,14 @@ TpcSettings *tpc_settings_create(void) {
 void tpc_settings_destroy(TpcSettings *settings) { free(settings); }
 
 /* The edit distance between what was typed, of which LONGEST_NAME letters count, and a name. */
-static int distance(const char *typed, const char *name) {
+int tpc_name_distance(const char *typed, const char *name) {
     const int length = (int)strnlen(typed, LONGEST_NAME);
     int row[LONGEST_NAME + 1];
     for (int i = 0; i <= LONGEST_NAME; i++) row[i] = i;
     for (; *name; name++) {
         int diagonal = row[0]++;
         for (int i = 1; i <= length; i++) {
-            const int replace = diagonal + (tolower((unsigned char)typed[i - 1]) != *name);
+            const int replace = diagonal + (tolower((unsigned char)typed[i - 1]) != tolower((unsigned char)*name));
             const int skip = 1 + (row[i] < row[i - 1] ? row[i] : row[i - 1]);
             diagonal = row[i];
             row[i] = replace < skip ? replace : skip;
@@ -69,7 +69,7 @@ static int distance(const char *typed, const char *name) {
 static const char *nearest_name(const char *typed) {
     int best = 0;
     for (int i = 1; i < COUNT; i++)
-        if (distance(typed, INFO[i].name) < distance(typed, INFO[best].name)) best = i;
+        if (tpc_name_distance(typed, INFO[i].name) < tpc_name_distance(typed, INFO[best].name)) best = i;
     return INFO[best].name;
 }
 

@@ -164,6 +164,8 @@ typedef struct {
 int tpc_setting_count(void);
 const TpcSettingInfo *tpc_setting_info(int index);
 int tpc_setting_find(const char *name); /* the index, or -1 */
+/* The edit distance of two names, in any letter case: for suggesting what a mistyped one meant. */
+int tpc_name_distance(const char *typed, const char *name);
 
 TpcSettings *tpc_settings_create(void); /* the defaults; NULL if memory is short */
 void tpc_settings_destroy(TpcSettings *settings);

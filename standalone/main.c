@@ -1,1 +1,66 @@
-int main(void) { return 2; }
+/* Finds the command, runs it, and turns its outcome into a message and an exit status. */
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "standalone/help.h"
+#include "standalone/interrupt.h"
+#include "standalone/options.h"
+#include "standalone/peer.h"
+
+static int run_command_line(Words words, TpcError *error) {
+    Arguments arguments;
+    int status = 0;
+    if (!arguments_parse(words, &arguments, error))
+        status = (int)error->status;
+    else if (arguments.help)
+        print_help(arguments.command);
+    else
+        status = arguments.command->run(arguments.options, arguments.operands, error);
+    arguments_free(&arguments);
+    return status;
+}
+
+static int run_peer_line(Words words, TpcError *error) {
+    Translation translation;
+    const bool ok = peer_translate(words, &translation, error);
+    for (int i = 0; ok && i < translation.notes.count; i++) fprintf(stderr, "note: %s\n", translation.notes.items[i]);
+    const int status = ok ? run_command_line(translation.words, error) : (int)error->status;
+    translation_free(&translation);
+    return status;
+}
+
+static int dispatch(Words words, TpcError *error) {
+    static const struct {
+        const char *word;
+        void (*print)(void);
+    } pages[] = {{"--help", print_overview},   {"-h", print_overview},     {"help", print_overview},
+                 {"--version", print_version}, {"--manual", print_manual}, {"--bash-completion", print_completion}};
+    if (words.count <= 0) {
+        print_overview();
+        tpc_fail(error, TPC_BAD_INPUT, "a command is missing");
+        return TPC_BAD_INPUT;
+    }
+    if (words.count > 1 && strcmp(words.items[0], "help") == 0)
+        return run_command_line((Words){(const char *[]){words.items[1], "--help"}, 2}, error);
+    for (size_t i = 0; i < sizeof pages / sizeof *pages; i++) {
+        if (strcmp(words.items[0], pages[i].word) != 0) continue;
+        pages[i].print();
+        return 0;
+    }
+    return words.items[0][0] == '-' ? run_peer_line(words, error) : run_command_line(words, error);
+}
+
+int main(int argc, char **argv) {
+    signal(SIGXFSZ, SIG_IGN); /* a write beyond the limit on file sizes then fails like one to a full disk */
+    interrupt_report();
+    TpcError error = {0};
+    int status = dispatch((Words){(const char **)argv + 1, argc - 1}, &error);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status < TPC_BAD_INPUT) {
+        tpc_fail(&error, TPC_NO_RESOURCE, "cannot write to standard output: %s", strerror(errno));
+        status = TPC_NO_RESOURCE;
+    }
+    if (status >= TPC_BAD_INPUT) fprintf(stderr, "tpctrack: %s\n", error.message);
+    return status;
+}

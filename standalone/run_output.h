@@ -1,4 +1,4 @@
-/* What `run` can write beside run.json. Each kind of output is a RunOutput, listed in run.c.
+/* What `run` can write beside run.json. Each kind of output is a RunOutput, listed at the end.
  *
  * Outputs write into a draft folder, whose files move to the folder of -o when the whole run has succeeded. */
 #ifndef STANDALONE_RUN_OUTPUT_H
@@ -30,5 +30,17 @@ typedef struct {
     void (*print)(const void *state); /* a summary on stdout, after `finish` */
     void (*destroy)(void *state);
 } RunOutput;
+
+/* X(name, option, help) gives `run` a switch for `const RunOutput name_output`, in standalone/name_output.c. */
+/* clang-format off */
+#define RUN_OUTPUTS(X) \
+    X(tracks, "tracks", "write tracks.N.npz for each event") \
+    X(csv, "csv", "write tracks.N.csv and hits.N.csv for each event") \
+    /* qa, stages */
+/* clang-format on */
+
+#define DECLARE_OUTPUT(name, option, help) extern const RunOutput name##_output;
+RUN_OUTPUTS(DECLARE_OUTPUT)
+#undef DECLARE_OUTPUT
 
 #endif

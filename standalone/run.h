@@ -1,0 +1,32 @@
+/* The options of `run`, shared by the command (run.c) and the loop over its events (run_loop.c). */
+#ifndef STANDALONE_RUN_H
+#define STANDALONE_RUN_H
+
+#include "standalone/outputs.h"
+#include "standalone/shard.h"
+
+enum { PIPELINE_AUTO, PIPELINE_OFF, PIPELINE_ON, UNSET = -1 };
+
+typedef struct {
+    SetupOptions setup;
+    OutputChoice outputs;
+    const char *folder, *shard, *refit;
+    int first, count, runs, warmup; /* first, count and warmup may be UNSET */
+    int pipeline;
+    bool print_settings, list_buffers, preload, continue_on_error;
+} RunOptions;
+
+/* What the options come to for one data set. */
+typedef struct {
+    const RunOptions *options;
+    const Setup *setup;
+    Draft *draft;       /* NULL if nothing is written */
+    const Shard *shard; /* NULL for the only process */
+    int first, count;   /* the events of all shards together */
+    double start_time;  /* by now_seconds */
+} RunPlan;
+
+/* Tracks the events, writes the outputs and prints the times. */
+bool run_loop(const RunPlan *plan, TpcError *error);
+
+#endif

@@ -1,0 +1,198 @@
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "io/input.h"
+#include "io/record.h"
+#include "io/track_file.h"
+#include "standalone/checkpoint.h"
+#include "standalone/pipeline.h"
+#include "standalone/run.h"
+
+typedef struct {
+    const RunPlan *plan;
+    const RunOptions *options;
+    int warmup;
+    bool overlap;
+    json_t *record;
+    Outputs outputs;
+    int *events, event_count, done; /* those that this process has to track */
+} Loop;
+
+/* ---- one event ---- */
+
+static bool time_runs(const Loop *loop, const Setup *lane, const TpcTracks *stored, Job *job, TpcError *error) {
+    for (int run = -loop->warmup; run < loop->options->runs; run++) {
+        job->result =
+            stored ? tpc_refit(lane->tracker, &lane->data.detector, lane->settings, &job->event.tpc, stored, error)
+                   : setup_track(lane, &job->event, 0, error);
+        if (!job->result || (run >= 0 && !record_fits(record_add_run(job->entry, job->result), error))) return false;
+    }
+    return record_fits(record_add_tracks(job->entry, &job->result->tracks), error);
+}
+
+static bool refit_event(const Loop *loop, const Setup *lane, Job *job, TpcError *error) {
+    TpcTracks stored;
+    if (!track_file_read(loop->options->refit, &job->event, &stored, error)) return false;
+    const bool ok = time_runs(loop, lane, &stored, job, error);
+    track_file_free(&stored);
+    return ok;
+}
+
+static bool track_event(void *context, const Setup *lane, Job *job, TpcError *error) {
+    const Loop *loop = context;
+    job->entry = record_event(&job->event);
+    if (!record_fits(job->entry, error)) return false;
+    if (loop->options->refit) return refit_event(loop, lane, job, error);
+    if (!time_runs(loop, lane, NULL, job, error)) return false;
+    const unsigned want = outputs_needs(&loop->options->outputs).want;
+    if (want) job->result = setup_track(lane, &job->event, want, error);
+    return job->result;
+}
+
+static void show_progress(const Loop *loop) {
+    if (!isatty(STDERR_FILENO)) return;
+    fputs("\r\033[K", stderr);
+    if (loop->done < loop->event_count) fprintf(stderr, "tracking event %d of %d\r", loop->done + 1, loop->event_count);
+}
+
+static bool handle_failure(const Loop *loop, const Job *job, TpcError *error) {
+    const bool bad_input = job->error.status == TPC_BAD_INPUT;
+    if (!bad_input || !loop->options->continue_on_error)
+        return tpc_fail(error, job->error.status, "event %d: %s%s", job->index, job->error.message,
+                        !bad_input && loop->overlap ? " (--pipeline off needs half the memory)" : "");
+    fprintf(stderr, "tpctrack: event %d is left out: %s\n", job->index, job->error.message);
+    json_t *failure = json_pack("{si so}", "index", job->index, "cause", json_text(job->error.message));
+    return record_fits(json_array_append_new(json_object_get(loop->record, "failed"), failure) == 0, error);
+}
+
+static bool store_event(const Loop *loop, const Job *job, TpcError *error) {
+    const RunPlan *plan = loop->plan;
+    const TrackedEvent tracked = {plan->setup, &job->event, job->result, plan->draft ? plan->draft->path.text : NULL};
+    if (job->event.dropped)
+        fprintf(stderr, "note: event %d: clusters dropped as beyond the time cut or outside the volume: %u\n",
+                job->index, job->event.dropped);
+    if (plan->shard)
+        return checkpoint_save(plan->draft, loop->record, &loop->options->outputs, tracked, job->entry, error);
+    return record_fits(json_array_append(json_object_get(loop->record, "events"), job->entry) == 0, error) &&
+           outputs_add_event(&loop->outputs, &tracked, error);
+}
+
+static bool deliver_event(void *context, const Job *job, TpcError *error) {
+    Loop *loop = context;
+    const bool ok = job->error.status ? handle_failure(loop, job, error) : store_event(loop, job, error);
+    loop->done = ok ? loop->done + 1 : loop->event_count;
+    show_progress(loop);
+    return ok;
+}
+
+/* ---- all events ---- */
+
+static Shard share_of(const RunPlan *plan) { return plan->shard ? *plan->shard : (Shard){.count = 1}; }
+
+/* Overlap raises the rate but blurs each event's times, so it is left off where those are what is asked for. */
+static bool choose_overlap(const Loop *loop) {
+    const RunOptions *options = loop->options;
+    const Shard share = share_of(loop->plan);
+    if (loop->plan->count <= share.count) return false;
+    if (options->pipeline != PIPELINE_AUTO) return options->pipeline == PIPELINE_ON;
+    return tpc_tracker_options(loop->plan->setup->tracker).backend != TPC_BACKEND_CPU && options->runs == 1 &&
+           !loop->warmup && !options->setup.memory_limit;
+}
+
+static bool begin_record(Loop *loop, TpcError *error) {
+    const RunPlan *plan = loop->plan;
+    loop->record = record_create(&plan->setup->data, plan->setup->settings, plan->setup->tracker);
+    json_t *more = json_pack("{si si si si sb sb so s[]}", "first", plan->first, "count", plan->count, "runs",
+                             loop->options->runs, "warmup", loop->warmup, "pipeline", loop->overlap, "refit",
+                             loop->options->refit != NULL, "outputs", outputs_names(&loop->options->outputs), "failed");
+    if (!record_fits(json_object_update_new(loop->record, more) == 0, error)) return false;
+    if (!plan->shard) return true;
+    json_t *shard = json_pack("{si si}", "index", plan->shard->index, "count", plan->shard->count);
+    return record_fits(json_object_set_new(loop->record, "shard", shard) == 0, error) &&
+           checkpoint_begin(plan->draft, &plan->setup->data, loop->record, error);
+}
+
+static bool list_events(Loop *loop, TpcError *error) {
+    const RunPlan *plan = loop->plan;
+    const Shard share = share_of(plan);
+    loop->events = allocate_array((uint64_t)plan->count, sizeof *loop->events, "the list of events", error);
+    int finished = 0;
+    for (int i = share.index; loop->events && i < plan->count; i += share.count) {
+        if (plan->shard && checkpoint_has(plan->draft, loop->record, plan->first + i))
+            finished++;
+        else
+            loop->events[loop->event_count++] = plan->first + i;
+    }
+    if (finished)
+        fprintf(stderr, "note: resuming shard %d/%d; events already finished: %d\n", share.index, share.count,
+                finished);
+    return loop->events;
+}
+
+static double to_milliseconds(double seconds) { return round(seconds * 1e3) / 1e3; }
+
+static bool track_events(Loop *loop, TpcError *error) {
+    const RunPlan *plan = loop->plan;
+    const Pipeline pipeline = {.setup = plan->setup,
+                               .events = loop->events,
+                               .count = loop->event_count,
+                               .parts = READ_TRD | outputs_needs(&loop->options->outputs).read,
+                               .overlap = loop->overlap,
+                               .preload = loop->options->preload,
+                               .context = loop,
+                               .track = track_event,
+                               .deliver = deliver_event};
+    const double start_up = now_seconds() - plan->start_time;
+    PipelineTimes times;
+    show_progress(loop);
+    if (!pipeline_run(&pipeline, &times, error)) return false;
+    const double rate = times.events_per_second * (loop->warmup + loop->options->runs);
+    json_t *more = json_pack("{sf s{sf sf sf}}", "events_per_second", to_milliseconds(rate), "seconds", "start",
+                             to_milliseconds(start_up), "read", to_milliseconds(times.read_seconds), "total",
+                             to_milliseconds(now_seconds() - plan->start_time));
+    return record_fits(json_object_update_new(loop->record, more) == 0, error);
+}
+
+static bool has_failed(const json_t *record, int event) {
+    const json_t *failed = json_object_get(record, "failed");
+    for (size_t i = 0; i < json_array_size(failed); i++)
+        if (json_number_at(json_array_get(failed, i), "index") == event) return true;
+    return false;
+}
+
+static bool gather_shard(const Loop *loop, TpcError *error) {
+    const RunPlan *plan = loop->plan;
+    for (int event = plan->first + plan->shard->index; event < plan->first + plan->count; event += plan->shard->count)
+        if (!has_failed(loop->record, event) &&
+            !checkpoint_load(plan->draft, loop->record, &loop->outputs, event, error))
+            return false;
+    return true;
+}
+
+static bool complete_run(Loop *loop, TpcError *error) {
+    const RunPlan *plan = loop->plan;
+    if (plan->shard && checkpoint_complete(plan->draft, loop->record)) {
+        printf("Shard %d/%d is already finished, in %s\n", plan->shard->index, plan->shard->count,
+               plan->draft->target.text);
+        return true;
+    }
+    const bool ok = list_events(loop, error) &&
+                    outputs_create(&loop->outputs, &loop->options->outputs, plan->shard ? NULL : plan->setup, error) &&
+                    track_events(loop, error) && (!plan->shard || gather_shard(loop, error)) &&
+                    outputs_publish(&loop->outputs, loop->record, plan->draft, error);
+    if (ok && plan->shard) checkpoint_remove(plan->draft);
+    return ok;
+}
+
+bool run_loop(const RunPlan *plan, TpcError *error) {
+    const RunOptions *options = plan->options;
+    Loop loop = {
+        .plan = plan, .options = options, .warmup = options->warmup == UNSET ? options->runs > 1 : options->warmup};
+    loop.overlap = choose_overlap(&loop);
+    const bool ok = begin_record(&loop, error) && complete_run(&loop, error);
+    outputs_destroy(&loop.outputs);
+    json_decref(loop.record);
+    free(loop.events);
+    return ok;
+}
