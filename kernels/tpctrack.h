@@ -303,11 +303,21 @@ typedef struct {
 
 typedef enum { TPC_BACKEND_AUTO, TPC_BACKEND_CPU, TPC_BACKEND_CUDA, TPC_BACKEND_HIP } TpcBackend;
 
+/* Run-time compilation, for GPUs: the kernels are compiled with the settings as constants, before the first run and
+ * whenever the settings change. Any member that is set turns it on. The texts must last as long as the tracker. */
+typedef struct {
+    bool enabled;
+    bool fast_math;     /* gives up exact rounding, and with it the hash */
+    const char *source; /* a working tree to take the kernels from; NULL: those built in */
+    const char *cache;  /* the folder for compiled kernels; NULL: ~/.cache/tpctrack */
+} TpcRtcOptions;
+
 typedef struct {
     TpcBackend backend; /* one that is asked for by name never falls back */
     int device;
     int threads;           /* 0: all cores */
     uint64_t memory_limit; /* bytes of working memory; 0: no limit */
+    TpcRtcOptions rtc;
 } TpcTrackerOptions;
 
 typedef struct {
@@ -326,7 +336,8 @@ typedef struct {
     uint8_t *cluster_class;  /* likewise: a TpcClusterClass */
     TpcHistory history;      /* with TPC_WANT_HISTORY */
     double wall_ms;          /* from clusters in host memory to tracks in host memory */
-    uint64_t peak_bytes;
+    uint64_t peak_bytes;     /* the most working memory in use at once */
+    uint64_t reserved_bytes; /* the most allocated at once, with the gaps between buffers and room for earlier events */
     const TpcKernelTime *kernels; /* in the order of their first launch */
     int kernel_count;
 } TpcResult;

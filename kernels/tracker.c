@@ -21,7 +21,7 @@ const char *tpc_backend_name(TpcBackend backend) {
     return (unsigned)backend <= TPC_BACKEND_HIP ? names[backend] : "unknown";
 }
 
-static const Backend *find_backend(TpcBackend backend) {
+const Backend *tpc_find_backend(TpcBackend backend) {
     switch (backend) {
     case TPC_BACKEND_CPU: return tpc_cpu_backend();
 #ifdef TPC_WITH_CUDA
@@ -34,10 +34,10 @@ static const Backend *find_backend(TpcBackend backend) {
     }
 }
 
-bool tpc_backend_built(TpcBackend backend) { return backend == TPC_BACKEND_AUTO || find_backend(backend); }
+bool tpc_backend_built(TpcBackend backend) { return backend == TPC_BACKEND_AUTO || tpc_find_backend(backend); }
 
 bool tpc_device_name(TpcBackend backend, int device, char *name, size_t size) {
-    const Backend *found = find_backend(backend);
+    const Backend *found = tpc_find_backend(backend);
     return found && found->device_name(device, name, size);
 }
 
@@ -49,17 +49,26 @@ static TpcBackend choose_backend(void) {
     return TPC_BACKEND_CPU;
 }
 
+static bool decide_backend(TpcTrackerOptions *options, TpcError *error) {
+    TpcRtcOptions *rtc = &options->rtc;
+    rtc->enabled = rtc->enabled || rtc->fast_math || rtc->source || rtc->cache;
+    if (rtc->enabled && options->backend == TPC_BACKEND_CPU)
+        return tpc_fail(error, TPC_BAD_INPUT, "run-time compilation and fast math are for GPUs, not the cpu backend");
+    if (options->backend == TPC_BACKEND_AUTO) options->backend = choose_backend();
+    if (rtc->enabled && options->backend == TPC_BACKEND_CPU)
+        return tpc_fail(error, TPC_NO_RESOURCE, "run-time compilation and fast math need a GPU, and none is found");
+    if (options->backend == TPC_BACKEND_CPU) options->device = 0;
+    return tpc_find_backend(options->backend) ||
+           tpc_fail(error, TPC_NO_RESOURCE, "this build has no %s backend", tpc_backend_name(options->backend));
+}
+
 static bool decide_options(TpcTrackerOptions *options, TpcError *error) {
     if (options->threads < 0 || options->threads > MOST_THREADS)
         return tpc_fail(error, TPC_BAD_INPUT, "the number of threads must be from 1 to %d, or 0 for all cores, not %d",
                         MOST_THREADS, options->threads);
     if (options->device < 0) return tpc_fail(error, TPC_BAD_INPUT, "there is no device %d", options->device);
     if (options->threads == 0) options->threads = tpc_cpu_cores();
-    if (options->backend == TPC_BACKEND_AUTO) options->backend = choose_backend();
-    if (options->backend == TPC_BACKEND_CPU) options->device = 0;
-    if (!find_backend(options->backend))
-        return tpc_fail(error, TPC_NO_RESOURCE, "this build has no %s backend", tpc_backend_name(options->backend));
-    return true;
+    return decide_backend(options, error);
 }
 
 TpcTracker *tpc_tracker_create(const TpcTrackerOptions *options, TpcError *error) {
@@ -70,7 +79,7 @@ TpcTracker *tpc_tracker_create(const TpcTrackerOptions *options, TpcError *error
     }
     if (options) tracker->options = *options;
     if (decide_options(&tracker->options, error))
-        tracker->device = device_create(find_backend(tracker->options.backend), &tracker->options, error);
+        tracker->device = device_create(tpc_find_backend(tracker->options.backend), &tracker->options, error);
     if (tracker->device) return tracker;
     free(tracker);
     return NULL;

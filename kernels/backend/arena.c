@@ -18,7 +18,7 @@ enum { GUARD_BYTES = 64 };
 enum { GUARD_BYTES = 0 };
 #endif
 
-enum { ALIGNMENT = 256, SLACK_DIVISOR = 32 }; /* the slab gets 3% more, since the next event may be a little larger */
+enum { ALIGNMENT = 256, SLACK_DIVISOR = 32 }; /* a place is 3% longer, since the next event may be a little larger */
 
 /* Tells AddressSanitizer which part of the slab is in use. */
 static void set_usable(const Arena *arena, char *memory, uint64_t bytes, bool usable) {
@@ -27,21 +27,36 @@ static void set_usable(const Arena *arena, char *memory, uint64_t bytes, bool us
     if (usable) ASAN_UNPOISON_MEMORY_REGION(memory, bytes);
 }
 
+/* Gap i lies before buffer i. Separate buffers come last, so the slab's last gap lies before the first of them. */
 static uint64_t start_of_gap(const Arena *arena, size_t index) {
-    return index ? arena->buffers[index - 1].offset + arena->buffers[index - 1].span : 0;
+    const ArenaBuffer *before = index ? &arena->buffers[index - 1] : NULL;
+    return !before ? 0 : before->offset == ARENA_SEPARATE ? arena->slab_bytes : before->offset + before->span;
 }
 
-/* The index of the buffer before which `span` bytes fit most tightly; `count` for the end of the row. */
-static size_t tightest_gap(const Arena *arena, uint64_t span) {
-    size_t best = arena->count;
-    uint64_t best_width = UINT64_MAX;
-    for (size_t i = 0; i < arena->count; i++) {
-        const uint64_t width = arena->buffers[i].offset - start_of_gap(arena, i);
-        if (width < span || width >= best_width) continue;
-        best = i;
-        best_width = width;
+static uint64_t end_of_gap(const Arena *arena, size_t index) {
+    const bool last = index == arena->count || arena->buffers[index].offset == ARENA_SEPARATE;
+    return last ? arena->slab_bytes : arena->buffers[index].offset;
+}
+
+/* Sets the buffer's offset, and returns its index among those in use. */
+static size_t find_place(const Arena *arena, ArenaBuffer *buffer) {
+    const Slot *planned = plan_find(&arena->plan, &arena->record.slots[buffer->slot]);
+    size_t tightest = arena->count;
+    uint64_t least_width = UINT64_MAX;
+    buffer->offset = ARENA_SEPARATE;
+    for (size_t i = 0; i <= arena->count; i++) {
+        const uint64_t start = start_of_gap(arena, i), end = end_of_gap(arena, i);
+        if (planned && buffer->span <= planned->span && start <= planned->offset &&
+            planned->offset + buffer->span <= end) {
+            buffer->offset = planned->offset;
+            return i;
+        }
+        if (end - start < buffer->span || end - start >= least_width) continue;
+        tightest = i;
+        least_width = end - start;
+        buffer->offset = start;
     }
-    return best;
+    return tightest;
 }
 
 static bool make_entry(Arena *arena) {
@@ -55,12 +70,12 @@ static bool make_entry(Arena *arena) {
 }
 
 static bool find_memory(Arena *arena, ArenaBuffer *buffer, uint64_t bytes) {
-    buffer->separate = buffer->offset + buffer->span > arena->slab_bytes;
-    if (!buffer->separate) {
+    if (buffer->offset != ARENA_SEPARATE) {
         buffer->memory = arena->slab + buffer->offset;
         set_usable(arena, buffer->memory, bytes, true);
         return true;
     }
+    arena->outgrown = true;
     if (!arena->limit || arena->slab_bytes + arena->separate_bytes + buffer->span <= arena->limit)
         buffer->memory = arena->backend->allocate(arena->state, arena->kind, bytes ? bytes : 1);
     if (buffer->memory)
@@ -85,9 +100,10 @@ void *arena_take(Arena *arena, const char *name, uint64_t bytes, TpcError *error
                  (double)arena->limit / 1e6, name, wanted_mb, used_mb);
         return NULL;
     }
-    const size_t index = tightest_gap(arena, span);
-    ArenaBuffer buffer = {.name = name, .offset = start_of_gap(arena, index), .span = span};
-    if (!make_entry(arena) || !find_memory(arena, &buffer, bytes)) {
+    ArenaBuffer buffer = {.span = span, .slot = arena->record.count};
+    const bool listed = make_entry(arena) && plan_add(&arena->record, name, span);
+    const size_t index = listed ? find_place(arena, &buffer) : 0;
+    if (!listed || !find_memory(arena, &buffer, bytes)) {
         tpc_fail(error, TPC_NO_RESOURCE, "out of %s memory: buffer '%s' needs %.1f MB beside the %.1f MB in use",
                  arena->backend->is_host || arena->kind == MEMORY_HOST ? "host" : "device", name, wanted_mb, used_mb);
         return NULL;
@@ -96,13 +112,15 @@ void *arena_take(Arena *arena, const char *name, uint64_t bytes, TpcError *error
     arena->buffers[index] = buffer;
     arena->used += span;
     if (arena->used > arena->peak) arena->peak = arena->used;
-    if (buffer.offset + span > arena->reach) arena->reach = buffer.offset + span;
+    const uint64_t reserved = arena->slab_bytes + arena->separate_bytes;
+    if (reserved > arena->reserved) arena->reserved = reserved;
     return buffer.memory;
 }
 
 static void release_at(Arena *arena, size_t index) {
     ArenaBuffer *buffer = &arena->buffers[index];
-    if (buffer->separate) {
+    arena->record.slots[buffer->slot].released = arena->record.count;
+    if (buffer->offset == ARENA_SEPARATE) {
         arena->backend->free(arena->state, arena->kind, buffer->memory);
         arena->separate_bytes -= buffer->span;
     } else {
@@ -122,7 +140,7 @@ void arena_release(Arena *arena, const void *memory) {
 
 static void release_all(Arena *arena) {
     while (arena->count) release_at(arena, arena->count - 1);
-    arena->peak = arena->reach = 0;
+    arena->peak = arena->reserved = 0;
     arena->crowded = false;
 }
 
@@ -135,20 +153,39 @@ static void replace_slab(Arena *arena, uint64_t bytes) {
     set_usable(arena, arena->slab, arena->slab_bytes, false);
 }
 
-void arena_reset(Arena *arena) {
-    const uint64_t reach = arena->reach, ample = reach + reach / SLACK_DIVISOR;
+/* Makes the record the plan. A place never shrinks, so that events of changing size soon stop outgrowing it. */
+static uint64_t replan(Arena *arena) {
+    for (size_t i = 0; i < arena->record.count; i++) {
+        Slot *slot = &arena->record.slots[i];
+        const Slot *old = plan_find(&arena->plan, slot);
+        slot->span = old && old->span >= slot->span ? old->span : span_of(slot->span + slot->span / SLACK_DIVISOR);
+    }
+    const Plan retired = arena->plan;
+    arena->plan = arena->record;
+    arena->record = retired;
+    return plan_pack(&arena->plan);
+}
+
+void arena_reset(Arena *arena, bool expect_more) {
     release_all(arena);
-    if (arena->keep_separate || reach <= arena->slab_bytes) return;
-    if (!arena->limit || ample <= arena->limit)
-        replace_slab(arena, ample);
-    else
-        replace_slab(arena, reach <= arena->limit ? arena->limit : 0);
+    const uint64_t length = arena->outgrown && !arena->keep_separate ? replan(arena) : 0;
+    if (expect_more || (arena->limit && length > arena->limit))
+        replace_slab(arena, 0);
+    else if (length > arena->slab_bytes)
+        replace_slab(arena, length);
+    arena->record.count = 0;
+    arena->outgrown = false;
 }
 
 void arena_clear(Arena *arena) {
     release_all(arena);
     replace_slab(arena, 0);
     free(arena->buffers);
-    arena->buffers = NULL;
-    arena->capacity = 0;
+    free(arena->plan.slots);
+    free(arena->record.slots);
+    *arena = (Arena){.backend = arena->backend,
+                     .state = arena->state,
+                     .kind = arena->kind,
+                     .limit = arena->limit,
+                     .keep_separate = arena->keep_separate};
 }

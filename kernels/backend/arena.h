@@ -1,20 +1,22 @@
 /* An arena of named buffers that costs no allocation once it is warm.
  *
- * Every buffer gets a place in one long row of bytes: the tightest gap between the buffers in use, or else the end.
- * The slab backs the start of that row. A buffer whose place lies beyond the slab is allocated on its own, and before
- * the next run the slab grows to the length that the row reached. Since all work on a device is queued in order, a
- * released place can be given out again at once. */
+ * In the first run every buffer is allocated on its own. Before the next, that run's buffers are packed into one slab
+ * (plan.h). A buffer then goes to its planned place; if it has outgrown that, to the tightest gap; and failing that it
+ * is allocated on its own again, which brings a new plan. Since all work on a device is queued in order, a released
+ * place can be given out again at once. */
 #ifndef TPC_ARENA_H
 #define TPC_ARENA_H
 
 #include "backend/backend.h"
+#include "backend/plan.h"
 
 typedef struct {
-    const char *name;
     char *memory;
-    uint64_t offset, span; /* its place in the row */
-    bool separate;         /* allocated on its own */
+    uint64_t offset, span; /* in the slab; the offset is ARENA_SEPARATE for one allocated on its own */
+    size_t slot;           /* in this run's record */
 } ArenaBuffer;
+
+#define ARENA_SEPARATE UINT64_MAX
 
 /* Set the first five members and zero the rest. */
 typedef struct {
@@ -28,8 +30,10 @@ typedef struct {
     uint64_t slab_bytes, separate_bytes;
     ArenaBuffer *buffers; /* those in use, by offset */
     size_t count, capacity;
-    uint64_t used, peak, reach; /* in this run: the bytes in use, the most in use, the row's greatest length */
-    bool crowded;               /* a buffer was refused that might have fitted without the slab */
+    Plan plan, record;             /* of the slab, and of this run */
+    uint64_t used, peak, reserved; /* in this run: the bytes in use, the most in use, the most allocated */
+    bool outgrown;                 /* a buffer of this run found no place in the slab */
+    bool crowded;                  /* a buffer was refused that might have fitted without the slab */
 } Arena;
 
 void *arena_take(Arena *arena, const char *name, uint64_t bytes, TpcError *error);
@@ -37,8 +41,9 @@ void *arena_take(Arena *arena, const char *name, uint64_t bytes, TpcError *error
 bool arena_within_peak(const Arena *arena, uint64_t bytes);
 /* Memory that is not the arena's is ignored. */
 void arena_release(Arena *arena, const void *memory);
-/* Releases every buffer, and makes the slab long enough for a run like the last. */
-void arena_reset(Arena *arena);
+/* Releases every buffer, and makes the slab fit a run like the last. If the next will need more, the slab
+ * is given up instead, since it would lie half empty beside the buffers that have outgrown it. */
+void arena_reset(Arena *arena, bool expect_more);
 /* Gives all memory back. The arena can be used again. */
 void arena_clear(Arena *arena);
 

@@ -60,6 +60,8 @@ typedef struct {
 const Backend *tpc_cpu_backend(void);
 const Backend *tpc_cuda_backend(void);
 const Backend *tpc_hip_backend(void);
+/* NULL if it is not built in. */
+const Backend *tpc_find_backend(TpcBackend backend);
 
 /* The number of threads that this process should use. */
 int tpc_cpu_cores(void);

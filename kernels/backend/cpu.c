@@ -2,6 +2,7 @@
 #include "backend/cpu.h"
 #include "work.h"
 
+#include <math.h>
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +11,16 @@
 
 enum { PARALLEL_BYTES = 1 << 20 }; /* less than this is filled or copied sooner than threads wake up */
 
-int tpc_cpu_cores(void) { return omp_get_max_threads(); }
+/* A container may see more cores than its quota lets it use, and threads beyond that only hold the others up. */
+int tpc_cpu_cores(void) {
+    char line[64] = "", *rest;
+    FILE *file = getenv("OMP_NUM_THREADS") ? NULL : fopen("/sys/fs/cgroup/cpu.max", "r");
+    if (file && !fgets(line, sizeof line, file)) line[0] = '\0';
+    if (file) fclose(file);
+    const double quota = strtod(line, &rest), period = strtod(rest, NULL);
+    const int cores = omp_get_max_threads();
+    return quota > 0 && quota < period * cores ? (int)ceil(quota / period) : cores;
+}
 
 double tpc_clock_ms(void) {
     struct timespec now;

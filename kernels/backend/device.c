@@ -73,9 +73,9 @@ void *device_take(Device *device, const char *name, uint64_t count, size_t eleme
     if (!arena_within_peak(&device->memory, count * element_size)) device_finish_exports(device);
     void *buffer = take(device, &device->memory, name, count, element_size);
     if (buffer && device->list_buffers)
-        fprintf(stderr, "%-10s %-28s %9.1f MB, in use %9.1f MB, reach %9.1f MB\n", device->stage, name,
+        fprintf(stderr, "%-10s %-28s %9.1f MB, in use %9.1f MB, reserved %9.1f MB\n", device->stage, name,
                 (double)(count * element_size) / 1e6, (double)device->memory.used / 1e6,
-                (double)device->memory.reach / 1e6);
+                (double)device->memory.reserved / 1e6);
     if (device->garbage) device_fill(device, buffer, GARBAGE_BYTE, count * element_size);
     return buffer;
 }
@@ -217,8 +217,11 @@ void device_begin_run(Device *device, const TpcSettings *settings, const TpcEven
     device->export_count = 0;
     device->queue_busy = false;
     device->backend->prepare(device->state, settings, &device->error);
-    arena_reset(&device->results);
-    arena_reset(&device->memory);
+    const uint32_t clusters = event->plane_start[TPC_PLANES];
+    const bool much_larger = clusters > device->most_clusters * 1.02;
+    if (clusters > device->most_clusters) device->most_clusters = clusters;
+    arena_reset(&device->results, much_larger);
+    arena_reset(&device->memory, much_larger);
     device->start_ms = tpc_clock_ms();
     device->widest_share = widest_share(event);
 }
@@ -229,6 +232,7 @@ bool device_end_run(Device *device, TpcResult *result, TpcError *error) {
     if (device_failed(device)) return tpc_fail(error, device->error.status, "%s", device->error.message);
     result->wall_ms = tpc_clock_ms() - device->start_ms;
     result->peak_bytes = device->memory.peak;
+    result->reserved_bytes = device->memory.reserved;
     result->kernel_count = timers_sum(&device->timers);
     result->kernels = device->timers.totals;
     return true;

@@ -23,6 +23,8 @@ struct Device {
     void *staging; /* small downloads pass through here, since pinned memory answers soonest */
     bool garbage, wait_always, list_buffers;
 
+    uint32_t most_clusters; /* of any run so far */
+
     TpcError error;
     const char *stage;
     bool queue_busy; /* the last marker ends a step and can begin the next, as the host has not stopped since */

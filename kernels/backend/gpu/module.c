@@ -83,8 +83,8 @@ Module *OURS(load)(const void *image, TpcError *error) {
     Module *module = calloc(1, sizeof *module);
     const Fault fault = module ? load_entries(module, image ? image : OURS(image)) : "out of host memory";
     if (!fault) return module;
-    tpc_fail(error, TPC_NO_RESOURCE, "cannot load the kernels, %s, on the GPU: %s",
-             image ? "compiled at run time" : "built for " TPC_ARCHITECTURES, fault);
+    tpc_fail(error, TPC_NO_RESOURCE, "cannot load the kernels on the GPU: %s%s", fault,
+             image ? "" : " (they are built for " TPC_ARCHITECTURES "; --rtc compiles them for any card)");
     OURS(unload)(module);
     return NULL;
 }

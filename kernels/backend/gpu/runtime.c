@@ -1,5 +1,7 @@
 /* The CUDA or HIP backend. Each queue is a stream that waits for no other, so trackers on one device overlap. */
 #include "backend/gpu/module.h"
+#include "backend/rtc/rtc.h"
+#include "settings_table.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,12 +9,16 @@
 #ifdef TPC_FOR_HIP
 #define BACKEND TPC_BACKEND_HIP
 #define TITLE "HIP"
+#define RUNTIME_VERSION HIP_VERSION_MAJOR
+#define ARCHITECTURE(properties) "%s", (properties).gcnArchName
 #define PIN(memory, bytes) hipHostMalloc(memory, bytes, hipHostMallocPortable | hipHostMallocMapped)
 #define UNPIN(memory) hipHostFree(memory)
 typedef hipDeviceProp_t Properties;
 #else
 #define BACKEND TPC_BACKEND_CUDA
 #define TITLE "CUDA"
+#define RUNTIME_VERSION (CUDART_VERSION / 1000)
+#define ARCHITECTURE(properties) "sm_%d%d", (properties).major, (properties).minor
 #define PIN(memory, bytes) cudaHostAlloc(memory, bytes, cudaHostAllocPortable | cudaHostAllocMapped)
 #define UNPIN(memory) cudaFreeHost(memory)
 typedef struct cudaDeviceProp Properties;
@@ -22,6 +28,9 @@ typedef struct {
     int device;
     GpuStream streams[QUEUE_COUNT];
     Module *module;
+    TpcRtcOptions rtc;
+    TpcSettings constants; /* what the module was compiled for, with run-time compilation */
+    char *image;           /* of that module */
 } Gpu;
 
 /* Also clears the runtime's last error, which the sorting library would take for its own. */
@@ -53,6 +62,7 @@ static void gpu_close(void *state) {
     Gpu *gpu = state;
     settle(gpu);
     OURS(unload)(gpu->module);
+    free(gpu->image);
     for (int i = 0; i < QUEUE_COUNT; i++)
         if (gpu->streams[i]) fault_of(GPU(StreamDestroy)(gpu->streams[i]));
     free(gpu);
@@ -73,8 +83,8 @@ static bool start(Gpu *gpu, TpcError *error) {
     for (int i = 0; i < QUEUE_COUNT && !fault; i++)
         fault = fault_of(GPU(StreamCreateWithFlags)(&gpu->streams[i], GPU(StreamNonBlocking)));
     if (fault) return tpc_fail(error, TPC_NO_RESOURCE, "cannot start " TITLE " device %d: %s", gpu->device, fault);
-    gpu->module = OURS(load)(NULL, error);
-    return gpu->module != NULL;
+    if (!gpu->rtc.enabled) gpu->module = OURS(load)(NULL, error);
+    return gpu->module || gpu->rtc.enabled;
 }
 
 static void *gpu_open(const TpcTrackerOptions *options, TpcError *error) {
@@ -85,16 +95,40 @@ static void *gpu_open(const TpcTrackerOptions *options, TpcError *error) {
         return NULL;
     }
     gpu->device = options->device;
+    gpu->rtc = options->rtc;
     if (start(gpu, error)) return gpu;
     gpu_close(gpu);
     return NULL;
 }
 
+static bool compile_for(Gpu *gpu, const Properties *properties, const TpcSettings *settings, TpcError *error) {
+    char architecture[256];
+    snprintf(architecture, sizeof architecture, ARCHITECTURE(*properties));
+    const RtcRequest request = {BACKEND, RUNTIME_VERSION, architecture, settings, gpu->rtc};
+    RtcImage image;
+    if (!rtc_build(&request, &image, error)) return false;
+    OURS(unload)(gpu->module);
+    free(gpu->image);
+    gpu->image = image.bytes;
+    gpu->constants = *settings;
+    gpu->module = OURS(load)(image.bytes, error);
+    return gpu->module != NULL;
+}
+
+static bool same_settings(const TpcSettings *a, const TpcSettings *b) {
+    for (int i = 0; i < tpc_setting_count(); i++)
+        if (tpc_settings_get(a, i) != tpc_settings_get(b, i)) return false;
+    return true;
+}
+
 static bool gpu_prepare(void *state, const TpcSettings *settings, TpcError *error) {
-    (void)settings;
-    const Gpu *gpu = state;
-    const Fault fault = settle(gpu);
-    return !fault || tpc_fail(error, TPC_NO_RESOURCE, TITLE " device %d has failed: %s", gpu->device, fault);
+    Gpu *gpu = state;
+    const bool stale = gpu->rtc.enabled && !(gpu->module && same_settings(settings, &gpu->constants));
+    Properties properties;
+    Fault fault = settle(gpu);
+    if (!fault && stale) fault = fault_of(GPU(GetDeviceProperties)(&properties, gpu->device));
+    if (fault) return tpc_fail(error, TPC_NO_RESOURCE, TITLE " device %d has failed: %s", gpu->device, fault);
+    return !stale || compile_for(gpu, &properties, settings, error);
 }
 
 static void *gpu_allocate(void *state, MemoryKind kind, uint64_t bytes) {
