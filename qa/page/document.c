@@ -1,0 +1,147 @@
+#include "qa/page/document.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char STYLE[] =
+    "body{font:15px/1.45 Helvetica,Arial,sans-serif;color:#1b1f24;background:#fff;max-width:1480px;margin:0 auto;"
+    "padding:16px 28px 48px}h1{font-size:28px;margin:16px 0 8px}"
+    "h2{font-size:20px;margin:32px 0 8px;padding-bottom:4px;border-bottom:1px solid #d0d7de}"
+    "p{margin:6px 0;max-width:110ch;overflow-wrap:anywhere}p.good,p.bad{font-size:18px;font-weight:bold}"
+    "table{border-collapse:collapse;margin:8px 0;font-variant-numeric:tabular-nums}"
+    "th,td{padding:2px 12px;text-align:right;white-space:nowrap}th{border-bottom:1px solid #57606a}"
+    ".left{text-align:left;white-space:normal}tbody tr:nth-child(even){background:#f4f6f8}"
+    ".good{color:#00694b}.bad{color:#b3261e;font-weight:bold}"
+    ".columns{display:flex;flex-wrap:wrap;gap:0 40px;align-items:flex-start}.columns>svg{width:560px}"
+    ".plots{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(420px,100%),1fr));gap:12px}"
+    "svg{max-width:100%;height:auto;cursor:pointer}.plots>svg{width:100%}"
+    "@media print{svg,tr{break-inside:avoid}h2{break-after:avoid}}";
+
+/* A click on a plot saves it as a file of its own. */
+static const char SCRIPT[] =
+    "for(const plot of document.querySelectorAll('svg'))plot.onclick=()=>{const link=document.createElement('a');"
+    "link.href=URL.createObjectURL(new Blob([new XMLSerializer().serializeToString(plot)],{type:'image/svg+xml'}));"
+    "link.download=plot.dataset.name+'.svg';link.click()}";
+
+static const char *const TONE_CLASS[] = {"", " class=\"good\"", " class=\"bad\""};
+
+static bool is_control(char c) { return (unsigned char)c < ' ' || c == '\x7f'; }
+
+void html_escape(FILE *file, const char *text) {
+    for (; *text; text++)
+        if (strchr("&<>\"'", *text))
+            fprintf(file, "&#%d;", *text);
+        else
+            fputc(is_control(*text) ? ' ' : *text, file);
+}
+
+static void put_text(const Document *document, const char *text) {
+    if (document->style == DOCUMENT_HTML) {
+        html_escape(document->file, text);
+        return;
+    }
+    for (; *text; text++) {
+        if (document->style == DOCUMENT_MARKDOWN && strchr("\\`*_[]<>|&~#@$", *text)) fputc('\\', document->file);
+        fputc(is_control(*text) ? ' ' : *text, document->file);
+    }
+}
+
+Document page_begin(FILE *file, const char *title) {
+    fputs("<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\"/>"
+          "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\"/><title>",
+          file);
+    html_escape(file, title);
+    fprintf(file, "</title>\n<style>%s</style></head>\n<body><h1>", STYLE);
+    html_escape(file, title);
+    fputs("</h1>\n", file);
+    return (Document){.file = file, .style = DOCUMENT_HTML};
+}
+
+void page_end(Document *page) { fprintf(page->file, "<script>%s</script></body></html>\n", SCRIPT); }
+
+void document_heading(Document *document, const char *text) {
+    static const char *const before[] = {"\n", "### ", "<h2>"}, *const after[] = {"\n", "\n\n", "</h2>\n"};
+    fputs(before[document->style], document->file);
+    put_text(document, text);
+    fputs(after[document->style], document->file);
+}
+
+void document_paragraph(Document *document, Tone tone, const char *format, ...) {
+    char text[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    const char *bold = document->style == DOCUMENT_MARKDOWN && tone != TONE_PLAIN ? "**" : "";
+    static const char *const after[] = {"\n", "\n\n", "</p>\n"};
+    if (document->style == DOCUMENT_HTML) fprintf(document->file, "<p%s>", TONE_CLASS[tone]);
+    fputs(bold, document->file);
+    put_text(document, text);
+    fprintf(document->file, "%s%s", bold, after[document->style]);
+}
+
+static int characters(const char *text) {
+    int count = 0;
+    for (; *text; text++) count += (*text & 0xc0) != 0x80;
+    return count;
+}
+
+/* Blanks are owed until text follows, so that no line ends in them and a cell that is too wide uses up later ones. */
+static void put_padded(const Document *document, const Column *column, const char *text, int *owed) {
+    const int spare = abs(column->width) - characters(text);
+    *owed += 2 + (column->width > 0 ? spare : 0);
+    if (*text) {
+        const int blanks = *owed > 1 ? *owed : 1;
+        fprintf(document->file, "%*s", blanks, "");
+        put_text(document, text);
+        *owed -= blanks;
+    }
+    *owed += column->width < 0 ? spare : 0;
+}
+
+static void put_cell(const Document *document, const Column *column, const char *text, const char *tag, Tone tone) {
+    const char *bold = tone == TONE_BAD && *text ? "**" : "";
+    if (document->style == DOCUMENT_HTML)
+        fprintf(document->file, "<%s%s>", tag, column->width < 0 ? " class=\"left\"" : "");
+    else
+        fprintf(document->file, "| %s", bold);
+    put_text(document, text);
+    if (document->style == DOCUMENT_HTML)
+        fprintf(document->file, "</%s>", tag);
+    else
+        fprintf(document->file, "%s ", bold);
+}
+
+/* Without `cells`, the row of titles. */
+static void put_row(const Document *document, Tone tone, const char *const *cells) {
+    static const char *const after[] = {"\n", "|\n", "</tr>\n"};
+    if (document->style == DOCUMENT_HTML) fprintf(document->file, "<tr%s>", TONE_CLASS[tone]);
+    int owed = 0;
+    for (int i = 0; document->columns[i].title; i++) {
+        const char *text = cells ? cells[i] : document->columns[i].title;
+        if (document->style == DOCUMENT_TEXT)
+            put_padded(document, &document->columns[i], text, &owed);
+        else
+            put_cell(document, &document->columns[i], text, cells ? "td" : "th", tone);
+    }
+    fputs(after[document->style], document->file);
+}
+
+void document_table(Document *document, const Column *columns) {
+    document->columns = columns;
+    if (document->style == DOCUMENT_HTML) fputs("<table><thead>", document->file);
+    put_row(document, TONE_PLAIN, NULL);
+    if (document->style == DOCUMENT_HTML) fputs("</thead><tbody>\n", document->file);
+    if (document->style != DOCUMENT_MARKDOWN) return;
+    for (; columns->title; columns++) fputs(columns->width < 0 ? "|---" : "|--:", document->file);
+    fputs("|\n", document->file);
+}
+
+void document_row(Document *document, Tone tone, const char *const *cells) { put_row(document, tone, cells); }
+
+void document_table_end(Document *document) {
+    static const char *const after[] = {"", "\n", "</tbody></table>\n"};
+    fputs(after[document->style], document->file);
+    document->columns = NULL;
+}

@@ -1,0 +1,35 @@
+/* Headings, paragraphs and tables, written as plain text, Markdown or HTML. Whatever is passed in stays text. */
+#ifndef QA_PAGE_DOCUMENT_H
+#define QA_PAGE_DOCUMENT_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+typedef enum { DOCUMENT_TEXT, DOCUMENT_MARKDOWN, DOCUMENT_HTML } DocumentStyle;
+typedef enum { TONE_PLAIN, TONE_GOOD, TONE_BAD } Tone;
+
+/* A list of columns ends with {0}. */
+typedef struct {
+    const char *title;
+    int width; /* in plain text; negative for a column that is aligned left */
+} Column;
+
+typedef struct {
+    FILE *file;
+    DocumentStyle style;
+    const Column *columns; /* of the open table */
+} Document;
+
+/* These two enclose a whole HTML page, which needs no other file. */
+Document page_begin(FILE *file, const char *title);
+void page_end(Document *page);
+
+void document_heading(Document *document, const char *text);
+void document_paragraph(Document *document, Tone tone, const char *format, ...) __attribute__((format(printf, 3, 4)));
+void document_table(Document *document, const Column *columns);
+void document_row(Document *document, Tone tone, const char *const *cells);
+void document_table_end(Document *document);
+
+void html_escape(FILE *file, const char *text);
+
+#endif

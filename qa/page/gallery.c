@@ -1,0 +1,168 @@
+/* One table says which histograms share a plot. */
+#include "qa/page/gallery.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "qa/page/plot.h"
+#include "qa/page/svg.h"
+
+/* A part of a histogram's name, and its entry in the legend. A list of them ends with {0}. */
+typedef struct {
+    const char *name, *label;
+} Variant;
+
+/* Each variant names a series: prefix, the variant, suffix. A list of plots ends with {0}. */
+typedef struct {
+    const char *title, *prefix;
+    const Variant *variants;
+    const char *suffix;
+    bool logarithmic;
+} PlotInfo;
+
+static const Variant ALONE[] = {{"", NULL}, {0}};
+static const Variant FINDABLE[] = {
+    {"FindablePrim", "findable primaries"}, {"FindableSec", "findable secondaries"}, {0}};
+static const Variant SAMPLES[] = {{"FindablePrim", "findable primaries"},
+                                  {"FindableSec", "findable secondaries"},
+                                  {"Prim", "all primaries"},
+                                  {"Sec", "all secondaries"},
+                                  {0}};
+static const Variant PARAMETERS[] = {
+    {"Y", "y"}, {"Z", "z"}, {"Phi", "sin φ"}, {"Lambda", "tan λ"}, {"Pt", "q/p_{T} "}, {"Time", "time"}, {0}};
+static const Variant CLASSES[] = {{"Attached", "on a track"},
+                                  {"Wrong", "of which wrongly"},
+                                  {"Looper", "looper's path"},
+                                  {"Rejected", "rejected"},
+                                  {"Adjacent", "adjacent"},
+                                  {"Unattached", "unattached"},
+                                  {0}};
+static const Variant ORIGINS[] = {
+    {"Replaced", "replaced"}, {"Filled", "filled"}, {"Extended", "extended"}, {"Dropped", "dropped"}, {0}};
+static const Variant MERGES[] = {
+    {"Within", "within a sector"}, {"Across", "across sectors"}, {"Electrode", "electrode"}, {"Legs", "legs"}, {0}};
+static const Variant PAIRS[] = {{"Right", "same particle"}, {"Wrong", "different particles"}, {0}};
+
+/* clang-format off */
+#define RATES(variants, suffix) \
+    {"Efficiency", "efficiency", variants, suffix, false}, \
+    {"Clone rate", "cloneRate", variants, suffix, false}, \
+    {"Fake rate", "fakeRate", variants, suffix, false}
+#define WIDTHS(suffix, logarithmic) \
+    {"Resolution in y", "width_Y", ALONE, suffix, false}, \
+    {"Resolution in z", "width_Z", ALONE, suffix, false}, \
+    {"Resolution in p_{T}", "width_Pt", ALONE, suffix, logarithmic}, \
+    {"Resolution in #varphi", "width_Phi", ALONE, suffix, logarithmic}, \
+    {"Resolution in #lambda", "width_Lambda", ALONE, suffix, logarithmic}, \
+    {"Resolution in collision time", "width_Time", ALONE, suffix, false}
+
+static const struct {
+    const char *title, *text;
+    const PlotInfo *plots;
+} SECTIONS[] = {
+    {"Efficiency, clones and fakes",
+     "Particles with 40 clusters, or 70 to be findable; |η| ≤ 0.9; primaries from 0.1 GeV/c. An axis lifts the cut on "
+     "its own quantity. A track is fake below 90% purity. Bars are 68.3% intervals.",
+     (const PlotInfo[]){RATES(SAMPLES, "VsPt"), RATES(FINDABLE, "VsEta"), RATES(FINDABLE, "VsPhi"),
+                        RATES(FINDABLE, "VsY"), RATES(FINDABLE, "VsZ"), {0}}},
+    {"Resolution and pulls",
+     "Findable primaries, at the track's inner end. A width is half of the central 68.3% interval.",
+     (const PlotInfo[]){WIDTHS("_vs_Pt", true), WIDTHS("_vs_Eta", false),
+                        {"Width of the pulls", "pull_width_", PARAMETERS, "_vs_Pt", false},
+                        {"Width of the pulls", "pull_width_", PARAMETERS, "_vs_Eta", false},
+                        {"Mean of the pulls", "pull_mean_", PARAMETERS, "_vs_Pt", false}, {0}}},
+    {"Clusters", "Against pT, a cluster with n labels counts 1/n for each of its particles.",
+     (const PlotInfo[]){{"Cluster attachment", "clusterShare", CLASSES, "", false},
+                        {"Cluster attachment", "clusterShare", CLASSES, "VsRow", false},
+                        {"Clusters", "clXY", ALONE, "", false}, {0}}},
+    {"Rebuild", "It is right to take a cluster of the track's particle, and to drop any other.",
+     (const PlotInfo[]){{"Hits that the rebuild changed", "hitShare", ORIGINS, "VsRow", true},
+                        {"How often it was right", "rightly", ORIGINS, "VsRow", false}, {0}}},
+    {"Merges", "A merge is right if most hits of either piece are from the same particle.",
+     (const PlotInfo[]){{"Right merges", "mergeShare", MERGES, "VsPt", false},
+                        {"Candidates within a sector", "pairsWithin", PAIRS, "Chi2", true},
+                        {"Candidates across sectors", "pairsAcross", PAIRS, "Chi2", true},
+                        {"Candidates across the electrode", "pairsElectrode", PAIRS, "Chi2", true},
+                        {"Candidates among looper legs", "pairsLegs", PAIRS, "Chi2", true}, {0}}},
+    {"Tracks and dE/dx", "All tracks; these need no truth.",
+     (const PlotInfo[]){{"Hits per track", "nclusters", ALONE, "", false},
+                        {"Fit quality", "trackChi2", ALONE, "", false},
+                        {"Transverse momentum", "trackPt", ALONE, "", true},
+                        {"Pseudorapidity", "trackEta", ALONE, "", false},
+                        {"Azimuth", "trackPhi", ALONE, "", false},
+                        {"dE/dx from the total charge", "dedxTotalVsP", ALONE, "", false},
+                        {"dE/dx from the peak charge", "dedxPeakVsP", ALONE, "", false}, {0}}},
+};
+/* clang-format on */
+
+/* The series that have entries in either run. */
+static Plot find_series(const PlotInfo *info, const QaHistograms *now, const QaHistograms *base) {
+    Plot plot = {.title = info->title, .logarithmic = info->logarithmic};
+    for (int i = 0; i < PLOT_SERIES && info->variants[i].name; i++) {
+        const QaText name = qa_text("%s%s%s", info->prefix, info->variants[i].name, info->suffix);
+        const PlotSeries series = {qa_find_histogram(now, name.text), base ? qa_find_histogram(base, name.text) : NULL,
+                                   info->variants[i].label, i};
+        if (series.now && (series.now->entries > 0 || (series.base && series.base->entries > 0)))
+            plot.series[plot.count++] = series;
+    }
+    return plot;
+}
+
+static void draw(FILE *file, const Plot *plot) {
+    const PlotSeries *first = &plot->series[0];
+    if (!first->now->y.bins) {
+        plot_series(file, plot);
+        return;
+    }
+    if (first->base) plot_map(file, first->base, qa_text("%s: base", plot->title).text);
+    plot_map(file, first->now, qa_text("%s%s", plot->title, first->base ? ": new" : "").text);
+}
+
+void gallery_write(Document *page, const QaHistograms *now, const QaHistograms *base) {
+    for (size_t i = 0; i < sizeof SECTIONS / sizeof *SECTIONS; i++) {
+        bool begun = false;
+        for (const PlotInfo *info = SECTIONS[i].plots; info->title; info++) {
+            const Plot plot = find_series(info, now, base);
+            if (plot.count == 0) continue;
+            if (!begun) {
+                document_heading(page, SECTIONS[i].title);
+                document_paragraph(page, TONE_PLAIN, "%s", SECTIONS[i].text);
+                fputs("<div class=\"plots\">\n", page->file);
+            }
+            begun = true;
+            draw(page->file, &plot);
+        }
+        if (begun) fputs("</div>\n", page->file);
+    }
+}
+
+enum { BAR_WIDTH = 560, BAR_LEFT = 210, BAR_RIGHT = 540, BAR_TOP = 30, BAR_PITCH = 18, BAR_FOOT = 44 };
+
+static double base_median(const Timings *base, const Timing *kernel) {
+    const Timing *found = base ? timings_find(base, kernel) : NULL;
+    return found ? found->median : 0;
+}
+
+void gallery_kernels(Document *page, const Timings *now, const Timings *base) {
+    FILE *file = page->file;
+    double longest = 1e-3;
+    for (int i = 0; i < now->count; i++)
+        longest = fmax(longest, fmax(now->kernels[i].median, base_median(base, &now->kernels[i])));
+    if (now->count == 0) return;
+    const double bottom = BAR_TOP + 12 + now->count * BAR_PITCH;
+    const Panel panel = {{0, 1.05 * longest, BAR_LEFT, BAR_RIGHT, false}, {0, 1, bottom, BAR_TOP, false}};
+    svg_begin(file, "kernels", base ? "Time per kernel (grey: base)" : "Time per kernel, coloured by stage", BAR_WIDTH,
+              bottom + BAR_FOOT);
+    svg_x_axis(file, &panel, "median time (ms)");
+    for (int i = 0; i < now->count; i++) {
+        const Timing *kernel = &now->kernels[i];
+        const double y = BAR_TOP + 4 + i * BAR_PITCH, below = base ? 5 : 0;
+        svg_text(file, BAR_LEFT - 6, y + 11, "end", kernel->name);
+        if (base)
+            svg_box(file, BAR_LEFT, y, scale_at(&panel.x, base_median(base, kernel)) - BAR_LEFT, below, "#9aa4af");
+        svg_box(file, BAR_LEFT, y + below, scale_at(&panel.x, kernel->median) - BAR_LEFT, 14 - below,
+                svg_colour(kernel->stage_number));
+    }
+    svg_frame(file, &panel);
+    svg_end(file);
+}

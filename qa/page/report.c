@@ -1,0 +1,145 @@
+#include "qa/page/report.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "io/output.h"
+#include "io/record.h"
+#include "qa/page/gallery.h"
+
+static const char *const BLOCK_TITLES[QA_BLOCKS] = {"By the field's conventions", "By the strict definitions",
+                                                    "Merges and rebuild", "Without truth"};
+
+static QaValue figure_in(const json_t *figures, QaBlock block, const char *name) {
+    return qa_value(json_object_get(json_object_get(figures, qa_block_name(block)), name));
+}
+
+static bool has_truth(const json_t *figures) {
+    return figure_in(figures, QA_BLOCK_TRACKS, "events_with_truth").value > 0;
+}
+
+QaText report_setting_text(const json_t *value) {
+    if (json_is_number(value)) return qa_text("%.9g", json_number_value(value));
+    if (json_is_boolean(value)) return qa_text("%d", json_is_true(value));
+    return qa_text("%s", json_is_string(value) ? json_string_value(value) : "–");
+}
+
+void report_describe_run(Document *document, const char *label, const json_t *record) {
+    const json_t *events = json_object_get(record, "events");
+    const char *backend = json_text_at(record, "backend"), *data = json_text_at(record, "dataset");
+    const double threads = json_number_at(record, "threads");
+    double clusters = 0;
+    for (size_t i = 0; i < json_array_size(events); i++)
+        clusters += json_number_at(json_array_get(events, i), "clusters");
+    document_paragraph(document, TONE_PLAIN, "%s: %zu event%s with %.0f clusters%s%s, on %s (%s%s), version %s.", label,
+                       json_array_size(events), json_array_size(events) == 1 ? "" : "s", clusters,
+                       *data ? " from " : "", data, json_text_at(record, "device"), backend,
+                       strcmp(backend, "cpu") ? "" : qa_text(", %.0f thread%s", threads, threads == 1 ? "" : "s").text,
+                       json_text_at(record, "version"));
+}
+
+static void write_block(Document *page, const json_t *figures, QaBlock block) {
+    const Column columns[] = {{BLOCK_TITLES[block], -1}, {"Name", -1}, {"Value", 1}, {0}};
+    const char *name;
+    json_t *figure;
+    json_object_foreach (json_object_get(figures, qa_block_name(block)), name, figure) {
+        const QaValue value = qa_value(figure);
+        if (isnan(value.value)) continue;
+        if (!page->columns) document_table(page, columns);
+        document_row(page, TONE_PLAIN, (const char *[]){value.title, name, qa_value_text(value).text});
+    }
+    if (page->columns) document_table_end(page);
+}
+
+static void write_blocks(Document *page, const char *heading, const json_t *figures, QaBlock first, QaBlock second) {
+    document_heading(page, heading);
+    fputs("<div class=\"columns\">\n", page->file);
+    write_block(page, figures, first);
+    write_block(page, figures, second);
+    fputs("</div>\n", page->file);
+}
+
+static void write_time(Document *page, const Timings *timings, const Timing *timing) {
+    const double share = timings->wall.median > 0 ? 100 * timing->median / timings->wall.median : 0;
+    document_row(page, TONE_PLAIN,
+                 (const char *[]){timing->name, timing->stage, qa_text("%.3f", timing->median).text,
+                                  qa_text("%.3f", timing->ms[0]).text,
+                                  qa_text("%.3f", timing->ms[timings->samples - 1]).text,
+                                  qa_text("%.1f%%", share).text});
+}
+
+static void write_times(Document *page, const Timings *timings) {
+    static const Column columns[] = {
+        {"Kernel", -1}, {"Stage", -1}, {"Median (ms)", 1}, {"Fastest", 1}, {"Slowest", 1}, {"Share", 1}, {0}};
+    if (timings->samples == 0) return;
+    document_heading(page, "Kernel times");
+    document_paragraph(page, TONE_PLAIN, "Summed over the events; %zu run%s.", timings->samples,
+                       timings->samples == 1 ? "" : "s");
+    fputs("<div class=\"columns\">\n", page->file);
+    gallery_kernels(page, timings, NULL);
+    document_table(page, columns);
+    for (int i = 0; i < timings->count; i++) write_time(page, timings, &timings->kernels[i]);
+    write_time(page, timings, &timings->wall);
+    document_table_end(page);
+    fputs("</div>\n", page->file);
+}
+
+static void write_settings(Document *page, const json_t *record) {
+    static const Column columns[] = {{"Setting", -1}, {"Value", 1}, {0}};
+    const char *name;
+    json_t *value;
+    document_heading(page, "Settings");
+    document_table(page, columns);
+    json_object_foreach (json_object_get(record, "settings"), name, value) {
+        document_row(page, TONE_PLAIN, (const char *[]){name, report_setting_text(value).text});
+    }
+    document_table_end(page);
+}
+
+static void write_page(FILE *file, const json_t *record, const json_t *figures, const QaHistograms *histograms,
+                       const Timings *timings) {
+    Document page = page_begin(file, "TPC tracking QA");
+    report_describe_run(&page, "Run", record);
+    document_paragraph(&page, TONE_PLAIN, "A click on a plot saves it as SVG.%s",
+                       has_truth(figures) ? "" : " The data have no truth, so there is no efficiency or resolution.");
+    if (has_truth(figures)) write_blocks(&page, "Headline figures", figures, QA_BLOCK_FIELD, QA_BLOCK_STRICT);
+    gallery_write(&page, histograms, NULL);
+    write_blocks(&page, "Further figures", figures, QA_BLOCK_STAGES, QA_BLOCK_TRACKS);
+    write_times(&page, timings);
+    write_settings(&page, record);
+    page_end(&page);
+}
+
+bool report_write(const char *path, const json_t *record, const json_t *figures, const QaHistograms *histograms,
+                  TpcError *error) {
+    json_t *records = json_pack("[O]", record);
+    if (!records) return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to write %s", path);
+    Timings timings;
+    Output output;
+    bool ok = timings_read(&timings, records, error) && output_open(&output, path, error);
+    if (ok) {
+        write_page(output.file, record, figures, histograms, &timings);
+        ok = output_commit(&output, error);
+    }
+    timings_free(&timings);
+    json_decref(records);
+    return ok;
+}
+
+void report_print_headlines(const json_t *figures, FILE *file) {
+    static const char *const names[] = {"eff_core", "eff_soft", "eff_secondary", "eff_whole",  "clone_core",
+                                        "fake",     "attached", "wrong_hits",    "res_qpt_pct"};
+    static const Column columns[] = {{"figure", -14}, {"value", 18}, {"", -1}, {0}};
+    Document text = {.file = file};
+    if (!has_truth(figures)) {
+        document_heading(&text, "QA: the data have no truth, so only track statistics and dE/dx were filled.");
+        return;
+    }
+    document_heading(&text, "QA by the strict definitions (qa.json and report.html have more)");
+    document_table(&text, columns);
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        const QaValue value = figure_in(figures, QA_BLOCK_STRICT, names[i]);
+        document_row(&text, TONE_PLAIN, (const char *[]){names[i], qa_value_text(value).text, value.title});
+    }
+    document_table_end(&text);
+}

@@ -1,0 +1,18 @@
+/* report.html: the figures, the plots and the kernel times of one run. */
+#ifndef QA_PAGE_REPORT_H
+#define QA_PAGE_REPORT_H
+
+#include "qa/page/document.h"
+#include "qa/results.h"
+
+/* `record` and `figures` are the contents of run.json and qa.json. */
+bool report_write(const char *path, const json_t *record, const json_t *figures, const QaHistograms *histograms,
+                  TpcError *error);
+void report_print_headlines(const json_t *figures, FILE *file);
+
+/* One sentence on a run: its data, its device and its version. */
+void report_describe_run(Document *document, const char *label, const json_t *record);
+/* A setting's value in run.json as text; "–" for NULL. */
+QaText report_setting_text(const json_t *value);
+
+#endif

@@ -1,0 +1,42 @@
+/* Quality assurance: sums over events, and the files that show them.
+ *
+ *     Qa *qa = qa_create(error);
+ *     qa_add_event(qa, ...) for each event, or qa_add_folder(qa, ...) for each part of a run
+ *     qa_write(qa, record, folder, error);
+ *
+ * However the events are divided among parts, the files are the same. */
+#ifndef QA_QA_H
+#define QA_QA_H
+
+#include <jansson.h>
+
+#include "io/path.h"
+#include "qa/sums.h"
+
+#define QA_FIGURES_FILE "qa.json"
+#define QA_SUMS_FILE "qa-sums.npz"
+
+enum { QA_PARTICLES_FORMAT = 1 };
+
+typedef struct Qa Qa;
+
+Qa *qa_create(TpcError *error); /* NULL on failure */
+void qa_destroy(Qa *qa);
+QaSums *qa_sums(Qa *qa);
+
+/* The event may be empty or lack truth, and the result may lack cluster owners and history. With truth, and unless
+ * `folder` is NULL, the fate of each particle goes to a file there. `threads` 0 means all cores. */
+bool qa_add_event(Qa *qa, const TpcDetector *detector, const Event *event, const TpcResult *result, int threads,
+                  const char *folder, TpcError *error);
+Path qa_particles_path(const char *folder, int event);
+
+/* Adds the sums that qa_write left in a folder. */
+bool qa_add_folder(Qa *qa, const char *folder, TpcError *error);
+
+/* Writes histograms.root, qa.json, report.html and the sums. `record` is the content of run.json. */
+bool qa_write(const Qa *qa, const json_t *record, const char *folder, TpcError *error);
+
+/* Prints the headline figures. */
+void qa_print(const Qa *qa, FILE *file);
+
+#endif

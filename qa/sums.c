@@ -1,0 +1,173 @@
+/* Books histograms and figures, and keeps them in a NumPy archive, one array each. */
+#include "qa/sums.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/input.h"
+#include "io/npz.h"
+
+enum { SUMS_FORMAT = 1 };
+
+QaText qa_text(const char *format, ...) {
+    QaText result;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(result.text, sizeof result.text, format, arguments);
+    va_end(arguments);
+    return result;
+}
+
+void qa_fill_2d(QaCounts *counts, double x, double y, int64_t entries) {
+    const Histogram *shape = &counts->shape;
+    counts->cells[histogram_bin(&shape->y, y) * (shape->x.bins + 2) + histogram_bin(&shape->x, x)] +=
+        entries * QA_WHOLE_WEIGHT;
+}
+
+static void *allocate(QaSums *sums, size_t count, size_t size) {
+    void *memory = sums->failed ? NULL : calloc(count, size);
+    sums->failed = !memory;
+    return memory;
+}
+
+static QaCounts *append_counts(QaSums *sums, const char *name, const char *title) {
+    QaCounts *counts = allocate(sums, 1, sizeof *counts);
+    if (!counts) return NULL;
+    snprintf(counts->shape.name, sizeof counts->shape.name, "%s", name);
+    snprintf(counts->shape.title, sizeof counts->shape.title, "%s", title);
+    *(sums->counts ? &sums->last_counts->next : &sums->counts) = counts;
+    return sums->last_counts = counts;
+}
+
+QaCounts *qa_book(QaSums *sums, const char *name, const char *title, HistogramAxis x, HistogramAxis y) {
+    QaCounts *counts = append_counts(sums, name, title);
+    if (!counts) return NULL;
+    counts->shape.x = x, counts->shape.y = y;
+    counts->cells = allocate(sums, histogram_cell_count(&counts->shape), sizeof *counts->cells);
+    return counts;
+}
+
+void qa_book_derived(QaSums *sums, const char *name, const char *title, const char *y_title, QaRecipe recipe,
+                     const QaCounts *source, QaCounts *const *wholes) {
+    QaCounts *counts = append_counts(sums, name, title);
+    if (!counts) return;
+    counts->shape.x = source->shape.x, counts->shape.y.title = y_title, counts->shape.derived = true;
+    counts->recipe = recipe, counts->source = source;
+    for (int i = 0; wholes && i < QA_WHOLES && wholes[i]; i++) counts->wholes[i] = wholes[i];
+}
+
+QaFigure *qa_book_figure(QaSums *sums, QaBlock block, QaFigureInfo info) {
+    QaFigure *figure = allocate(sums, 1, sizeof *figure);
+    if (!figure) return NULL;
+    const bool percent = info.kind == QA_PERCENT || info.kind == QA_EFFICIENCY;
+    *figure = (QaFigure){.block = block, .kind = info.kind, .better = info.better, .unit = percent ? "%" : ""};
+    figure->name = qa_text("%s", info.name), figure->title = qa_text("%s", info.title);
+    if (info.unit) figure->unit = info.unit;
+    if (info.kind == QA_QUANTILE) figure->spread = allocate(sums, 1, sizeof *figure->spread);
+    *(sums->figures ? &sums->last_figure->next : &sums->figures) = figure;
+    return sums->last_figure = figure;
+}
+
+void qa_sums_free(QaSums *sums) {
+    for (QaCounts *counts = sums->counts, *next; counts; counts = next) {
+        next = counts->next;
+        free(counts->cells);
+        free(counts);
+    }
+    for (QaFigure *figure = sums->figures, *next; figure; figure = next) {
+        next = figure->next;
+        free(figure->spread);
+        free(figure->marks);
+        free(figure);
+    }
+    *sums = (QaSums){0};
+}
+
+const char *qa_block_name(QaBlock block) {
+    static const char *const names[QA_BLOCKS] = {"field", "strict", "stages", "tracks"};
+    return names[block];
+}
+
+QaText qa_figure_key(const QaFigure *figure) {
+    return qa_text("%s.%s", qa_block_name(figure->block), figure->name.text);
+}
+
+static NpzArray words(const char *name, const void *data, size_t bytes) {
+    NpzArray array = NPZ_ARRAY("", int64_t, bytes / sizeof(int64_t), 1, data);
+    snprintf(array.name, sizeof array.name, "%.63s", name);
+    return array;
+}
+
+/* The format, then views of all the numbers in `sums`. The caller frees the list. */
+static NpzArray *list_arrays(const QaSums *sums, int *count, TpcError *error) {
+    static const int64_t format = SUMS_FORMAT;
+    size_t most = 1;
+    for (const QaCounts *counts = sums->counts; counts; counts = counts->next) most++;
+    for (const QaFigure *figure = sums->figures; figure; figure = figure->next) most++;
+    NpzArray *arrays = allocate_array(most, sizeof *arrays, "the list of QA sums", error), *next = arrays;
+    if (!arrays) return NULL;
+    *next++ = words("format", &format, sizeof format);
+    for (const QaCounts *counts = sums->counts; counts; counts = counts->next)
+        if (counts->cells)
+            *next++ = words(counts->shape.name, counts->cells, histogram_cell_count(&counts->shape) * sizeof(int64_t));
+    for (const QaFigure *figure = sums->figures; figure; figure = figure->next)
+        *next++ = figure->spread ? words(qa_figure_key(figure).text, figure->spread, sizeof *figure->spread)
+                                 : words(qa_figure_key(figure).text, &figure->ratio, sizeof figure->ratio);
+    *count = (int)(next - arrays);
+    return arrays;
+}
+
+bool qa_sums_write(const QaSums *sums, const char *path, TpcError *error) {
+    int count = 0;
+    NpzArray *arrays = list_arrays(sums, &count, error);
+    const bool ok = arrays && npz_write(path, arrays, count, error);
+    free(arrays);
+    return ok;
+}
+
+/* The numbers of the stored array that has the name and size of `own`, or NULL. */
+static const int64_t *stored_words(const Npz *file, const NpzArray *own) {
+    const NpzArray *stored = npz_find(file, own->name);
+    const bool fits = stored && !strcmp(stored->type, own->type) && stored->width == 1 && stored->rows == own->rows;
+    return fits ? stored->data : NULL;
+}
+
+static bool add_words(int64_t *sum, const int64_t *stored, uint64_t count) {
+    /* Far above any real sum, and low enough that a whole array of them can be added up. */
+    const int64_t most = INT64_MAX / 2;
+    int64_t room = most;
+    for (uint64_t i = 0; i < count; i++) {
+        if (stored[i] < 0 || stored[i] > room - sum[i]) return false;
+        room -= sum[i] += stored[i];
+    }
+    return true;
+}
+
+static bool add_arrays(const NpzArray *own, int count, const Npz *file, const char *path, bool complete,
+                       TpcError *error) {
+    const int64_t *format = stored_words(file, &own[0]);
+    if (!format || *format != SUMS_FORMAT)
+        return !complete || tpc_fail(error, TPC_BAD_INPUT, "%s does not hold QA sums of format %d", path, SUMS_FORMAT);
+    for (int i = 1; i < count; i++) {
+        const int64_t *stored = stored_words(file, &own[i]);
+        if (!stored && complete)
+            return tpc_fail(error, TPC_BAD_INPUT, "%s is from another version: %s is missing or has other bins", path,
+                            own[i].name);
+        if (stored && !add_words((int64_t *)own[i].data, stored, own[i].rows))
+            return tpc_fail(error, TPC_BAD_INPUT, "%s is damaged: %s has an impossible count", path, own[i].name);
+    }
+    return true;
+}
+
+bool qa_sums_add_file(QaSums *sums, const char *path, bool complete, TpcError *error) {
+    Npz file;
+    if (!npz_read(path, &file, error)) return false;
+    int count = 0;
+    NpzArray *own = list_arrays(sums, &count, error);
+    const bool ok = own && add_arrays(own, count, &file, path, complete, error);
+    free(own);
+    npz_free(&file);
+    return ok;
+}

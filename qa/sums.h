@@ -1,0 +1,118 @@
+/* Everything that QA adds up over events: histograms and figures, booked by the topics of qa/topics/.
+ *
+ * All of it is whole numbers, so the sums do not depend on the order of events, on threads, or on how the events were
+ * divided among processes. Ratios and widths are recipes, worked out only at the end. */
+#ifndef QA_SUMS_H
+#define QA_SUMS_H
+
+#include "io/histogram.h"
+#include "qa/match.h"
+#include "qa/statistics.h"
+
+/* A short formatted string, as a value. */
+typedef struct {
+    char text[128];
+} QaText;
+
+QaText qa_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* ---- histograms ---- */
+
+typedef enum {
+    QA_COUNTED,
+    QA_SHARE, /* source / (the sum of the wholes), in percent */
+    QA_MEAN,  /* these three describe the y distribution of the source in each bin of x */
+    QA_RMS,
+    QA_WIDTH /* half of the central 68.3% interval */
+} QaRecipe;
+
+enum { QA_WHOLES = 3 };
+
+typedef struct QaCounts QaCounts;
+struct QaCounts {
+    Histogram shape; /* without cells */
+    int64_t *cells;  /* QA_WHOLE_WEIGHT for each entry; NULL unless it is counted */
+    QaRecipe recipe;
+    const QaCounts *source, *wholes[QA_WHOLES];
+    QaCounts *next;
+};
+
+static inline void qa_fill_weight(QaCounts *counts, double x, int64_t weight) {
+    counts->cells[histogram_bin(&counts->shape.x, x)] += weight;
+}
+
+static inline void qa_fill(QaCounts *counts, double x) { qa_fill_weight(counts, x, QA_WHOLE_WEIGHT); }
+
+void qa_fill_2d(QaCounts *counts, double x, double y, int64_t entries);
+
+/* ---- figures ---- */
+
+typedef enum { QA_BLOCK_FIELD, QA_BLOCK_STRICT, QA_BLOCK_STAGES, QA_BLOCK_TRACKS, QA_BLOCKS } QaBlock;
+
+typedef enum {
+    QA_PERCENT,    /* of qa_ratio_add */
+    QA_EFFICIENCY, /* a percentage of particles, from qa_mark, which compare can follow particle by particle */
+    QA_AVERAGE,    /* of qa_ratio_add, as it is */
+    QA_TOTAL,      /* of qa_total_add */
+    QA_QUANTILE    /* 68.3% of the magnitudes of qa_spread_add are smaller */
+} QaFigureKind;
+
+typedef enum { QA_NEITHER, QA_HIGHER, QA_LOWER, QA_NEAR_ONE, QA_DIRECTIONS } QaBetter;
+
+typedef enum { QA_NOT_IN_SAMPLE, QA_MISSED, QA_PASSED } QaMark;
+
+typedef struct {
+    const char *name, *title;
+    QaFigureKind kind;
+    QaBetter better;
+    const char *unit; /* NULL: none, or percent */
+} QaFigureInfo;
+
+typedef struct QaFigure QaFigure;
+struct QaFigure {
+    QaBlock block;
+    QaText name, title;
+    QaFigureKind kind;
+    QaBetter better;
+    const char *unit;
+    QaRatio ratio;
+    QaSpread *spread; /* of a quantile */
+    uint8_t *marks;   /* of an efficiency: a QaMark for each particle of the latest event */
+    QaFigure *next;
+};
+
+static inline void qa_total_add(QaFigure *figure, int64_t count) { figure->ratio.units++, figure->ratio.part += count; }
+
+static inline void qa_mark(QaFigure *figure, uint32_t particle, bool passed) {
+    qa_ratio_add(&figure->ratio, passed, 1);
+    figure->marks[particle] = passed ? QA_PASSED : QA_MISSED;
+}
+
+/* ---- booking ---- */
+
+typedef struct {
+    QaCounts *counts, *last_counts; /* in the order of booking */
+    QaFigure *figures, *last_figure;
+    bool failed; /* memory was short, and a booking returned NULL */
+} QaSums;
+
+/* For one dimension, `y` has only a title. Axis titles and units must outlast the sums. */
+QaCounts *qa_book(QaSums *sums, const char *name, const char *title, HistogramAxis x, HistogramAxis y);
+/* A histogram that is worked out from `source`. `wholes` ends with NULL if it has fewer than QA_WHOLES. */
+void qa_book_derived(QaSums *sums, const char *name, const char *title, const char *y_title, QaRecipe recipe,
+                     const QaCounts *source, QaCounts *const *wholes);
+QaFigure *qa_book_figure(QaSums *sums, QaBlock block, QaFigureInfo info);
+void qa_sums_free(QaSums *sums);
+
+/* ---- storing ---- */
+
+const char *qa_block_name(QaBlock block);
+/* "strict.eff_core": a figure's name among the arrays of a file. */
+QaText qa_figure_key(const QaFigure *figure);
+
+bool qa_sums_write(const QaSums *sums, const char *path, TpcError *error);
+/* Adds a stored file. What it lacks, being of another version, is an error if `complete` and otherwise stays as it is.
+ */
+bool qa_sums_add_file(QaSums *sums, const char *path, bool complete, TpcError *error);
+
+#endif

@@ -1,0 +1,29 @@
+/* The times in run records, as samples that cover all events. */
+#ifndef QA_TIMINGS_H
+#define QA_TIMINGS_H
+
+#include <jansson.h>
+
+#include "tpctrack.h"
+
+/* Its strings belong to the records. */
+typedef struct {
+    const char *name, *stage;
+    int stage_number;   /* in the order of first appearance */
+    double *ms, median; /* the samples are sorted */
+} Timing;
+
+typedef struct {
+    size_t samples; /* of every Timing; 0 if a record has no times */
+    Timing wall, *kernels;
+    int count;
+} Timings;
+
+/* `records` is an array of run.json contents. One record gives a sample for each run: the sum over its events. Several
+ * give one sample each, their median, since the runs of one process share its luck. */
+bool timings_read(Timings *timings, const json_t *records, TpcError *error);
+void timings_free(Timings *timings);
+/* The kernel of the same name and stage, or NULL. */
+const Timing *timings_find(const Timings *timings, const Timing *kernel);
+
+#endif

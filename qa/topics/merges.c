@@ -1,0 +1,81 @@
+/* Right and wrong merges by kind. Each piece is labelled with the particle that has most of its hits, and a merge is
+ * right if the two labels agree. The chi2 of all candidate pairs shows where a cut would separate the two. */
+#include "qa/topics/topic.h"
+
+typedef struct {
+    QaCounts *merges[2], *chi2[2]; /* [right] */
+    QaFigure *count, *right, *wrong;
+} Kind;
+
+typedef struct {
+    Kind kinds[TPC_MERGE_KIND_COUNT];
+    QaFigure *fake_sector_tracks, *fake_collected;
+} Merges;
+
+static const struct {
+    const char *name, *figure, *title;
+} KIND[TPC_MERGE_KIND_COUNT] = {{"Within", "within_sector", "within a sector"},
+                                {"Across", "across_sectors", "across sectors"},
+                                {"Electrode", "across_electrode", "across the electrode"},
+                                {"Legs", "looper_legs", "of looper legs"}};
+
+static QaFigure *book_figure(QaSums *sums, const char *name, const char *title, QaFigureKind kind) {
+    return qa_book_figure(sums, QA_BLOCK_STAGES, (QaFigureInfo){name, title, kind, QA_NEITHER, NULL});
+}
+
+static void book_kind(Kind *kind, QaSums *sums, const char *name, const char *figure, const char *title) {
+    for (int right = 1; right >= 0; right--) {
+        const char *word = right ? "Right" : "Wrong";
+        kind->merges[right] =
+            qa_book(sums, qa_text("merges%s%sVsPt", name, word).text, qa_text("%s merges %s", word, title).text,
+                    QA_AXIS[QA_VS_PT], (HistogramAxis){.title = "merges"});
+        kind->chi2[right] =
+            qa_book(sums, qa_text("pairs%s%sChi2", name, word).text, qa_text("%s candidates %s", word, title).text,
+                    (HistogramAxis){"#chi^{2}", 50, 0.01, 1000, true}, (HistogramAxis){.title = "pairs"});
+    }
+    qa_book_derived(sums, qa_text("mergeShare%sVsPt", name).text, qa_text("Right merges %s", title).text,
+                    "right merges (%)", QA_SHARE, kind->merges[1],
+                    (QaCounts *[]){kind->merges[0], kind->merges[1], NULL});
+    kind->count = book_figure(sums, qa_text("merges_%s", figure).text, qa_text("Merges %s", title).text, QA_TOTAL);
+    kind->right =
+        book_figure(sums, qa_text("right_%s", figure).text, qa_text("Right merges %s", title).text, QA_PERCENT);
+    kind->wrong =
+        book_figure(sums, qa_text("wrong_%s", figure).text, qa_text("Wrong merges %s", title).text, QA_PERCENT);
+}
+
+static void book(void *state, QaSums *sums) {
+    Merges *merges = state;
+    merges->fake_sector_tracks = book_figure(sums, "fake_sector_tracks", "Fake sector tracks", QA_PERCENT);
+    merges->fake_collected = book_figure(sums, "fake_collected", "Fake tracks before the rebuild", QA_PERCENT);
+    for (int i = 0; i < TPC_MERGE_KIND_COUNT; i++)
+        book_kind(&merges->kinds[i], sums, KIND[i].name, KIND[i].figure, KIND[i].title);
+}
+
+static void fill_fakes(QaFigure *figure, const QaMatch *match, uint64_t count) {
+    for (uint64_t i = 0; i < count; i++)
+        qa_ratio_add(&figure->ratio, match->tracks[i].kind == QA_TRACK_FAKE, match->tracks[i].kind != QA_TRACK_SHORT);
+}
+
+static void fill_pair(Kind *kind, const QaEvent *event, const TpcMergePair *pair) {
+    const QaMatched *pieces = pair->kind == TPC_MERGE_LOOPER_LEGS ? &event->collected : &event->sector_tracks;
+    const uint32_t first = pieces->match.tracks[pair->first].particle;
+    const bool right = first != TPC_NONE && first == pieces->match.tracks[pair->second].particle;
+    if (pair->verdict != TPC_MERGE_UNREACHABLE) qa_fill(kind->chi2[right], pair->chi2);
+    if (pair->verdict != TPC_MERGE_ACCEPTED) return;
+    qa_fill(kind->merges[right], first == TPC_NONE ? 0 : pieces->census->particles[first].pt);
+    qa_total_add(kind->count, 1);
+    qa_ratio_add(&kind->right->ratio, right, 1);
+    qa_ratio_add(&kind->wrong->ratio, !right, 1);
+}
+
+static bool fill(void *state, const QaEvent *event) {
+    Merges *merges = state;
+    const TpcHistory *history = &event->result->history;
+    fill_fakes(merges->fake_sector_tracks, &event->sector_tracks.match, history->sector_tracks.count);
+    fill_fakes(merges->fake_collected, &event->collected.match, history->collected.count);
+    for (uint64_t i = 0; i < history->pair_count; i++)
+        fill_pair(&merges->kinds[history->pairs[i].kind], event, &history->pairs[i]);
+    return true;
+}
+
+const QaTopic qa_merges_topic = {sizeof(Merges), true, book, fill};

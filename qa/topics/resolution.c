@@ -1,0 +1,101 @@
+/* Residuals and pulls of the best track of each findable primary. Residuals are in the field's quantities: angles and
+ * relative pT. Pulls are those of the fitted parameters. */
+#include "qa/topics/topic.h"
+
+#include <math.h>
+
+enum { QUANTITIES = QA_PARAMETERS + 1, RESIDUAL_BINS = 200, PULL_BINS = 60, PULL_RANGE = 6 };
+
+typedef struct {
+    QaCounts *residuals[QUANTITIES][QA_AXES], *pulls[QUANTITIES][QA_AXES];
+    QaFigure *resolution[QUANTITIES], *pull[QUANTITIES];
+} Resolution;
+
+#define QUANTITY(name, figure, symbol, text, unit, range)                                                              \
+    { name, figure, symbol, text, unit, symbol " residual (" unit ")", symbol " resolution (" unit ")", range }
+static const struct {
+    const char *name, *figure, *symbol, *text, *unit, *residual_title, *width_title;
+    double range;
+} QUANTITY[QUANTITIES] = {QUANTITY("Y", "y", "y", "y", "mm", 10),
+                          QUANTITY("Z", "z", "z", "z", "mm", 10),
+                          QUANTITY("Phi", "phi", "#varphi", "φ", "mrad", 25),
+                          QUANTITY("Lambda", "lambda", "#lambda", "λ", "mrad", 25),
+                          QUANTITY("Pt", "pt", "p_{T}", "pT", "%", 25),
+                          QUANTITY("Time", "time", "collision time", "collision time", "bins", 50)};
+
+/* The mean, r.m.s. and width of `source` in each bin, named <prefix>mean_<suffix> and so on. */
+static void book_profiles(QaSums *sums, const QaCounts *source, const char *prefix, const char *suffix,
+                          const char *subject, const char *mean_title, const char *width_title) {
+    static const struct {
+        QaRecipe recipe;
+        const char *name, *title;
+    } PROFILES[] = {{QA_MEAN, "mean", "Mean"}, {QA_RMS, "rms", "R.m.s."}, {QA_WIDTH, "width", "68% half width"}};
+    for (size_t i = 0; i < sizeof PROFILES / sizeof *PROFILES; i++)
+        qa_book_derived(sums, qa_text("%s%s_%s", prefix, PROFILES[i].name, suffix).text,
+                        qa_text("%s of the %s", PROFILES[i].title, subject).text,
+                        PROFILES[i].recipe == QA_MEAN ? mean_title : width_title, PROFILES[i].recipe, source, NULL);
+}
+
+static void book_histograms(Resolution *resolution, QaSums *sums, int i, QaAxis axis) {
+    const QaText suffix = qa_text("%s_vs_%s", QUANTITY[i].name, QA_AXIS_NAME[axis]);
+    const QaText residual = qa_text("%s residual", QUANTITY[i].symbol), pull = qa_text("%s pull", QUANTITY[i].symbol);
+    resolution->residuals[i][axis] = qa_book(
+        sums, qa_text("res_%s", suffix.text).text, residual.text, QA_AXIS[axis],
+        (HistogramAxis){QUANTITY[i].residual_title, RESIDUAL_BINS, -QUANTITY[i].range, QUANTITY[i].range, false});
+    book_profiles(sums, resolution->residuals[i][axis], "", suffix.text, residual.text, QUANTITY[i].residual_title,
+                  QUANTITY[i].width_title);
+    resolution->pulls[i][axis] = qa_book(sums, qa_text("pull_%s", suffix.text).text, pull.text, QA_AXIS[axis],
+                                         (HistogramAxis){"pull", PULL_BINS, -PULL_RANGE, PULL_RANGE, false});
+    book_profiles(sums, resolution->pulls[i][axis], "pull_", suffix.text, pull.text, "mean pull", "pull width");
+}
+
+static void book(void *state, QaSums *sums) {
+    Resolution *resolution = state;
+    for (int i = 0; i < QUANTITIES; i++) {
+        for (int axis = 0; axis < QA_AXES; axis++) book_histograms(resolution, sums, i, axis);
+        const QaText name = qa_text("resolution_%s", QUANTITY[i].figure);
+        const QaText title = qa_text("Resolution in %s", QUANTITY[i].text);
+        resolution->resolution[i] = qa_book_figure(
+            sums, QA_BLOCK_FIELD, (QaFigureInfo){name.text, title.text, QA_QUANTILE, QA_LOWER, QUANTITY[i].unit});
+    }
+    for (int i = 0; i < QUANTITIES; i++) {
+        const QaText name = qa_text("pull_%s", QUANTITY[i].figure), title = qa_text("Pull of %s", QUANTITY[i].text);
+        const QaBetter better = i == QA_TIME ? QA_NEITHER : QA_NEAR_ONE; /* its error is not the tracker's own */
+        resolution->pull[i] =
+            qa_book_figure(sums, QA_BLOCK_FIELD, (QaFigureInfo){name.text, title.text, QA_QUANTILE, better, NULL});
+    }
+}
+
+static void fill_particle(Resolution *resolution, const QaEvent *event, uint32_t track, uint32_t particle) {
+    const QaPlace place = qa_place(event->field.census, particle);
+    const QaResiduals fit = qa_residuals(event, track, particle);
+    const float *param = &event->result->tracks.param[QA_PARAMETERS * (size_t)track];
+    const double residuals[QUANTITIES] = {10 * fit.residual[0],
+                                          10 * fit.residual[1],
+                                          1000 * (asin((double)param[2]) - asin(fit.truth[2])),
+                                          1000 * (atan((double)param[3]) - atan(fit.truth[3])),
+                                          100 * (fabs(fit.truth[4] / param[4]) - 1),
+                                          fit.residual[QA_TIME]};
+    for (int i = 0; i < (event->detector->continuous ? QUANTITIES : QA_PARAMETERS); i++) {
+        for (int axis = 0; axis < QA_AXES; axis++) {
+            if (!place.shown[axis]) continue;
+            qa_fill_2d(resolution->residuals[i][axis], place.at[axis], residuals[i], 1);
+            qa_fill_2d(resolution->pulls[i][axis], place.at[axis], fit.pull[i], 1);
+        }
+        if (!place.accepted) continue;
+        qa_spread_add(resolution->resolution[i]->spread, residuals[i]);
+        qa_spread_add(resolution->pull[i]->spread, fit.pull[i]);
+    }
+}
+
+static bool fill(void *state, const QaEvent *event) {
+    const Truth *truth = &event->event->truth;
+    for (uint32_t i = 0; truth->particles && i < truth->particle_count; i++) {
+        const QaParticle *particle = &event->field.census->particles[i];
+        const uint32_t track = event->field.match.particles[i].best_track;
+        if (particle->enough && particle->primary && track != TPC_NONE) fill_particle(state, event, track, i);
+    }
+    return true;
+}
+
+const QaTopic qa_resolution_topic = {sizeof(Resolution), true, book, fill};

@@ -1,0 +1,75 @@
+/* What the topics share: axes, cuts and residuals. */
+#include "qa/topics/topic.h"
+
+#include <math.h>
+
+static const float PRIMARY_MIN_PT = 0.1F;        /* GeV/c */
+static const double CURVATURE = -0.000299792458; /* 1/cm for 1 kG and q/pT = 1 */
+static const double LUMINOUS_LENGTH = 6;         /* cm: the r.m.s. of the collisions' z at the LHC */
+
+const HistogramAxis QA_AXIS[QA_AXES] = {{"local y (cm)", 51, -40, 40, false},
+                                        {"z (cm)", 51, -100, 100, false},
+                                        {"#varphi (rad)", 144, 0, 2 * M_PI, false},
+                                        {"#eta", 31, -1.5, 1.5, false},
+                                        {"p_{T} (GeV/c)", 50, 0.01, 20, true}};
+const HistogramAxis QA_ROW_AXIS = {"pad row", TPC_ROWS, 0, TPC_ROWS, false};
+const char *const QA_AXIS_NAME[QA_AXES] = {"Y", "Z", "Phi", "Eta", "Pt"};
+
+static double azimuth(double x, double y) { return atan2(-y, -x) + M_PI; }
+
+QaPlace qa_place(const QaCensus *census, uint32_t particle) {
+    if (!census->event->truth.particles) return (QaPlace){.accepted = true};
+    const McParticle *mc = &census->event->truth.particles[particle];
+    const QaParticle *counted = &census->particles[particle];
+    const double sector = 4 * M_PI / TPC_SECTORS, alpha = (floor(azimuth(mc->x, mc->y) / sector) + 0.5) * sector;
+    const bool central = fabsf(counted->eta) <= QA_MAX_ETA, hard = !counted->primary || counted->pt >= PRIMARY_MIN_PT;
+    const bool accepted = central && hard;
+    return (QaPlace){
+        .at = {mc->y * cos(alpha) - mc->x * sin(alpha), mc->z, azimuth(mc->px, mc->py), counted->eta, counted->pt},
+        .shown = {accepted, accepted, accepted, hard, central},
+        .accepted = accepted};
+}
+
+static void move_truth(const QaEvent *event, uint32_t track, const McParticle *mc, double truth[QA_PARAMETERS + 1]) {
+    const TpcTracks *tracks = &event->result->tracks;
+    const double cosine = cos((double)tracks->alpha[track]), sine = sin((double)tracks->alpha[track]);
+    const double pt = hypot((double)mc->px, (double)mc->py), tgl = mc->pz / pt, qpt = mc->charge / 3.0 / pt;
+    const double dx = tracks->x[track] - (mc->x * cosine + mc->y * sine);
+    const double snp = (mc->py * cosine - mc->px * sine) / pt;
+    const double moved_snp = fmin(fmax(snp + CURVATURE * event->detector->bz * qpt * dx, -0.999), 0.999);
+    const double dy = dx * (snp + moved_snp) / (sqrt(1 - snp * snp) + sqrt(1 - moved_snp * moved_snp));
+    const double late = event->detector->continuous ? (double)tracks->time0[track] - mc->time0 : 0;
+    truth[0] = mc->y * cosine - mc->x * sine + dy;
+    truth[1] = mc->z + copysign(hypot(dx, dy), dx) * tgl + copysign(1, mc->z) * late * event->detector->drift_velocity;
+    truth[2] = moved_snp, truth[3] = tgl, truth[4] = qpt, truth[QA_TIME] = mc->time0;
+}
+
+/* Tracks carry no error for time0, so this is the one that its method implies. The two sides fix the time of a track
+ * that crosses the electrode. Any other is taken to meet the beam line at z = 0, give or take the luminous length. */
+static double time_error(const QaEvent *event, uint32_t track) {
+    const TpcTracks *tracks = &event->result->tracks;
+    const float *cov = &tracks->cov[15 * (size_t)track];
+    const double lever = tracks->x[track], z_z = cov[2], z_tgl = cov[7], tgl_tgl = cov[9];
+    const double at_beam = z_z - 2 * lever * z_tgl + lever * lever * tgl_tgl + LUMINOUS_LENGTH * LUMINOUS_LENGTH;
+    return sqrt(tracks->flags[track] & TPC_TRACK_CROSSES_ELECTRODE ? z_z : at_beam) / event->detector->drift_velocity;
+}
+
+QaResiduals qa_residuals(const QaEvent *event, uint32_t track, uint32_t particle) {
+    const TpcTracks *tracks = &event->result->tracks;
+    QaResiduals result;
+    move_truth(event, track, &event->event->truth.particles[particle], result.truth);
+    for (size_t i = 0; i < QA_PARAMETERS; i++) {
+        result.residual[i] = tracks->param[QA_PARAMETERS * (size_t)track + i] - result.truth[i];
+        result.pull[i] = result.residual[i] / sqrt((double)tracks->cov[15 * (size_t)track + i * (i + 3) / 2]);
+    }
+    result.residual[QA_TIME] = tracks->time0[track] - result.truth[QA_TIME];
+    result.pull[QA_TIME] = result.residual[QA_TIME] / time_error(event, track);
+    return result;
+}
+
+int qa_plane_of(const TpcEvent *event, uint32_t cluster) {
+    int plane = 0;
+    for (int span = 4096; span; span /= 2)
+        if (plane + span < TPC_PLANES && event->plane_start[plane + span] <= cluster) plane += span;
+    return plane;
+}
