@@ -60,7 +60,8 @@ typedef struct {
     X(run) \
     /* generate */ \
     X(info) \
-    /* compare, diff */ \
+    X(compare) \
+    X(diff) \
     X(merge) \
     /* explain */
 /* clang-format on */

@@ -36,7 +36,8 @@ typedef struct {
 #define RUN_OUTPUTS(X) \
     X(tracks, "tracks", "write tracks.N.npz for each event") \
     X(csv, "csv", "write tracks.N.csv and hits.N.csv for each event") \
-    /* qa, stages */
+    X(qa, "qa", "write histograms.root, qa.json and report.html") \
+    X(stages, "dump-stages", "write stages.N.npz for each event: the result of every stage, for diff")
 /* clang-format on */
 
 #define DECLARE_OUTPUT(name, option, help) extern const RunOutput name##_output;

@@ -1,0 +1,29 @@
+/* An output folder of `tpctrack run`, or a folder of several such: the rounds of one benchmark. */
+#ifndef QA_COMPARE_RUN_FOLDER_H
+#define QA_COMPARE_RUN_FOLDER_H
+
+#include "io/record.h"
+#include "qa/timings.h"
+
+typedef struct {
+    const char *path;
+    json_t *records;      /* the run.json of each round */
+    Timings timings;      /* of all rounds */
+    Path main;            /* the first round that has QA, or else the first round */
+    const json_t *record; /* that round's */
+    json_t *figures;      /* that round's qa.json, or NULL */
+} RunFolder;
+
+/* The folder must be freed even after a failure. */
+bool run_folder_read(RunFolder *folder, const char *path, TpcError *error);
+void run_folder_free(RunFolder *folder);
+
+/* Whether the run wrote a file. One that is merely in its folder may be left from an earlier run. */
+bool record_lists_file(const json_t *record, const char *path);
+
+bool records_share_device(const json_t *a, const json_t *b);
+bool records_share_data(const json_t *a, const json_t *b);
+/* Whether both list the same events with the same `key`. */
+bool records_share_events(const json_t *a, const json_t *b, const char *key);
+
+#endif
