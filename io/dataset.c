@@ -10,6 +10,7 @@
 #include "io/event_file.h"
 #include "io/input.h"
 #include "io/output.h"
+#include "io/trd_labels.h"
 
 enum { LONGEST_FRAME = 114049 /* 256 orbits, which a length of -1 stands for */ };
 
@@ -68,8 +69,8 @@ static bool read_companions(DataSet *data, TpcError *error) {
     } else {
         data->lacks_settings = true;
     }
-    if (!input_find(data->folder.text, "tpctransform.dump", &path))
-        dataset_note(data, "no tpctransform.dump: the nominal geometry and drift velocity apply");
+    if (!calibration_read(data->folder.text, &data->detector, &data->calibration, error)) return false;
+    if (data->calibration.note) dataset_note(data, "%s", data->calibration.note);
     return true;
 }
 
@@ -114,12 +115,7 @@ bool dataset_open(DataSet *data, const char *path, TpcError *error) {
     return ok;
 }
 
-void dataset_close(DataSet *data) {
-    tpc_distortion_destroy((TpcDistortion *)data->detector.distortion);
-    tpc_material_destroy((TpcMaterial *)data->detector.material);
-    data->detector.distortion = NULL;
-    data->detector.material = NULL;
-}
+void dataset_close(DataSet *data) { calibration_free(&data->detector); }
 
 Path dataset_event_path(const DataSet *data, int index) {
     Path path = data->path;
@@ -155,6 +151,9 @@ bool dataset_read(const DataSet *data, int index, unsigned parts, const Allocato
     bool ok = event_file_read(path.text, dataset_truth_path(data, index, &mc) ? mc.text : NULL, &data->detector, parts,
                               event, error);
     if (ok && data->time_cut > 0) ok = event_cut_time(event, data->time_cut, error);
+    if (ok && event->trd.points && data->calibration.trd_obstacle.status != TPC_OK)
+        ok = tpc_fail(error, TPC_BAD_INPUT, "%s", data->calibration.trd_obstacle.message);
+    ok = ok && trd_labels_read(data->folder.text, event, error);
     if (!ok) event_free(event);
     return ok;
 }

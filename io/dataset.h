@@ -3,6 +3,7 @@
 #ifndef IO_DATASET_H
 #define IO_DATASET_H
 
+#include "io/calibration.h"
 #include "io/event.h"
 #include "io/path.h"
 
@@ -15,6 +16,7 @@ typedef struct {
     Path path, folder;
     int first_event, event_count; /* the events are numbered from first_event, which is 0 but for a single file */
     TpcDetector detector;
+    CalibrationReport calibration;
     int frame_bins;      /* the declared length of a time frame; 0 in triggered data */
     int time_cut;        /* if positive, clusters from this time bin on are dropped */
     bool lacks_settings; /* the field and read-out are those of the nominal detector */

@@ -43,6 +43,7 @@ typedef struct {
     float *trigger_time;    /* in microseconds */
     int32_t *trigger_first; /* each trigger's first tracklet; checked to rise and to be at most tracklet_count */
     uint8_t *trigger_used;  /* 0: ignore the trigger */
+    uint32_t *labels;       /* with READ_TRUTH: each tracklet's particle or TPC_NONE; NULL if that is not known */
 } TrdData;
 
 /* What to read beside the clusters. The rest of the file is skipped unread. READ_OUTLINE reads only the counts: it

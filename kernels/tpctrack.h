@@ -56,6 +56,7 @@ typedef struct {
 
 typedef struct TpcDistortion TpcDistortion;
 typedef struct TpcMaterial TpcMaterial;
+typedef struct TpcTrdModel TpcTrdModel;
 
 /* Geometry and calibration. Start from tpc_detector_nominal, then change what differs. */
 typedef struct {
@@ -68,6 +69,7 @@ typedef struct {
     TpcRow rows[TPC_ROWS];
     const TpcDistortion *distortion; /* NULL: none */
     const TpcMaterial *material;     /* for the way to and through the TRD; NULL: a mean budget */
+    const TpcTrdModel *trd_model;    /* NULL: that of the field */
 } TpcDetector;
 
 TpcDetector tpc_detector_nominal(void);
@@ -113,6 +115,7 @@ typedef struct {
     int32_t grid_count;
     const TpcSpline *splines[TPC_DIRECTIONS]; /* TPC_PLANES each; a NULL or all-zero inverse is found by iteration */
     float weight[TPC_DIRECTIONS][3];          /* of this map's x, y and z in the sum of all maps */
+    float z_offset;                           /* an alignment: added to every shift, without a weight */
 } TpcDistortionMap;
 
 /* Checks and copies the maps. `*distortion` becomes NULL if they shift no cluster. */
@@ -147,6 +150,26 @@ TpcMaterial *tpc_material_create(const TpcMaterialLayer *layers, int count, TpcE
 void tpc_material_destroy(TpcMaterial *material);
 /* What lies on the straight segment between two global points. */
 TpcMaterialBudget tpc_material_between(const TpcMaterial *material, const float from[3], const float to[3]);
+
+/* ---- TRD ---- */
+
+/* The errors of a tracklet, for a track at snp = sin(phi) and slope = tan(phi), with n tracklets in the chamber:
+ *
+ *   expected dy    = dy_by_snp[0] + dy_by_snp[1] snp + dy_by_snp[2] snp^2 + dy_by_slope slope
+ *   variance of dy = dy_variance + dy_variance_by_snp (snp - dy_best_snp)^2 + dy_variance_by_tracklet n
+ *   variance of y  = (y_error + y_error_by_slope |slope|)^2 + y_variance_by_snp (snp - y_best_snp)^2
+ *                    + (y_error_by_pull[0] p + y_error_by_pull[1] p^2)^2 + y_variance_by_tracklet n
+ *
+ * where p is the pull of dy, at most 10. The track's z lies z_by_tgl tan(lambda) beyond the tracklet's. */
+struct TpcTrdModel {
+    float dy_by_snp[3], dy_by_slope;
+    float dy_variance, dy_variance_by_snp, dy_best_snp, dy_variance_by_tracklet;
+    float y_error, y_error_by_slope, y_variance_by_snp, y_best_snp, y_error_by_pull[2], y_variance_by_tracklet;
+    float z_by_tgl;
+};
+
+/* The model in force: the detector's own, or else the one measured in its field. */
+TpcTrdModel tpc_trd_model(const TpcDetector *detector);
 
 /* ---- settings ---- */
 

@@ -64,6 +64,8 @@ static const char *spline_fault(const TpcDistortionMap *map, const TpcSpline *sp
 static bool check_map(const TpcDistortionMap *map, TpcError *error) {
     if (map->grid_count < 1 || map->grid_count > MAX_GRIDS || !map->splines[TPC_FORWARD])
         return tpc_fail(error, TPC_BAD_INPUT, "a distortion map needs forward splines and 1 to %d grids", MAX_GRIDS);
+    if (!all_within(&map->z_offset, 1, DISTORTION_LIMIT))
+        return tpc_fail(error, TPC_BAD_INPUT, "a distortion map's offset in z is beyond %g cm", DISTORTION_LIMIT);
     for (int grid = 0; grid < map->grid_count; grid++)
         for (int axis = 0; axis < 2; axis++)
             if (!axis_valid(map->grids[grid].positions[axis], map->grids[grid].knots[axis]))
@@ -139,6 +141,7 @@ bool tpc_distortion_create(const TpcDistortionMap *maps, int count, TpcDistortio
     bool has_forward = false;
     for (const TpcDistortionMap *map = maps; map < maps + count; map++) {
         if (!check_map(map, error)) return false;
+        head.z_offset += map->z_offset;
         const bool forward = shifts(map, TPC_FORWARD), inverse = shifts(map, TPC_INVERSE);
         if (!forward && !inverse) continue;
         has_forward |= forward;
@@ -146,7 +149,8 @@ bool tpc_distortion_create(const TpcDistortionMap *maps, int count, TpcDistortio
         kept[head.map_count++] = map;
         count_map(map, &counts);
     }
-    if (!has_forward) return true;
+    if (!has_forward && head.z_offset == 0) return true;
+    if (!has_forward) head.map_count = head.has_inverse = 0; /* there is nothing for an inverse to undo */
     if (counts.knots > INT32_MAX) return tpc_fail(error, TPC_BAD_INPUT, "the distortion maps have too many knots");
 
     head.cells_at = sizeof head + (uint64_t)head.map_count * TPC_DIRECTIONS * TPC_PLANES * sizeof(DistortionPatch);

@@ -11,6 +11,7 @@
 struct __attribute__((aligned(16))) TpcDistortion {
     uint64_t bytes, cells_at, knots_at; /* byte offsets from the start of the block */
     int32_t map_count, has_inverse;
+    float z_offset;
     float weight[TPC_MAX_DISTORTION_MAPS][TPC_DIRECTIONS][3];
 };
 
@@ -77,7 +78,8 @@ INLINE void distortion_spline(const TpcDistortion *distortion, const DistortionP
 INLINE void distortion_sum(const TpcDistortion *distortion, int direction, int plane, float y, float z,
                            float shift[3]) {
     const DistortionPatch *patches = (const DistortionPatch *)(distortion + 1);
-    shift[0] = shift[1] = shift[2] = 0.0f;
+    shift[0] = shift[1] = 0.0f;
+    shift[2] = distortion->z_offset;
     for (int map = 0; map < distortion->map_count; map++) {
         const DistortionPatch *patch = &patches[(map * TPC_DIRECTIONS + direction) * TPC_PLANES + plane];
         const TpcSplineFrame *frame = &patch->frame;
