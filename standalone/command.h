@@ -58,7 +58,7 @@ typedef struct {
 /* clang-format off */
 #define COMMANDS(X) \
     X(run) \
-    /* generate */ \
+    X(generate) \
     X(info) \
     X(compare) \
     X(diff) \

@@ -113,7 +113,7 @@ bool draft_commit(Draft *draft, TpcError *error) {
     json_array_foreach (names, i, name)
         if (strcmp(json_string_value(name), RECORD_FILE) != 0)
             ok = ok && move_up(draft, json_string_value(name), error);
-    ok = ok && move_up(draft, RECORD_FILE, error);
+    if (path_exists(path_join(draft->path.text, RECORD_FILE).text)) ok = ok && move_up(draft, RECORD_FILE, error);
     json_decref(names);
     pthread_mutex_unlock(&draft->moving);
     return ok;
