@@ -5,7 +5,7 @@ project(tpctrack VERSION 0.1.0 DESCRIPTION "Track finder and benchmark for the A
 option(TPC_TESTS "Build the tests" ON)
 option(TPC_WERROR "Treat warnings as errors" OFF)
 option(TPC_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-option(TPC_STATIC "Link Jansson and Check statically, to run on a machine that lacks them" OFF)
+option(TPC_STATIC "Link Jansson, libpng and Check statically, to run on a machine that lacks them" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, RelWithDebInfo or Debug" FORCE)
@@ -35,6 +35,9 @@ include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(ZLIB REQUIRED)
+if(TPC_STATIC)
+  set(PNG_NAMES libpng16.a)
+endif()
 find_package(PNG REQUIRED)
 find_package(PkgConfig REQUIRED)
 

@@ -56,9 +56,10 @@ json_t *record_create(const DataSet *data, const TpcSettings *settings, const Tp
     const TpcTrackerOptions options = tpc_tracker_options(tracker);
     char device[256] = "";
     tpc_device_name(options.backend, options.device, device, sizeof device);
-    return json_pack("{si ss ss so si so so so so s[]}", "format", RECORD_FORMAT, "version", tpc_version(), "backend",
-                     tpc_backend_name(options.backend), "device", json_text(device), "threads", options.threads,
-                     "dataset", json_text(data->path.text), "dataset_id", json_hash(dataset_identity(data)), "detector",
+    return json_pack("{si ss ss so si sb sb so so so so s[]}", "format", RECORD_FORMAT, "version", tpc_version(),
+                     "backend", tpc_backend_name(options.backend), "device", json_text(device), "threads",
+                     options.threads, "rtc", options.rtc.enabled, "fast_math", options.rtc.fast_math, "dataset",
+                     json_text(data->path.text), "dataset_id", json_hash(dataset_identity(data)), "detector",
                      describe_detector(&data->detector), "settings", describe_settings(settings), "events");
 }
 
@@ -111,6 +112,8 @@ bool record_add_run(json_t *entry, const TpcResult *result) {
         ok = pad_with_zeros(json_object_get(json_array_get(kernels, i), "ms"), earlier + 1);
     if ((double)result->peak_bytes > json_number_at(entry, "peak_bytes"))
         json_integer_set(json_object_get(entry, "peak_bytes"), (json_int_t)result->peak_bytes);
+    if ((double)result->reserved_bytes > json_number_at(entry, "reserved_bytes"))
+        ok = ok && json_object_set_new(entry, "reserved_bytes", json_integer((json_int_t)result->reserved_bytes)) == 0;
     return ok;
 }
 

@@ -93,7 +93,9 @@ def run_trials(arguments: argparse.Namespace, folder: Path) -> dict[Shape | None
     tiny.write_text("sector,row,pad,time\n0,0,10,100\n")
     with ThreadPoolExecutor(os.cpu_count()) as pool:  # only to fill the caches
         list(pool.map(lambda tree: track(arguments.tpctrack, str(tiny), tree, 1), trees.values()))
-    results = {shape: track(arguments.tpctrack, arguments.dataset, tree, arguments.runs) for shape, tree in trees.items()}
+    results = {
+        shape: track(arguments.tpctrack, arguments.dataset, tree, arguments.runs) for shape, tree in trees.items()
+    }
     for shape, (digest, _) in results.items():
         if digest != results[None][0]:
             sys.exit(f"the shape {shape} changes the hash: a kernel depends on the order of its threads")

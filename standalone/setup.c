@@ -15,6 +15,11 @@ const Option setup_options[] = {
     {"device", "N", OPTION_INTEGER, AT(device), "which GPU; --version lists them", 0, 1023},
     {"threads", "N", OPTION_INTEGER, AT(threads), "CPU threads (default: all cores)", 0, 1024},
     {"memory-limit", "SIZE", OPTION_BYTES, AT(memory_limit), "most working memory of a tracker, such as 6G", 0, 0},
+    {"rtc", NULL, OPTION_SWITCH, AT(rtc.enabled), "compile the GPU kernels now, with the settings as constants", 0, 0},
+    {"rtc-source", "DIR", OPTION_PATH, AT(rtc.source), "--rtc with the kernels of this working tree", 0, 0},
+    {"rtc-cache", "DIR", OPTION_PATH, AT(rtc.cache), "--rtc with this cache (default: ~/.cache/tpctrack)", 0, 0},
+    {"fast-math", NULL, OPTION_SWITCH, AT(rtc.fast_math), "--rtc with inexact arithmetic, which changes the hash", 0,
+     0},
     {"set", "NAME=VALUE", OPTION_LIST, AT(assignments), "change a setting; may be repeated, and wins over --config", 0,
      0},
     {"config", "FILE", OPTION_PATH, AT(config), "read settings from a config file or from an earlier run.json", 0, 0},
@@ -51,7 +56,8 @@ static bool create_tracker(Setup *setup, const SetupOptions *options, TpcError *
     const TpcTrackerOptions wanted = {.backend = (TpcBackend)options->backend,
                                       .device = options->device,
                                       .threads = options->threads,
-                                      .memory_limit = options->memory_limit};
+                                      .memory_limit = options->memory_limit,
+                                      .rtc = options->rtc};
     setup->tracker = tpc_tracker_create(&wanted, error);
     return setup->tracker;
 }

@@ -10,6 +10,7 @@ typedef struct {
     int backend; /* a TpcBackend */
     int device, threads;
     uint64_t memory_limit;
+    TpcRtcOptions rtc;
     const char *config;
     Words assignments;   /* NAME=VALUE */
     const char *bz;      /* these three replace what the data set says */

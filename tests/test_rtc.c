@@ -148,6 +148,37 @@ START_TEST(a_mistake_is_reported_with_its_place) {
 }
 END_TEST
 
+/* A stand-in for the executable, whose first kernel is fastest with 64x8. */
+static const char FAKE_TRACKER[] =
+    "#!/bin/sh\n"
+    "while [ $1 != -o ]; do shift; done\n"
+    "grep -q 'ITEM_SHAPE 64, 8' $2/../backend/gpu/launch_shapes.h && ms=1 || ms=2\n"
+    "mkdir -p $2\n"
+    "printf '{\"events\": [{\"hash\": \"%s\", \"kernels\": [{\"name\": \"%s\", \"ms\": [%s]}]}]}' \\\n"
+    "    \"${UNSTEADY:+$ms}\" $KERNEL $ms > $2/run.json\n";
+
+START_TEST(a_tuned_shape_holds_for_its_architecture_only) {
+#define KERNEL_NAME(name, kind) #name,
+    const char *kernel = (const char *[]){TPC_KERNELS(KERNEL_NAME)}[0];
+    RtcRequest request = small_request(_i);
+    write_text("fake", FAKE_TRACKER);
+    setenv("KERNEL", kernel, 1);
+    setenv("TOP", SOURCE_FOLDER, 1);
+    request.architecture = _i == CUDA ? "sm_86" : "gfx908";
+    const char *tune = "python3 \"$TOP/scripts/tune_launches.py\" ./fake data --shapes 128x2,64x8 "
+                       "-o tree/kernels/backend/gpu/launch_shapes.h --architecture";
+    ASSERT_CONTAINS(shell("chmod +x fake; UNSTEADY=1 %s any", tune).err, "changes the hash");
+    shell_ok("%s %s", tune, request.architecture);
+    shell_ok(
+        "cd tree/kernels; cp \"$TOP/tests/probe_kernels.h\" kernels.h; (cat \"$TOP/kernels/backend/gpu/entries.cu\";"
+        "echo 'static_assert(%s_shape.threads == 64 && %s_shape.blocks == 8, \"untuned\");') > backend/gpu/entries.cu",
+        kernel, kernel);
+    ck_assert(!is_cached(request, NULL));
+    request.architecture = _i == CUDA ? "sm_89" : "gfx900";
+    assert_fails(request, TPC_BAD_INPUT, "untuned");
+}
+END_TEST
+
 START_TEST(a_tree_must_suit_the_executable) {
     RtcRequest request = small_request(CUDA);
     shell_ok("echo >> tree/kernels/work.h");
@@ -190,6 +221,7 @@ Suite *rtc_suite(void) {
         if (!has_compiler(target)) continue;
         tcase_add_loop_test(tests, the_built_in_source_compiles_to_every_kernel, target, target + 1);
         tcase_add_loop_test(tests, a_setting_is_a_constant_to_the_last_bit, target, target + 1);
+        tcase_add_loop_test(tests, a_tuned_shape_holds_for_its_architecture_only, target, target + 1);
         tcase_add_loop_test(tests, fast_math_gives_other_code, target, target + 1);
     }
     if (has_compiler(CUDA))
