@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "hash.h"
+#include "io/cluster_csv.h"
 #include "io/event_file.h"
 #include "io/input.h"
 #include "io/output.h"
@@ -96,6 +97,24 @@ static bool count_events(DataSet *data, TpcError *error) {
     return true;
 }
 
+/* A file that is not called a dump and does not start like one is taken for a table. */
+static bool is_dump(const char *path) {
+    Input input;
+    char magic[4] = "";
+    if (strstr(path_name(path), ".dump") || !input_open(&input, path, NULL)) return true;
+    input_read(&input, magic, sizeof magic, "the start", NULL);
+    input_close(&input);
+    return memcmp(magic, "CAv1", sizeof magic) == 0;
+}
+
+static bool inspect_table(DataSet *data, TpcError *error) {
+    char ignored[200];
+    data->lacks_settings = true;
+    if (!cluster_csv_inspect(data->path.text, ignored, sizeof ignored, error)) return false;
+    if (*ignored) dataset_note(data, "these columns are ignored: %s", ignored);
+    return true;
+}
+
 bool dataset_open(DataSet *data, const char *path, TpcError *error) {
     *data = (DataSet){.path = path_format("%s", path), .detector = tpc_detector_nominal()};
     if (!path_exists(path)) return fail_on_file(error, "open the data set", path);
@@ -105,11 +124,11 @@ bool dataset_open(DataSet *data, const char *path, TpcError *error) {
         ok = count_events(data, error) && read_companions(data, error);
     } else {
         const int number = path_number(path, "event");
-        data->kind = DATASET_EVENT_FILE;
+        data->kind = is_dump(path) ? DATASET_EVENT_FILE : DATASET_CSV;
         data->folder = path_parent(path);
         data->first_event = number < 0 ? 0 : number;
         data->event_count = 1;
-        ok = read_companions(data, error);
+        ok = data->kind == DATASET_CSV ? inspect_table(data, error) : read_companions(data, error);
     }
     if (!ok) dataset_close(data);
     return ok;
@@ -143,17 +162,22 @@ bool dataset_check_event(const DataSet *data, int index, TpcError *error) {
     return true;
 }
 
+static bool read_dump(const DataSet *data, unsigned parts, Event *event, TpcError *error) {
+    Path path = dataset_event_path(data, event->index), mc;
+    const bool has_mc = dataset_truth_path(data, event->index, &mc);
+    if (!event_file_read(path.text, has_mc ? mc.text : NULL, &data->detector, parts, event, error)) return false;
+    if (data->time_cut > 0 && !event_cut_time(event, data->time_cut, error)) return false;
+    if (event->trd.points && data->calibration.trd_obstacle.status != TPC_OK)
+        return tpc_fail(error, TPC_BAD_INPUT, "%s", data->calibration.trd_obstacle.message);
+    return trd_labels_read(data->folder.text, event, error);
+}
+
 bool dataset_read(const DataSet *data, int index, unsigned parts, const Allocator *allocator, Event *event,
                   TpcError *error) {
     *event = (Event){.index = index, .allocator = allocator ? *allocator : (Allocator){0}};
-    if (!dataset_check_event(data, index, error)) return false;
-    Path path = dataset_event_path(data, index), mc;
-    bool ok = event_file_read(path.text, dataset_truth_path(data, index, &mc) ? mc.text : NULL, &data->detector, parts,
-                              event, error);
-    if (ok && data->time_cut > 0) ok = event_cut_time(event, data->time_cut, error);
-    if (ok && event->trd.points && data->calibration.trd_obstacle.status != TPC_OK)
-        ok = tpc_fail(error, TPC_BAD_INPUT, "%s", data->calibration.trd_obstacle.message);
-    ok = ok && trd_labels_read(data->folder.text, event, error);
+    const bool ok = dataset_check_event(data, index, error) &&
+                    (data->kind == DATASET_CSV ? cluster_csv_read(data->path.text, parts, event, error)
+                                               : read_dump(data, parts, event, error));
     if (!ok) event_free(event);
     return ok;
 }

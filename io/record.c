@@ -54,13 +54,15 @@ static json_t *describe_detector(const TpcDetector *detector) {
 
 json_t *record_create(const DataSet *data, const TpcSettings *settings, const TpcTracker *tracker) {
     const TpcTrackerOptions options = tpc_tracker_options(tracker);
+    const bool rtc = options.rtc.enabled || options.rtc.source || options.rtc.cache || options.rtc.fast_math;
     char device[256] = "";
     tpc_device_name(options.backend, options.device, device, sizeof device);
-    return json_pack("{si ss ss so si sb sb so so so so s[]}", "format", RECORD_FORMAT, "version", tpc_version(),
+    return json_pack("{si ss ss so si sb sb so so so so sb sb s[]}", "format", RECORD_FORMAT, "version", tpc_version(),
                      "backend", tpc_backend_name(options.backend), "device", json_text(device), "threads",
                      options.threads, "rtc", options.rtc.enabled, "fast_math", options.rtc.fast_math, "dataset",
                      json_text(data->path.text), "dataset_id", json_hash(dataset_identity(data)), "detector",
-                     describe_detector(&data->detector), "settings", describe_settings(settings), "events");
+                     describe_detector(&data->detector), "settings", describe_settings(settings), "rtc", rtc,
+                     "fast_math", options.rtc.fast_math, "events");
 }
 
 /* Tells events apart without a pass over all their clusters. */

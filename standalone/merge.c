@@ -55,7 +55,8 @@ static bool add_operand(json_t *parts, const char *path, TpcError *error) {
 }
 
 static bool check_alike(const json_t *parts, TpcError *error) {
-    static const char *const keys[] = {"version", "dataset_id", "detector", "settings", "outputs", "runs", "refit"};
+    static const char *const keys[] = {"version", "dataset_id", "detector", "settings",
+                                       "outputs", "runs",       "refit",    "fast_math"};
     if (!json_array_size(parts)) return tpc_fail(error, TPC_BAD_INPUT, "there is no finished part to join");
     for (size_t i = 0; i < json_array_size(parts); i++)
         for (size_t k = 0; k < sizeof keys / sizeof *keys; k++) {
