@@ -1,23 +1,52 @@
 # The front door; CMake does the building.
 #
-#   make [BUILD=folder] [OPTIONS="-DTPC_CUDA=OFF ..."] [JOBS=n]    build $(BUILD)/tpctrack
-#   make test [SUITE=topic]                                        build and run the tests
+#   make run                     install missing packages, build, generate a small sample and track it
+#   make test [SUITE=topic]      install missing packages, build and run the tests
+#   make                         only build $(BUILD)/tpctrack
+#   make install [PREFIX=/usr/local] [DESTDIR=folder]
+#   make deb                     a Debian package, in $(BUILD)
+#   make format                  lay out the C code in the house style
+#
+# Each takes BUILD=folder, JOBS=n and OPTIONS="-DTPC_CUDA=off ...". PACKAGES=no installs nothing.
 BUILD ?= build
 OPTIONS ?=
 JOBS ?= $(shell nproc)
+PREFIX ?= /usr/local
+PACKAGES ?= yes
 MAKEFLAGS += --no-print-directory
 
-.PHONY: all configure test clean
+CONFIGURE = cmake -S . -B "$(BUILD)" --log-level=$(if $(wildcard $(BUILD)/CMakeCache.txt),WARNING,STATUS) $(OPTIONS)
+COMPILE = cmake --build "$(BUILD)" -j $(JOBS)
+# Without the right to install, the build may still find all it needs, and says what it lacks if not.
+SET_UP = [ $(PACKAGES) = no ] || scripts/packages.sh $(1) || echo "Going on with the packages that are here."
 
-all: configure
-	@cmake --build $(BUILD) -j $(JOBS) --target tpctrack
+.PHONY: all run test install deb format clean
+.NOTPARALLEL:
 
-configure:
-	@if [ ! -f $(BUILD)/Makefile ] || [ -n '$(OPTIONS)' ]; then cmake -S . -B $(BUILD) $(OPTIONS); fi
+all:
+	@$(CONFIGURE)
+	@$(COMPILE) --target tpctrack tpctrack_library
 
-test: configure
-	@cmake --build $(BUILD) -j $(JOBS)
-	@$(BUILD)/tpctrack_tests $(SUITE)
+run:
+	@$(call SET_UP,build display)
+	@$(MAKE) all
+	"$(BUILD)/tpctrack" generate "$(BUILD)/demo" --preset demo
+	"$(BUILD)/tpctrack" run "$(BUILD)/demo" --runs 3 --qa -o out
+
+test:
+	@$(call SET_UP,build display test)
+	@$(CONFIGURE) -DTPC_TESTS=ON
+	@$(COMPILE) --target tpctrack_tests
+	@"$(BUILD)/tpctrack_tests" $(SUITE)
+
+install: all
+	@DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+
+deb: all
+	@cd "$(BUILD)" && cpack -G DEB
+
+format:
+	git ls-files -z --cached --others --exclude-standard '*.[ch]' '*.cu' | xargs -0 clang-format -i
 
 clean:
-	rm -rf $(BUILD)
+	rm -rf "$(BUILD)"
