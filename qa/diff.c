@@ -208,7 +208,7 @@ static bool diff_events(Diff *diff, TpcError *error) {
 }
 
 bool stages_diff(const char *first, const char *second, FILE *file, bool *different, TpcError *error) {
-    static const char *const compared[] = {"the tracks' hashes", "the track files", "every stage"};
+    static const char *const compared[] = {"the tracks' hashes", "the track files", "any stage"};
     json_t *a = record_read(first, error), *b = a ? record_read(second, error) : NULL;
     Diff diff = {.folders = {first, second}, .records = {a, b}, .file = file, .depth = DEPTH_STAGES};
     const bool ok = b && diff_events(&diff, error);
