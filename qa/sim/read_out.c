@@ -43,10 +43,14 @@ static double centre_error(double spread, double electrons, double slope, double
     return sqrt(0.05 * 0.05 + spread / electrons + 0.015 * slope * slope * height);
 }
 
-static void deposit_piece(Collision *collision, const Trail *trail, Crossing at) {
+/* The piece's middle lies `offset` in x from the row's. */
+static void deposit_piece(Collision *collision, const Trail *trail, Crossing at, double offset) {
     const World *world = collision->world;
     const PadRow *row = &world->rows[at.row];
     Random *random = &collision->random;
+    const double warp_phase = 2.4 * at.sector + 4 * at.y / row->x;
+    at.y += offset * at.dydx;
+    at.z += offset * at.dzdx;
     const int side = at.side ? at.side : at.z < 0 ? -1 : 1;
     const double height = at.height, velocity = world->drift_velocity, gauss = random_gauss(random);
     double drift = world->drift_length - side * at.z;
@@ -62,7 +66,7 @@ static void deposit_piece(Collision *collision, const Trail *trail, Crossing at)
     const double tail = random_flat(random) < 0.02 ? 3 : 1; /* delta rays */
     const double warp = world->options.warp * exp(-(row->x - 85) / 20) * drift / SIM_HALF_LENGTH;
     const double y = at.y + (tail * random_gauss(random) * centre_error(spread_y, electrons, at.dydx, height) +
-                             warp * sin(2.4 * at.sector + 4 * at.y / row->x));
+                             warp * sin(warp_phase));
     drift += tail * random_gauss(random) * centre_error(spread_z, electrons, at.dzdx, height) +
              0.5 * warp * cos(1.7 * at.sector);
 
@@ -80,14 +84,10 @@ static void deposit_piece(Collision *collision, const Trail *trail, Crossing at)
 static void cross_row(Collision *collision, const Trail *trail, Crossing whole) {
     const double width = collision->world->rows[whole.row].width, velocity = collision->world->drift_velocity;
     const int pieces = 1 + (int)(whole.height * fmax(fabs(whole.dydx) / width, fabs(whole.dzdx) / velocity) / 5);
-    for (int i = 0; i < pieces; i++) {
-        Crossing piece = whole;
-        piece.height = whole.height / pieces;
-        const double offset = (i + 0.5) * piece.height - whole.height / 2;
-        piece.y += offset * whole.dydx;
-        piece.z += offset * whole.dzdx;
-        deposit_piece(collision, trail, piece);
-    }
+    Crossing piece = whole;
+    piece.height /= pieces;
+    for (int i = 0; i < pieces; i++)
+        deposit_piece(collision, trail, piece, (i + 0.5) * piece.height - whole.height / 2);
 }
 
 /* The forward map at any x: linear between two rows, constant beyond the first and the last. */
