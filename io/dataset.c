@@ -167,7 +167,7 @@ static bool read_dump(const DataSet *data, unsigned parts, Event *event, TpcErro
     const bool has_mc = dataset_truth_path(data, event->index, &mc);
     if (!event_file_read(path.text, has_mc ? mc.text : NULL, &data->detector, parts, event, error)) return false;
     if (data->time_cut > 0 && !event_cut_time(event, data->time_cut, error)) return false;
-    if (event->trd.points && data->calibration.trd_obstacle.status != TPC_OK)
+    if (event->tpc.trd.points && data->calibration.trd_obstacle.status != TPC_OK)
         return tpc_fail(error, TPC_BAD_INPUT, "%s", data->calibration.trd_obstacle.message);
     return trd_labels_read(data->folder.text, event, error);
 }

@@ -106,10 +106,11 @@ bool event_cut_time(Event *event, int time_bin, TpcError *error) {
 void event_free(Event *event) {
     release_clusters(&event->allocator, event->tpc.clusters);
     const Truth *truth = &event->truth;
-    const TrdData *trd = &event->trd;
-    void *arrays[] = {truth->label_start, truth->labels, truth->particles,  truth->collisions,
-                      trd->tracklets,     trd->points,   trd->trigger_time, trd->trigger_first,
-                      trd->trigger_used,  trd->labels,   event->file_index};
-    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) free(arrays[i]);
+    const TpcTrdData *trd = &event->tpc.trd;
+    const void *arrays[] = {truth->label_start,     truth->labels,      truth->particles,
+                            truth->collisions,      trd->tracklets,     trd->points,
+                            trd->trigger_time,      trd->trigger_first, trd->trigger_used,
+                            truth->tracklet_labels, event->file_index};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) free((void *)arrays[i]);
     *event = (Event){0};
 }

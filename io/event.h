@@ -34,17 +34,8 @@ typedef struct {
     uint32_t particle_count, collision_count;
     McParticle *particles; /* NULL if the data set has labels alone, as a CSV has */
     McCollision *collisions;
+    uint32_t *tracklet_labels; /* one for each TRD tracklet; NULL if they are not known */
 } Truth;
-
-typedef struct {
-    uint32_t tracklet_count, trigger_count;
-    uint64_t *tracklets;
-    float *points;          /* x, y, z, dy of each tracklet; NULL if the event has no space points */
-    float *trigger_time;    /* in microseconds */
-    int32_t *trigger_first; /* each trigger's first tracklet; checked to rise and to be at most tracklet_count */
-    uint8_t *trigger_used;  /* 0: ignore the trigger */
-    uint32_t *labels;       /* with READ_TRUTH: each tracklet's particle or TPC_NONE; NULL if that is not known */
-} TrdData;
 
 /* What to read beside the clusters. The rest of the file is skipped unread. READ_OUTLINE reads only the counts: it
  * leaves the clusters of a dump out, and so accepts one that cannot be tracked. */
@@ -56,7 +47,6 @@ typedef struct {
     int index;
     TpcEvent tpc;
     Truth truth;
-    TrdData trd;
     /* The tracker needs clusters by plane and within the time cut. Where the file's are not, this gives each one's
      * index in the file, which is what track files hold. NULL if the two indices are the same. */
     uint32_t *file_index;

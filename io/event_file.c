@@ -108,29 +108,29 @@ static bool check_finite(const Reader *reader, const float *values, uint64_t cou
 }
 
 static bool read_tracklets(Reader *reader, uint64_t count, TpcError *error) {
-    TrdData *trd = &reader->event->trd;
+    TpcTrdData *trd = &reader->event->tpc.trd;
     trd->tracklet_count = (uint32_t)count;
     trd->tracklets = input_array(&reader->input, count, sizeof *trd->tracklets, reader->what, error);
     return trd->tracklets;
 }
 
 static bool read_points(Reader *reader, uint64_t count, TpcError *error) {
-    TrdData *trd = &reader->event->trd;
+    TpcTrdData *trd = &reader->event->tpc.trd;
     trd->points = read_companion(reader, count, trd->tracklet_count, sizeof(float[4]), error);
     return trd->points && check_finite(reader, trd->points, 4 * count, error);
 }
 
 static bool read_trigger_times(Reader *reader, uint64_t count, TpcError *error) {
-    TrdData *trd = &reader->event->trd;
+    TpcTrdData *trd = &reader->event->tpc.trd;
     trd->trigger_count = (uint32_t)count;
     trd->trigger_time = input_array(&reader->input, count, sizeof *trd->trigger_time, reader->what, error);
     return trd->trigger_time && check_finite(reader, trd->trigger_time, count, error);
 }
 
 static bool read_trigger_starts(Reader *reader, uint64_t count, TpcError *error) {
-    TrdData *trd = &reader->event->trd;
+    TpcTrdData *trd = &reader->event->tpc.trd;
     const uint64_t offset = reader->input.offset;
-    int32_t *first = trd->trigger_first = read_companion(reader, count, trd->trigger_count, sizeof *first, error);
+    const int32_t *first = trd->trigger_first = read_companion(reader, count, trd->trigger_count, sizeof *first, error);
     for (uint64_t i = 0; first && i < count; i++)
         if (first[i] < (i ? first[i - 1] : 0) || (uint32_t)first[i] > trd->tracklet_count)
             return input_fail(&reader->input, offset + i * sizeof *first, error,
@@ -140,20 +140,20 @@ static bool read_trigger_starts(Reader *reader, uint64_t count, TpcError *error)
 }
 
 static bool read_trigger_mask(Reader *reader, uint64_t count, TpcError *error) {
-    TrdData *trd = &reader->event->trd;
+    TpcTrdData *trd = &reader->event->tpc.trd;
     trd->trigger_used = read_companion(reader, count, trd->trigger_count, 1, error);
     return trd->trigger_used;
 }
 
 /* Without a mask, every trigger counts. */
 static bool finish_triggers(Reader *reader, TpcError *error) {
-    TrdData *trd = &reader->event->trd;
+    TpcTrdData *trd = &reader->event->tpc.trd;
     if (!trd->trigger_count || trd->trigger_used) return true;
     if (!trd->trigger_first)
         return input_fail(&reader->input, reader->input.offset, error,
                           "the file is cut off after the TRD trigger times");
-    trd->trigger_used = allocate_array(trd->trigger_count, 1, "the TRD triggers", error);
-    if (trd->trigger_used) memset(trd->trigger_used, 1, trd->trigger_count);
+    uint8_t *used = allocate_array(trd->trigger_count, 1, "the TRD triggers", error);
+    if (used) trd->trigger_used = memset(used, 1, trd->trigger_count);
     return trd->trigger_used;
 }
 

@@ -34,9 +34,15 @@ bool track_file_write(const char *path, const TpcTracks *tracks, const Event *ev
         for (uint64_t i = 0; i < tracks->hit_count; i++) translated[i] = event->file_index[tracks->hit_cluster[i]];
     }
     const int32_t format = TRACK_FILE_FORMAT;
-    NpzArray arrays[1 + TRACK_ARRAY_COUNT] = {NPZ_ARRAY("format", int32_t, 1, 1, &format)};
+    NpzArray arrays[1 + TRACK_ARRAY_COUNT TPC_TRD_ARRAYS(TRACK_FILE_COUNT)] = {
+        NPZ_ARRAY("format", int32_t, 1, 1, &format)};
     track_arrays(&stored, "", arrays + 1);
-    const bool ok = npz_write(path, arrays, 1 + TRACK_ARRAY_COUNT, error);
+    int count = 1 + TRACK_ARRAY_COUNT;
+#define DESCRIBE_IF_THERE(array, type, width)                                                                          \
+    if (tracks->array) arrays[count++] = NPZ_ARRAY(#array, type, tracks->count, width, tracks->array);
+    TPC_TRD_ARRAYS(DESCRIBE_IF_THERE)
+#undef DESCRIBE_IF_THERE
+    const bool ok = npz_write(path, arrays, count, error);
     free(translated);
     return ok;
 }
@@ -105,6 +111,9 @@ static bool load_tracks(const Npz *archive, const char *path, TpcTracks *tracks,
     ok = tracks->array;
     uint64_t rows = tracks->count;
     TPC_TRACK_ARRAYS(LOAD)
+    if (npz_find(archive, "trd_trigger")) {
+        TPC_TRD_ARRAYS(LOAD)
+    }
     rows = tracks->hit_count;
     TPC_HIT_ARRAYS(LOAD)
     rows = tracks->count + 1;
@@ -157,6 +166,7 @@ void track_file_free(TpcTracks *tracks) {
 #define FREE(array, type, width) free(tracks->array);
     TPC_TRACK_ARRAYS(FREE)
     TPC_HIT_ARRAYS(FREE)
+    TPC_TRD_ARRAYS(FREE)
 #undef FREE
     free(tracks->hit_offset);
     *tracks = (TpcTracks){0};

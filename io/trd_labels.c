@@ -12,7 +12,7 @@ typedef struct {
     uint32_t version, count;
 } Head;
 
-static Head head_of(const Event *event) { return (Head){{'T', 'R', 'D', 'L'}, VERSION, event->trd.tracklet_count}; }
+static Head head_of(const Event *event) { return (Head){{'T', 'R', 'D', 'L'}, VERSION, event->tpc.trd.tracklet_count}; }
 static Path name_of(const Event *event) { return path_format("trdlabels.%d.dump", event->index); }
 
 bool trd_labels_write(const char *folder, const Event *event, TpcError *error) {
@@ -20,7 +20,7 @@ bool trd_labels_write(const char *folder, const Event *event, TpcError *error) {
     if (!output_open(&output, path_join(folder, name_of(event).text).text, error)) return false;
     const Head head = head_of(event);
     fwrite(&head, sizeof head, 1, output.file);
-    fwrite(event->trd.labels, sizeof *event->trd.labels, head.count, output.file);
+    fwrite(event->truth.tracklet_labels, sizeof *event->truth.tracklet_labels, head.count, output.file);
     return output_commit(&output, error);
 }
 
@@ -33,7 +33,8 @@ static bool read_labels(Input *input, Event *event, TpcError *error) {
     if (head.count != expected.count)
         return input_fail(input, offsetof(Head, count), error, "it has %u labels, but the event has %u tracklets",
                           head.count, expected.count);
-    uint32_t *labels = event->trd.labels = input_array(input, head.count, sizeof *labels, "the labels", error);
+    uint32_t *labels = event->truth.tracklet_labels =
+        input_array(input, head.count, sizeof *labels, "the labels", error);
     if (!labels) return false;
     for (uint32_t i = 0; i < head.count; i++)
         if (labels[i] != TPC_NONE && labels[i] >= event->truth.particle_count)
@@ -44,7 +45,7 @@ static bool read_labels(Input *input, Event *event, TpcError *error) {
 
 bool trd_labels_read(const char *folder, Event *event, TpcError *error) {
     Path path;
-    if (!event->trd.tracklet_count || !event->truth.particles || !input_find(folder, name_of(event).text, &path))
+    if (!event->tpc.trd.tracklet_count || !event->truth.particles || !input_find(folder, name_of(event).text, &path))
         return true;
     Input input;
     if (!input_open(&input, path.text, error)) return false;

@@ -6,7 +6,7 @@
 #include "io/event.h"
 
 bool trd_labels_write(const char *folder, const Event *event, TpcError *error);
-/* Sets trd.labels, if the file exists and the event has both tracklets and particles. */
+/* Sets truth.tracklet_labels, if the file exists and the event has both tracklets and particles. */
 bool trd_labels_read(const char *folder, Event *event, TpcError *error);
 
 #endif

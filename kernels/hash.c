@@ -47,6 +47,10 @@ uint64_t tpc_tracks_hash(const TpcTracks *tracks) {
     TPC_TRACK_ARRAYS(HASH_ARRAY)
     count = tracks->hit_count;
     TPC_HIT_ARRAYS(HASH_ARRAY)
+    count = tracks->count;
+    if (count && tracks->trd_trigger) {
+        TPC_TRD_ARRAYS(HASH_ARRAY)
+    }
 #undef HASH_ARRAY
     return hash;
 }

@@ -41,10 +41,26 @@ typedef struct {
     uint16_t q_max, q_total;       /* ADC counts */
 } TpcCluster;
 
+enum { TPC_TRD_LAYERS = 6 };
+
+/* O2's TRD tracklets, trigger by trigger and within a trigger by chamber. All zero: there are none. */
+typedef struct {
+    uint32_t tracklet_count, trigger_count;
+    const uint64_t *tracklets;
+    const float *points;          /* x, y, z, dy of each, in its sector's frame; if NULL, the TRD is not matched */
+    const float *trigger_time;    /* in microseconds */
+    const int32_t *trigger_first; /* each trigger's first tracklet */
+    const uint8_t *trigger_used;  /* 0: ignore the trigger */
+} TpcTrdData;
+
+/* 30 sector + 6 stack + layer */
+#define TPC_TRD_CHAMBER(tracklet) ((int32_t)((tracklet) >> 50 & 0x3ff))
+
 /* One event or time frame. Clusters lie plane by plane, in any order within a plane. */
 typedef struct {
     const TpcCluster *clusters;
     uint32_t plane_start[TPC_PLANES + 1]; /* the last entry is the number of clusters */
+    TpcTrdData trd;
 } TpcEvent;
 
 /* ---- detector ---- */
@@ -248,6 +264,12 @@ enum {
 #define TPC_HIT_ARRAYS(X)                                                                                              \
     X(hit_cluster, uint32_t, 1)                                                                                        \
     X(hit_state, uint8_t, 1)
+/* Per track, and NULL unless the TRD was matched: its trigger and its tracklet in each layer, or TPC_NONE, and their
+ * chi2. A matched track has its trigger's time0, and its outer parameters hold at its last tracklet. */
+#define TPC_TRD_ARRAYS(X)                                                                                              \
+    X(trd_trigger, uint32_t, 1)                                                                                        \
+    X(trd_tracklet, uint32_t, TPC_TRD_LAYERS)                                                                          \
+    X(trd_chi2, float, 1)
 
 typedef struct {
     uint64_t count, hit_count;
@@ -255,6 +277,7 @@ typedef struct {
 #define TPC_DECLARE_ARRAY(name, type, width) type *name;
     TPC_TRACK_ARRAYS(TPC_DECLARE_ARRAY)
     TPC_HIT_ARRAYS(TPC_DECLARE_ARRAY)
+    TPC_TRD_ARRAYS(TPC_DECLARE_ARRAY)
 #undef TPC_DECLARE_ARRAY
 } TpcTracks;
 

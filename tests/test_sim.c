@@ -12,6 +12,7 @@
 
 START_TEST(presets_keep_their_bytes) {
     static const char *const PRESETS[][2] = {{"demo", "9342082b01ee26c8a00d4fa994e1fd63"},
+                                             {"rough --collisions 2 --dndeta 40", "71ee9b653faa4dc6ce37d65c1619265d"},
                                              {"central", "733bf1e4a98458da8182d8c1d5fad372"}};
     const Outcome sum = shell_ok("tpctrack generate data --preset %s && md5sum data/event.0.dump", PRESETS[_i][0]);
     ASSERT_CONTAINS(sum.out, PRESETS[_i][1]);
@@ -47,16 +48,16 @@ START_TEST(a_written_event_reads_back_as_it_was_made) {
     ck_assert(data.detector.bz == 2 && data.detector.uniform_field && data.detector.continuous);
     ASSERT_OK(dataset_read(&data, 1, READ_TRUTH | READ_TRD, NULL, &read, &error));
     const uint32_t clusters = event_clusters(&made);
-    ck_assert(clusters > 5000 && made.trd.tracklet_count > 20);
+    ck_assert(clusters > 5000 && made.tpc.trd.tracklet_count > 20);
     ASSERT_SAME(tpc.plane_start, TPC_PLANES + 1);
     ASSERT_SAME(tpc.clusters, clusters);
     ASSERT_SAME(truth.label_start, clusters + 1);
     ASSERT_SAME(truth.labels, made.truth.label_start[clusters]);
     ASSERT_SAME(truth.particles, made.truth.particle_count);
-    ASSERT_SAME(trd.tracklets, made.trd.tracklet_count);
-    ASSERT_SAME(trd.points, 4 * (size_t)made.trd.tracklet_count);
-    ASSERT_SAME(trd.labels, made.trd.tracklet_count);
-    ASSERT_SAME(trd.trigger_time, made.trd.trigger_count);
+    ASSERT_SAME(tpc.trd.tracklets, made.tpc.trd.tracklet_count);
+    ASSERT_SAME(tpc.trd.points, 4 * (size_t)made.tpc.trd.tracklet_count);
+    ASSERT_SAME(truth.tracklet_labels, made.tpc.trd.tracklet_count);
+    ASSERT_SAME(tpc.trd.trigger_time, made.tpc.trd.trigger_count);
     event_free(&made);
     event_free(&read);
     dataset_close(&data);
@@ -69,14 +70,14 @@ START_TEST(a_tracklet_word_agrees_with_its_space_point) {
     options.collisions = 1, options.trd = true;
     Event event;
     ASSERT_OK(sim_event(&options, 0, &event, &error));
-    ck_assert_uint_gt(event.trd.tracklet_count, 100);
-    for (size_t i = 0; i < event.trd.tracklet_count; i++) {
-        const uint64_t word = event.trd.tracklets[i];
+    ck_assert_uint_gt(event.tpc.trd.tracklet_count, 100);
+    for (size_t i = 0; i < event.tpc.trd.tracklet_count; i++) {
+        const uint64_t word = event.tpc.trd.tracklets[i];
         const int half = (int)(word >> 49 & 0x7ff), column = (int)(word >> 43 & 3), layer = half / 2 % 6;
         const int position = (int)((word >> 32 & 0x7ff) ^ 0x400) - 0x400,
                   slope = (int)((word >> 24 & 0xff) ^ 0x80) - 0x80;
         const double width = 0.635 + 0.03 * layer;
-        const float *point = event.trd.points + 4 * i;
+        const float *point = event.tpc.trd.points + 4 * i;
         ck_assert_double_eq_tol(point[0], 300.2 + 12.6 * layer, 1e-4);
         ck_assert_double_eq_tol(point[1], width * (position / 40.0 + 18 * (column + 4 * (half % 2)) - 64), 0.011);
         ck_assert_double_eq_tol(point[3], -19.4 * width * slope / 1024, 0.008);
@@ -165,7 +166,7 @@ END_TEST
 Suite *sim_suite(void) {
     Suite *suite = suite_create("sim");
     TCase *tests = add_case(suite);
-    tcase_add_loop_test(tests, presets_keep_their_bytes, 0, 2);
+    tcase_add_loop_test(tests, presets_keep_their_bytes, 0, 3);
     ADD_TESTS(tests, bytes_depend_on_the_seed_and_the_event_but_not_on_threads, the_trd_only_adds_to_an_event,
               a_written_event_reads_back_as_it_was_made, a_tracklet_word_agrees_with_its_space_point,
               the_map_undoes_the_distortion_that_it_gave, options_change_a_preset, a_generated_folder_is_replaced_whole,

@@ -126,27 +126,33 @@ static int by_trigger_and_chamber(const void *first, const void *second) {
     return (a->point[1] > b->point[1]) - (a->point[1] < b->point[1]);
 }
 
-static bool pack_tracklets(const Tracklet *all, size_t count, size_t max_triggers, TrdData *trd, TpcError *error) {
-    trd->tracklets = allocate_array(count, sizeof *trd->tracklets, "TRD tracklets", error);
-    trd->points = allocate_array(count, sizeof all->point, "TRD space points", error);
-    trd->labels = allocate_array(count, sizeof *trd->labels, "TRD labels", error);
-    trd->trigger_time = allocate_array(max_triggers, sizeof *trd->trigger_time, "TRD triggers", error);
-    trd->trigger_first = allocate_array(max_triggers, sizeof *trd->trigger_first, "TRD triggers", error);
-    trd->trigger_used = allocate_array(max_triggers, sizeof *trd->trigger_used, "TRD triggers", error);
-    if (!trd->tracklets || !trd->points || !trd->labels || !trd->trigger_time || !trd->trigger_first ||
-        !trd->trigger_used)
-        return false;
-    trd->tracklet_count = (uint32_t)count;
+static bool pack_triggers(const Tracklet *all, size_t count, size_t most, TpcTrdData *trd, TpcError *error) {
+    float *time = allocate_array(most, sizeof *time, "TRD triggers", error);
+    int32_t *first = allocate_array(most, sizeof *first, "TRD triggers", error);
+    uint8_t *used = allocate_array(most, sizeof *used, "TRD triggers", error);
+    trd->trigger_time = time, trd->trigger_first = first, trd->trigger_used = used;
+    if (!time || !first || !used) return false;
     for (size_t i = 0; i < count; i++) {
-        trd->tracklets[i] = all[i].word;
-        trd->labels[i] = all[i].label;
-        for (int k = 0; k < 4; k++) trd->points[4 * i + k] = all[i].point[k];
         if (i > 0 && all[i].time == all[i - 1].time) continue;
-        trd->trigger_time[trd->trigger_count] = (float)(all[i].time * SIM_BIN_US);
-        trd->trigger_first[trd->trigger_count] = (int32_t)i;
-        trd->trigger_used[trd->trigger_count++] = 1;
+        time[trd->trigger_count] = (float)(all[i].time * SIM_BIN_US);
+        first[trd->trigger_count] = (int32_t)i;
+        used[trd->trigger_count++] = 1;
     }
     return true;
+}
+
+static bool pack_tracklets(const Tracklet *all, size_t count, Event *event, TpcError *error) {
+    uint64_t *words = allocate_array(count, sizeof *words, "TRD tracklets", error);
+    float *points = allocate_array(count, sizeof all->point, "TRD space points", error);
+    uint32_t *labels = event->truth.tracklet_labels = allocate_array(count, sizeof *labels, "TRD labels", error);
+    event->tpc.trd = (TpcTrdData){.tracklet_count = (uint32_t)count, .tracklets = words, .points = points};
+    if (!words || !points || !labels) return false;
+    for (size_t i = 0; i < count; i++) {
+        words[i] = all[i].word;
+        labels[i] = all[i].label;
+        for (size_t k = 0; k < 4; k++) points[4 * i + k] = all[i].point[k];
+    }
+    return pack_triggers(all, count, event->truth.collision_count, &event->tpc.trd, error);
 }
 
 bool collect_tracklets(const World *world, Collision *collisions, Event *event, TpcError *error) {
@@ -166,7 +172,7 @@ bool collect_tracklets(const World *world, Collision *collisions, Event *event, 
             if (next->label != TPC_NONE) next->label += event->truth.collisions[c].first;
         }
     qsort(all, count, sizeof *all, by_trigger_and_chamber);
-    const bool ok = pack_tracklets(all, count, (size_t)collision_count, &event->trd, error);
+    const bool ok = pack_tracklets(all, count, event, error);
     free(all);
     return ok;
 }

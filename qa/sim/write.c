@@ -46,7 +46,7 @@ static void put_clusters(FILE *file, const Event *event) {
     for (uint32_t i = 0; i < label_count; i++) put64(file, o2_label(&event->truth, event->truth.labels[i]));
 }
 
-static void put_trd(FILE *file, const TrdData *trd) {
+static void put_trd(FILE *file, const TpcTrdData *trd) {
     put_section(file, ID_TRACKLETS, trd->tracklets, trd->tracklet_count, sizeof *trd->tracklets);
     put_section(file, ID_SPACE_POINTS, trd->points, trd->tracklet_count, 4 * sizeof *trd->points);
     put_section(file, ID_TRIGGERS, trd->trigger_time, trd->trigger_count, sizeof *trd->trigger_time);
@@ -64,8 +64,8 @@ static bool write_event(const Event *event, const char *folder, TpcError *error)
     put_section(output.file, ID_TRUTH, truth->particles, truth->particle_count, sizeof *truth->particles);
     if (truth->particle_count)
         put_section(output.file, ID_TRUTH, truth->collisions, truth->collision_count, sizeof *truth->collisions);
-    put_trd(output.file, &event->trd);
-    return output_commit(&output, error) && (!event->trd.labels || trd_labels_write(folder, event, error));
+    put_trd(output.file, &event->tpc.trd);
+    return output_commit(&output, error) && (!event->truth.tracklet_labels || trd_labels_write(folder, event, error));
 }
 
 static bool write_settings(const World *world, const char *folder, TpcError *error) {
@@ -84,7 +84,7 @@ static bool write_settings(const World *world, const char *folder, TpcError *err
 static void log_event(FILE *log, const Event *event) {
     fprintf(log, "event %d: %u clusters, %u particles", event->index, event_clusters(event),
             event->truth.particle_count);
-    if (event->trd.tracklet_count) fprintf(log, ", %u TRD tracklets", event->trd.tracklet_count);
+    if (event->tpc.trd.tracklet_count) fprintf(log, ", %u TRD tracklets", event->tpc.trd.tracklet_count);
     fputc('\n', log);
     fflush(log);
 }
