@@ -10,6 +10,62 @@
 #ifndef TPC_KERNEL_LIST_H
 #define TPC_KERNEL_LIST_H
 
-#define TPC_KERNELS(X) X(find_time_range, PLANE_ITEM)
+/* clang-format off */
+#define TPC_KERNELS(X) \
+    X(find_time_range, ITEM) \
+    X(count_cells, PLANE_ITEM) \
+    X(fill_cells, PLANE_ITEM) \
+    X(pack_hits, PLANE_ITEM) \
+    X(measure_crowding, PLANE_ITEM) \
+    X(link_hits, PLANE_LANES) \
+    X(keep_mutual_links, ITEM) \
+    X(find_chains, PLANE_ITEM) \
+    X(record_links, ITEM) \
+    X(pick_seeds, ITEM) \
+    X(record_seeds, ITEM) \
+    X(follow_seeds, LANES) \
+    X(key_by_quality, ITEM) \
+    X(note_ranks, ITEM) \
+    X(key_by_rows, ITEM) \
+    X(claim_hits, ITEM) \
+    X(judge_tracklets, ITEM) \
+    X(keep_tracklets, ITEM) \
+    X(mark_spare_hits, ITEM) \
+    X(copy_spare_hits, ITEM) \
+    X(index_spare_hits, ITEM) \
+    X(fit_sector_tracks, LANES) \
+    X(fit_tracks, LANES) \
+    X(key_inner_ends, ITEM) \
+    X(gather_inner_ends, ITEM) \
+    X(find_partners, ITEM) \
+    X(list_pairs, ITEM) \
+    X(bid_for_partners, ITEM) \
+    X(accept_pairs, ITEM) \
+    X(validate_links, ITEM) \
+    X(judge_pairs, LANES) \
+    X(mark_first_pieces, ITEM) \
+    X(collect_tracks, ITEM) \
+    X(rebuild_tracks, LANES) \
+    X(remove_clones, ITEM) \
+    X(claim_runners_up, ITEM) \
+    X(settle_hits, ITEM) \
+    X(remove_short_tracks, ITEM) \
+    X(list_candidates, ITEM) \
+    X(mark_candidates, ITEM) \
+    X(measure_dedx, LANES) \
+    X(claim_track_hits, LANES) \
+    X(classify_clusters, ITEM) \
+    X(follow_loopers, LANES) \
+    X(describe_turns, LANES) \
+    X(key_turns, ITEM) \
+    X(find_next_legs, ITEM) \
+    X(judge_legs, ITEM) \
+    X(key_by_time, ITEM) \
+    X(count_leg_hits, ITEM) \
+    X(count_track_hits, ITEM) \
+    X(export_tracks, ITEM) \
+    X(export_hits, ITEM) \
+    X(number_tracks, ITEM)
+/* clang-format on */
 
 #endif

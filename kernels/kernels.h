@@ -2,12 +2,25 @@
 #ifndef TPC_KERNELS_H
 #define TPC_KERNELS_H
 
-#include "math/lanes.h"
-#include "work.h"
-
-KERNEL find_time_range(const Work *w, int32_t plane, int32_t hit) {
-    (void)plane;
-    atomic_max(w->last_time, (int32_t)(w->clusters[hit].time_flags & 0xffffff));
-}
+#include "finish/classify.h"
+#include "finish/dedx.h"
+#include "finish/export.h"
+#include "finish/follow_loopers.h"
+#include "fit/fit_tracks.h"
+#include "fit/order.h"
+#include "merge/collect.h"
+#include "merge/find_partners.h"
+#include "merge/join_loopers.h"
+#include "merge/judge_pairs.h"
+#include "merge/pairs.h"
+#include "prepare/sort_hits.h"
+#include "rebuild/ambiguities.h"
+#include "rebuild/candidates.h"
+#include "rebuild/rebuild_tracks.h"
+#include "sector/follow_seeds.h"
+#include "sector/link_hits.h"
+#include "sector/pick_seeds.h"
+#include "sector/select_tracklets.h"
+#include "sector/spare_hits.h"
 
 #endif

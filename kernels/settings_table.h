@@ -9,12 +9,71 @@
 
 /* clang-format off */
 #define TPC_SETTINGS(SWITCH, INTEGER, REAL, CHOICE) \
-    INTEGER(min_hits, 10, 3, 152, "fewest hits of a track") \
+    /* Seeds */ \
+    REAL(link_slope_y, 1.2, 0.1, 10, "largest dy/dx of a link in the first pass") \
+    REAL(link_slope_z, 1.7, 0.1, 10, "largest dz/dx of a link in the first pass") \
+    REAL(link_steep_factor, 2.8, 0, 10, "the second pass links the hits left over, at slopes this many times larger; 0: no second pass") \
+    REAL(link_chi2, 14, 1, 100, "largest chi2 of three hits against a straight line") \
+    INTEGER(seed_hits, 4, 3, 40, "fewest linked hits that make a seed") \
+    INTEGER(sector_track_hits, 6, 4, 152, "fewest hits of a sector track") \
+    /* Search */ \
+    SWITCH(follow_across_sectors, 1, "follow seeds into neighbouring sectors") \
+    REAL(search_window, 4, 1, 10, "half width of the search window, in standard deviations") \
+    REAL(miss_cost, 2.5, 0, 20, "log-likelihood lost by a first row without a hit; further rows cost less") \
+    REAL(give_up, 9, 0, 100, "a search ends when its log-likelihood is this far below its best") \
+    REAL(search_slack, 0.002, 0, 0.1, "random turn per row (rad) that searches allow at the innermost row, for distortion left uncorrected") \
+    REAL(max_snp, 0.99, 0.5, 0.999, "largest |sin(phi)| at which a track is followed") \
+    REAL(steep_snp, 0.95, 0.5, 0.999, "hits beyond this |sin(phi)| stay on the track but do not update the fit") \
+    /* Merge */ \
+    SWITCH(merge_within_sectors, 1, "merge sector tracks that end in one sector") \
+    SWITCH(merge_across_sectors, 1, "merge sector tracks across sector borders") \
+    SWITCH(merge_across_electrode, 1, "merge sector tracks across the central electrode") \
+    SWITCH(merge_loopers, 1, "join the legs of a looper") \
     REAL(merge_chi2, 30, 0, 1000, "largest chi2 of two sector tracks that merge") \
+    INTEGER(merge_gap, 45, 0, 151, "most pad rows between two sector tracks that merge") \
+    INTEGER(merge_overlap, 10, 0, 151, "most pad rows in which two sector tracks that merge overlap") \
+    REAL(looper_chi2, 16, 0, 1000, "largest chi2 of two looper legs that join") \
+    SWITCH(validate, 0, "check that merge links are mutual and acyclic, and that each piece is in one track") \
+    /* Rebuild */ \
     SWITCH(rebuild, 1, "choose every track's hits again with the fitted track in hand") \
+    SWITCH(rebuild_replace, 1, "replace or drop hits that do not fit the interpolated track") \
+    SWITCH(rebuild_fill, 1, "fill rows without a hit") \
+    SWITCH(rebuild_inward, 1, "extend tracks inward") \
+    SWITCH(rebuild_outward, 1, "extend tracks outward") \
+    SWITCH(rebuild_share, 1, "let a track keep a hit that a better track has too") \
+    INTEGER(rebuild_rounds, 2, 1, 3, "rounds of bidding for hits; in each, a loser tries its next candidate") \
+    REAL(max_shared, 0.35, 0, 1, "largest fraction of its hits that a track may share with better ones") \
+    REAL(clone_shared, 0.6, 0, 1, "a track that loses this fraction of its hits to better ones is removed") \
+    INTEGER(min_hits, 10, 4, 152, "fewest hits of a track") \
+    REAL(min_score, 20, -1000, 1000, "least log-likelihood of a track's hits against chance") \
+    /* Fit */ \
+    REAL(outlier_chi2, 9, 1, 1000, "a hit beyond this chi2 weighs less in the fit") \
+    REAL(reject_chi2, 60, 1, 10000, "the last fit rejects a hit beyond this chi2 from the interpolated track") \
+    REAL(reference_x, 83, 0, 250, "x (cm) at which a track's parameters are given, if it gets there") \
     SWITCH(dedx, 1, "measure dE/dx") \
-    CHOICE(follow_loopers, 2, "off|fit|pass", "claim the clusters on a looper's path: not at all, in the last fit, or in a pass of their own")
+    REAL(dedx_fraction, 0.6, 0.1, 1, "dE/dx is the mean of this lowest fraction of the samples") \
+    CHOICE(follow_loopers, 2, "off|fit|pass", "claim the clusters on a looper's path: not at all, in the last fit, or in a pass of their own") \
+    CHOICE(refit_direction, 0, "inward|outward", "the direction of a refit") \
+    SWITCH(refit_reset, 1, "a refit forgets the stored covariance") \
+    /* Calibration */ \
+    REAL(error_floor, 0.05, 0.001, 1, "least position error of a cluster (cm)") \
+    REAL(error_charge, 4.5, 0, 100, "ADC counts per effective electron; a cluster's position variance has width^2 / electrons") \
+    REAL(error_angle, 0.015, 0, 1, "position variance per slope^2 and pad height (cm)") \
+    REAL(error_split, 0.2, 0, 2, "position error of a cluster split from a neighbour (pads or time bins)") \
+    REAL(error_edge, 0.3, 0, 2, "position error of a cluster at the edge of its row (pads)") \
+    REAL(error_merged, 1, 0, 10, "position variance per excess of width^2, for clusters that look merged") \
+    REAL(error_occupancy, 0.002, 0, 1, "position variance (cm^2) per hit per cm^2 nearby") \
+    REAL(error_electrode, 0.1, 0, 10, "error in z (cm) added on crossing the central electrode") \
+    REAL(width_tolerance, 0.15, 0.01, 10, "relative scatter of width^2 among the clusters of one track") \
+    REAL(diffusion_y, 0.0209, 0, 1, "transverse diffusion (cm per root cm)") \
+    REAL(diffusion_z, 0.0221, 0, 1, "longitudinal diffusion (cm per root cm)") \
+    REAL(mip_charge, 70, 1, 10000, "typical ADC counts per cm of a minimum-ionising particle") \
+    REAL(gas_radiation_length, 28811.7, 100, 1e9, "radiation length of the gas (cm)") \
+    REAL(gas_energy_loss, 1.763e-6, 0, 1e-3, "energy loss of a minimum-ionising particle in the gas (GeV per cm)")
 /* clang-format on */
+
+enum { LOOPERS_OFF, LOOPERS_IN_FIT, LOOPERS_IN_PASS };
+enum { REFIT_INWARD, REFIT_OUTWARD };
 
 #define TPC_WHOLE_FIELD(name, ...) int32_t name;
 #define TPC_REAL_FIELD(name, ...) float name;

@@ -78,6 +78,30 @@ INLINE void gather_pairs(const void *base, Int index, Mask mask, Int *first, Int
     *second = gather_words((const char *)base + 4, 8, index, mask);
 }
 
+/* Bit i says whether low <= (words[2 * (begin + i)] & field) <= high, for i below count. Nine records beyond the
+ * last must be readable. */
+INLINE Int hits_between(const int32_t *words, Int begin, Int count, int32_t field, Int low, Int high) {
+    Int found = {0};
+    EACH_LANE (lane) {
+        const int32_t *from = words + 2 * (int64_t)begin[lane];
+        uint32_t bits = 0;
+#if LANES == 8
+        int i = 0;
+        do {
+            const __m256 mixed = _mm256_shuffle_ps(_mm256_loadu_ps((const float *)from + 2 * i),
+                                                   _mm256_loadu_ps((const float *)from + 2 * i + 8), 0x88);
+            const Int values = (Int)_mm256_permute4x64_pd((__m256d)mixed, 0xd8) & field;
+            bits |= (uint32_t)_mm256_movemask_ps((Real)((values < low[lane]) | (values > high[lane]))) << i;
+        } while ((i += 8) < count[lane]);
+#else
+        for (int i = 0; i < count[lane]; i++)
+            bits |= (uint32_t)((from[2 * i] & field) < low[lane] || (from[2 * i] & field) > high[lane]) << i;
+#endif
+        found[lane] = count[lane] > 0 ? (int32_t)(~bits & ((1u << count[lane]) - 1)) : 0;
+    }
+    return found;
+}
+
 INLINE void scatter_words(void *base, size_t stride, Int index, Int value, Mask mask) {
     EACH_LANE (lane) {
         const int32_t word = value[lane];

@@ -19,6 +19,20 @@
 #endif
 #define KERNEL INLINE void
 
+INLINE int32_t min_int(int32_t a, int32_t b) { return a < b ? a : b; }
+INLINE int32_t max_int(int32_t a, int32_t b) { return a > b ? a : b; }
+#if TPC_GPU
+INLINE int32_t float_bits(float value) { return __float_as_int(value); }
+INLINE float bits_float(int32_t bits) { return __int_as_float(bits); }
+#else
+typedef union {
+    float value;
+    int32_t bits;
+} FloatBits;
+INLINE int32_t float_bits(float value) { return (FloatBits){.value = value}.bits; }
+INLINE float bits_float(int32_t bits) { return (FloatBits){.bits = bits}.value; }
+#endif
+
 /* Atomics are integer only, and their results never depend on the order of arrival. */
 #if TPC_GPU
 INLINE int32_t atomic_add(int32_t *to, int32_t value) { return atomicAdd(to, value); }

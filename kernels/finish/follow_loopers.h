@@ -1,0 +1,78 @@
+/* Follows a looper's helix for half a turn beyond each end of a leg, and claims the clusters on its way. */
+#ifndef TPC_FOLLOW_LOOPERS_H
+#define TPC_FOLLOW_LOOPERS_H
+
+#include "finish/owners.h"
+#include "fit/slots.h"
+
+#define LOOPER_STEP 0.7f
+#define LOOPER_REACH 1.0f
+/* Only a track that stays within this radius (cm) comes back. */
+#define LOOPER_LIMIT 258.0f
+
+/* A point on a circle, with its heading, in the frame of the sector that it is in. */
+typedef struct {
+    Real x, y, csp, snp;
+    Int sector;
+} Orbit;
+
+INLINE void rotate_pair(Real *a, Real *b, Real cosine, Real sine) {
+    const Real old_a = *a;
+    *a = mad(old_a, cosine, -*b * sine), *b = mad(old_a, sine, *b * cosine);
+}
+
+INLINE void keep_in_sector(Orbit *orbit) {
+    const Int turn = one_if(orbit->y > orbit->x * TAN_HALF_SECTOR) - one_if(orbit->y < -orbit->x * TAN_HALF_SECTOR);
+    const Real cosine = pick(turn != 0, 0.93969262f, 1.0f), sine = to_real(turn) * -0.34202014f;
+    rotate_pair(&orbit->x, &orbit->y, cosine, sine);
+    rotate_pair(&orbit->csp, &orbit->snp, cosine, sine);
+    orbit->sector = neighbour_sector(orbit->sector, turn);
+}
+
+/* The row whose pads begin last before x. */
+INLINE Int row_at(const Work *w, Real x) {
+    Int row = INT(0);
+    for (int32_t span = 128; span > 0; span /= 2) {
+        const Int tried = lesser_int(row + span, TPC_ROWS - 1);
+        const Real begins = mad(GATHER(w->geometry->rows, tried, pad_height, everywhere(true)), -0.5f,
+                                GATHER(w->geometry->rows, tried, x, everywhere(true)));
+        row = pick_int(begins <= x, tried, row);
+    }
+    return row;
+}
+
+ROUTINE void claim_looper_path(const Work *w, Int index, Mask live) {
+    const RowGeometry *rows = w->geometry->rows;
+    const Int time0 = GATHER_INT(w->tracks.at, index, time0, live);
+    for (int way = -1; way <= 1; way += 2) {
+        Walker end;
+        load_state(w, way > 0 ? &w->fits->outer : &w->fits->inner, sizeof *w->fits, index, live, &end);
+        const Real *p = end.helix.p, curvature = w->bend * p[P_QPT],
+                   radius = 1.0f / greater(magnitude(curvature), 1e-4f);
+        Orbit orbit = {end.helix.x, p[P_Y], cosine_from(p[P_SNP]), p[P_SNP], end.sector};
+        const Real centre_x = mad(-sign_of(curvature) * radius, orbit.snp, orbit.x);
+        const Real centre_y = mad(sign_of(curvature) * radius, orbit.csp, orbit.y);
+        const float step = (float)way * LOOPER_STEP;
+        const Real half_sine = within(0.5f * curvature * step, 0.5f), half_cosine = cosine_from(half_sine);
+        Mask going = live & (root(mad(centre_x, centre_x, centre_y * centre_y)) + radius < LOOPER_LIMIT);
+        for (int32_t steps = 1; any(going); steps++) {
+            rotate_pair(&orbit.csp, &orbit.snp, half_cosine, half_sine);
+            orbit.x = mad(orbit.csp, step, orbit.x), orbit.y = mad(orbit.snp, step, orbit.y);
+            rotate_pair(&orbit.csp, &orbit.snp, half_cosine, half_sine);
+            keep_in_sector(&orbit);
+            going &= (orbit.x > rows[0].x - LOOPER_STEP) & (PI_F * radius > (float)steps * LOOPER_STEP);
+            const Int row = row_at(w, orbit.x);
+            const Real pad_width = GATHER(rows, row, pad_width, everywhere(true));
+            const Real from_first_pad = mad(side_of(orbit.sector), orbit.y, GATHER(rows, row, half_width, going));
+            claim_around(w, orbit.sector * TPC_ROWS + row, to_int(from_first_pad * (float)STEPS_PER_PAD / pad_width),
+                         time0 + ticks_at_z(w, orbit.sector, mad(p[P_TGL], (float)steps * step, p[P_Z])),
+                         REAL(LOOPER_REACH), pad_width, TPC_CLASS_LOOPER, index, going);
+        }
+    }
+}
+
+KERNEL follow_loopers(const Work *w, Int index, Mask live) {
+    claim_looper_path(w, index, live & (GATHER_INT(w->tracks.at, index, hits, live) > 0));
+}
+
+#endif

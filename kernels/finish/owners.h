@@ -1,0 +1,30 @@
+/* A hit's owner is the highest claim on it: the class first, then the lower track number. */
+#ifndef TPC_OWNERS_H
+#define TPC_OWNERS_H
+
+#include "fit/walker.h"
+#include "prepare/window.h"
+
+enum { OWNER_TRACK_BITS = 28, OWNER_TRACKS = (1 << OWNER_TRACK_BITS) - 1 };
+
+INLINE void claim_as(const Work *w, int32_t hit, TpcClusterClass kind, int32_t track) {
+    atomic_max(&w->owners[hit], (int32_t)kind << OWNER_TRACK_BITS | (OWNER_TRACKS - track));
+}
+
+/* Claims every hit of a plane within `reach` (cm) of a pad and a time. */
+ROUTINE void claim_around(const Work *w, Int plane, Int pad, Int time, Real reach, Real pad_width, TpcClusterClass kind,
+                          Int track, Mask mask) {
+    const Int pads = to_int(reach * (float)STEPS_PER_PAD / pad_width),
+              ticks = to_int(reach * (1.0f / w->drift_per_tick));
+    Window window = open_window(w, plane, time - ticks, time + ticks, pad - pads, pad + pads, false, mask);
+    while (any(window.bits != 0)) {
+        const Mask has = window.bits != 0;
+        const Int hit = next_in_window(&window), later = (hit_when(w, hit, has) & HIT_TIME) - time;
+        const Mask near = has & (later >= -ticks) & (later <= ticks);
+        EACH_LANE (lane) {
+            if (LANE(near, lane)) claim_as(w, LANE(hit, lane), kind, LANE(track, lane));
+        }
+    }
+}
+
+#endif

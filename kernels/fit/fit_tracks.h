@@ -1,0 +1,185 @@
+/* Fits tracks on the hits that they have: outward for the outer state, then inward for the inner one. */
+#ifndef TPC_FIT_TRACKS_H
+#define TPC_FIT_TRACKS_H
+
+#include "finish/follow_loopers.h"
+#include "fit/start.h"
+
+/* What the outward pass expected in a row before it saw the row's hit. */
+typedef struct {
+    Real y, z, yy, zz;
+} Forecast;
+
+INLINE Forecast forecast_of(const Position *at) {
+    const Forecast forecast = {at->y, at->z, at->yy, at->zz};
+    return forecast;
+}
+
+/* Combines a prediction with the forecast from the other side, in the lanes of `mask` where the two agree. */
+INLINE Position interpolate(const Position *own, const Forecast *other, Mask mask) {
+    const Real dy = other->y - own->y, dz = other->z - own->z;
+    const Real per_y = 1.0f / (own->yy + other->yy), per_z = 1.0f / (own->zz + other->zz);
+    const Mask agree = mask & (mad(dy * dy, per_y, dz * dz * per_z) < 20.0f);
+    const Real keep_y = other->yy * per_y, keep_z = other->zz * per_z;
+    const Position both = {pick(agree, mad(-keep_y, dy, other->y), own->y),
+                           pick(agree, mad(-keep_z, dz, other->z), own->z), pick(agree, keep_y * own->yy, own->yy),
+                           pick(agree, 0.0f, own->yz), pick(agree, keep_z * own->zz, own->zz)};
+    return both;
+}
+
+/* Steps to a row in the sector of its slot, or in the one that lies ahead if it is empty. */
+INLINE Mask step_to_slot(const Work *w, Walker *walker, int32_t row, Slots slot, WalkMode mode, Mask active) {
+    Int sector = slot.info & SLOT_SECTOR;
+    if (any(active & (slot.hit < 0)))
+        sector = pick_int(slot.hit < 0, sector_ahead(walker, REAL(w->geometry->rows[row].x)), sector);
+    return step_to_row(w, walker, row, sector, mode, active);
+}
+
+/* The rows of a pass, in the order in which it takes them. */
+typedef struct {
+    Int from, to;
+    int32_t step;
+    Mask live;
+} Pass;
+
+#define EACH_ROW(row, pass)                                                                                            \
+    for (int32_t row = (pass).step * smallest(pick_int((pass).live, (pass).from * (pass).step, TPC_ROWS)),             \
+                 last_ = largest(pick_int((pass).live, (pass).to * (pass).step, -TPC_ROWS));                           \
+         (row) * (pass).step <= last_; (row) += (pass).step)
+
+INLINE Mask in_pass(const Pass *pass, int32_t row) {
+    return pass->live & ((row - pass->from) * pass->step >= 0) & ((pass->to - row) * pass->step >= 0);
+}
+
+typedef struct {
+    Real chi2;
+    Int fitted, rejected;
+} Tally;
+
+INLINE Tally empty_tally(void) {
+    const Tally tally = {REAL(0.0f), INT(0), INT(0)};
+    return tally;
+}
+
+/* One pass over every hit that can be fitted. `forecasts` may be NULL. */
+ROUTINE Tally filter_hits(const Work *w, const Tracks *tracks, const Pass *pass, Walker *walker, Forecast *forecasts) {
+    Tally tally = empty_tally();
+    EACH_ROW (row, *pass) {
+        const Mask active = in_pass(pass, row);
+        const Slots slot = load_slots(&w->tracks, tracks, INT(row), active);
+        const Mask fits = can_be_fitted(slot) & except(step_to_slot(w, walker, row, slot, WALK_FIT, active));
+        Crossing crossing;
+        cross_row(w, walker, row, &crossing);
+        if (forecasts) forecasts[row] = forecast_of(&crossing.at);
+        tally.chi2 += absorb_slot(w, walker, &crossing, slot, fits);
+        tally.fitted += one_if(fits);
+    }
+    return tally;
+}
+
+INLINE void store_tally(const Work *w, Int index, const Tally *tally, Mask mask) {
+    SCATTER(w->fits, index, chi2, tally->chi2 + 0.0f, mask);
+    SCATTER_INT(w->fits, index, ndf, 2 * tally->fitted - PARAMETERS, mask);
+}
+
+/* A track whose fit fails has ndf 0; its fit stays all zero. */
+KERNEL fit_sector_tracks(const Work *w, Int item, Mask live) {
+    const Int index = load_ints(w->order, item, live);
+    const Tracks tracks = load_tracks(&w->tracks, index, live);
+    Walker walker;
+    Pass pass;
+    pass.live = start_fit(w, &tracks, live, &walker, &pass.from, &pass.to), pass.step = 1;
+    SCATTER_INT(w->tracks.at, index, time0, walker.time0, live);
+    Tally tally;
+    for (int way = 0; way < 2; way++) {
+        tally = filter_hits(w, &tracks, &pass, &walker, NULL);
+        pass.live &= helix_is_sound(&walker.helix) & (tally.fitted >= 3);
+        store_state(way ? &w->fits->inner : &w->fits->outer, sizeof *w->fits, index, &walker, pass.live);
+        loosen(&walker.helix, LOOSE_RETURN, pass.live);
+        const Int from = pass.to;
+        pass.to = pass.from, pass.from = from, pass.step = -1;
+    }
+    store_tally(w, index, &tally, pass.live);
+}
+
+INLINE void note_residuals(const Work *w, Int slot, const Position *measured, const Position *expected, Mask mask) {
+    const Real values[4] = {measured->y - expected->y, measured->z - expected->z,
+                            root(greater(measured->yy + expected->yy, 0.0f)),
+                            root(greater(measured->zz + expected->zz, 0.0f))};
+    UNROLL for (int k = 0; k < 4; k++) scatter_words(w->slot_residual + k, 4 * sizeof(float), slot,
+                                                     as_int(pick(is_finite(values[k]), values[k] + 0.0f, 0.0f)), mask);
+}
+
+/* The inward pass of the last fit. It judges each hit against both sides, and notes its verdict and the path length
+ * in the slot. If `lenient`, it rejects nothing. */
+INLINE Tally filter_and_judge(const Work *w, const Tracks *tracks, const Pass *pass, Walker *walker,
+                              const Forecast *forecasts, bool lenient) {
+    Tally tally = empty_tally();
+    EACH_ROW (row, *pass) {
+        const Mask active = in_pass(pass, row);
+        const Slots slot = load_slots(&w->tracks, tracks, INT(row), active);
+        const Mask usable = can_be_fitted(slot) & except(step_to_slot(w, walker, row, slot, WALK_FIT, active));
+        Crossing crossing;
+        Blob blob;
+        Measurement measurement;
+        Real determinant;
+        cross_row(w, walker, row, &crossing);
+        measure_slot(w, walker, &crossing, slot, slot.hit >= 0, &blob, &measurement);
+        const Position expected = interpolate(&crossing.at, &forecasts[row], active);
+        const Real chi2 = position_chi2(&measurement.at, &expected, &determinant);
+        const Mask outlier = usable & everywhere(!lenient) & (chi2 > SETTING(w, reject_chi2)),
+                   fits = usable & except(outlier);
+        tally.chi2 += absorb(w, walker, &crossing, &blob, &measurement, chi2, fits);
+        tally.fitted += one_if(fits), tally.rejected += one_if(outlier);
+
+        const Real slant = clamp(crossing.path / w->geometry->rows[row].pad_height, 1.0f, 15.5f);
+        const Int slant_code = (as_int(slant) - 0x3f800000) >> 18;
+        const Int info = (slot.info & ~(SLOT_SLANT | SLOT_FITTED | SLOT_OUTLIER | SLOT_BLURRED)) |
+                         slant_code << SLOT_SLANT_SHIFT | flag_if(fits, SLOT_FITTED) | flag_if(outlier, SLOT_OUTLIER) |
+                         flag_if(measurement.wide | measurement.partial | blob.edge, SLOT_BLURRED);
+        SCATTER_INT(w->tracks.slots, tracks->slots + row, info, info, active);
+        if (w->slot_residual) note_residuals(w, tracks->slots + row, &measurement.at, &expected, slot.hit >= 0);
+    }
+    return tally;
+}
+
+/* Stores the state at the reference x if the track gets there, and where it is if not. */
+INLINE void store_at_reference(const Work *w, Int index, Walker *walker, Mask mask) {
+    store_state(&w->fits->reference, sizeof *w->fits, index, walker, mask);
+    const Mask arrived = walk_to(w, walker, REAL(SETTING(w, reference_x)), mask);
+    const Mask usable =
+        arrived & helix_is_sound(&walker->helix) & (magnitude(walker->helix.p[P_SNP]) < SETTING(w, steep_snp));
+    store_state(&w->fits->reference, sizeof *w->fits, index, walker, usable);
+}
+
+/* The last fit. One that breaks, or rejects a third of its hits, is repeated without rejection. A track that breaks
+ * even then is removed. */
+KERNEL fit_tracks(const Work *w, Int item, Mask live) {
+    const Int index = load_ints(w->order, item, live);
+    const Tracks tracks = load_tracks(&w->tracks, index, live);
+    Forecast forecasts[TPC_ROWS];
+    Mask open = live & (tracks.hits > 0);
+    for (int attempt = 0; attempt < 2 && any(open); attempt++) {
+        Walker walker;
+        Pass out;
+        out.live = start_fit(w, &tracks, open, &walker, &out.from, &out.to), out.step = 1;
+        filter_hits(w, &tracks, &out, &walker, forecasts);
+        const Pass in = {out.to, out.from, -1, (Mask)(out.live & helix_is_sound(&walker.helix))};
+        store_state(&w->fits->outer, sizeof *w->fits, index, &walker, in.live);
+        loosen(&walker.helix, LOOSE_RETURN, in.live);
+        const Tally tally = filter_and_judge(w, &tracks, &in, &walker, forecasts, attempt == 1);
+        const Mask done = in.live & helix_is_sound(&walker.helix) & is_finite(tally.chi2) & (tally.fitted >= 3) &
+                          (2 * tally.rejected < tally.fitted);
+        store_tally(w, index, &tally, done);
+        SCATTER_INT(w->tracks.at, index, time0, walker.time0, done);
+        SCATTER_INT(w->tracks.at, index, flags, tracks.flags | (attempt ? TRACK_RETRIED : 0), done);
+        store_state(&w->fits->inner, sizeof *w->fits, index, &walker, done);
+        store_at_reference(w, index, &walker, done);
+        open &= except(done);
+    }
+    SCATTER_INT(w->tracks.at, index, hits, 0, open);
+    if (w->owners && SETTING(w, follow_loopers) == LOOPERS_IN_FIT)
+        claim_looper_path(w, index, live & except(open) & (tracks.hits > 0));
+}
+
+#endif

@@ -1,0 +1,189 @@
+/* The error model: what a cluster measures for a given track.
+ *
+ * A cluster's own width and charge give its statistical error. The track tells how wide its clusters should be. One
+ * that is wider holds a second particle too and lies off the track; one that is narrower than a long crossing is only
+ * a part of it, and lies anywhere along it. */
+#ifndef TPC_MEASURE_H
+#define TPC_MEASURE_H
+
+#include "fit/slots.h"
+#include "fit/walker.h"
+#include "prepare/hit.h"
+
+/* A crossing over more pads or time bins than this may have been broken into several clusters. */
+#define LONG_CROSSING 4.0f
+
+/* How a track crosses one pad row. */
+typedef struct {
+    Position at;
+    Real slope_y, slope_z, path;
+    Real smear_y, smear_z;       /* width^2 from inclination */
+    Real expected_y, expected_z; /* width^2 in all */
+    Real error_y, error_z;       /* position variance of any cluster here */
+    Mask is_long, steep;
+    int32_t row;
+} Crossing;
+
+/* One cluster or the sum of several, in the track's coordinates. */
+typedef struct {
+    Real y, z, charge;
+    Real width_y, width_z; /* squared; 0 for a single pad or time bin */
+    Real error_y, error_z; /* position variance that its flags add */
+    Real crowding;         /* hits per cm^2 around it */
+    Int time;
+    Mask edge, taken;
+} Blob;
+
+typedef struct {
+    Position at;
+    Real oddness; /* -2 log-likelihood of its shape and charge for this track */
+    Mask partial, wide;
+} Measurement;
+
+INLINE Real drift_of(const Work *w, Int sector, Real z) { return mad(-side_of(sector), z, w->drift_length); }
+
+INLINE void cross_row(const Work *w, const Walker *walker, int32_t row, Crossing *crossing) {
+    const RowGeometry *geometry = &w->geometry->rows[row];
+    const Helix *h = &walker->helix;
+    const float height = geometry->pad_height, floor = SETTING(w, error_floor) * SETTING(w, error_floor);
+    const Real secant = 1.0f / cosine_from(h->p[P_SNP]), drift = drift_of(w, walker->sector, h->p[P_Z]);
+    crossing->at = helix_position(h);
+    crossing->slope_y = h->p[P_SNP] * secant;
+    crossing->slope_z = within(h->p[P_TGL] * secant, 30.0f);
+    const Real slope_y2 = square(crossing->slope_y), slope_z2 = square(crossing->slope_z);
+    crossing->path = height * root(1.0f + slope_y2 + slope_z2);
+    crossing->smear_y = slope_y2 * (height * height / 12);
+    crossing->smear_z = slope_z2 * (height * height / 12);
+    crossing->expected_y =
+        mad(drift, SETTING(w, diffusion_y) * SETTING(w, diffusion_y), walker->own_y + crossing->smear_y);
+    crossing->expected_z =
+        mad(drift, SETTING(w, diffusion_z) * SETTING(w, diffusion_z), walker->own_z + crossing->smear_z);
+    crossing->error_y = mad(slope_y2, SETTING(w, error_angle) * height, floor);
+    crossing->error_z = mad(slope_z2, SETTING(w, error_angle) * height, floor);
+    crossing->is_long = (magnitude(crossing->slope_y) * height > LONG_CROSSING * geometry->pad_width) |
+                        (magnitude(crossing->slope_z) * height > LONG_CROSSING * TICKS_PER_BIN * w->drift_per_tick);
+    crossing->steep = magnitude(h->p[P_SNP]) > SETTING(w, steep_snp);
+    crossing->row = row;
+}
+
+INLINE Blob read_blob(const Work *w, const Walker *walker, Real pad_width, Real half_width, Int hit, Mask mask) {
+    const float bin = TICKS_PER_BIN * w->drift_per_tick, split = SETTING(w, error_split) * SETTING(w, error_split);
+    Int when, where;
+    gather_pairs(w->hits, hit, mask, &when, &where);
+    const Int pad_code = (where >> HIT_PAD_WIDTH_SHIFT) & HIT_WIDTH_CODES;
+    const Int time_code = (where >> HIT_TIME_WIDTH_SHIFT) & HIT_WIDTH_CODES;
+    const Real y = mad(to_real(where & HIT_PAD), pad_width * (1.0f / STEPS_PER_PAD), -half_width);
+    Blob blob;
+    blob.y = mad(side_of(walker->sector), y, -walker->shift_y);
+    blob.z = z_at_time(w, walker->sector, (when & HIT_TIME) - walker->time0) - walker->shift_z;
+    blob.charge = DECODE_LOGARITHM((when >> HIT_CHARGE_SHIFT) & HIT_CHARGE_CODES, CHARGE_ZERO, CHARGE_STEP_BITS);
+    blob.crowding =
+        DECODE_LOGARITHM((where >> HIT_CROWDING_SHIFT) & HIT_CROWDING_CODES, CROWDING_ZERO, CROWDING_STEP_BITS);
+    blob.width_y = square(to_real(pad_code) * (pad_width * (1.0f / 32)));
+    blob.width_z = square(to_real(time_code) * (bin / 32));
+    blob.time = when & HIT_TIME;
+    blob.edge = has_flag(where, HIT_EDGE);
+    blob.taken = where < 0;
+    blob.error_y =
+        square(pad_width) * (pick(has_flag(when, HIT_SPLIT_PAD), split, 0.0f) + pick(pad_code == 0, 1.0f / 12, 0.0f) +
+                             pick(blob.edge, SETTING(w, error_edge) * SETTING(w, error_edge), 0.0f));
+    blob.error_z = bin * bin * (pick(when < 0, split, 0.0f) + pick(time_code == 0, 1.0f / 12, 0.0f));
+    return blob;
+}
+
+INLINE Blob read_blob_in_row(const Work *w, const Walker *walker, int32_t row, Int hit, Mask mask) {
+    const RowGeometry *geometry = &w->geometry->rows[row];
+    return read_blob(w, walker, REAL(geometry->pad_width), REAL(geometry->half_width), hit, mask);
+}
+
+/* The charge-weighted sum of two blobs, in the lanes of `mask`. */
+INLINE void add_blob(Blob *sum, const Blob *part, Mask mask) {
+    const Real charge = pick(mask, part->charge, 0.0f), share = charge / (sum->charge + charge), rest = 1.0f - share;
+    const Real dy = part->y - sum->y, dz = part->z - sum->z;
+    sum->width_y = mad(share, mad(rest * dy, dy, part->width_y), rest * sum->width_y);
+    sum->width_z = mad(share, mad(rest * dz, dz, part->width_z), rest * sum->width_z);
+    sum->y = mad(share, dy, sum->y);
+    sum->z = mad(share, dz, sum->z);
+    sum->charge += charge;
+}
+
+INLINE Measurement weigh_blob(const Work *w, const Walker *walker, const Crossing *crossing, const Blob *blob) {
+    const float tolerance = SETTING(w, width_tolerance), height = w->geometry->rows[crossing->row].pad_height;
+    const Real off_y = pick(blob->width_y > 0.0f, blob->width_y - crossing->expected_y, 0.0f);
+    const Real off_z = pick(blob->width_z > 0.0f, blob->width_z - crossing->expected_z, 0.0f);
+    const Real excess_y = greater(mad(-tolerance, blob->width_y, off_y), 0.0f);
+    const Real excess_z = greater(mad(-tolerance, blob->width_z, off_z), 0.0f);
+    /* The heavier the other particle's share, the further it pulls the centre. */
+    const Real charge_ratio = blob->charge / (walker->ionisation * crossing->path);
+    const Real pull = SETTING(w, error_merged) * clamp(charge_ratio - 1.0f, 0.4f, 4.0f);
+    const Real per_electron = SETTING(w, error_charge) / blob->charge;
+    const Real crowded = SETTING(w, error_occupancy) * blob->crowding;
+
+    /* The part of the crossing's extent that the cluster does not show, as a variance in x. */
+    const Real missing = -(off_y + off_z) / (crossing->smear_y + crossing->smear_z + 1e-6f);
+    const Real unseen = pick(crossing->is_long, clamp(missing, 0.0f, 1.0f), 0.0f),
+               along = unseen * (height * height / 12);
+    Measurement m;
+    m.at.y = blob->y, m.at.z = blob->z;
+    m.at.yy = mad(blob->width_y, per_electron, mad(excess_y, pull, crossing->error_y + blob->error_y + crowded));
+    m.at.zz = mad(blob->width_z, per_electron, mad(excess_z, pull, crossing->error_z + blob->error_z + crowded));
+    m.at.yy = mad(along, square(crossing->slope_y), m.at.yy);
+    m.at.zz = mad(along, square(crossing->slope_z), m.at.zz);
+    m.at.yz = along * crossing->slope_y * crossing->slope_z;
+    m.partial = unseen > 0.35f;
+    m.wide = excess_y + excess_z > 0.0f;
+
+    const Real off = (off_y + off_z) / (tolerance * (blob->width_y + blob->width_z) + 1e-3f);
+    const Real odd_width = pick(crossing->is_long, 1.0f, lesser(square(off), pick(off < 0.0f, 6.0f, 2.5f)));
+    const Real odd_charge = pick(crossing->is_long, 0.0f, 30.0f * square(greater(0.55f - charge_ratio, 0.0f)));
+    m.oddness = odd_width + odd_charge;
+    return m;
+}
+
+/* What the hits of a slot measure together. */
+ROUTINE void measure_slot(const Work *w, const Walker *walker, const Crossing *crossing, Slots slot, Mask mask,
+                          Blob *blob, Measurement *measurement) {
+    *blob = read_blob_in_row(w, walker, crossing->row, slot.hit, mask);
+    const Mask split = mask & has_flag(slot.info, SLOT_SPLIT);
+    for (int k = 0; k < SLOT_OTHERS && any(split); k++) {
+        const Int distance = OTHER_DISTANCE(slot.info, k);
+        const Blob part = read_blob_in_row(w, walker, crossing->row, slot.hit + distance, split & (distance != 0));
+        add_blob(blob, &part, split & (distance != 0));
+    }
+    *measurement = weigh_blob(w, walker, crossing, blob);
+}
+
+/* Moves a running estimate towards a sample, but never far, so that merged clusters hardly count. */
+INLINE Real nudge(Real estimate, Real offset, Real down, Real up, Mask mask) {
+    return pick(mask, mad(clamp(offset, -down, up), 0.2f, estimate), estimate);
+}
+
+/* Updates a walker with a measurement whose chi2 against the best prediction is known; outliers weigh less.
+ * Returns the chi2 against the walker's own prediction. */
+ROUTINE Real absorb(const Work *w, Walker *walker, const Crossing *crossing, const Blob *blob,
+                    const Measurement *measurement, Real chi2, Mask mask) {
+    const Real scale = greater(chi2 * (1.0f / SETTING(w, outlier_chi2)), 1.0f);
+    Position softened = measurement->at;
+    softened.yy *= scale, softened.yz *= scale, softened.zz *= scale;
+    const Mask whole = mask & except(crossing->is_long);
+    const Real usual = walker->ionisation;
+    walker->ionisation = nudge(usual, blob->charge / crossing->path - usual, 0.3f * usual, 0.3f * usual,
+                               mask & except(measurement->partial));
+    walker->own_y =
+        nudge(walker->own_y, blob->width_y - crossing->expected_y, blob->width_y, 0.15f * blob->width_y, whole);
+    walker->own_z =
+        nudge(walker->own_z, blob->width_z - crossing->expected_z, blob->width_z, 0.15f * blob->width_z, whole);
+    return helix_update(&walker->helix, &softened, mask, SETTING(w, max_snp));
+}
+
+/* Measures a slot and updates the walker with it, judging it by the walker's own prediction. */
+INLINE Real absorb_slot(const Work *w, Walker *walker, const Crossing *crossing, Slots slot, Mask mask) {
+    Blob blob;
+    Measurement measurement;
+    Real determinant;
+    measure_slot(w, walker, crossing, slot, mask, &blob, &measurement);
+    const Real chi2 = position_chi2(&measurement.at, &crossing->at, &determinant);
+    return absorb(w, walker, crossing, &blob, &measurement, chi2, mask);
+}
+
+#endif

@@ -1,0 +1,57 @@
+/* Finds the hits of one plane that lie in a window of pads and time. */
+#ifndef TPC_WINDOW_H
+#define TPC_WINDOW_H
+
+#include "math/functions.h"
+#include "prepare/hit.h"
+#include "work.h"
+
+/* Of more hits than this in a window's time range, the middle ones are seen. It bounds the work on any input. */
+enum { WINDOW_HITS = 31 };
+
+/* Hit begin + i is in the window if bit i is set. It may still lie a little outside the time range. */
+typedef struct {
+    Int begin, bits;
+} Window;
+
+INLINE Int hit_when(const Work *w, Int hit, Mask mask) { return GATHER_INT(w->hits, hit, when, mask); }
+INLINE Int hit_where(const Work *w, Int hit, Mask mask) { return GATHER_INT(w->hits, hit, where, mask); }
+
+/* The first hit from `low` up to `high` that is not before `time`. */
+INLINE Int first_hit_from(const Work *w, Int low, Int high, Int time, Mask mask) {
+    for (Mask open = mask & (low < high); any(open); open &= low < high) {
+        const Int middle = low + ((high - low) >> 1);
+        const Mask early = (hit_when(w, middle, open) & HIT_TIME) < time;
+        low = pick_int(open & early, middle + 1, low);
+        high = pick_int(open & except(early), middle, high);
+    }
+    return low;
+}
+
+/* Bounds are inclusive, in ticks and in pads * 64. With `free_only`, taken hits are left out. */
+ROUTINE Window open_window(const Work *w, Int plane, Int first_time, Int last_time, Int first_pad, Int last_pad,
+                           bool free_only, Mask mask) {
+    const Int first_cell = clamp_int((first_time - w->first_time) >> w->cell_shift, 0, w->cells);
+    const Int end_cell = clamp_int(((last_time - w->first_time) >> w->cell_shift) + 1, 0, w->cells);
+    Int begin = load_ints(w->cell_start, plane * w->cells + first_cell, mask);
+    Int end = load_ints(w->cell_start, plane * w->cells + end_cell, mask);
+    const Mask crowded = end - begin > WINDOW_HITS;
+    if (any(crowded)) {
+        begin = first_hit_from(w, begin, end, first_time, crowded);
+        end = pick_int(crowded, first_hit_from(w, begin, end, last_time + 1, crowded), end);
+        begin += greater_int(end - begin - WINDOW_HITS, 0) >> 1;
+    }
+    const Window window = {begin, hits_between(&w->hits->where, begin, lesser_int(end - begin, WINDOW_HITS),
+                                               free_only ? HIT_PAD | HIT_TAKEN : HIT_PAD, greater_int(first_pad, 0),
+                                               lesser_int(last_pad, HIT_PAD - 1))};
+    return window;
+}
+
+/* Takes the next hit out of a window; valid in the lanes whose bits were not 0. */
+INLINE Int next_in_window(Window *window) {
+    const Int hit = window->begin + lowest_bit(window->bits);
+    window->bits &= window->bits - 1;
+    return hit;
+}
+
+#endif

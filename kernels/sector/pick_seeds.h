@@ -1,0 +1,48 @@
+/* Picks the seeds of one round: the chains that still have at least min_chain free hits. */
+#ifndef TPC_PICK_SEEDS_H
+#define TPC_PICK_SEEDS_H
+
+#include "fit/slots.h"
+#include "sector/link_hits.h"
+
+INLINE bool is_free(const Work *w, int32_t hit) { return w->all_hits[among_all_hits(w, hit)].where >= 0; }
+
+/* Sorted by their keys, seeds that start in the same row share a batch of lanes. */
+KERNEL pick_seeds(const Work *w, int32_t index) {
+    LinkChain *chain = &w->chains[index];
+    if (chain->length < w->min_chain) return;
+    int32_t length = 0;
+    for (int32_t hit = chain->hit; hit != NONE; hit = w->link_up[hit]) length += is_free(w, hit);
+    chain->length = length < w->min_chain ? length : 0;
+    if (length < w->min_chain) return;
+
+    Seed seed = {{0, 0, 0}, {0, 0, 0}, chain->plane / TPC_ROWS, 0};
+    for (int32_t hit = chain->hit, row = chain->plane % TPC_ROWS, seen = 0; seen < length;
+         hit = w->link_up[hit], row++) {
+        if (!is_free(w, hit)) continue;
+        UNROLL for (int k = 0; k < 3; k++) {
+            if (seen == k * (length - 1) / 2) seed.hit[k] = among_all_hits(w, hit), seed.row[k] = row;
+        }
+        if (seen++ == 0) seed.chain_hit = hit;
+    }
+    if (w->cluster_link) atomic_add_wide(&w->counters->slots, (uint64_t)(seed.row[2] - seed.row[0] + 1));
+    const int32_t at = atomic_add(&w->counters->appended, 1);
+    w->seeds[at] = seed;
+    w->keys[at] = (uint64_t)seed.row[0] << 31 | (uint64_t)seed.hit[0];
+    w->order[at] = at;
+}
+
+/* For the history: a seed as a track that holds its chain. */
+KERNEL record_seeds(const Work *w, int32_t index) {
+    const Seed *seed = &w->seeds[w->order[index]];
+    Track track = {0, seed->row[0], seed->row[2], seed->row[2] - seed->row[0] + 1, 0, 0, 0.0f};
+    if (!reserve_slots(w, &track)) return;
+    int32_t hit = seed->chain_hit;
+    for (int32_t row = track.first_row; row <= track.last_row; row++, hit = w->link_up[hit]) {
+        const Slot slot = {among_all_hits(w, hit), seed->sector};
+        w->made.slots[track.slots + row] = slot;
+    }
+    w->made.at[w->made.count + index] = track;
+}
+
+#endif

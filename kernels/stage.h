@@ -1,0 +1,68 @@
+/* What the stages' host code shares: the state of one run, and short ways to take buffers and launch kernels. */
+#ifndef TPC_STAGE_H
+#define TPC_STAGE_H
+
+#include "backend/device.h"
+#include "work.h"
+
+typedef struct {
+    TrackSet set;
+    int32_t capacity, slots_used;
+} GrowingSet;
+
+typedef struct {
+    Device *device;
+    Work work;
+    Geometry geometry;
+    unsigned want;
+    TpcResult *result;
+} Chain;
+
+/* Each names a member of Work. */
+#define TAKE(chain, member, count)                                                                                     \
+    ((chain)->work.member = device_take((chain)->device, #member, (uint64_t)(count), sizeof *(chain)->work.member))
+#define TAKE_FILLED(chain, member, count, byte)                                                                        \
+    device_fill((chain)->device, TAKE(chain, member, count), byte, (uint64_t)(count) * sizeof *(chain)->work.member)
+#define RELEASE(chain, member) (device_release((chain)->device, (chain)->work.member), (chain)->work.member = NULL)
+#define EXPORT(chain, member, count)                                                                                   \
+    device_export((chain)->device, (chain)->work.member, (uint64_t)(count), sizeof *(chain)->work.member)
+#define LAUNCH(chain, kernel, count) device_launch((chain)->device, KERNEL_##kernel, &(chain)->work, count)
+
+/* The byte that fills an array of int32_t with NONE. */
+enum { ALL_NONE = 0xff };
+
+void chain_begin(Chain *chain, Device *device, const TpcDetector *detector, const TpcSettings *settings);
+static inline bool wants_history(const Chain *chain) { return chain->want & TPC_WANT_HISTORY; }
+
+void clear_counters(Chain *chain);
+Counters read_counters(Chain *chain);
+
+/* Launches a kernel that writes `tracks` new tracks to `made`, again with a larger pool if `slots` was too few. */
+TrackSet make_tracks(Chain *chain, KernelId kernel, int32_t items, int32_t tracks, int64_t slots);
+/* Launches a kernel that appends `tracks` tracks with at most `slots` slots to a set. */
+void append_tracks(Chain *chain, GrowingSet *to, KernelId kernel, int32_t items, int32_t tracks, int64_t slots);
+/* Makes room for so many in all. */
+void reserve_tracks(Chain *chain, GrowingSet *set, int64_t tracks, int64_t slots);
+void release_tracks(Chain *chain, TrackSet *set);
+
+/* Takes `keys` and `order`, has a kernel fill them for each track, and sorts them. */
+void sort_by_keys(Chain *chain, KernelId kernel, int bits);
+/* Takes and fills `order`, so that batches of lanes get tracks with like rows. */
+void order_by_rows(Chain *chain);
+/* Takes and fills `rank`. */
+void rank_by_quality(Chain *chain);
+
+/* The stages, in their order. Each leaves its result in work.tracks. */
+void prepare_hits(Chain *chain, const TpcEvent *event);
+void find_sector_tracks(Chain *chain);
+void merge_sector_tracks(Chain *chain);
+void rebuild_tracks_and_settle(Chain *chain);
+void fit_final_tracks(Chain *chain);
+void measure_and_claim(Chain *chain);
+void join_looper_legs(Chain *chain);
+void finish_tracks(Chain *chain);
+
+/* Hands work.tracks over one by one, with work.fits if there are any. */
+TpcTracks export_stage_tracks(Chain *chain);
+
+#endif
