@@ -63,7 +63,7 @@ typedef struct {
     X(compare) \
     X(diff) \
     X(merge) \
-    /* explain */
+    X(explain)
 /* clang-format on */
 
 #define DECLARE_COMMAND(name) extern const Command name##_command;

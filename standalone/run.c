@@ -74,7 +74,11 @@ static bool run_plan(RunPlan plan, const char *dataset, TpcError *error) {
     Setup setup;
     if (!setup_open(&setup, dataset, &options, error)) return false;
     plan.setup = &setup;
-    const bool ok = select_events(&plan, error) && run_loop(&plan, error);
+    /* The display tracks by itself, so with no files to write it need not wait for all events. */
+    const DisplayOptions *display = &plan.options->display;
+    const bool ok = select_events(&plan, error) &&
+                    ((display_wanted(display) && !plan.draft) || run_loop(&plan, error)) &&
+                    show_event(&setup, plan.first, display, error);
     setup_close(&setup);
     return ok;
 }
@@ -93,6 +97,8 @@ static bool run_into_folder(RunPlan plan, const char *dataset, TpcError *error) 
 
 static bool check_refit(const RunOptions *options, TpcError *error) {
     if (!options->refit) return true;
+    if (display_wanted(&options->display))
+        return tpc_fail(error, TPC_BAD_INPUT, "--refit records no history for the display to show");
     if (options->shard || options->count > 1)
         return tpc_fail(error, TPC_BAD_INPUT,
                         "--refit takes the tracks of one event, so it goes with neither --shard nor --count");
@@ -106,6 +112,7 @@ static bool run_dataset(const RunOptions *options, const char *dataset, TpcError
     Shard shard;
     const RunPlan plan = {.options = options, .shard = options->shard ? &shard : NULL, .start_time = now_seconds()};
     if (!check_refit(options, error) || (options->shard && !shard_parse(options->shard, &shard, error))) return false;
+    if (!display_check(&options->display, error)) return false;
     if (options->list_buffers) {
         const char *debug = getenv("TPCTRACK_DEBUG");
         setenv("TPCTRACK_DEBUG", path_format("%s memory", debug ? debug : "").text, 1);
@@ -134,7 +141,8 @@ const Command run_command = {
                {NULL, output_options, AT(outputs)},
                {"Events", EVENT_OPTIONS, 0},
                {"Tracking", setup_options, AT(setup)},
-               {"Timing", TIMING_OPTIONS, 0}},
+               {"Timing", TIMING_OPTIONS, 0},
+               {"Display", display_options, AT(display)}},
     .options_size = sizeof(RunOptions),
     .defaults = &(const RunOptions){.setup.device = UNSET, .first = UNSET, .count = UNSET, .runs = 1, .warmup = UNSET},
     .run = run};

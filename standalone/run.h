@@ -4,12 +4,14 @@
 
 #include "standalone/outputs.h"
 #include "standalone/shard.h"
+#include "standalone/view.h"
 
 enum { PIPELINE_AUTO, PIPELINE_OFF, PIPELINE_ON, UNSET = -1 };
 
 typedef struct {
     SetupOptions setup;
     OutputChoice outputs;
+    DisplayOptions display;
     const char *folder, *shard, *refit;
     int first, count, runs, warmup; /* first, count and warmup may be UNSET */
     int pipeline;

@@ -1,0 +1,61 @@
+/* The event display: a window, or a picture drawn without one. */
+#ifndef DISPLAY_DISPLAY_H
+#define DISPLAY_DISPLAY_H
+
+#include "io/dataset.h"
+
+/* What to show: X(field, name, value, help). Each is an option of `run` and a command at the viewer's prompt.
+ * Options take effect in this order. */
+#define VIEW_COMMANDS(X)                                                                                               \
+    X(layers, "layers", "LIST", "the layers, such as clusters,tracks; +truth adds one and -sectors removes one")       \
+    X(cluster_colour, "cluster-colour", "class|flags|charge|collision", "what the colour of a cluster says")           \
+    X(track_colour, "track-colour", "pt|charge|collision|truth", "what the colour of a track says")                    \
+    X(theme, "theme", "dark|light", "the colours")                                                                     \
+    X(view, "view", "3d|xy|rz|sector", "the projection")                                                               \
+    X(sector, "sector", "N|all", "show one sector")                                                                    \
+    X(neighbours, "neighbours", "off|on", "with the sector, its two neighbours")                                       \
+    X(apart, "apart", "off|on", "pull the sectors apart")                                                              \
+    X(angle, "angle", "YAW:PITCH", "turn the camera, in degrees")                                                      \
+    X(time, "time", "T", "put the time window at this collision time, in time bins")                                   \
+    X(collision, "collision", "N|off", "show one collision, each track at its own z")                                  \
+    X(pt, "pt", "MIN:MAX", "filter by pT in GeV/c; either end may be left out")                                        \
+    X(only, "only", "WHAT", "filter: all, fake, clone, lost, split, mismerged, track:N or particle:N")                 \
+    X(select, "select", "WHAT", "track:N, particle:N, or the next particle that is split, mismerged or lost")          \
+    X(panel, "panel", "track|merges|settings", "the right-hand panel; merges is the merge view")                       \
+    X(pair, "pair", "N", "in the merge view, zoom to the N-th candidate pair")                                         \
+    X(zoom, "zoom", "F", "magnify")                                                                                    \
+    X(thin, "thin", "auto|1|2|4|8|16|32|64|128", "draw one track in so many; auto thins only while moving")            \
+    X(panels, "panels", "off|on", "all panels and labels")                                                             \
+    X(keys, "keys", "off|on", "the help overlay")                                                                      \
+    X(scale, "scale", "F", "pixels per point of text and lines; by default it follows the screen")
+
+/* All zero: no display. */
+typedef struct {
+    bool window;
+    const char *screenshot;
+    int timed_frames; /* draw so many without a window, and print the frame rate */
+    const char *size;
+    uint64_t scene_memory;
+#define DECLARE_FIELD(field, ...) const char *field;
+    VIEW_COMMANDS(DECLARE_FIELD)
+#undef DECLARE_FIELD
+} DisplayOptions;
+
+/* The display reads and tracks events itself, and changes the settings when the user does. */
+typedef struct {
+    const DataSet *data;
+    TpcSettings *settings;
+    TpcTracker *tracker;
+    int event; /* the first to show */
+} DisplayInput;
+
+static inline bool display_wanted(const DisplayOptions *options) {
+    return options->window || options->screenshot || options->timed_frames;
+}
+
+/* Finds what can be found before any tracking: a bad option, no screen, a build without the display. */
+bool display_check(const DisplayOptions *options, TpcError *error);
+/* Returns when the picture is written or the window closed. */
+bool display_run(const DisplayInput *input, const DisplayOptions *options, TpcError *error);
+
+#endif

@@ -1,0 +1,51 @@
+/* One frame: the panels, the choice of thinning, the drawing. */
+#include "display/gl/painter.h"
+
+#include <string.h>
+#include <time.h>
+
+static const double FRAME_SECONDS = 1.0 / 70; /* a little under a frame at 60 Hz */
+enum { LEAST_VERTICES = 30000 };              /* fewer would show too little */
+
+double seconds_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static void compose(Shot *shot, Viewer *viewer, int thinning) {
+    shot_compose(shot, viewer_geometry(viewer), &viewer->view, &viewer->dossier, &viewer->frame, viewer->canvas.scale,
+                 thinning);
+}
+
+static int affordable_thinning(const Painter *painter, size_t vertices) {
+    int thinning = 0;
+    while (thinning < DETAIL_LEVELS - 1 && vertices >> (thinning + 1) >= LEAST_VERTICES &&
+           (double)(vertices >> thinning) > painter->vertices_per_second * FRAME_SECONDS)
+        thinning++;
+    return thinning;
+}
+
+bool painter_draw(Painter *painter, Viewer *viewer, bool hurry, TpcError *error) {
+    const Geometry geometry = viewer_geometry(viewer);
+    const bool automatic = viewer->view.thinning == AUTO_THINNING;
+    const int chosen = automatic ? 0 : viewer->view.thinning - 1;
+    if (!viewer_paint(viewer, painter->width, painter->height, painter->scale, error)) return false;
+    Shot shot;
+    compose(&shot, viewer, chosen);
+    const bool changed = renderer_upload(&painter->renderer, geometry) || !shots_equal(&shot, &painter->wanted);
+    memcpy(&painter->wanted, &shot, sizeof shot);
+    if (!hurry || !automatic)
+        painter->thinning = chosen;
+    else if (changed)
+        painter->thinning = affordable_thinning(painter, shot_vertices(&shot, geometry));
+    painter->coarse = painter->thinning > chosen;
+    if (painter->coarse) compose(&shot, viewer, painter->thinning);
+
+    const bool fresh = !shots_equal(&shot, &painter->renderer.shown);
+    const double start = seconds_now();
+    if (!renderer_draw(&painter->renderer, &shot, geometry, &viewer->canvas, error)) return false;
+    painter->vertices = shot_vertices(&shot, geometry);
+    if (fresh) painter->vertices_per_second = (double)painter->vertices / (seconds_now() - start);
+    return true;
+}

@@ -1,0 +1,38 @@
+/* The words for tracks, particles and verdicts, which the panels and `explain` share. Text is UTF-8. */
+#ifndef DISPLAY_PHRASES_H
+#define DISPLAY_PHRASES_H
+
+#include "display/inquiry.h"
+
+typedef struct {
+    char text[480];
+} Phrase;
+
+enum { TRACK_PARAMETERS = 5 };
+extern const char *const PARAMETER_NAMES[TRACK_PARAMETERS];
+extern const char *const PARAMETER_UNITS[TRACK_PARAMETERS];
+extern const char *const MERGE_KIND_NAMES[TPC_MERGE_KIND_COUNT];
+
+Phrase phrase(const char *format, ...) __attribute__((format(printf, 1, 2)));
+Phrase count_phrase(uint64_t count); /* 1,234,567 */
+
+/* "rows 0–62 of sector 4" */
+Phrase extent_phrase(const Inquiry *inquiry, Numbers clusters);
+/* "primary π+, pT 0.512 GeV/c, η 0.31, 148 clusters" */
+Phrase particle_phrase(const Inquiry *inquiry, uint32_t particle);
+/* "good: 140 of 142 hits are from particle 7" */
+Phrase match_phrase(const QaTrackMatch *match);
+/* "looper, crosses the electrode"; empty for a plain track */
+Phrase flags_phrase(unsigned track_flags);
+Phrase parameter_phrase(const TpcTracks *tracks, uint32_t track, int parameter); /* "0.123 ± 0.004" */
+
+/* "sector tracks 4 and 9" */
+Phrase pair_phrase(const TpcMergePair *pair);
+/* The cut that decided, and by how much. */
+Phrase verdict_phrase(const TpcMergePair *pair);
+/* "3 rows apart" */
+Phrase gap_phrase(const TpcMergePair *pair);
+/* A residual in standard deviations; 0 if it was not compared. */
+float pair_pull(const TpcMergePair *pair, int parameter);
+
+#endif

@@ -1,0 +1,148 @@
+/* The geometry of the selection. */
+#include "display/scene/focus.h"
+
+#include <math.h>
+
+Ink focus_track_ink(uint32_t position) { return position ? cycle_ink(position) : INK_BLUE; }
+Ink focus_piece_ink(uint32_t position) { return cycle_ink(position); }
+
+double focus_time(const Source *source, const Dossier *dossier) {
+    const Inquiry *inquiry = source->inquiry;
+    if (!inquiry->detector->continuous || dossier_empty(dossier)) return 0;
+    if (dossier->track != TPC_NONE) return inquiry->tracks->time0[dossier->track];
+    if (inquiry->event->truth.particles) return inquiry->event->truth.particles[dossier->particle].time0;
+    const Numbers clusters = particle_clusters(inquiry, dossier->particle);
+    if (!clusters.count) return source->timeline->first;
+    return (double)cluster_vertex(source, clusters.items[0]).ticks / TICKS_PER_BIN - source->timeline->drift / 2;
+}
+
+static void add_label(Focus *focus, const Source *source, Numbers hits, uint32_t number, Ink ink) {
+    if (focus->label_count == MAX_LABELS || !hits.count) return;
+    focus->labels[focus->label_count++] = (Label){cluster_vertex(source, hits.items[hits.count / 2]), number, ink};
+}
+
+static void mark_cluster(Mesh *points, const Source *source, uint32_t cluster, Style style) {
+    mesh_add_point(points, vertex_styled(cluster_vertex(source, cluster), style.owner, style.ink, style.mark), 0);
+}
+
+/* The particle's path, and a ring on each of its clusters that the subject's tracks do not have. */
+static void draw_truth(Focus *focus, const Source *source, const Dossier *dossier, bool with_rings) {
+    const Style style = {particle_owner(source->inquiry, dossier->particle), INK_GREY, MARK_RING};
+    const Numbers clusters = particle_clusters(source->inquiry, dossier->particle);
+    draw_particle(source, &focus->parts[FOCUS_TRUTH].lines, dossier->particle, style);
+    for (uint32_t i = 0; with_rings && i < clusters.count; i++) {
+        bool taken = false;
+        for (uint32_t k = 0; !taken && k < dossier->tracks.count; k++)
+            taken = numbers_find(hits_of(source->inquiry->tracks, dossier->tracks.items[k]), clusters.items[i]) >= 0;
+        if (!taken) mark_cluster(&focus->parts[FOCUS_CONTEXT].points, source, clusters.items[i], style);
+    }
+}
+
+static void draw_tracks(Focus *focus, const Source *source, const Dossier *dossier) {
+    const TpcTracks *tracks = source->inquiry->tracks;
+    for (uint32_t i = 0; i < dossier->tracks.count; i++) {
+        const uint32_t track = dossier->tracks.items[i];
+        draw_track(source, &focus->parts[FOCUS_LINES].lines, tracks, track,
+                   (Style){track, focus_track_ink(i), MARK_DOT});
+        draw_fates(source, &focus->parts[FOCUS_MARKS], track);
+        if (dossier->tracks.count > 1) add_label(focus, source, hits_of(tracks, track), track, focus_track_ink(i));
+    }
+}
+
+/* The two hits, one of each, that lie closest together. */
+static bool find_meeting(const Source *source, const TpcMergePair *pair, uint32_t meeting[2]) {
+    const Numbers hits[2] = {pair_hits(source->inquiry, pair, 0), pair_hits(source->inquiry, pair, 1)};
+    const float cm_per_tick = source->inquiry->detector->drift_velocity / TICKS_PER_BIN;
+    float nearest = INFINITY;
+    for (int end = 0; end < 4 && hits[0].count && hits[1].count; end++) {
+        const int own = end / 2;
+        const uint32_t tip = hits[own].items[end % 2 ? hits[own].count - 1 : 0];
+        const Vertex a = cluster_vertex(source, tip);
+        for (uint32_t i = 0; i < hits[!own].count; i++) {
+            const Vertex b = cluster_vertex(source, hits[!own].items[i]);
+            const float across = hypotf((float)(a.x - b.x), (float)(a.y - b.y)) / STEPS_PER_CM;
+            const float distance = hypotf(across, (float)(a.ticks - b.ticks) * cm_per_tick);
+            if (distance < nearest) nearest = distance, meeting[own] = tip, meeting[!own] = hits[!own].items[i];
+        }
+    }
+    return nearest < INFINITY;
+}
+
+static void draw_pair(Focus *focus, const Source *source, const Dossier *dossier, const TpcMergePair *pair,
+                      bool stressed) {
+    const Inquiry *inquiry = source->inquiry;
+    const Symbol *symbol = &VERDICT_SYMBOLS[pair->verdict];
+    uint32_t meeting[2];
+    if (!find_meeting(source, pair, meeting)) return;
+    for (int end = 0; end < 2; end++) {
+        const uint32_t piece = pair_piece(inquiry, pair, end);
+        if (numbers_find(dossier->pieces, piece) >= 0) continue;
+        const Style style = {piece_track(inquiry, piece), stressed ? INK_STRONG : INK_GREY, MARK_DOT};
+        draw_chain(source, &focus->parts[stressed ? FOCUS_LINES : FOCUS_CONTEXT].lines, pair_hits(inquiry, pair, end),
+                   style);
+        if (stressed)
+            add_label(focus, source, pair_hits(inquiry, pair, end), end ? pair->second : pair->first, style.ink);
+    }
+    Drawing *drawing = &focus->parts[stressed ? FOCUS_MARKS : FOCUS_CONTEXT];
+    const Style style = {TPC_NONE, symbol->ink, symbol->mark};
+    draw_chain(source, &drawing->lines, (Numbers){meeting, 2}, style);
+    for (int end = 0; end < 2; end++) mark_cluster(&drawing->points, source, meeting[end], style);
+}
+
+static void draw_merges(Focus *focus, const Source *source, const Dossier *dossier, int stressed) {
+    const Inquiry *inquiry = source->inquiry;
+    for (uint32_t i = 0; i < dossier->pairs.count; i++)
+        draw_pair(focus, source, dossier, &inquiry->result->history.pairs[dossier->pairs.items[i]], (int)i == stressed);
+    for (uint32_t i = 0; i < dossier->pieces.count; i++) {
+        const uint32_t piece = dossier->pieces.items[i];
+        const Numbers hits = hits_of(inquiry->pieces, piece);
+        const Style style = {piece_track(inquiry, piece), focus_piece_ink(i), MARK_DOT};
+        draw_chain(source, &focus->parts[FOCUS_LINES].lines, hits, style);
+        for (uint32_t hit = 0; hit < hits.count; hit++)
+            mark_cluster(&focus->parts[FOCUS_LINES].points, source, hits.items[hit], style);
+        add_label(focus, source, hits, piece, style.ink);
+    }
+}
+
+bool focus_build(Focus *focus, const Source *source, const Dossier *dossier, bool merges, int pair) {
+    focus_free(focus);
+    draw_truth(focus, source, dossier, !merges);
+    if (merges)
+        draw_merges(focus, source, dossier, pair);
+    else
+        draw_tracks(focus, source, dossier);
+    for (int i = 0; i < FOCUS_PARTS; i++)
+        if (focus->parts[i].lines.failed || focus->parts[i].points.failed) return false;
+    return true;
+}
+
+void focus_free(Focus *focus) {
+    for (int i = 0; i < FOCUS_PARTS; i++) drawing_reset(&focus->parts[i], FULL_COVERAGE);
+    focus->label_count = 0;
+}
+
+static void include_clusters(const View *view, const Source *source, Numbers clusters, Bounds *bounds) {
+    for (uint32_t i = 0; i < clusters.count; i++) {
+        const Vertex vertex = cluster_vertex(source, clusters.items[i]);
+        float point[3];
+        vertex_position(source->inquiry->detector, &vertex, view->time, point);
+        view_place(view, vertex.sector, point);
+        camera_include(&view->camera, bounds, point);
+    }
+}
+
+void focus_aim(View *view, const Source *source, const Dossier *dossier) {
+    Bounds bounds = {0};
+    for (uint32_t i = 0; i < dossier->tracks.count; i++)
+        include_clusters(view, source, hits_of(source->inquiry->tracks, dossier->tracks.items[i]), &bounds);
+    include_clusters(view, source, particle_clusters(source->inquiry, dossier->subject.particle), &bounds);
+    camera_aim(&view->camera, &bounds);
+}
+
+void focus_aim_at_pair(View *view, const Source *source, const TpcMergePair *pair) {
+    uint32_t meeting[2];
+    Bounds bounds = {0};
+    if (find_meeting(source, pair, meeting)) include_clusters(view, source, (Numbers){meeting, 2}, &bounds);
+    for (int axis = 0; axis < 2; axis++) bounds.low[axis] -= 8, bounds.high[axis] += 8;
+    camera_aim(&view->camera, &bounds);
+}

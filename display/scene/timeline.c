@@ -1,0 +1,140 @@
+/* The histogram of cluster times, and the list of collisions. */
+#include "display/scene/timeline.h"
+
+#include <stdlib.h>
+
+/* A vertex off the centre shifts the time0 of its tracks by up to this many bins. */
+enum { COLLISION_REACH = 24, MIN_COLLISION_TRACKS = 3 };
+
+static double time_of(const Inquiry *inquiry, uint32_t cluster) {
+    return cluster_time(&inquiry->event->tpc.clusters[cluster]) - inquiry->detector->time_offset;
+}
+
+static int bin_of(const Timeline *timeline, double time) {
+    const double bin = (time - timeline->first) / (timeline->last - timeline->first) * TIMELINE_BINS;
+    return bin < 0 ? 0 : bin < TIMELINE_BINS ? (int)bin : TIMELINE_BINS - 1;
+}
+
+static void count_clusters(Timeline *timeline, const Inquiry *inquiry) {
+    const uint32_t count = event_clusters(inquiry->event);
+    timeline->first = count ? time_of(inquiry, 0) : 0;
+    timeline->last = timeline->first + timeline->drift;
+    for (uint32_t cluster = 0; cluster < count; cluster++) {
+        const double time = time_of(inquiry, cluster);
+        if (time < timeline->first) timeline->first = time;
+        if (time > timeline->last) timeline->last = time;
+    }
+    for (uint32_t cluster = 0; cluster < count; cluster++)
+        timeline->clusters[bin_of(timeline, time_of(inquiry, cluster))]++;
+}
+
+static void take_true_collisions(Timeline *timeline, const Inquiry *inquiry) {
+    const Truth *truth = &inquiry->event->truth;
+    uint32_t *of_particle = timeline->collision_of + inquiry->tracks->count;
+    timeline->collision_count = truth->collision_count;
+    for (uint32_t i = 0; i < truth->collision_count; i++) {
+        const McCollision *collision = &truth->collisions[i];
+        const uint64_t end = (uint64_t)collision->first + collision->count;
+        for (uint32_t particle = collision->first; particle < end && particle < truth->particle_count; particle++) {
+            of_particle[particle] = i;
+            if (inquiry->detector->continuous) timeline->collisions[i].time = truth->particles[particle].time0;
+        }
+    }
+    for (uint32_t track = 0; track < inquiry->tracks->count; track++)
+        if (track_particle(inquiry, track) != TPC_NONE)
+            timeline->collision_of[track] = of_particle[track_particle(inquiry, track)];
+}
+
+static int by_time0(const void *left, const void *right, void *time0) {
+    const float a = ((const float *)time0)[*(const uint32_t *)left],
+                b = ((const float *)time0)[*(const uint32_t *)right];
+    return (a > b) - (a < b);
+}
+
+/* How many of the sorted tracks lie within `width` bins after the one at `first`. */
+static uint32_t run_length(const float *time0, const uint32_t *sorted, uint32_t count, uint32_t first, float width) {
+    uint32_t low = first, high = count;
+    while (low < high) {
+        const uint32_t middle = low + (high - low) / 2;
+        if (time0[sorted[middle]] <= time0[sorted[first]] + width)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low - first;
+}
+
+/* Sweeps the tracks by time0. A collision is a run of COLLISION_REACH bins that no overlapping later run outnumbers. */
+static bool find_collisions(Timeline *timeline, const TpcTracks *tracks) {
+    const uint32_t count = (uint32_t)tracks->count;
+    uint32_t *sorted = calloc((size_t)count + 1, sizeof *sorted);
+    if (!sorted) return false;
+    for (uint32_t i = 0; i < count; i++) sorted[i] = i;
+    qsort_r(sorted, count, sizeof *sorted, by_time0, tracks->time0);
+    for (uint32_t first = 0; first < count;) {
+        uint32_t length = run_length(tracks->time0, sorted, count, first, COLLISION_REACH);
+        for (uint32_t later = first + 1; later < first + length; later++) {
+            const uint32_t rival = run_length(tracks->time0, sorted, count, later, COLLISION_REACH);
+            if (rival > length) first = later, length = rival;
+        }
+        if (length >= MIN_COLLISION_TRACKS) {
+            for (uint32_t i = 0; i < length; i++) timeline->collision_of[sorted[first + i]] = timeline->collision_count;
+            timeline->collisions[timeline->collision_count++].time = tracks->time0[sorted[first + length / 2]];
+        }
+        first += length ? length : 1;
+    }
+    free(sorted);
+    return true;
+}
+
+bool timeline_build(Timeline *timeline, const Inquiry *inquiry) {
+    const Truth *truth = &inquiry->event->truth;
+    const bool known = inquiry->has_truth && truth->particles && truth->collision_count;
+    const size_t owners = inquiry->tracks->count + inquiry->particle_count;
+    *timeline = (Timeline){.drift = inquiry->detector->drift_length / inquiry->detector->drift_velocity};
+    timeline->collision_of = calloc(owners + 1, sizeof *timeline->collision_of);
+    timeline->collisions = calloc((known ? truth->collision_count : inquiry->tracks->count) + 1, sizeof(Collision));
+    if (!timeline->collision_of || !timeline->collisions) return false;
+    for (size_t i = 0; i < owners; i++) timeline->collision_of[i] = TPC_NONE;
+    count_clusters(timeline, inquiry);
+    if (known)
+        take_true_collisions(timeline, inquiry);
+    else if (!find_collisions(timeline, inquiry->tracks))
+        return false;
+    for (uint32_t track = 0; track < inquiry->tracks->count; track++)
+        if (timeline->collision_of[track] != TPC_NONE) timeline->collisions[timeline->collision_of[track]].tracks++;
+    return true;
+}
+
+void timeline_free(Timeline *timeline) {
+    free(timeline->collisions);
+    free(timeline->collision_of);
+    *timeline = (Timeline){0};
+}
+
+double timeline_highlight(const Timeline *timeline) {
+    uint32_t best = 0;
+    for (uint32_t i = 1; i < timeline->collision_count; i++)
+        if (timeline->collisions[i].tracks > timeline->collisions[best].tracks) best = i;
+    return timeline->collision_count ? timeline->collisions[best].time : timeline->first;
+}
+
+Coverage timeline_window(const Timeline *timeline, double time) {
+    return (Coverage){ticks_of(time - COLLISION_REACH), ticks_of(time + timeline->drift + COLLISION_REACH), 0};
+}
+
+Coverage timeline_coverage(const Timeline *timeline, double time, int thinning, uint64_t clusters) {
+    int first = bin_of(timeline, time - COLLISION_REACH),
+        last = bin_of(timeline, time + timeline->drift + COLLISION_REACH);
+    uint64_t held = 0;
+    for (int bin = first; bin <= last; bin++) held += timeline->clusters[bin];
+    while (held >> thinning <= clusters && (first > 0 || last < TIMELINE_BINS - 1)) {
+        if (last < TIMELINE_BINS - 1) held += timeline->clusters[++last];
+        if (first > 0) held += timeline->clusters[--first];
+    }
+    /* At the ends of the event it reaches as far as a window can. */
+    const double width = (timeline->last - timeline->first) / TIMELINE_BINS, beyond = timeline->drift + COLLISION_REACH;
+    return (Coverage){ticks_of(timeline->first + first * width - (first == 0 ? beyond : 0)) - 1,
+                      ticks_of(timeline->first + (last + 1) * width + (last == TIMELINE_BINS - 1 ? beyond : 0)) + 1,
+                      thinning};
+}

@@ -1,0 +1,74 @@
+/* Colours and symbols. The scene names inks, never colours, so that changing the theme uploads nothing.
+ * The hues are those of Okabe and Ito, which stay apart under the common colour-vision deficiencies;
+ * what matters most differs in shape as well. */
+#ifndef DISPLAY_THEME_H
+#define DISPLAY_THEME_H
+
+#include "tpctrack.h"
+
+typedef uint32_t Colour; /* 0xRRGGBBAA */
+
+typedef enum {
+    INK_FAINT,
+    INK_GREY,
+    INK_STRONG, /* the opposite of the background */
+    INK_BLUE,
+    INK_SKY,
+    INK_GREEN,
+    INK_YELLOW,
+    INK_ORANGE,
+    INK_RED,
+    INK_PINK,
+    INK_COUNT
+} Ink;
+
+typedef enum { MARK_DOT, MARK_DIAMOND, MARK_SQUARE, MARK_TRIANGLE, MARK_CROSS, MARK_RING } Mark;
+
+typedef enum { THEME_DARK, THEME_LIGHT, THEME_COUNT } ThemeName;
+enum { RAMP_STOPS = 5, INK_CYCLE = 6 };
+
+typedef struct {
+    Colour background, panel, edge, text, muted, accent;
+    Colour ink[INK_COUNT];
+    Colour ramp[RAMP_STOPS]; /* for quantities; its contrast to the background rises from end to end */
+} Theme;
+
+typedef struct {
+    const char *name;
+    Ink ink;
+    Mark mark;
+} Symbol;
+
+/* What became of a hit: a TpcHitOrigin, or this for one that the track lists but the last fit rejected. */
+enum { FATE_REJECTED = TPC_ORIGIN_DROPPED + 1, FATE_COUNT };
+enum { FLAG_SYMBOL_COUNT = 5, FAULT_SYMBOL_COUNT = 6 };
+
+extern const Theme THEMES[THEME_COUNT];
+extern const Symbol CLASS_SYMBOLS[TPC_CLASS_COUNT];
+extern const Symbol FLAG_SYMBOLS[FLAG_SYMBOL_COUNT];
+extern const Symbol FAULT_SYMBOLS[FAULT_SYMBOL_COUNT];
+extern const Symbol CHARGE_SYMBOLS[2];
+extern const Symbol FATE_SYMBOLS[FATE_COUNT];
+extern const Symbol VERDICT_SYMBOLS[TPC_MERGE_VERDICT_COUNT];
+
+int hit_fate(uint8_t hit_state);
+/* The symbol of a set of FAULT_ bits, among the FAULT_SYMBOLS. */
+const Symbol *fault_symbol(unsigned faults);
+/* The symbol of a cluster's rarest flag. */
+const Symbol *flag_symbol(unsigned flags);
+/* Inks for things that only need to differ from their neighbours. */
+Ink cycle_ink(uint32_t index);
+
+/* Where a value lies on the ramp, from 1 to 255; the scale is logarithmic. */
+typedef struct {
+    float low, high;
+    const char *unit;
+} Ramp;
+
+extern const Ramp PT_RAMP, CHARGE_RAMP;
+uint8_t ramp_shade(const Ramp *ramp, float value);
+
+Colour colour_faded(Colour colour, float opacity);
+Colour ramp_colour(const Theme *theme, float position);
+
+#endif

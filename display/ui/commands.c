@@ -1,0 +1,251 @@
+/* The commands that need the event. The others are the view's. */
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "display/ui/viewer.h"
+
+static bool need_truth(const Viewer *viewer, TpcError *error) {
+    return viewer->inquiry.has_truth ||
+           tpc_fail(error, TPC_BAD_INPUT, "this needs truth, and event %d has none", viewer->event.index);
+}
+
+static bool go_to_event(Viewer *viewer, const char *value, TpcError *error) {
+    uint32_t event = 0;
+    if (read_step(value)) return viewer_load(viewer, viewer->event.index + read_step(value), error);
+    return read_index(value, &event, error) && viewer_load(viewer, (int)event, error);
+}
+
+static bool set_time(Viewer *viewer, const char *value, TpcError *error) {
+    const Timeline *timeline = &viewer->scene.timeline;
+    double time = viewer->view.time + read_step(value) * timeline->drift / 20;
+    if (!viewer->inquiry.detector->continuous)
+        return tpc_fail(error, TPC_BAD_INPUT, "triggered data have no time window");
+    if (!read_step(value) &&
+        !read_number(value, floor(timeline->first - timeline->drift), ceil(timeline->last), &time, error))
+        return false;
+    viewer->view.filter.collision = TPC_NONE;
+    viewer_set_time(viewer, time);
+    return true;
+}
+
+static uint32_t nearest_collision(const Timeline *timeline, double time) {
+    uint32_t best = 0;
+    for (uint32_t i = 1; i < timeline->collision_count; i++)
+        if (fabs(timeline->collisions[i].time - time) < fabs(timeline->collisions[best].time - time)) best = i;
+    return best;
+}
+
+/* From the time window, the first step goes to the nearest collision. */
+static bool set_collision(Viewer *viewer, const char *value, TpcError *error) {
+    const Timeline *timeline = &viewer->scene.timeline;
+    const uint32_t count = timeline->collision_count, shown = viewer->view.filter.collision;
+    uint32_t collision = nearest_collision(timeline, viewer->view.time);
+    if (!strcmp(value, "off")) return viewer->view.filter.collision = TPC_NONE, true;
+    if (!read_step(value) && !read_index(value, &collision, error)) return false;
+    if (read_step(value) && shown != TPC_NONE) collision = (shown + count + (uint32_t)read_step(value)) % count;
+    if (collision >= count)
+        return tpc_fail(error, TPC_BAD_INPUT, "there is no collision %u: event %d has %u, numbered from 0", collision,
+                        viewer->event.index, count);
+    viewer->view.filter.collision = collision;
+    viewer_set_time(viewer, timeline->collisions[collision].time);
+    return true;
+}
+
+/* Moves the time window to the selection. */
+static void catch_up(Viewer *viewer) {
+    const Dossier *dossier = &viewer->dossier;
+    const uint32_t owner =
+        dossier->track != TPC_NONE ? dossier->track : particle_owner(&viewer->inquiry, dossier->particle);
+    if (viewer->view.filter.collision != TPC_NONE)
+        viewer->view.filter.collision = viewer->scene.timeline.collision_of[owner];
+    viewer_set_time(viewer, focus_time(&viewer->scene.source, dossier));
+}
+
+static bool go_to_selection(Viewer *viewer, const char *value, TpcError *error) {
+    (void)value;
+    if (dossier_empty(&viewer->dossier)) return tpc_fail(error, TPC_BAD_INPUT, "nothing is selected: click a track");
+    catch_up(viewer);
+    focus_aim(&viewer->view, &viewer->scene.source, &viewer->dossier);
+    return true;
+}
+
+/* Steps from the selected particle through those with one of the faults, as far as the filters let them pass. */
+static bool select_suspect(Viewer *viewer, unsigned faults, int step, TpcError *error) {
+    const Inquiry *inquiry = &viewer->inquiry;
+    const int count = (int)inquiry->suspects.count;
+    Filter filter = viewer->view.filter;
+    filter.track = filter.particle = TPC_NONE;
+    int position = numbers_find(inquiry->suspects, viewer->dossier.particle);
+    if (position < 0 && step < 0) position = 0;
+    for (int tried = 0; tried < count; tried++) {
+        position = (position + count + step) % count;
+        const uint32_t particle = inquiry->suspects.items[position];
+        if (inquiry->particle_faults[particle] & faults &&
+            owner_passes(&viewer->scene, &filter, particle_owner(inquiry, particle)))
+            return viewer_select(viewer, (Subject){TPC_NONE, particle}, error);
+    }
+    return need_truth(viewer, error) && tpc_fail(error, TPC_BAD_INPUT, "no such particle passes the filters");
+}
+
+static bool select_by_word(Viewer *viewer, const char *value, TpcError *error) {
+    const char *track = after_prefix(value, "track:"), *particle = after_prefix(value, "particle:");
+    const bool only_lost = viewer->view.filter.fault == __builtin_ffs(FAULT_LOST);
+    Subject subject = NO_SUBJECT;
+    int fault = 0;
+    if (track) return read_index(track, &subject.track, error) && viewer_select(viewer, subject, error);
+    if (particle) return read_index(particle, &subject.particle, error) && viewer_select(viewer, subject, error);
+    if (read_step(value))
+        return select_suspect(viewer, only_lost ? FAULT_LOST : FAULT_SPLIT | FAULT_MISMERGED, read_step(value), error);
+    if (choose_word("lost|split|mismerged", value, &fault, error))
+        return select_suspect(viewer, FAULT_LOST << fault, 1, error);
+    return tpc_fail(error, TPC_BAD_INPUT, "'%.60s' is not one of track:N|particle:N|split|mismerged|lost|none", value);
+}
+
+static bool set_selection(Viewer *viewer, const char *value, TpcError *error) {
+    if (!strcmp(value, "none")) return viewer_select(viewer, NO_SUBJECT, error);
+    return select_by_word(viewer, value, error) && go_to_selection(viewer, "", error);
+}
+
+/* Selects without moving the camera. Another track of the selected particle leaves that selected. */
+static bool inspect(Viewer *viewer, const char *value, TpcError *error) {
+    const uint32_t particle = viewer->dossier.subject.particle;
+    if (!select_by_word(viewer, value, error)) return false;
+    const Dossier *dossier = &viewer->dossier;
+    if (particle == TPC_NONE || dossier->particle != particle) return true;
+    return viewer_select(viewer, (Subject){dossier->subject.track, particle}, error);
+}
+
+static bool set_only(Viewer *viewer, const char *value, TpcError *error) {
+    View view = viewer->view;
+    if (!strcmp(value, "selection")) {
+        const Subject subject = viewer->dossier.subject;
+        const bool undo = view.filter.track != TPC_NONE || view.filter.particle != TPC_NONE;
+        if (!undo && dossier_empty(&viewer->dossier))
+            return tpc_fail(error, TPC_BAD_INPUT, "nothing is selected: click a track");
+        view.filter.particle = undo ? TPC_NONE : subject.particle;
+        view.filter.track = undo || subject.particle != TPC_NONE ? TPC_NONE : subject.track;
+        view.filter.fault = 0;
+    } else if (!view_set(&view, "only", value, error) || (view.filter.fault && !need_truth(viewer, error))) {
+        return false;
+    }
+    Dossier dossier;
+    if (!dossier_compile(&dossier, &viewer->inquiry, (Subject){view.filter.track, view.filter.particle}, error))
+        return false;
+    viewer->view = view;
+    if (!dossier_empty(&dossier)) {
+        viewer->view.filter.particle = dossier.subject.particle;
+        viewer->view.filter.collision = TPC_NONE;
+        viewer_set_time(viewer, focus_time(&viewer->scene.source, &dossier));
+    }
+    dossier_free(&dossier);
+    return true;
+}
+
+/* Pairs are numbered from 1, as the panel lists them. */
+static bool stress_pair(Viewer *viewer, const char *value, TpcError *error) {
+    const uint32_t count = viewer->dossier.pairs.count;
+    if (!count) return tpc_fail(error, TPC_BAD_INPUT, "the selection has no candidate pairs");
+    uint32_t number = ((uint32_t)(viewer->pair + read_step(value)) + count) % count + 1;
+    if (!read_step(value) && !read_index(value, &number, error)) return false;
+    if (number < 1 || number > count)
+        return tpc_fail(error, TPC_BAD_INPUT, "there is no pair %u, only 1 to %u", number, count);
+    viewer->pair = (int)number - 1;
+    viewer->view.panel = PANEL_MERGES;
+    viewer->focus_stale = viewer->follow_pair = true;
+    catch_up(viewer);
+    focus_aim_at_pair(&viewer->view, &viewer->scene.source, viewer_pair(viewer, viewer->pair));
+    return true;
+}
+
+static bool change_setting(Viewer *viewer, const char *value, TpcError *error) {
+    const size_t length = strcspn(value, "= ");
+    const char *wanted = value + length + strspn(value + length, "= ");
+    if (!*wanted) return tpc_fail(error, TPC_BAD_INPUT, "write set NAME=VALUE");
+    return tpc_settings_set(viewer->input.settings, phrase("%.*s", (int)length, value).text, wanted, error) &&
+           viewer_retrack(viewer, error);
+}
+
+static bool set_scale(Viewer *viewer, const char *value, TpcError *error) {
+    double scale = 0;
+    if (!read_number(value, 0.5, 6, &scale, error)) return false;
+    viewer->chosen_scale = (float)scale;
+    return true;
+}
+
+/* Opens a panel, or goes back from it to the track panel. */
+static bool toggle_panel(Viewer *viewer, const char *value, TpcError *error) {
+    const int before = viewer->view.panel;
+    if (!view_set(&viewer->view, "panel", value, error)) return false;
+    if (viewer->view.panel == before) viewer->view.panel = PANEL_TRACK;
+    return true;
+}
+
+/* Closes whatever is on top. */
+static void go_back(Viewer *viewer) {
+    if (viewer->view.help) {
+        viewer->view.help = false;
+    } else if (viewer->view.panel == PANEL_SETTINGS) {
+        viewer->view.panel = PANEL_TRACK;
+    } else {
+        dossier_free(&viewer->dossier);
+        viewer->view.panel = PANEL_TRACK;
+        viewer->focus_stale = true;
+    }
+}
+
+static void reset_view(Viewer *viewer) {
+    View *view = &viewer->view;
+    const int colouring = view->filter.colouring;
+    view->filter = view_initial().filter;
+    view->filter.colouring = colouring;
+    if (view->projection != VIEW_SECTOR) view->sector = ALL_SECTORS;
+    view_reset_camera(view);
+}
+
+/* Those that cannot fail. False if the name is none of them. */
+static bool plain_command(Viewer *viewer, const char *name, const char *value) {
+    if (!strcmp(name, "back")) return go_back(viewer), true;
+    if (!strcmp(name, "reset")) return reset_view(viewer), true;
+    if (!strcmp(name, "screenshot")) return viewer->wants_screenshot = true;
+    if (!strcmp(name, "quit")) return viewer->wants_to_quit = true;
+    if (strcmp(name, "prompt") != 0) return false;
+    snprintf(viewer->prompt, sizeof viewer->prompt, "%s", value);
+    return viewer->prompting = true;
+}
+
+static const struct {
+    const char *name;
+    bool (*run)(Viewer *viewer, const char *value, TpcError *error);
+} COMMANDS[] = {
+    {"event", go_to_event},  {"time", set_time},      {"collision", set_collision}, {"select", set_selection},
+    {"inspect", inspect},    {"go", go_to_selection}, {"only", set_only},           {"pair", stress_pair},
+    {"set", change_setting}, {"scale", set_scale},    {"toggle", toggle_panel},
+};
+
+bool viewer_command(Viewer *viewer, const char *name, const char *value, TpcError *error) {
+    if (!strcmp(name, "track") || !strcmp(name, "particle"))
+        return set_selection(viewer, phrase("%s:%s", name, value).text, error);
+    for (size_t i = 0; i < sizeof COMMANDS / sizeof *COMMANDS; i++)
+        if (!strcmp(COMMANDS[i].name, name)) return COMMANDS[i].run(viewer, value, error);
+    return plain_command(viewer, name, value) || view_set(&viewer->view, name, value, error);
+}
+
+void viewer_run(Viewer *viewer, const char *line) {
+    if (viewer->failure.status) return;
+    Phrase copy = phrase("%s", line);
+    const int panel = viewer->view.panel;
+    TpcError error;
+    bool ok = true;
+    viewer_say(viewer, (Phrase){""}, false);
+    for (char *rest = copy.text, *name = NULL; ok && (name = strsep(&rest, ";"));) {
+        name += strspn(name, " ");
+        for (size_t length = strlen(name); length && name[length - 1] == ' ';) name[--length] = 0;
+        char *value = name + strcspn(name, " ");
+        if (*value) *value++ = 0;
+        ok = !*name || viewer_command(viewer, name, value + strspn(value, " "), &error);
+    }
+    if (!ok) viewer_say(viewer, phrase("%s", error.message), true);
+    if (viewer->view.panel != panel) viewer->details.scroll = 0;
+    viewer_refresh(viewer, &error);
+}

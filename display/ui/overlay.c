@@ -1,0 +1,231 @@
+/* The layout, and what is neither panel: the top bar, the timeline, labels in the scene, the message and the prompt. */
+#include <math.h>
+
+#include "display/ui/widgets.h"
+
+static const float BAR_HEIGHT = 44, LEGEND_WIDTH = 244, DETAILS_WIDTH = 356, TIMELINE_HEIGHT = 66, LEAST_STAGE = 300;
+
+static void place_pane(Pane *pane, float x, float width, float room) {
+    pane->box = (Box){x, BAR_HEIGHT + MARGIN, width, fminf(room, pane->content)};
+}
+
+static void lay_out(Viewer *viewer, float width, float height) {
+    const float room = height - BAR_HEIGHT - 2 * MARGIN;
+    Box stage = {0, 0, width, height};
+    viewer->legend.box = viewer->details.box = viewer->timeline = (Box){0};
+    if (viewer->view.panels) {
+        stage.y = BAR_HEIGHT, stage.height -= BAR_HEIGHT;
+        if ((!dossier_empty(&viewer->dossier) || viewer->view.panel != PANEL_TRACK) &&
+            width > DETAILS_WIDTH + LEAST_STAGE / 2) {
+            stage.width -= DETAILS_WIDTH + MARGIN;
+            place_pane(&viewer->details, stage.width, DETAILS_WIDTH, room);
+        }
+        if (stage.width > LEGEND_WIDTH + LEAST_STAGE) {
+            stage.x = LEGEND_WIDTH + MARGIN, stage.width -= stage.x;
+            place_pane(&viewer->legend, MARGIN, LEGEND_WIDTH, room);
+        }
+        if (viewer->inquiry.detector->continuous && stage.height > LEAST_STAGE) {
+            stage.height -= TIMELINE_HEIGHT + MARGIN;
+            viewer->timeline =
+                (Box){stage.x + MARGIN, stage.y + stage.height, stage.width - 2 * MARGIN, TIMELINE_HEIGHT};
+        }
+    }
+    stage.height = fmaxf(1, stage.height);
+    viewer->frame = (Frame){width, height, stage};
+}
+
+static void paint_bar(Viewer *viewer) {
+    const Column column = column_at(viewer, 0, 0, viewer->frame.width);
+    const DataSet *data = viewer->input.data;
+    const float middle = BAR_HEIGHT / 2, controls = tabs_width(&column, PROJECTION_NAMES) + 86;
+    const uint64_t tracks = viewer->inquiry.tracks->count, shown = viewer->scene.shown_tracks;
+    canvas_box(column.canvas, (Box){0, 0, column.width, BAR_HEIGHT}, 0, column.theme->panel);
+    canvas_box(column.canvas, (Box){0, BAR_HEIGHT, column.width, 1}, 0, column.theme->edge);
+    float x = MARGIN + PADDING;
+    x += 18 + canvas_text(column.canvas, x, middle, (Pen){FONT_TITLE, column.theme->text, ALIGN_LEFT}, "tpctrack");
+    const Phrase summary =
+        phrase("%.40s  ·  event %d  ·  %s clusters  ·  %s%s%s tracks", path_name(data->path.text), viewer->event.index,
+               count_phrase(event_clusters(&viewer->event)).text, shown < tracks ? count_phrase(shown).text : "",
+               shown < tracks ? " of " : "", count_phrase(tracks).text);
+    canvas_text(column.canvas, x, middle, (Pen){FONT_BODY, column.theme->muted, ALIGN_LEFT}, "%.*s",
+                canvas_text_fit(column.canvas, FONT_BODY, summary.text, column.width - controls - x - MARGIN),
+                summary.text);
+    x = column.width - controls;
+    x += 16 + tabs(&column, x, middle, "view", PROJECTION_NAMES, viewer->view.projection);
+    button(&column, (Box){x - 4, middle - 12, 56, 24}, "keys on");
+    canvas_text(column.canvas, x + 5 + key_cap(&column, x, middle, "h"), middle, muted_pen(&column), "help");
+}
+
+static Box timeline_plot(const Viewer *viewer) {
+    const Box box = viewer->timeline;
+    return (Box){box.x + PADDING, box.y + 26, box.width - 2 * PADDING, box.height - 38};
+}
+
+static float timeline_x(const Viewer *viewer, double time) {
+    const Timeline *timeline = &viewer->scene.timeline;
+    const Box plot = timeline_plot(viewer);
+    return plot.x + plot.width * (float)fmax(0, fmin(1, (time - timeline->first) / (timeline->last - timeline->first)));
+}
+
+double viewer_time_at(const Viewer *viewer, float x) {
+    const Timeline *timeline = &viewer->scene.timeline;
+    const Box plot = timeline_plot(viewer);
+    return timeline->first + (x - plot.x) / plot.width * (timeline->last - timeline->first) - timeline->drift / 2;
+}
+
+static void paint_occupancy(const Column *column, Box plot, float from, float to) {
+    const uint32_t *bins = column->viewer->scene.timeline.clusters;
+    const float width = plot.width / TIMELINE_BINS;
+    uint32_t most = 1;
+    for (int i = 0; i < TIMELINE_BINS; i++) most = bins[i] > most ? bins[i] : most;
+    for (int i = 0; i < TIMELINE_BINS; i++) {
+        const float x = plot.x + (float)i * width, height = plot.height * (float)bins[i] / (float)most;
+        canvas_box(column->canvas, (Box){x, plot.y + plot.height - height, width, height}, 0,
+                   x >= from && x <= to ? column->theme->accent : column->theme->ink[INK_FAINT]);
+    }
+}
+
+static void paint_timeline(Viewer *viewer) {
+    const Timeline *timeline = &viewer->scene.timeline;
+    const Box plot = timeline_plot(viewer);
+    const Column column = column_at(viewer, plot.x, viewer->timeline.y + 14, plot.width);
+    const double time = viewer->view.time;
+    const float from = timeline_x(viewer, time), to = timeline_x(viewer, time + timeline->drift);
+    const uint32_t shown = viewer->view.filter.collision;
+    card(&column, viewer->timeline);
+    canvas_box(column.canvas, (Box){from, plot.y - 2, to - from, plot.height + 2}, 2,
+               colour_faded(column.theme->accent, 0.14F));
+    paint_occupancy(&column, plot, from, to);
+    float marked = -INFINITY;
+    for (uint32_t i = 0; i < timeline->collision_count; i++) {
+        const float x = timeline_x(viewer, timeline->collisions[i].time);
+        if (i != shown && fabsf(x - marked) < 2) continue;
+        canvas_mark(column.canvas, marked = x, plot.y + plot.height + 6, i == shown ? 9 : 5, MARK_TRIANGLE,
+                    i == shown ? column.theme->text : column.theme->muted);
+    }
+    const Phrase state = shown == TPC_NONE ? phrase("Time bins %.0f to %.0f", time, time + timeline->drift)
+                                           : phrase("Collision %u at %.0f, tracks at their own z", shown, time);
+    canvas_text(column.canvas, column.x, column.y, plain_pen(&column), "%s", state.text);
+    if (plot.width > 440)
+        canvas_text(column.canvas, column.x + column.width, column.y, aligned(muted_pen(&column), ALIGN_RIGHT),
+                    "%u collisions in %.0f bins", timeline->collision_count, timeline->last - timeline->first);
+}
+
+static bool place_on_stage(const Viewer *viewer, int sector, float point[3], float pixel[2]) {
+    view_place(&viewer->view, sector, point);
+    return camera_project(&viewer->view.camera, &viewer->frame, point, pixel) &&
+           box_contains(viewer->frame.stage, pixel[0], pixel[1]);
+}
+
+/* Along the beam the two sides coincide, so they share a label. */
+static void label_sectors(const Column *column) {
+    const Viewer *viewer = column->viewer;
+    const View *view = &viewer->view;
+    const bool both_sides = view->sector == ALL_SECTORS && view->projection == VIEW_XY;
+    const Pen pen = aligned(muted_pen(column), ALIGN_CENTRE);
+    const float length = viewer->inquiry.detector->drift_length, radius = view->projection == VIEW_XY ? 264 : 258;
+    for (int sector = 0; sector < (both_sides ? TPC_SECTORS / 2 : TPC_SECTORS); sector++) {
+        const float alpha = tpc_sector_alpha(sector);
+        float point[3] = {radius * cosf(alpha), radius * sinf(alpha), side_of(sector) * length}, pixel[2];
+        if (view->projection == VIEW_RZ) point[2] /= 2;
+        if (!place_on_stage(viewer, sector, point, pixel)) continue;
+        if (view->projection == VIEW_RZ && sector % 9 == 0)
+            canvas_text(column->canvas, pixel[0], pixel[1], pen, "side %c, sectors %d–%d",
+                        side_of(sector) > 0 ? 'A' : 'C', sector, sector + 8);
+        else if (view->projection != VIEW_RZ && view_sectors(view) >> sector & 1)
+            canvas_text(column->canvas, pixel[0], pixel[1], pen, "%s",
+                        both_sides ? phrase("%d/%d", sector, sector + 18).text : phrase("%d", sector).text);
+    }
+}
+
+static void label_focus(const Column *column) {
+    const Viewer *viewer = column->viewer;
+    const double time = shot_focus_time(&viewer->scene, &viewer->view, &viewer->dossier);
+    Box placed[MAX_LABELS];
+    int count = 0;
+    for (const Label *label = viewer->focus.labels; label < viewer->focus.labels + viewer->focus.label_count; label++) {
+        float point[3], pixel[2];
+        vertex_position(viewer->inquiry.detector, &label->at, time, point);
+        if (!place_on_stage(viewer, label->at.sector, point, pixel)) continue;
+        const Phrase text = phrase("%u", label->number);
+        Box box = {pixel[0] + 9, pixel[1] + 7, canvas_text_width(column->canvas, FONT_BOLD, text.text) + 12, 18};
+        for (int i = 0; i < count; i++)
+            if (fabsf(box.x - placed[i].x) < box.width && fabsf(box.y - placed[i].y) < box.height)
+                box.y = placed[i].y + box.height + 2;
+        placed[count++] = box;
+        canvas_box(column->canvas, box, 5, column->theme->ink[label->ink]);
+        canvas_text(column->canvas, box.x + 6, box.y + 9, (Pen){FONT_BOLD, column->theme->background, ALIGN_LEFT}, "%s",
+                    text.text);
+    }
+}
+
+static void paint_ruler(const Column *column) {
+    const Viewer *viewer = column->viewer;
+    const Box stage = viewer->frame.stage;
+    const float points_per_cm = camera_pixels_per_cm(&viewer->view.camera, &viewer->frame), most = 120 / points_per_cm;
+    const float decade = powf(10, floorf(log10f(most)));
+    const float cm = decade * (most >= 5 * decade   ? 5.0F
+                               : most >= 2 * decade ? 2.0F
+                                                    : 1.0F),
+                width = cm * points_per_cm;
+    const float x = stage.x + MARGIN + 4, y = stage.y + stage.height - 14;
+    canvas_box(column->canvas, (Box){x, y, width, 1}, 0, column->theme->muted);
+    for (int end = 0; end < 2; end++)
+        canvas_box(column->canvas, (Box){x + (float)end * width, y - 3, 1, 7}, 0, column->theme->muted);
+    canvas_text(column->canvas, x + width / 2, y - 10, aligned(muted_pen(column), ALIGN_CENTRE), "%g cm", cm);
+}
+
+static void paint_message(Viewer *viewer) {
+    const Box stage = viewer->frame.stage;
+    const Phrase text = viewer->prompting ? phrase("/ %s_", viewer->prompt) : viewer->message;
+    if (!*text.text) return;
+    const float natural = canvas_text_width(&viewer->canvas, FONT_BODY, text.text) + 2;
+    const float width = fmaxf(viewer->prompting ? 280 : 40, fminf(natural, stage.width - 4 * PADDING));
+    Column column = column_at(viewer, stage.x + (stage.width - width) / 2, stage.y + MARGIN + 8, width), trial = column;
+    const int quads = viewer->canvas.quad_count;
+    paragraph(&trial, plain_pen(&column), text.text);
+    viewer->canvas.quad_count = quads;
+    card(&column, (Box){column.x - PADDING, column.y - 8, width + 2 * PADDING, trial.y - column.y + 16});
+    if (viewer->message_is_error && !viewer->prompting)
+        canvas_box(column.canvas, (Box){column.x - 9, column.y, 3, trial.y - column.y}, 1.5F,
+                   column.theme->ink[INK_RED]);
+    paragraph(&column, plain_pen(&column), text.text);
+}
+
+static void paint_all(Viewer *viewer, float width, float height) {
+    canvas_clear(&viewer->canvas);
+    viewer->button_count = 0;
+    lay_out(viewer, width, height);
+    if (viewer->view.panels) {
+        const Column column = column_at(viewer, 0, 0, width);
+        if (viewer->view.layers >> LAYER_SECTORS & 1) label_sectors(&column);
+        label_focus(&column);
+        paint_ruler(&column);
+        paint_bar(viewer);
+    }
+    if (viewer->timeline.width > 0) paint_timeline(viewer);
+    if (viewer->legend.box.width > 0) paint_legend(viewer);
+    if (viewer->details.box.width > 0) paint_details(viewer);
+    paint_message(viewer);
+    if (viewer->view.help) paint_help(viewer);
+}
+
+bool viewer_paint(Viewer *viewer, int width, int height, float screen_scale, TpcError *error) {
+    const float scale = viewer->chosen_scale > 0 ? viewer->chosen_scale : screen_scale;
+    if (scale != viewer->canvas.scale && !canvas_set_scale(&viewer->canvas, scale, error)) return false;
+    /* Panes learn their height by being painted, then where to scroll to; the third round has both right. */
+    const bool follow_pair = viewer->follow_pair;
+    for (int round = 0; round < 3; round++) {
+        viewer->follow_pair = follow_pair && round == 1;
+        paint_all(viewer, (float)width / scale, (float)height / scale);
+    }
+    return true;
+}
+
+Phrase viewer_title(const Viewer *viewer) {
+    const Phrase subject = subject_phrase(viewer->dossier.subject);
+    const bool selected = !dossier_empty(&viewer->dossier);
+    return phrase("tpctrack - %.60s - event %d - %s tracks%s%s", path_name(viewer->input.data->path.text),
+                  viewer->event.index, count_phrase(viewer->inquiry.tracks->count).text, selected ? " - " : "",
+                  selected ? subject.text : "");
+}

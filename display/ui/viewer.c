@@ -1,0 +1,152 @@
+/* Reading, tracking and selecting. */
+#include "display/ui/viewer.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+void viewer_say(Viewer *viewer, Phrase message, bool is_error) {
+    viewer->message = message;
+    viewer->message_is_error = is_error;
+}
+
+static void announce_work(Viewer *viewer, Phrase message) {
+    if (!viewer->redraw) return;
+    const Phrase earlier = viewer->message;
+    const bool was_error = viewer->message_is_error;
+    viewer_say(viewer, message, false);
+    viewer->redraw(viewer->context);
+    viewer_say(viewer, earlier, was_error);
+}
+
+static void forget_result(Viewer *viewer) {
+    dossier_free(&viewer->dossier);
+    focus_free(&viewer->focus);
+    scene_close(&viewer->scene);
+    inquiry_close(&viewer->inquiry);
+    viewer->view.filter.track = TPC_NONE;
+}
+
+/* If tracking fails, the clusters stay on view without tracks, so that another setting can be tried. */
+static bool track_event(Viewer *viewer, TpcError *error) {
+    static const TpcResult NO_TRACKS;
+    const DisplayInput *input = &viewer->input;
+    const TpcResult *result = tpc_track(input->tracker, &input->data->detector, input->settings, &viewer->event.tpc,
+                                        TPC_WANT_CLUSTER_OWNERS | TPC_WANT_HISTORY, error);
+    if (inquiry_open(&viewer->inquiry, &input->data->detector, &viewer->event, result ? result : &NO_TRACKS,
+                     &viewer->failure) &&
+        scene_open(&viewer->scene, &viewer->inquiry, &viewer->failure)) {
+        Filter *filter = &viewer->view.filter;
+        if (filter->collision >= viewer->scene.timeline.collision_count) filter->collision = TPC_NONE;
+        return result != NULL;
+    }
+    *error = viewer->failure;
+    return false;
+}
+
+void viewer_set_time(Viewer *viewer, double time) {
+    const Timeline *timeline = &viewer->scene.timeline;
+    const bool continuous = viewer->input.data->detector.continuous;
+    viewer->view.time = continuous ? fmax(timeline->first - timeline->drift, fmin(timeline->last, time)) : 0;
+}
+
+bool viewer_load(Viewer *viewer, int event, TpcError *error) {
+    const DataSet *data = viewer->input.data;
+    if (!dataset_check_event(data, event, error)) return false;
+    announce_work(viewer, phrase("Tracking event %d…", event));
+    Event next;
+    if (!dataset_read(data, event, READ_TRUTH | READ_TRD, NULL, &next, error)) return false;
+    forget_result(viewer);
+    event_free(&viewer->event);
+    viewer->event = next;
+    viewer->view.filter.particle = viewer->view.filter.collision = TPC_NONE;
+    const bool tracked = track_event(viewer, error);
+    viewer_set_time(viewer, timeline_highlight(&viewer->scene.timeline));
+    return tracked;
+}
+
+typedef struct {
+    int tracks, split, mismerged, lost;
+} Tally;
+
+static Tally tally_of(const Inquiry *inquiry) {
+    return (Tally){(int)inquiry->tracks->count, (int)count_suspects(inquiry, FAULT_SPLIT),
+                   (int)count_suspects(inquiry, FAULT_MISMERGED), (int)count_suspects(inquiry, FAULT_LOST)};
+}
+
+static Phrase change_phrase(const Inquiry *inquiry, Tally before) {
+    const Tally now = tally_of(inquiry);
+    const Phrase tracks =
+        phrase("%s tracks (%+d)", count_phrase((uint64_t)now.tracks).text, now.tracks - before.tracks);
+    if (!inquiry->has_truth) return tracks;
+    return phrase("%s; particles: %d split (%+d), %d mismerged (%+d), %d lost (%+d)", tracks.text, now.split,
+                  now.split - before.split, now.mismerged, now.mismerged - before.mismerged, now.lost,
+                  now.lost - before.lost);
+}
+
+/* Tracks get new numbers, so a selected track is found again by the cluster in its middle. */
+bool viewer_retrack(Viewer *viewer, TpcError *error) {
+    announce_work(viewer, phrase("Tracking again…"));
+    const Tally before = tally_of(&viewer->inquiry);
+    Subject subject = {TPC_NONE, viewer->dossier.subject.particle};
+    uint32_t anchor = TPC_NONE;
+    if (subject.particle == TPC_NONE && viewer->dossier.track != TPC_NONE) {
+        const Numbers hits = hits_of(viewer->inquiry.tracks, viewer->dossier.track);
+        if (hits.count) anchor = hits.items[hits.count / 2];
+    }
+    forget_result(viewer);
+    if (!track_event(viewer, error)) return false;
+    if (anchor != TPC_NONE) subject.track = cluster_owner(&viewer->inquiry, anchor);
+    viewer_say(viewer, change_phrase(&viewer->inquiry, before), false);
+    return viewer_select(viewer, subject, error);
+}
+
+bool viewer_select(Viewer *viewer, Subject subject, TpcError *error) {
+    Dossier dossier;
+    if (!dossier_compile(&dossier, &viewer->inquiry, subject, error)) return false;
+    dossier_free(&viewer->dossier);
+    viewer->dossier = dossier;
+    viewer->pair = 0;
+    viewer->details.scroll = 0;
+    viewer->focus_stale = true;
+    return true;
+}
+
+static bool refresh_focus(Viewer *viewer, TpcError *error) {
+    const bool merges = viewer->view.panel == PANEL_MERGES;
+    if (!viewer->focus_stale && (merges == viewer->focus_merges || dossier_empty(&viewer->dossier))) return true;
+    viewer->focus_stale = false;
+    viewer->focus_merges = merges;
+    return focus_build(&viewer->focus, &viewer->scene.source, &viewer->dossier, merges, viewer->pair) ||
+           tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to draw the selection");
+}
+
+bool viewer_refresh(Viewer *viewer, TpcError *error) {
+    if (!viewer->failure.status) {
+        if (viewer->scene.covered && scene_lags(&viewer->scene, &viewer->view))
+            announce_work(viewer, phrase("Building the scene…"));
+        if (scene_follow(&viewer->scene, &viewer->view, viewer->scene_memory, &viewer->failure))
+            refresh_focus(viewer, &viewer->failure);
+    }
+    if (viewer->failure.status) *error = viewer->failure;
+    return !viewer->failure.status;
+}
+
+Viewer *viewer_create(const DisplayInput *input, uint64_t scene_memory, TpcError *error) {
+    Viewer *viewer = calloc(1, sizeof *viewer);
+    if (!viewer) return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory for the viewer"), NULL;
+    viewer->input = *input;
+    viewer->scene_memory = scene_memory ? scene_memory : DEFAULT_SCENE_MEMORY;
+    viewer->view = view_initial();
+    viewer->pointer = (Pointer){.x = -1, .y = -1};
+    if (viewer_load(viewer, input->event, error)) return viewer;
+    viewer_destroy(viewer);
+    return NULL;
+}
+
+void viewer_destroy(Viewer *viewer) {
+    if (!viewer) return;
+    forget_result(viewer);
+    event_free(&viewer->event);
+    canvas_free(&viewer->canvas);
+    free(viewer);
+}
