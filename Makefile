@@ -5,6 +5,7 @@
 #   make                         only build $(BUILD)/tpctrack
 #   make install [PREFIX=/usr/local] [DESTDIR=folder]
 #   make deb                     a Debian package, in $(BUILD)
+#   make testdata                renew the sample in testdata/, with its expected hash and figures
 #   make format                  lay out the C code in the house style
 #
 # Each takes BUILD=folder, JOBS=n and OPTIONS="-DTPC_CUDA=off ...". PACKAGES=no installs nothing.
@@ -20,7 +21,7 @@ COMPILE = cmake --build "$(BUILD)" -j $(JOBS)
 # Without the right to install, the build may still find all it needs, and says what it lacks if not.
 SET_UP = [ $(PACKAGES) = no ] || scripts/packages.sh $(1) || echo "Going on with the packages that are here."
 
-.PHONY: all run test install deb format clean
+.PHONY: all run test install deb testdata format clean
 .NOTPARALLEL:
 
 all:
@@ -44,6 +45,9 @@ install: all
 
 deb: all
 	@cd "$(BUILD)" && cpack -G DEB
+
+testdata: all
+	@scripts/renew_testdata.sh "$(BUILD)/tpctrack"
 
 format:
 	git ls-files -z --cached --others --exclude-standard '*.[ch]' '*.cu' | xargs -0 clang-format -i

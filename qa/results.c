@@ -111,7 +111,8 @@ const Histogram *qa_find_histogram(const QaHistograms *histograms, const char *n
  * chance, so it is never less than for a normal distribution. */
 static QaValue quantile_value(const QaSpread *spread) {
     const int64_t entries = qa_spread_count(spread);
-    const double value = qa_spread_quantile(spread, QA_ONE_SIGMA), n = (double)entries;
+    const double value = qa_spread_quantile(spread, QA_ONE_SIGMA);
+    const double n = (double)entries / (1 + 2 * (double)spread->alike / (double)entries); /* independent ones */
     const double step = entries ? 2 * sqrt(QA_ONE_SIGMA * (1 - QA_ONE_SIGMA) / n) : 0;
     const double span =
         qa_spread_quantile(spread, QA_ONE_SIGMA + step) - qa_spread_quantile(spread, QA_ONE_SIGMA - step);

@@ -29,6 +29,7 @@ double qa_ratio_error(const QaRatio *ratio);
 enum { QA_SPREAD_BINS_PER_OCTAVE = 256, QA_SPREAD_OCTAVES = 24 };
 typedef struct {
     int64_t bins[QA_SPREAD_BINS_PER_OCTAVE * QA_SPREAD_OCTAVES];
+    int64_t alike; /* the pairs of entries that share their fluctuation; they make the sample worth less */
 } QaSpread;
 
 void qa_spread_add(QaSpread *spread, double value); /* NaN counts as huge */

@@ -8,9 +8,9 @@ declare -A groups=(
     [build]="build-essential cmake pkg-config zlib1g-dev libpng-dev libjansson-dev"
     [display]="libglfw3-dev libglew-dev libegl-dev libcglm-dev libfreetype-dev libegl-mesa0 libgl1-mesa-dri
                fonts-dejavu-core fonts-inter"
-    [test]="check python3-numpy xvfb xauth xdotool"
+    [test]="check git python3-numpy xvfb xauth xdotool"
     [hip]="hipcc libamdhip64-dev librocprim-dev"
-    [ci]="git file man-db dpkg-dev clang-format clang-tidy libomp-dev shellcheck python3-venv openmpi-bin"
+    [ci]="file man-db dpkg-dev clang-format clang-tidy libomp-dev shellcheck python3-venv openmpi-bin"
 )
 
 wanted=()

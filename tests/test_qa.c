@@ -171,6 +171,7 @@ START_TEST(residuals_are_taken_at_the_tracks_own_place_and_time) {
     ASSERT_NEAR("field", "resolution_phi", 2.0226, 0.01);
     ASSERT_NEAR("field", "resolution_pt", 3.846, 0.02);
     ASSERT_NEAR("field", "resolution_time", 8.2, 0.03);
+    ck_assert_double_eq_tol(figure(&results, "field", "resolution_time").error, 0.96 * 8.2, 0.03); /* one collision */
     ASSERT_NEAR("field", "pull_time", 8.2 * 0.514984 / hypot(6, 1.83), 0.003);
     ASSERT_CELL("mean_Y_vs_Pt", 1, 0);
     ASSERT_CELL("rms_Y_vs_Pt", 1, 0.25);

@@ -5,7 +5,7 @@
 
 #include "qa/page/svg.h"
 
-enum { WIDTH = 480, LEFT = 68, RIGHT = 466, TOP = 28, LEGEND_LINE = 17, BOTTOM = 316, FOOT = 44, RATIO_HEIGHT = 90 };
+enum { WIDTH = 480, LEFT = 68, RIGHT = 462, TOP = 28, LEGEND_LINE = 17, BOTTOM = 316, FOOT = 44, RATIO_HEIGHT = 90 };
 
 typedef struct {
     double value, low, high; /* value is NaN where there is nothing to draw */
@@ -57,22 +57,31 @@ static Scale y_scale(const Plot *plot, Extent extent, double top) {
     return (Scale){from_zero ? 0 : extent.low - margin, high, BOTTOM, top, false};
 }
 
+/* Long bars are faint, so that bins with few entries do not hide the others. */
+static void draw_bars(FILE *file, const Panel *panel, const PlotSeries *series, PointSource *source, bool faint) {
+    const HistogramAxis *axis = &series->now->x;
+    fprintf(file, "<path stroke=\"%s\" opacity=\"%s\" d=\"", svg_colour(series->colour), faint ? ".16" : ".6");
+    for (int bin = 1; bin <= axis->bins; bin++) {
+        const Point point = source(series, bin);
+        if (!(point.low < point.high)) continue;
+        const double low = scale_at(&panel->y, point.low), high = scale_at(&panel->y, point.high);
+        if (faint == (low - high > (panel->y.start - panel->y.end) / 4))
+            fprintf(file, "M%.1f %.1fV%.1f", scale_at(&panel->x, histogram_edge(axis, bin + 0.5)), low, high);
+    }
+    fputs("\"/>", file);
+}
+
 static void draw_points(FILE *file, const Panel *panel, const PlotSeries *series, PointSource *source) {
     const HistogramAxis *axis = &series->now->x;
-    for (int dots = 0; dots < 2; dots++) {
-        fprintf(file, "<path stroke=\"%s\" stroke-width=\"%g\" %s d=\"", svg_colour(series->colour),
-                dots ? (axis->bins > 100 ? 3.2 : 5) : 1, dots ? "stroke-linecap=\"round\"" : "opacity=\".55\"");
-        for (int bin = 1; bin <= axis->bins; bin++) {
-            const Point point = source(series, bin);
-            if (isnan(point.value)) continue;
-            const double x = scale_at(&panel->x, histogram_edge(axis, bin + 0.5));
-            if (dots)
-                fprintf(file, "M%.1f %.1fh.01", x, scale_at(&panel->y, point.value));
-            else if (point.low < point.high)
-                fprintf(file, "M%.1f %.1fV%.1f", x, scale_at(&panel->y, point.low), scale_at(&panel->y, point.high));
-        }
-        fputs("\"/>", file);
+    draw_bars(file, panel, series, source, true);
+    draw_bars(file, panel, series, source, false);
+    fprintf(file, "<path stroke=\"%s\" stroke-width=\"%g\" stroke-linecap=\"round\" d=\"", svg_colour(series->colour),
+            axis->bins > 100 ? 3.2 : 5);
+    for (int bin = 1; bin <= axis->bins; bin++) {
+        const double x = histogram_edge(axis, bin + 0.5), y = source(series, bin).value;
+        if (!isnan(y)) fprintf(file, "M%.1f %.1fh.01", scale_at(&panel->x, x), scale_at(&panel->y, y));
     }
+    fputs("\"/>", file);
 }
 
 /* An empty bin is a count of zero, but a gap in derived values. */

@@ -66,7 +66,8 @@ static void book(void *state, QaSums *sums) {
     }
 }
 
-static void fill_particle(Resolution *resolution, const QaEvent *event, uint32_t track, uint32_t particle) {
+/* Returns whether the particle enters the figures. */
+static bool fill_particle(Resolution *resolution, const QaEvent *event, uint32_t track, uint32_t particle) {
     const QaPlace place = qa_place(event->field.census, particle);
     const QaResiduals fit = qa_residuals(event, track, particle);
     const float *param = &event->result->tracks.param[QA_PARAMETERS * (size_t)track];
@@ -86,14 +87,22 @@ static void fill_particle(Resolution *resolution, const QaEvent *event, uint32_t
         qa_spread_add(resolution->resolution[i]->spread, residuals[i]);
         qa_spread_add(resolution->pull[i]->spread, fit.pull[i]);
     }
+    return place.accepted;
 }
 
+/* The tracks of one collision err alike in their time, since they share its z. */
 static bool fill(void *state, const QaEvent *event) {
+    Resolution *resolution = state;
     const Truth *truth = &event->event->truth;
+    int64_t in_collision = 0;
     for (uint32_t i = 0; truth->particles && i < truth->particle_count; i++) {
         const QaParticle *particle = &event->field.census->particles[i];
         const uint32_t track = event->field.match.particles[i].best_track;
-        if (particle->enough && particle->primary && track != TPC_NONE) fill_particle(state, event, track, i);
+        if (i > 0 && truth->particles[i].time0 != truth->particles[i - 1].time0) in_collision = 0;
+        if (!particle->enough || !particle->primary || track == TPC_NONE) continue;
+        if (!fill_particle(resolution, event, track, i) || !event->detector->continuous) continue;
+        resolution->resolution[QA_TIME]->spread->alike += in_collision;
+        resolution->pull[QA_TIME]->spread->alike += in_collision++;
     }
     return true;
 }
