@@ -18,7 +18,7 @@ static const struct {
 
 void chain_track(Device *device, const TpcDetector *detector, const TpcSettings *settings, const TpcEvent *event,
                  unsigned want, TpcResult *result) {
-    Chain chain = {.want = want, .result = result};
+    Chain chain = {.want = want, .result = result, .detector = detector, .trd = &event->trd};
     device_stage(device, "prepare");
     chain_begin(&chain, device, detector, settings);
     prepare_hits(&chain, event);

@@ -64,6 +64,9 @@
     X(count_leg_hits, ITEM) \
     X(count_track_hits, ITEM) \
     X(export_tracks, ITEM) \
+    X(key_trd_triggers, LANES) \
+    X(choose_trd_triggers, LANES) \
+    X(fit_trd_tracklets, LANES) \
     X(export_hits, ITEM) \
     X(number_tracks, ITEM)
 /* clang-format on */

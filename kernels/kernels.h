@@ -22,5 +22,6 @@
 #include "sector/pick_seeds.h"
 #include "sector/select_tracklets.h"
 #include "sector/spare_hits.h"
+#include "trd/match_trd.h"
 
 #endif

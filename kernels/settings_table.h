@@ -55,6 +55,13 @@
     CHOICE(follow_loopers, 2, "off|fit|pass", "claim the clusters on a looper's path: not at all, in the last fit, or in a pass of their own") \
     CHOICE(refit_direction, 0, "inward|outward", "the direction of a refit") \
     SWITCH(refit_reset, 1, "a refit forgets the stored covariance") \
+    /* TRD */ \
+    SWITCH(trd, 1, "match tracks with TRD tracklets, in events that have space points") \
+    REAL(trd_min_pt, 0.3, 0.1, 1000, "least pT (GeV/c) of a track that is followed into the TRD") \
+    INTEGER(trd_min_tracklets, 3, 1, 6, "fewest tracklets of a match") \
+    REAL(trd_chi2, 25, 1, 1000, "largest chi2 of a tracklet, in y, z and deflection") \
+    REAL(trd_wall_x0, 0.03, 0, 1, "radiation lengths between the TPC's gas and the TRD, if there is no material table") \
+    REAL(trd_layer_x0, 0.035, 0, 1, "radiation lengths of a TRD layer, if there is no material table") \
     /* Calibration */ \
     REAL(error_floor, 0.05, 0.001, 1, "least position error of a cluster (cm)") \
     REAL(error_charge, 4.5, 0, 100, "ADC counts per effective electron; a cluster's position variance has width^2 / electrons") \

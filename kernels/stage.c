@@ -5,7 +5,6 @@
 #include "detector/field_map.h"
 
 /* Curvature in 1/cm for a field of 1 kG and q/pT of 1 c/GeV. */
-static const float CURVATURE_PER_KG = 0.000299792458f;
 /* Space charge distorts most at the inner wall; what is left of it fades over about this distance (cm). */
 static const float SLACK_RANGE = 30;
 

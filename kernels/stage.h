@@ -16,6 +16,8 @@ typedef struct {
     Geometry geometry;
     unsigned want;
     TpcResult *result;
+    const TpcDetector *detector;
+    const TpcTrdData *trd; /* NULL: leave the TRD out */
 } Chain;
 
 /* Each names a member of Work. */
@@ -61,6 +63,9 @@ void fit_final_tracks(Chain *chain);
 void measure_and_claim(Chain *chain);
 void join_looper_legs(Chain *chain);
 void finish_tracks(Chain *chain);
+
+/* Within finish_tracks, if the event has TRD space points: updates work.out, and gives `tracks` its TRD arrays. */
+void match_trd(Chain *chain, TpcTracks *tracks);
 
 /* Hands work.tracks over one by one, with work.fits if there are any. */
 TpcTracks export_stage_tracks(Chain *chain);

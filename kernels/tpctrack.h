@@ -187,6 +187,21 @@ struct TpcTrdModel {
 /* The model in force: the detector's own, or else the one measured in its field. */
 TpcTrdModel tpc_trd_model(const TpcDetector *detector);
 
+/* A track at the x of a tracklet's space point. */
+typedef struct {
+    float z, z_variance, snp, tgl;
+    int32_t tracklets_in_chamber;
+} TpcTrdCrossing;
+
+/* What the tracklet says of the track's y and z there, with their covariance, and the deflection that it should have.
+ */
+typedef struct {
+    float y, z, yy, yz, zz, expected_dy, dy_variance;
+} TpcTrdMeasurement;
+
+TpcTrdMeasurement tpc_trd_measure(const TpcTrdModel *model, uint64_t tracklet, const float point[4],
+                                  const TpcTrdCrossing *track);
+
 /* ---- settings ---- */
 
 typedef struct TpcSettings TpcSettings;

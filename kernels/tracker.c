@@ -1,6 +1,7 @@
 /* The public face of the library: checks what callers hand in, and runs the chain on a device. */
 #include "backend/lifecycle.h"
 #include "chain.h"
+#include "trd/check.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -140,7 +141,7 @@ static bool check_event(const TpcEvent *event, TpcError *error) {
             return tpc_fail(error, TPC_BAD_INPUT, "the clusters of sector %d, row %d end before they start",
                             plane / TPC_ROWS, plane % TPC_ROWS);
     if (count && !event->clusters) return tpc_fail(error, TPC_BAD_INPUT, "the event's clusters are missing");
-    return true;
+    return trd_check(&event->trd, error);
 }
 
 static bool check_arrays(const TpcTracks *tracks, TpcError *error) {

@@ -4,6 +4,7 @@
 
 #include "records.h"
 #include "settings_table.h"
+#include "trd/trd_work.h"
 
 enum { TPC_FIELD_TERMS = 10, PARTNERS = 3 };
 
@@ -69,6 +70,8 @@ typedef struct Work {
     uint8_t *cluster_class;
     float *slot_residual, *hit_residual;
     TpcCandidate *candidates;
+
+    TrdWork trd;
 
     /* Refit. */
     TpcTracks stored;

@@ -76,6 +76,11 @@ static void add_stages(Dump *dump, uint32_t clusters, const TpcResult *result) {
     add_candidates(dump, history->candidates, history->candidate_count);
     add(dump, NPZ_ARRAY("survivors.track_of", uint32_t, history->collected.count, 1, history->track_of));
     add_tracks(dump, "fit.", &result->tracks);
+#define ADD_TRD(name, type, width)                                                                                     \
+    add(dump, NPZ_ARRAY("fit." #name, type, result->tracks.count, width, result->tracks.name));
+    if (result->tracks.trd_trigger) {
+        TPC_TRD_ARRAYS(ADD_TRD)
+    }
     add(dump, NPZ_ARRAY("fit.hit_residual", float, result->tracks.hit_count, 4, history->hit_residual));
     add(dump, NPZ_ARRAY("owners.track", uint32_t, clusters, 1, result->cluster_track));
     add(dump, NPZ_ARRAY("owners.class", uint8_t, clusters, 1, result->cluster_class));

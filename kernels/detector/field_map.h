@@ -11,6 +11,9 @@ typedef enum { FIELD_TPC, FIELD_TRD, FIELD_ITS, FIELD_VOLUMES } FieldVolume;
  * xxx, xxy, xxz, xyy, xyz, xzz, yyy, yyz, yzz, zzz. */
 enum { FIELD_TERMS = 20 };
 
+/* Curvature in 1/cm per kG and per q/pT. */
+#define CURVATURE_PER_KG 0.000299792458f
+
 /* The coefficients of Bx, By and Bz in kG. All are zero if there is no field. */
 void field_coefficients(const TpcDetector *detector, FieldVolume volume, float coefficients[3][FIELD_TERMS]);
 

@@ -21,6 +21,7 @@ static TpcTracks export_ordered_tracks(Chain *chain, int32_t count) {
     TPC_HIT_ARRAYS(TAKE_PER_HIT)
     if (w->slot_residual) TAKE(chain, hit_residual, 4 * (int64_t)hits);
     LAUNCH(chain, export_tracks, count);
+    if (w->judged) match_trd(chain, &tracks);
     tracks.hit_offset = EXPORT(chain, out.hit_offset, count + 1);
 #define EXPORT_PER_TRACK(name, type, width) tracks.name = EXPORT(chain, out.name, (int64_t)count * (width));
 #define EXPORT_PER_HIT(name, type, width) tracks.name = EXPORT(chain, out.name, (int64_t)hits * (width));

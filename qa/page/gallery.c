@@ -92,6 +92,12 @@ static const struct {
                         {"Azimuth", "trackPhi", ALONE, "", false},
                         {"dE/dx from the total charge", "dedxTotalVsP", ALONE, "", false},
                         {"dE/dx from the peak charge", "dedxPeakVsP", ALONE, "", false}, {0}}},
+    {"TRD", "A primary that left four tracklets is matched if one of its tracks has three of them.",
+     (const PlotInfo[]){{"Matching efficiency", "trdEfficiencyVsPt", ALONE, "", false},
+                        {"Wrong tracklets", "trdWrongShareVsPt", ALONE, "", false},
+                        {"Tracks with tracklets", "trdMatchedShareVsPt", ALONE, "", false},
+                        {"Tracklets per matched track", "trdTracklets", ALONE, "", false},
+                        {"Match quality", "trdChi2", ALONE, "", false}, {0}}},
 };
 /* clang-format on */
 

@@ -31,7 +31,7 @@ typedef struct {
 } QaTopic;
 
 /* X(name) stands for `const QaTopic qa_name_topic`, in qa/topics/name.c. */
-#define QA_TOPICS(X) X(efficiency) X(strict) X(resolution) X(clusters) X(rebuild) X(merges) X(tracks)
+#define QA_TOPICS(X) X(efficiency) X(strict) X(resolution) X(clusters) X(rebuild) X(merges) X(tracks) X(trd)
 
 #define QA_DECLARE_TOPIC(name) extern const QaTopic qa_##name##_topic;
 QA_TOPICS(QA_DECLARE_TOPIC)

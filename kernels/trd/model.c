@@ -1,7 +1,5 @@
 /* The TRD's error model where no file gives one: ALICE's measurements at the four working points of the solenoid. */
-#include <math.h>
-
-#include "tpctrack.h"
+#include "trd/error_model.h"
 
 typedef struct {
     float bz;
@@ -30,4 +28,9 @@ TpcTrdModel tpc_trd_model(const TpcDetector *detector) {
                                  .z_by_tgl = Z_BY_TGL};
     /* Nothing was measured: the geometric deflection over 3 cm of drift, and errors of 1 cm. */
     return (TpcTrdModel){.dy_by_slope = 3, .dy_variance = 1, .y_error = 1, .z_by_tgl = Z_BY_TGL};
+}
+
+TpcTrdMeasurement tpc_trd_measure(const TpcTrdModel *model, uint64_t tracklet, const float point[4],
+                                  const TpcTrdCrossing *track) {
+    return trd_measure(model, tracklet, point, track);
 }
