@@ -97,6 +97,7 @@ static QaTrackMatch match_track(const QaCensus *census, const TpcTracks *tracks,
     QaTrackMatch match = {.particle = TPC_NONE};
     for (int counting = 1; counting >= 0; counting--)
         for (uint64_t hit = first; hit < end; hit++) {
+            if (counting) qa_look_ahead(&census->event->truth, tracks, hit);
             if (!(tracks->hit_state[hit] & TPC_HIT_ON_TRACK)) continue;
             const uint32_t cluster = tracks->hit_cluster[hit];
             match.hits += (uint32_t)counting;
@@ -106,7 +107,7 @@ static QaTrackMatch match_track(const QaCensus *census, const TpcTracks *tracks,
                 const uint32_t count = votes[particle] = counting ? votes[particle] + 1 : 0;
                 if (count > match.right_hits || (count == match.right_hits && particle < match.particle))
                     match.particle = particle, match.right_hits = count;
-                if (!counting && particle == match.particle)
+                if (!counting && particle == match.particle && census->rules == QA_RULES_STRICT)
                     match.right_inner_hits += in_inner_rows(&census->event->tpc, cluster);
             }
         }

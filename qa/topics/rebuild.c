@@ -55,6 +55,7 @@ static void fill_track(Rebuild *rebuild, const QaEvent *event, uint64_t track) {
     int64_t hits[ORIGINS] = {0}, right[ORIGINS] = {0}, all = 0;
     int plane = 0;
     for (uint64_t hit = tracks->hit_offset[track]; hit < tracks->hit_offset[track + 1]; hit++) {
+        if (event->has_truth) qa_look_ahead(&event->event->truth, tracks, hit);
         const int state = tracks->hit_state[hit], origin = (state & TPC_HIT_ORIGIN_MASK) >> TPC_HIT_ORIGIN_SHIFT;
         const bool dropped = origin == TPC_ORIGIN_DROPPED;
         if (origin >= ORIGINS || !(dropped || state & TPC_HIT_ON_TRACK)) continue;

@@ -106,6 +106,7 @@ static uint32_t claim_clusters(const QaEvent *event, uint64_t track, uint32_t pa
     const TpcTracks *tracks = &event->result->tracks;
     uint32_t claimed = 0;
     for (uint64_t hit = tracks->hit_offset[track]; hit < tracks->hit_offset[track + 1]; hit++) {
+        qa_look_ahead(&event->event->truth, tracks, hit);
         if (!(tracks->hit_state[hit] & TPC_HIT_ON_TRACK)) continue;
         const uint32_t label = qa_find_label(event->strict.census, tracks->hit_cluster[hit], particle);
         if (label == TPC_NONE) continue;
