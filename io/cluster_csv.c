@@ -106,8 +106,7 @@ static bool find_header(Table *table, TpcError *error) {
             most = named;
             best = line;
         }
-        line.next += strcspn(line.next, "\n");
-        line.next += *line.next == '\n';
+        line.next = text_next_line(line.next);
     }
     if (most < 2)
         return text_fail(
@@ -147,8 +146,7 @@ static Span cell_in(const Table *table, const CsvRow *row, int column) {
 static bool next_data_row(const Table *table, CsvCursor *cursor, CsvRow *row) {
     do {
         while (*cursor->next == '#') {
-            cursor->next += strcspn(cursor->next, "\n");
-            cursor->next += *cursor->next == '\n';
+            cursor->next = text_next_line(cursor->next);
             cursor->line++;
         }
         if (!csv_next_row(cursor, row)) return false;

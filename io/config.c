@@ -90,16 +90,40 @@ static bool read_line(Span content, uint64_t line, uint64_t *set_in, TpcSettings
     return true;
 }
 
+/* Words that cannot be a slip for a setting: no '=', no number, and a first word that is far from every name. */
+static bool is_title(Span content) {
+    enum { SLIP = 3 };
+    Assignment words = {"", ""};
+    if (memchr(content.start, '=', content.length)) return false;
+    if (!split(content, &words, NULL)) snprintf(words.name, sizeof words.name, "%.*s", SPAN_ARGUMENTS(content));
+    const Span value = {words.value, strlen(words.value)};
+    double number;
+    if (number_parse(value, '.', &number) || number_parse(value, ',', &number)) return false;
+    for (int i = 0; i < tpc_setting_count(); i++) {
+        const char *name = tpc_setting_info(i)->name;
+        if (tpc_name_distance(words.name, name) <= (int)strlen(name) / SLIP) return false;
+    }
+    return true;
+}
+
+/* The line after the title, if settings follow it. */
+static uint64_t first_setting_line(const char *text) {
+    for (uint64_t line = 1; *text; text = text_next_line(text), line++) {
+        const Span content = content_of(text);
+        if (content.length && !is_title(content)) return line;
+    }
+    return 1;
+}
+
 static bool read_lines(const char *path, const char *text, TpcSettings *settings, TpcError *error) {
     uint64_t *set_in = allocate_array((uint64_t)tpc_setting_count(), sizeof *set_in, "the settings", error);
+    const uint64_t first = first_setting_line(text);
     bool ok = set_in;
-    for (uint64_t line = 1; ok && *text; line++) {
+    for (uint64_t line = 1; ok && *text; text = text_next_line(text), line++) {
         const Span content = content_of(text);
-        if (content.length && !read_line(content, line, set_in, settings, error))
+        if (line >= first && content.length && !read_line(content, line, set_in, settings, error))
             ok = text_fail(path, line, error, "%s%s", error->message,
-                           memchr(content.start, '=', content.length) ? "" : " (a title or comment starts with #)");
-        text += strcspn(text, "\n");
-        text += *text == '\n';
+                           memchr(content.start, '=', content.length) ? "" : " (a comment starts with #)");
     }
     free(set_in);
     return ok;

@@ -65,6 +65,11 @@ char *text_read(const char *path, TpcError *error) {
     return NULL;
 }
 
+const char *text_next_line(const char *text) {
+    text += strcspn(text, "\n");
+    return text + (*text == '\n');
+}
+
 /* The length of `prefix` if the span starts with it, else 0. */
 static size_t starts_with(Span span, const char *prefix) {
     const size_t length = strlen(prefix);

@@ -8,6 +8,9 @@
  * line end. The caller frees it. NULL on failure. */
 char *text_read(const char *path, TpcError *error);
 
+/* After the next \n, or at the end of the text. */
+const char *text_next_line(const char *text);
+
 /* A piece of a longer text. */
 typedef struct {
     const char *start;

@@ -16,6 +16,7 @@ typedef struct {
     bool overlap;
     json_t *record;
     Outputs outputs;
+    Checkpoint checkpoint;          /* of a shard */
     int *events, event_count, done; /* those that this process has to track */
 } Loop;
 
@@ -72,8 +73,7 @@ static bool store_event(const Loop *loop, const Job *job, TpcError *error) {
     if (job->event.dropped)
         fprintf(stderr, "note: event %d: clusters dropped as beyond the time cut or outside the volume: %u\n",
                 job->index, job->event.dropped);
-    if (plan->shard)
-        return checkpoint_save(plan->draft, loop->record, &loop->options->outputs, tracked, job->entry, error);
+    if (plan->shard) return checkpoint_save(&loop->checkpoint, &loop->options->outputs, tracked, job->entry, error);
     return record_fits(json_array_append(json_object_get(loop->record, "events"), job->entry) == 0, error) &&
            outputs_add_event(&loop->outputs, &tracked, error);
 }
@@ -109,25 +109,25 @@ static bool begin_record(Loop *loop, TpcError *error) {
     if (!record_fits(json_object_update_new(loop->record, more) == 0, error)) return false;
     if (!plan->shard) return true;
     json_t *shard = json_pack("{si si}", "index", plan->shard->index, "count", plan->shard->count);
-    return record_fits(json_object_set_new(loop->record, "shard", shard) == 0, error) &&
-           checkpoint_begin(plan->draft, &plan->setup->data, loop->record, error);
+    return record_fits(json_object_set_new(loop->record, "shard", shard) == 0, error);
 }
 
 static bool list_events(Loop *loop, TpcError *error) {
     const RunPlan *plan = loop->plan;
     const Shard share = share_of(plan);
     loop->events = allocate_array((uint64_t)plan->count, sizeof *loop->events, "the list of events", error);
-    int finished = 0;
-    for (int i = share.index; loop->events && i < plan->count; i += share.count) {
-        if (plan->shard && checkpoint_has(plan->draft, loop->record, plan->first + i))
-            finished++;
-        else
-            loop->events[loop->event_count++] = plan->first + i;
-    }
-    if (finished)
-        fprintf(stderr, "note: resuming shard %d/%d; events already finished: %d\n", share.index, share.count,
-                finished);
+    for (int i = share.index; loop->events && i < plan->count; i += share.count)
+        loop->events[loop->event_count++] = plan->first + i;
     return loop->events;
+}
+
+static void skip_finished_events(Loop *loop) {
+    const int count = loop->event_count;
+    loop->event_count = 0;
+    for (int i = 0; i < count; i++)
+        if (!checkpoint_has(&loop->checkpoint, loop->events[i])) loop->events[loop->event_count++] = loop->events[i];
+    if (loop->event_count < count)
+        fprintf(stderr, "note: resuming, with %d of %d events already finished\n", count - loop->event_count, count);
 }
 
 static double to_milliseconds(double seconds) { return round(seconds * 1e3) / 1e3; }
@@ -164,25 +164,31 @@ static bool has_failed(const json_t *record, int event) {
 static bool gather_shard(const Loop *loop, TpcError *error) {
     const RunPlan *plan = loop->plan;
     for (int event = plan->first + plan->shard->index; event < plan->first + plan->count; event += plan->shard->count)
-        if (!has_failed(loop->record, event) &&
-            !checkpoint_load(plan->draft, loop->record, &loop->outputs, event, error))
+        if (!has_failed(loop->record, event) && !checkpoint_load(&loop->checkpoint, &loop->outputs, event, error))
             return false;
     return true;
 }
 
-static bool complete_run(Loop *loop, TpcError *error) {
+static bool run_alone(Loop *loop, TpcError *error) {
+    return outputs_create(&loop->outputs, &loop->options->outputs, loop->plan->setup, error) &&
+           track_events(loop, error) && outputs_publish(&loop->outputs, loop->record, loop->plan->draft, error);
+}
+
+static bool run_shard(Loop *loop, TpcError *error) {
     const RunPlan *plan = loop->plan;
-    if (plan->shard && checkpoint_complete(plan->draft, loop->record)) {
+    loop->checkpoint = (Checkpoint){.draft = plan->draft, .data = &plan->setup->data, .record = loop->record};
+    if (!checkpoint_begin(&loop->checkpoint, loop->events, loop->event_count, error)) return false;
+    if (checkpoint_complete(&loop->checkpoint)) {
         printf("Shard %d/%d is already finished, in %s\n", plan->shard->index, plan->shard->count,
                plan->draft->target.text);
-        return true;
+    } else {
+        skip_finished_events(loop);
+        if (!track_events(loop, error) || !outputs_create(&loop->outputs, &loop->options->outputs, NULL, error) ||
+            !gather_shard(loop, error) || !outputs_publish(&loop->outputs, loop->record, plan->draft, error))
+            return false;
     }
-    const bool ok = list_events(loop, error) &&
-                    outputs_create(&loop->outputs, &loop->options->outputs, plan->shard ? NULL : plan->setup, error) &&
-                    track_events(loop, error) && (!plan->shard || gather_shard(loop, error)) &&
-                    outputs_publish(&loop->outputs, loop->record, plan->draft, error);
-    if (ok && plan->shard) checkpoint_remove(plan->draft);
-    return ok;
+    checkpoint_remove(&loop->checkpoint);
+    return true;
 }
 
 bool run_loop(const RunPlan *plan, TpcError *error) {
@@ -190,7 +196,8 @@ bool run_loop(const RunPlan *plan, TpcError *error) {
     Loop loop = {
         .plan = plan, .options = options, .warmup = options->warmup == UNSET ? options->runs > 1 : options->warmup};
     loop.overlap = choose_overlap(&loop);
-    const bool ok = begin_record(&loop, error) && complete_run(&loop, error);
+    const bool ok =
+        begin_record(&loop, error) && list_events(&loop, error) && (plan->shard ? run_shard : run_alone)(&loop, error);
     outputs_destroy(&loop.outputs);
     json_decref(loop.record);
     free(loop.events);
