@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the Debian or Ubuntu packages of the given groups that are missing, through sudo when not root.
 #
-#   scripts/packages.sh build display test hip ci
+#   scripts/packages.sh build display test hip fuzz ci
 set -euo pipefail
 
 declare -A groups=(
@@ -10,6 +10,7 @@ declare -A groups=(
                fonts-dejavu-core fonts-inter"
     [test]="check git python3-numpy xvfb xauth xdotool"
     [hip]="hipcc libamdhip64-dev librocprim-dev"
+    [fuzz]="clang libclang-rt-dev libomp-dev"
     [ci]="file man-db dpkg-dev clang-format clang-tidy libomp-dev shellcheck python3-venv openmpi-bin"
 )
 

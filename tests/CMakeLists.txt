@@ -12,3 +12,12 @@ target_include_directories(tpctrack_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(tpctrack_tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
                                                   TPCTRACK_PATH="$<TARGET_FILE:tpctrack>")
 target_link_libraries(tpctrack_tests PRIVATE tpctrack_standalone check::check)
+
+# Its entry points are compiled in every build, so that they cannot rot.
+add_library(tpctrack_fuzz_entry OBJECT fuzz/main.c)
+target_link_libraries(tpctrack_fuzz_entry PUBLIC tpctrack_standalone)
+add_dependencies(tpctrack_tests tpctrack_fuzz_entry)
+if(TPC_FUZZ)
+  add_executable(tpctrack_fuzz parsers.c)
+  target_link_libraries(tpctrack_fuzz PRIVATE tpctrack_fuzz_entry -fsanitize=fuzzer)
+endif()

@@ -71,6 +71,13 @@ Outcome shell_ok(const char *format, ...) {
     return outcome;
 }
 
+void shell_fails(const char *line, int status, const char *message) {
+    const Outcome outcome = run_line(line);
+    ck_assert_msg(outcome.status == status && strstr(outcome.err, message),
+                  "'%.500s' should exit with %d and say '%s', but exits with %d: %.1500s", line, status, message,
+                  outcome.status, outcome.err);
+}
+
 void write_file(const char *path, const void *bytes, size_t size) {
     FILE *file = fopen(path, "wb");
     ck_assert_msg(file, "cannot create %s", path);

@@ -40,6 +40,9 @@ Outcome shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Likewise, and asserts that it exits with 0. */
 Outcome shell_ok(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Asserts that a command line exits with this status, and has `message` in what it prints to stderr. */
+void shell_fails(const char *line, int status, const char *message);
+
 void write_file(const char *path, const void *bytes, size_t size);
 void write_text(const char *path, const char *text);
 /* The whole file, followed by a NUL; the caller frees it. `size` may be NULL. */

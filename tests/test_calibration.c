@@ -221,31 +221,6 @@ START_TEST(a_cut_off_file_is_refused) {
 }
 END_TEST
 
-/* One layer from r = 10 to 20 and |z| < 50, in 2 x 2 cells of densities 1, 2 (y > 0) and 3, 4, and X0 = 10 / density.
- */
-enum { TABLE = 16 + 40032, LAYER = TABLE + 56, SLICES = LAYER + 96, CELLS = SLICES + 8 };
-static Bytes material_file(void) {
-    const uint64_t address = 0x7f0012340000;
-    const Bytes file = zero_bytes(CELLS + 32);
-    poke_u64(file, 0, 40032);
-    poke_u64(file, 8, file.size - TABLE);
-    poke_i32(file, TABLE + 20, 1);
-    poke_u64(file, TABLE + 32, address);
-    poke_i32(file, LAYER + 24, 2 | 2 << 16);
-    poke_i32(file, LAYER + 28, 2);
-    poke_f32(file, LAYER + 32, 50);
-    poke_f32(file, LAYER + 36, 100);
-    poke_f32(file, LAYER + 40, 400);
-    poke_u64(file, LAYER + 64, address + SLICES - LAYER);
-    poke_u64(file, LAYER + 88, address + CELLS - LAYER);
-    poke_i32(file, SLICES, 1 << 16);
-    for (int cell = 0; cell < 4; cell++) {
-        poke_f32(file, CELLS + 8 * (size_t)cell, cell + 1);
-        poke_f32(file, CELLS + 8 * (size_t)cell + 4, (cell + 1) / 10.0);
-    }
-    return file;
-}
-
 START_TEST(material_is_summed_over_the_cells_on_the_way) {
     save_bytes("matlut.dump", material_file());
     TpcDetector detector = load(NULL);

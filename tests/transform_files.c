@@ -140,3 +140,25 @@ Bytes transform_2026(uint64_t layout, int grid_record, double size) {
     }
     return file;
 }
+
+Bytes material_file(void) {
+    const uint64_t address = 0x7f0012340000;
+    const Bytes file = zero_bytes(CELLS + 32);
+    poke_u64(file, 0, 40032);
+    poke_u64(file, 8, file.size - TABLE);
+    poke_i32(file, TABLE + 20, 1);
+    poke_u64(file, TABLE + 32, address);
+    poke_i32(file, LAYER + 24, 2 | 2 << 16);
+    poke_i32(file, LAYER + 28, 2);
+    poke_f32(file, LAYER + 32, 50);
+    poke_f32(file, LAYER + 36, 100);
+    poke_f32(file, LAYER + 40, 400);
+    poke_u64(file, LAYER + 64, address + SLICES - LAYER);
+    poke_u64(file, LAYER + 88, address + CELLS - LAYER);
+    poke_i32(file, SLICES, 1 << 16);
+    for (int cell = 0; cell < 4; cell++) {
+        poke_f32(file, CELLS + 8 * (size_t)cell, cell + 1);
+        poke_f32(file, CELLS + 8 * (size_t)cell + 4, (cell + 1) / 10.0);
+    }
+    return file;
+}

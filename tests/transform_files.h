@@ -33,4 +33,9 @@ Bytes transform_2024(uint64_t layout, double size);
  * 0.4 where the layout has limits. */
 Bytes transform_2026(uint64_t layout, int grid_record, double size);
 
+/* matlut.dump with one layer from r = 10 to 20 and |z| < 50, in 2 x 2 cells of densities 1, 2 (y > 0) and 3, 4, and
+ * X0 = 10 / density. */
+enum { TABLE = 16 + 40032, LAYER = TABLE + 56, SLICES = LAYER + 96, CELLS = SLICES + 8 };
+Bytes material_file(void);
+
 #endif
