@@ -21,7 +21,7 @@ if(wanted)
 endif()
 message(STATUS "Event display: ${built}")
 
-add_library(tpctrack_display STATIC dossier.c explain.c inquiry.c phrases.c theme.c)
+add_library(tpctrack_display STATIC dossier.c explain.c inquiry.c phrases.c theme.c trd_phrase.c)
 target_link_libraries(tpctrack_display PUBLIC tpctrack_qa)
 if(NOT built)
   target_sources(tpctrack_display PRIVATE absent.c)

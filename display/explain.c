@@ -73,6 +73,7 @@ static void print_track(FILE *out, const Inquiry *inquiry, uint32_t track) {
     fprintf(out, "  pT %.3f GeV/c, charge %+d, χ²/ndf %.1f/%d, time0 %.2f, dE/dx %.1f\n", track_pt(tracks, track),
             track_charge(tracks, track), tracks->chi2[track], tracks->ndf[track], tracks->time0[track],
             tracks->dedx_total[track]);
+    if (tracks->trd_trigger) fprintf(out, "  %s\n", trd_phrase(inquiry, track).text);
     fprintf(out, "  at x = %.2f cm, α = %.4f:\n", tracks->x[track], tracks->alpha[track]);
     for (int i = 0; i < TRACK_PARAMETERS; i++) {
         fputs("    ", out);

@@ -26,6 +26,11 @@ Phrase match_phrase(const QaTrackMatch *match);
 Phrase flags_phrase(unsigned track_flags);
 Phrase parameter_phrase(const TpcTracks *tracks, uint32_t track, int parameter); /* "0.123 ± 0.004" */
 
+/* "TRD: trigger 3, layers 0 1 2 4, χ² 9.3"; empty if the event was not matched with the TRD */
+Phrase trd_phrase(const Inquiry *inquiry, uint32_t track);
+/* False if that is not known. */
+bool tracklet_is_wrong(const Inquiry *inquiry, uint32_t track, uint32_t tracklet);
+
 /* "sector tracks 4 and 9" */
 Phrase pair_phrase(const TpcMergePair *pair);
 /* The cut that decided, and by how much. */

@@ -44,8 +44,8 @@ static int explain(const void *parsed, Words operands, TpcError *error) {
     if (!setup_open(&setup, operands.items[0], &options->setup, error)) return error->status;
     Event event = {0};
     const int index = options->event == UNSET ? setup.data.first_event : options->event;
-    const bool ok =
-        setup_read(&setup, index, READ_TRUTH, &event, error) && explain_event(&setup, &event, options, error);
+    const bool ok = setup_read(&setup, index, READ_TRUTH | READ_TRD, &event, error) &&
+                    explain_event(&setup, &event, options, error);
     event_free(&event);
     setup_close(&setup);
     return ok ? TPC_OK : (int)error->status;

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "display/scene/trd_layer.h"
+
 enum { NEVER_THINNED = DETAIL_LEVELS - 1 };
 static const float HALF_SECTOR_SLOPE = 0.17632698F; /* tan 10° */
 
@@ -222,5 +224,7 @@ const Layer LAYERS[LAYER_COUNT] = {
     [LAYER_LEGS] = {"legs", "Looper legs", '0', build_legs, LEGEND(LEG_SYMBOLS), .width = 1.4F, .step = 1.3F, .opacity = 1},
     [LAYER_TRUTH] = {"truth", "Truth", 't', build_truth, LEGEND(TRUTH_SYMBOLS),
                      .beneath = true, .width = 3, .step = 1.3F, .opacity = 0.8F},
+    [LAYER_TRD] = {"trd", "TRD tracklets", 'y', build_trd, LEGEND(TRD_SYMBOLS),
+                   .width = 1.2F, .size = 2.5F, .step = 15, .opacity = 1},
 };
 /* clang-format on */

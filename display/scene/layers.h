@@ -18,6 +18,7 @@ typedef enum {
     LAYER_REBUILT,
     LAYER_LEGS,
     LAYER_TRUTH,
+    LAYER_TRD,
     LAYER_COUNT
 } LayerNumber;
 

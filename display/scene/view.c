@@ -56,7 +56,8 @@ static bool read_pair(const char *text, double min, double max, double pair[2], 
 static float sector_degrees(int sector) { return tpc_sector_alpha(sector) * 180 / (float)M_PI; }
 
 void view_reset_camera(View *view) {
-    const float radius = 262 + (view->apart ? APART_RADIALLY : 0), length = 262 + (view->apart ? APART_ALONG_BEAM : 0);
+    const float radius = (view->layers >> LAYER_TRD & 1 ? 372.0F : 262.0F) + (view->apart ? APART_RADIALLY : 0),
+                length = 262 + (view->apart ? APART_ALONG_BEAM : 0);
     Camera *camera = &view->camera;
     *camera = (Camera){.reach = {1.05F * radius, 1.05F * radius}, .zoom = 1};
     if (view->projection == VIEW_3D) {

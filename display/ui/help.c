@@ -47,6 +47,6 @@ void paint_help(Viewer *viewer) {
         if (++headings == 3) column = column_at(viewer, column.x + COLUMN_WIDTH + GUTTER, box.y + 10, COLUMN_WIDTH);
         heading(&column, binding->help);
     }
-    help_line(&column, "1 … 0 t", "the layers, as the legend says");
+    help_line(&column, "1 … t y", "the layers, as the legend says");
     help_with_prompt(&column);
 }

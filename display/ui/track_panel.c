@@ -53,6 +53,7 @@ static void paint_parameters(Column *column, uint32_t track) {
     heading(column, phrase("Fit of track %u", track).text);
     if (inquiry->has_truth) paragraph(column, muted_pen(column), match_phrase(&inquiry->match.tracks[track]).text);
     paragraph(column, muted_pen(column), flags_phrase(tracks->flags[track]).text);
+    paragraph(column, muted_pen(column), trd_phrase(inquiry, track).text);
     Column left = column_at(column->viewer, column->x, column->y + 3, column->width * 0.40F);
     Column right = column_at(column->viewer, column->x + column->width * 0.46F, left.y, column->width * 0.54F);
     fact(&left, "pT", phrase("%.3f %s", track_pt(tracks, track), track_charge(tracks, track) > 0 ? "(+)" : "(-)").text,
