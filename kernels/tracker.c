@@ -1,6 +1,7 @@
 /* The public face of the library: checks what callers hand in, and runs the chain on a device. */
 #include "backend/lifecycle.h"
 #include "chain.h"
+#include "settings_table.h"
 #include "trd/check.h"
 
 #include <inttypes.h>
@@ -141,7 +142,7 @@ static bool check_event(const TpcEvent *event, TpcError *error) {
             return tpc_fail(error, TPC_BAD_INPUT, "the clusters of sector %d, row %d end before they start",
                             plane / TPC_ROWS, plane % TPC_ROWS);
     if (count && !event->clusters) return tpc_fail(error, TPC_BAD_INPUT, "the event's clusters are missing");
-    return trd_check(&event->trd, error);
+    return true;
 }
 
 static bool check_arrays(const TpcTracks *tracks, TpcError *error) {
@@ -195,6 +196,7 @@ static const TpcResult *run(TpcTracker *tracker, const TpcDetector *detector, co
 const TpcResult *tpc_track(TpcTracker *tracker, const TpcDetector *detector, const TpcSettings *settings,
                            const TpcEvent *event, unsigned want, TpcError *error) {
     if (!check_detector(detector, error) || !check_event(event, error)) return NULL;
+    if (settings->trd && !trd_check(&event->trd, error)) return NULL;
     return run(tracker, detector, settings, event, want, NULL, error);
 }
 

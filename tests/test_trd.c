@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "display/scene/scene.h"
+#include "display/scene/trd_layer.h"
 #include "io/calibration.h"
 #include "io/track_file.h"
 #include "qa/sim/sim.h"
@@ -334,9 +336,42 @@ START_TEST(inconsistent_trd_data_is_refused) {
     ck_assert(!tpc_track(bench.tracker, &bench.detector, bench.settings, &event, 0, &error));
     ASSERT_CONTAINS(error.message, "they must be sorted by chamber");
     ck_assert_int_eq(error.status, TPC_BAD_INPUT);
+    ASSERT_OK(tpc_settings_set(bench.settings, "trd", "0", &error));
+    ck_assert_ptr_null(track(&bench, &event)->trd_trigger);
     close_bench(&bench);
 }
 END_TEST
+
+#ifdef TPC_HAS_DISPLAY
+START_TEST(the_viewer_marks_every_tracklet) {
+    TpcError error;
+    Bench bench = open_bench(small_sample(), 2);
+    const TpcResult *result = tpc_track(bench.tracker, &bench.detector, bench.settings, &bench.event.tpc,
+                                        TPC_WANT_CLUSTER_OWNERS | TPC_WANT_HISTORY, &error);
+    Inquiry inquiry;
+    Scene *scene = malloc(sizeof *scene);
+    ASSERT_OK(result && inquiry_open(&inquiry, &bench.detector, &bench.event, result, &error) &&
+              scene_open(scene, &inquiry, &error));
+    Drawing *drawing = &scene->layers[LAYER_TRD];
+    drawing_reset(drawing, FULL_COVERAGE);
+    build_trd(&scene->source, drawing);
+    int attached = 0, unattached = 0;
+    for (int bucket = 0; bucket < BUCKETS; bucket++)
+        for (size_t i = 0; i < drawing->points.spans[bucket].count; i++) {
+            const Vertex *vertex = &drawing->points.vertices[bucket][i];
+            ck_assert_double_eq_tol(hypot(vertex->x, vertex->y) / STEPS_PER_CM, 334, 35);
+            *(vertex->style >> 4 == MARK_DOT ? &unattached : &attached) += 1;
+        }
+    const Score sum = score(&bench.event, &result->tracks);
+    ck_assert_int_eq(attached, sum.right + sum.wrong);
+    ck_assert_int_le(abs(attached + unattached - (int)bench.event.tpc.trd.tracklet_count), 10); /* some are shared */
+    scene_close(scene);
+    free(scene);
+    inquiry_close(&inquiry);
+    close_bench(&bench);
+}
+END_TEST
+#endif
 
 static double figure(const json_t *qa, const char *name) {
     return json_real_value(json_object_get(json_object_get(json_object_get(qa, "stages"), name), "value"));
@@ -354,6 +389,10 @@ START_TEST(run_reaches_the_target_and_writes_the_matches) {
     double matched = 0;
     for (uint64_t i = 0; i < tracks.count; i++) matched += tracks.trd_trigger[i] != TPC_NONE;
     ck_assert_double_eq_tol(100 * matched / (double)tracks.count, figure(qa, "trd_matched"), 1e-9);
+    int first = 0;
+    while (tracks.trd_trigger[first] == TPC_NONE) first++;
+    const Outcome explained = shell_ok("tpctrack explain data --track %d", first);
+    ASSERT_CONTAINS(explained.out, path_format("TRD: trigger %u, layers", tracks.trd_trigger[first]).text);
     track_file_free(&tracks);
     json_decref(qa);
 
@@ -374,5 +413,8 @@ Suite *trd_suite(void) {
               a_masked_trigger_is_left_alone_and_the_order_of_triggers_is_free, a_space_point_counts_at_its_own_x,
               a_material_table_replaces_the_mean_budget, inconsistent_trd_data_is_refused,
               every_backend_gives_the_same_matches, run_reaches_the_target_and_writes_the_matches);
+#ifdef TPC_HAS_DISPLAY
+    ADD_TESTS(tests, the_viewer_marks_every_tracklet);
+#endif
     return suite;
 }

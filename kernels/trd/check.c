@@ -19,9 +19,10 @@ bool trd_check(const TpcTrdData *data, TpcError *error) {
                             trigger, first, end, data->tracklet_count);
         for (int64_t i = first + 1; data->trigger_used[trigger] && i < end; i++)
             if (TPC_TRD_CHAMBER(data->tracklets[i]) < TPC_TRD_CHAMBER(data->tracklets[i - 1]))
-                return tpc_fail(
-                    error, TPC_BAD_INPUT,
-                    "TRD tracklet %" PRId64 " is out of order: within a trigger, they must be sorted by chamber", i);
+                return tpc_fail(error, TPC_BAD_INPUT,
+                                "TRD tracklet %" PRId64 " is out of order: within a trigger, they must be sorted by "
+                                                        "chamber. The setting trd=0 leaves the TRD out",
+                                i);
     }
     return true;
 }
