@@ -42,7 +42,7 @@ INLINE Trail sweep_outward(const Work *w, Rebuild *r, Slots *by_row, Forecast *f
             marks |= extend_trail(w, &trail, row, &choice, beyond) & except(crossing.steep);
         }
         absorb_slot(w, walker, &crossing, slot, can_be_fitted(slot) & except(turned));
-        by_row[row].hit = slot.hit, by_row[row].info = slot.info | walker->sector;
+        by_row[row].hit = slot.hit, by_row[row].info = (slot.info & ~SLOT_SECTOR) | walker->sector;
         if (any(marks)) {
             set_bookmark(&r->turn, walker, row, marks);
             r->turn_score = pick(marks, trail.score, r->turn_score);
