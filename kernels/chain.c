@@ -30,6 +30,10 @@ void chain_track(Device *device, const TpcDetector *detector, const TpcSettings 
 
 void chain_refit(Device *device, const TpcDetector *detector, const TpcSettings *settings, const TpcEvent *event,
                  const TpcTracks *tracks, TpcResult *result) {
-    (void)detector, (void)settings, (void)event, (void)tracks, (void)result;
-    device_fail(device, TPC_BAD_INPUT, "no refit");
+    Chain chain = {.result = result};
+    device_stage(device, "prepare");
+    chain_begin(&chain, device, detector, settings);
+    prepare_hits(&chain, event);
+    device_stage(device, "refit");
+    refit_stored_tracks(&chain, tracks);
 }

@@ -68,7 +68,11 @@
     X(choose_trd_triggers, LANES) \
     X(fit_trd_tracklets, LANES) \
     X(export_hits, ITEM) \
-    X(number_tracks, ITEM)
+    X(number_tracks, ITEM) \
+    X(index_clusters, ITEM) \
+    X(load_stored_tracks, ITEM) \
+    X(refit_tracks, LANES) \
+    X(export_refits, ITEM)
 /* clang-format on */
 
 #endif

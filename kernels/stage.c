@@ -58,8 +58,8 @@ Counters read_counters(Chain *chain) {
     return counters;
 }
 
-static int32_t checked_slots(Chain *chain, int64_t slots) {
-    if (slots < INT32_MAX - TPC_ROWS) return (int32_t)slots;
+int32_t checked_count(Chain *chain, int64_t count) {
+    if (count < INT32_MAX - TPC_ROWS) return (int32_t)count;
     device_fail(chain->device, TPC_NO_RESOURCE, "the tracks of this event span more than 2^31 pad rows in all");
     return 0;
 }
@@ -70,7 +70,7 @@ TrackSet make_tracks(Chain *chain, KernelId kernel, int32_t items, int32_t track
     TAKE(chain, made.at, tracks);
     slots = slots < INT32_MAX / 2 ? slots : INT32_MAX / 2;
     for (;;) {
-        made->slot_capacity = checked_slots(chain, slots);
+        made->slot_capacity = checked_count(chain, slots);
         TAKE(chain, made.slots, made->slot_capacity);
         clear_counters(chain);
         device_launch(chain->device, kernel, &chain->work, items);
@@ -92,11 +92,11 @@ static void *regrow(Chain *chain, const char *name, void *old, int64_t used, int
 
 void reserve_tracks(Chain *chain, GrowingSet *set, int64_t tracks, int64_t slots) {
     if (tracks > set->capacity) {
-        set->capacity = checked_slots(chain, tracks + tracks / 8);
+        set->capacity = checked_count(chain, tracks + tracks / 8);
         set->set.at = regrow(chain, "growing tracks", set->set.at, set->set.count, set->capacity, sizeof(Track));
     }
     if (slots > set->set.slot_capacity) {
-        set->set.slot_capacity = checked_slots(chain, slots + slots / 16);
+        set->set.slot_capacity = checked_count(chain, slots + slots / 16);
         set->set.slots =
             regrow(chain, "growing slots", set->set.slots, set->slots_used, set->set.slot_capacity, sizeof(Slot));
     }

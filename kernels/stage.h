@@ -39,6 +39,9 @@ static inline bool wants_history(const Chain *chain) { return chain->want & TPC_
 void clear_counters(Chain *chain);
 Counters read_counters(Chain *chain);
 
+/* A number of tracks or slots, or a failure if 32 bits cannot index them. */
+int32_t checked_count(Chain *chain, int64_t count);
+
 /* Launches a kernel that writes `tracks` new tracks to `made`, again with a larger pool if `slots` was too few. */
 TrackSet make_tracks(Chain *chain, KernelId kernel, int32_t items, int32_t tracks, int64_t slots);
 /* Launches a kernel that appends `tracks` tracks with at most `slots` slots to a set. */
@@ -67,6 +70,11 @@ void finish_tracks(Chain *chain);
 /* Within finish_tracks, if the event has TRD space points: updates work.out, and gives `tracks` its TRD arrays. */
 void match_trd(Chain *chain, TpcTracks *tracks);
 
+void refit_stored_tracks(Chain *chain, const TpcTracks *stored);
+
+/* Hand the arrays of `out` over, for the counts that `tracks` holds. */
+void export_track_arrays(Chain *chain, TpcTracks *tracks);
+void export_hit_arrays(Chain *chain, TpcTracks *tracks);
 /* Hands work.tracks over one by one, with work.fits if there are any. */
 TpcTracks export_stage_tracks(Chain *chain);
 

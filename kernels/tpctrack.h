@@ -256,6 +256,7 @@ enum {
     TPC_TRACK_LOOPER = 2,  /* it has several legs; the parameters are those of the first */
     TPC_TRACK_INWARD = 4,  /* the first leg flies inward, so the true momentum and charge are the opposite */
     TPC_TRACK_RETRIED = 8, /* the last fit broke and was repeated without outlier rejection */
+    TPC_TRACK_REFIT_FAILED = 16, /* tpc_refit left the stored parameters as they were */
 };
 
 /* The arrays of a track set, which are also those of a track file: X(name, type, values per track or hit).

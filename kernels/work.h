@@ -74,7 +74,6 @@ typedef struct Work {
     TrdWork trd;
 
     /* Refit. */
-    TpcTracks stored;
     int32_t *hit_of;
 } Work;
 

@@ -1,6 +1,16 @@
 /* Stage 6: dE/dx, the clusters' owners, and the tracks as the caller gets them. */
 #include "stage.h"
 
+#define EXPORT_PER_TRACK(name, type, width) tracks->name = EXPORT(chain, out.name, tracks->count * (width));
+#define EXPORT_PER_HIT(name, type, width) tracks->name = EXPORT(chain, out.name, tracks->hit_count * (width));
+
+void export_track_arrays(Chain *chain, TpcTracks *tracks) {
+    tracks->hit_offset = EXPORT(chain, out.hit_offset, tracks->count + 1);
+    TPC_TRACK_ARRAYS(EXPORT_PER_TRACK)
+}
+
+void export_hit_arrays(Chain *chain, TpcTracks *tracks) { TPC_HIT_ARRAYS(EXPORT_PER_HIT) }
+
 /* Hands over the `count` tracks that `order` begins with, and leaves `track_of`. */
 static TpcTracks export_ordered_tracks(Chain *chain, int32_t count) {
     Work *w = &chain->work;
@@ -22,12 +32,9 @@ static TpcTracks export_ordered_tracks(Chain *chain, int32_t count) {
     if (w->slot_residual) TAKE(chain, hit_residual, 4 * (int64_t)hits);
     LAUNCH(chain, export_tracks, count);
     if (w->judged) match_trd(chain, &tracks);
-    tracks.hit_offset = EXPORT(chain, out.hit_offset, count + 1);
-#define EXPORT_PER_TRACK(name, type, width) tracks.name = EXPORT(chain, out.name, (int64_t)count * (width));
-#define EXPORT_PER_HIT(name, type, width) tracks.name = EXPORT(chain, out.name, (int64_t)hits * (width));
-    TPC_TRACK_ARRAYS(EXPORT_PER_TRACK)
+    export_track_arrays(chain, &tracks);
     LAUNCH(chain, export_hits, legs);
-    TPC_HIT_ARRAYS(EXPORT_PER_HIT)
+    export_hit_arrays(chain, &tracks);
     RELEASE(chain, leg_offset);
     RELEASE(chain, leg_place);
     RELEASE(chain, offsets);
