@@ -76,33 +76,54 @@ static bool gather(Dossier *dossier, const Inquiry *inquiry) {
     return ok;
 }
 
-/* The first wrong acceptance, or the first wrong refusal of two pieces that both lived on as tracks. */
+/* Of the wrong acceptances within the particle's tracks, or of the wrong refusals between them, the most telling.
+ * The dossier's own pairs do not suffice: its subject may be one track of several. */
 static const TpcMergePair *culprit(const Dossier *dossier, const Inquiry *inquiry, bool accepted) {
-    for (uint32_t i = 0; i < dossier->pairs.count; i++) {
-        const TpcMergePair *pair = pair_at(inquiry, dossier->pairs.items[i]);
-        if (!pair_misjudged(inquiry, pair) || (pair->verdict == TPC_MERGE_ACCEPTED) != accepted) continue;
-        if (accepted ||
-            (track_particle(inquiry, piece_track(inquiry, pair_piece(inquiry, pair, 0))) == dossier->particle &&
-             track_particle(inquiry, piece_track(inquiry, pair_piece(inquiry, pair, 1))) == dossier->particle))
-            return pair;
+    uint32_t best = TPC_NONE;
+    for (uint32_t i = 0; i < inquiry->result->history.pair_count; i++) {
+        const TpcMergePair *pair = pair_at(inquiry, i);
+        bool concerned = (pair->verdict == TPC_MERGE_ACCEPTED) == accepted;
+        for (int end = 0; concerned && end < 2; end++)
+            concerned =
+                track_particle(inquiry, piece_track(inquiry, pair_piece(inquiry, pair, end))) == dossier->particle;
+        if (concerned && pair_misjudged(inquiry, pair) &&
+            (best == TPC_NONE || by_interest(&i, &best, (void *)inquiry) < 0))
+            best = i;
     }
-    return NULL;
+    return best == TPC_NONE ? NULL : pair_at(inquiry, best);
+}
+
+/* Of the particle's good tracks other than its best, the longest. */
+static uint32_t second_track(const Inquiry *inquiry, uint32_t particle) {
+    const QaTrackMatch *matches = inquiry->match.tracks;
+    uint32_t second = TPC_NONE;
+    for (uint32_t track = 0; track < inquiry->tracks->count; track++)
+        if (matches[track].particle == particle && matches[track].kind == QA_TRACK_CLONE &&
+            (second == TPC_NONE || matches[track].hits > matches[second].hits))
+            second = track;
+    return second;
+}
+
+/* What can be seen of two tracks of one particle that the merger never paired. */
+static Phrase distance_phrase(const Inquiry *inquiry, uint32_t particle, const uint32_t tracks[2]) {
+    if (particle_loops(inquiry, particle))
+        return phrase("the particle loops, and no turn of the one was found near a turn of the other");
+    const RowRange a = row_range(inquiry, hits_of(inquiry->tracks, tracks[0])),
+                   b = row_range(inquiry, hits_of(inquiry->tracks, tracks[1]));
+    const int gap = (a.first > b.first ? a.first : b.first) - (a.last < b.last ? a.last : b.last) - 1;
+    return phrase("they span rows %d–%d and %d–%d, with %d %s", a.first, a.last, b.first, b.last, abs(gap),
+                  gap < 0 ? "in common" : "between them");
 }
 
 static Phrase split_finding(const Dossier *dossier, const Inquiry *inquiry) {
-    const uint32_t count = inquiry->match.particles[dossier->particle].good_tracks;
+    const QaParticleMatch *match = &inquiry->match.particles[dossier->particle];
     const TpcMergePair *pair = culprit(dossier, inquiry, false);
     if (pair)
-        return phrase("Split into %u tracks. The merge of %s %s was refused: %s.", count, pair_phrase(pair).text,
-                      MERGE_KIND_NAMES[pair->kind], verdict_phrase(pair).text);
-    uint32_t other = 0;
-    while (other == dossier->track || track_particle(inquiry, other) != dossier->particle ||
-           inquiry->match.tracks[other].kind > QA_TRACK_CLONE)
-        other++;
-    return phrase("Split into %u tracks. No refused pair lies between track %u (%s) and track %u (%s): "
-                  "the merger did not take them for candidates.",
-                  count, dossier->track, extent_phrase(inquiry, hits_of(inquiry->tracks, dossier->track)).text, other,
-                  extent_phrase(inquiry, hits_of(inquiry->tracks, other)).text);
+        return phrase("Split into %u tracks. The merge of %s %s was refused: %s.", match->good_tracks,
+                      pair_phrase(inquiry, pair).text, MERGE_KIND_NAMES[pair->kind], verdict_phrase(pair).text);
+    const uint32_t tracks[2] = {match->best_track, second_track(inquiry, dossier->particle)};
+    return phrase("Split into %u tracks. Tracks %u and %u were never a candidate pair: %s.", match->good_tracks,
+                  tracks[0], tracks[1], distance_phrase(inquiry, dossier->particle, tracks).text);
 }
 
 static Phrase trackless_finding(const Dossier *dossier, const Inquiry *inquiry) {
@@ -121,7 +142,7 @@ static Phrase finding(const Dossier *dossier, const Inquiry *inquiry) {
     const QaParticleMatch *match = &inquiry->match.particles[dossier->particle];
     const TpcMergePair *pair = culprit(dossier, inquiry, true);
     if (pair && inquiry->particle_faults[dossier->particle] & FAULT_MISMERGED)
-        return phrase("Wrongly merged. The %s, of %s, were joined %s: %s.", pair_phrase(pair).text,
+        return phrase("Wrongly merged. The %s, of %s, were joined %s: %s.", pair_phrase(inquiry, pair).text,
                       pair_truth_phrase(inquiry, pair).text, MERGE_KIND_NAMES[pair->kind], verdict_phrase(pair).text);
     if (match->good_tracks > 1) return split_finding(dossier, inquiry);
     if (!match->good_tracks) return trackless_finding(dossier, inquiry);

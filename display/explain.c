@@ -25,14 +25,15 @@ static void print_pieces(FILE *out, const Inquiry *inquiry, const Dossier *dossi
 
 static void print_pair(FILE *out, const Inquiry *inquiry, const TpcMergePair *pair) {
     const Phrase truth = pair_truth_phrase(inquiry, pair);
-    fprintf(out, "%c %s %s, %s%s%s\n", pair_misjudged(inquiry, pair) ? '!' : ' ', pair_phrase(pair).text,
-            MERGE_KIND_NAMES[pair->kind], gap_phrase(pair).text, *truth.text ? ", " : "", truth.text);
+    fprintf(out, "%c %s %s%s%s\n", pair_misjudged(inquiry, pair) ? '!' : ' ', pair_phrase(inquiry, pair).text,
+            meeting_phrase(pair).text, *truth.text ? ", " : "", truth.text);
     fprintf(out, "      %s: %s\n", VERDICT_SYMBOLS[pair->verdict].name, verdict_phrase(pair).text);
     if (pair->verdict == TPC_MERGE_UNREACHABLE) return;
     const char *separator = "      ";
     for (int i = 0; i < TRACK_PARAMETERS; i++) {
         if (!(pair->sigma[i] > 0)) continue;
-        fprintf(out, "%sΔ%s %+.3g (%+.1f σ)", separator, PARAMETER_NAMES[i], pair->residual[i], pair_pull(pair, i));
+        fprintf(out, "%sΔ%s %+.3g (%+.1f σ)", separator, pair_quantity(pair, i)->name, pair->residual[i],
+                pair_pull(pair, i));
         separator = ", ";
     }
     fputc('\n', out);
@@ -77,9 +78,9 @@ static void print_track(FILE *out, const Inquiry *inquiry, uint32_t track) {
     fprintf(out, "  at x = %.2f cm, α = %.4f:\n", tracks->x[track], tracks->alpha[track]);
     for (int i = 0; i < TRACK_PARAMETERS; i++) {
         fputs("    ", out);
-        print_padded(out, PARAMETER_NAMES[i], 7);
-        fprintf(out, "%s%s%s\n", parameter_phrase(tracks, track, i).text, *PARAMETER_UNITS[i] ? " " : "",
-                PARAMETER_UNITS[i]);
+        print_padded(out, PARAMETERS[i].name, 7);
+        fprintf(out, "%s%s%s\n", parameter_phrase(tracks, track, i).text, *PARAMETERS[i].unit ? " " : "",
+                PARAMETERS[i].unit);
     }
     fputs("  sector  row    cluster  rebuild      Δy/cm   pull    Δz/cm   pull\n", out);
     for (uint64_t hit = tracks->hit_offset[track]; hit < tracks->hit_offset[track + 1]; hit++)

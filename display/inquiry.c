@@ -63,6 +63,18 @@ unsigned track_faults(const Inquiry *inquiry, uint32_t track) {
            (match->particle == TPC_NONE ? 0 : inquiry->particle_faults[match->particle]);
 }
 
+bool particle_loops(const Inquiry *inquiry, uint32_t particle) {
+    const Numbers clusters = particle_clusters(inquiry, particle);
+    bool crossed[TPC_ROWS] = {0};
+    uint32_t rows = 0;
+    for (uint32_t i = 0; i < clusters.count; i++) {
+        const int row = cluster_plane(inquiry, clusters.items[i]) % TPC_ROWS;
+        rows += !crossed[row];
+        crossed[row] = true;
+    }
+    return 4 * (uint64_t)clusters.count > 5 * rows;
+}
+
 uint32_t count_suspects(const Inquiry *inquiry, unsigned faults) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < inquiry->suspects.count; i++)

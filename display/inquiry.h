@@ -51,6 +51,8 @@ uint32_t piece_track(const Inquiry *inquiry, uint32_t piece);
 float track_pt(const TpcTracks *tracks, uint32_t track);
 int track_charge(const TpcTracks *tracks, uint32_t track);
 unsigned track_faults(const Inquiry *inquiry, uint32_t track);
+/* Whether it crosses rows more than once, on average by a good deal. */
+bool particle_loops(const Inquiry *inquiry, uint32_t particle);
 uint32_t count_suspects(const Inquiry *inquiry, unsigned faults);
 
 /* End 0 or 1 of a candidate pair. Looper legs are collected tracks, for which their longest piece stands. */

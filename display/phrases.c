@@ -6,8 +6,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-const char *const PARAMETER_NAMES[] = {"y", "z", "sin φ", "tan λ", "q/pT"};
-const char *const PARAMETER_UNITS[] = {"cm", "cm", "", "", "c/GeV"};
+const Quantity PARAMETERS[] = {{"y", "cm"}, {"z", "cm"}, {"sin φ", ""}, {"tan λ", ""}, {"q/pT", "c/GeV"}};
+static const Quantity TURN_PARAMETERS[] = {
+    {"centre rφ", "cm"}, {"z", "cm"}, {"centre r", "cm"}, {"tan λ", ""}, {"radius", "cm"}};
 const char *const MERGE_KIND_NAMES[] = {[TPC_MERGE_WITHIN_SECTOR] = "within a sector",
                                         [TPC_MERGE_ACROSS_SECTORS] = "across sectors",
                                         [TPC_MERGE_ACROSS_ELECTRODE] = "across the electrode",
@@ -28,22 +29,31 @@ Phrase count_phrase(uint64_t count) {
     return phrase("%" PRIu64 "%s", count, groups.text);
 }
 
+RowRange row_range(const Inquiry *inquiry, Numbers clusters) {
+    RowRange range = {TPC_ROWS, 0};
+    for (uint32_t i = 0; i < clusters.count; i++) {
+        const int row = cluster_plane(inquiry, clusters.items[i]) % TPC_ROWS;
+        if (row < range.first) range.first = row;
+        if (row > range.last) range.last = row;
+    }
+    return range;
+}
+
 Phrase extent_phrase(const Inquiry *inquiry, Numbers clusters) {
-    enum { NAMED_SECTORS = 4 };
+    enum { NAMED_SECTORS = 3 };
     if (!clusters.count) return phrase("no rows");
-    int first = TPC_ROWS, last = 0, sector_count = 0;
+    const RowRange rows = row_range(inquiry, clusters);
+    int sector_count = 0;
     uint64_t seen = 0;
     Phrase sectors = {""};
     for (uint32_t i = 0; i < clusters.count; i++) {
-        const int plane = cluster_plane(inquiry, clusters.items[i]), row = plane % TPC_ROWS, sector = plane / TPC_ROWS;
-        if (row < first) first = row;
-        if (row > last) last = row;
+        const int sector = cluster_plane(inquiry, clusters.items[i]) / TPC_ROWS;
         if (seen >> sector & 1) continue;
         seen |= 1ULL << sector;
         sectors = phrase("%s%s%d", sectors.text, sector_count++ ? ", " : "", sector);
     }
-    if (sector_count > NAMED_SECTORS) return phrase("rows %d–%d of %d sectors", first, last, sector_count);
-    return phrase("rows %d–%d of sector%s %s", first, last, sector_count > 1 ? "s" : "", sectors.text);
+    if (sector_count > NAMED_SECTORS) return phrase("rows %d–%d of %d sectors", rows.first, rows.last, sector_count);
+    return phrase("rows %d–%d of sector%s %s", rows.first, rows.last, sector_count > 1 ? "s" : "", sectors.text);
 }
 
 Phrase particle_phrase(const Inquiry *inquiry, uint32_t particle) {
@@ -79,9 +89,12 @@ Phrase parameter_phrase(const TpcTracks *tracks, uint32_t track, int parameter) 
     return phrase("%.*f ± %.*f", digits, tracks->param[5 * (size_t)track + (size_t)parameter], digits, sqrtf(variance));
 }
 
-Phrase pair_phrase(const TpcMergePair *pair) {
-    return phrase("%s %u and %u", pair->kind == TPC_MERGE_LOOPER_LEGS ? "legs" : "sector tracks", pair->first,
-                  pair->second);
+Phrase pair_phrase(const Inquiry *inquiry, const TpcMergePair *pair) {
+    return phrase("sector tracks %u and %u", pair_piece(inquiry, pair, 0), pair_piece(inquiry, pair, 1));
+}
+
+const Quantity *pair_quantity(const TpcMergePair *pair, int parameter) {
+    return &(pair->kind == TPC_MERGE_LOOPER_LEGS ? TURN_PARAMETERS : PARAMETERS)[parameter];
 }
 
 float pair_pull(const TpcMergePair *pair, int parameter) {
@@ -97,7 +110,7 @@ Phrase verdict_phrase(const TpcMergePair *pair) {
         return phrase("χ² %.1f is %.1f below the cut of %g", pair->chi2, pair->limit - pair->chi2, pair->limit);
     case TPC_MERGE_CUT_CHI2:
         return phrase("χ² %.1f is %.1f above the cut of %g; %s is off by %.1f σ", pair->chi2, pair->chi2 - pair->limit,
-                      pair->limit, PARAMETER_NAMES[worst], fabsf(pair_pull(pair, worst)));
+                      pair->limit, pair_quantity(pair, worst)->name, fabsf(pair_pull(pair, worst)));
     case TPC_MERGE_OUTBID:
         return phrase("χ² %.1f passes, but the cost of %.1f is %.1f above a rival's %.1f", pair->chi2, pair->cost,
                       pair->cost - pair->limit, pair->limit);
@@ -105,7 +118,9 @@ Phrase verdict_phrase(const TpcMergePair *pair) {
     }
 }
 
-Phrase gap_phrase(const TpcMergePair *pair) {
+Phrase meeting_phrase(const TpcMergePair *pair) {
+    if (pair->kind == TPC_MERGE_LOOPER_LEGS) return phrase("%s", MERGE_KIND_NAMES[pair->kind]);
     const int rows = pair->gap < 0 ? -pair->gap : pair->gap;
-    return phrase("%d row%s %s", rows, rows == 1 ? "" : "s", pair->gap < 0 ? "in common" : "apart");
+    return phrase("%s, %d row%s %s", MERGE_KIND_NAMES[pair->kind], rows, rows == 1 ? "" : "s",
+                  pair->gap < 0 ? "in common" : "apart");
 }

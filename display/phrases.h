@@ -9,13 +9,22 @@ typedef struct {
 } Phrase;
 
 enum { TRACK_PARAMETERS = 5 };
-extern const char *const PARAMETER_NAMES[TRACK_PARAMETERS];
-extern const char *const PARAMETER_UNITS[TRACK_PARAMETERS];
+
+typedef struct {
+    const char *name, *unit;
+} Quantity;
+
+extern const Quantity PARAMETERS[TRACK_PARAMETERS];
 extern const char *const MERGE_KIND_NAMES[TPC_MERGE_KIND_COUNT];
 
 Phrase phrase(const char *format, ...) __attribute__((format(printf, 1, 2)));
 Phrase count_phrase(uint64_t count); /* 1,234,567 */
 
+typedef struct {
+    int first, last;
+} RowRange;
+
+RowRange row_range(const Inquiry *inquiry, Numbers clusters);
 /* "rows 0–62 of sector 4" */
 Phrase extent_phrase(const Inquiry *inquiry, Numbers clusters);
 /* "primary π+, pT 0.512 GeV/c, η 0.31, 148 clusters" */
@@ -32,11 +41,13 @@ Phrase trd_phrase(const Inquiry *inquiry, uint32_t track);
 bool tracklet_is_wrong(const Inquiry *inquiry, uint32_t track, uint32_t tracklet);
 
 /* "sector tracks 4 and 9" */
-Phrase pair_phrase(const TpcMergePair *pair);
+Phrase pair_phrase(const Inquiry *inquiry, const TpcMergePair *pair);
 /* The cut that decided, and by how much. */
 Phrase verdict_phrase(const TpcMergePair *pair);
-/* "3 rows apart" */
-Phrase gap_phrase(const TpcMergePair *pair);
+/* "across sectors, 3 rows apart" */
+Phrase meeting_phrase(const TpcMergePair *pair);
+/* What a residual is of. Looper legs are compared by their circles at the turn. */
+const Quantity *pair_quantity(const TpcMergePair *pair, int parameter);
 /* A residual in standard deviations; 0 if it was not compared. */
 float pair_pull(const TpcMergePair *pair, int parameter);
 

@@ -12,7 +12,7 @@ const Theme THEMES[THEME_COUNT] = {
                     .accent = 0x56b4e9ff,
                     .ink = {0x46546cff, 0x8894a6ff, 0xffffffff, 0x2f7fe0ff, 0x7fd0f7ff, 0x00b386ff, 0xf0e442ff,
                             0xf0a500ff, 0xe0560aff, 0xd983b5ff},
-                    .ramp = {0x4a3f9eff, 0x2f7fc4ff, 0x22b3a6ff, 0x9adb5cff, 0xfff06aff}},
+                    .ramp = {0x6252c9ff, 0x3389d8ff, 0x22b3a6ff, 0x9adb5cff, 0xfff06aff}},
     [THEME_LIGHT] = {.background = 0xfbfbf9ff,
                      .panel = 0xf0f2f5f2,
                      .edge = 0xcfd5deff,

@@ -64,7 +64,7 @@ void main() {
     gl_Position = matrix * vec4(placed(sector, spot.depth), 1);
     float nearness = filtered ? clamp(1.0 / (gl_Position.w * gl_Position.w), 0.4, 1.3) : 1.0;
     spot.mark = bytes.y >> 4;
-    spot.colour = vec4(painted(look), min(1.0, (spot.mark == MARK_DOT ? opacity : sqrt(opacity)) * nearness));
+    spot.colour = vec4(painted(look), min(1.0, (spot.mark == MARK_DOT ? opacity : 1.4 * sqrt(opacity)) * nearness));
     spot.sector = shown ? sector : -1;
     spot.owner = owner;
     spot.detail = size / 2.0 * (spot.mark == MARK_DOT ? 1.0 : mark_scale);
@@ -95,12 +95,13 @@ void main() {
     if (min(gl_in[0].gl_Position.w, gl_in[1].gl_Position.w) < 0.02) return;
     vec2 from = gl_in[0].gl_Position.xy / gl_in[0].gl_Position.w, to = gl_in[1].gl_Position.xy / gl_in[1].gl_Position.w;
     if (from == to || any(greaterThan(min(from, to), vec2(1.02))) || any(lessThan(max(from, to), vec2(-1.02)))) return;
+    bool bridges = filtered && apart.x > 0.0 && ends[0].sector != ends[1].sector;
     float reach = size / 2.0 + 0.5;
     vec2 along = normalize((to - from) * surface), across = vec2(-along.y, along.x) * reach * 2.0 / surface;
     for (int corner = 0; corner < 4; corner++) {
         float side = float(corner & 1) * 2.0 - 1.0;
         gl_Position = vec4((corner < 2 ? from : to) + side * across, 0, 1);
-        spot.colour = ends[0].colour;
+        spot.colour = ends[0].colour * vec4(1, 1, 1, bridges ? 0.2 : 1.0);
         spot.depth = corner < 2 ? ends[0].depth : ends[1].depth;
         spot.detail = side * reach;
         spot.sector = spot.mark = 0;

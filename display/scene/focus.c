@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-Ink focus_track_ink(uint32_t position) { return position ? cycle_ink(position) : INK_BLUE; }
+Ink focus_track_ink(uint32_t position) { return position ? cycle_ink(position) : INK_STRONG; }
 Ink focus_piece_ink(uint32_t position) { return cycle_ink(position); }
 
 double focus_time(const Source *source, const Dossier *dossier) {
@@ -44,7 +44,7 @@ static void draw_tracks(Focus *focus, const Source *source, const Dossier *dossi
         const uint32_t track = dossier->tracks.items[i];
         draw_track(source, &focus->parts[FOCUS_LINES].lines, tracks, track,
                    (Style){track, focus_track_ink(i), MARK_DOT});
-        draw_fates(source, &focus->parts[FOCUS_MARKS], track);
+        draw_fates(source, &focus->parts[FOCUS_MARKS], track, focus_track_ink(i));
         if (dossier->tracks.count > 1) add_label(focus, source, hits_of(tracks, track), track, focus_track_ink(i));
     }
 }
@@ -80,8 +80,7 @@ static void draw_pair(Focus *focus, const Source *source, const Dossier *dossier
         const Style style = {piece_track(inquiry, piece), stressed ? INK_STRONG : INK_GREY, MARK_DOT};
         draw_chain(source, &focus->parts[stressed ? FOCUS_LINES : FOCUS_CONTEXT].lines, pair_hits(inquiry, pair, end),
                    style);
-        if (stressed)
-            add_label(focus, source, pair_hits(inquiry, pair, end), end ? pair->second : pair->first, style.ink);
+        if (stressed) add_label(focus, source, pair_hits(inquiry, pair, end), piece, style.ink);
     }
     Drawing *drawing = &focus->parts[stressed ? FOCUS_MARKS : FOCUS_CONTEXT];
     const Style style = {TPC_NONE, symbol->ink, symbol->mark};

@@ -151,7 +151,8 @@ static void build_helices(const Source *source, Drawing *drawing) {
 }
 
 static void build_rebuilt(const Source *source, Drawing *drawing) {
-    for (uint32_t track = 0; track < source->inquiry->tracks->count; track++) draw_fates(source, drawing, track);
+    for (uint32_t track = 0; track < source->inquiry->tracks->count; track++)
+        draw_fates(source, drawing, track, FATE_SYMBOLS[TPC_ORIGIN_KEPT].ink);
 }
 
 static const Symbol LEG_SYMBOLS[] = {{"first leg", INK_YELLOW, MARK_DOT},
@@ -214,16 +215,16 @@ const Layer LAYERS[LAYER_COUNT] = {
     [LAYER_LINKS] = {"links", "Links", '4', build_links, SWATCH(INK_GREEN), .width = 1, .step = 1.5F, .opacity = 1},
     [LAYER_SEEDS] = {"seeds", "Seeds", '5', build_seeds, SWATCH(INK_ORANGE), .width = 1.2F, .step = 1.5F, .opacity = 1},
     [LAYER_PIECES] = {"pieces", "Sector tracks", '6', build_pieces, LEGEND(PIECE_SYMBOLS),
-                      .width = 1.2F, .size = 3, .step = 1.3F, .opacity = 1},
+                      .width = 1.2F, .size = 2.2F, .step = 1.3F, .opacity = 1},
     [LAYER_TRACKS] = {"tracks", "Tracks: joined hits", '7', build_tracks,
                       .paint = PAINT_OWNER, .width = 1.2F, .step = 1.3F, .opacity = 1},
     [LAYER_HELICES] = {"helices", "Tracks: fitted helix", '8', build_helices,
                        .paint = PAINT_OWNER, .width = 1.2F, .step = 8, .opacity = 1},
     [LAYER_REBUILT] = {"rebuilt", "Rebuilt hits", '9', build_rebuilt, LEGEND(FATE_SYMBOLS),
-                       .width = 1.2F, .size = 2.2F, .step = 1, .opacity = 1},
+                       .width = 1.2F, .size = 2.2F, .step = 1, .opacity = 0.5F},
     [LAYER_LEGS] = {"legs", "Looper legs", '0', build_legs, LEGEND(LEG_SYMBOLS), .width = 1.4F, .step = 1.3F, .opacity = 1},
     [LAYER_TRUTH] = {"truth", "Truth", 't', build_truth, LEGEND(TRUTH_SYMBOLS),
-                     .beneath = true, .width = 3, .step = 1.3F, .opacity = 0.8F},
+                     .beneath = true, .width = 3, .step = 4, .opacity = 0.8F},
     [LAYER_TRD] = {"trd", "TRD tracklets", 'y', build_trd, LEGEND(TRD_SYMBOLS),
                    .width = 1.2F, .size = 2.5F, .step = 15, .opacity = 1},
 };

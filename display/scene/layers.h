@@ -68,10 +68,10 @@ void draw_chain(const Source *source, Mesh *lines, Numbers clusters, Style style
 /* Joins the hits that are on a track. */
 void draw_track(const Source *source, Mesh *lines, const TpcTracks *tracks, uint32_t track, Style style);
 /* Marks each hit by its fate, and ties a replaced hit to the one it displaced. */
-void draw_fates(const Source *source, Drawing *drawing, uint32_t track);
+void draw_fates(const Source *source, Drawing *drawing, uint32_t track, Ink kept_ink);
 /* The helix of the inner parameters in the nominal field, along the first leg. */
 void draw_helix(const Source *source, Mesh *lines, uint32_t track, Style style);
-/* Joins a particle's clusters. */
+/* A smoothed line through a particle's clusters. */
 void draw_particle(const Source *source, Mesh *lines, uint32_t particle, Style style);
 
 #endif

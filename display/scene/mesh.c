@@ -1,16 +1,18 @@
 /* Vertices and their buckets. */
 #include "display/scene/mesh.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 float side_of(int sector) { return sector < TPC_SECTORS / 2 ? 1 : -1; }
 
-/* fmin and fmax also turn a NaN into a number. */
-static long rounded_within(double value, double limit) { return lrint(fmax(-limit, fmin(limit, value))); }
+/* A NaN becomes the limit. This runs for every vertex, so it calls no libm. */
+static int32_t rounded_within(double value, int32_t limit) {
+    if (!(value < limit)) return limit;
+    return value > -limit ? (int32_t)(value + limit + 0.5) - limit : -limit;
+}
 
-int32_t ticks_of(double time) { return (int32_t)rounded_within(time * TICKS_PER_BIN, 1 << 29); }
+int32_t ticks_of(double time) { return rounded_within(time * TICKS_PER_BIN, 1 << 29); }
 
 Vertex vertex_at(const TpcDetector *detector, int sector, const float position[3], double time) {
     const double drift_time = (detector->drift_length - side_of(sector) * position[2]) / detector->drift_velocity;

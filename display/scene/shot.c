@@ -10,7 +10,7 @@ static const float DETECTOR_AREA = 170000; /* cm² that it covers on the screen,
 
 static const struct {
     float width, size, opacity;
-} FOCUS_LOOKS[FOCUS_PARTS] = {[FOCUS_TRUTH] = {11, 0, 0.25F},
+} FOCUS_LOOKS[FOCUS_PARTS] = {[FOCUS_TRUTH] = {10, 0, 0.2F},
                               [FOCUS_CONTEXT] = {1.2F, 4.5F, 0.9F},
                               [FOCUS_LINES] = {2.2F, 4.5F, 1},
                               [FOCUS_MARKS] = {1.8F, 4.5F, 1}};
@@ -71,7 +71,7 @@ static Pass *add_pass(Shot *shot, Geometry geometry, int slot) {
     pass->slot = slot;
     pass->buckets = FULL_COVERAGE;
     pass->sectors = UINT64_MAX;
-    pass->mark_scale = 2;
+    pass->mark_scale = 2.6F;
     return pass;
 }
 
@@ -91,7 +91,7 @@ static float crowded_opacity(const Setting *setting, const Pass *pass, const Lay
     const float sides = setting->view->sector == ALL_SECTORS ? 1 : 0.5F;
     const float area = DETECTOR_AREA * setting->points_per_cm * setting->points_per_cm;
     const float cover = shown_vertices(setting, pass) * sides * each / area;
-    return fmaxf(LEAST_OPACITY, powf(1 + 2 * cover, -0.75F));
+    return fmaxf(LEAST_OPACITY, powf(1 + 1.2F * cover, -0.75F));
 }
 
 static void add_layer(Shot *shot, const Setting *setting, int number, bool points) {
@@ -106,6 +106,7 @@ static void add_layer(Shot *shot, const Setting *setting, int number, bool point
     pass->paint = number == LAYER_CLUSTERS ? (Paint)view->cluster_colour : layer->paint;
     pass->size = size * setting->scale;
     pass->opacity = layer->opacity;
+    if (layer->fixed && setting->dimmed) pass->opacity *= 0.6F;
     if (layer->fixed) return;
     pass->filtered = pass->pickable = true;
     if (scene->source.inquiry->detector->continuous) {

@@ -72,16 +72,16 @@ void draw_track(const Source *source, Mesh *lines, const TpcTracks *tracks, uint
     mesh_end_line(lines, level);
 }
 
-void draw_fates(const Source *source, Drawing *drawing, uint32_t track) {
+void draw_fates(const Source *source, Drawing *drawing, uint32_t track, Ink kept_ink) {
     const TpcTracks *tracks = source->inquiry->tracks;
     const Numbers hits = hits_of(tracks, track);
     if (!concerns(source, &drawing->points, hits, (Style){.owner = track})) return;
     const uint8_t *states = tracks->hit_state + tracks->hit_offset[track];
     for (uint32_t i = 0; i < hits.count; i++) {
-        const Symbol *symbol = &FATE_SYMBOLS[hit_fate(states[i])];
-        mesh_add_point(&drawing->points,
-                       styled_cluster(source, hits.items[i], (Style){track, symbol->ink, symbol->mark}),
-                       detail_level(track));
+        const int fate = hit_fate(states[i]);
+        const Style style = {track, fate == TPC_ORIGIN_KEPT ? kept_ink : FATE_SYMBOLS[fate].ink,
+                             FATE_SYMBOLS[fate].mark};
+        mesh_add_point(&drawing->points, styled_cluster(source, hits.items[i], style), detail_level(track));
         const bool replaced = (states[i] & TPC_HIT_ORIGIN_MASK) >> TPC_HIT_ORIGIN_SHIFT == TPC_ORIGIN_REPLACED;
         if (replaced && i + 1 < hits.count && hit_fate(states[i + 1]) == TPC_ORIGIN_DROPPED)
             draw_chain(source, &drawing->lines, (Numbers){hits.items + i, 2},
@@ -163,20 +163,35 @@ static int by_order(const void *left, const void *right) {
     return (a->vertex.ticks > b->vertex.ticks) - (a->vertex.ticks < b->vertex.ticks);
 }
 
-/* Truth does not give the order of a particle's clusters. Rows do if it crosses each about once, and z otherwise. */
-static void order_stops(const Source *source, Numbers clusters, Stop *stops) {
-    bool crossed[TPC_ROWS] = {0};
-    uint32_t rows = 0;
+/* Truth does not give the order of a particle's clusters. Rows do, unless it loops; then z does. */
+static void order_stops(const Source *source, uint32_t particle, Stop *stops) {
+    const Numbers clusters = particle_clusters(source->inquiry, particle);
+    const bool loops = particle_loops(source->inquiry, particle);
     int32_t last_tick = INT32_MIN;
-    for (uint32_t i = 0; i < clusters.count; i++) {
-        stops[i].order = cluster_plane(source->inquiry, clusters.items[i]) % TPC_ROWS;
-        rows += !crossed[stops[i].order];
-        crossed[stops[i].order] = true;
+    for (uint32_t i = 0; i < clusters.count; i++)
         if (stops[i].vertex.ticks > last_tick) last_tick = stops[i].vertex.ticks;
-    }
-    for (uint32_t i = 0; 4 * clusters.count > 5 * rows && i < clusters.count; i++)
-        stops[i].order = (int64_t)side_of(stops[i].vertex.sector) * ((int64_t)last_tick - stops[i].vertex.ticks);
+    for (uint32_t i = 0; i < clusters.count; i++)
+        stops[i].order = loops ? (int64_t)side_of(stops[i].vertex.sector) * ((int64_t)last_tick - stops[i].vertex.ticks)
+                               : cluster_plane(source->inquiry, clusters.items[i]) % TPC_ROWS;
     qsort(stops, clusters.count, sizeof *stops, by_order);
+}
+
+static float steps_between(const Vertex *a, const Vertex *b) {
+    return hypotf((float)(a->x - b->x), (float)(a->y - b->y));
+}
+
+/* The mean of the next few stops that lie close together in one sector. Returns how many they are. */
+static uint32_t mean_stop(const Stop *stops, uint32_t count, Vertex *mean) {
+    enum { MOST = 4, REACH = 4 * STEPS_PER_CM };
+    int64_t x = 0, y = 0, ticks = 0, taken = 0;
+    *mean = stops->vertex;
+    for (; taken < count && taken < MOST; taken++) {
+        const Vertex *next = &stops[taken].vertex;
+        if (next->sector != mean->sector || steps_between(next, mean) > REACH) break;
+        x += next->x, y += next->y, ticks += next->ticks;
+    }
+    mean->x = (int16_t)(x / taken), mean->y = (int16_t)(y / taken), mean->ticks = (int32_t)(ticks / taken);
+    return (uint32_t)taken;
 }
 
 void draw_particle(const Source *source, Mesh *lines, uint32_t particle, Style style) {
@@ -187,12 +202,13 @@ void draw_particle(const Source *source, Mesh *lines, uint32_t particle, Style s
     lines->failed |= !stops;
     if (!stops) return;
     for (uint32_t i = 0; i < clusters.count; i++) stops[i].vertex = styled_cluster(source, clusters.items[i], style);
-    order_stops(source, clusters, stops);
-    for (uint32_t i = 0; i < clusters.count; i++) {
-        const Vertex *here = &stops[i].vertex, *before = &stops[i ? i - 1 : 0].vertex;
-        if (hypotf((float)(here->x - before->x), (float)(here->y - before->y)) > longest_step)
+    order_stops(source, particle, stops);
+    for (uint32_t i = 0; i < clusters.count;) {
+        if (i && steps_between(&stops[i].vertex, &stops[i - 1].vertex) > longest_step)
             mesh_end_line(lines, detail_level(style.owner));
-        mesh_line_to(lines, *here);
+        Vertex mean;
+        i += mean_stop(stops + i, clusters.count - i, &mean);
+        mesh_line_to(lines, mean);
     }
     mesh_end_line(lines, detail_level(style.owner));
     free(stops);

@@ -1,6 +1,7 @@
 /* The histogram of cluster times, and the list of collisions. */
 #include "display/scene/timeline.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* A vertex off the centre shifts the time0 of its tracks by up to this many bins. */
@@ -110,6 +111,28 @@ void timeline_free(Timeline *timeline) {
     free(timeline->collisions);
     free(timeline->collision_of);
     *timeline = (Timeline){0};
+}
+
+/* 1 if collision a comes after b, -1 if before. */
+static int compare_collisions(const Timeline *timeline, uint32_t a, uint32_t b) {
+    const float time_a = timeline->collisions[a].time, time_b = timeline->collisions[b].time;
+    return time_a != time_b ? (time_a > time_b) - (time_a < time_b) : (a > b) - (a < b);
+}
+
+uint32_t timeline_step(const Timeline *timeline, uint32_t collision, int step) {
+    uint32_t best = collision;
+    for (uint32_t i = 0; i < timeline->collision_count; i++)
+        if (compare_collisions(timeline, i, collision) == step &&
+            (best == collision || compare_collisions(timeline, best, i) == step))
+            best = i;
+    return best;
+}
+
+uint32_t timeline_nearest(const Timeline *timeline, double time) {
+    uint32_t best = 0;
+    for (uint32_t i = 1; i < timeline->collision_count; i++)
+        if (fabs(timeline->collisions[i].time - time) < fabs(timeline->collisions[best].time - time)) best = i;
+    return best;
 }
 
 double timeline_highlight(const Timeline *timeline) {

@@ -24,6 +24,9 @@ typedef struct {
 bool timeline_build(Timeline *timeline, const Inquiry *inquiry);
 void timeline_free(Timeline *timeline);
 
+/* Collisions are numbered in any order. This gives the next (`step` 1) or previous one in time; at the end, itself. */
+uint32_t timeline_step(const Timeline *timeline, uint32_t collision, int step);
+uint32_t timeline_nearest(const Timeline *timeline, double time);
 /* The time of the collision with most tracks. */
 double timeline_highlight(const Timeline *timeline);
 /* The times around the window at `time` that hold about so many clusters after thinning; at least the window. */

@@ -59,10 +59,10 @@ void view_reset_camera(View *view) {
     const float radius = (view->layers >> LAYER_TRD & 1 ? 372.0F : 262.0F) + (view->apart ? APART_RADIALLY : 0),
                 length = 262 + (view->apart ? APART_ALONG_BEAM : 0);
     Camera *camera = &view->camera;
-    *camera = (Camera){.reach = {1.05F * radius, 1.05F * radius}, .zoom = 1};
+    *camera = (Camera){.reach = {1.1F * radius, 1.08F * radius}, .zoom = 1};
     if (view->projection == VIEW_3D) {
         *camera =
-            (Camera){.yaw = 38, .pitch = 16, .reach = {1.45F * radius, 1.28F * radius}, .zoom = 1, .perspective = true};
+            (Camera){.yaw = 34, .pitch = 10, .reach = {1.5F * radius, 1.32F * radius}, .zoom = 1, .perspective = true};
     } else if (view->projection == VIEW_RZ) {
         camera->yaw = 90;
         camera->reach[0] = 1.05F * length;

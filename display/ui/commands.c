@@ -29,21 +29,14 @@ static bool set_time(Viewer *viewer, const char *value, TpcError *error) {
     return true;
 }
 
-static uint32_t nearest_collision(const Timeline *timeline, double time) {
-    uint32_t best = 0;
-    for (uint32_t i = 1; i < timeline->collision_count; i++)
-        if (fabs(timeline->collisions[i].time - time) < fabs(timeline->collisions[best].time - time)) best = i;
-    return best;
-}
-
 /* From the time window, the first step goes to the nearest collision. */
 static bool set_collision(Viewer *viewer, const char *value, TpcError *error) {
     const Timeline *timeline = &viewer->scene.timeline;
     const uint32_t count = timeline->collision_count, shown = viewer->view.filter.collision;
-    uint32_t collision = nearest_collision(timeline, viewer->view.time);
+    uint32_t collision = timeline_nearest(timeline, viewer->view.time);
     if (!strcmp(value, "off")) return viewer->view.filter.collision = TPC_NONE, true;
     if (!read_step(value) && !read_index(value, &collision, error)) return false;
-    if (read_step(value) && shown != TPC_NONE) collision = (shown + count + (uint32_t)read_step(value)) % count;
+    if (read_step(value) && shown != TPC_NONE) collision = timeline_step(timeline, shown, read_step(value));
     if (collision >= count)
         return tpc_fail(error, TPC_BAD_INPUT, "there is no collision %u: event %d has %u, numbered from 0", collision,
                         viewer->event.index, count);

@@ -8,13 +8,13 @@ static const float INDENT = 18, FULL_PULL = 8, LARGE_PULL = 3;
 /* A bar to the left or right of zero, with a band of three standard deviations. */
 static void paint_pull(Column *column, const TpcMergePair *pair, int parameter) {
     const Theme *theme = column->theme;
-    const float middle = column->y + 8, half = 58, zero = column->x + column->width - 44 - half;
+    const float middle = column->y + 8, half = 52, zero = column->x + column->width - 44 - half;
     const float pull = pair_pull(pair, parameter), length = half * fmaxf(-1, fminf(1, pull / FULL_PULL));
     const float band = half * LARGE_PULL / FULL_PULL;
     const Pen right = {FONT_SMALL, theme->text, ALIGN_RIGHT};
-    canvas_text(column->canvas, column->x, middle, muted_pen(column), "Δ%s", PARAMETER_NAMES[parameter]);
+    canvas_text(column->canvas, column->x, middle, muted_pen(column), "Δ %s", pair_quantity(pair, parameter)->name);
     canvas_text(column->canvas, zero - half - 8, middle, right, "%+.3g %s", pair->residual[parameter],
-                PARAMETER_UNITS[parameter]);
+                pair_quantity(pair, parameter)->unit);
     canvas_box(column->canvas, (Box){zero - half, middle - 5, 2 * half, 10}, 2, theme->background);
     canvas_box(column->canvas, (Box){zero - band, middle - 5, 2 * band, 10}, 0, colour_faded(theme->accent, 0.2F));
     canvas_box(column->canvas, (Box){fminf(zero, zero + length), middle - 3, fabsf(length), 6}, 0,
@@ -33,13 +33,13 @@ static void paint_pair(Column *column, int position) {
     canvas_mark(column->canvas, column->x + 5, middle, 10, symbol->mark, column->theme->ink[symbol->ink]);
     const float width =
         canvas_text(column->canvas, column->x + INDENT, middle, (Pen){FONT_BOLD, column->theme->text, ALIGN_LEFT},
-                    "%u – %u", pair->first, pair->second);
+                    "%u – %u", pair_piece(&viewer->inquiry, pair, 0), pair_piece(&viewer->inquiry, pair, 1));
     canvas_text(column->canvas, column->x + INDENT + width + 8, middle, plain_pen(column), "%s", symbol->name);
     canvas_text(column->canvas, column->x + column->width, middle,
                 (Pen){FONT_SMALL, misjudged ? column->theme->accent : column->theme->muted, ALIGN_RIGHT}, "%s%s",
                 misjudged ? "! " : "", truth.text);
     Column inner = column_at(column->viewer, column->x + INDENT, top + 4 + LINE, column->width - INDENT);
-    paragraph(&inner, muted_pen(column), phrase("%s, %s", MERGE_KIND_NAMES[pair->kind], gap_phrase(pair).text).text);
+    paragraph(&inner, muted_pen(column), meeting_phrase(pair).text);
     paragraph(&inner, (Pen){FONT_SMALL, column->theme->text, ALIGN_LEFT}, verdict_phrase(pair).text);
     const bool stressed = position == viewer->pair;
     inner.y += stressed ? 4 : 0;

@@ -117,17 +117,20 @@ static bool place_on_stage(const Viewer *viewer, int sector, float point[3], flo
            box_contains(viewer->frame.stage, pixel[0], pixel[1]);
 }
 
-/* Along the beam the two sides coincide, so they share a label. */
+/* Along the beam the two sides coincide, so they share a label. In perspective only the nearer side has any. */
 static void label_sectors(const Column *column) {
     const Viewer *viewer = column->viewer;
     const View *view = &viewer->view;
     const bool both_sides = view->sector == ALL_SECTORS && view->projection == VIEW_XY;
+    const float facing = cosf(view->camera.yaw * (float)M_PI / 180);
     const Pen pen = aligned(muted_pen(column), ALIGN_CENTRE);
-    const float length = viewer->inquiry.detector->drift_length, radius = view->projection == VIEW_XY ? 264 : 258;
+    const float length = viewer->inquiry.detector->drift_length, clearance = both_sides ? 22 : 12;
+    const float radius = 251 + clearance / camera_pixels_per_cm(&view->camera, &viewer->frame);
     for (int sector = 0; sector < (both_sides ? TPC_SECTORS / 2 : TPC_SECTORS); sector++) {
         const float alpha = tpc_sector_alpha(sector);
         float point[3] = {radius * cosf(alpha), radius * sinf(alpha), side_of(sector) * length}, pixel[2];
         if (view->projection == VIEW_RZ) point[2] /= 2;
+        if (view->projection == VIEW_3D && view->sector == ALL_SECTORS && side_of(sector) * facing < 0) continue;
         if (!place_on_stage(viewer, sector, point, pixel)) continue;
         if (view->projection == VIEW_RZ && sector % 9 == 0)
             canvas_text(column->canvas, pixel[0], pixel[1], pen, "side %c, sectors %d–%d",

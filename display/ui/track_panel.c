@@ -63,7 +63,7 @@ static void paint_parameters(Column *column, uint32_t track) {
     fact(&left, "dE/dx", phrase("%.1f", tracks->dedx_total[track]).text, NULL);
     fact(&left, "x, α", phrase("%.1f, %.0f°", tracks->x[track], tracks->alpha[track] * 180 / M_PI).text, NULL);
     for (int i = 0; i < TRACK_PARAMETERS; i++)
-        fact(&right, PARAMETER_NAMES[i], parameter_phrase(tracks, track, i).text, NULL);
+        fact(&right, PARAMETERS[i].name, parameter_phrase(tracks, track, i).text, NULL);
     column->y = left.y;
 }
 
@@ -89,8 +89,8 @@ static float plot_range(const Inquiry *inquiry, uint32_t track) {
     return 5;
 }
 
-/* A band of one standard deviation and a mark for each hit. A mark beyond the range, or without a residual, is at the
- * edge. */
+/* A band of one standard deviation and a mark for each hit. One beyond the range is at the edge, and so, faintly, is
+ * one without a residual. */
 static void plot_residuals(const Column *column, Box plot, uint32_t track, int axis, float range) {
     const Inquiry *inquiry = &column->viewer->inquiry;
     const Theme *theme = column->theme;
@@ -100,7 +100,7 @@ static void plot_residuals(const Column *column, Box plot, uint32_t track, int a
     canvas_box(column->canvas, (Box){plot.x, middle, plot.width, 1}, 0, theme->edge);
     canvas_text(column->canvas, plot.x - 5, plot.y + 5, pen, "%g", 10 * range);
     canvas_text(column->canvas, plot.x - 5, middle, aligned(plain_pen(column), ALIGN_RIGHT), "Δ%s",
-                PARAMETER_NAMES[axis]);
+                PARAMETERS[axis].name);
     canvas_text(column->canvas, plot.x - 5, plot.y + plot.height - 5, pen, "%g", -10 * range);
     for (int marks = 0; marks < 2; marks++)
         for (uint64_t hit = inquiry->tracks->hit_offset[track]; hit < inquiry->tracks->hit_offset[track + 1]; hit++) {
@@ -110,7 +110,8 @@ static void plot_residuals(const Column *column, Box plot, uint32_t track, int a
             const Symbol *symbol = &FATE_SYMBOLS[hit_fate(inquiry->tracks->hit_state[hit])];
             if (marks)
                 canvas_mark(column->canvas, x, middle - half * height, symbol->mark == MARK_DOT ? 3 : 6, symbol->mark,
-                            symbol->mark == MARK_DOT ? theme->text : theme->ink[symbol->ink]);
+                            colour_faded(symbol->mark == MARK_DOT ? theme->text : theme->ink[symbol->ink],
+                                         band > 0 ? 1 : 0.3F));
             else if (band > 0)
                 canvas_box(column->canvas, (Box){x - width / 2, middle - band, width, 2 * band}, 0,
                            colour_faded(theme->accent, 0.2F));
