@@ -18,10 +18,12 @@ static void compose(Shot *shot, Viewer *viewer, int thinning) {
                  thinning);
 }
 
+/* More detail than in the last frame must fit with room to spare, or the picture would flicker between two levels. */
 static int affordable_thinning(const Painter *painter, size_t vertices) {
+    const double affordable = painter->vertices_per_second * FRAME_SECONDS;
     int thinning = 0;
     while (thinning < DETAIL_LEVELS - 1 && vertices >> (thinning + 1) >= LEAST_VERTICES &&
-           (double)(vertices >> thinning) > painter->vertices_per_second * FRAME_SECONDS)
+           (double)(vertices >> thinning) > affordable * (thinning < painter->thinning ? 0.75 : 1))
         thinning++;
     return thinning;
 }

@@ -125,6 +125,7 @@ static bool set_only(Viewer *viewer, const char *value, TpcError *error) {
     Dossier dossier;
     if (!dossier_compile(&dossier, &viewer->inquiry, (Subject){view.filter.track, view.filter.particle}, error))
         return false;
+    if (view.filter.fault == __builtin_ffs(FAULT_LOST)) view.layers |= 1 << LAYER_TRUTH; /* few have a track to show */
     viewer->view = view;
     if (!dossier_empty(&dossier)) {
         viewer->view.filter.particle = dossier.subject.particle;
