@@ -263,6 +263,26 @@ START_TEST(an_unknown_material_layout_hinders_only_the_trd) {
 }
 END_TEST
 
+START_TEST(the_field_takes_the_fit_of_its_working_point) {
+    static const struct {
+        float bz;
+        bool uniform;
+        double constant, by_zz; /* of Bz */
+    } cases[] = {{2, false, 0.999487758, -2.47860868e-07},
+                 {-3.5f, false, 0.999487758, -2.47860868e-07},
+                 {3.51f, false, 0.999663949, -3.02637318e-07},
+                 {-5, true, 1, 0},
+                 {0.009f, false, 0, 0}};
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        float coefficients[3][FIELD_TERMS];
+        field_coefficients(&(TpcDetector){.bz = cases[i].bz, .uniform_field = cases[i].uniform}, FIELD_TPC,
+                           coefficients);
+        ck_assert_double_eq_tol(coefficients[2][0], cases[i].bz * cases[i].constant, 1e-6);
+        ck_assert_double_eq_tol(coefficients[2][9], cases[i].bz * cases[i].by_zz, 1e-12);
+    }
+}
+END_TEST
+
 /* ---- against O2's results ---- */
 
 /* The next line of a CSV of numbers, in which TPC, TRD and ITS count as FieldVolumes. False at the end. */
@@ -361,7 +381,7 @@ Suite *calibration_suite(void) {
     ADD_TESTS(tests, alignment_and_drift_lengths_move_z, without_the_helper_file_the_main_map_is_alone,
               a_2026_file_without_splines_gives_its_drift_and_a_note, a_cut_off_file_is_refused,
               material_is_summed_over_the_cells_on_the_way, a_corrupt_material_table_is_named_with_offset_and_cause,
-              an_unknown_material_layout_hinders_only_the_trd);
+              an_unknown_material_layout_hinders_only_the_trd, the_field_takes_the_fit_of_its_working_point);
     if (!o2_samples()) return suite;
     tcase_add_loop_test(tests, transforms_agree_with_o2, 0, 2);
     ADD_TESTS(tests, material_agrees_with_o2, fields_agree_with_o2);

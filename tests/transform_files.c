@@ -39,7 +39,7 @@ static void put_block(Bytes file, size_t at, size_t block, double size) {
         for (int derivative = 0; derivative < 4; derivative++)
             for (size_t k = 0; k < COMPONENTS[block]; k++, next += 4)
                 poke_f32(file, next,
-                         term(size, (int)(FIRST_COMPONENT[block] + k), U_KNOTS[knot % 3], V_KNOTS[knot / 3],
+                         term(size, (int)(FIRST_COMPONENT[block] + k), U_KNOTS[knot % 3], V_KNOTS[knot >= 3],
                               derivative & 2, derivative & 1));
     for (size_t plane = 1; plane < PLANES; plane++)
         memcpy(file.bytes + at + plane * spline_bytes(block), file.bytes + at, spline_bytes(block));
