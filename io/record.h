@@ -8,6 +8,8 @@
 
 enum { RECORD_FORMAT = 1 };
 #define RECORD_FILE "run.json"
+/* What to say of a record that is "timed_with_history". */
+#define RECORD_HISTORY_NOTE "These times include recording every stage; with --runs or --warmup they do not."
 
 /* Each that returns JSON gives NULL if memory is short. */
 

@@ -25,11 +25,8 @@ static void add(Dump *dump, NpzArray array) {
 }
 
 static void add_tracks(Dump *dump, const char *stage, const TpcTracks *tracks) {
-    static const uint64_t no_hits = 0;
     NpzArray arrays[TRACK_ARRAY_COUNT];
-    TpcTracks listed = *tracks;
-    if (!listed.hit_offset) listed.hit_offset = (uint64_t *)&no_hits;
-    track_arrays(&listed, stage, arrays);
+    track_arrays(tracks, stage, arrays);
     for (int i = 0; i < TRACK_ARRAY_COUNT; i++) add(dump, arrays[i]);
 }
 
@@ -66,6 +63,7 @@ static void add_candidates(Dump *dump, const TpcCandidate *candidates, uint64_t 
 static void add_stages(Dump *dump, uint32_t clusters, const TpcResult *result) {
     static const int32_t format = STAGES_FORMAT;
     const TpcHistory *history = &result->history;
+    const TpcTracks *tracks = &result->tracks;
     add(dump, NPZ_ARRAY("format", int32_t, 1, 1, &format));
     add(dump, NPZ_ARRAY("links.link", uint32_t, clusters, 1, history->link));
     add_tracks(dump, "seeds.", &history->seeds);
@@ -75,13 +73,14 @@ static void add_stages(Dump *dump, uint32_t clusters, const TpcResult *result) {
     add_tracks(dump, "collected.", &history->collected);
     add_candidates(dump, history->candidates, history->candidate_count);
     add(dump, NPZ_ARRAY("survivors.track_of", uint32_t, history->collected.count, 1, history->track_of));
-    add_tracks(dump, "fit.", &result->tracks);
+    add_tracks(dump, "fit.", tracks);
 #define ADD_TRD(name, type, width)                                                                                     \
     add(dump, NPZ_ARRAY("fit." #name, type, result->tracks.count, width, result->tracks.name));
     if (result->tracks.trd_trigger) {
         TPC_TRD_ARRAYS(ADD_TRD)
     }
-    add(dump, NPZ_ARRAY("fit.hit_residual", float, result->tracks.hit_count, 4, history->hit_residual));
+    add(dump, NPZ_ARRAY("fit.hit_residual", float, tracks->hit_count, 4, history->hit_residual));
+
     add(dump, NPZ_ARRAY("owners.track", uint32_t, clusters, 1, result->cluster_track));
     add(dump, NPZ_ARRAY("owners.class", uint8_t, clusters, 1, result->cluster_class));
 }

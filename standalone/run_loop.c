@@ -22,11 +22,16 @@ typedef struct {
 
 /* ---- one event ---- */
 
+/* A single cold run is no benchmark, so it may as well record what the outputs need, and spare a second one. */
+static unsigned timed_want(const Loop *loop) {
+    return loop->options->runs == 1 && !loop->warmup ? outputs_needs(&loop->options->outputs).want : 0;
+}
+
 static bool time_runs(const Loop *loop, const Setup *lane, const TpcTracks *stored, Job *job, TpcError *error) {
     for (int run = -loop->warmup; run < loop->options->runs; run++) {
         job->result =
             stored ? tpc_refit(lane->tracker, &lane->data.detector, lane->settings, &job->event.tpc, stored, error)
-                   : setup_track(lane, &job->event, 0, error);
+                   : setup_track(lane, &job->event, timed_want(loop), error);
         if (!job->result || (run >= 0 && !record_fits(record_add_run(job->entry, job->result), error))) return false;
     }
     return record_fits(record_add_tracks(job->entry, &job->result->tracks), error);
@@ -47,7 +52,7 @@ static bool track_event(void *context, const Setup *lane, Job *job, TpcError *er
     if (loop->options->refit) return refit_event(loop, lane, job, error);
     if (!time_runs(loop, lane, NULL, job, error)) return false;
     const unsigned want = outputs_needs(&loop->options->outputs).want;
-    if (want) job->result = setup_track(lane, &job->event, want, error);
+    if (want != timed_want(loop)) job->result = setup_track(lane, &job->event, want, error);
     return job->result;
 }
 
@@ -103,9 +108,10 @@ static bool choose_overlap(const Loop *loop) {
 static bool begin_record(Loop *loop, TpcError *error) {
     const RunPlan *plan = loop->plan;
     loop->record = record_create(&plan->setup->data, plan->setup->settings, plan->setup->tracker);
-    json_t *more = json_pack("{si si si si sb sb so s[]}", "first", plan->first, "count", plan->count, "runs",
-                             loop->options->runs, "warmup", loop->warmup, "pipeline", loop->overlap, "refit",
-                             loop->options->refit != NULL, "outputs", outputs_names(&loop->options->outputs), "failed");
+    json_t *more = json_pack("{si si si si sb sb sb so s[]}", "first", plan->first, "count", plan->count, "runs",
+                             loop->options->runs, "warmup", loop->warmup, "pipeline", loop->overlap,
+                             "timed_with_history", timed_want(loop) != 0, "refit", loop->options->refit != NULL,
+                             "outputs", outputs_names(&loop->options->outputs), "failed");
     if (!record_fits(json_object_update_new(loop->record, more) == 0, error)) return false;
     if (!plan->shard) return true;
     json_t *shard = json_pack("{si si}", "index", plan->shard->index, "count", plan->shard->count);

@@ -18,7 +18,7 @@ typedef struct {
 /* Any function may be NULL. */
 typedef struct {
     unsigned read; /* the READ_ bits that it needs */
-    unsigned want; /* the TPC_WANT_ bits; if any, the result comes from one more run, which is not timed */
+    unsigned want; /* the TPC_WANT_ bits; they cost one more, untimed run, unless there is only one run */
     void *(*create)(const Setup *setup, TpcError *error); /* its state; NULL on failure */
     /* Called for one event at a time, in the order of the events. */
     bool (*add_event)(void *state, const TrackedEvent *tracked, TpcError *error);

@@ -152,6 +152,7 @@ bool print_times(const json_t *record, TpcError *error) {
         printf(", threads: %.0f", json_number_at(record, "threads"));
     printf("\nEvents: %zu; timed runs of each: %zu; warm-up runs: %.0f\n", json_array_size(table.events), table.runs,
            warmup);
+    if (json_is_true(json_object_get(record, "timed_with_history"))) puts(RECORD_HISTORY_NOTE);
     if (!table.runs) return true;
     table.samples = allocate_array(table.runs, sizeof *table.samples, "the table of times", error);
     if (!table.samples) return false;

@@ -117,7 +117,8 @@ START_TEST(a_slowdown_fails_and_a_gain_passes) {
     ASSERT_CONTAINS(compare("slow base", 0).out, "faster");
     compare("base close", 0);
     compare("base close --threshold 3", 1);
-    ASSERT_CONTAINS(compare("base slow --markdown", 1).out, "| **fit** | **60.180** | **66.198** | **+10.0%** |");
+    ASSERT_CONTAINS(compare("base slow --markdown", 1).out,
+                    "| **fit** | **fit** | **60.180** | **66.198** | **+10.0%** |");
 }
 END_TEST
 
@@ -150,6 +151,8 @@ START_TEST(times_that_cannot_be_compared_are_refused) {
     write_record("once", "chip", 100, 1, 200);
     ASSERT_CONTAINS(compare("base device", 2).out, "Refusing to compare times: the two runs are on different devices");
     ASSERT_CONTAINS(compare("base data", 2).out, "Refusing to compare times: the two runs are on different data");
+    shell_ok("cp -r base history && sed -i 's/\"format\": 1/&, \"timed_with_history\": true/' history/run.json");
+    ASSERT_CONTAINS(compare("base history", 2).out, "timed in different ways");
     ASSERT_CONTAINS(compare("base once", 2).out, "Too few to judge");
     ASSERT_CONTAINS(compare("base base --require both", 2).err, "cannot judge physics");
     ASSERT_CONTAINS(compare("base missing", 2).err, "missing");

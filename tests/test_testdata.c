@@ -45,4 +45,24 @@ START_TEST(the_sample_gives_the_expected_figures_and_hash) {
 }
 END_TEST
 
-SUITE(testdata, the_sample_gives_the_expected_figures_and_hash)
+START_TEST(only_a_single_run_is_timed_with_its_history) {
+    const char *run = "tpctrack run '" TESTDATA "/sample' --qa --dump-stages";
+    ASSERT_CONTAINS(shell_ok("%s -o once --threads 1", run).out, "These times include recording");
+    ck_assert_ptr_null(strstr(shell_ok("%s -o twice --threads 3 --runs 2", run).out, "These times include"));
+    shell_ok("grep -q classify_clusters once/run.json && ! grep -q classify_clusters twice/run.json");
+    shell_ok("cmp once/qa.json twice/qa.json && cmp once/histograms.root twice/histograms.root");
+    ck_assert_str_eq(shell_ok("tpctrack diff once twice").out, "No difference in any stage.\n");
+}
+END_TEST
+
+START_TEST(diff_finds_the_stage_that_a_setting_changes) {
+    const char *run = "tpctrack run '" TESTDATA "/sample' --dump-stages";
+    const Outcome outcome = shell("%s -o a >log && %s -o b --set dedx=0 >log && tpctrack diff a b", run, run);
+    ck_assert_int_eq(outcome.status, 1);
+    ASSERT_CONTAINS(outcome.out, "event 0, stage fit, track ");
+    ASSERT_CONTAINS(outcome.out, "dedx_total");
+}
+END_TEST
+
+SUITE(testdata, the_sample_gives_the_expected_figures_and_hash, only_a_single_run_is_timed_with_its_history,
+      diff_finds_the_stage_that_a_setting_changes)

@@ -34,20 +34,20 @@ bool record_lists_file(const json_t *record, const char *path) {
     return listed && path_exists(path);
 }
 
-static bool share(const json_t *a, const json_t *b, const char *key) {
+bool records_share(const json_t *a, const json_t *b, const char *key) {
     const json_t *first = json_object_get(a, key), *second = json_object_get(b, key);
     return first == second || json_equal(first, second);
 }
 
 bool records_share_device(const json_t *a, const json_t *b) {
     const bool cpu = !strcmp(json_text_at(a, "backend"), "cpu");
-    return share(a, b, "backend") && share(a, b, "device") && (!cpu || share(a, b, "threads"));
+    return records_share(a, b, "backend") && records_share(a, b, "device") && (!cpu || records_share(a, b, "threads"));
 }
 
 bool records_share_events(const json_t *a, const json_t *b, const char *key) {
     const json_t *first = json_object_get(a, "events"), *second = json_object_get(b, "events");
     for (size_t i = 0; i < json_array_size(first); i++)
-        if (!share(json_array_get(first, i), json_array_get(second, i), key)) return false;
+        if (!records_share(json_array_get(first, i), json_array_get(second, i), key)) return false;
     return json_array_size(first) == json_array_size(second);
 }
 
@@ -62,7 +62,8 @@ static bool add_round(RunFolder *folder, const char *round, TpcError *error) {
     if (json_array_append_new(folder->records, record) != 0)
         return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to read %s", round);
     const json_t *first = folder->record ? folder->record : record;
-    if (!records_share_device(first, record) || !records_share_data(first, record) || !share(first, record, "settings"))
+    if (!records_share_device(first, record) || !records_share_data(first, record) ||
+        !records_share(first, record, "settings"))
         return tpc_fail(error, TPC_BAD_INPUT,
                         "%s and %s are not rounds of one benchmark: device, data or settings differ", folder->main.text,
                         round);

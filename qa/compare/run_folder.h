@@ -21,6 +21,7 @@ void run_folder_free(RunFolder *folder);
 /* Whether the run wrote a file. One that is merely in its folder may be left from an earlier run. */
 bool record_lists_file(const json_t *record, const char *path);
 
+bool records_share(const json_t *a, const json_t *b, const char *key);
 bool records_share_device(const json_t *a, const json_t *b);
 bool records_share_data(const json_t *a, const json_t *b);
 /* Whether both list the same events with the same `key`. */

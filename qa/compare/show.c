@@ -73,14 +73,15 @@ static void print_time(Document *document, const TimeChange *time) {
     const Timing *either = time->now ? time->now : time->base;
     if (!either) return;
     document_row(document, tone_of(time->verdict),
-                 (const char *[]){either->name, number("%.*f", 3, time->base ? time->base->median : NAN).text,
+                 (const char *[]){either->name, either->stage,
+                                  number("%.*f", 3, time->base ? time->base->median : NAN).text,
                                   number("%.*f", 3, time->now ? time->now->median : NAN).text,
                                   number("%+.*f%%", 1, time->change).text, number("%.*g", 2, time->chance).text, word});
 }
 
 static void print_speed(const Comparison *comparison, Document *document) {
-    static const Column columns[] = {
-        {"kernel", -28}, {"base ms", 10}, {"new ms", 10}, {"change", 8}, {"p", 8}, {"", -1}, {0}};
+    static const Column columns[] = {{"kernel", -22}, {"stage", -8}, {"base ms", 10}, {"new ms", 10},
+                                     {"change", 8},   {"p", 8},      {"", -1},        {0}};
     const SpeedChange *speed = &comparison->speed;
     document_heading(document, "Speed");
     if (speed->refusal) {

@@ -142,32 +142,45 @@ void gallery_write(Document *page, const QaHistograms *now, const QaHistograms *
     }
 }
 
-enum { BAR_WIDTH = 560, BAR_LEFT = 210, BAR_RIGHT = 540, BAR_TOP = 30, BAR_PITCH = 18, BAR_FOOT = 44 };
+enum { BAR_WIDTH = 560, BAR_LEFT = 170, BAR_RIGHT = 540, BAR_TOP = 30, BAR_PITCH = 20, BAR_FOOT = 44, BARS = 20 };
 
 static double base_median(const Timings *base, const Timing *kernel) {
     const Timing *found = base ? timings_find(base, kernel) : NULL;
     return found ? found->median : 0;
 }
 
+/* Returns how many there are, the slowest first. */
+static int find_slowest(const Timings *timings, const Timing *slowest[BARS + 1]) {
+    int count = 0;
+    for (const Timing *kernel = timings->kernels; kernel < timings->kernels + timings->count; kernel++) {
+        int place = count;
+        for (; place > 0 && slowest[place - 1]->median < kernel->median; place--) slowest[place] = slowest[place - 1];
+        slowest[place] = kernel;
+        count += count < BARS;
+    }
+    return count;
+}
+
 void gallery_kernels(Document *page, const Timings *now, const Timings *base) {
     FILE *file = page->file;
+    const Timing *kernels[BARS + 1];
+    const int count = find_slowest(now, kernels);
+    if (count == 0) return;
     double longest = 1e-3;
-    for (int i = 0; i < now->count; i++)
-        longest = fmax(longest, fmax(now->kernels[i].median, base_median(base, &now->kernels[i])));
-    if (now->count == 0) return;
-    const double bottom = BAR_TOP + 12 + now->count * BAR_PITCH;
-    const Panel panel = {{0, 1.05 * longest, BAR_LEFT, BAR_RIGHT, false}, {0, 1, bottom, BAR_TOP, false}};
-    svg_begin(file, "kernels", base ? "Time per kernel (grey: base)" : "Time per kernel, coloured by stage", BAR_WIDTH,
-              bottom + BAR_FOOT);
+    for (int i = 0; i < count; i++) longest = fmax(longest, fmax(kernels[i]->median, base_median(base, kernels[i])));
+    const double bottom = BAR_TOP + 12 + count * BAR_PITCH, split = base ? 5 : 0;
+    const Panel panel = {{0, 1.22 * longest, BAR_LEFT, BAR_RIGHT, false}, {0, 1, bottom, BAR_TOP, false}};
+    svg_begin(file, "kernels", base ? "The slowest kernels (grey: base)" : "The slowest kernels, with their stages",
+              BAR_WIDTH, bottom + BAR_FOOT);
     svg_x_axis(file, &panel, "median time (ms)");
-    for (int i = 0; i < now->count; i++) {
-        const Timing *kernel = &now->kernels[i];
-        const double y = BAR_TOP + 4 + i * BAR_PITCH, below = base ? 5 : 0;
-        svg_text(file, BAR_LEFT - 6, y + 11, "end", kernel->name);
-        if (base)
-            svg_box(file, BAR_LEFT, y, scale_at(&panel.x, base_median(base, kernel)) - BAR_LEFT, below, "#9aa4af");
-        svg_box(file, BAR_LEFT, y + below, scale_at(&panel.x, kernel->median) - BAR_LEFT, 14 - below,
-                svg_colour(kernel->stage_number));
+    for (int i = 0; i < count; i++) {
+        const double y = BAR_TOP + 4 + i * BAR_PITCH;
+        const double end = scale_at(&panel.x, kernels[i]->median),
+                     base_end = scale_at(&panel.x, base_median(base, kernels[i]));
+        svg_text(file, BAR_LEFT - 6, y + 12, "end", kernels[i]->name);
+        if (base) svg_box(file, BAR_LEFT, y, base_end - BAR_LEFT, split, "#9aa4af");
+        svg_box(file, BAR_LEFT, y + split, end - BAR_LEFT, 15 - split, svg_colour(kernels[i]->stage_number));
+        svg_text(file, fmax(end, base_end) + 5, y + 12, "start", kernels[i]->stage);
     }
     svg_frame(file, &panel);
     svg_end(file);

@@ -8,7 +8,7 @@
 
 /* Every section that has something to show. `base` may be NULL. */
 void gallery_write(Document *page, const QaHistograms *now, const QaHistograms *base);
-/* A bar for each kernel. `base` may be NULL. */
+/* Bars for the slowest kernels. `base` may be NULL. */
 void gallery_kernels(Document *page, const Timings *now, const Timings *base);
 
 #endif

@@ -68,13 +68,15 @@ static void write_time(Document *page, const Timings *timings, const Timing *tim
                                   qa_text("%.1f%%", share).text});
 }
 
-static void write_times(Document *page, const Timings *timings) {
+static void write_times(Document *page, const json_t *record, const Timings *timings) {
     static const Column columns[] = {
         {"Kernel", -1}, {"Stage", -1}, {"Median (ms)", 1}, {"Fastest", 1}, {"Slowest", 1}, {"Share", 1}, {0}};
     if (timings->samples == 0) return;
     document_heading(page, "Kernel times");
     document_paragraph(page, TONE_PLAIN, "Summed over the events; %zu run%s.", timings->samples,
                        timings->samples == 1 ? "" : "s");
+    if (json_is_true(json_object_get(record, "timed_with_history")))
+        document_paragraph(page, TONE_PLAIN, RECORD_HISTORY_NOTE);
     fputs("<div class=\"columns\">\n", page->file);
     gallery_kernels(page, timings, NULL);
     document_table(page, columns);
@@ -105,7 +107,7 @@ static void write_page(FILE *file, const json_t *record, const json_t *figures, 
     if (has_truth(figures)) write_blocks(&page, "Headline figures", figures, QA_BLOCK_FIELD, QA_BLOCK_STRICT);
     gallery_write(&page, histograms, NULL);
     write_blocks(&page, "Further figures", figures, QA_BLOCK_STAGES, QA_BLOCK_TRACKS);
-    write_times(&page, timings);
+    write_times(&page, record, timings);
     write_settings(&page, record);
     page_end(&page);
 }
