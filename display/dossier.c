@@ -107,7 +107,7 @@ static uint32_t second_track(const Inquiry *inquiry, uint32_t particle) {
 /* What can be seen of two tracks of one particle that the merger never paired. */
 static Phrase distance_phrase(const Inquiry *inquiry, uint32_t particle, const uint32_t tracks[2]) {
     if (particle_loops(inquiry, particle))
-        return phrase("the particle loops, and no turn of the one was found near a turn of the other");
+        return phrase("the particle loops, and the merger saw no turn at which they meet");
     const RowRange a = row_range(inquiry, hits_of(inquiry->tracks, tracks[0])),
                    b = row_range(inquiry, hits_of(inquiry->tracks, tracks[1]));
     const int gap = (a.first > b.first ? a.first : b.first) - (a.last < b.last ? a.last : b.last) - 1;

@@ -10,8 +10,8 @@ const Theme THEMES[THEME_COUNT] = {
                     .text = 0xe6ebf2ff,
                     .muted = 0x93a0b4ff,
                     .accent = 0x56b4e9ff,
-                    .ink = {0x46546cff, 0x8894a6ff, 0xffffffff, 0x2f7fe0ff, 0x7fd0f7ff, 0x00b386ff, 0xf0e442ff,
-                            0xf0a500ff, 0xe0560aff, 0xd983b5ff},
+                    .ink = {0x46546cff, 0x89999fff, 0xffffffff, 0x2f7fe0ff, 0x80d2faff, 0x01b684ff, 0xf2e743ff,
+                            0xeca100ff, 0xe0560aff, 0xcf78c4ff},
                     .ramp = {0x6252c9ff, 0x3389d8ff, 0x22b3a6ff, 0x9adb5cff, 0xfff06aff}},
     [THEME_LIGHT] = {.background = 0xfbfbf9ff,
                      .panel = 0xf0f2f5f2,
@@ -19,8 +19,8 @@ const Theme THEMES[THEME_COUNT] = {
                      .text = 0x1a2230ff,
                      .muted = 0x59667aff,
                      .accent = 0x0066a8ff,
-                     .ink = {0xb4bcc9ff, 0x737e8fff, 0x000000ff, 0x005aa8ff, 0x46a8e0ff, 0x00946bff, 0xd1c000ff,
-                             0xe08e00ff, 0xc24400ff, 0xc4669cff},
+                     .ink = {0xb4bccaff, 0x748388ff, 0x000000ff, 0x005aa8ff, 0x46a9e2ff, 0x009468ff, 0xd5c500ff,
+                             0xd78400ff, 0xc24400ff, 0xba60acff},
                      .ramp = {0xa5d96aff, 0x35b08aff, 0x24819eff, 0x364c9cff, 0x440154ff}},
 };
 
@@ -88,6 +88,11 @@ Ink cycle_ink(uint32_t index) {
 
 Colour colour_faded(Colour colour, float opacity) {
     return (colour & 0xffffff00) | (Colour)((float)(colour & 0xff) * opacity);
+}
+
+Colour colour_on(Colour ground) {
+    const unsigned brightness = 3 * (ground >> 24) + 6 * (ground >> 16 & 0xff) + (ground >> 8 & 0xff);
+    return brightness > 1200 ? 0x000000ff : 0xffffffff;
 }
 
 Colour ramp_colour(const Theme *theme, float position) {

@@ -1,5 +1,5 @@
 /* Colours and symbols. The scene names inks, never colours, so that changing the theme uploads nothing.
- * The hues are those of Okabe and Ito, which stay apart under the common colour-vision deficiencies;
+ * The hues are those of Okabe and Ito, moved until all inks stay apart under the common colour-vision deficiencies;
  * what matters most differs in shape as well. */
 #ifndef DISPLAY_THEME_H
 #define DISPLAY_THEME_H
@@ -69,6 +69,8 @@ extern const Ramp PT_RAMP, CHARGE_RAMP;
 uint8_t ramp_shade(const Ramp *ramp, float value);
 
 Colour colour_faded(Colour colour, float opacity);
+/* Black or white, whichever reads better on the colour. */
+Colour colour_on(Colour ground);
 Colour ramp_colour(const Theme *theme, float position);
 
 #endif

@@ -295,12 +295,52 @@ START_TEST(the_camera_follows_the_pointer) {
 }
 END_TEST
 
-SUITE(scene, each_layer_holds_what_its_stage_made, hits_helices_and_truth_lie_on_the_particle,
-      rebuilt_hits_differ_in_colour_and_shape, a_looper_is_drawn_leg_by_leg, filters_choose_tracks_and_particles,
-      neighbours_wrap_around_within_a_side, the_time_window_leaves_out_other_collisions,
-      a_frame_beyond_the_memory_is_built_around_the_window, without_truth_collisions_are_peaks_in_time0,
-      collisions_are_stepped_through_in_time, the_merge_view_ties_each_pair_where_it_meets,
-      the_camera_follows_the_pointer)
+/* CIE Lab of a colour, as seen through a matrix on linear RGB. */
+static void perceive(Colour colour, const double vision[3][3], double lab[3]) {
+    static const double TO_XYZ[3][3] = {
+        {0.4339, 0.3762, 0.1899}, {0.2126, 0.7152, 0.0722}, {0.0178, 0.1095, 0.8727}}; /* white is 1 */
+    double seen[3] = {0}, root[3] = {0};
+    for (int i = 0; i < 9; i++)
+        seen[i / 3] += vision[i / 3][i % 3] * pow((colour >> (24 - 8 * (i % 3)) & 0xff) / 255.0, 2.2);
+    for (int i = 0; i < 9; i++) root[i / 3] += TO_XYZ[i / 3][i % 3] * fmax(0, fmin(1, seen[i % 3]));
+    for (int i = 0; i < 3; i++) root[i] = cbrt(root[i]);
+    lab[0] = 116 * root[1], lab[1] = 500 * (root[0] - root[1]), lab[2] = 200 * (root[1] - root[2]);
+}
+
+static void assert_distinct(const Symbol *symbols, int count) {
+    /* Protanopia, deuteranopia and tritanopia, after Machado, Oliveira and Fernandes. */
+    static const double VISIONS[3][3][3] = {{{0.152, 1.053, -0.205}, {0.115, 0.786, 0.099}, {-0.004, -0.048, 1.052}},
+                                            {{0.367, 0.861, -0.228}, {0.280, 0.673, 0.047}, {-0.012, 0.043, 0.969}},
+                                            {{1.256, -0.077, -0.179}, {-0.078, 0.931, 0.148}, {0.005, 0.691, 0.304}}};
+    for (int setting = 0; setting < 3 * THEME_COUNT; setting++)
+        for (int a = 0; a < count; a++)
+            for (int b = 0; b < a; b++) {
+                double lab[2][3];
+                perceive(THEMES[setting / 3].ink[symbols[a].ink], VISIONS[setting % 3], lab[0]);
+                perceive(THEMES[setting / 3].ink[symbols[b].ink], VISIONS[setting % 3], lab[1]);
+                const double distance =
+                    hypot(hypot(lab[0][0] - lab[1][0], lab[0][1] - lab[1][1]), lab[0][2] - lab[1][2]);
+                ck_assert_msg(symbols[a].mark != symbols[b].mark || distance >= 15,
+                              "%s and %s differ by %.1f in theme %d, vision %d", symbols[a].name, symbols[b].name,
+                              distance, setting / 3, setting % 3);
+            }
+}
+
+START_TEST(the_colour_blind_can_read_every_legend) {
+    for (int i = 0; i < LAYER_COUNT; i++) assert_distinct(LAYERS[i].symbols, LAYERS[i].symbol_count);
+    assert_distinct(FLAG_SYMBOLS, FLAG_SYMBOL_COUNT);
+    assert_distinct(FAULT_SYMBOLS, FAULT_SYMBOL_COUNT);
+    assert_distinct(CHARGE_SYMBOLS, 2);
+    assert_distinct(VERDICT_SYMBOLS, TPC_MERGE_VERDICT_COUNT);
+}
+END_TEST
+
+SUITE(scene, the_colour_blind_can_read_every_legend, each_layer_holds_what_its_stage_made,
+      hits_helices_and_truth_lie_on_the_particle, rebuilt_hits_differ_in_colour_and_shape, a_looper_is_drawn_leg_by_leg,
+      filters_choose_tracks_and_particles, neighbours_wrap_around_within_a_side,
+      the_time_window_leaves_out_other_collisions, a_frame_beyond_the_memory_is_built_around_the_window,
+      without_truth_collisions_are_peaks_in_time0, collisions_are_stepped_through_in_time,
+      the_merge_view_ties_each_pair_where_it_meets, the_camera_follows_the_pointer)
 #else
 Suite *scene_suite(void) { return suite_create("scene"); }
 #endif

@@ -4,13 +4,19 @@
 #include <math.h>
 
 Ink focus_track_ink(uint32_t position) { return position ? cycle_ink(position) : INK_STRONG; }
-Ink focus_piece_ink(uint32_t position) { return cycle_ink(position); }
+
+/* Green, yellow and red are left to the verdicts. */
+Ink focus_piece_ink(uint32_t position) {
+    static const Ink INKS[] = {INK_SKY, INK_ORANGE, INK_PINK, INK_BLUE};
+    return INKS[position % (sizeof INKS / sizeof *INKS)];
+}
 
 double focus_time(const Source *source, const Dossier *dossier) {
     const Inquiry *inquiry = source->inquiry;
     if (!inquiry->detector->continuous || dossier_empty(dossier)) return 0;
+    const McParticle *particles = inquiry->event->truth.particles;
+    if (particles && dossier->subject.particle != TPC_NONE) return particles[dossier->particle].time0;
     if (dossier->track != TPC_NONE) return inquiry->tracks->time0[dossier->track];
-    if (inquiry->event->truth.particles) return inquiry->event->truth.particles[dossier->particle].time0;
     const Numbers clusters = particle_clusters(inquiry, dossier->particle);
     if (!clusters.count) return source->timeline->first;
     return (double)cluster_vertex(source, clusters.items[0]).ticks / TICKS_PER_BIN - source->timeline->drift / 2;
@@ -29,7 +35,8 @@ static void mark_cluster(Mesh *points, const Source *source, uint32_t cluster, S
 static void draw_truth(Focus *focus, const Source *source, const Dossier *dossier, bool with_rings) {
     const Style style = {particle_owner(source->inquiry, dossier->particle), INK_GREY, MARK_RING};
     const Numbers clusters = particle_clusters(source->inquiry, dossier->particle);
-    draw_particle(source, &focus->parts[FOCUS_TRUTH].lines, dossier->particle, style);
+    draw_particle(source, &focus->parts[FOCUS_TRUTH].lines, dossier->particle,
+                  (Style){style.owner, INK_GREY, MARK_DOT});
     for (uint32_t i = 0; with_rings && i < clusters.count; i++) {
         bool taken = false;
         for (uint32_t k = 0; !taken && k < dossier->tracks.count; k++)

@@ -5,12 +5,12 @@
 #include <math.h>
 #include <string.h>
 
-static const float DIMMED = 0.22F, LEAST_OPACITY = 0.05F;
+static const float DIMMED = 0.18F, LEAST_OPACITY = 0.05F;
 static const float DETECTOR_AREA = 170000; /* cm² that it covers on the screen, roughly */
 
 static const struct {
     float width, size, opacity;
-} FOCUS_LOOKS[FOCUS_PARTS] = {[FOCUS_TRUTH] = {10, 0, 0.2F},
+} FOCUS_LOOKS[FOCUS_PARTS] = {[FOCUS_TRUTH] = {10, 0, 0.32F},
                               [FOCUS_CONTEXT] = {1.2F, 4.5F, 0.9F},
                               [FOCUS_LINES] = {2.2F, 4.5F, 1},
                               [FOCUS_MARKS] = {1.8F, 4.5F, 1}};

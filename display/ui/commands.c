@@ -78,7 +78,9 @@ static bool select_suspect(Viewer *viewer, unsigned faults, int step, TpcError *
             owner_passes(&viewer->scene, &filter, particle_owner(inquiry, particle)))
             return viewer_select(viewer, (Subject){TPC_NONE, particle}, error);
     }
-    return need_truth(viewer, error) && tpc_fail(error, TPC_BAD_INPUT, "no such particle passes the filters");
+    return need_truth(viewer, error) && tpc_fail(error, TPC_BAD_INPUT, "%s",
+                                                 count_suspects(inquiry, faults) ? "no such particle passes the filters"
+                                                                                 : "this event has no such particle");
 }
 
 static bool select_by_word(Viewer *viewer, const char *value, TpcError *error) {

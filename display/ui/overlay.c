@@ -108,7 +108,8 @@ static void paint_timeline(Viewer *viewer) {
     canvas_text(column.canvas, column.x, column.y, plain_pen(&column), "%s", state.text);
     if (plot.width > 440)
         canvas_text(column.canvas, column.x + column.width, column.y, aligned(muted_pen(&column), ALIGN_RIGHT),
-                    "%u collisions in %.0f bins", timeline->collision_count, timeline->last - timeline->first);
+                    "%u collision%s in %.0f bins", timeline->collision_count, timeline->collision_count == 1 ? "" : "s",
+                    timeline->last - timeline->first);
 }
 
 static bool place_on_stage(const Viewer *viewer, int sector, float point[3], float pixel[2]) {
@@ -157,8 +158,8 @@ static void label_focus(const Column *column) {
                 box.y = placed[i].y + box.height + 2;
         placed[count++] = box;
         canvas_box(column->canvas, box, 5, column->theme->ink[label->ink]);
-        canvas_text(column->canvas, box.x + 6, box.y + 9, (Pen){FONT_BOLD, column->theme->background, ALIGN_LEFT}, "%s",
-                    text.text);
+        canvas_text(column->canvas, box.x + 6, box.y + 9,
+                    (Pen){FONT_BOLD, colour_on(column->theme->ink[label->ink]), ALIGN_LEFT}, "%s", text.text);
     }
 }
 

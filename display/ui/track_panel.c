@@ -168,7 +168,8 @@ void paint_track(Column *column) {
         paint_residuals(column, dossier->track);
     }
     if (dossier->particle != TPC_NONE)
-        symbol_key(column, &(Symbol){"a cluster of the particle that is left over", INK_GREY, MARK_RING}, 1, NULL);
+        paragraph(column, muted_pen(column),
+                  "The grey band is the particle, and grey rings are its clusters that are left over.");
     if (dossier->tracks.count > 1) paint_track_list(column);
     paint_pieces(column, false);
 }
