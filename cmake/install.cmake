@@ -45,6 +45,7 @@ set(CPACK_PACKAGE_DESCRIPTION "Finds tracks in the clusters of the ALICE Time Pr
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libegl-mesa0, libgl1-mesa-dri, fonts-inter | fonts-dejavu-core")
+# The viewer loads these when it starts.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libglfw3, libglew2.2, libfreetype6, libegl1, libegl-mesa0, libgl1-mesa-dri")
 set(CPACK_STRIP_FILES ON)
 include(CPack)

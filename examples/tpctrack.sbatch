@@ -8,7 +8,7 @@
 #SBATCH --time=01:00:00
 #SBATCH --requeue
 set -euo pipefail
-dataset=$1 output=$2
+dataset=$1 output=$2 cores=${SLURM_CPUS_PER_TASK:-1}
 
-srun --cpus-per-task="${SLURM_CPUS_PER_TASK:-1}" tpctrack run "$dataset" --shard auto --tracks --qa -o "$output/parts"
+srun --cpus-per-task="$cores" tpctrack run "$dataset" --shard auto --threads "$cores" --tracks --qa -o "$output/parts"
 tpctrack merge -o "$output" "$output/parts"

@@ -130,6 +130,15 @@ static bool compare_runs(TpcError *error) {
     return run_line((const char *[]){"compare", "-o", "shown", "good", "tried"}, 5, error);
 }
 
+/* Without the page, which takes many times as long. */
+static bool judge_runs(TpcError *error) {
+    Comparison comparison;
+    const bool ok = compare_folders(&comparison, "good", "tried", 5, 0, error);
+    if (ok) comparison_print(&comparison, &(Document){.file = stdout, .style = DOCUMENT_MARKDOWN}, 10);
+    comparison_free(&comparison);
+    return ok;
+}
+
 static bool diff_runs(TpcError *error) { return run_line((const char *[]){"diff", "good", "tried"}, 3, error); }
 
 static bool use_record(TpcError *error) { return merge_run(error) && diff_runs(error) && compare_runs(error); }
@@ -159,8 +168,8 @@ const Parser PARSERS[] = {{"event", "event.0.dump", read_folder},
                           {"trd_model", "trdrecoparam.dump", read_calibration},
                           {"tracks", "tracks.0.npz", read_tracks},
                           {"record", "tried/run.json", use_record},
-                          {"qa_figures", "tried/qa.json", compare_runs},
-                          {"qa_particles", "tried/particles.0.npz", compare_runs},
+                          {"qa_figures", "tried/qa.json", judge_runs},
+                          {"qa_particles", "tried/particles.0.npz", judge_runs},
                           {"qa_sums", "tried/qa-sums.npz", merge_run},
                           {"stages", "tried/stages.0.npz", diff_runs},
                           {"rtc_cache", "0000000000000001.kernels", read_cache},

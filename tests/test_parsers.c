@@ -80,8 +80,7 @@ static void try_changes(const Parser *parser) {
     uint8_t *bytes = (uint8_t *)read_file("seed", &size), input[2 + 3 * CHANGE_SIZE];
     const Sample seed = {bytes, size};
     ck_assert_msg(parser_try(parser, seed, (Sample){input, 0}), "%s refuses its seed", parser->name);
-    const bool slow =
-        size > 100000 || strncmp(parser->name, "qa_", 3) == 0 || strncmp(parser->name, "transform", 9) == 0;
+    const bool slow = size > 100000 || strncmp(parser->name, "transform", 9) == 0;
     unsigned short state[3] = {1, 2, 3};
     int refused = 0;
     for (int trial = 0; trial < (slow ? 12 : 300); trial++)
