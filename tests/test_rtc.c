@@ -67,12 +67,20 @@ static void assert_fails(RtcRequest request, TpcStatus status, const char *part)
 START_TEST(the_built_in_source_compiles_to_every_kernel) {
     TpcError error;
     RtcImage image;
-    RtcRequest request = TARGETS[_i];
+    RtcRequest request = TARGETS[CUDA];
     request.options.cache = "cache";
     ASSERT_OK(build_with(request, NULL, &image, &error));
 #define FIND_ENTRY(name, kind) ck_assert(memmem(image.bytes, image.size, #name "_entry", sizeof #name "_entry"));
     TPC_KERNELS(FIND_ENTRY)
     free(image.bytes);
+}
+END_TEST
+
+/* Without entry points, whose code the HIP build has just made. */
+START_TEST(hiprtc_accepts_the_body_of_every_kernel) {
+    const RtcRequest request = small_request(HIP);
+    shell_ok("echo '#include \"kernels.h\"' >> tree/kernels/backend/gpu/entries.cu");
+    ck_assert(!is_cached(request, NULL));
 }
 END_TEST
 
@@ -219,13 +227,14 @@ Suite *rtc_suite(void) {
     ADD_TESTS(tests, a_tree_must_suit_the_executable, a_missing_compiler_is_named, the_cpu_backend_refuses_it);
     for (int target = CUDA; target <= HIP; target++) {
         if (!has_compiler(target)) continue;
-        tcase_add_loop_test(tests, the_built_in_source_compiles_to_every_kernel, target, target + 1);
         tcase_add_loop_test(tests, a_setting_is_a_constant_to_the_last_bit, target, target + 1);
         tcase_add_loop_test(tests, a_tuned_shape_holds_for_its_architecture_only, target, target + 1);
         tcase_add_loop_test(tests, fast_math_gives_other_code, target, target + 1);
     }
+    if (has_compiler(HIP)) ADD_TESTS(tests, hiprtc_accepts_the_body_of_every_kernel);
     if (has_compiler(CUDA))
-        ADD_TESTS(tests, the_cache_key_has_source_settings_and_device, a_damaged_entry_is_rebuilt,
-                  only_a_named_cache_must_be_writable, a_mistake_is_reported_with_its_place);
+        ADD_TESTS(tests, the_built_in_source_compiles_to_every_kernel, the_cache_key_has_source_settings_and_device,
+                  a_damaged_entry_is_rebuilt, only_a_named_cache_must_be_writable,
+                  a_mistake_is_reported_with_its_place);
     return suite;
 }

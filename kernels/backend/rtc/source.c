@@ -11,7 +11,7 @@
 static const char ENTRIES[] = "backend/gpu/entries.cu";
 
 /* The executable's host code depends on these, so a working tree cannot change them. */
-static const char *const SHARED_WITH_HOST[] = {"work.h", "kernel_list.h", "settings_table.h"};
+static const char *const SHARED_WITH_HOST[] = {"work.h", "records.h", "kernel_list.h", "settings_table.h"};
 /* These are empty: freestanding.h has what kernels need of them. */
 static const char *const SYSTEM_HEADERS[] = {"float.h", "math.h", "stdbool.h", "stddef.h", "stdint.h", "string.h"};
 
