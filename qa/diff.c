@@ -19,9 +19,10 @@ static const struct {
               {"components.", "components", "sector track"},
               {"collected.", "collected tracks", "collected track"},
               {"candidates.", "candidates", "candidate"},
-              {"survivors.", "survivors", "collected track"},
               {"fit.", "fit", "track"},
               {"", "fit", "track"},
+              {"leg_links.", "leg links", "pair"},
+              {"survivors.", "survivors", "collected track"},
               {"owners.", "owners", "cluster"}};
 enum { STAGE_COUNT = sizeof STAGES / sizeof *STAGES };
 

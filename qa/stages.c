@@ -7,7 +7,7 @@
 #include "io/input.h"
 #include "io/track_file.h"
 
-enum { MOST_ARRAYS = 4 * TRACK_ARRAY_COUNT + 32 };
+enum { MOST_ARRAYS = 4 * TRACK_ARRAY_COUNT + 48 };
 
 typedef struct {
     NpzArray arrays[MOST_ARRAYS];
@@ -31,7 +31,7 @@ static void add_tracks(Dump *dump, const char *stage, const TpcTracks *tracks) {
 }
 
 /* `array.data` points into the first of `array.rows` structs that lie `stride` bytes apart. */
-static void add_member(Dump *dump, NpzArray array, size_t stride) {
+static void add_member(Dump *dump, const char *stage, NpzArray array, size_t stride) {
     const size_t bytes = npz_row_bytes(&array);
     char *copy = dump->copies[dump->count] = allocate_array(array.rows, bytes, "a stage dump", dump->error);
     dump->failed |= !copy;
@@ -39,48 +39,52 @@ static void add_member(Dump *dump, NpzArray array, size_t stride) {
     for (uint64_t i = 0; i < array.rows; i++) memcpy(copy + i * bytes, (const char *)array.data + i * stride, bytes);
     array.data = copy;
     add(dump, array);
+    snprintf(dump->arrays[dump->count - 1].name, sizeof array.name, "%.20s%.40s", stage, array.name);
 }
 
-#define ADD_MEMBER(stage, items, count, member, type)                                                                  \
-    add_member(dump,                                                                                                   \
-               NPZ_ARRAY(stage #member, type, count, sizeof((items)->member) / (sizeof(type)),                         \
-                         (count) ? &(items)->member : NULL),                                                           \
-               sizeof *(items))
+/* In a function with the parameters dump, stage, items and count. */
+#define ADD(member, type)                                                                                              \
+    add_member(dump, stage,                                                                                            \
+               NPZ_ARRAY(#member, type, count, sizeof items->member / (sizeof(type)), count ? &items->member : NULL),  \
+               sizeof *items)
 
-static void add_merge_links(Dump *dump, const TpcMergePair *pairs, uint64_t count) {
-#define ADD_PAIRS(member, type) ADD_MEMBER("merge_links.", pairs, count, member, type)
-    ADD_PAIRS(first, uint32_t), ADD_PAIRS(second, uint32_t), ADD_PAIRS(kind, uint8_t), ADD_PAIRS(gap, int16_t);
-    ADD_PAIRS(residual, float), ADD_PAIRS(sigma, float), ADD_PAIRS(chi2, float), ADD_PAIRS(cost, float);
-    ADD_PAIRS(verdict, uint8_t), ADD_PAIRS(limit, float);
+static void add_pairs(Dump *dump, const char *stage, const TpcMergePair *items, uint64_t count) {
+    ADD(first, uint32_t), ADD(second, uint32_t), ADD(kind, uint8_t), ADD(gap, int16_t), ADD(residual, float);
+    ADD(sigma, float), ADD(chi2, float), ADD(cost, float), ADD(verdict, uint8_t), ADD(limit, float);
 }
 
-static void add_candidates(Dump *dump, const TpcCandidate *candidates, uint64_t count) {
-#define ADD_CANDIDATES(member, type) ADD_MEMBER("candidates.", candidates, count, member, type)
-    ADD_CANDIDATES(track, uint32_t), ADD_CANDIDATES(row, uint8_t), ADD_CANDIDATES(rank, uint8_t);
-    ADD_CANDIDATES(cluster, uint32_t), ADD_CANDIDATES(chosen, uint16_t);
+static void add_candidates(Dump *dump, const char *stage, const TpcCandidate *items, uint64_t count) {
+    ADD(track, uint32_t), ADD(row, uint8_t), ADD(rank, uint8_t), ADD(cluster, uint32_t), ADD(chosen, uint16_t);
+}
+
+/* Looper legs are linked after the fit, and their pairs come last. */
+static uint64_t pairs_before_legs(const TpcHistory *history) {
+    uint64_t count = history->pair_count;
+    while (count > 0 && history->pairs[count - 1].kind == TPC_MERGE_LOOPER_LEGS) count--;
+    return count;
 }
 
 static void add_stages(Dump *dump, uint32_t clusters, const TpcResult *result) {
     static const int32_t format = STAGES_FORMAT;
     const TpcHistory *history = &result->history;
     const TpcTracks *tracks = &result->tracks;
+    const uint64_t merges = pairs_before_legs(history), legs = history->pair_count - merges;
     add(dump, NPZ_ARRAY("format", int32_t, 1, 1, &format));
     add(dump, NPZ_ARRAY("links.link", uint32_t, clusters, 1, history->link));
     add_tracks(dump, "seeds.", &history->seeds);
     add_tracks(dump, "sector_tracks.", &history->sector_tracks);
-    add_merge_links(dump, history->pairs, history->pair_count);
+    add_pairs(dump, "merge_links.", history->pairs, merges);
     add(dump, NPZ_ARRAY("components.collected_of", uint32_t, history->sector_tracks.count, 1, history->collected_of));
     add_tracks(dump, "collected.", &history->collected);
-    add_candidates(dump, history->candidates, history->candidate_count);
-    add(dump, NPZ_ARRAY("survivors.track_of", uint32_t, history->collected.count, 1, history->track_of));
+    add_candidates(dump, "candidates.", history->candidates, history->candidate_count);
     add_tracks(dump, "fit.", tracks);
-#define ADD_TRD(name, type, width)                                                                                     \
-    add(dump, NPZ_ARRAY("fit." #name, type, result->tracks.count, width, result->tracks.name));
-    if (result->tracks.trd_trigger) {
+#define ADD_TRD(name, type, width) add(dump, NPZ_ARRAY("fit." #name, type, tracks->count, width, tracks->name));
+    if (tracks->trd_trigger) {
         TPC_TRD_ARRAYS(ADD_TRD)
     }
     add(dump, NPZ_ARRAY("fit.hit_residual", float, tracks->hit_count, 4, history->hit_residual));
-
+    add_pairs(dump, "leg_links.", legs ? history->pairs + merges : NULL, legs);
+    add(dump, NPZ_ARRAY("survivors.track_of", uint32_t, history->collected.count, 1, history->track_of));
     add(dump, NPZ_ARRAY("owners.track", uint32_t, clusters, 1, result->cluster_track));
     add(dump, NPZ_ARRAY("owners.class", uint8_t, clusters, 1, result->cluster_class));
 }

@@ -113,7 +113,7 @@ START_TEST(a_slowdown_fails_and_a_gain_passes) {
     write_record("close", "chip", 100, 7, 104);
     const Outcome slower = compare("base slow", 1);
     ASSERT_CONTAINS(slower.out, "+10.0%   0.00029  SLOWER");
-    ASSERT_CONTAINS(slower.out, "Verdict: 3 regressions");
+    ASSERT_CONTAINS(slower.out, "Verdict: 3 regressions (total time, seed, fit)");
     ASSERT_CONTAINS(compare("slow base", 0).out, "faster");
     compare("base close", 0);
     compare("base close --threshold 3", 1);

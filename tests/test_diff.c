@@ -14,7 +14,7 @@ static void dump(const Toy *toy, const char *folder) {
 }
 
 static Toy *dumped_toy(void) {
-    static TpcMergePair pairs[3];
+    static TpcMergePair pairs[4] = {[3].kind = TPC_MERGE_LOOPER_LEGS};
     static TpcCandidate candidates[2];
     Toy *toy = toy_create(4, false);
     TpcHistory *history = &toy->result.history;
@@ -42,6 +42,8 @@ START_TEST(the_earliest_difference_is_named) {
     Toy *toy = dumped_toy();
     TpcHistory *history = &toy->result.history;
     ck_assert_str_eq(shell_ok("tpctrack diff a a").out, "No difference in any stage.\n");
+    history->pairs[3].chi2 = 2;
+    assert_diff(toy, "stage leg links, pair 0, chi2: 0 in A, 2 in B");
     toy_track(toy, &toy->result.tracks, 3, 0, 20);
     assert_diff(toy, "event 0, stage fit, track 3, number of hits: absent in A, 20 in B\n");
     toy->result.tracks.x[2] = 84, toy->result.tracks.param[5 + 3] = -0.0F;
@@ -58,7 +60,7 @@ START_TEST(the_earliest_difference_is_named) {
     assert_diff(toy, "stage seeds, seed 1, hit_cluster of its hit 4: 17 in A, 7 in B");
     history->link[399] = 5;
     assert_diff(toy, "event 0, stage links, cluster 399, link: 0 in A, 5 in B\n  later stages that differ: seeds, "
-                     "sector tracks, merge links, collected tracks, candidates, fit\n");
+                     "sector tracks, merge links, collected tracks, candidates, fit, leg links\n");
     toy_destroy(toy);
 }
 END_TEST

@@ -21,14 +21,36 @@ static QaText number(const char *format, int decimals, double value) {
     return isnan(value) ? qa_text("–") : qa_text(format, decimals, value);
 }
 
+enum { NAMES_BYTES = 300 };
+
+static void add_name(char names[NAMES_BYTES], const char *name) {
+    const size_t used = strlen(names);
+    if (used + sizeof(QaText) + sizeof ", , ..." < NAMES_BYTES)
+        sprintf(names + used, "%s%.127s", used ? ", " : "", name);
+    else if (names[used - 1] != '.')
+        strcpy(names + used, ", ...");
+}
+
+static void name_regressions(const Comparison *comparison, char names[NAMES_BYTES]) {
+    const SpeedChange *speed = &comparison->speed;
+    const FigureChange *figures = comparison->physics.figures;
+    if (speed->total.verdict == VERDICT_WORSE) add_name(names, "total time");
+    for (int i = 0; i < speed->count; i++)
+        if (speed->kernels[i].verdict == VERDICT_WORSE) add_name(names, speed->kernels[i].now->name);
+    for (int i = 0; i < comparison->physics.count; i++)
+        if (figures[i].verdict == VERDICT_WORSE) add_name(names, figures[i].name);
+}
+
 static void print_verdict(const Comparison *comparison, Document *document) {
     const char *scope = comparison->speed_judged == comparison->physics_judged ? "speed and physics"
                         : comparison->speed_judged                             ? "speed; physics was not judged"
                                                                                : "physics; speed was not judged";
+    char names[NAMES_BYTES] = "";
+    name_regressions(comparison, names);
     if (document->style == DOCUMENT_TEXT) fputc('\n', document->file);
     if (comparison->regressions)
-        document_paragraph(document, TONE_BAD, "Verdict: %d regression%s, judging %s.", comparison->regressions,
-                           comparison->regressions == 1 ? "" : "s", scope);
+        document_paragraph(document, TONE_BAD, "Verdict: %d regression%s (%s), judging %s.", comparison->regressions,
+                           comparison->regressions == 1 ? "" : "s", names, scope);
     else if (comparison->speed_judged || comparison->physics_judged)
         document_paragraph(document, TONE_GOOD, "Verdict: no regression in %s.", scope);
     else
