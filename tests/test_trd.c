@@ -324,6 +324,27 @@ START_TEST(a_material_table_replaces_the_mean_budget) {
 }
 END_TEST
 
+START_TEST(a_refit_does_not_start_from_the_trd) {
+    TpcError error;
+    TpcTracks stored;
+    Bench bench = open_bench(small_sample(), 2);
+    ASSERT_OK(track_file_write("tracks.npz", track(&bench, &bench.event.tpc), NULL, &error));
+    ASSERT_OK(track_file_read("tracks.npz", NULL, &stored, &error));
+    ASSERT_OK(tpc_settings_set(bench.settings, "refit_reset", "0", &error));
+    const TpcResult *result =
+        tpc_refit(bench.tracker, &bench.detector, bench.settings, &bench.event.tpc, &stored, &error);
+    ASSERT_OK(result);
+    ck_assert_ptr_null(result->tracks.trd_trigger);
+    double change = 0, matched = 0;
+    for (uint64_t i = 0; i < stored.count; i++)
+        if (stored.trd_trigger[i] != TPC_NONE)
+            change += fabsf(result->tracks.param[5 * i + 4] / stored.param[5 * i + 4] - 1), matched++;
+    ck_assert_double_lt(change / matched, 0.003);
+    track_file_free(&stored);
+    close_bench(&bench);
+}
+END_TEST
+
 START_TEST(inconsistent_trd_data_is_refused) {
     TpcError error;
     Bench bench = open_bench(small_sample(), 1);
@@ -411,8 +432,9 @@ Suite *trd_suite(void) {
               the_tilt_is_corrected_only_where_the_track_knows_its_z, a_file_replaces_the_model_of_the_field,
               a_match_gives_the_time_and_the_outer_end_and_changes_nothing_else,
               a_masked_trigger_is_left_alone_and_the_order_of_triggers_is_free, a_space_point_counts_at_its_own_x,
-              a_material_table_replaces_the_mean_budget, inconsistent_trd_data_is_refused,
-              every_backend_gives_the_same_matches, run_reaches_the_target_and_writes_the_matches);
+              a_material_table_replaces_the_mean_budget, a_refit_does_not_start_from_the_trd,
+              inconsistent_trd_data_is_refused, every_backend_gives_the_same_matches,
+              run_reaches_the_target_and_writes_the_matches);
 #ifdef TPC_HAS_DISPLAY
     ADD_TESTS(tests, the_viewer_marks_every_tracklet);
 #endif

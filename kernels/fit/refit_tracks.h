@@ -4,6 +4,7 @@
 
 #include "finish/export.h"
 #include "fit/fit_tracks.h"
+#include "trd/chambers.h"
 
 /* So many hits at either end may be out of reach or far off without harm. */
 enum { FORGIVEN_HITS = 3 };
@@ -50,6 +51,7 @@ INLINE Mask start_from_stored(const Work *w, Int index, bool outward, Walker *wa
     Walker stored;
     load_state(w, outward ? &w->fits->inner : &w->fits->outer, sizeof *w->fits, index, live, &stored);
     Mask usable = live & helix_is_sound(&stored.helix) & (stored.helix.x > 0.0f);
+    usable &= stored.helix.x < TRD_FIRST_X; /* the way back from the TRD has more material than a walker knows */
     usable = walk_to(w, &stored, GATHER(w->geometry->rows, row, x, usable), usable);
     restore_helix(w, walker, &stored.helix, stored.sector, usable);
     return usable;
