@@ -23,7 +23,7 @@ static void write_names(FILE *file, const NpzArray *array) {
     }
 }
 
-static void write_track(FILE *file, const TpcTracks *tracks, const NpzArray *arrays, uint64_t track) {
+static void write_track(FILE *file, const TpcTracks *tracks, const NpzArray *arrays, int count, uint64_t track) {
     int hits = 0;
     for (uint64_t hit = tracks->hit_offset[track]; hit < tracks->hit_offset[track + 1]; hit++)
         hits += tracks->hit_state[hit] & TPC_HIT_ON_TRACK;
@@ -32,7 +32,7 @@ static void write_track(FILE *file, const TpcTracks *tracks, const NpzArray *arr
     fprintf(file, "%" PRIu64 ",%d,%d,", track, hits, (qpt > 0) - (qpt < 0));
     if (qpt != 0) fprintf(file, "%.7g", 1 / fabs(qpt)); /* a straight track has none */
     fprintf(file, ",%.7g,%.7g", asinh((double)param[3]), phi - 2 * M_PI * floor(phi / (2 * M_PI)));
-    for (const NpzArray *array = arrays; array < arrays + COLUMN_ARRAYS; array++)
+    for (const NpzArray *array = arrays; array < arrays + count; array++)
         for (uint32_t i = 0; i < array->width; i++)
             fprintf(file, array->type[0] == 'f' ? ",%.9g" : ",%.0f", npz_value(array, track * array->width + i));
     fputc('\n', file);
@@ -41,14 +41,15 @@ static void write_track(FILE *file, const TpcTracks *tracks, const NpzArray *arr
 bool track_csv_write(const char *path, const TpcTracks *tracks, TpcError *error) {
     Output output;
     if (!output_open(&output, path, error)) return false;
-    NpzArray all[TRACK_ARRAY_COUNT];
+    NpzArray all[TRACK_ARRAY_COUNT + TRD_ARRAY_COUNT];
     track_arrays(tracks, "", all);
-    const NpzArray *arrays = all + 1; /* after hit_offset */
+    NpzArray *arrays = all + 1; /* after hit_offset; the TRD's take the place of the hits' */
+    const int count = COLUMN_ARRAYS + track_trd_arrays(tracks, arrays + COLUMN_ARRAYS);
     fputs("track,hits,charge,pt,eta,phi", output.file);
-    for (int i = 0; i < COLUMN_ARRAYS; i++) write_names(output.file, &arrays[i]);
+    for (int i = 0; i < count; i++) write_names(output.file, &arrays[i]);
     fputc('\n', output.file);
     for (uint64_t track = 0; track < tracks->count && !ferror(output.file); track++)
-        write_track(output.file, tracks, arrays, track);
+        write_track(output.file, tracks, arrays, count, track);
     return output_commit(&output, error);
 }
 

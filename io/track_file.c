@@ -25,6 +25,15 @@ void track_arrays(const TpcTracks *tracks, const char *prefix, NpzArray arrays[T
     if (!tracks->hit_offset) arrays[0].data = &no_hits;
 }
 
+int track_trd_arrays(const TpcTracks *tracks, NpzArray arrays[TRD_ARRAY_COUNT]) {
+    int count = 0;
+#define DESCRIBE_IF_THERE(array, type, width)                                                                          \
+    if (tracks->array) arrays[count++] = NPZ_ARRAY(#array, type, tracks->count, width, tracks->array);
+    TPC_TRD_ARRAYS(DESCRIBE_IF_THERE)
+#undef DESCRIBE_IF_THERE
+    return count;
+}
+
 bool track_file_write(const char *path, const TpcTracks *tracks, const Event *event, TpcError *error) {
     TpcTracks stored = *tracks;
     uint32_t *translated = NULL;
@@ -34,14 +43,9 @@ bool track_file_write(const char *path, const TpcTracks *tracks, const Event *ev
         for (uint64_t i = 0; i < tracks->hit_count; i++) translated[i] = event->file_index[tracks->hit_cluster[i]];
     }
     const int32_t format = TRACK_FILE_FORMAT;
-    NpzArray arrays[1 + TRACK_ARRAY_COUNT TPC_TRD_ARRAYS(TRACK_FILE_COUNT)] = {
-        NPZ_ARRAY("format", int32_t, 1, 1, &format)};
+    NpzArray arrays[1 + TRACK_ARRAY_COUNT + TRD_ARRAY_COUNT] = {NPZ_ARRAY("format", int32_t, 1, 1, &format)};
     track_arrays(&stored, "", arrays + 1);
-    int count = 1 + TRACK_ARRAY_COUNT;
-#define DESCRIBE_IF_THERE(array, type, width)                                                                          \
-    if (tracks->array) arrays[count++] = NPZ_ARRAY(#array, type, tracks->count, width, tracks->array);
-    TPC_TRD_ARRAYS(DESCRIBE_IF_THERE)
-#undef DESCRIBE_IF_THERE
+    const int count = 1 + TRACK_ARRAY_COUNT + track_trd_arrays(tracks, arrays + 1 + TRACK_ARRAY_COUNT);
     const bool ok = npz_write(path, arrays, count, error);
     free(translated);
     return ok;

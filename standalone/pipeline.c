@@ -1,5 +1,6 @@
 #include "standalone/pipeline.h"
 
+#include <omp.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -85,8 +86,14 @@ static void read_event(Flow *flow, int n) {
     announce(flow, &flow->read);
 }
 
+/* Readers and writers use as many threads as the tracker may. Each thread has to be told. */
+static void limit_threads(const Flow *flow) {
+    omp_set_num_threads(tpc_tracker_options(flow->pipeline->setup->tracker).threads);
+}
+
 static void *read_events(void *argument) {
     Flow *flow = argument;
+    limit_threads(flow);
     for (int n = 0; n < flow->pipeline->count && await(flow, &flow->delivered, n + 1 - flow->slot_count); n++)
         read_event(flow, n);
     return NULL;
@@ -108,6 +115,7 @@ static void *track_events(void *argument) {
     const Lane *lane = argument;
     Flow *flow = lane->flow;
     const Pipeline *pipeline = flow->pipeline;
+    limit_threads(flow);
     for (int n = lane->first; n < pipeline->count; n += flow->tracker_count) {
         /* With one slot nothing can overlap, so this thread reads, and its OpenMP team is the only one. */
         if (flow->slot_count == 1) read_event(flow, n);

@@ -79,6 +79,31 @@ START_TEST(overlap_and_preloading_change_no_result) {
     assert_same_results("off", "preloaded");
 }
 
+START_TEST(refit_keeps_the_hits_of_the_named_event) {
+    generate(2);
+    shell_ok(RUN "--tracks -o found && " RUN "--refit found/tracks.1.npz --tracks -o again");
+    TpcError error;
+    TpcTracks found, again;
+    ASSERT_OK(track_file_read("found/tracks.1.npz", NULL, &found, &error));
+    ASSERT_OK(track_file_read("again/tracks.1.npz", NULL, &again, &error));
+    ck_assert(found.count > 5 && again.count == found.count && again.hit_count == found.hit_count);
+    ck_assert_mem_eq(again.hit_cluster, found.hit_cluster, found.hit_count * sizeof *found.hit_cluster);
+    track_file_free(&found);
+    track_file_free(&again);
+    shell_fails("cp found/tracks.1.npz mine.npz && " RUN "--refit mine.npz", 2, "say with --first N");
+}
+
+START_TEST(the_tables_hold_what_the_track_file_does) {
+    shell_ok("tpctrack generate data --collisions 1 --dndeta 10 --trd && " RUN "--tracks --csv");
+    shell_ok(
+        "/usr/bin/python3 -c \"import numpy as np; f = np.load('out/tracks.0.npz'); "
+        "t, h = (np.genfromtxt(f'out/{n}.0.csv', delimiter=',', names=True) for n in ('tracks', 'hits')); "
+        "assert len(t) > 5 and (t['outer_tgl'].astype('f4') == f['outer_param'][:, 3]).all(); "
+        "assert (t['trd_tracklet_5'] == f['trd_tracklet'][:, 5]).all() and (h['cluster'] == f['hit_cluster']).all()\"");
+    /* A table of hits is also one of clusters. */
+    shell_ok("tpctrack run out/hits.0.csv --csv -o again && test $(wc -l <again/tracks.0.csv) -gt 5");
+}
+
 START_TEST(empty_events_and_odd_names_are_no_obstacle) {
     shell_ok("mkdir 'd \xff'");
     write_settings("d \xff/settings.dump", 5, 0, 0);
@@ -213,6 +238,7 @@ START_TEST(shards_come_from_the_launcher) {
 }
 
 SUITE(run, the_record_describes_the_track_files, overlap_and_preloading_change_no_result,
+      refit_keeps_the_hits_of_the_named_event, the_tables_hold_what_the_track_file_does,
       empty_events_and_odd_names_are_no_obstacle, a_bad_event_ends_the_run_or_is_left_out,
       a_lack_of_resources_exits_with_3, an_interrupt_leaves_earlier_results_alone, merged_shards_equal_one_process,
       more_shards_than_events_are_no_obstacle, a_killed_shard_skips_its_finished_events, shards_come_from_the_launcher)
