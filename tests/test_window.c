@@ -2,6 +2,7 @@
 #include "tests/helpers.h"
 
 #ifdef TPC_HAS_DISPLAY
+#include <arpa/inet.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,8 +39,9 @@ static pid_t start_screen(void) {
     int ends[2];
     char number[16] = ":";
     ck_assert_int_eq(pipe(ends), 0);
-    const pid_t server =
-        start(phrase("exec Xvfb -displayfd %d -screen 0 1000x640x24 -nolisten tcp -noreset 2>xvfb.log", ends[1]).text);
+    const pid_t server = start(
+        phrase("exec Xvfb -displayfd %d -screen 0 1000x640x24 -fbdir . -nolisten tcp -noreset 2>xvfb.log", ends[1])
+            .text);
     close(ends[1]);
     FILE *answer = fdopen(ends[0], "r");
     ck_assert_msg(fgets(number + 1, sizeof number - 1, answer), "Xvfb did not start");
@@ -59,11 +61,31 @@ static void await_title(const char *pattern) {
     for (int step = 0; shell("xdotool search --name '%s'", pattern).status != 0; step++) wait_for(pattern, step);
 }
 
+/* Whether the screen, which Xvfb keeps in an XWD file, shows the picture below the place of messages. */
+static bool screen_shows(const Image *picture) {
+    enum { HEADER_BYTES = 0, LINE_BYTES = 12, COLOURS = 19, COLOUR_BYTES = 12, FIRST_ROW = 120 };
+    char *file = read_file("Xvfb_screen0", NULL);
+    uint32_t header[COLOURS + 1];
+    memcpy(header, file, sizeof header);
+    const char *pixels = file + ntohl(header[HEADER_BYTES]) + COLOUR_BYTES * ntohl(header[COLOURS]);
+    bool same = true;
+    for (int y = FIRST_ROW; same && y < HEIGHT; y++)
+        for (int x = 0; same && x < WIDTH; x++) {
+            uint32_t pixel = 0;
+            memcpy(&pixel, pixels + y * ntohl(header[LINE_BYTES]) + 4 * x, sizeof pixel);
+            same = (pixel << 8 | 0xff) == picture_at(picture, x, y);
+        }
+    free(file);
+    return same;
+}
+
+/* Presses keys, then the screenshot key, whose picture must also be the one on the screen. */
 static Image press_for_picture(const char *keys) {
     const char *name = "tpctrack-001.png";
     shell_ok("xdotool key %s s", keys);
     for (int step = 0; !path_exists(name); step++) wait_for(name, step);
     const Image picture = picture_read(name);
+    for (int step = 0; !screen_shows(&picture); step++) wait_for("the picture on the screen", step);
     remove(name);
     return picture;
 }
@@ -141,7 +163,9 @@ static Image screenshot(const char *options) {
 
 /* The shader and the C code place a hit alike. */
 START_TEST(a_screenshot_shows_a_track_where_it_is_in_each_view) {
-    static const char *const VIEWS[][2] = {{"view 3d; apart on", "--apart on"}, {"apart off; view rz", "--view rz"}};
+    static const char *const VIEWS[][2] = {{"view 3d; apart on", "--apart on"},
+                                           {"apart off; view rz; collision 1", "--view rz --collision 1"},
+                                           {"time 150", "--view rz --time 150"}};
     Sample sample;
     prepare();
     sample_open(&sample, "sample");
@@ -152,11 +176,13 @@ START_TEST(a_screenshot_shows_a_track_where_it_is_in_each_view) {
         spot = lonely_spot(sample.viewer);
         ck_assert_int_gt(inked(screenshot(VIEWS[i][1]), spot, 1), 0);
     }
-    const Phrase above = phrase("--view rz --pt %g:", track_pt(sample.viewer->inquiry.tracks, spot.track) + 0.01);
+    const Phrase above =
+        phrase("--view rz --time 150 --pt %g:", track_pt(sample.viewer->inquiry.tracks, spot.track) + 0.01);
     ck_assert_int_eq(inked(screenshot(above.text), spot, 3), 0);
     const int sector =
         cluster_plane(&sample.viewer->inquiry, hits_of(sample.viewer->inquiry.tracks, spot.track).items[0]) / TPC_ROWS;
-    ck_assert_int_eq(inked(screenshot(phrase("--view rz --sector %d", (sector + 18) % 36).text), spot, 3), 0);
+    ck_assert_int_eq(inked(screenshot(phrase("--view rz --time 150 --sector %d", (sector + 18) % 36).text), spot, 3),
+                     0);
     sample_close(&sample);
 }
 END_TEST
