@@ -17,13 +17,14 @@ typedef struct {
 
 typedef struct {
     double value, variance;
-    double shift; /* of an asymmetric interval, which is value + shift +- sqrt(variance) */
+    double shift;  /* of an asymmetric interval, which is value + shift +- sqrt(variance) */
+    double weight; /* the entries behind a derived value */
 } HistogramCell;
 
 typedef struct {
     char name[64], title[128];
     HistogramAxis x, y; /* in one dimension, y has only a title */
-    bool derived;       /* it holds ratios or widths, which must not be summed */
+    bool derived;       /* it holds ratios or widths, which are averaged by weight and not summed */
     double entries;
     HistogramCell *cells;
 } Histogram;

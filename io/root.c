@@ -110,8 +110,8 @@ static void put_records(RootBuffer *file, Layout *layout, const Histogram *histo
     RootBuffer object = {0}, keys = {0};
     root_put_integer(&keys, 4, count);
     for (const Histogram *histogram = histograms; histogram < histograms + count; histogram++) {
-        Key key = {
-            .class_name = histogram->y.bins ? "TH2D" : "TH1D", .name = histogram->name, .title = histogram->title};
+        const char *class_name = histogram->derived ? "TProfile" : histogram->y.bins ? "TH2D" : "TH1D";
+        Key key = {.class_name = class_name, .name = histogram->name, .title = histogram->title};
         root_put_histogram(&object, histogram);
         put_record(file, &key, &object, true);
         put_key(&keys, &key);

@@ -7,8 +7,9 @@
 
 #include <stdio.h>
 
-/* Writes a TH1D or TH2D for each histogram. The file holds no date, so equal histograms give equal bytes.
- * Errors of the stream itself are left for the caller to find when closing it. */
+/* Writes a TH1D or TH2D for each histogram, or a TProfile, the TH1D that hadd averages, for a derived one. The file
+ * holds no date, so equal histograms give equal bytes. Errors of the stream itself are left for the caller to find when
+ * closing it. */
 bool root_write(FILE *file, const char *file_name, const Histogram *histograms, size_t count, TpcError *error);
 
 #endif

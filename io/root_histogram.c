@@ -1,8 +1,24 @@
-/* A histogram as ROOT's TH1D or TH2D, member by member in the order that root_schema.c declares. */
+/* A histogram as ROOT's TH1D, TH2D or TProfile, member by member in the order that root_schema.c declares. */
 #include "io/root_buffer.h"
 
 enum { BLACK = 1, DARK_BLUE = 602, HELVETICA = 42, SOLID_FILL = 1001, TICK_DIVISIONS = 510, UNSET_LIMIT = -1111 };
-enum { NO_STATISTICS_BOX = 1 << 9, IS_AVERAGE = 1 << 18, OVERFLOWS_NEUTRAL = 2 };
+enum { NO_STATISTICS_BOX = 1 << 9, OVERFLOWS_NEUTRAL = 2 };
+
+/* What ROOT keeps for a cell. In a profile these are the sums of the weights, and of the values and their squares, from
+ * which it gets the mean and its error back. */
+typedef enum { CONTENT, SQUARES, WEIGHT } Sum;
+
+static double sum_of(const Histogram *histogram, const HistogramCell *cell, Sum sum) {
+    if (!histogram->derived) return sum == SQUARES ? cell->variance : cell->value;
+    const double square = cell->value * cell->value + cell->weight * cell->variance;
+    return cell->weight * (sum == CONTENT ? cell->value : sum == SQUARES ? square : 1);
+}
+
+static void put_cells(RootBuffer *buffer, const Histogram *histogram, Sum sum) {
+    const size_t cells = histogram_cell_count(histogram);
+    root_put_integer(buffer, 4, cells);
+    for (size_t i = 0; i < cells; i++) root_put_double(buffer, sum_of(histogram, &histogram->cells[i], sum));
+}
 
 /* The sums behind ROOT's mean and r.m.s., over the cells inside the axes. */
 typedef struct {
@@ -15,10 +31,12 @@ static Moments moments_of(const Histogram *histogram) {
         const double y = j ? histogram_edge(&histogram->y, j + 0.5) : 0;
         for (int i = 1; i <= histogram->x.bins; i++) {
             const HistogramCell *cell = histogram_cell(histogram, i, j);
-            const double w = cell->value, x = histogram_edge(&histogram->x, i + 0.5);
-            sum.w += w, sum.w2 += cell->variance;
+            const double w = sum_of(histogram, cell, WEIGHT), x = histogram_edge(&histogram->x, i + 0.5);
+            sum.w += w, sum.w2 += histogram->derived ? w : cell->variance;
             sum.wx += w * x, sum.wx2 += w * x * x;
             sum.wy += w * y, sum.wy2 += w * y * y, sum.wxy += w * x * y;
+            if (histogram->derived)
+                sum.wy += sum_of(histogram, cell, CONTENT), sum.wy2 += sum_of(histogram, cell, SQUARES);
         }
     }
     return sum;
@@ -74,7 +92,7 @@ static void put_style(RootBuffer *buffer) {
 
 static void put_th1(RootBuffer *buffer, const Histogram *histogram, const Moments *sum) {
     const size_t start = root_begin(buffer, 8), cells = histogram_cell_count(histogram);
-    root_put_named(buffer, histogram->name, histogram->title, histogram->derived ? IS_AVERAGE | NO_STATISTICS_BOX : 0);
+    root_put_named(buffer, histogram->name, histogram->title, histogram->derived ? NO_STATISTICS_BOX : 0);
     put_style(buffer);
     root_put_integer(buffer, 4, cells);
     put_axis(buffer, "xaxis", &histogram->x);
@@ -84,8 +102,7 @@ static void put_th1(RootBuffer *buffer, const Histogram *histogram, const Moment
     put_doubles(buffer, (double[]){histogram->entries, sum->w, sum->w2, sum->wx, sum->wx2}, 5);
     put_doubles(buffer, (double[]){UNSET_LIMIT, UNSET_LIMIT, 0}, 3); /* maximum, minimum, normalisation */
     root_put_integer(buffer, 4, 0);                                  /* no contours */
-    root_put_integer(buffer, 4, cells);
-    for (size_t i = 0; i < cells; i++) root_put_double(buffer, histogram->cells[i].variance);
+    put_cells(buffer, histogram, SQUARES);
     root_put_string(buffer, histogram->y.bins ? "COLZ" : "");
     root_end(buffer, root_begin_list(buffer, 0)); /* no fitted functions */
     root_put_integer(buffer, 5, 0);               /* an empty fill buffer, and that it is absent */
@@ -94,18 +111,31 @@ static void put_th1(RootBuffer *buffer, const Histogram *histogram, const Moment
     root_end(buffer, start);
 }
 
-void root_put_histogram(RootBuffer *buffer, const Histogram *histogram) {
-    const Moments sum = moments_of(histogram);
-    const size_t start = root_begin(buffer, histogram->y.bins ? 4 : 3), cells = histogram_cell_count(histogram);
+static void put_plain(RootBuffer *buffer, const Histogram *histogram, const Moments *sum) {
+    const size_t start = root_begin(buffer, histogram->y.bins ? 4 : 3);
     if (histogram->y.bins) {
         const size_t th2 = root_begin(buffer, 5);
-        put_th1(buffer, histogram, &sum);
-        put_doubles(buffer, (double[]){1, sum.wy, sum.wy2, sum.wxy}, 4);
+        put_th1(buffer, histogram, sum);
+        put_doubles(buffer, (double[]){1, sum->wy, sum->wy2, sum->wxy}, 4);
         root_end(buffer, th2);
     } else {
-        put_th1(buffer, histogram, &sum);
+        put_th1(buffer, histogram, sum);
     }
-    root_put_integer(buffer, 4, cells);
-    for (size_t i = 0; i < cells; i++) root_put_double(buffer, histogram->cells[i].value);
+    put_cells(buffer, histogram, CONTENT);
     root_end(buffer, start);
+}
+
+static void put_profile(RootBuffer *buffer, const Histogram *histogram, const Moments *sum) {
+    const size_t start = root_begin(buffer, 7);
+    put_plain(buffer, histogram, sum);
+    put_cells(buffer, histogram, WEIGHT);
+    root_put_integer(buffer, 4, 0);                              /* errors are those of the mean */
+    put_doubles(buffer, (double[]){0, 0, sum->wy, sum->wy2}, 4); /* no limits on y */
+    put_cells(buffer, histogram, WEIGHT);                        /* the squares of the entries' weights, which are 1 */
+    root_end(buffer, start);
+}
+
+void root_put_histogram(RootBuffer *buffer, const Histogram *histogram) {
+    const Moments sum = moments_of(histogram);
+    (histogram->derived ? put_profile : put_plain)(buffer, histogram, &sum);
 }

@@ -23,7 +23,8 @@ typedef enum {
     LIST,
     HASH_LIST,
     ERROR_OPTION,
-    OVERFLOW_OPTION
+    OVERFLOW_OPTION,
+    ERROR_MODE
 } Type;
 
 static const struct {
@@ -49,6 +50,7 @@ static const struct {
     [HASH_LIST] = {"THashList*", "TStreamerObjectPointer", 64, 8},
     [ERROR_OPTION] = {"TH1::EBinErrorOpt", "TStreamerBasicType", 3, 4},
     [OVERFLOW_OPTION] = {"TH1::EStatOverflows", "TStreamerBasicType", 3, 4},
+    [ERROR_MODE] = {"EErrorType", "TStreamerBasicType", 3, 4},
 };
 
 typedef struct {
@@ -65,6 +67,8 @@ typedef struct {
 /* clang-format off */
 static const Class CLASSES[] = {
     {"TH1D", 3, 0xf9b1569f, {{BASE, "TH1"}, {BASE, "TArrayD"}}},
+    {"TProfile", 7, 0x4bedee54, {{BASE, "TH1D"}, {ARRAY, "fBinEntries"}, {ERROR_MODE, "fErrorMode"}, {DOUBLE, "fYmin"},
+        {DOUBLE, "fYmax"}, {DOUBLE, "fTsumwy"}, {DOUBLE, "fTsumwy2"}, {ARRAY, "fBinSumw2"}}},
     {"TH2D", 4, 0x7fba82f0, {{BASE, "TH2"}, {BASE, "TArrayD"}}},
     {"TH2", 5, 0x0182347f, {{BASE, "TH1"}, {DOUBLE, "fScalefactor"}, {DOUBLE, "fTsumwy"}, {DOUBLE, "fTsumwy2"},
         {DOUBLE, "fTsumwxy"}}},

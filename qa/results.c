@@ -25,7 +25,7 @@ static HistogramCell share_at(const QaCounts *counts, int x) {
     const double part = fmin(entries_at(counts->source, x, 0), whole);
     const QaInterval interval = qa_binomial_interval(part, whole);
     return (HistogramCell){100 * part / whole, pow(100 * interval.half_width, 2),
-                           100 * (interval.centre - part / whole)};
+                           100 * (interval.centre - part / whole), whole};
 }
 
 /* The y below which `rank` entries of a column lie; NaN outside the axis. */
@@ -44,7 +44,7 @@ static HistogramCell width_at(const QaCounts *source, int x) {
     const double tail = n * (1 - QA_ONE_SIGMA) / 2;
     const double width = (column_quantile(source, x, n - tail) - column_quantile(source, x, tail)) / 2;
     if (n < FEWEST_FOR_A_WIDTH || isnan(width)) return (HistogramCell){0};
-    return (HistogramCell){.value = width, .variance = pow(WIDTH_ERROR * width, 2) / n};
+    return (HistogramCell){.value = width, .variance = pow(WIDTH_ERROR * width, 2) / n, .weight = n};
 }
 
 /* The mean or the r.m.s. about it, of the entries inside the axis. */
@@ -56,8 +56,8 @@ static HistogramCell moment_at(const QaCounts *source, int x, QaRecipe recipe) {
     }
     if (n < FEWEST_FOR_A_WIDTH) return (HistogramCell){0};
     const double mean = sum / n, variance = fmax(squares / n - mean * mean, 0);
-    return recipe == QA_MEAN ? (HistogramCell){.value = mean, .variance = variance / n}
-                             : (HistogramCell){.value = sqrt(variance), .variance = variance / (2 * n)};
+    return recipe == QA_MEAN ? (HistogramCell){.value = mean, .variance = variance / n, .weight = n}
+                             : (HistogramCell){.value = sqrt(variance), .variance = variance / (2 * n), .weight = n};
 }
 
 static HistogramCell cell_at(const QaCounts *counts, size_t index) {
@@ -78,7 +78,7 @@ static bool finish_histogram(const QaCounts *counts, Histogram *histogram) {
     histogram->cells = calloc(cells, sizeof *histogram->cells);
     for (size_t i = 0; histogram->cells && i < cells; i++) {
         const HistogramCell cell = histogram->cells[i] = cell_at(counts, i);
-        histogram->entries += histogram->derived ? cell.variance > 0 : cell.value;
+        histogram->entries += histogram->derived ? cell.weight : cell.value;
     }
     return histogram->cells;
 }

@@ -19,7 +19,7 @@ WHOLE_WEIGHT = 2520  # of one entry in qa-sums.npz
 def check_every_histogram(root: Any, sums: Any) -> None:
     counted = 0
     for name, histogram in root.items(cycle=False):
-        assert histogram.classname in ("TH1D", "TH2D"), name
+        assert histogram.classname in (("TH1D", "TH2D") if name in sums else ("TProfile",)), name
         assert histogram.title, name
         assert histogram.member("fXaxis").member("fTitle"), name
         assert histogram.member("fYaxis").member("fTitle"), name
@@ -45,7 +45,11 @@ def check_figures(root: Any, figures: dict[str, Any]) -> None:
     efficiency = figures["field"]["efficiency_primary_findable"]
     assert particles.sum() == efficiency["entries"] > 100
     np.testing.assert_allclose(100 * found.sum() / particles.sum(), efficiency["value"])
-    np.testing.assert_allclose(root["efficiencyFindablePrimVsPhi"].values(), 100 * found / np.maximum(particles, 1))
+    profile, total = root["efficiencyFindablePrimVsPhi"], np.maximum(particles, 1)
+    wilson = np.sqrt(found * (total - found) / total + 0.25) / (total + 1)
+    np.testing.assert_allclose(profile.values(), 100 * found / total)
+    np.testing.assert_allclose(profile.errors(), np.where(particles > 0, 100 * wilson, 0))
+    np.testing.assert_allclose(profile.counts(), particles)
     assert root["nclusters"].values(flow=True).sum() == figures["tracks"]["tracks"]["value"] > 100
     assert root["clXY"].values(flow=True).sum() == figures["tracks"]["clusters"]["value"]
 
