@@ -69,9 +69,13 @@
     REAL(error_split, 0.2, 0, 2, "position error of a cluster split from a neighbour (pads or time bins)") \
     REAL(error_edge, 0.3, 0, 2, "position error of a cluster at the edge of its row (pads)") \
     REAL(error_merged, 1, 0, 10, "position variance per excess of width^2, for clusters that look merged") \
-    REAL(error_occupancy, 0.002, 0, 1, "position variance (cm^2) per hit per cm^2 nearby") \
+    REAL(merged_rows, 4, 1, 100, "rows over which a second particle pulls merged clusters the same way") \
+    REAL(tmp_a, 0.15, -100, 100, "") \
+    REAL(tmp_b, 1, -100, 100, "") \
+    REAL(tmp_c, 1, -100, 100, "") \
+    REAL(error_occupancy, 0.015, 0, 1, "position variance (cm^2) per hit per cm^2 nearby") \
     REAL(error_electrode, 0.1, 0, 10, "error in z (cm) added on crossing the central electrode") \
-    REAL(width_tolerance, 0.15, 0.01, 10, "relative scatter of width^2 among the clusters of one track") \
+    REAL(width_tolerance, 0.1, 0.01, 10, "relative scatter of width^2 among the clusters of one track") \
     REAL(diffusion_y, 0.0209, 0, 1, "transverse diffusion (cm per root cm)") \
     REAL(diffusion_z, 0.0221, 0, 1, "longitudinal diffusion (cm per root cm)") \
     REAL(mip_charge, 70, 1, 10000, "typical ADC counts per cm of a minimum-ionising particle") \

@@ -29,6 +29,7 @@ typedef struct {
     Real y, z, charge;
     Real width_y, width_z; /* squared; 0 for a single pad or time bin */
     Real error_y, error_z; /* position variance that its flags add */
+    Real edge_error;       /* likewise in y, for the charge lost beyond the edge */
     Real crowding;         /* hits per cm^2 around it */
     Int time;
     Mask edge, taken;
@@ -36,7 +37,8 @@ typedef struct {
 
 typedef struct {
     Position at;
-    Real oddness; /* -2 log-likelihood of its shape and charge for this track */
+    Real oddness;        /* -2 log-likelihood of its shape and charge for this track */
+    Real pull_y, pull_z; /* the part of the variances that is due to a second particle or the edge */
     Mask partial, wide;
 } Measurement;
 
@@ -85,8 +87,8 @@ INLINE Blob read_blob(const Work *w, const Walker *walker, Real pad_width, Real 
     blob.edge = has_flag(where, HIT_EDGE);
     blob.taken = where < 0;
     blob.error_y =
-        square(pad_width) * (pick(has_flag(when, HIT_SPLIT_PAD), split, 0.0f) + pick(pad_code == 0, 1.0f / 12, 0.0f) +
-                             pick(blob.edge, SETTING(w, error_edge) * SETTING(w, error_edge), 0.0f));
+        square(pad_width) * (pick(has_flag(when, HIT_SPLIT_PAD), split, 0.0f) + pick(pad_code == 0, 1.0f / 12, 0.0f));
+    blob.edge_error = pick(blob.edge, square(SETTING(w, error_edge) * pad_width), 0.0f);
     blob.error_z = bin * bin * (pick(when < 0, split, 0.0f) + pick(time_code == 0, 1.0f / 12, 0.0f));
     return blob;
 }
@@ -125,8 +127,9 @@ INLINE Measurement weigh_blob(const Work *w, const Walker *walker, const Crossin
                along = unseen * (height * height / 12);
     Measurement m;
     m.at.y = blob->y, m.at.z = blob->z;
-    m.at.yy = mad(blob->width_y, per_electron, mad(excess_y, pull, crossing->error_y + blob->error_y + crowded));
-    m.at.zz = mad(blob->width_z, per_electron, mad(excess_z, pull, crossing->error_z + blob->error_z + crowded));
+    m.pull_y = mad(excess_y, pull, blob->edge_error), m.pull_z = excess_z * pull;
+    m.at.yy = mad(blob->width_y, per_electron, m.pull_y + crossing->error_y + blob->error_y + crowded);
+    m.at.zz = mad(blob->width_z, per_electron, m.pull_z + crossing->error_z + blob->error_z + crowded);
     m.at.yy = mad(along, square(crossing->slope_y), m.at.yy);
     m.at.zz = mad(along, square(crossing->slope_z), m.at.zz);
     m.at.yz = along * crossing->slope_y * crossing->slope_z;
@@ -164,15 +167,19 @@ ROUTINE Real absorb(const Work *w, Walker *walker, const Crossing *crossing, con
                     const Measurement *measurement, Real chi2, Mask mask) {
     const Real scale = greater(chi2 * (1.0f / SETTING(w, outlier_chi2)), 1.0f);
     Position softened = measurement->at;
-    softened.yy *= scale, softened.yz *= scale, softened.zz *= scale;
+    /* A neighbour or an edge pulls the same way for many rows, so that its pull does not average out. */
+    softened.yy = scale * mad(measurement->pull_y, SETTING(w, merged_rows) - 1.0f, softened.yy);
+    softened.zz = scale * mad(measurement->pull_z, SETTING(w, merged_rows) - 1.0f, softened.zz);
+    softened.yz *= scale;
+    const Real trust = pick(measurement->wide, 0.15f, 1.0f);
     const Mask whole = mask & except(crossing->is_long);
     const Real usual = walker->ionisation;
-    walker->ionisation = nudge(usual, blob->charge / crossing->path - usual, 0.3f * usual, 0.3f * usual,
+    walker->ionisation = nudge(usual, blob->charge / crossing->path - usual, 0.3f * usual, 0.3f * trust * usual,
                                mask & except(measurement->partial));
     walker->own_y =
-        nudge(walker->own_y, blob->width_y - crossing->expected_y, blob->width_y, 0.15f * blob->width_y, whole);
+        nudge(walker->own_y, blob->width_y - crossing->expected_y, blob->width_y, 0.15f * trust * blob->width_y, whole);
     walker->own_z =
-        nudge(walker->own_z, blob->width_z - crossing->expected_z, blob->width_z, 0.15f * blob->width_z, whole);
+        nudge(walker->own_z, blob->width_z - crossing->expected_z, blob->width_z, 0.15f * trust * blob->width_z, whole);
     return helix_update(&walker->helix, &softened, mask, SETTING(w, max_snp));
 }
 

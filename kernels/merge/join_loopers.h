@@ -15,6 +15,8 @@ enum { AZIMUTH_GROUPS = 36 };
 /* A turn must lie within these radii (cm); beyond them the particle meets too much material. */
 #define INNERMOST_TURN 60.0f
 #define OUTERMOST_TURN 265.0f
+/* Legs whose centres are less sure than this (cm) would too often match by chance. */
+#define VAGUEST_CENTRE 3.0f
 
 /* The turn that follows a leg's outer end (`way` 1) or precedes its inner end (-1). */
 INLINE void describe_turn(const Work *w, Int index, const Tracks *tracks, int way, Mask early, Int leg_time,
@@ -80,7 +82,7 @@ INLINE float compare_turns(const Work *w, const Turn *late, const Turn *early, f
     residual[4] = fabsf(early->radius) - fabsf(late->radius);
     sigma[0] = 0.3f + 0.5f * blur * size;
     sigma[1] = 0.4f + 0.01f * unseen + climb * sigma[0];
-    sigma[2] = sigma[4] = 0.3f + blur * size;
+    sigma[2] = sigma[4] = 0.2f + 0.5f * blur * size;
     sigma[3] = 0.02f + 0.04f * climb;
     float chi2 = 0.0f;
     UNROLL for (int i = 0; i < 5; i++) chi2 += residual[i] * residual[i] / (sigma[i] * sigma[i]);
@@ -100,9 +102,9 @@ KERNEL find_next_legs(const Work *w, int32_t index) {
             const int32_t other = w->order[place];
             const Turn *early = &w->turns[2 * (int64_t)other];
             float residual[5], sigma[5];
-            if (early->radius * late->radius < 0.0f && early->leg_time + (other > index) > late->leg_time &&
-                early->vagueness + late->vagueness < 0.25f)
-                consider(&list, other, compare_turns(w, late, early, residual, sigma));
+            if (early->radius * late->radius > 0.0f || early->leg_time + (other > index) <= late->leg_time) continue;
+            const float chi2 = compare_turns(w, late, early, residual, sigma);
+            if (sigma[0] < VAGUEST_CENTRE) consider(&list, other, chi2);
         }
     }
     store_shortlist(w, index, &list);
