@@ -21,7 +21,7 @@ void chain_track(Device *device, const TpcDetector *detector, const TpcSettings 
     Chain chain = {.want = want, .result = result, .detector = detector, .trd = &event->trd};
     device_stage(device, "prepare");
     chain_begin(&chain, device, detector, settings);
-    prepare_hits(&chain, event);
+    prepare_hits(&chain, event, true);
     for (size_t i = 0; i < sizeof STAGES / sizeof *STAGES && !device_failed(device); i++) {
         device_stage(device, STAGES[i].name);
         STAGES[i].run(&chain);
@@ -33,7 +33,7 @@ void chain_refit(Device *device, const TpcDetector *detector, const TpcSettings 
     Chain chain = {.result = result};
     device_stage(device, "prepare");
     chain_begin(&chain, device, detector, settings);
-    prepare_hits(&chain, event);
+    prepare_hits(&chain, event, false);
     device_stage(device, "refit");
     refit_stored_tracks(&chain, tracks);
 }

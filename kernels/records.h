@@ -7,10 +7,11 @@
 enum { NONE = -1, SECTORS_PER_SIDE = TPC_SECTORS / 2, TICKS_PER_BIN = 64, STEPS_PER_PAD = 64 };
 
 /* Windows are scanned in batches, which may read this many records beyond the last hit. */
-enum { HIT_PADDING = 9, TIME_RANGE_BATCH = 16 };
+enum { HIT_PADDING = 9 };
 
 typedef struct {
     float x, pad_height, pad_width;
+    float steps_per_cm;
     float half_width; /* from the row's middle to the centre of its first pad */
     float slack;      /* how much of the distortion left at the innermost row is expected here */
 } RowGeometry;
@@ -27,7 +28,8 @@ typedef struct __attribute__((aligned(8))) {
 
 /* A run of mutual links. */
 typedef struct {
-    int32_t hit, plane;
+    int32_t hit;
+    int16_t plane, rows;
     int32_t length; /* the hits that were free when last counted; 0 once it has been followed */
 } LinkChain;
 
@@ -76,8 +78,7 @@ typedef struct {
 typedef struct {
     Track *at;
     Slot *slots;
-    int32_t count, slot_capacity;
-    int32_t first_slot; /* where new tracks begin in the pool */
+    int32_t count, capacity, slots_used, slot_capacity;
 } TrackSet;
 
 typedef struct {
@@ -109,13 +110,19 @@ typedef struct {
 } Turn;
 
 /* The bits of each kind of sort key. A place key is a group, which stands for a place, and then a time. */
-enum { SEED_KEY_BITS = 39, QUALITY_KEY_BITS = 16, ROWS_KEY_BITS = 32, PLACE_TIME_BITS = 26, PLACE_KEY_BITS = 35 };
+enum {
+    SEED_KEY_BITS = 39,
+    QUALITY_KEY_BITS = 16,
+    ROWS_KEY_BITS = 32,
+    REGION_KEY_BITS = 16,
+    PLACE_TIME_BITS = 26,
+    PLACE_KEY_BITS = 35
+};
 
 /* Counters that the host reads. */
 typedef struct {
     uint64_t slots;
     int32_t appended, faults;
-    int32_t last_time, negated_first_time;
 } Counters;
 
 #endif

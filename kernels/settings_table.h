@@ -20,7 +20,8 @@
     SWITCH(follow_across_sectors, 1, "follow seeds into neighbouring sectors") \
     REAL(search_window, 4, 1, 10, "half width of the search window, in standard deviations") \
     REAL(miss_cost, 2.5, 0, 20, "log-likelihood lost by a first row without a hit; further rows cost less") \
-    REAL(give_up, 9, 0, 100, "a search ends when its log-likelihood is this far below its best") \
+    REAL(follow_give_up, 5, 0, 100, "a seed is followed until its log-likelihood is this far below its best") \
+    REAL(vaguest_search, 0.8, 0.1, 5, "a search ends when the error (cm) of its prediction exceeds this") \
     REAL(search_slack, 0.002, 0, 0.1, "random turn per row (rad) that searches allow at the innermost row, for distortion left uncorrected") \
     REAL(max_snp, 0.99, 0.5, 0.999, "largest |sin(phi)| at which a track is followed") \
     REAL(steep_snp, 0.95, 0.5, 0.999, "hits beyond this |sin(phi)| stay on the track but do not update the fit") \
@@ -41,6 +42,7 @@
     SWITCH(rebuild_inward, 1, "extend tracks inward") \
     SWITCH(rebuild_outward, 1, "extend tracks outward") \
     SWITCH(rebuild_share, 1, "let a track keep a hit that a better track has too") \
+    REAL(rebuild_give_up, 9, 0, 100, "a track is extended until its log-likelihood is this far below its best") \
     INTEGER(rebuild_rounds, 2, 1, 3, "rounds of bidding for hits; in each, a loser tries its next candidate") \
     REAL(max_shared, 0.35, 0, 1, "largest fraction of its hits that a track may share with better ones") \
     REAL(clone_shared, 0.6, 0, 1, "a track that loses this fraction of its hits to better ones is removed") \
@@ -70,9 +72,6 @@
     REAL(error_edge, 0.3, 0, 2, "position error of a cluster at the edge of its row (pads)") \
     REAL(error_merged, 1, 0, 10, "position variance per excess of width^2, for clusters that look merged") \
     REAL(merged_rows, 4, 1, 100, "rows over which a second particle pulls merged clusters the same way") \
-    REAL(tmp_a, 0.15, -100, 100, "") \
-    REAL(tmp_b, 1, -100, 100, "") \
-    REAL(tmp_c, 1, -100, 100, "") \
     REAL(error_occupancy, 0.015, 0, 1, "position variance (cm^2) per hit per cm^2 nearby") \
     REAL(error_electrode, 0.1, 0, 10, "error in z (cm) added on crossing the central electrode") \
     REAL(width_tolerance, 0.1, 0.01, 10, "relative scatter of width^2 among the clusters of one track") \

@@ -18,8 +18,12 @@ static void describe_geometry(const TpcDetector *detector, Geometry *geometry) {
     for (int row = 0; row < TPC_ROWS; row++) {
         const TpcRow *from = &detector->rows[row];
         const float fade = 1 + (from->x - detector->rows[0].x) / (2 * SLACK_RANGE);
-        geometry->rows[row] = (RowGeometry){from->x, from->pad_height, from->pad_width,
-                                            0.5f * (float)(from->pads - 1) * from->pad_width, 1 / (fade * fade * fade)};
+        geometry->rows[row] = (RowGeometry){from->x,
+                                            from->pad_height,
+                                            from->pad_width,
+                                            STEPS_PER_PAD / from->pad_width,
+                                            0.5f * (float)(from->pads - 1) * from->pad_width,
+                                            1 / (fade * fade * fade)};
     }
     for (int sector = 0; sector < TPC_SECTORS; sector++) {
         const float half_turn = sector % SECTORS_PER_SIDE < SECTORS_PER_SIDE / 2 ? 1 : -1;
@@ -39,6 +43,7 @@ void chain_begin(Chain *chain, Device *device, const TpcDetector *detector, cons
         for (int term = 0; term < TPC_FIELD_TERMS; term++) w->field[axis][term] = CURVATURE_PER_KG * field[axis][term];
     w->bend = -w->field[2][0];
     w->drift_per_tick = detector->drift_velocity / TICKS_PER_BIN;
+    w->ticks_per_cm = 1 / w->drift_per_tick;
     w->drift_length = detector->drift_length;
     w->z_at_collision = detector->drift_length + detector->time_offset * detector->drift_velocity;
     w->continuous = detector->continuous;
@@ -78,7 +83,7 @@ TrackSet make_tracks(Chain *chain, KernelId kernel, int32_t items, int32_t track
         if (slots <= made->slot_capacity) break;
         RELEASE(chain, made.slots);
     }
-    made->slot_capacity = (int32_t)slots;
+    made->slots_used = (int32_t)slots;
     return *made;
 }
 
@@ -90,26 +95,24 @@ static void *regrow(Chain *chain, const char *name, void *old, int64_t used, int
     return buffer;
 }
 
-void reserve_tracks(Chain *chain, GrowingSet *set, int64_t tracks, int64_t slots) {
+void reserve_tracks(Chain *chain, TrackSet *set, int64_t tracks, int64_t slots) {
     if (tracks > set->capacity) {
         set->capacity = checked_count(chain, tracks + tracks / 8);
-        set->set.at = regrow(chain, "growing tracks", set->set.at, set->set.count, set->capacity, sizeof(Track));
+        set->at = regrow(chain, "growing tracks", set->at, set->count, set->capacity, sizeof(Track));
     }
-    if (slots > set->set.slot_capacity) {
-        set->set.slot_capacity = checked_count(chain, slots + slots / 16);
-        set->set.slots =
-            regrow(chain, "growing slots", set->set.slots, set->slots_used, set->set.slot_capacity, sizeof(Slot));
+    if (slots > set->slot_capacity) {
+        set->slot_capacity = checked_count(chain, slots + slots / 16);
+        set->slots = regrow(chain, "growing slots", set->slots, set->slots_used, set->slot_capacity, sizeof(Slot));
     }
 }
 
-void append_tracks(Chain *chain, GrowingSet *to, KernelId kernel, int32_t items, int32_t tracks, int64_t slots) {
-    reserve_tracks(chain, to, (int64_t)to->set.count + tracks, to->slots_used + slots);
-    chain->work.made = to->set;
-    chain->work.made.first_slot = to->slots_used;
+void append_tracks(Chain *chain, TrackSet *to, KernelId kernel, int32_t items, int32_t tracks, int64_t slots) {
+    reserve_tracks(chain, to, (int64_t)to->count + tracks, to->slots_used + slots);
+    chain->work.made = *to;
     clear_counters(chain);
     device_launch(chain->device, kernel, &chain->work, items);
     if (device_failed(chain->device)) return;
-    to->set.count += tracks;
+    to->count += tracks;
     to->slots_used += (int32_t)slots;
 }
 
@@ -129,6 +132,11 @@ void sort_by_keys(Chain *chain, KernelId kernel, int bits) {
 
 void order_by_rows(Chain *chain) {
     sort_by_keys(chain, KERNEL_key_by_rows, ROWS_KEY_BITS);
+    RELEASE(chain, keys);
+}
+
+void order_by_place(Chain *chain) {
+    sort_by_keys(chain, KERNEL_key_by_place, REGION_KEY_BITS);
     RELEASE(chain, keys);
 }
 

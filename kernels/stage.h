@@ -6,11 +6,6 @@
 #include "work.h"
 
 typedef struct {
-    TrackSet set;
-    int32_t capacity, slots_used;
-} GrowingSet;
-
-typedef struct {
     Device *device;
     Work work;
     Geometry geometry;
@@ -36,6 +31,8 @@ enum { ALL_NONE = 0xff };
 void chain_begin(Chain *chain, Device *device, const TpcDetector *detector, const TpcSettings *settings);
 static inline bool wants_history(const Chain *chain) { return chain->want & TPC_WANT_HISTORY; }
 
+static inline int32_t cell_entries(const Work *w) { return (w->cells + 1) * TPC_PLANES; }
+
 void clear_counters(Chain *chain);
 Counters read_counters(Chain *chain);
 
@@ -45,20 +42,24 @@ int32_t checked_count(Chain *chain, int64_t count);
 /* Launches a kernel that writes `tracks` new tracks to `made`, again with a larger pool if `slots` was too few. */
 TrackSet make_tracks(Chain *chain, KernelId kernel, int32_t items, int32_t tracks, int64_t slots);
 /* Launches a kernel that appends `tracks` tracks with at most `slots` slots to a set. */
-void append_tracks(Chain *chain, GrowingSet *to, KernelId kernel, int32_t items, int32_t tracks, int64_t slots);
+void append_tracks(Chain *chain, TrackSet *to, KernelId kernel, int32_t items, int32_t tracks, int64_t slots);
 /* Makes room for so many in all. */
-void reserve_tracks(Chain *chain, GrowingSet *set, int64_t tracks, int64_t slots);
+void reserve_tracks(Chain *chain, TrackSet *set, int64_t tracks, int64_t slots);
 void release_tracks(Chain *chain, TrackSet *set);
 
 /* Takes `keys` and `order`, has a kernel fill them for each track, and sorts them. */
 void sort_by_keys(Chain *chain, KernelId kernel, int bits);
 /* Takes and fills `order`, so that batches of lanes get tracks with like rows. */
 void order_by_rows(Chain *chain);
+/* Likewise, so that teams at work together touch the same hits. */
+void order_by_place(Chain *chain);
 /* Takes and fills `rank`. */
 void rank_by_quality(Chain *chain);
 
 /* The stages, in their order. Each leaves its result in work.tracks. */
-void prepare_hits(Chain *chain, const TpcEvent *event);
+/* With `link`, each part of the event is also linked as it arrives, by link_arrived_hits. */
+void prepare_hits(Chain *chain, const TpcEvent *event, bool link);
+void link_arrived_hits(Chain *chain);
 void find_sector_tracks(Chain *chain);
 void merge_sector_tracks(Chain *chain);
 void rebuild_tracks_and_settle(Chain *chain);

@@ -16,16 +16,18 @@ typedef struct Work {
     const TpcDistortion *distortion;
     float field[3][TPC_FIELD_TERMS]; /* curvature per q/pT, 1/cm per c/GeV */
     float bend;                      /* snp changes by bend * q/pT per cm in the nominal field */
-    float drift_per_tick, drift_length;
+    float drift_per_tick, ticks_per_cm, drift_length;
     float z_at_collision; /* |z| of a cluster that arrives at its collision's tick */
     int32_t continuous;
 
-    /* Hits lie plane by plane in order of time. Cell c of a plane starts at tick first_time + (c << cell_shift). */
+    /* Hits lie plane by plane in order of time. Cell c of a plane starts at tick first_time + (c << cell_shift);
+     * the first and last also take what lies beyond them, and one more entry ends the plane. */
     const TpcCluster *clusters;
     const int32_t *plane_start;
     Hit *hits;
     int32_t *cell_start, *cluster_of, *charges;
     int32_t hit_count, first_time, cell_shift, cells;
+    int32_t first_plane; /* of those that have just arrived */
     int32_t *place_in_cell, *cell_members;
 
     /* Scratch that any stage may use. */
@@ -42,7 +44,8 @@ typedef struct Work {
     float max_slope_y, max_slope_z;
     LinkChain *chains;
     Seed *seeds;
-    int32_t min_chain, min_won;
+    int32_t min_chain, min_won, pivot_row;
+    int32_t *places; /* per tracklet: where its slots go among the round's */
 
     /* Kernels read `tracks`, and those that make new ones write `made`. */
     TrackSet tracks, made, before;
@@ -64,6 +67,7 @@ typedef struct Work {
     TpcTracks out;
     int32_t judged;                  /* the tracks have been through the last fit */
     int32_t *leg_offset, *leg_place; /* per track of the set: its first hit in `out`, and how it is listed */
+    int32_t *by_place;               /* the order in which their hits are written, or NULL */
     uint32_t *track_of;
     int32_t *owners; /* per hit: class and track */
     uint32_t *cluster_track, *cluster_link;

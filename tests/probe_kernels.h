@@ -23,6 +23,11 @@ INLINE void tally_lanes(const Work *w, int32_t plane, Int item, Mask live) {
 
 #define PROBE_ITEM(name)                                                                                               \
     KERNEL name(const Work *w, int32_t item) { tally(w, 0, item, 0); }
+#define PROBE_TEAM(name)                                                                                               \
+    KERNEL name(const Work *w, int32_t item, int32_t member) {                                                         \
+        int32_t all;                                                                                                   \
+        if (team_prefix(1, member, &all) == TEAM_SIZE - 1 && all == TEAM_SIZE) tally(w, 0, item, 0);                   \
+    }
 #define PROBE_LANES(name)                                                                                              \
     KERNEL name(const Work *w, Int item, Mask live) { tally_lanes(w, 0, item, live); }
 #define PROBE_PLANE_ITEM(name)                                                                                         \

@@ -21,7 +21,7 @@ typedef struct {
     KernelId kernel;
     const struct Work *work;
     int32_t count;
-    bool by_plane;
+    bool by_plane, by_team;
     int32_t first_plane, end_plane; /* all of them, unless it goes by plane */
     double widest_share;            /* the share of the hits that the fullest plane has */
 } Launch;

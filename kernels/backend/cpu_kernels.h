@@ -38,6 +38,7 @@ INLINE Int cpu_lanes_from(int32_t first) {
 
 #define RUN_ITEM(name) EACH_ITEM(begin, end, name(w, item))
 #define RUN_LANES(name) EACH_BATCH(begin, end, name(w, item, live))
+#define RUN_TEAM(name) EACH_ITEM(begin, end, name(w, item, 0))
 #define RUN_PLANE_ITEM(name) EACH_PLANE(EACH_ITEM, name(w, plane, item))
 #define RUN_PLANE_LANES(name) EACH_PLANE(EACH_BATCH, name(w, plane, item, live))
 

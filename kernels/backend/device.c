@@ -19,9 +19,9 @@ static const uint64_t LARGEST_BUFFER = (uint64_t)1 << 48;
 #define KERNEL_NAME(name, kind) #name,
 static const char *const KERNEL_NAMES[] = {TPC_KERNELS(KERNEL_NAME)};
 
-enum { KIND_ITEM, KIND_LANES, KIND_PLANE_ITEM, KIND_PLANE_LANES };
-#define KERNEL_BY_PLANE(name, kind) (KIND_##kind >= KIND_PLANE_ITEM),
-static const bool KERNELS_BY_PLANE[] = {TPC_KERNELS(KERNEL_BY_PLANE)};
+enum { KIND_ITEM, KIND_LANES, KIND_TEAM, KIND_PLANE_ITEM, KIND_PLANE_LANES };
+#define KERNEL_KIND(name, kind) KIND_##kind,
+static const int KERNEL_KINDS[] = {TPC_KERNELS(KERNEL_KIND)};
 
 bool device_failed(const Device *device) { return device->error.status != TPC_OK; }
 
@@ -114,11 +114,12 @@ static bool countable(Device *device, const char *step, int64_t count) {
 
 void device_launch(Device *device, KernelId kernel, const struct Work *work, int64_t count) {
     if (!countable(device, KERNEL_NAMES[kernel], count) || count == 0 || !device_begin_step(device)) return;
-    const bool by_plane = KERNELS_BY_PLANE[kernel];
+    const bool by_plane = KERNEL_KINDS[kernel] >= KIND_PLANE_ITEM;
     const Launch launch = {.kernel = kernel,
                            .work = work,
                            .count = (int32_t)count,
                            .by_plane = by_plane,
+                           .by_team = KERNEL_KINDS[kernel] == KIND_TEAM,
                            .first_plane = by_plane ? device->first_plane : 0,
                            .end_plane = by_plane ? device->end_plane : TPC_PLANES,
                            .widest_share = device->widest_share};

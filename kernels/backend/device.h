@@ -40,6 +40,8 @@ const void *device_import(Device *device, const char *name, const void *host, ui
  * what it always does. The loop must run to its end, and `event` must last as long as the run. */
 const TpcCluster *device_import_clusters(Device *device, const TpcEvent *event);
 bool device_next_planes(Device *device);
+/* The first of the planes that have just arrived, and the one after the last. */
+void device_planes(const Device *device, int32_t *first, int32_t *end);
 /* Hands a taken buffer over as host memory, which is complete by the end of the run and lasts until the next begins.
  * The buffer must not be used or released afterwards. It travels while later kernels run, so export early. */
 void *device_export(Device *device, void *buffer, uint64_t count, size_t element_size);

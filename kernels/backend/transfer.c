@@ -107,6 +107,10 @@ static void send_part(Device *device, int part) {
 }
 
 /* The part after the one handed out is sent too, so that the link is busy even if the loop waits for a count. */
+void device_planes(const Device *device, int32_t *first, int32_t *end) {
+    *first = device->first_plane, *end = device->end_plane;
+}
+
 bool device_next_planes(Device *device) {
     Arrivals *arrivals = &device->arrivals;
     const int part = arrivals->handed_out;

@@ -55,21 +55,29 @@ INLINE int32_t list_row(const Work *w, const Track *track, const Track *old, int
     return count;
 }
 
-INLINE int32_t list_leg(const Work *w, int32_t index, int32_t place, int32_t at) {
+/* Like list_row, for all rows in flight order. */
+INLINE int32_t list_leg(const Work *w, int32_t index, int32_t member, int32_t place, int32_t at) {
     const Track track = w->tracks.at[index], before = w->before.at ? w->before.at[index] : track;
+    const Track *old = w->before.at ? &before : NULL;
     const int32_t first = min_int(track.first_row, before.first_row), last = max_int(track.last_row, before.last_row);
-    int32_t count = 0;
-    for (int32_t step = 0; step <= last - first; step++)
-        count += list_row(w, &track, w->before.at ? &before : NULL, place & LEG_INWARD ? last - step : first + step,
-                          place & LEG_OF_LOOPER, at == NONE ? NONE : at + count);
+    int32_t count = 0, all;
+    for (int32_t done = 0; done <= last - first; done += TEAM_SIZE, count += all) {
+        const int32_t row = place & LEG_INWARD ? last - done - member : first + done + member;
+        /* Alone, a member knows its place without counting first. */
+        const int32_t own =
+            list_row(w, &track, old, row, place & LEG_OF_LOOPER, TEAM_SIZE == 1 && at != NONE ? at + count : NONE);
+        const int32_t offset = count + team_prefix(own, member, &all);
+        if (at == NONE || own == 0) continue;
+        if (TEAM_SIZE > 1) list_row(w, &track, old, row, place & LEG_OF_LOOPER, at + offset);
+        if (offset == 0 && (place & LEG_LATER)) w->out.hit_state[at] |= TPC_HIT_NEW_LEG;
+    }
     return count;
 }
 
-KERNEL count_leg_hits(const Work *w, int32_t index) {
-    const bool of_looper = w->next && (w->next[index] != NONE || w->previous[index] != NONE);
-    w->leg_place[index] = of_looper ? LEG_OF_LOOPER : 0;
-    w->leg_offset[index] = w->tracks.at[index].hits > 0 ? list_leg(w, index, w->leg_place[index], NONE) : 0;
-    w->track_of[index] = TPC_NONE;
+KERNEL count_leg_hits(const Work *w, int32_t index, int32_t member) {
+    const int32_t place = w->next && (w->next[index] != NONE || w->previous[index] != NONE) ? LEG_OF_LOOPER : 0;
+    const int32_t count = w->tracks.at[index].hits > 0 ? list_leg(w, index, member, place, NONE) : 0;
+    if (member == 0) w->leg_place[index] = place, w->leg_offset[index] = count, w->track_of[index] = TPC_NONE;
 }
 
 INLINE int32_t following(const int32_t *links, int32_t leg) { return links ? links[leg] : NONE; }
@@ -136,10 +144,9 @@ KERNEL export_tracks(const Work *w, int32_t track) {
     if (w->fits) export_fit(w, &w->fits[first], track);
 }
 
-KERNEL export_hits(const Work *w, int32_t index) {
-    if (w->tracks.at[index].hits == 0) return;
-    const int32_t at = w->leg_offset[index], place = w->leg_place[index];
-    if (list_leg(w, index, place, at) > 0 && (place & LEG_LATER)) w->out.hit_state[at] |= TPC_HIT_NEW_LEG;
+KERNEL export_hits(const Work *w, int32_t item, int32_t member) {
+    const int32_t index = w->by_place ? w->by_place[item] : item;
+    if (w->tracks.at[index].hits > 0) list_leg(w, index, member, w->leg_place[index], w->leg_offset[index]);
 }
 
 KERNEL number_tracks(const Work *w, int32_t index) { w->order[index] = index; }

@@ -57,6 +57,8 @@ void measure_and_claim(Chain *chain) {
     if (w->owners) LAUNCH(chain, claim_track_hits, w->tracks.count);
     if (w->owners && w->settings.follow_loopers == LOOPERS_IN_PASS) LAUNCH(chain, follow_loopers, w->tracks.count);
     RELEASE(chain, order);
+    order_by_place(chain);
+    w->by_place = w->order;
     RELEASE(chain, charges);
     RELEASE(chain, cell_start);
     RELEASE(chain, hits);

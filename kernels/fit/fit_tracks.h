@@ -6,7 +6,7 @@
 #include "fit/start.h"
 
 /* What the outward pass expected in a row before it saw the row's hit. */
-typedef struct {
+typedef struct __attribute__((aligned(16))) {
     Real y, z, yy, zz;
 } Forecast;
 
@@ -18,7 +18,7 @@ INLINE Forecast forecast_of(const Position *at) {
 /* Combines a prediction with the forecast from the other side, in the lanes of `mask` where the two agree. */
 INLINE Position interpolate(const Position *own, const Forecast *other, Mask mask) {
     const Real dy = other->y - own->y, dz = other->z - own->z;
-    const Real per_y = 1.0f / (own->yy + other->yy), per_z = 1.0f / (own->zz + other->zz);
+    const Real per_y = rough_inverse(own->yy + other->yy), per_z = rough_inverse(own->zz + other->zz);
     const Mask agree = mask & (mad(dy * dy, per_y, dz * dz * per_z) < 20.0f);
     const Real keep_y = other->yy * per_y, keep_z = other->zz * per_z;
     const Position both = {pick(agree, mad(-keep_y, dy, other->y), own->y),
@@ -91,7 +91,7 @@ KERNEL fit_sector_tracks(const Work *w, Int item, Mask live) {
     pass.live = start_fit(w, &tracks, live, &walker, &pass.from, &pass.to), pass.step = 1;
     SCATTER_INT(w->tracks.at, index, time0, walker.time0, live);
     Tally tally;
-    for (int way = 0; way < 2; way++) {
+    NO_UNROLL for (int way = 0; way < 2; way++) {
         tally = filter_hits(w, &tracks, &pass, &walker, NULL);
         pass.live &= helix_is_sound(&walker.helix) & (tally.fitted >= 3);
         store_state(way ? &w->fits->inner : &w->fits->outer, sizeof *w->fits, index, &walker, pass.live);
@@ -120,23 +120,22 @@ INLINE Tally filter_and_judge(const Work *w, const Tracks *tracks, const Pass *p
         const Slots slot = load_slots(&w->tracks, tracks, INT(row), active);
         const Mask usable = can_be_fitted(slot) & except(step_to_slot(w, walker, row, slot, WALK_FIT, active));
         Crossing crossing;
-        Blob blob;
         Measurement measurement;
         Real determinant;
         cross_row(w, walker, row, &crossing);
-        measure_slot(w, walker, &crossing, slot, slot.hit >= 0, &blob, &measurement);
+        measure_slot(w, walker, &crossing, slot, slot.hit >= 0, &measurement);
         const Position expected = interpolate(&crossing.at, &forecasts[row], active);
         const Real chi2 = position_chi2(&measurement.at, &expected, &determinant);
         const Mask outlier = usable & everywhere(!lenient) & (chi2 > SETTING(w, reject_chi2)),
                    fits = usable & except(outlier);
-        tally.chi2 += absorb(w, walker, &crossing, &blob, &measurement, chi2, fits);
+        tally.chi2 += absorb(w, walker, &crossing, &measurement, chi2, fits);
         tally.fitted += one_if(fits), tally.rejected += one_if(outlier);
 
-        const Real slant = clamp(crossing.path / w->geometry->rows[row].pad_height, 1.0f, 15.5f);
+        const Real slant = clamp(rough_inverse(crossing.per_path * w->geometry->rows[row].pad_height), 1.0f, 15.5f);
         const Int slant_code = (as_int(slant) - 0x3f800000) >> 18;
         const Int info = (slot.info & ~(SLOT_SLANT | SLOT_FITTED | SLOT_OUTLIER | SLOT_BLURRED)) |
                          slant_code << SLOT_SLANT_SHIFT | flag_if(fits, SLOT_FITTED) | flag_if(outlier, SLOT_OUTLIER) |
-                         flag_if(measurement.wide | measurement.partial | blob.edge, SLOT_BLURRED);
+                         flag_if(measurement.wide | measurement.partial | measurement.edge, SLOT_BLURRED);
         SCATTER_INT(w->tracks.slots, tracks->slots + row, info, info, active);
         if (w->slot_residual) note_residuals(w, tracks->slots + row, &measurement.at, &expected, slot.hit >= 0);
     }

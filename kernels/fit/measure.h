@@ -16,7 +16,8 @@
 /* How a track crosses one pad row. */
 typedef struct {
     Position at;
-    Real slope_y, slope_z, path;
+    Real slope_y, slope_z;
+    Real per_path;               /* 1 / its length in the row */
     Real smear_y, smear_z;       /* width^2 from inclination */
     Real expected_y, expected_z; /* width^2 in all */
     Real error_y, error_z;       /* position variance of any cluster here */
@@ -31,7 +32,6 @@ typedef struct {
     Real error_y, error_z; /* position variance that its flags add */
     Real edge_error;       /* likewise in y, for the charge lost beyond the edge */
     Real crowding;         /* hits per cm^2 around it */
-    Int time;
     Mask edge, taken;
 } Blob;
 
@@ -39,7 +39,10 @@ typedef struct {
     Position at;
     Real oddness;        /* -2 log-likelihood of its shape and charge for this track */
     Real pull_y, pull_z; /* the part of the variances that is due to a second particle or the edge */
-    Mask partial, wide;
+    Real charge_ratio;   /* to what the track leaves on average */
+    Real off_y, off_z;   /* width^2 over the expected one */
+    Real crowding;
+    Mask partial, wide, edge, taken;
 } Measurement;
 
 INLINE Real drift_of(const Work *w, Int sector, Real z) { return mad(-side_of(sector), z, w->drift_length); }
@@ -48,14 +51,15 @@ INLINE void cross_row(const Work *w, const Walker *walker, int32_t row, Crossing
     const RowGeometry *geometry = &w->geometry->rows[row];
     const Helix *h = &walker->helix;
     const float height = geometry->pad_height, floor = SETTING(w, error_floor) * SETTING(w, error_floor);
-    const Real secant = 1.0f / cosine_from(h->p[P_SNP]), drift = drift_of(w, walker->sector, h->p[P_Z]);
+    const Real secant = rough_inverse_root(mad(-h->p[P_SNP], h->p[P_SNP], 1.0f)),
+               drift = drift_of(w, walker->sector, h->p[P_Z]);
     crossing->at = helix_position(h);
     crossing->slope_y = h->p[P_SNP] * secant;
     crossing->slope_z = within(h->p[P_TGL] * secant, 30.0f);
     const Real slope_y2 = square(crossing->slope_y), slope_z2 = square(crossing->slope_z);
-    crossing->path = height * root(1.0f + slope_y2 + slope_z2);
-    crossing->smear_y = slope_y2 * (height * height / 12);
-    crossing->smear_z = slope_z2 * (height * height / 12);
+    crossing->per_path = rough_inverse_root(height * height * (1.0f + slope_y2 + slope_z2));
+    crossing->smear_y = slope_y2 * (height * height * (1.0f / 12));
+    crossing->smear_z = slope_z2 * (height * height * (1.0f / 12));
     crossing->expected_y =
         mad(drift, SETTING(w, diffusion_y) * SETTING(w, diffusion_y), walker->own_y + crossing->smear_y);
     crossing->expected_z =
@@ -83,7 +87,6 @@ INLINE Blob read_blob(const Work *w, const Walker *walker, Real pad_width, Real 
         DECODE_LOGARITHM((where >> HIT_CROWDING_SHIFT) & HIT_CROWDING_CODES, CROWDING_ZERO, CROWDING_STEP_BITS);
     blob.width_y = square(to_real(pad_code) * (pad_width * (1.0f / 32)));
     blob.width_z = square(to_real(time_code) * (bin / 32));
-    blob.time = when & HIT_TIME;
     blob.edge = has_flag(where, HIT_EDGE);
     blob.taken = where < 0;
     blob.error_y =
@@ -100,7 +103,8 @@ INLINE Blob read_blob_in_row(const Work *w, const Walker *walker, int32_t row, I
 
 /* The charge-weighted sum of two blobs, in the lanes of `mask`. */
 INLINE void add_blob(Blob *sum, const Blob *part, Mask mask) {
-    const Real charge = pick(mask, part->charge, 0.0f), share = charge / (sum->charge + charge), rest = 1.0f - share;
+    const Real charge = pick(mask, part->charge, 0.0f), share = charge * rough_inverse(sum->charge + charge),
+               rest = 1.0f - share;
     const Real dy = part->y - sum->y, dz = part->z - sum->z;
     sum->width_y = mad(share, mad(rest * dy, dy, part->width_y), rest * sum->width_y);
     sum->width_z = mad(share, mad(rest * dz, dz, part->width_z), rest * sum->width_z);
@@ -116,15 +120,15 @@ INLINE Measurement weigh_blob(const Work *w, const Walker *walker, const Crossin
     const Real excess_y = greater(mad(-tolerance, blob->width_y, off_y), 0.0f);
     const Real excess_z = greater(mad(-tolerance, blob->width_z, off_z), 0.0f);
     /* The heavier the other particle's share, the further it pulls the centre. */
-    const Real charge_ratio = blob->charge / (walker->ionisation * crossing->path);
+    const Real charge_ratio = blob->charge * crossing->per_path * rough_inverse(walker->ionisation);
     const Real pull = SETTING(w, error_merged) * clamp(charge_ratio - 1.0f, 0.4f, 4.0f);
-    const Real per_electron = SETTING(w, error_charge) / blob->charge;
+    const Real per_electron = SETTING(w, error_charge) * rough_inverse(blob->charge);
     const Real crowded = SETTING(w, error_occupancy) * blob->crowding;
 
     /* The part of the crossing's extent that the cluster does not show, as a variance in x. */
-    const Real missing = -(off_y + off_z) / (crossing->smear_y + crossing->smear_z + 1e-6f);
+    const Real missing = -(off_y + off_z) * rough_inverse(crossing->smear_y + crossing->smear_z + 1e-6f);
     const Real unseen = pick(crossing->is_long, clamp(missing, 0.0f, 1.0f), 0.0f),
-               along = unseen * (height * height / 12);
+               along = unseen * (height * height * (1.0f / 12));
     Measurement m;
     m.at.y = blob->y, m.at.z = blob->z;
     m.pull_y = mad(excess_y, pull, blob->edge_error), m.pull_z = excess_z * pull;
@@ -133,10 +137,12 @@ INLINE Measurement weigh_blob(const Work *w, const Walker *walker, const Crossin
     m.at.yy = mad(along, square(crossing->slope_y), m.at.yy);
     m.at.zz = mad(along, square(crossing->slope_z), m.at.zz);
     m.at.yz = along * crossing->slope_y * crossing->slope_z;
+    m.charge_ratio = charge_ratio, m.off_y = off_y, m.off_z = off_z;
+    m.crowding = blob->crowding, m.edge = blob->edge, m.taken = blob->taken;
     m.partial = unseen > 0.35f;
     m.wide = excess_y + excess_z > 0.0f;
 
-    const Real off = (off_y + off_z) / (tolerance * (blob->width_y + blob->width_z) + 1e-3f);
+    const Real off = (off_y + off_z) * rough_inverse(tolerance * (blob->width_y + blob->width_z) + 1e-3f);
     const Real odd_width = pick(crossing->is_long, 1.0f, lesser(square(off), pick(off < 0.0f, 6.0f, 2.5f)));
     const Real odd_charge = pick(crossing->is_long, 0.0f, 30.0f * square(greater(0.55f - charge_ratio, 0.0f)));
     m.oddness = odd_width + odd_charge;
@@ -145,15 +151,16 @@ INLINE Measurement weigh_blob(const Work *w, const Walker *walker, const Crossin
 
 /* What the hits of a slot measure together. */
 ROUTINE void measure_slot(const Work *w, const Walker *walker, const Crossing *crossing, Slots slot, Mask mask,
-                          Blob *blob, Measurement *measurement) {
-    *blob = read_blob_in_row(w, walker, crossing->row, slot.hit, mask);
+                          Measurement *measurement) {
+    Blob blob = read_blob_in_row(w, walker, crossing->row, slot.hit, mask);
     const Mask split = mask & has_flag(slot.info, SLOT_SPLIT);
-    for (int k = 0; k < SLOT_OTHERS && any(split); k++) {
+    NO_UNROLL for (int k = 0; k < SLOT_OTHERS; k++) {
+        if (!any(split)) break;
         const Int distance = OTHER_DISTANCE(slot.info, k);
         const Blob part = read_blob_in_row(w, walker, crossing->row, slot.hit + distance, split & (distance != 0));
-        add_blob(blob, &part, split & (distance != 0));
+        add_blob(&blob, &part, split & (distance != 0));
     }
-    *measurement = weigh_blob(w, walker, crossing, blob);
+    *measurement = weigh_blob(w, walker, crossing, &blob);
 }
 
 /* Moves a running estimate towards a sample, but never far, so that merged clusters hardly count. */
@@ -163,9 +170,9 @@ INLINE Real nudge(Real estimate, Real offset, Real down, Real up, Mask mask) {
 
 /* Updates a walker with a measurement whose chi2 against the best prediction is known; outliers weigh less.
  * Returns the chi2 against the walker's own prediction. */
-ROUTINE Real absorb(const Work *w, Walker *walker, const Crossing *crossing, const Blob *blob,
-                    const Measurement *measurement, Real chi2, Mask mask) {
-    const Real scale = greater(chi2 * (1.0f / SETTING(w, outlier_chi2)), 1.0f);
+ROUTINE Real absorb(const Work *w, Walker *walker, const Crossing *crossing, const Measurement *measurement, Real chi2,
+                    Mask mask) {
+    const Real scale = greater(chi2 * rough_inverse(REAL(SETTING(w, outlier_chi2))), 1.0f);
     Position softened = measurement->at;
     /* A neighbour or an edge pulls the same way for many rows, so that its pull does not average out. */
     softened.yy = scale * mad(measurement->pull_y, SETTING(w, merged_rows) - 1.0f, softened.yy);
@@ -173,24 +180,22 @@ ROUTINE Real absorb(const Work *w, Walker *walker, const Crossing *crossing, con
     softened.yz *= scale;
     const Real trust = pick(measurement->wide, 0.15f, 1.0f);
     const Mask whole = mask & except(crossing->is_long);
-    const Real usual = walker->ionisation;
-    walker->ionisation = nudge(usual, blob->charge / crossing->path - usual, 0.3f * usual, 0.3f * trust * usual,
+    const Real usual = walker->ionisation, most_y = greater(crossing->expected_y, 0.02f),
+               most_z = greater(crossing->expected_z, 0.02f);
+    walker->ionisation = nudge(usual, mad(usual, measurement->charge_ratio, -usual), 0.3f * usual, 0.3f * trust * usual,
                                mask & except(measurement->partial));
-    walker->own_y =
-        nudge(walker->own_y, blob->width_y - crossing->expected_y, blob->width_y, 0.15f * trust * blob->width_y, whole);
-    walker->own_z =
-        nudge(walker->own_z, blob->width_z - crossing->expected_z, blob->width_z, 0.15f * trust * blob->width_z, whole);
+    walker->own_y = nudge(walker->own_y, measurement->off_y, most_y, 0.2f * trust * most_y, whole);
+    walker->own_z = nudge(walker->own_z, measurement->off_z, most_z, 0.2f * trust * most_z, whole);
     return helix_update(&walker->helix, &softened, mask, SETTING(w, max_snp));
 }
 
 /* Measures a slot and updates the walker with it, judging it by the walker's own prediction. */
 INLINE Real absorb_slot(const Work *w, Walker *walker, const Crossing *crossing, Slots slot, Mask mask) {
-    Blob blob;
     Measurement measurement;
     Real determinant;
-    measure_slot(w, walker, crossing, slot, mask, &blob, &measurement);
+    measure_slot(w, walker, crossing, slot, mask, &measurement);
     const Real chi2 = position_chi2(&measurement.at, &crossing->at, &determinant);
-    return absorb(w, walker, crossing, &blob, &measurement, chi2, mask);
+    return absorb(w, walker, crossing, &measurement, chi2, mask);
 }
 
 #endif

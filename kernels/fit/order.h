@@ -15,6 +15,19 @@ KERNEL key_by_quality(const Work *w, int32_t index) {
 
 KERNEL note_ranks(const Work *w, int32_t rank) { w->rank[w->order[rank]] = rank; }
 
+KERNEL key_by_place(const Work *w, int32_t index) {
+    const Track *track = &w->tracks.at[index];
+    uint32_t key = (1 << REGION_KEY_BITS) - 1;
+    for (int32_t row = (track->first_row + track->last_row) / 2; row <= track->last_row && track->hits > 0; row++) {
+        const Slot slot = w->tracks.slots[track->slots + row];
+        if (slot.hit == NONE) continue;
+        key = (uint32_t)((slot.info & SLOT_SECTOR) << 10 | (w->hits[slot.hit].when & HIT_TIME) >> 14);
+        break;
+    }
+    w->keys[index] = key;
+    w->order[index] = index;
+}
+
 /* Long tracks come first, so that the last batches to start are quick. Removed ones come last. */
 KERNEL key_by_rows(const Work *w, int32_t index) {
     const Track *track = &w->tracks.at[index];

@@ -29,15 +29,14 @@ ROUTINE Tally filter_with_care(const Work *w, const Tracks *tracks, const Pass *
         const Mask turned = step_to_slot(w, walker, row, slot, WALK_FIT, active);
         if (any(turned)) restore_helix(w, walker, &before, sector, turned);
         Crossing crossing;
-        Blob blob;
         Measurement measurement;
         Real determinant;
         cross_row(w, walker, row, &crossing);
-        measure_slot(w, walker, &crossing, slot, can_be_fitted(slot), &blob, &measurement);
+        measure_slot(w, walker, &crossing, slot, can_be_fitted(slot), &measurement);
         const Real chi2 = position_chi2(&measurement.at, &crossing.at, &determinant);
         const Mask fails = can_be_fitted(slot) & (turned | (chi2 > SETTING(w, reject_chi2)));
         const Mask fits = can_be_fitted(slot) & except(fails);
-        tally.chi2 += absorb(w, walker, &crossing, &blob, &measurement, chi2, fits);
+        tally.chi2 += absorb(w, walker, &crossing, &measurement, chi2, fits);
         tally.fitted += one_if(fits);
         failures = pick_int(fits, 0, failures + one_if(fails));
         *failed_in_a_row = greater_int(*failed_in_a_row, failures);

@@ -13,6 +13,8 @@
 #define WIDEST_WINDOW 5.0f
 /* A runner-up is remembered if its gain is within this of the best. */
 #define RUNNER_UP_MARGIN 1.5f
+/* A hit is a rival of the nearest if its distance^2, in units of the window, is no more than this greater. */
+#define RIVAL_MARGIN 0.25f
 #define DOUBTFUL_GAIN 0.5f
 #define NO_GAIN (-1e9f)
 
@@ -20,79 +22,128 @@ enum { RANKED = 1 + SLOT_OTHERS };
 
 typedef struct {
     Slots slot; /* the best hit with its other parts or runners-up */
-    Real gain;
-    Mask taken; /* a sector track has the best hit */
+    Measurement measurement;
+    Real gain, chi2;
     Mask on_pads;
 } Choice;
 
 /* A chi2 as -2 log-likelihood, where one hit in fifty has three times the error. */
 INLINE Real with_tails(Real chi2) { return lesser(chi2, mad(chi2, 1.0f / 9, 11.0f)); }
 
-INLINE Real gain_of(const Position *predicted, const Measurement *measurement, const Blob *blob, Real *chi2) {
+INLINE Real gain_of(const Position *predicted, const Measurement *measurement, Real *chi2) {
     Real determinant;
     *chi2 = position_chi2(&measurement->at, predicted, &determinant);
-    const Real chance = rough_log(determinant * square(2.0f * PI_F * blob->crowding));
+    const Real chance = rough_log(determinant * square(2.0f * PI_F * measurement->crowding));
     return -0.5f * (with_tails(*chi2) + chance + measurement->oddness);
 }
 
-INLINE Window window_around(const Work *w, const Walker *walker, const Crossing *crossing, Int *first_time,
-                            Int *last_time, Mask *on_pads, Mask active) {
-    const RowGeometry *row = &w->geometry->rows[crossing->row];
-    const float sigmas = SETTING(w, search_window), steps_per_cm = STEPS_PER_PAD / row->pad_width;
-    const Real extent = pick(crossing->is_long, 0.5f, 0.0f);
-    const Real reach_y =
-        sigmas * root(mad(extent, crossing->smear_y, crossing->at.yy + crossing->error_y + WINDOW_ALLOWANCE));
-    const Real reach_z =
-        sigmas * root(mad(extent, crossing->smear_z, crossing->at.zz + crossing->error_z + WINDOW_ALLOWANCE));
-    const Real y = side_of(walker->sector) * (crossing->at.y + walker->shift_y);
-    const Int pad = to_int((y + row->half_width) * steps_per_cm),
-              pads = to_int(lesser(reach_y, WIDEST_WINDOW) * steps_per_cm);
-    const Int time = walker->time0 + ticks_at_z(w, walker->sector, crossing->at.z + walker->shift_z);
-    const Int ticks = to_int(lesser(reach_z, WIDEST_WINDOW) * (1.0f / w->drift_per_tick));
-    *on_pads = magnitude(y) < row->half_width + 0.25f * row->pad_width;
-    *first_time = time - ticks, *last_time = time + ticks;
-    return open_window(w, walker->sector * TPC_ROWS + crossing->row, *first_time, *last_time, pad - pads, pad + pads,
-                       false, active);
-}
+/* The hits nearest to a prediction. A key is a distance^2 in units of the window, with the hit's place in the window
+ * in its low bits. */
+typedef struct {
+    Int begin, keys[RANKED];
+} Nearest;
 
-/* Ranks the hits near crossing->at whose gain is above `least`. */
-ROUTINE void search_row(const Work *w, const Walker *walker, const Crossing *crossing, Real least, Mask active,
-                        Choice *choice) {
-    enum { PARTIAL = 1, WIDE = 2, TAKEN = 4, MARKS = 8 };
-    Int first_time, last_time;
-    Window window = window_around(w, walker, crossing, &first_time, &last_time, &choice->on_pads, active);
-    Real gains[RANKED];
-    Int codes[RANKED]; /* a hit's place in the window, and marks */
-    UNROLL for (int k = 0; k < RANKED; k++) gains[k] = REAL(NO_GAIN), codes[k] = INT(0);
+enum { PLACE_BITS = 31, NO_KEY = 0x7f000000 };
+
+INLINE Nearest find_nearest(const Work *w, const Walker *walker, const Crossing *crossing, Mask *on_pads, Mask active) {
+    const RowGeometry *row = &w->geometry->rows[crossing->row];
+    const float sigmas = SETTING(w, search_window);
+    const Real extent = pick(crossing->is_long, 0.5f, 0.0f);
+    const Real variance_y = mad(extent, crossing->smear_y, crossing->at.yy + crossing->error_y + WINDOW_ALLOWANCE);
+    const Real variance_z = mad(extent, crossing->smear_z, crossing->at.zz + crossing->error_z + WINDOW_ALLOWANCE);
+    const Real pads = clamp(sigmas * rough_root(variance_y), 0.1f, WIDEST_WINDOW) * row->steps_per_cm;
+    const Real ticks = clamp(sigmas * rough_root(variance_z), 0.1f, WIDEST_WINDOW) * w->ticks_per_cm;
+    const Real y = side_of(walker->sector) * (crossing->at.y + walker->shift_y);
+    const Int pad = to_int((y + row->half_width) * row->steps_per_cm), pad_reach = to_int(pads),
+              time_reach = to_int(ticks);
+    const Int time = walker->time0 + ticks_at_z(w, walker->sector, crossing->at.z + walker->shift_z);
+    *on_pads = magnitude(y) < row->half_width + 0.25f * row->pad_width;
+    Window window = open_window(w, walker->sector * TPC_ROWS + crossing->row, time - time_reach, time + time_reach,
+                                pad - pad_reach, pad + pad_reach, false, active);
+
+    const Real per_pads = rough_inverse(pads), per_ticks = rough_inverse(ticks);
+    Nearest nearest = {window.begin, {INT(NO_KEY), INT(NO_KEY), INT(NO_KEY)}};
     while (any(window.bits != 0)) {
         const Mask has = window.bits != 0;
         const Int hit = next_in_window(&window);
-        const Blob blob = read_blob_in_row(w, walker, crossing->row, hit, has);
-        const Measurement measurement = weigh_blob(w, walker, crossing, &blob);
-        Real chi2, gain = gain_of(&crossing->at, &measurement, &blob, &chi2);
-        gain = pick(has & (blob.time >= first_time) & (blob.time <= last_time) & (gain > least), gain, NO_GAIN);
-        Int code = (hit - window.begin) * MARKS + flag_if(measurement.partial, PARTIAL) +
-                   flag_if(measurement.wide, WIDE) + flag_if(blob.taken, TAKEN);
+        Int when, where;
+        gather_pairs(w->hits, hit, has, &when, &where);
+        const Real across = to_real((where & HIT_PAD) - pad) * per_pads,
+                   later = to_real((when & HIT_TIME) - time) * per_ticks;
+        const Real distance2 = mad(across, across, later * later);
+        Int key = pick_int(has & (distance2 < 0.98f), (as_int(distance2) & ~PLACE_BITS) | (hit - window.begin), NO_KEY);
         UNROLL for (int k = 0; k < RANKED; k++) {
-            const Mask better = gain > gains[k];
-            const Real other_gain = pick(better, gains[k], gain);
-            const Int other_code = pick_int(better, codes[k], code);
-            gains[k] = pick(better, gain, gains[k]), codes[k] = pick_int(better, code, codes[k]);
-            gain = other_gain, code = other_code;
+            const Int further = greater_int(key, nearest.keys[k]);
+            nearest.keys[k] = lesser_int(key, nearest.keys[k]), key = further;
         }
     }
-    const Mask found = gains[0] > NO_GAIN, split = has_flag(codes[0], PARTIAL);
-    Int info = walker->sector | flag_if(crossing->steep, SLOT_STEEP) | flag_if(split, SLOT_SPLIT) |
-               flag_if(has_flag(codes[0], WIDE), SLOT_BLURRED) | flag_if(gains[0] < DOUBTFUL_GAIN, SLOT_DOUBTFUL);
-    UNROLL for (int k = 1; k < RANKED; k++) {
-        const Mask part = split & has_flag(codes[k], PARTIAL) & (gains[k] > greater(gains[0] - 4.0f, -1.0f));
-        const Mask runner_up = except(split) & (gains[k] > gains[0] - RUNNER_UP_MARGIN);
-        info |= other_lane_bits(pick_int(found & (part | runner_up), (codes[k] >> 3) - (codes[0] >> 3), 0), k - 1);
+    return nearest;
+}
+
+/* The candidates in order of their gain. A code is a hit's place in the window, and whether it is PARTIAL. */
+typedef struct {
+    Real gains[RANKED];
+    Int codes[RANKED];
+} Ranking;
+
+enum { PARTIAL = PLACE_BITS + 1 };
+
+INLINE void rank_candidate(Ranking *ranking, Real gain, Int code) {
+    UNROLL for (int k = 0; k < RANKED; k++) {
+        const Mask better = gain > ranking->gains[k];
+        const Real other_gain = pick(better, ranking->gains[k], gain);
+        const Int other_code = pick_int(better, ranking->codes[k], code);
+        ranking->gains[k] = pick(better, gain, ranking->gains[k]),
+        ranking->codes[k] = pick_int(better, code, ranking->codes[k]);
+        gain = other_gain, code = other_code;
     }
-    choice->slot.hit = pick_int(found, window.begin + (codes[0] >> 3), NONE);
-    choice->slot.info = pick_int(found, info, 0);
-    choice->gain = gains[0];
-    choice->taken = has_flag(codes[0], TAKEN);
+}
+
+/* The other parts of the best candidate's crossing, or else its runners-up, as bits of a slot. */
+INLINE Int others_of(const Ranking *ranking) {
+    const Mask split = has_flag(ranking->codes[0], PARTIAL);
+    const Real least = pick(split, greater(ranking->gains[0] - 4.0f, -1.0f), ranking->gains[0] - RUNNER_UP_MARGIN);
+    Int info = INT(0);
+    UNROLL for (int k = 1; k < RANKED; k++) {
+        const Mask belongs = (ranking->gains[k] > least) & (except(split) | has_flag(ranking->codes[k], PARTIAL));
+        const Int distance = (ranking->codes[k] & PLACE_BITS) - (ranking->codes[0] & PLACE_BITS);
+        info |= other_lane_bits(pick_int(belongs, distance, 0), k - 1);
+    }
+    return info | flag_if(split & (info != 0), SLOT_SPLIT);
+}
+
+/* Chooses among the hits near crossing->at whose gain is above `least`. The error model is dear, so it sees only the
+ * nearest hit and its close rivals. The nearest comes last, since its measurement is mostly the one that is wanted. */
+ROUTINE void search_row(const Work *w, const Walker *walker, const Crossing *crossing, Real least, Mask active,
+                        Choice *choice) {
+    const Nearest nearest = find_nearest(w, walker, crossing, &choice->on_pads, active);
+    const Real rival = pick(crossing->is_long, 1.0f, as_real(nearest.keys[0] & ~PLACE_BITS) + RIVAL_MARGIN);
+    const Int limit = as_int(lesser(rival, 1.0f));
+    Ranking ranking = {{REAL(NO_GAIN), REAL(NO_GAIN), REAL(NO_GAIN)}, {INT(0), INT(0), INT(0)}};
+    NO_UNROLL for (int k = any(nearest.keys[2] < limit) ? 2 : any(nearest.keys[1] < limit); k >= 0; k--) {
+        const Int key = k == 0 ? nearest.keys[0] : k == 1 ? nearest.keys[1] : nearest.keys[2];
+        const Blob blob = read_blob_in_row(w, walker, crossing->row, nearest.begin + (key & PLACE_BITS), key < limit);
+        choice->measurement = weigh_blob(w, walker, crossing, &blob);
+        const Real gain = gain_of(&crossing->at, &choice->measurement, &choice->chi2);
+        rank_candidate(&ranking, pick((key < limit) & (gain > least), gain, NO_GAIN),
+                       (key & PLACE_BITS) | flag_if(choice->measurement.partial, PARTIAL));
+    }
+    const Mask found = ranking.gains[0] > NO_GAIN;
+    const Int place = ranking.codes[0] & PLACE_BITS;
+    choice->gain = ranking.gains[0];
+    choice->slot.hit = pick_int(found, nearest.begin + place, NONE);
+    choice->slot.info = INT(0);
+    if (any(nearest.keys[1] < limit)) {
+        choice->slot.info = pick_int(found, others_of(&ranking), 0);
+        if (any(found & ((place != (nearest.keys[0] & PLACE_BITS)) | has_flag(choice->slot.info, SLOT_SPLIT)))) {
+            measure_slot(w, walker, crossing, choice->slot, found, &choice->measurement);
+            gain_of(&crossing->at, &choice->measurement, &choice->chi2);
+        }
+    }
+    choice->measurement.taken &= found;
+    choice->slot.info |= walker->sector | flag_if(crossing->steep, SLOT_STEEP) |
+                         flag_if(found & choice->measurement.wide, SLOT_BLURRED) |
+                         flag_if(choice->gain < DOUBTFUL_GAIN, SLOT_DOUBTFUL);
 }
 
 /* The running score of a search in one direction. */
@@ -108,14 +159,14 @@ INLINE Trail start_trail(Int row) {
 }
 
 INLINE Real cost_of_miss(const Work *w, const Trail *trail) {
-    return SETTING(w, miss_cost) / square(trail->misses + 1.0f) + 0.12f;
+    return mad(SETTING(w, miss_cost), rough_inverse(square(trail->misses + 1.0f)), 0.12f);
 }
 
 /* Books a row. Returns the lanes for which it is the best end so far. */
 INLINE Mask extend_trail(const Work *w, Trail *trail, int32_t row, const Choice *choice, Mask active) {
     const Mask found = active & (choice->slot.hit >= 0), missed = active & except(found);
-    const Mask expected = missed & choice->on_pads & except(choice->taken);
-    const Real cost = pick(expected, cost_of_miss(w, trail), pick(choice->taken, 0.5f, 0.04f));
+    const Mask taken = choice->measurement.taken, expected = missed & choice->on_pads & except(taken);
+    const Real cost = pick(expected, cost_of_miss(w, trail), pick(taken, 0.5f, 0.04f));
     trail->score += pick(found, choice->gain, pick(missed, -cost, 0.0f));
     trail->misses = pick(found, 0.0f, trail->misses + pick(expected, 1.0f, 0.0f));
     const Mask best = found & (trail->score > trail->best);
@@ -125,9 +176,10 @@ INLINE Mask extend_trail(const Work *w, Trail *trail, int32_t row, const Choice 
 }
 
 /* Whether to look at another row: the score may recover, and the track knows where to look. */
-INLINE Mask trail_goes_on(const Work *w, const Trail *trail, const Walker *walker) {
+INLINE Mask trail_goes_on(const Work *w, const Trail *trail, const Walker *walker, float give_up) {
     const Helix *h = &walker->helix;
-    return (trail->score > trail->best - SETTING(w, give_up)) & (COV(h, P_Y, P_Y) * COV(h, P_Z, P_Z) < 4.0f) &
+    const float vaguest = SETTING(w, vaguest_search) * SETTING(w, vaguest_search);
+    return (trail->score > trail->best - give_up) & (COV(h, P_Y, P_Y) * COV(h, P_Z, P_Z) < vaguest * vaguest) &
            (COV(h, P_Y, P_Y) > 0.0f) & except(walker->timed & (magnitude(h->p[P_Z]) > w->drift_length + 3.0f));
 }
 

@@ -40,13 +40,13 @@ INLINE Slot slot_at(const TrackSet *set, const Track *track, int32_t row) {
  * larger one. Where a track lies in the pool varies from run to run, and nothing depends on it. */
 INLINE bool reserve_slots(const Work *w, Track *track) {
     const uint64_t rows = (uint64_t)max_int(track->last_row - track->first_row + 1, 0);
-    const uint64_t at = (uint64_t)w->made.first_slot + (rows ? atomic_add_wide(&w->counters->slots, rows) : 0);
+    const uint64_t at = (uint64_t)w->made.slots_used + (rows ? atomic_add_wide(&w->counters->slots, rows) : 0);
     const bool fits = at + rows <= (uint64_t)w->made.slot_capacity;
     track->slots = fits ? (int32_t)at - track->first_row : 0;
     return fits;
 }
 
-typedef struct {
+typedef struct __attribute__((aligned(8))) {
     Int hit, info;
 } Slots;
 
@@ -78,6 +78,14 @@ INLINE Mask can_be_fitted(Slots slots) { return (slots.hit >= 0) & ((slots.info 
 INLINE Slots pick_slots(Mask mask, Slots yes, Slots no) {
     const Slots slots = {pick_int(mask, yes.hit, no.hit), pick_int(mask, yes.info, no.info)};
     return slots;
+}
+
+INLINE void note_slots(Slots *to, Slots slots, Mask mask) {
+#if TPC_GPU
+    if (mask) *to = slots;
+#else
+    *to = pick_slots(mask, slots, *to);
+#endif
 }
 
 /* Stores tracks with their slots, given by row, in `made`. Those not `kept` are stored as removed. */

@@ -31,10 +31,9 @@ INLINE AnchorPoint place_anchor(const Work *w, const Walker *walker, const Ancho
     point.z = point.blob.z;
     EACH_LANE (lane) {
         if (!corrected || !LANE(live, lane)) continue;
-        float shift[3];
-        distortion_forward(w->distortion, LANE(anchor->sector, lane), LANE(anchor->row, lane), LANE(y, lane),
-                           LANE(point.z, lane), shift);
-        LANE(x, lane) += shift[0], LANE(y, lane) += shift[1], LANE(point.z, lane) += shift[2];
+        const Shift shift = shift_at(w->distortion, LANE(anchor->sector, lane), LANE(anchor->row, lane), LANE(y, lane),
+                                     LANE(point.z, lane));
+        LANE(x, lane) += shift.along[0], LANE(y, lane) += shift.along[1], LANE(point.z, lane) += shift.along[2];
     }
     const Real cosine = mad(there.cos_alpha, walker->cos_alpha, there.sin_alpha * walker->sin_alpha);
     const Real sine = mad(there.sin_alpha, walker->cos_alpha, -there.cos_alpha * walker->sin_alpha);
@@ -83,7 +82,7 @@ INLINE void guess_time0(const Work *w, Walker *walker, Real last_z) {
     const Real side = side_of(walker->sector), first = side * h->p[P_Z], last = side * last_z;
     const Real wanted = side * mad(h->p[P_TGL], arc_from_beam(w, h), -h->p[P_Z]);
     const Real allowed = clamp(wanted, -lesser(first, last), w->drift_length - greater(first, last));
-    const Int ticks = pick_int(walker->timed, 0, to_int(within(allowed * (1.0f / w->drift_per_tick), 1e8f)));
+    const Int ticks = pick_int(walker->timed, 0, to_int(within(allowed * w->ticks_per_cm, 1e8f)));
     walker->time0 += ticks;
     h->p[P_Z] = mad(side * w->drift_per_tick, to_real(ticks), h->p[P_Z]);
 }
@@ -149,9 +148,11 @@ INLINE void loosen(Helix *h, float factor, Mask mask) {
 typedef struct {
     Real x, p[PARAMETERS], variance[PARAMETERS];
     Int sector, row;
+    Real score; /* of the search up to there */
 } Bookmark;
 
-INLINE void set_bookmark(Bookmark *mark, const Walker *walker, int32_t row, Mask mask) {
+INLINE void set_bookmark(Bookmark *mark, const Walker *walker, int32_t row, Real score, Mask mask) {
+    mark->score = pick(mask, score, mark->score);
     mark->x = pick(mask, walker->helix.x, mark->x);
     mark->sector = pick_int(mask, walker->sector, mark->sector);
     mark->row = pick_int(mask, row, mark->row);
@@ -164,7 +165,7 @@ INLINE void set_bookmark(Bookmark *mark, const Walker *walker, int32_t row, Mask
 /* A bookmark at the walker's present state, in no row. */
 INLINE Bookmark first_bookmark(const Walker *walker) {
     Bookmark mark;
-    mark.x = walker->helix.x, mark.sector = walker->sector, mark.row = INT(NONE);
+    mark.x = walker->helix.x, mark.sector = walker->sector, mark.row = INT(NONE), mark.score = REAL(0.0f);
     UNROLL for (int i = 0; i < PARAMETERS; i++) mark.p[i] = walker->helix.p[i],
                                                 mark.variance[i] = COV(&walker->helix, i, i);
     return mark;

@@ -36,7 +36,7 @@ INLINE Real z_at_time(const Work *w, Int sector, Int ticks_after_collision) {
 }
 
 INLINE Int ticks_at_z(const Work *w, Int sector, Real z) {
-    return to_int(within(mad(-side_of(sector), z, w->z_at_collision) * (1.0f / w->drift_per_tick), 1e8f));
+    return to_int(within(mad(-side_of(sector), z, w->z_at_collision) * w->ticks_per_cm, 1e8f));
 }
 
 INLINE void enter_sector(const Work *w, Walker *walker, Int sector) {
@@ -51,13 +51,16 @@ ROUTINE void reckon_material(const Work *w, Walker *walker, Mask mask) {
     const Real running = square(h->p[P_QPT]), variance = COV(h, P_QPT, P_QPT);
     const Real measured = pick(variance < 0.01f * running, running, lesser(walker->qpt2, running + variance));
     const Real qpt2 = w->bend != 0.0f ? lesser(measured, 1e6f) : REAL(QPT2_WITHOUT_FIELD);
-    const Real secant2 = mad(h->p[P_TGL], h->p[P_TGL], 1.0f), per_p2 = qpt2 / secant2, secant = root(secant2);
+    const Real secant2 = mad(h->p[P_TGL], h->p[P_TGL], 1.0f), per_p2 = qpt2 * rough_inverse(secant2),
+               secant = rough_root(secant2);
     /* Ionisation relative to its minimum is about 0.3 + 0.67 / beta^2, and rises by half for fast particles. */
-    const Real per_beta2_seen = mad(walker->ionisation, 1.0f / (0.67f * SETTING(w, mip_charge)), -0.45f);
+    const Real per_beta2_seen = mad(walker->ionisation, rough_inverse(REAL(0.67f * SETTING(w, mip_charge))), -0.45f);
     const Real per_beta2 = greater(
         clamp(mad(per_p2, PION_MASS * PION_MASS, 1.0f), mad(per_beta2_seen, 0.9f, -0.7f), 1.3f * per_beta2_seen), 1.0f);
-    const Real scattering = per_beta2 * per_p2 * secant * (0.0136f * 0.0136f / SETTING(w, gas_radiation_length));
-    const Real loss = SETTING(w, gas_energy_loss) * mad(per_beta2, 0.67f, 0.4f) * secant * root(per_beta2 * per_p2);
+    const Real scattering =
+        per_beta2 * per_p2 * secant * (0.0136f * 0.0136f) * rough_inverse(REAL(SETTING(w, gas_radiation_length)));
+    const Real loss =
+        SETTING(w, gas_energy_loss) * mad(per_beta2, 0.67f, 0.4f) * secant * rough_root(per_beta2 * per_p2);
     walker->qpt2 = pick(mask, qpt2, walker->qpt2);
     walker->scattering = pick(mask, lesser(scattering, 1e-2f), walker->scattering);
     walker->loss = pick(mask, lesser(loss, 1e-2f), walker->loss);
@@ -130,19 +133,28 @@ ROUTINE Mask step_to(const Work *w, Walker *walker, Real x, Int sector, WalkMode
     return turned | turned_at_border;
 }
 
+typedef struct {
+    float along[3];
+} Shift;
+
+SELDOM Shift shift_at(const TpcDistortion *distortion, int32_t sector, int32_t row, float y, float z) {
+    Shift shift;
+    distortion_forward(distortion, sector, row, y, z, shift.along);
+    return shift;
+}
+
 /* Finds where the track appears in a distorted row. The last row's answer is close, so one iteration does. */
 ROUTINE void update_shift(const Work *w, Walker *walker, int32_t row, Mask active) {
     const Helix *h = &walker->helix;
     Real shift[3] = {REAL(0.0f), REAL(0.0f), REAL(0.0f)};
     EACH_LANE (lane) {
         if (!LANE(active, lane)) continue;
-        float found[3];
-        distortion_forward(w->distortion, LANE(walker->sector, lane), row, LANE(h->p[P_Y] + walker->shift_y, lane),
-                           LANE(h->p[P_Z] + walker->shift_z, lane), found);
-        UNROLL for (int axis = 0; axis < 3; axis++) LANE(shift[axis], lane) = found[axis];
+        const Shift found = shift_at(w->distortion, LANE(walker->sector, lane), row,
+                                     LANE(h->p[P_Y] + walker->shift_y, lane), LANE(h->p[P_Z] + walker->shift_z, lane));
+        UNROLL for (int axis = 0; axis < 3; axis++) LANE(shift[axis], lane) = found.along[axis];
     }
     const Real snp = within(mad(0.5f * w->bend * h->p[P_QPT], shift[0], h->p[P_SNP]), SETTING(w, max_snp));
-    const Real arc = shift[0] / cosine_from(snp);
+    const Real arc = shift[0] * rough_inverse_root(mad(-snp, snp, 1.0f));
     walker->shift_y = pick(active, mad(snp, arc, -shift[1]), walker->shift_y);
     walker->shift_z = pick(active, mad(h->p[P_TGL], arc, -shift[2]), walker->shift_z);
 }
@@ -153,10 +165,9 @@ INLINE Mask step_to_row(const Work *w, Walker *walker, int32_t row, Int sector, 
     const Mask changes = active & (sector != walker->sector);
     if (row % (mode == WALK_FOLLOW ? 4 : 8) == 0) reckon_material(w, walker, active);
     const Mask turned = step_to(w, walker, REAL(geometry->x), sector, mode, active);
-    if (w->distortion) {
-        if (any(changes)) update_shift(w, walker, row, changes);
-        update_shift(w, walker, row, active);
-    }
+    /* In a new sector the shift starts further off, and gets a second round. */
+    for (int round = 0; w->distortion && round < 2 && any(round ? changes : active); round++)
+        update_shift(w, walker, row, round ? changes : active);
     if (mode != WALK_FIT) {
         /* Distortion that was left uncorrected bends a track's image, and breaks it at sector borders. */
         const float turn = SETTING(w, search_slack) * geometry->slack, jump = 100.0f * turn;

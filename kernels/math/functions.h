@@ -20,6 +20,19 @@ INLINE Real angle_of(Real y, Real x) {
     return pick(x < 0.0f, sign_of(y) * PI_F - angle, angle);
 }
 
+/* 1 / a and 1 / sqrt(a) of a positive number, to within 0.3%: a guess from the bits, and one Newton step. A GPU
+ * takes a dozen instructions and a branch for the exact ones, which the error model does not need. */
+INLINE Real rough_inverse(Real a) {
+    const Real guess = as_real(0x7ef311c7 - (as_int(a) & 0x7fffffff));
+    return guess * mad(-a, guess, 2.0013f);
+}
+
+INLINE Real rough_inverse_root(Real a) {
+    const Real guess = as_real(0x5f375a86 - ((as_int(a) & 0x7fffffff) >> 1));
+    return guess * mad(-0.5f * a * guess, guess, 1.5009f);
+}
+
+INLINE Real rough_root(Real a) { return a * rough_inverse_root(a); }
 INLINE Real cosine_from(Real sine) { return root(mad(-sine, sine, 1.0f)); }
 INLINE Real within(Real a, float limit) { return clamp(a, -limit, limit); }
 INLINE Mask is_finite(Real a) { return magnitude(a) < 1e30f; }

@@ -41,9 +41,10 @@ INLINE Real helix_move(Helix *h, Real dx, Real bend, float max_snp, Mask *turned
     const Real curvature = bend * h->p[P_QPT], s0 = h->p[P_SNP], unlimited = mad(curvature, dx, s0);
     const Real s1 = within(unlimited, max_snp), c0 = cosine_from(s0), c1 = cosine_from(s1);
     const Real c_sum = c0 + c1, c_product = c0 * c1, inverse = 1.0f / (c_sum * c_product);
-    const Real per_sum = inverse * c_product, slope = (s0 + s1) * per_sum, dy = slope * dx;
-    const Real chord = dx * root(mad(slope, slope, 1.0f));
-    const Real arc = chord * mad(lesser(square(curvature * chord), 4.0f), 1.0f / 24, 1.0f);
+    const Real per_sum = inverse * c_product, dy = (s0 + s1) * per_sum * dx;
+    /* The two tangents, up to where they meet, are a little longer than the arc. */
+    const Real tangents = 2.0f * dx * per_sum;
+    const Real arc = tangents * mad(lesser(square(curvature * tangents), 2.0f), -1.0f / 12, 1.0f);
     const Real y_by_snp = dx * mad(s0, s1, 1.0f + c_product) * inverse;
     const Real z_by_snp = h->p[P_TGL] * dy * inverse * c_sum, snp_by_qpt = bend * dx;
 
@@ -95,7 +96,7 @@ INLINE Position helix_position(const Helix *h) {
 INLINE Real position_chi2(const Position *a, const Position *b, Real *determinant) {
     const Real dy = a->y - b->y, dz = a->z - b->z, yy = a->yy + b->yy, yz = a->yz + b->yz, zz = a->zz + b->zz;
     *determinant = greater(mad(yy, zz, -yz * yz), 1e-12f);
-    return mad(dy, mad(dy, zz, -2.0f * dz * yz), dz * dz * yy) / *determinant;
+    return mad(dy, mad(dy, zz, -2.0f * dz * yz), dz * dz * yy) * rough_inverse(*determinant);
 }
 
 /* Filters the lanes of `mask` with a measurement, and gives their chi2. */

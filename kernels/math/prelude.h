@@ -8,14 +8,19 @@
 #define TPC_GPU 1
 #define INLINE static __device__ __forceinline__
 #define ROUTINE static __device__ __forceinline__
+#define SELDOM static __device__ __attribute__((noinline))
 #define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
 #else
 #include <math.h>
 #define TPC_GPU 0
 #define INLINE static inline __attribute__((always_inline, unused))
 /* A large function that the CPU had better call than copy. */
 #define ROUTINE static __attribute__((noinline, unused))
+/* One that most runs never call, and that a GPU too keeps out of the way. */
+#define SELDOM ROUTINE
 #define UNROLL _Pragma("GCC unroll 16")
+#define NO_UNROLL _Pragma("GCC unroll 1")
 #endif
 #define KERNEL INLINE void
 
@@ -31,6 +36,31 @@ typedef union {
 } FloatBits;
 INLINE int32_t float_bits(float value) { return (FloatBits){.value = value}.bits; }
 INLINE float bits_float(int32_t bits) { return (FloatBits){.bits = bits}.value; }
+#endif
+
+/* The sum of `value` over the members of a team that come before this one; `all` gets the sum over every member.
+ * They must all call it together. */
+enum { GPU_TEAM_SIZE = 32, TEAM_SIZE = TPC_GPU ? GPU_TEAM_SIZE : 1 };
+#if TPC_GPU
+#ifdef __HIPCC__
+#define TEAM_SHUFFLE(kind, value, source) kind(value, source, TEAM_SIZE)
+#else
+#define TEAM_SHUFFLE(kind, value, source) kind##_sync(0xffffffff, value, source)
+#endif
+INLINE int32_t team_prefix(int32_t value, int32_t member, int32_t *all) {
+    int32_t sum = value;
+    UNROLL for (int distance = 1; distance < TEAM_SIZE; distance *= 2) {
+        const int32_t earlier = TEAM_SHUFFLE(__shfl_up, sum, distance);
+        sum += member >= distance ? earlier : 0;
+    }
+    *all = TEAM_SHUFFLE(__shfl, sum, TEAM_SIZE - 1);
+    return sum - value;
+}
+#else
+INLINE int32_t team_prefix(int32_t value, int32_t member, int32_t *all) {
+    *all = value;
+    return member;
+}
 #endif
 
 /* Atomics are integer only, and their results never depend on the order of arrival. */

@@ -4,8 +4,6 @@
 
 #include "fit/slots.h"
 
-KERNEL mark_first_pieces(const Work *w, int32_t piece) { w->offsets[piece] = w->previous[piece] == NONE; }
-
 /* The rows, score and time of the track that starts with `first`. */
 INLINE Track outline_of(const Work *w, int32_t first) {
     Track track = w->tracks.at[first];
@@ -19,11 +17,21 @@ INLINE Track outline_of(const Work *w, int32_t first) {
     return track;
 }
 
-/* Where two pieces have a hit in the same row, the inner piece's stays. */
+KERNEL mark_first_pieces(const Work *w, int32_t piece) {
+    w->offsets[piece] = w->previous[piece] == NONE;
+    if (w->previous[piece] != NONE || w->next[piece] == NONE) return;
+    const Track track = outline_of(w, piece);
+    atomic_add_wide(&w->counters->slots, (uint64_t)(track.last_row - track.first_row + 1));
+}
+
+/* `made` shares its pool with `tracks`, so a piece that merges with none keeps its slots. Where two pieces have a hit
+ * in the same row, the inner piece's stays. */
 KERNEL collect_tracks(const Work *w, int32_t first) {
     if (w->previous[first] != NONE) return;
-    Track track = outline_of(w, first);
-    if (!reserve_slots(w, &track)) return;
+    for (int32_t index = first; index != NONE && w->collected_of; index = w->next[index])
+        w->collected_of[index] = (uint32_t)w->offsets[first];
+    Track track = w->made.at[w->offsets[first]] = outline_of(w, first);
+    if (w->next[first] == NONE || !reserve_slots(w, &track)) return;
     int32_t written = track.first_row;
     track.hits = 0;
     for (int32_t index = first; index != NONE; index = w->next[index]) {
@@ -36,7 +44,6 @@ KERNEL collect_tracks(const Work *w, int32_t first) {
             track.hits += slot.hit != NONE;
         }
         written = piece.last_row + 1;
-        if (w->collected_of) w->collected_of[index] = (uint32_t)w->offsets[first];
     }
     w->made.at[w->offsets[first]] = track;
 }

@@ -14,7 +14,7 @@
  * no more. What remains is that each must lie on its own side. Gives the residual in z and the ticks to add. */
 INLINE Real meet_at_electrode(const Work *w, Real side, Real first_end_z, Real first_z, Real second_z, Int *ticks) {
     const Real moved = 0.5f * (second_z - first_z);
-    *ticks = to_int(within(side * moved * (1.0f / w->drift_per_tick), 1e8f));
+    *ticks = to_int(within(side * moved * w->ticks_per_cm, 1e8f));
     return 2.0f * greater(greater(-side * (first_end_z + moved), side * (first_z + moved)), 0.0f);
 }
 

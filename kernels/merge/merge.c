@@ -58,14 +58,18 @@ static void collect(Chain *chain) {
     const int32_t pieces = w->tracks.count;
     TAKE(chain, offsets, pieces + 1);
     if (wants_history(chain)) TAKE(chain, collected_of, pieces);
+    clear_counters(chain);
     LAUNCH(chain, mark_first_pieces, pieces);
     const int32_t tracks = device_scan(chain->device, w->offsets, pieces);
-    const int64_t gaps = (int64_t)(pieces - tracks) * w->settings.merge_gap;
-    const TrackSet collected =
-        make_tracks(chain, KERNEL_collect_tracks, pieces, tracks, w->tracks.slot_capacity + gaps);
+    const int64_t slots = (int64_t)read_counters(chain).slots;
+    TrackSet collected = w->tracks;
+    collected.at = NULL, collected.count = collected.capacity = 0;
+    reserve_tracks(chain, &collected, tracks, collected.slots_used + slots);
+    w->tracks.slots = collected.slots;
+    append_tracks(chain, &collected, KERNEL_collect_tracks, pieces, tracks, slots);
     if (wants_history(chain)) chain->result->history.collected_of = EXPORT(chain, collected_of, pieces);
     RELEASE(chain, offsets);
-    release_tracks(chain, &w->tracks);
+    RELEASE(chain, tracks.at);
     w->tracks = collected;
 }
 

@@ -31,6 +31,8 @@ enum { CHARGE_ZERO = 129 << 23, CHARGE_STEP_BITS = 21, CROWDING_ZERO = 119 << 23
 
 #define DECODE_LOGARITHM(code, zero, step_bits) as_real(((code) << (step_bits)) + ((zero) + (1 << ((step_bits)-1))))
 
+INLINE int32_t cluster_time(const TpcCluster *cluster) { return (int32_t)(cluster->time_flags & HIT_TIME); }
+
 INLINE int32_t encode_logarithm(float value, int32_t zero, int step_bits, int32_t last_code) {
     const int32_t above = float_bits(value) - zero;
     return above < 0 ? 0 : min_int(above >> step_bits, last_code);

@@ -5,39 +5,51 @@
 /* Cells are one time bin wide, or wider if there would be more than so many for each hit. */
 enum { FINEST_CELL_SHIFT = 6, CELLS_PER_HIT = 3, MOST_CELLS = 1 << 30 };
 
-static void lay_out_cells(Chain *chain) {
-    Work *w = &chain->work;
-    clear_counters(chain);
-    LAUNCH(chain, find_time_range, (w->hit_count + TIME_RANGE_BATCH - 1) / TIME_RANGE_BATCH);
-    const Counters range = read_counters(chain);
-    w->first_time = min_int(HIT_TIME - range.negated_first_time, range.last_time);
+/* The cells span the times of each plane's first and last cluster. If clusters are unsorted, that is a sample; the
+ * layout decides only the speed. */
+static void lay_out_cells(Work *w, const TpcEvent *event) {
+    int32_t first = HIT_TIME, last = 0;
+    for (const uint32_t *start = event->plane_start; start < event->plane_start + TPC_PLANES; start++) {
+        if (start[0] == start[1]) continue;
+        const int32_t a = cluster_time(&event->clusters[start[0]]), b = cluster_time(&event->clusters[start[1] - 1]);
+        first = min_int(first, min_int(a, b)), last = max_int(last, max_int(a, b));
+    }
+    w->first_time = min_int(first, last);
     for (w->cell_shift = FINEST_CELL_SHIFT;; w->cell_shift++) {
-        w->cells = ((range.last_time - w->first_time) >> w->cell_shift) + 1;
+        w->cells = ((last - w->first_time) >> w->cell_shift) + 1;
         const int64_t cells = (int64_t)w->cells * TPC_PLANES;
         if (w->cells == 1 || (cells <= (int64_t)CELLS_PER_HIT * w->hit_count && cells <= MOST_CELLS)) return;
     }
 }
 
-void prepare_hits(Chain *chain, const TpcEvent *event) {
+static void sort_arrived_hits(Chain *chain) {
+    Work *w = &chain->work;
+    int32_t end_plane;
+    device_planes(chain->device, &w->first_plane, &end_plane);
+    device_stage(chain->device, "prepare");
+    LAUNCH(chain, count_cells, w->hit_count);
+    LAUNCH(chain, sum_cells, end_plane - w->first_plane);
+    LAUNCH(chain, fill_cells, w->hit_count);
+    LAUNCH(chain, pack_hits, w->hit_count);
+    LAUNCH(chain, measure_crowding, w->hit_count);
+}
+
+void prepare_hits(Chain *chain, const TpcEvent *event, bool link) {
     Work *w = &chain->work;
     const int32_t hits = w->hit_count = (int32_t)event->plane_start[TPC_PLANES];
     w->plane_start = device_import(chain->device, "plane starts", event->plane_start, TPC_PLANES + 1, sizeof(int32_t));
+    w->clusters = device_import_clusters(chain->device, event);
+    lay_out_cells(w, event);
+    TAKE_FILLED(chain, cell_start, cell_entries(w), 0);
     TAKE(chain, hits, hits + HIT_PADDING);
     TAKE(chain, cluster_of, hits);
     TAKE(chain, charges, hits);
-    w->clusters = device_import(chain->device, "clusters", event->clusters, (uint64_t)hits, sizeof(TpcCluster));
-    lay_out_cells(chain);
-
-    const int32_t cells = w->cells * TPC_PLANES;
-    TAKE_FILLED(chain, cell_start, cells + 1, 0);
-    TAKE(chain, place_in_cell, hits);
-    TAKE(chain, cell_members, hits);
-    LAUNCH(chain, count_cells, hits);
-    device_scan(chain->device, w->cell_start, cells);
-    LAUNCH(chain, fill_cells, hits);
-    LAUNCH(chain, pack_hits, hits);
-    LAUNCH(chain, measure_crowding, hits);
-    RELEASE(chain, place_in_cell);
-    RELEASE(chain, cell_members);
+    /* A part's links take the place of its sort's scratch. */
+    w->place_in_cell = TAKE(chain, link_up, hits);
+    w->cell_members = TAKE(chain, link_down, hits);
+    while (device_next_planes(chain->device)) {
+        sort_arrived_hits(chain);
+        if (link) link_arrived_hits(chain);
+    }
     RELEASE(chain, clusters);
 }

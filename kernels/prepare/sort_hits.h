@@ -10,26 +10,24 @@
 
 enum { CROWDING_REACH = 10 };
 
-INLINE int32_t cluster_time(const TpcCluster *cluster) { return (int32_t)(cluster->time_flags & HIT_TIME); }
-
 INLINE int32_t cell_of(const Work *w, int32_t plane, const TpcCluster *cluster) {
-    return plane * w->cells + ((cluster_time(cluster) - w->first_time) >> w->cell_shift);
-}
-
-KERNEL find_time_range(const Work *w, int32_t batch) {
-    int32_t first = HIT_TIME, last = 0;
-    for (int32_t i = batch * TIME_RANGE_BATCH; i < min_int(w->hit_count, (batch + 1) * TIME_RANGE_BATCH); i++) {
-        first = min_int(first, cluster_time(&w->clusters[i]));
-        last = max_int(last, cluster_time(&w->clusters[i]));
-    }
-    Counters *counters = w->counters;
-    if (last > atomic_peek(&counters->last_time)) atomic_max(&counters->last_time, last);
-    if (HIT_TIME - first > atomic_peek(&counters->negated_first_time))
-        atomic_max(&counters->negated_first_time, HIT_TIME - first);
+    const int32_t cell = (cluster_time(cluster) - w->first_time) >> w->cell_shift;
+    return plane * (w->cells + 1) + max_int(0, min_int(cell, w->cells - 1));
 }
 
 KERNEL count_cells(const Work *w, int32_t plane, int32_t cluster) {
     w->place_in_cell[cluster] = atomic_add(&w->cell_start[cell_of(w, plane, &w->clusters[cluster])], 1);
+}
+
+/* Turns the counts of one plane's cells into the hits at which they start. */
+KERNEL sum_cells(const Work *w, int32_t item, int32_t member) {
+    const int32_t plane = w->first_plane + item;
+    int32_t *cells = &w->cell_start[(int64_t)plane * (w->cells + 1)], start = w->plane_start[plane], all;
+    for (int32_t first = 0; first <= w->cells; first += TEAM_SIZE, start += all) {
+        const bool exists = first + member <= w->cells;
+        const int32_t before = team_prefix(exists ? cells[first + member] : 0, member, &all);
+        if (exists) cells[first + member] = start + before;
+    }
 }
 
 KERNEL fill_cells(const Work *w, int32_t plane, int32_t cluster) {

@@ -31,10 +31,10 @@ INLINE Int first_hit_from(const Work *w, Int low, Int high, Int time, Mask mask)
 /* Bounds are inclusive, in ticks and in pads * 64. With `free_only`, taken hits are left out. */
 ROUTINE Window open_window(const Work *w, Int plane, Int first_time, Int last_time, Int first_pad, Int last_pad,
                            bool free_only, Mask mask) {
-    const Int first_cell = clamp_int((first_time - w->first_time) >> w->cell_shift, 0, w->cells);
-    const Int end_cell = clamp_int(((last_time - w->first_time) >> w->cell_shift) + 1, 0, w->cells);
-    Int begin = load_ints(w->cell_start, plane * w->cells + first_cell, mask);
-    Int end = load_ints(w->cell_start, plane * w->cells + end_cell, mask);
+    const Int first_cell = clamp_int((first_time - w->first_time) >> w->cell_shift, 0, w->cells - 1);
+    const Int end_cell = clamp_int(((last_time - w->first_time) >> w->cell_shift) + 1, 1, w->cells);
+    Int begin = load_ints(w->cell_start, plane * (w->cells + 1) + first_cell, mask);
+    Int end = load_ints(w->cell_start, plane * (w->cells + 1) + end_cell, mask);
     const Mask crowded = end - begin > WINDOW_HITS;
     if (any(crowded)) {
         begin = first_hit_from(w, begin, end, first_time, crowded);

@@ -21,9 +21,11 @@ static void settle_ambiguities(Chain *chain) {
     rank_by_quality(chain);
     w->bid_base = 1 + SLOT_OTHERS * tracks;
     TAKE_FILLED(chain, claims, w->hit_count, 0);
+    order_by_place(chain);
     LAUNCH(chain, claim_hits, tracks);
+    LAUNCH(chain, mark_losses, tracks);
+    RELEASE(chain, order);
     LAUNCH(chain, remove_clones, tracks);
-    if (w->settings.rebuild_rounds > 1) LAUNCH(chain, claim_runners_up, tracks);
     LAUNCH(chain, settle_hits, tracks);
     RELEASE(chain, claims);
     RELEASE(chain, rank);
@@ -37,8 +39,8 @@ void rebuild_tracks_and_settle(Chain *chain) {
         return;
     }
     order_by_rows(chain);
-    const TrackSet rebuilt = make_tracks(chain, KERNEL_rebuild_tracks, tracks, tracks,
-                                         w->tracks.slot_capacity + (int64_t)tracks * ROWS_GAINED);
+    const TrackSet rebuilt =
+        make_tracks(chain, KERNEL_rebuild_tracks, tracks, tracks, w->tracks.slots_used + (int64_t)tracks * ROWS_GAINED);
     RELEASE(chain, order);
     w->before = w->tracks, w->tracks = rebuilt;
 

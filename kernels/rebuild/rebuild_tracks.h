@@ -17,7 +17,6 @@ typedef struct {
     Int first, last; /* the rows of the old hits that can be fitted */
     Walker walker;
     Bookmark turn;
-    Real turn_score;
 } Rebuild;
 
 /* `by_row` gets the sector of every row on the way, so that the way back takes the same. */
@@ -37,30 +36,29 @@ INLINE Trail sweep_outward(const Work *w, Rebuild *r, Slots *by_row, Forecast *f
         if (any(beyond)) {
             Choice choice;
             search_row(w, walker, &crossing, -cost_of_miss(w, &trail), beyond, &choice);
-            choice.taken = everywhere(false);
             slot = pick_slots(beyond, choice.slot, slot);
             marks |= extend_trail(w, &trail, row, &choice, beyond) & except(crossing.steep);
         }
         absorb_slot(w, walker, &crossing, slot, can_be_fitted(slot) & except(turned));
         by_row[row].hit = slot.hit, by_row[row].info = (slot.info & ~SLOT_SECTOR) | walker->sector;
-        if (any(marks)) {
-            set_bookmark(&r->turn, walker, row, marks);
-            r->turn_score = pick(marks, trail.score, r->turn_score);
-        }
+        if (any(marks)) set_bookmark(&r->turn, walker, row, trail.score, marks);
         const Mask may_go_on = everywhere(SETTING(w, rebuild_outward)) | (row < r->old.last_row);
-        alive &= (row < r->last) | (may_go_on & trail_goes_on(w, &trail, walker));
+        alive &= (row < r->last) | (may_go_on & trail_goes_on(w, &trail, walker, SETTING(w, rebuild_give_up)));
     }
     return trail;
 }
 
 /* Undoes the attachment steps that are switched off. */
-INLINE void apply_switches(const Work *w, const Rebuild *r, int32_t row, Choice *choice, Mask active) {
+INLINE void apply_switches(const Work *w, const Rebuild *r, const Crossing *crossing, Choice *choice, Mask active) {
     if (SETTING(w, rebuild_replace) && SETTING(w, rebuild_fill)) return;
+    const int32_t row = crossing->row;
     const Slots old = load_slots(&w->tracks, &r->old, INT(row), active);
     const Mask inside = active & (row >= r->old.first_row) & (row <= r->old.last_row);
     const Mask stays = inside & (pick_int(old.hit >= 0, SETTING(w, rebuild_replace), SETTING(w, rebuild_fill)) == 0);
     choice->slot = pick_slots(stays, old, choice->slot);
-    choice->gain = greater(choice->gain, 0.0f);
+    measure_slot(w, &r->walker, crossing, choice->slot, choice->slot.hit >= 0, &choice->measurement);
+    choice->measurement.taken &= choice->slot.hit >= 0;
+    choice->gain = pick(stays, gain_of(&crossing->at, &choice->measurement, &choice->chi2), choice->gain);
 }
 
 INLINE Trail sweep_inward(const Work *w, Rebuild *r, Slots *by_row, const Forecast *forecasts, Mask alive) {
@@ -79,13 +77,12 @@ INLINE Trail sweep_inward(const Work *w, Rebuild *r, Slots *by_row, const Foreca
         cross_row(w, walker, row, &crossing);
         crossing.at = interpolate(&crossing.at, &forecasts[row], inside);
         search_row(w, walker, &crossing, pick(inside, LEAST_GAIN_INSIDE, -cost_of_miss(w, &trail)), active, &choice);
-        choice.taken = everywhere(false);
-        apply_switches(w, r, row, &choice, active);
-        absorb_slot(w, walker, &crossing, choice.slot, can_be_fitted(choice.slot) & except(turned));
-        by_row[row] = pick_slots(active, choice.slot, by_row[row]);
+        apply_switches(w, r, &crossing, &choice, active);
+        absorb(w, walker, &crossing, &choice.measurement, choice.chi2, can_be_fitted(choice.slot) & except(turned));
+        note_slots(&by_row[row], choice.slot, active);
         extend_trail(w, &trail, row, &choice, active);
         const Mask may_go_on = everywhere(SETTING(w, rebuild_inward)) | (row > r->old.first_row);
-        alive &= (row > r->first) | (may_go_on & trail_goes_on(w, &trail, walker));
+        alive &= (row > r->first) | (may_go_on & trail_goes_on(w, &trail, walker, SETTING(w, rebuild_give_up)));
     }
     return trail;
 }
@@ -97,14 +94,14 @@ KERNEL rebuild_tracks(const Work *w, Int item, Mask live) {
     Forecast forecasts[TPC_ROWS];
     r.old = load_tracks(&w->tracks, index, live);
     const Mask started = start_fit(w, &r.old, live, &r.walker, &r.first, &r.last);
-    r.turn = first_bookmark(&r.walker), r.turn_score = REAL(0.0f);
+    r.turn = first_bookmark(&r.walker);
     const Trail outward = sweep_outward(w, &r, by_row, forecasts, started);
     return_to_bookmark(w, &r.walker, &r.turn, LOOSE_START);
     const Trail inward = sweep_inward(w, &r, by_row, forecasts, started);
 
     Tracks rebuilt = r.old;
     rebuilt.first_row = inward.best_row, rebuilt.last_row = outward.best_row;
-    rebuilt.score = inward.best + (outward.best - r.turn_score);
+    rebuilt.score = inward.best + (outward.best - r.turn.score);
     rebuilt.time0 = r.walker.time0;
     store_tracks(w, index, &rebuilt, by_row,
                  started & (rebuilt.first_row < rebuilt.last_row) & (rebuilt.score >= SETTING(w, min_score)), live);

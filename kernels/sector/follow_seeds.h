@@ -11,33 +11,30 @@
 enum { RETURN_ROWS = 30 };
 #define FOLLOW_LOOSENESS 2.0f
 
-/* Follows from the row `from` in steps of `step`, and notes each row's slot. With a bookmark, sets it for the way
- * back, and `marked_score` to the score there. */
-INLINE void follow(const Work *w, Walker *walker, Int from, int32_t step, Mask alive, Trail *trail, Slots *by_row,
-                   Bookmark *mark, Real *marked_score) {
+/* Follows from the row `from` in steps of `step`, and notes each row's slot. On the way out it sets the bookmark for
+ * the way back. */
+INLINE Trail follow(const Work *w, Walker *walker, Int from, int32_t step, Mask alive, Slots *by_row, Bookmark *mark) {
+    Trail trail = start_trail(INT(step > 0 ? NONE : TPC_ROWS));
     const int32_t first = step * smallest(pick_int(alive, from * step, TPC_ROWS));
     for (int32_t row = first; row >= 0 && row < TPC_ROWS && any(alive); row += step) {
         const Mask started = (row - from) * step >= 0;
-        const Int sector = sector_ahead(walker, REAL(w->geometry->rows[row].x));
-        if (!SETTING(w, follow_across_sectors)) alive &= except(started & (sector != walker->sector) & (row != from));
-        alive &= except(
-            step_to_row(w, walker, row, pick_int(row == from, walker->sector, sector), WALK_FOLLOW, alive & started));
+        const Int sector = pick_int(row == from, walker->sector, sector_ahead(walker, REAL(w->geometry->rows[row].x)));
+        if (!SETTING(w, follow_across_sectors)) alive &= except(started & (sector != walker->sector));
+        alive &= except(step_to_row(w, walker, row, sector, WALK_FOLLOW, alive & started));
         const Mask active = alive & started;
         Crossing crossing;
         Choice choice;
         cross_row(w, walker, row, &crossing);
-        search_row(w, walker, &crossing, -cost_of_miss(w, trail), active, &choice);
-        choice.slot.hit = pick_int(choice.taken, NONE, choice.slot.hit);
-        absorb_slot(w, walker, &crossing, choice.slot, can_be_fitted(choice.slot));
-        by_row[row] = mark ? choice.slot : pick_slots(active, choice.slot, by_row[row]);
-        const Mask best = extend_trail(w, trail, row, &choice, active);
-        const Mask marks = best & except(crossing.steep) & (row <= from + RETURN_ROWS);
-        if (mark && any(marks)) {
-            set_bookmark(mark, walker, row, marks);
-            *marked_score = pick(marks, trail->score, *marked_score);
-        }
-        alive &= except(started) | trail_goes_on(w, trail, walker);
+        search_row(w, walker, &crossing, -cost_of_miss(w, &trail), active, &choice);
+        choice.slot.hit = pick_int(choice.measurement.taken, NONE, choice.slot.hit);
+        absorb(w, walker, &crossing, &choice.measurement, choice.chi2, can_be_fitted(choice.slot));
+        note_slots(&by_row[row], choice.slot, active);
+        const Mask marks =
+            extend_trail(w, &trail, row, &choice, active) & except(crossing.steep) & (row <= from + RETURN_ROWS);
+        if (step > 0 && any(marks)) set_bookmark(mark, walker, row, trail.score, marks);
+        alive &= except(started) | trail_goes_on(w, &trail, walker, SETTING(w, follow_give_up));
     }
+    return trail;
 }
 
 KERNEL follow_seeds(const Work *w, Int item, Mask live) {
@@ -53,23 +50,18 @@ KERNEL follow_seeds(const Work *w, Int item, Mask live) {
 
     Slots by_row[TPC_ROWS];
     Bookmark mark = first_bookmark(&walker);
-    Real marked_score = REAL(0.0f);
-    Trail outward = start_trail(INT(NONE));
-    follow(w, &walker, anchors[0].row, 1, live, &outward, by_row, &mark, &marked_score);
-
-    const Mask returns = live & (mark.row >= anchors[0].row + 2);
-    Trail inward = start_trail(INT(TPC_ROWS));
-    return_to_bookmark(w, &walker, &mark, FOLLOW_LOOSENESS);
-    follow(w, &walker, mark.row, -1, returns, &inward, by_row, NULL, NULL);
-
-    const Tracks tracks = {INT(0),
-                           inward.best_row,
-                           outward.best_row,
-                           INT(0),
-                           INT(0),
-                           INT(w->continuous ? 0 : TRACK_TIMED),
-                           inward.best + (outward.best - marked_score)};
-    store_tracks(w, item, &tracks, by_row, returns & (tracks.last_row - tracks.first_row + 1 >= w->min_won), live);
+    Tracks tracks = {INT(0), INT(0), INT(0), INT(0), INT(0), INT(w->continuous ? 0 : TRACK_TIMED), REAL(0.0f)};
+    Mask alive = live;
+    NO_UNROLL for (int32_t step = 1; step >= -1; step -= 2) {
+        const Trail trail = follow(w, &walker, step > 0 ? anchors[0].row : mark.row, step, alive, by_row, &mark);
+        tracks.score += trail.best;
+        tracks.first_row = trail.best_row;
+        if (step < 0) break;
+        tracks.last_row = trail.best_row, tracks.score -= mark.score;
+        alive &= mark.row >= anchors[0].row + 2;
+        return_to_bookmark(w, &walker, &mark, FOLLOW_LOOSENESS);
+    }
+    store_tracks(w, item, &tracks, by_row, alive & (tracks.last_row - tracks.first_row + 1 >= w->min_won), live);
 }
 
 #endif

@@ -20,9 +20,9 @@ typedef struct {
 
 INLINE Neighbours find_neighbours(const Work *w, int32_t plane, int step, Real y, Int time, Mask mask) {
     const RowGeometry *own = &w->geometry->rows[plane % TPC_ROWS], *row = own + step;
-    const float dx = row->x - own->x, steps_per_cm = STEPS_PER_PAD / row->pad_width;
+    const float dx = row->x - own->x, steps_per_cm = row->steps_per_cm;
     const float reach_y = fabsf(dx) * w->max_slope_y, reach_z = fabsf(dx) * w->max_slope_z;
-    const Int ticks = to_int(REAL(reach_z / w->drift_per_tick));
+    const Int ticks = to_int(REAL(reach_z * w->ticks_per_cm));
     Neighbours near;
     near.window = open_window(w, INT(plane + step), time - ticks, time + ticks,
                               to_int((y + (row->half_width - reach_y)) * steps_per_cm),
@@ -63,8 +63,8 @@ KERNEL link_hits(const Work *w, int32_t plane, Int hit, Mask live) {
             Int down, up;
             Real in_y, in_z, out_y, out_z;
             const Mask has_down = next_slopes(w, &below, &below.window, time, &down, &in_y, &in_z);
-            const Real weight_y = lever * lever / mad(square(in_y), LINK_SLOPE_VARIANCE, LINK_VARIANCE);
-            const Real weight_z = lever * lever / mad(square(in_z), LINK_SLOPE_VARIANCE, LINK_VARIANCE);
+            const Real weight_y = lever * lever * rough_inverse(mad(square(in_y), LINK_SLOPE_VARIANCE, LINK_VARIANCE));
+            const Real weight_z = lever * lever * rough_inverse(mad(square(in_z), LINK_SLOPE_VARIANCE, LINK_VARIANCE));
             const Real base = lesser(LINK_SLOPE_COST * mad(in_y, in_y, in_z * in_z), 4.0f);
             Window rest = {above.window.begin, pick_int(has_down, above.window.bits, 0)};
             while (any(rest.bits != 0)) {
@@ -81,7 +81,8 @@ KERNEL link_hits(const Work *w, int32_t plane, Int hit, Mask live) {
     store_ints(w->link_down, hit, best_down, live);
 }
 
-KERNEL keep_mutual_links(const Work *w, int32_t hit) {
+KERNEL keep_mutual_links(const Work *w, int32_t plane, int32_t hit) {
+    (void)plane;
     const int32_t up = w->link_up[hit];
     if (up != NONE && w->link_down[up] != hit) w->link_up[hit] = NONE;
 }
@@ -92,7 +93,7 @@ KERNEL find_chains(const Work *w, int32_t plane, int32_t hit) {
     if (next == NONE || w->link_up[w->link_down[hit]] == hit) return;
     for (int length = 2; length < SETTING(w, seed_hits); length++)
         if ((next = w->link_up[next]) == NONE) return;
-    const LinkChain chain = {hit, plane, TPC_ROWS};
+    const LinkChain chain = {hit, (int16_t)plane, TPC_ROWS, TPC_ROWS};
     w->chains[atomic_add(&w->counters->appended, 1)] = chain;
 }
 

@@ -1,4 +1,5 @@
-/* Picks the seeds of one round: the chains that still have at least min_chain free hits. */
+/* Picks the seeds of one round: the chains that still have at least min_chain free hits, and cross the
+ * pivot row if there is one. */
 #ifndef TPC_PICK_SEEDS_H
 #define TPC_PICK_SEEDS_H
 
@@ -7,14 +8,20 @@
 
 INLINE bool is_free(const Work *w, int32_t hit) { return w->all_hits[among_all_hits(w, hit)].where >= 0; }
 
+INLINE bool qualifies(const Work *w, const LinkChain *chain) {
+    const int32_t to_pivot = w->pivot_row - chain->plane % TPC_ROWS;
+    return chain->length >= w->min_chain && (w->pivot_row == NONE || (to_pivot >= 0 && to_pivot < chain->rows));
+}
+
 /* Sorted by their keys, seeds that start in the same row share a batch of lanes. */
 KERNEL pick_seeds(const Work *w, int32_t index) {
     LinkChain *chain = &w->chains[index];
-    if (chain->length < w->min_chain) return;
-    int32_t length = 0;
-    for (int32_t hit = chain->hit; hit != NONE; hit = w->link_up[hit]) length += is_free(w, hit);
-    chain->length = length < w->min_chain ? length : 0;
-    if (length < w->min_chain) return;
+    if (!qualifies(w, chain)) return;
+    int32_t length = 0, rows = 0;
+    for (int32_t hit = chain->hit; hit != NONE; hit = w->link_up[hit]) length += is_free(w, hit), rows++;
+    chain->length = length, chain->rows = (int16_t)rows;
+    if (!qualifies(w, chain)) return;
+    chain->length = 0;
 
     Seed seed = {{0, 0, 0}, {0, 0, 0}, chain->plane / TPC_ROWS, 0};
     for (int32_t hit = chain->hit, row = chain->plane % TPC_ROWS, seen = 0; seen < length;

@@ -9,68 +9,75 @@
 /* Each round's bids lie above those of the rounds before, so the claims need no clearing. */
 INLINE int32_t bid_of(const Work *w, int32_t track) { return w->bid_base + w->rank[track]; }
 
-KERNEL claim_hits(const Work *w, int32_t index) {
-    const Track track = w->tracks.at[index];
-    const int32_t bid = bid_of(w, index);
-    for (int32_t row = track.first_row; row <= track.last_row && track.hits > 0; row++) {
+#define EACH_MEMBER_ROW(row, track, member)                                                                            \
+    for (int32_t row = (track).first_row + (member); (row) <= (track).last_row && (track).hits > 0; (row) += TEAM_SIZE)
+
+KERNEL claim_hits(const Work *w, int32_t item, int32_t member) {
+    const Track track = w->tracks.at[w->order[item]];
+    const int32_t bid = bid_of(w, w->order[item]);
+    EACH_MEMBER_ROW (row, track, member) {
         const Slot slot = w->tracks.slots[track.slots + row];
-        UNROLL for (int k = 0; k <= SLOT_OTHERS; k++) {
-            const int32_t hit = slot_part(slot, k);
-            if (hit != NONE && (k == 0 || !w->all_hits || w->all_hits[hit].where >= 0))
-                atomic_max(&w->claims[hit], bid);
+        if (slot.hit != NONE) atomic_max(&w->claims[slot.hit], bid);
+        for (int k = 1; k <= SLOT_OTHERS && (slot.info & SLOT_SPLIT); k++) {
+            const int32_t part = slot_part(slot, k);
+            if (part != NONE && (!w->all_hits || w->all_hits[part].where >= 0)) atomic_max(&w->claims[part], bid);
         }
     }
 }
 
-/* The slot without the other parts that went to another bid, and without runners-up. */
-INLINE Slot without_lost_parts(const Work *w, Slot slot, int32_t bid) {
-    Slot kept = {slot.hit, WITHOUT_OTHERS(slot.info)};
-    UNROLL for (int k = 0; k < SLOT_OTHERS; k++) {
-        const int32_t part = slot_part(slot, k + 1);
-        if (part != NONE && w->claims[part] == bid) kept.info |= other_bits(part - slot.hit, k);
+/* Marks the slots whose hit went to a higher bid, and takes out the other parts that did. */
+KERNEL mark_losses(const Work *w, int32_t item, int32_t member) {
+    const Track track = w->tracks.at[w->order[item]];
+    const int32_t bid = bid_of(w, w->order[item]);
+    EACH_MEMBER_ROW (row, track, member) {
+        const Slot slot = w->tracks.slots[track.slots + row];
+        if (slot.hit == NONE) continue;
+        int32_t info = slot.info | (w->claims[slot.hit] != bid ? SLOT_LOST : 0);
+        for (int k = 1; k <= SLOT_OTHERS && (slot.info & SLOT_SPLIT); k++) {
+            const int32_t part = slot_part(slot, k);
+            if (part != NONE && w->claims[part] != bid) info &= ~other_bits(OTHER_CODES, k - 1);
+        }
+        if (info != slot.info) w->tracks.slots[track.slots + row].info = info;
     }
-    return kept;
 }
 
 /* Finds the stretch with the most hits won over hits lost. */
 KERNEL judge_tracklets(const Work *w, int32_t index) {
-    Track *track = &w->tracks.at[index];
-    const int32_t bid = bid_of(w, index), last_row = track->last_row, had = track->hits;
+    const Track whole = w->tracks.at[index];
+    Track best = whole;
     int32_t lead = 0, won = 0, start = 0, best_lead = 0;
-    track->hits = 0;
-    for (int32_t row = track->first_row; row <= last_row; row++) {
-        Slot *slot = &w->tracks.slots[track->slots + row];
-        if (slot->hit == NONE) continue;
-        if (w->claims[slot->hit] != bid) {
-            slot->hit = NONE, lead--;
-            continue;
-        }
+    best.hits = 0;
+    for (int32_t row = whole.first_row; row <= whole.last_row; row++) {
+        const Slot slot = w->tracks.slots[whole.slots + row];
+        if (slot.hit == NONE) continue;
         if (lead <= 0) lead = 0, won = 0, start = row;
-        lead++, won++;
-        if (lead > best_lead) best_lead = lead, track->first_row = start, track->last_row = row, track->hits = won;
+        lead += slot.info & SLOT_LOST ? -1 : 1;
+        won += !(slot.info & SLOT_LOST);
+        if (lead > best_lead) best_lead = lead, best.first_row = start, best.last_row = row, best.hits = won;
     }
-    const bool kept = track->hits >= w->min_won;
-    if (kept) {
-        track->score *= (float)track->hits / (float)had;
-        atomic_add_wide(&w->counters->slots, (uint64_t)(track->last_row - track->first_row + 1));
-    }
-    w->offsets[index] = kept;
+    w->offsets[index] = best.hits >= w->min_won;
+    if (best.hits < w->min_won) return;
+    best.score *= (float)best.hits / (float)whole.hits;
+    w->tracks.at[index] = best;
+    w->places[index] = (int32_t)atomic_add_wide(&w->counters->slots, (uint64_t)(best.last_row - best.first_row + 1));
 }
 
-KERNEL keep_tracklets(const Work *w, int32_t index) {
+KERNEL keep_tracklets(const Work *w, int32_t item, int32_t member) {
+    const int32_t index = w->order[item];
     if (w->offsets[index + 1] == w->offsets[index]) return;
-    const int32_t bid = bid_of(w, index), from = w->tracks.at[index].slots;
     Track track = w->tracks.at[index];
-    if (!reserve_slots(w, &track)) return;
-    for (int32_t row = track.first_row; row <= track.last_row; row++) {
-        Slot slot = without_lost_parts(w, w->tracks.slots[from + row], bid);
-        slot.info &= ~SLOT_DOUBTFUL;
+    const int32_t from = track.slots;
+    track.slots = w->made.slots_used + w->places[index] - track.first_row;
+    EACH_MEMBER_ROW (row, track, member) {
+        Slot slot = w->tracks.slots[from + row];
+        if (slot.info & SLOT_LOST) slot.hit = NONE;
+        slot.info &= ~(SLOT_DOUBTFUL | SLOT_LOST);
         w->made.slots[track.slots + row] = slot;
         UNROLL for (int k = 0; k <= SLOT_OTHERS; k++) {
             if (slot_part(slot, k) != NONE) w->hits[slot_part(slot, k)].where |= HIT_TAKEN;
         }
     }
-    w->made.at[w->made.count + w->offsets[index]] = track;
+    if (member == 0) w->made.at[w->made.count + w->offsets[index]] = track;
 }
 
 #endif

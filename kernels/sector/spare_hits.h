@@ -15,7 +15,7 @@ KERNEL copy_spare_hits(const Work *w, int32_t hit) {
 KERNEL index_spare_hits(const Work *w, int32_t cell) {
     const int32_t start = w->offsets[w->cell_start[cell]];
     w->spare_cell_start[cell] = start;
-    if (cell % w->cells == 0) w->spare_plane_start[cell / w->cells] = start;
+    if (cell % (w->cells + 1) == w->cells) w->spare_plane_start[cell / (w->cells + 1) + 1] = start;
 }
 
 #endif

@@ -104,8 +104,8 @@ static unsigned blocks_per_plane(const Launch *launch, unsigned threads) {
 
 Fault OURS(launch)(const Module *module, GpuStream stream, const Launch *launch) {
     const unsigned threads = (unsigned)module->threads[launch->kernel];
-    const unsigned columns =
-        launch->by_plane ? blocks_per_plane(launch, threads) : (launch->count + threads - 1) / threads;
+    const unsigned items = launch->by_team ? threads / GPU_TEAM_SIZE : threads;
+    const unsigned columns = launch->by_plane ? blocks_per_plane(launch, threads) : (launch->count + items - 1) / items;
     const unsigned rows = launch->by_plane ? (unsigned)(launch->end_plane - launch->first_plane) : 1;
     int32_t count = launch->count, first_plane = launch->first_plane;
     void *arguments[] = {(void *)launch->work, &count, &first_plane};
