@@ -1,6 +1,5 @@
 #include "standalone/pipeline.h"
 
-#include <omp.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -79,21 +78,17 @@ static void read_event(Flow *flow, int n) {
     const Allocator allocator = {.allocate = lend_buffer, .context = slot};
     const double start = now_seconds();
     slot->owner = pipeline->setup->tracker;
-    slot->job.index = pipeline->events[n];
-    dataset_read(&pipeline->setup->data, slot->job.index, pipeline->parts, &allocator, &slot->job.event,
-                 &slot->job.error);
+    Job *job = &slot->job;
+    job->index = pipeline->events[n];
+    if (!head_start_take(pipeline->head_start, job->index, &job->event, &job->error))
+        dataset_read(&pipeline->setup->data, job->index, pipeline->parts, &allocator, &job->event, &job->error);
     flow->times->read_seconds += now_seconds() - start;
     announce(flow, &flow->read);
 }
 
-/* Readers and writers use as many threads as the tracker may. Each thread has to be told. */
-static void limit_threads(const Flow *flow) {
-    omp_set_num_threads(tpc_tracker_options(flow->pipeline->setup->tracker).threads);
-}
-
 static void *read_events(void *argument) {
     Flow *flow = argument;
-    limit_threads(flow);
+    setup_limit_threads(flow->pipeline->setup);
     for (int n = 0; n < flow->pipeline->count && await(flow, &flow->delivered, n + 1 - flow->slot_count); n++)
         read_event(flow, n);
     return NULL;
@@ -115,7 +110,7 @@ static void *track_events(void *argument) {
     const Lane *lane = argument;
     Flow *flow = lane->flow;
     const Pipeline *pipeline = flow->pipeline;
-    limit_threads(flow);
+    setup_limit_threads(flow->pipeline->setup);
     for (int n = lane->first; n < pipeline->count; n += flow->tracker_count) {
         /* With one slot nothing can overlap, so this thread reads, and its OpenMP team is the only one. */
         if (flow->slot_count == 1) read_event(flow, n);

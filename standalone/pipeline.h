@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-#include "standalone/setup.h"
+#include "standalone/head_start.h"
 
 typedef struct {
     int index;
@@ -18,6 +18,7 @@ typedef struct {
 
 typedef struct {
     const Setup *setup;
+    HeadStart *head_start;
     const int *events;
     int count;
     unsigned parts; /* READ_ bits */
@@ -31,7 +32,7 @@ typedef struct {
 } Pipeline;
 
 typedef struct {
-    double read_seconds;      /* that the reading thread was busy */
+    double read_seconds;      /* spent on reading, or on waiting for the head start */
     double events_per_second; /* after each tracker's first event; 0 if there are no more */
 } PipelineTimes;
 

@@ -67,18 +67,27 @@ static bool select_events(RunPlan *plan, TpcError *error) {
     return true;
 }
 
-static bool run_plan(RunPlan plan, const char *dataset, TpcError *error) {
-    SetupOptions options = plan.options->setup;
-    if (options.device == UNSET)
-        options.device = plan.shard ? shard_device(plan.shard, (TpcBackend)options.backend) : 0;
-    Setup setup;
-    if (!setup_open(&setup, dataset, &options, error)) return false;
-    plan.setup = &setup;
+static bool track_and_show(RunPlan plan, Setup *setup, TpcError *error) {
+    const RunOptions *options = plan.options;
     /* The display tracks by itself, so with no files to write it need not wait for all events. */
-    const DisplayOptions *display = &plan.options->display;
-    const bool ok = select_events(&plan, error) &&
-                    ((display_wanted(display) && !plan.draft) || run_loop(&plan, error)) &&
-                    show_event(&setup, plan.first, display, error);
+    const bool tracks_all = plan.draft || !display_wanted(&options->display);
+    HeadStart head_start = {0};
+    plan.head_start = &head_start;
+    if (tracks_all && run_is_cold(options) && !plan.shard)
+        head_start_begin(&head_start, setup, options->setup.threads, plan.first, run_parts(options));
+    SetupOptions tracking = options->setup;
+    if (tracking.device == UNSET)
+        tracking.device = plan.shard ? shard_device(plan.shard, (TpcBackend)tracking.backend) : 0;
+    const bool ok = setup_start_tracker(setup, &tracking, error) && (!tracks_all || run_loop(&plan, error));
+    head_start_end(&head_start);
+    return ok && show_event(setup, plan.first, &options->display, error);
+}
+
+static bool run_plan(RunPlan plan, const char *dataset, TpcError *error) {
+    Setup setup;
+    if (!setup_open_data(&setup, dataset, &plan.options->setup, error)) return false;
+    plan.setup = &setup;
+    const bool ok = select_events(&plan, error) && track_and_show(plan, &setup, error);
     setup_close(&setup);
     return ok;
 }

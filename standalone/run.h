@@ -2,6 +2,7 @@
 #ifndef STANDALONE_RUN_H
 #define STANDALONE_RUN_H
 
+#include "standalone/head_start.h"
 #include "standalone/outputs.h"
 #include "standalone/shard.h"
 #include "standalone/view.h"
@@ -18,10 +19,17 @@ typedef struct {
     bool print_settings, list_buffers, preload, continue_on_error;
 } RunOptions;
 
+/* A single run without warm-up is no benchmark, so it is arranged for the time from start to exit. */
+static inline bool run_is_cold(const RunOptions *options) { return options->runs == 1 && options->warmup <= 0; }
+
+/* The READ_ bits. */
+static inline unsigned run_parts(const RunOptions *options) { return READ_TRD | outputs_needs(&options->outputs).read; }
+
 /* What the options come to for one data set. */
 typedef struct {
     const RunOptions *options;
     const Setup *setup;
+    HeadStart *head_start;
     Draft *draft;       /* NULL if nothing is written */
     const Shard *shard; /* NULL for the only process */
     int first, count;   /* the events of all shards together */

@@ -22,9 +22,9 @@ typedef struct {
 
 /* ---- one event ---- */
 
-/* A single cold run is no benchmark, so it may as well record what the outputs need, and spare a second one. */
+/* A cold run may as well record what the outputs need, and spare a second one. */
 static unsigned timed_want(const Loop *loop) {
-    return loop->options->runs == 1 && !loop->warmup ? outputs_needs(&loop->options->outputs).want : 0;
+    return run_is_cold(loop->options) ? outputs_needs(&loop->options->outputs).want : 0;
 }
 
 static bool time_runs(const Loop *loop, const Setup *lane, const TpcTracks *stored, Job *job, TpcError *error) {
@@ -101,8 +101,8 @@ static bool choose_overlap(const Loop *loop) {
     const Shard share = share_of(loop->plan);
     if (loop->plan->count <= share.count) return false;
     if (options->pipeline != PIPELINE_AUTO) return options->pipeline == PIPELINE_ON;
-    return tpc_tracker_options(loop->plan->setup->tracker).backend != TPC_BACKEND_CPU && options->runs == 1 &&
-           !loop->warmup && !options->setup.memory_limit;
+    return tpc_tracker_options(loop->plan->setup->tracker).backend != TPC_BACKEND_CPU && run_is_cold(options) &&
+           !options->setup.memory_limit;
 }
 
 static bool begin_record(Loop *loop, TpcError *error) {
@@ -141,9 +141,10 @@ static double to_milliseconds(double seconds) { return round(seconds * 1e3) / 1e
 static bool track_events(Loop *loop, TpcError *error) {
     const RunPlan *plan = loop->plan;
     const Pipeline pipeline = {.setup = plan->setup,
+                               .head_start = plan->head_start,
                                .events = loop->events,
                                .count = loop->event_count,
-                               .parts = READ_TRD | outputs_needs(&loop->options->outputs).read,
+                               .parts = run_parts(loop->options),
                                .overlap = loop->overlap,
                                .preload = loop->options->preload,
                                .context = loop,

@@ -1,6 +1,7 @@
 #include "standalone/setup.h"
 
 #include <math.h>
+#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -52,7 +53,7 @@ static bool adjust_detector(TpcDetector *detector, const SetupOptions *options, 
                     STRONGEST_FIELD, options->bz);
 }
 
-static bool create_tracker(Setup *setup, const SetupOptions *options, TpcError *error) {
+bool setup_start_tracker(Setup *setup, const SetupOptions *options, TpcError *error) {
     const TpcTrackerOptions wanted = {.backend = (TpcBackend)options->backend,
                                       .device = options->device,
                                       .threads = options->threads,
@@ -62,10 +63,10 @@ static bool create_tracker(Setup *setup, const SetupOptions *options, TpcError *
     return setup->tracker;
 }
 
-bool setup_open(Setup *setup, const char *dataset, const SetupOptions *options, TpcError *error) {
+bool setup_open_data(Setup *setup, const char *dataset, const SetupOptions *options, TpcError *error) {
     *setup = (Setup){.settings = setup_settings(options, error)};
     if (!setup->settings || !dataset_open(&setup->data, dataset, error) ||
-        !adjust_detector(&setup->data.detector, options, error) || !create_tracker(setup, options, error)) {
+        !adjust_detector(&setup->data.detector, options, error)) {
         setup_close(setup);
         return false;
     }
@@ -76,6 +77,13 @@ bool setup_open(Setup *setup, const char *dataset, const SetupOptions *options, 
     return true;
 }
 
+bool setup_open(Setup *setup, const char *dataset, const SetupOptions *options, TpcError *error) {
+    if (!setup_open_data(setup, dataset, options, error)) return false;
+    if (setup_start_tracker(setup, options, error)) return true;
+    setup_close(setup);
+    return false;
+}
+
 void setup_close(Setup *setup) {
     tpc_tracker_destroy(setup->tracker);
     tpc_settings_destroy(setup->settings);
@@ -83,6 +91,8 @@ void setup_close(Setup *setup) {
     setup->tracker = NULL;
     setup->settings = NULL;
 }
+
+void setup_limit_threads(const Setup *setup) { omp_set_num_threads(tpc_tracker_options(setup->tracker).threads); }
 
 static void *allocate_pinned(void *tracker, size_t bytes, TpcError *error) {
     return tpc_host_alloc(tracker, bytes, error);

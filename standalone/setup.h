@@ -30,7 +30,13 @@ TpcSettings *setup_settings(const SetupOptions *options, TpcError *error);
 
 /* Prints the data set's notes to stderr. After a failure there is nothing to close. */
 bool setup_open(Setup *setup, const char *dataset, const SetupOptions *options, TpcError *error);
+/* The same in two steps, since a GPU is slow to start. After a failure of the second, the setup must be closed. */
+bool setup_open_data(Setup *setup, const char *dataset, const SetupOptions *options, TpcError *error);
+bool setup_start_tracker(Setup *setup, const SetupOptions *options, TpcError *error);
 void setup_close(Setup *setup);
+
+/* Holds the calling thread's readers and writers to as many threads as the tracker has. */
+void setup_limit_threads(const Setup *setup);
 
 /* Reads an event into memory that uploads at full speed. Free it with event_free, before setup_close. */
 bool setup_read(const Setup *setup, int index, unsigned parts, Event *event, TpcError *error);

@@ -134,7 +134,8 @@ static void print_totals(const json_t *record, const Table *table) {
            figure_count(total(table->events, "tracks")).text, figure_count(clusters).text, table->wall_ms,
            table->wall_ms > 0 ? clusters / table->wall_ms / 1e3 : 0);
     if (rate > 0)
-        printf("Sustained: %.2f frames per second, %s\n", rate,
+        printf("Sustained: %.2f frames per second, or %.2f M clusters, %s\n", rate,
+               rate * clusters / (double)json_array_size(table->events) / 1e6,
                overlapped ? "on two trackers whose times overlap" : "one step at a time");
     const json_t *seconds = json_object_get(record, "seconds");
     if (seconds)

@@ -6,6 +6,7 @@
 #include "io/record.h"
 #include "io/track_file.h"
 #include "standalone/shard.h"
+#include "standalone/times.h"
 #include "tests/dumps.h"
 #include "tests/helpers.h"
 
@@ -71,10 +72,29 @@ START_TEST(the_record_describes_the_track_files) {
     shell_fails(RUN "--first 4", 2, "there is no event 4: data has the events 0 to 3");
 }
 
+START_TEST(the_table_has_medians_of_sums_over_events) {
+    json_t *record = json_loads("{\"events\": ["
+                                "{\"clusters\": 1500000, \"wall_ms\": [10, 30, 11], \"kernels\": [{\"name\": \"a\", "
+                                "\"stage\": \"s\", \"launches\": 2, \"ms\": [1, 9, 3]}]},"
+                                "{\"clusters\": 500000, \"wall_ms\": [10, 10, 5], \"kernels\": [{\"name\": \"b\", "
+                                "\"stage\": \"s\", \"launches\": 1, \"ms\": [4, 4, 4]},"
+                                "{\"name\": \"a\", \"stage\": \"s\", \"launches\": 3, \"ms\": [7, 1, 2]}]}]}",
+                                0, NULL);
+    TpcError error;
+    ck_assert(record && freopen("table", "w", stdout));
+    ASSERT_OK(print_times(record, &error));
+    ck_assert_int_eq(fflush(stdout), 0);
+    json_decref(record);
+    const Outcome table = shell_ok("tr -s ' ' <table");
+    ASSERT_CONTAINS(table.out, "\ns 6 12.000 2.000 60.0%\n a 5 8.000 2.000 40.0%\n b 1 4.000 0.000 20.0%\n");
+    ASSERT_CONTAINS(table.out, "host, less overlap 8.000 1.000 40.0%\nwall time 6 20.000 4.000 100.0%\n");
+    ASSERT_CONTAINS(table.out, "2,000,000 clusters in 20.0 ms: 100.00 M clusters per second");
+}
+
 START_TEST(overlap_and_preloading_change_no_result) {
     generate(7);
     shell_ok(RUN "--tracks --qa --pipeline off -o off && " RUN "--tracks --qa --preload -o preloaded");
-    ASSERT_CONTAINS(shell_ok(RUN "--tracks --qa --pipeline on -o on").out, "frames per second, on two trackers");
+    ASSERT_CONTAINS(shell_ok(RUN "--tracks --qa --pipeline on -o on").out, "M clusters, on two trackers");
     assert_same_results("off", "on");
     assert_same_results("off", "preloaded");
 }
@@ -237,8 +257,9 @@ START_TEST(shards_come_from_the_launcher) {
     assert_shard("PMI_RANK=2 PMI_SIZE=2", 0, 0, 0);
 }
 
-SUITE(run, the_record_describes_the_track_files, overlap_and_preloading_change_no_result,
-      refit_keeps_the_hits_of_the_named_event, the_tables_hold_what_the_track_file_does,
-      empty_events_and_odd_names_are_no_obstacle, a_bad_event_ends_the_run_or_is_left_out,
-      a_lack_of_resources_exits_with_3, an_interrupt_leaves_earlier_results_alone, merged_shards_equal_one_process,
+SUITE(run, the_record_describes_the_track_files, the_table_has_medians_of_sums_over_events,
+      overlap_and_preloading_change_no_result, refit_keeps_the_hits_of_the_named_event,
+      the_tables_hold_what_the_track_file_does, empty_events_and_odd_names_are_no_obstacle,
+      a_bad_event_ends_the_run_or_is_left_out, a_lack_of_resources_exits_with_3,
+      an_interrupt_leaves_earlier_results_alone, merged_shards_equal_one_process,
       more_shards_than_events_are_no_obstacle, a_killed_shard_skips_its_finished_events, shards_come_from_the_launcher)
