@@ -1,5 +1,6 @@
 /* See module.h. Precompiled and run-time compiled kernels take the same path. */
 #include "backend/gpu/module.h"
+#include "math/prelude.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
