@@ -10,6 +10,7 @@
 #include "display/gl/offscreen.h"
 #include "display/gl/painter.h"
 #include "display/gl/window.h"
+#include "io/output.h"
 
 enum { LEAST_SIDE = 64, MOST_SIDE = 16384, PICTURE_WIDTH = 1600, PICTURE_HEIGHT = 1000 };
 
@@ -56,9 +57,8 @@ bool display_check(const DisplayOptions *options, TpcError *error) {
     if (options->window && (options->screenshot || options->timed_frames))
         return tpc_fail(error, TPC_BAD_INPUT,
                         "--screenshot and --fps draw without a window, so they do not go with --display");
-    if (options->screenshot && !path_is_folder(path_parent(options->screenshot).text))
-        return tpc_fail(error, TPC_BAD_INPUT, "--screenshot: there is no folder %.300s",
-                        path_parent(options->screenshot).text);
+    if (options->screenshot && !path_has_suffix(options->screenshot, ".png"))
+        return tpc_fail(error, TPC_BAD_INPUT, "--screenshot: '%.300s' does not end in .png", options->screenshot);
     return read_size(options->size, (int[2]){0}, error) && (!options->window || window_check(error));
 }
 
@@ -97,7 +97,9 @@ static bool draw_offscreen(Viewer *viewer, const DisplayOptions *options, const 
         !painter_draw(&painter, viewer, false, error))
         return false;
     const double seconds = seconds_now() - begin;
-    if (options->screenshot && !renderer_save(&painter.renderer, options->screenshot, error)) return false;
+    if (options->screenshot && !(make_folder(path_parent(options->screenshot).text, error) &&
+                                 renderer_save(&painter.renderer, options->screenshot, error)))
+        return false;
     if (!options->timed_frames) return true;
     printf("%s, %d x %d\n  first frame: %.2f s, to build and upload %.0f MB\n", renderer_name(&painter.renderer),
            size[0], size[1], seconds, (double)painter.renderer.uploaded_bytes / 1e6);

@@ -155,8 +155,8 @@ START_TEST(keys_and_clicks_drive_the_window) {
 END_TEST
 
 static Image screenshot(const char *options) {
-    shell_ok(RUN "--screenshot picture.png --panels off --layers tracks %s", options);
-    const Image picture = picture_read("picture.png");
+    shell_ok(RUN "--screenshot new/picture.png --panels off --layers tracks %s", options);
+    const Image picture = picture_read("new/picture.png");
     ck_assert(picture.width == WIDTH && picture.height == HEIGHT);
     return picture;
 }
@@ -203,7 +203,7 @@ START_TEST(what_cannot_be_shown_is_refused_with_the_reason) {
                {"--view xy", "--view needs --display or --screenshot", TPC_BAD_INPUT},
                {"--screenshot a.png --view yz", "--view: 'yz' is not one of 3d|xy|rz|sector", TPC_BAD_INPUT},
                {"--screenshot a.png --size 800", "--size: '800' is not WIDTHxHEIGHT", TPC_BAD_INPUT},
-               {"--screenshot nowhere/a.png", "there is no folder nowhere", TPC_BAD_INPUT},
+               {"--screenshot sample/event.0.dump", "does not end in .png", TPC_BAD_INPUT},
                {"--screenshot a.png --select track:99999", "--select: there is no track 99999", TPC_BAD_INPUT}};
     prepare();
     for (int i = 0; i < COUNT_OF(BAD); i++)

@@ -46,12 +46,17 @@ static int level_of(Style style, uint32_t cluster) {
     return detail_level(style.owner != TPC_NONE ? style.owner : cluster);
 }
 
-/* A quick test, to pass over most of a long frame: could a line through these clusters be part of the mesh? */
+/* A quick test, to pass over most of a long frame: could a line through these clusters be part of the mesh?
+ * If so it asks the cache for all of them at once, as they lie far apart and waiting for each would take most of the
+ * time. */
 static bool concerns(const Source *source, const Mesh *mesh, Numbers clusters, Style style) {
     if (!clusters.count || level_of(style, clusters.items[0]) < mesh->coverage.thinning) return false;
     const int64_t ticks = source->inquiry->event->tpc.clusters[clusters.items[0]].time_flags & 0xffffff;
     const int64_t slack = (int64_t)(1.2 * source->timeline->drift * TICKS_PER_BIN);
-    return ticks + slack >= mesh->coverage.first_tick && ticks - slack <= mesh->coverage.last_tick;
+    if (ticks + slack < mesh->coverage.first_tick || ticks - slack > mesh->coverage.last_tick) return false;
+    for (uint32_t i = 1; i < clusters.count; i++)
+        __builtin_prefetch(&source->inquiry->event->tpc.clusters[clusters.items[i]]);
+    return true;
 }
 
 void draw_chain(const Source *source, Mesh *lines, Numbers clusters, Style style) {

@@ -61,8 +61,12 @@ void view_reset_camera(View *view) {
     Camera *camera = &view->camera;
     *camera = (Camera){.reach = {1.1F * radius, 1.08F * radius}, .zoom = 1};
     if (view->projection == VIEW_3D) {
-        *camera =
-            (Camera){.yaw = 34, .pitch = 10, .reach = {1.5F * radius, 1.32F * radius}, .zoom = 1, .perspective = true};
+        *camera = (Camera){.target = {0, -0.09F * radius, 0}, /* the near end looks larger, and hangs low */
+                           .yaw = 34,
+                           .pitch = 10,
+                           .reach = {1.5F * radius, 1.32F * radius},
+                           .zoom = 1,
+                           .perspective = true};
     } else if (view->projection == VIEW_RZ) {
         camera->yaw = 90;
         camera->reach[0] = 1.05F * length;
