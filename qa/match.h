@@ -62,7 +62,8 @@ static inline uint32_t qa_label_particle(const QaCensus *census, uint32_t cluste
 
 /* Each hit's labels lie far from the last one's. A loop over hits is several times faster if it calls this at every
  * hit, which fetches those of the hits to come. */
-static inline __attribute__((always_inline)) void qa_look_ahead(const Truth *truth, const TpcTracks *tracks, uint64_t hit) {
+static inline __attribute__((always_inline)) void qa_look_ahead(const Truth *truth, const TpcTracks *tracks,
+                                                                uint64_t hit) {
     enum { AHEAD = 12 };
     if (hit + 2 * AHEAD >= tracks->hit_count) return;
     __builtin_prefetch(&truth->label_start[tracks->hit_cluster[hit + 2 * AHEAD]]);
@@ -80,9 +81,9 @@ typedef enum {
 } QaTrackKind;
 
 typedef struct {
-    uint32_t particle; /* TPC_NONE if the track is short or all noise */
+    uint32_t particle;                           /* TPC_NONE if the track is short or all noise */
     uint32_t hits, right_hits, right_inner_hits; /* the last by the strict rules only */
-    float purity; /* right_hits / hits */
+    float purity;                                /* right_hits / hits */
     QaTrackKind kind;
 } QaTrackMatch;
 
