@@ -133,7 +133,7 @@ static void label_sectors(const Column *column) {
         if (view->projection == VIEW_RZ) point[2] /= 2;
         if (view->projection == VIEW_3D && view->sector == ALL_SECTORS && side_of(sector) * facing < 0) continue;
         if (!place_on_stage(viewer, sector, point, pixel)) continue;
-        if (view->projection == VIEW_RZ && sector % 9 == 0)
+        if (view->projection == VIEW_RZ && sector % 9 == 0 && view_sectors(view) >> sector & 0x1ff)
             canvas_text(column->canvas, pixel[0], pixel[1], pen, "side %c, sectors %d–%d",
                         side_of(sector) > 0 ? 'A' : 'C', sector, sector + 8);
         else if (view->projection != VIEW_RZ && view_sectors(view) >> sector & 1)
