@@ -29,7 +29,8 @@ typedef struct {
 enum { ALL_NONE = 0xff };
 
 void chain_begin(Chain *chain, Device *device, const TpcDetector *detector, const TpcSettings *settings);
-static inline bool wants_history(const Chain *chain) { return chain->want & TPC_WANT_HISTORY; }
+static inline bool wants_stages(const Chain *chain) { return chain->want & TPC_WANT_STAGES; }
+static inline bool wants_history(const Chain *chain) { return (chain->want & TPC_WANT_HISTORY) == TPC_WANT_HISTORY; }
 
 static inline int32_t cell_entries(const Work *w) { return (w->cells + 1) * TPC_PLANES; }
 

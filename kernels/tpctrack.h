@@ -388,15 +388,16 @@ typedef struct {
     double ms;
 } TpcKernelTime;
 
-/* What to hand back beside the tracks. None of it changes them. */
-enum { TPC_WANT_CLUSTER_OWNERS = 1, TPC_WANT_HISTORY = 2 };
+/* What to hand back beside the tracks. None of it changes them. The stages are the history without its bulky parts:
+ * links, seeds, candidates and residuals. */
+enum { TPC_WANT_CLUSTER_OWNERS = 1, TPC_WANT_STAGES = 2, TPC_WANT_HISTORY = 4 | TPC_WANT_STAGES };
 
 /* It belongs to the tracker and lasts until that tracker's next run. */
 typedef struct {
     TpcTracks tracks;
     uint32_t *cluster_track; /* with TPC_WANT_CLUSTER_OWNERS, per cluster: a track or TPC_NONE */
     uint8_t *cluster_class;  /* likewise: a TpcClusterClass */
-    TpcHistory history;      /* with TPC_WANT_HISTORY */
+    TpcHistory history;      /* with TPC_WANT_STAGES or TPC_WANT_HISTORY */
     double wall_ms;          /* from clusters in host memory to tracks in host memory */
     uint64_t peak_bytes;     /* the most working memory in use at once */
     uint64_t reserved_bytes; /* the most allocated at once, with the gaps between buffers and room for earlier events */

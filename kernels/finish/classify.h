@@ -22,8 +22,8 @@ KERNEL claim_track_hits(const Work *w, Int item, Mask live) {
                              LANE(index, lane));
         }
         claim_around(w, (slots.info & SLOT_SECTOR) * TPC_ROWS + row, hit_where(w, slots.hit, accepted) & HIT_PAD,
-                     hit_when(w, slots.hit, accepted) & HIT_TIME, REAL(ADJACENT_REACH),
-                     REAL(w->geometry->rows[row].pad_width), TPC_CLASS_ADJACENT, index, accepted);
+                     hit_when(w, slots.hit, accepted) & HIT_TIME, ADJACENT_REACH,
+                     REAL(w->geometry->rows[row].steps_per_cm), TPC_CLASS_ADJACENT, index, accepted);
     }
 }
 

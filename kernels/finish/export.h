@@ -18,38 +18,51 @@ KERNEL key_by_time(const Work *w, int32_t index) {
     if (listed) atomic_add(&w->counters->appended, 1);
 }
 
+INLINE int32_t state_of(const Work *w, Slot slot) {
+    const bool accepted = !(slot.info & (w->judged ? SLOT_REJECTED | SLOT_OUTLIER : SLOT_REJECTED));
+    return (accepted ? TPC_HIT_ON_TRACK : 0) | (slot.info & SLOT_FITTED ? TPC_HIT_FITTED : 0) |
+           (slot.info & SLOT_STEEP ? TPC_HIT_STEEP : 0) | (slot.info & SLOT_LOST ? TPC_HIT_SHARED : 0);
+}
+
+/* `slot` says where its residuals are, or is NONE. */
+INLINE void write_hit(const Work *w, int32_t at, int32_t hit, int32_t state, TpcHitOrigin origin, int32_t slot) {
+    w->out.hit_cluster[at] = (uint32_t)w->cluster_of[hit];
+    w->out.hit_state[at] = (uint8_t)(state | (int32_t)origin << TPC_HIT_ORIGIN_SHIFT);
+    for (int i = 0; i < 4 && w->hit_residual; i++)
+        w->hit_residual[4 * (int64_t)at + i] = slot == NONE ? 0.0f : w->slot_residual[4 * (int64_t)slot + i];
+}
+
+/* The origin of a hit that the track did not have before the rebuild. */
+INLINE TpcHitOrigin origin_of_newcomer(const Track *old, int32_t row, Slot before, Slot slot) {
+    if (before.hit != NONE) return slot_holds(slot, before.hit) ? TPC_ORIGIN_FILLED : TPC_ORIGIN_REPLACED;
+    return row > old->first_row && row < old->last_row ? TPC_ORIGIN_FILLED : TPC_ORIGIN_EXTENDED;
+}
+
 /* Goes through the hits that a track lists for a row: the parts of its slot, then what the rebuild dropped there.
  * Writes them if `at` is not NONE, and returns their number. A looper lists only hits that its legs won, so that it
  * has none twice. */
 INLINE int32_t list_row(const Work *w, const Track *track, const Track *old, int32_t row, bool of_looper, int32_t at) {
-    const Slot slot = slot_at(&w->tracks, track, row), before = old ? slot_at(&w->before, old, row) : slot;
-    const bool listed = slot.hit != NONE && !(of_looper && (slot.info & SLOT_LOST));
-    const bool had_one = !old || before.hit != NONE;
-    const int32_t newcomer = had_one                                       ? TPC_ORIGIN_REPLACED
-                             : row > old->first_row && row < old->last_row ? TPC_ORIGIN_FILLED
-                                                                           : TPC_ORIGIN_EXTENDED;
-    const bool rejected = slot.info & SLOT_REJECTED, accepted = !rejected && !(w->judged && (slot.info & SLOT_OUTLIER));
-    const int32_t state = (accepted ? TPC_HIT_ON_TRACK : 0) | (slot.info & SLOT_FITTED ? TPC_HIT_FITTED : 0) |
-                          (slot.info & SLOT_STEEP ? TPC_HIT_STEEP : 0) | (slot.info & SLOT_LOST ? TPC_HIT_SHARED : 0);
-    const int parts = (slot.info | before.info) & SLOT_SPLIT ? 1 + SLOT_OTHERS : 1;
+    const Slot slot = slot_at(&w->tracks, track, row), before = w->before.at ? slot_at(&w->before, old, row) : slot;
+    const bool rejected = slot.info & SLOT_REJECTED, hidden = of_looper && (slot.info & SLOT_LOST);
+    if (slot.hit == before.hit && !((slot.info | before.info) & (SLOT_SPLIT | SLOT_REJECTED | SLOT_LOST))) {
+        if (slot.hit != NONE && at != NONE)
+            write_hit(w, at, slot.hit, state_of(w, slot), TPC_ORIGIN_KEPT, track->slots + row);
+        return slot.hit != NONE;
+    }
     int32_t count = 0;
-    for (int k = 0; k < 2 * parts; k++) {
-        const bool own = k < parts;
-        const int32_t hit = own ? slot_part(slot, k) : slot_part(before, k - parts);
-        if (hit == NONE || (own ? !listed : of_looper || slot_holds(slot, hit))) continue;
-        const bool is_old = slot_holds(before, hit);
-        if (own && rejected && !is_old) continue;
-        if (at != NONE) {
-            const int32_t origin = !own || rejected                          ? TPC_ORIGIN_DROPPED
-                                   : is_old                                  ? TPC_ORIGIN_KEPT
-                                   : had_one && slot_holds(slot, before.hit) ? TPC_ORIGIN_FILLED
-                                                                             : newcomer;
-            w->out.hit_cluster[at + count] = (uint32_t)w->cluster_of[hit];
-            w->out.hit_state[at + count] = (uint8_t)((own ? state : 0) | origin << TPC_HIT_ORIGIN_SHIFT);
-            for (int i = 0; i < 4 && w->hit_residual; i++)
-                w->hit_residual[4 * (int64_t)(at + count) + i] =
-                    own ? w->slot_residual[4 * (int64_t)(track->slots + row) + i] : 0.0f;
-        }
+    for (int k = 0; k <= SLOT_OTHERS && !hidden; k++) {
+        const int32_t hit = slot_part(slot, k);
+        if (hit == NONE || (rejected && !slot_holds(before, hit))) continue;
+        const TpcHitOrigin origin = rejected                  ? TPC_ORIGIN_DROPPED
+                                    : slot_holds(before, hit) ? TPC_ORIGIN_KEPT
+                                                              : origin_of_newcomer(old, row, before, slot);
+        if (at != NONE) write_hit(w, at + count, hit, state_of(w, slot), origin, track->slots + row);
+        count++;
+    }
+    for (int k = 0; k <= SLOT_OTHERS && !of_looper; k++) {
+        const int32_t hit = slot_part(before, k);
+        if (hit == NONE || slot_holds(slot, hit)) continue;
+        if (at != NONE) write_hit(w, at + count, hit, 0, TPC_ORIGIN_DROPPED, NONE);
         count++;
     }
     return count;
@@ -58,17 +71,16 @@ INLINE int32_t list_row(const Work *w, const Track *track, const Track *old, int
 /* Like list_row, for all rows in flight order. */
 INLINE int32_t list_leg(const Work *w, int32_t index, int32_t member, int32_t place, int32_t at) {
     const Track track = w->tracks.at[index], before = w->before.at ? w->before.at[index] : track;
-    const Track *old = w->before.at ? &before : NULL;
     const int32_t first = min_int(track.first_row, before.first_row), last = max_int(track.last_row, before.last_row);
     int32_t count = 0, all;
     for (int32_t done = 0; done <= last - first; done += TEAM_SIZE, count += all) {
         const int32_t row = place & LEG_INWARD ? last - done - member : first + done + member;
         /* Alone, a member knows its place without counting first. */
         const int32_t own =
-            list_row(w, &track, old, row, place & LEG_OF_LOOPER, TEAM_SIZE == 1 && at != NONE ? at + count : NONE);
+            list_row(w, &track, &before, row, place & LEG_OF_LOOPER, TEAM_SIZE == 1 && at != NONE ? at + count : NONE);
         const int32_t offset = count + team_prefix(own, member, &all);
         if (at == NONE || own == 0) continue;
-        if (TEAM_SIZE > 1) list_row(w, &track, old, row, place & LEG_OF_LOOPER, at + offset);
+        if (TEAM_SIZE > 1) list_row(w, &track, &before, row, place & LEG_OF_LOOPER, at + offset);
         if (offset == 0 && (place & LEG_LATER)) w->out.hit_state[at] |= TPC_HIT_NEW_LEG;
     }
     return count;

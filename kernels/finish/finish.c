@@ -78,7 +78,6 @@ void finish_tracks(Chain *chain) {
         result->cluster_track = EXPORT(chain, cluster_track, w->hit_count);
         result->cluster_class = EXPORT(chain, cluster_class, w->hit_count);
     }
-    if (!wants_history(chain)) return;
-    result->history.track_of = EXPORT(chain, track_of, w->tracks.count);
-    result->history.hit_residual = EXPORT(chain, hit_residual, 4 * result->tracks.hit_count);
+    if (wants_stages(chain)) result->history.track_of = EXPORT(chain, track_of, w->tracks.count);
+    if (wants_history(chain)) result->history.hit_residual = EXPORT(chain, hit_residual, 4 * result->tracks.hit_count);
 }

@@ -5,7 +5,7 @@
 #include "finish/owners.h"
 #include "fit/slots.h"
 
-#define LOOPER_STEP 0.7f
+#define LOOPER_STEP 0.75f
 #define LOOPER_REACH 1.0f
 /* Only a track that stays within this radius (cm) comes back. */
 #define LOOPER_LIMIT 258.0f
@@ -29,50 +29,51 @@ INLINE void keep_in_sector(Orbit *orbit) {
     orbit->sector = neighbour_sector(orbit->sector, turn);
 }
 
-/* The row whose pads begin last before x. */
-INLINE Int row_at(const Work *w, Real x) {
-    Int row = INT(0);
-    for (int32_t span = 128; span > 0; span /= 2) {
-        const Int tried = lesser_int(row + span, TPC_ROWS - 1);
-        const Real begins = mad(GATHER(w->geometry->rows, tried, pad_height, everywhere(true)), -0.5f,
-                                GATHER(w->geometry->rows, tried, x, everywhere(true)));
-        row = pick_int(begins <= x, tried, row);
+/* Moves from `row` to the one whose pads cover x, or to the nearest. */
+INLINE Int row_at(const Work *w, Int row, Real x, Mask mask) {
+    const RowGeometry *rows = w->geometry->rows;
+    const Int way = pick_int(x > GATHER(rows, row, x, mask), 1, -1);
+    while (any(mask)) {
+        const Int next = clamp_int(row + way, 0, TPC_ROWS - 1);
+        mask &= magnitude(GATHER(rows, next, x, mask) - x) < magnitude(GATHER(rows, row, x, mask) - x);
+        row = pick_int(mask, next, row);
     }
     return row;
 }
 
-ROUTINE void claim_looper_path(const Work *w, Int index, Mask live) {
+/* Follows the helix on from a leg's outer end (`way` 1) or back from its inner end (-1). */
+ROUTINE void claim_looper_path(const Work *w, Int index, int way, Mask live) {
     const RowGeometry *rows = w->geometry->rows;
-    const Int time0 = GATHER_INT(w->tracks.at, index, time0, live);
-    for (int way = -1; way <= 1; way += 2) {
-        Walker end;
-        load_state(w, way > 0 ? &w->fits->outer : &w->fits->inner, sizeof *w->fits, index, live, &end);
-        const Real *p = end.helix.p, curvature = w->bend * p[P_QPT],
-                   radius = 1.0f / greater(magnitude(curvature), 1e-4f);
-        Orbit orbit = {end.helix.x, p[P_Y], cosine_from(p[P_SNP]), p[P_SNP], end.sector};
-        const Real centre_x = mad(-sign_of(curvature) * radius, orbit.snp, orbit.x);
-        const Real centre_y = mad(sign_of(curvature) * radius, orbit.csp, orbit.y);
-        const float step = (float)way * LOOPER_STEP;
-        const Real half_sine = within(0.5f * curvature * step, 0.5f), half_cosine = cosine_from(half_sine);
-        Mask going = live & (root(mad(centre_x, centre_x, centre_y * centre_y)) + radius < LOOPER_LIMIT);
-        for (int32_t steps = 1; any(going); steps++) {
-            rotate_pair(&orbit.csp, &orbit.snp, half_cosine, half_sine);
-            orbit.x = mad(orbit.csp, step, orbit.x), orbit.y = mad(orbit.snp, step, orbit.y);
-            rotate_pair(&orbit.csp, &orbit.snp, half_cosine, half_sine);
-            keep_in_sector(&orbit);
-            going &= (orbit.x > rows[0].x - LOOPER_STEP) & (PI_F * radius > (float)steps * LOOPER_STEP);
-            const Int row = row_at(w, orbit.x);
-            const Real pad_width = GATHER(rows, row, pad_width, everywhere(true));
-            const Real from_first_pad = mad(side_of(orbit.sector), orbit.y, GATHER(rows, row, half_width, going));
-            claim_around(w, orbit.sector * TPC_ROWS + row, to_int(from_first_pad * (float)STEPS_PER_PAD / pad_width),
-                         time0 + ticks_at_z(w, orbit.sector, mad(p[P_TGL], (float)steps * step, p[P_Z])),
-                         REAL(LOOPER_REACH), pad_width, TPC_CLASS_LOOPER, index, going);
-        }
+    const Tracks tracks = load_tracks(&w->tracks, index, live);
+    Walker end;
+    load_state(w, way > 0 ? &w->fits->outer : &w->fits->inner, sizeof *w->fits, index, live, &end);
+    const Real *p = end.helix.p, curvature = w->bend * p[P_QPT], radius = 1.0f / greater(magnitude(curvature), 1e-4f);
+    Orbit orbit = {end.helix.x, p[P_Y], cosine_from(p[P_SNP]), p[P_SNP], end.sector};
+    const Real centre_x = mad(-sign_of(curvature) * radius, orbit.snp, orbit.x);
+    const Real centre_y = mad(sign_of(curvature) * radius, orbit.csp, orbit.y);
+    const float step = (float)way * LOOPER_STEP;
+    const Real half_sine = within(0.5f * curvature * step, 0.5f), half_cosine = cosine_from(half_sine);
+    Mask going = live & (root(mad(centre_x, centre_x, centre_y * centre_y)) + radius < LOOPER_LIMIT);
+    Int row = pick_int(going, way > 0 ? tracks.last_row : tracks.first_row, 0);
+    for (int32_t steps = 1; any(going); steps++) {
+        rotate_pair(&orbit.csp, &orbit.snp, half_cosine, half_sine);
+        orbit.x = mad(orbit.csp, step, orbit.x), orbit.y = mad(orbit.snp, step, orbit.y);
+        rotate_pair(&orbit.csp, &orbit.snp, half_cosine, half_sine);
+        keep_in_sector(&orbit);
+        going &= (orbit.x > rows[0].x - LOOPER_STEP) & (PI_F * radius > (float)steps * LOOPER_STEP);
+        row = row_at(w, row, orbit.x, going);
+        const Real steps_per_cm = GATHER(rows, row, steps_per_cm, going);
+        const Real from_first_pad = mad(side_of(orbit.sector), orbit.y, GATHER(rows, row, half_width, going));
+        const Int time = tracks.time0 + ticks_at_z(w, orbit.sector, mad(p[P_TGL], (float)steps * step, p[P_Z]));
+        claim_around(w, orbit.sector * TPC_ROWS + row, to_int(from_first_pad * steps_per_cm), time, LOOPER_REACH,
+                     steps_per_cm, TPC_CLASS_LOOPER, index, going);
     }
 }
 
-KERNEL follow_loopers(const Work *w, Int index, Mask live) {
-    claim_looper_path(w, index, live & (GATHER_INT(w->tracks.at, index, hits, live) > 0));
+KERNEL follow_loopers(const Work *w, Int item, Mask live) {
+    const Int index = load_ints(w->order, item, live);
+    live &= GATHER_INT(w->tracks.at, index, hits, live) > 0;
+    NO_UNROLL for (int way = -1; way <= 1; way += 2) claim_looper_path(w, index, way, live);
 }
 
 #endif

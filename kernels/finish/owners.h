@@ -12,9 +12,9 @@ INLINE void claim_as(const Work *w, int32_t hit, TpcClusterClass kind, int32_t t
 }
 
 /* Claims every hit of a plane within `reach` (cm) of a pad and a time. */
-ROUTINE void claim_around(const Work *w, Int plane, Int pad, Int time, Real reach, Real pad_width, TpcClusterClass kind,
-                          Int track, Mask mask) {
-    const Int pads = to_int(reach * (float)STEPS_PER_PAD / pad_width), ticks = to_int(reach * w->ticks_per_cm);
+ROUTINE void claim_around(const Work *w, Int plane, Int pad, Int time, float reach, Real steps_per_cm,
+                          TpcClusterClass kind, Int track, Mask mask) {
+    const Int pads = to_int(reach * steps_per_cm), ticks = to_int(REAL(reach * w->ticks_per_cm));
     Window window = open_window(w, plane, time - ticks, time + ticks, pad - pads, pad + pads, false, mask);
     while (any(window.bits != 0)) {
         const Mask has = window.bits != 0;

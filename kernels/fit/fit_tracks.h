@@ -67,6 +67,7 @@ ROUTINE Tally filter_hits(const Work *w, const Tracks *tracks, const Pass *pass,
     EACH_ROW (row, *pass) {
         const Mask active = in_pass(pass, row);
         const Slots slot = load_slots(&w->tracks, tracks, INT(row), active);
+        prefetch_hits(w, tracks, row + PREFETCH_ROWS * pass->step, pass->live);
         const Mask fits = can_be_fitted(slot) & except(step_to_slot(w, walker, row, slot, WALK_FIT, active));
         Crossing crossing;
         cross_row(w, walker, row, &crossing);
@@ -118,6 +119,7 @@ INLINE Tally filter_and_judge(const Work *w, const Tracks *tracks, const Pass *p
     EACH_ROW (row, *pass) {
         const Mask active = in_pass(pass, row);
         const Slots slot = load_slots(&w->tracks, tracks, INT(row), active);
+        prefetch_hits(w, tracks, row + PREFETCH_ROWS * pass->step, pass->live);
         const Mask usable = can_be_fitted(slot) & except(step_to_slot(w, walker, row, slot, WALK_FIT, active));
         Crossing crossing;
         Measurement measurement;
@@ -177,8 +179,9 @@ KERNEL fit_tracks(const Work *w, Int item, Mask live) {
         open &= except(done);
     }
     SCATTER_INT(w->tracks.at, index, hits, 0, open);
-    if (w->owners && SETTING(w, follow_loopers) == LOOPERS_IN_FIT)
-        claim_looper_path(w, index, live & except(open) & (tracks.hits > 0));
+    if (!w->owners || SETTING(w, follow_loopers) != LOOPERS_IN_FIT) return;
+    NO_UNROLL for (int way = -1; way <= 1; way += 2)
+        claim_looper_path(w, index, way, live & except(open) & (tracks.hits > 0));
 }
 
 #endif

@@ -45,7 +45,8 @@ typedef struct {
 
 enum { PLACE_BITS = 31, NO_KEY = 0x7f000000 };
 
-INLINE Nearest find_nearest(const Work *w, const Walker *walker, const Crossing *crossing, Mask *on_pads, Mask active) {
+INLINE Nearest find_nearest(const Work *w, const Walker *walker, const Crossing *crossing, int32_t step, Mask *on_pads,
+                            Mask active) {
     const RowGeometry *row = &w->geometry->rows[crossing->row];
     const float sigmas = SETTING(w, search_window);
     const Real extent = pick(crossing->is_long, 0.5f, 0.0f);
@@ -60,6 +61,9 @@ INLINE Nearest find_nearest(const Work *w, const Walker *walker, const Crossing 
     *on_pads = magnitude(y) < row->half_width + 0.25f * row->pad_width;
     Window window = open_window(w, walker->sector * TPC_ROWS + crossing->row, time - time_reach, time + time_reach,
                                 pad - pad_reach, pad + pad_reach, false, active);
+
+    const Real rise = -side_of(walker->sector) * crossing->slope_z * ((float)step * row->pad_height * w->ticks_per_cm);
+    prefetch_windows(w, walker->sector, crossing->row, step, time - time_reach, to_int(rise));
 
     const Real per_pads = rough_inverse(pads), per_ticks = rough_inverse(ticks);
     Nearest nearest = {window.begin, {INT(NO_KEY), INT(NO_KEY), INT(NO_KEY)}};
@@ -113,10 +117,11 @@ INLINE Int others_of(const Ranking *ranking) {
 }
 
 /* Chooses among the hits near crossing->at whose gain is above `least`. The error model is dear, so it sees only the
- * nearest hit and its close rivals. The nearest comes last, since its measurement is mostly the one that is wanted. */
-ROUTINE void search_row(const Work *w, const Walker *walker, const Crossing *crossing, Real least, Mask active,
-                        Choice *choice) {
-    const Nearest nearest = find_nearest(w, walker, crossing, &choice->on_pads, active);
+ * nearest hit and its close rivals. The nearest comes last, since its measurement is mostly the one that is wanted.
+ * `step` is the way to the next row. */
+ROUTINE void search_row(const Work *w, const Walker *walker, const Crossing *crossing, int32_t step, Real least,
+                        Mask active, Choice *choice) {
+    const Nearest nearest = find_nearest(w, walker, crossing, step, &choice->on_pads, active);
     const Real rival = pick(crossing->is_long, 1.0f, as_real(nearest.keys[0] & ~PLACE_BITS) + RIVAL_MARGIN);
     const Int limit = as_int(lesser(rival, 1.0f));
     Ranking ranking = {{REAL(NO_GAIN), REAL(NO_GAIN), REAL(NO_GAIN)}, {INT(0), INT(0), INT(0)}};

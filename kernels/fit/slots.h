@@ -71,6 +71,12 @@ INLINE Slots load_slots(const TrackSet *set, const Tracks *tracks, Int row, Mask
     return slots;
 }
 
+enum { PREFETCH_ROWS = 2 };
+
+INLINE void prefetch_hits(const Work *w, const Tracks *tracks, int32_t row, Mask mask) {
+    if (PREFETCHES) prefetch(w->hits, sizeof(Hit), greater_int(load_slots(&w->tracks, tracks, INT(row), mask).hit, 0));
+}
+
 INLINE Mask has_flag(Int bits, int32_t flag) { return (bits & flag) != 0; }
 INLINE Int flag_if(Mask mask, int32_t flag) { return pick_int(mask, flag, 0); }
 INLINE Mask can_be_fitted(Slots slots) { return (slots.hit >= 0) & ((slots.info & (SLOT_STEEP | SLOT_REJECTED)) == 0); }

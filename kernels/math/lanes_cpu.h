@@ -11,6 +11,8 @@
 #define LANES 4
 #endif
 
+#define PREFETCHES 1
+
 typedef float Real __attribute__((vector_size(4 * LANES)));
 typedef int32_t Int __attribute__((vector_size(4 * LANES)));
 typedef Int Mask; /* -1 or 0 */
@@ -100,6 +102,11 @@ INLINE Int hits_between(const int32_t *words, Int begin, Int count, int32_t fiel
         found[lane] = count[lane] > 0 ? (int32_t)(~bits & ((1u << count[lane]) - 1)) : 0;
     }
     return found;
+}
+
+/* Asks for array[index] to be brought into the cache. */
+INLINE void prefetch(const void *array, size_t size, Int index) {
+    EACH_LANE (lane) __builtin_prefetch((const char *)array + size * (size_t)index[lane]);
 }
 
 INLINE void scatter_words(void *base, size_t stride, Int index, Int value, Mask mask) {

@@ -6,7 +6,7 @@
 /* Adds pairs to the history, and releases them. */
 static void record_pairs(Chain *chain, int32_t count) {
     TpcHistory *history = &chain->result->history;
-    TpcMergePair *all = wants_history(chain)
+    TpcMergePair *all = wants_stages(chain)
                             ? device_take_host(chain->device, history->pair_count + (uint64_t)count, sizeof *all)
                             : NULL;
     if (all) {
@@ -57,7 +57,7 @@ static void collect(Chain *chain) {
     Work *w = &chain->work;
     const int32_t pieces = w->tracks.count;
     TAKE(chain, offsets, pieces + 1);
-    if (wants_history(chain)) TAKE(chain, collected_of, pieces);
+    if (wants_stages(chain)) TAKE(chain, collected_of, pieces);
     clear_counters(chain);
     LAUNCH(chain, mark_first_pieces, pieces);
     const int32_t tracks = device_scan(chain->device, w->offsets, pieces);
@@ -67,7 +67,7 @@ static void collect(Chain *chain) {
     reserve_tracks(chain, &collected, tracks, collected.slots_used + slots);
     w->tracks.slots = collected.slots;
     append_tracks(chain, &collected, KERNEL_collect_tracks, pieces, tracks, slots);
-    if (wants_history(chain)) chain->result->history.collected_of = EXPORT(chain, collected_of, pieces);
+    if (wants_stages(chain)) chain->result->history.collected_of = EXPORT(chain, collected_of, pieces);
     RELEASE(chain, offsets);
     RELEASE(chain, tracks.at);
     w->tracks = collected;
@@ -80,7 +80,7 @@ void merge_sector_tracks(Chain *chain) {
     order_by_rows(chain);
     LAUNCH(chain, fit_sector_tracks, pieces);
     RELEASE(chain, order);
-    if (wants_history(chain)) chain->result->history.sector_tracks = export_stage_tracks(chain);
+    if (wants_stages(chain)) chain->result->history.sector_tracks = export_stage_tracks(chain);
 
     TAKE(chain, ends, pieces);
     sort_by_keys(chain, KERNEL_key_inner_ends, PLACE_KEY_BITS);
@@ -95,7 +95,7 @@ void merge_sector_tracks(Chain *chain) {
     RELEASE(chain, next_pair);
     RELEASE(chain, next);
     RELEASE(chain, previous);
-    if (wants_history(chain)) chain->result->history.collected = export_stage_tracks(chain);
+    if (wants_stages(chain)) chain->result->history.collected = export_stage_tracks(chain);
 }
 
 /* Leaves `next` and `previous`, unless it is switched off. */

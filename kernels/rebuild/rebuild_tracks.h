@@ -26,6 +26,7 @@ INLINE Trail sweep_outward(const Work *w, Rebuild *r, Slots *by_row, Forecast *f
     for (int32_t row = smallest(r->first); row < TPC_ROWS && any(alive); row++) {
         const Mask inside = alive & (row >= r->first) & (row <= r->last);
         Slots slot = load_slots(&w->tracks, &r->old, INT(row), inside);
+        prefetch_hits(w, &r->old, row + PREFETCH_ROWS, inside);
         const Mask turned = step_to_slot(w, walker, row, slot, WALK_SEARCH, alive & (row >= r->first));
         alive &= inside | except(turned);
         const Mask beyond = alive & (row > r->last);
@@ -35,7 +36,7 @@ INLINE Trail sweep_outward(const Work *w, Rebuild *r, Slots *by_row, Forecast *f
         Mask marks = inside & (row == r->last);
         if (any(beyond)) {
             Choice choice;
-            search_row(w, walker, &crossing, -cost_of_miss(w, &trail), beyond, &choice);
+            search_row(w, walker, &crossing, 1, -cost_of_miss(w, &trail), beyond, &choice);
             slot = pick_slots(beyond, choice.slot, slot);
             marks |= extend_trail(w, &trail, row, &choice, beyond) & except(crossing.steep);
         }
@@ -76,7 +77,8 @@ INLINE Trail sweep_inward(const Work *w, Rebuild *r, Slots *by_row, const Foreca
         Choice choice;
         cross_row(w, walker, row, &crossing);
         crossing.at = interpolate(&crossing.at, &forecasts[row], inside);
-        search_row(w, walker, &crossing, pick(inside, LEAST_GAIN_INSIDE, -cost_of_miss(w, &trail)), active, &choice);
+        search_row(w, walker, &crossing, -1, pick(inside, LEAST_GAIN_INSIDE, -cost_of_miss(w, &trail)), active,
+                   &choice);
         apply_switches(w, r, &crossing, &choice, active);
         absorb(w, walker, &crossing, &choice.measurement, choice.chi2, can_be_fitted(choice.slot) & except(turned));
         note_slots(&by_row[row], choice.slot, active);

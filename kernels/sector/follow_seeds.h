@@ -25,7 +25,7 @@ INLINE Trail follow(const Work *w, Walker *walker, Int from, int32_t step, Mask 
         Crossing crossing;
         Choice choice;
         cross_row(w, walker, row, &crossing);
-        search_row(w, walker, &crossing, -cost_of_miss(w, &trail), active, &choice);
+        search_row(w, walker, &crossing, step, -cost_of_miss(w, &trail), active, &choice);
         choice.slot.hit = pick_int(choice.measurement.taken, NONE, choice.slot.hit);
         absorb(w, walker, &crossing, &choice.measurement, choice.chi2, can_be_fitted(choice.slot));
         note_slots(&by_row[row], choice.slot, active);
