@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_THREADS = 1024, MOST_PADS = 1024 };
+enum { MOST_THREADS = 1024, MOST_PADS = 256 }; /* a hit has 14 bits for its pad * 64 */
 
 struct TpcTracker {
     TpcTrackerOptions options;
