@@ -24,7 +24,7 @@ ROUTINE Real truncated_mean(const Real *samples, const Pass *rows, Real least, R
         result = mad(wanted - below, cut, sum) / wanted;
         low = pick(below < wanted, cut, low), high = pick(below < wanted, high, cut);
     }
-    return result;
+    return greater(result, least); /* a few huge samples make the cut too coarse for the rest */
 }
 
 /* The total and the peak charge of a slot's hits. */
