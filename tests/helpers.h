@@ -27,6 +27,8 @@ void add_tests(TCase *test_case, const TTest *const *tests);
 
 /* Asserts that a call which reports to the TpcError `error` succeeded. */
 #define ASSERT_OK(call) ck_assert_msg(call, "%s: %s", #call, error.message)
+/* For long loops: Check writes a note of every assertion that passes, and this does not. */
+#define REQUIRE(condition) ((condition) ? (void)0 : (void)ck_abort_msg("not so: %s", #condition))
 #define ASSERT_CONTAINS(text, part) ck_assert_msg(strstr(text, part), "'%s' is not in: %.1500s", part, text)
 
 /* How a command ended: its exit status (128 + n for signal n) and the start of what it printed. */
