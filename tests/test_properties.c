@@ -32,6 +32,16 @@ START_TEST(the_hash_depends_on_neither_threads_nor_instruction_set_nor_what_is_w
 }
 END_TEST
 
+/* A seed steeper than the limit must not fare differently for having sat out a step of its companions. */
+START_TEST(a_low_limit_of_snp_leaves_lanes_independent) {
+    SimOptions options = sim_preset(SIM_CENTRAL);
+    options.dndeta = 100;
+    trial_begin_generated(options);
+    trial_set("max_snp", 0.5);
+    ck_assert_uint_gt(trial_track()->tracks.count, 200);
+}
+END_TEST
+
 static double between(double low, double high) { return random_between(&sketch.random, low, high); }
 static bool one_in(int n) { return random_bits(&sketch.random) % (uint64_t)n == 0; }
 
@@ -164,5 +174,6 @@ START_TEST(settings_work_at_the_ends_of_their_ranges_together) {
 END_TEST
 
 SUITE(properties, the_hash_depends_on_neither_threads_nor_instruction_set_nor_what_is_wanted,
-      random_clusters_give_sound_tracks, a_refit_of_random_hit_lists_is_sound,
-      each_setting_works_at_both_ends_of_its_range, settings_work_at_the_ends_of_their_ranges_together)
+      a_low_limit_of_snp_leaves_lanes_independent, random_clusters_give_sound_tracks,
+      a_refit_of_random_hit_lists_is_sound, each_setting_works_at_both_ends_of_its_range,
+      settings_work_at_the_ends_of_their_ranges_together)

@@ -55,7 +55,8 @@ INLINE void helix_through(const Work *w, const AnchorPoint p[3], Helix *h) {
 
     h->x = p[0].x;
     h->p[P_Y] = p[0].y, h->p[P_Z] = p[0].z, h->p[P_QPT] = qpt;
-    h->p[P_SNP] = within(mad(dy, half_cosine, -dx * half_sine) / chord, SETTING(w, steep_snp));
+    h->p[P_SNP] =
+        within(within(mad(dy, half_cosine, -dx * half_sine) / chord, SETTING(w, steep_snp)), SETTING(w, max_snp));
     h->p[P_TGL] = (p[2].z - p[0].z) / arc;
     const Real secant2 = mad(h->p[P_TGL], h->p[P_TGL], 1.0f),
                by_chord = 2.0f * ANCHOR_ERROR * ANCHOR_ERROR / chord2 + 1e-5f;
