@@ -253,9 +253,9 @@ typedef enum {
 /* Bits of a track's flags. */
 enum {
     TPC_TRACK_CROSSES_ELECTRODE = 1,
-    TPC_TRACK_LOOPER = 2,  /* it has several legs; the parameters are those of the first */
-    TPC_TRACK_INWARD = 4,  /* the first leg flies inward, so the true momentum and charge are the opposite */
-    TPC_TRACK_RETRIED = 8, /* the last fit broke and was repeated without outlier rejection */
+    TPC_TRACK_LOOPER = 2,        /* it has several legs; the parameters are those of the first */
+    TPC_TRACK_INWARD = 4,        /* the first leg flies inward, so the true momentum and charge are the opposite */
+    TPC_TRACK_RETRIED = 8,       /* the last fit broke and was repeated without outlier rejection */
     TPC_TRACK_REFIT_FAILED = 16, /* tpc_refit left the stored parameters as they were */
 };
 

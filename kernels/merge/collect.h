@@ -21,7 +21,7 @@ KERNEL mark_first_pieces(const Work *w, int32_t piece) {
     w->offsets[piece] = w->previous[piece] == NONE;
     if (w->previous[piece] != NONE || w->next[piece] == NONE) return;
     const Track track = outline_of(w, piece);
-    atomic_add_wide(&w->counters->slots, (uint64_t)(track.last_row - track.first_row + 1));
+    atomic_add_wide(&w->counters->slots, (uint64_t)track.last_row - track.first_row + 1);
 }
 
 /* `made` shares its pool with `tracks`, so a piece that merges with none keeps its slots. Where two pieces have a hit

@@ -32,7 +32,7 @@ KERNEL pick_seeds(const Work *w, int32_t index) {
         }
         if (seen++ == 0) seed.chain_hit = hit;
     }
-    if (w->cluster_link) atomic_add_wide(&w->counters->slots, (uint64_t)(seed.row[2] - seed.row[0] + 1));
+    if (w->cluster_link) atomic_add_wide(&w->counters->slots, (uint64_t)seed.row[2] - seed.row[0] + 1);
     const int32_t at = atomic_add(&w->counters->appended, 1);
     w->seeds[at] = seed;
     w->keys[at] = (uint64_t)seed.row[0] << 31 | (uint64_t)seed.hit[0];

@@ -59,7 +59,7 @@ KERNEL judge_tracklets(const Work *w, int32_t index) {
     if (best.hits < w->min_won) return;
     best.score *= (float)best.hits / (float)whole.hits;
     w->tracks.at[index] = best;
-    w->places[index] = (int32_t)atomic_add_wide(&w->counters->slots, (uint64_t)(best.last_row - best.first_row + 1));
+    w->places[index] = (int32_t)atomic_add_wide(&w->counters->slots, (uint64_t)best.last_row - best.first_row + 1);
 }
 
 KERNEL keep_tracklets(const Work *w, int32_t item, int32_t member) {

@@ -21,7 +21,7 @@ bool trd_check(const TpcTrdData *data, TpcError *error) {
             if (TPC_TRD_CHAMBER(data->tracklets[i]) < TPC_TRD_CHAMBER(data->tracklets[i - 1]))
                 return tpc_fail(error, TPC_BAD_INPUT,
                                 "TRD tracklet %" PRId64 " is out of order: within a trigger, they must be sorted by "
-                                                        "chamber. The setting trd=0 leaves the TRD out",
+                                "chamber. The setting trd=0 leaves the TRD out",
                                 i);
     }
     return true;
