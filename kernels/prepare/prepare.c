@@ -4,15 +4,20 @@
 
 /* Cells are one time bin wide, or wider if there would be more than so many for each hit. */
 enum { FINEST_CELL_SHIFT = 6, CELLS_PER_HIT = 3, MOST_CELLS = 1 << 30 };
+/* A plane is overfull if it has more than this many times the mean number of clusters. */
+enum { OVERFULL = 64 };
 
 /* The cells span the times of each plane's first and last cluster. If clusters are unsorted, that is a sample; the
- * layout decides only the speed. */
+ * layout decides only the speed. An overfull plane is read whole: a cell's sort takes the square of its count. */
 static void lay_out_cells(Work *w, const TpcEvent *event) {
     int32_t first = HIT_TIME, last = 0;
     for (const uint32_t *start = event->plane_start; start < event->plane_start + TPC_PLANES; start++) {
         if (start[0] == start[1]) continue;
         const int32_t a = cluster_time(&event->clusters[start[0]]), b = cluster_time(&event->clusters[start[1] - 1]);
         first = min_int(first, min_int(a, b)), last = max_int(last, max_int(a, b));
+        if (start[1] - start[0] <= OVERFULL * (uint32_t)(w->hit_count / TPC_PLANES + 1)) continue;
+        for (const TpcCluster *cluster = event->clusters + start[0]; cluster < event->clusters + start[1]; cluster++)
+            first = min_int(first, cluster_time(cluster)), last = max_int(last, cluster_time(cluster));
     }
     w->first_time = min_int(first, last);
     for (w->cell_shift = FINEST_CELL_SHIFT;; w->cell_shift++) {
