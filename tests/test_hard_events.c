@@ -245,6 +245,15 @@ START_TEST(clusters_of_zero_or_full_charge_still_make_tracks) {
 }
 END_TEST
 
+START_TEST(a_few_huge_charges_leave_dedx_as_it_was) {
+    sketch_begin();
+    fly_bundle(300);
+    for (int i = 0; i < sketch.mark_count; i += 5) sketch.marks[i].cluster.q_total = UINT16_MAX;
+    const TpcTracks *tracks = assert_bundle_found();
+    for (int i = 0; i < BUNDLE; i++) ck_assert_float_eq_tol(tracks->dedx_total[i], 70, 4);
+}
+END_TEST
+
 START_TEST(a_looper_circles_through_sector_35_into_18) {
     for (int i = 0; i < 4; i++) {
         const double side = i & 1 ? 1 : -1;
@@ -257,22 +266,22 @@ START_TEST(a_looper_circles_through_sector_35_into_18) {
 }
 END_TEST
 
-/* Legs join in order of drift time, which turns round at the electrode. So each side may keep a track of its own. */
+/* It crosses in the middle of its third or fourth leg, which flies outward or inward. */
 START_TEST(a_looper_crosses_the_electrode) {
-    for (int side = -1; side <= 1; side += 2) {
+    for (int i = 0; i < 4; i++) {
+        const double side = i & 1 ? 1 : -1;
         sketch_begin();
-        Flight flight = looper_around(170, 50 * DEGREE, 25, -39 * side, 0.2 * side, 2.5);
+        Flight flight = looper_around(170, 50 * DEGREE, 25, (i & 2 ? -39 : -55) * side, 0.2 * side, 3);
         flight.time0 = 300;
         sketch_fly(flight);
         const TpcTracks *tracks = &sketch_track()->tracks;
-        ck_assert_uint_le(tracks->count, 2);
-        ck_assert_uint_ge(tracks->hit_count, 0.95 * sketch.mark_count);
-        int crossings = 0;
-        for (uint64_t i = 0; i < tracks->count; i++) {
-            ck_assert_double_eq_tol(fabsf(tracks->param[5 * i + 4]), fabs(flight.qpt), 0.03 * fabs(flight.qpt));
-            crossings += (tracks->flags[i] & TPC_TRACK_CROSSES_ELECTRODE) != 0;
-        }
-        ck_assert_int_eq(crossings, 1);
+        assert_found(tracks, 0);
+        ck_assert_uint_eq(tracks->flags[0] & ~TPC_TRACK_INWARD, TPC_TRACK_LOOPER | TPC_TRACK_CROSSES_ELECTRODE);
+        ck_assert_double_eq_tol(fabsf(tracks->param[4]), fabs(flight.qpt), 0.03 * fabs(flight.qpt));
+        for (uint64_t hit = 1; hit < tracks->hit_count; hit++)
+            REQUIRE(side *
+                        (sketch.marks[tracks->hit_cluster[hit]].arc - sketch.marks[tracks->hit_cluster[hit - 1]].arc) <
+                    0);
     }
 }
 END_TEST
@@ -349,5 +358,5 @@ SUITE(hard_events, an_event_of_no_clusters_or_one_has_no_tracks, tracks_pass_thr
       clusters_later_than_the_declared_frame_are_tracked, without_a_field_tracks_are_straight,
       a_reversed_field_gives_the_opposite_charges, pads_beyond_the_row_join_no_track,
       a_row_with_more_pads_than_a_hit_can_name_is_refused, clusters_of_zero_or_full_charge_still_make_tracks,
-      a_looper_circles_through_sector_35_into_18, a_looper_crosses_the_electrode, a_track_along_a_sector_edge_is_found,
-      a_distortion_map_is_undone)
+      a_few_huge_charges_leave_dedx_as_it_was, a_looper_circles_through_sector_35_into_18,
+      a_looper_crosses_the_electrode, a_track_along_a_sector_edge_is_found, a_distortion_map_is_undone)

@@ -100,20 +100,20 @@ KERNEL count_track_hits(const Work *w, int32_t track) {
     w->offsets[track] = count;
 }
 
-/* The end of a leg that lies earlier (`late` false) or later in drift time, and whether that is its outer one. */
+/* Whether the end of a leg at higher z (`late` false) or at lower z is its outer one, as describe_turns has it. */
 INLINE bool end_is_outer(const TrackFit *fit, bool late) {
-    const float rise = fit->inner.sector < SECTORS_PER_SIDE ? fit->inner.param[P_TGL] : -fit->inner.param[P_TGL];
-    return (rise > 0.0f) != late;
+    const bool inner_on_a = fit->inner.sector < SECTORS_PER_SIDE, outer_on_a = fit->outer.sector < SECTORS_PER_SIDE;
+    return (inner_on_a == outer_on_a ? fit->inner.param[P_TGL] > 0.0f : outer_on_a) != late;
 }
 
-/* A looper starts at the end with the clearly higher momentum, or else at the one nearer to the electrode, which is
- * the later in drift time. */
+/* A looper starts at the end with the clearly higher momentum, or else at the one nearer to the electrode; on side A
+ * if it has an end on each side. */
 INLINE bool starts_late(const TrackFit *earliest, const TrackFit *latest) {
     const StoredState *early = end_is_outer(earliest, false) ? &earliest->outer : &earliest->inner;
     const StoredState *late = end_is_outer(latest, true) ? &latest->outer : &latest->inner;
     const float lead = fabsf(late->param[P_QPT]) - fabsf(early->param[P_QPT]);
     const float variance = early->cov[COVARIANCES - 1] + late->cov[COVARIANCES - 1];
-    return !(lead > 0.0f && lead * lead > 4.0f * variance);
+    return lead * lead > 4.0f * variance ? lead < 0.0f : late->sector < SECTORS_PER_SIDE;
 }
 
 INLINE void export_state(const Work *w, const StoredState *state, int64_t track, float *x, float *alpha, float *param,

@@ -1,8 +1,8 @@
 /* Joins the legs of loopers. Two legs belong together if they turn round at the same place and time, on one circle.
  *
- * Every leg is parametrised outward, so partners have opposite curvature and tan(lambda). A link always leads from
- * the leg that lies earlier in drift time to the later one, which rules out loops; flight order is decided afterwards.
- */
+ * Every leg is parametrised outward, so partners have opposite curvature and tan(lambda). A link always leads
+ * towards lower z, which rules out loops: to later drift times on side A, through a leg that crosses the electrode,
+ * and on to earlier ones on side C. Flight order is decided afterwards. */
 #ifndef TPC_JOIN_LOOPERS_H
 #define TPC_JOIN_LOOPERS_H
 
@@ -10,7 +10,7 @@
 #include "fit/walker.h"
 #include "merge/pairs.h"
 
-/* A leg has its early turn at 2 * track, and its late one after it. */
+/* A leg has its early turn, the one at higher z, at 2 * track, and its late one after it. */
 enum { AZIMUTH_GROUPS = 36 };
 /* A turn must lie within these radii (cm); beyond them the particle meets too much material. */
 #define INNERMOST_TURN 60.0f
@@ -50,13 +50,13 @@ INLINE void describe_turn(const Work *w, Int index, const Tracks *tracks, int wa
 
 KERNEL describe_turns(const Work *w, Int index, Mask live) {
     const Tracks tracks = load_tracks(&w->tracks, index, live);
-    const Int inner =
-        ticks_at_z(w, GATHER_INT(w->fits, index, inner.sector, live), GATHER(w->fits, index, inner.param[P_Z], live));
-    const Int outer =
-        ticks_at_z(w, GATHER_INT(w->fits, index, outer.sector, live), GATHER(w->fits, index, outer.param[P_Z], live));
-    /* A leg that crosses the electrode counts as going on beyond it, on the side of its inner end. */
+    const Int inner_sector = GATHER_INT(w->fits, index, inner.sector, live);
+    const Int outer_sector = GATHER_INT(w->fits, index, outer.sector, live);
+    const Int inner = ticks_at_z(w, inner_sector, GATHER(w->fits, index, inner.param[P_Z], live));
+    const Int outer = ticks_at_z(w, outer_sector, GATHER(w->fits, index, outer.param[P_Z], live));
+    /* For a leg that crosses the electrode the sides decide, so that no link leads from C back to A. */
     const Real rise =
-        side_of(GATHER_INT(w->fits, index, inner.sector, live)) * GATHER(w->fits, index, inner.param[P_TGL], live);
+        side_of(outer_sector) - side_of(inner_sector) + within(GATHER(w->fits, index, inner.param[P_TGL], live), 1.0f);
     const Int leg_time = tracks.time0 + ((inner + outer) >> 1);
     for (int way = -1; way <= 1; way += 2)
         describe_turn(w, index, &tracks, way, way > 0 ? (Mask)(rise > 0.0f) : except(rise > 0.0f), leg_time, live);
@@ -93,6 +93,7 @@ KERNEL find_next_legs(const Work *w, int32_t index) {
     const Turn *late = &w->turns[2 * (int64_t)index + 1];
     Shortlist list = empty_shortlist(2.0f * SETTING(w, looper_chi2));
     const int32_t reach = (int32_t)scalar_clamp((6.0f + 6.0f * late->climb) / w->drift_per_tick, 0.0f, 1e6f);
+    const int32_t side = late->group < 2 * AZIMUTH_GROUPS ? 1 : -1;
     for (int k = -1; k <= 1 && late->group != NONE; k++) {
         const int32_t group =
             late->group - late->group % AZIMUTH_GROUPS + (late->group + AZIMUTH_GROUPS + k) % AZIMUTH_GROUPS;
@@ -102,7 +103,8 @@ KERNEL find_next_legs(const Work *w, int32_t index) {
             const int32_t other = w->order[place];
             const Turn *early = &w->turns[2 * (int64_t)other];
             float residual[5], sigma[5];
-            if (early->radius * late->radius > 0.0f || early->leg_time + (other > index) <= late->leg_time) continue;
+            const int32_t onward = side * (early->leg_time - late->leg_time) + (other > index);
+            if (early->radius * late->radius > 0.0f || onward <= 0) continue;
             const float chi2 = compare_turns(w, late, early, residual, sigma);
             if (sigma[0] < VAGUEST_CENTRE) consider(&list, other, chi2);
         }
