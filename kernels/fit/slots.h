@@ -74,7 +74,7 @@ INLINE Slots load_slots(const TrackSet *set, const Tracks *tracks, Int row, Mask
 enum { PREFETCH_ROWS = 2 };
 
 INLINE void prefetch_hits(const Work *w, const Tracks *tracks, int32_t row, Mask mask) {
-    if (PREFETCHES) prefetch(w->hits, sizeof(Hit), greater_int(load_slots(&w->tracks, tracks, INT(row), mask).hit, 0));
+    if (!TPC_GPU) prefetch(w->hits, sizeof(Hit), greater_int(load_slots(&w->tracks, tracks, INT(row), mask).hit, 0));
 }
 
 INLINE Mask has_flag(Int bits, int32_t flag) { return (bits & flag) != 0; }

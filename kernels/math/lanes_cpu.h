@@ -11,8 +11,6 @@
 #define LANES 4
 #endif
 
-#define PREFETCHES 1
-
 typedef float Real __attribute__((vector_size(4 * LANES)));
 typedef int32_t Int __attribute__((vector_size(4 * LANES)));
 typedef Int Mask; /* -1 or 0 */

@@ -50,12 +50,12 @@ ROUTINE Window open_window(const Work *w, Int plane, Int first_time, Int last_ti
 /* Warms the cache for a track that moves on by `step` rows and `ticks` a row: the next row's hits, and the cell of the
  * row after that. */
 INLINE void prefetch_windows(const Work *w, Int sector, int32_t row, int32_t step, Int time, Int ticks) {
-    if (!PREFETCHES || row + 2 * step < 0 || row + 2 * step >= TPC_ROWS) return;
+    if (TPC_GPU || row + 2 * step < 0 || row + 2 * step >= TPC_ROWS) return;
     const Int plane = (sector * TPC_ROWS + row + step) * (w->cells + 1), since = time + ticks - w->first_time;
     const Int cell = plane + clamp_int(since >> w->cell_shift, 0, w->cells);
     const Int begin = load_ints(w->cell_start, cell, everywhere(true));
     prefetch(w->hits, sizeof(Hit), begin);
-    if (!TPC_GPU) prefetch(w->hits, sizeof(Hit), begin + 8);
+    prefetch(w->hits, sizeof(Hit), begin + 8);
     prefetch(w->cell_start, sizeof(int32_t),
              plane + step * (w->cells + 1) + clamp_int((since + ticks) >> w->cell_shift, 0, w->cells));
 }
