@@ -85,17 +85,6 @@ static int32_t first_plane_of(const Arrivals *arrivals, int part) {
     return TPC_SECTORS * part / arrivals->parts * TPC_ROWS;
 }
 
-const TpcCluster *device_import_clusters(Device *device, const TpcEvent *event) {
-    enum { CLUSTERS_PER_PART = 1 << 20 };
-    const uint32_t count = event->plane_start[TPC_PLANES], parts = 2 + count / CLUSTERS_PER_PART;
-    device->arrivals = (Arrivals){.event = event, .parts = parts < MOST_PARTS ? (int)parts : MOST_PARTS};
-    if (device_failed(device)) return NULL;
-    if (device->backend->is_host) return event->clusters;
-    device->arrivals.to = device_take(device, "clusters", count, sizeof *event->clusters);
-    follow_main_queue(device); /* which may still be using that memory */
-    return device->arrivals.to;
-}
-
 static void send_part(Device *device, int part) {
     Arrivals *arrivals = &device->arrivals;
     const uint32_t begin = arrivals->event->plane_start[first_plane_of(arrivals, part)];
@@ -106,11 +95,23 @@ static void send_part(Device *device, int part) {
     arrivals->arrival[part] = timers_last(&device->timers, QUEUE_SIDE);
 }
 
-/* The part after the one handed out is sent too, so that the link is busy even if the loop waits for a count. */
+const TpcCluster *device_import_clusters(Device *device, const TpcEvent *event) {
+    enum { CLUSTERS_PER_PART = 1 << 20 };
+    const uint32_t count = event->plane_start[TPC_PLANES], parts = 2 + count / CLUSTERS_PER_PART;
+    device->arrivals = (Arrivals){.event = event, .parts = parts < MOST_PARTS ? (int)parts : MOST_PARTS};
+    if (device_failed(device)) return NULL;
+    if (device->backend->is_host) return event->clusters;
+    device->arrivals.to = device_take(device, "clusters", count, sizeof *event->clusters);
+    follow_main_queue(device); /* which may still be using that memory */
+    if (device->arrivals.to) send_part(device, device->arrivals.sent++);
+    return device->arrivals.to;
+}
+
 void device_planes(const Device *device, int32_t *first, int32_t *end) {
     *first = device->first_plane, *end = device->end_plane;
 }
 
+/* The part after the one handed out is sent too, so that the link is busy even if the loop waits for a count. */
 bool device_next_planes(Device *device) {
     Arrivals *arrivals = &device->arrivals;
     const int part = arrivals->handed_out;
