@@ -75,6 +75,9 @@ typedef struct {
     float score; /* log-likelihood of its hits against chance */
 } Track;
 
+/* An end nearer than this to the first or last row has nothing to merge with. */
+enum { OPEN_END_ROWS = 4 };
+
 typedef struct {
     Track *at;
     Slot *slots;
@@ -111,7 +114,7 @@ typedef struct {
 
 /* The bits of each kind of sort key. A place key is a group, which stands for a place, and then a time. */
 enum {
-    SEED_KEY_BITS = 39,
+    SEED_KEY_BITS = 40,
     QUALITY_KEY_BITS = 16,
     ROWS_KEY_BITS = 32,
     REGION_KEY_BITS = 16,

@@ -54,6 +54,7 @@ typedef struct Work {
     int32_t bid_base;
 
     /* Merging, of sector tracks and of looper legs. */
+    int32_t fit_closed_ends; /* also fit the ends that cannot merge, for the history */
     TrackEnd *ends;
     Turn *turns;
     int32_t *partners;

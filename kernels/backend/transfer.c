@@ -85,13 +85,20 @@ static int32_t first_plane_of(const Arrivals *arrivals, int part) {
     return TPC_SECTORS * part / arrivals->parts * TPC_ROWS;
 }
 
+/* The byte at which a part's copy begins. It is rounded up to a page, since unaligned copies are slower. */
+static uint64_t first_byte_of(const Arrivals *arrivals, int part) {
+    const uint32_t *plane_start = arrivals->event->plane_start;
+    const uint64_t page = 4096, all = plane_start[TPC_PLANES] * sizeof(TpcCluster);
+    const uint64_t byte = (plane_start[first_plane_of(arrivals, part)] * sizeof(TpcCluster) + page - 1) / page * page;
+    return byte < all ? byte : all;
+}
+
 static void send_part(Device *device, int part) {
     Arrivals *arrivals = &device->arrivals;
-    const uint32_t begin = arrivals->event->plane_start[first_plane_of(arrivals, part)];
-    const uint32_t end = arrivals->event->plane_start[first_plane_of(arrivals, part + 1)];
+    const uint64_t begin = first_byte_of(arrivals, part), end = first_byte_of(arrivals, part + 1);
     if (begin == end) return;
-    copy_aside(device, COPY_UP, arrivals->to + begin, arrivals->event->clusters + begin,
-               (uint64_t)(end - begin) * sizeof(TpcCluster));
+    copy_aside(device, COPY_UP, (char *)arrivals->to + begin, (const char *)arrivals->event->clusters + begin,
+               end - begin);
     arrivals->arrival[part] = timers_last(&device->timers, QUEUE_SIDE);
 }
 

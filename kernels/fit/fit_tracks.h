@@ -83,12 +83,14 @@ INLINE void store_tally(const Work *w, Int index, const Tally *tally, Mask mask)
     SCATTER_INT(w->fits, index, ndf, 2 * tally->fitted - PARAMETERS, mask);
 }
 
-/* A track whose fit fails has ndf 0; its fit stays all zero. */
+/* The state of an end that is not fitted, or whose fit fails, stays all zero. */
 KERNEL fit_sector_tracks(const Work *w, Int item, Mask live) {
     const Int index = load_ints(w->order, item, live);
     const Tracks tracks = load_tracks(&w->tracks, index, live);
     Walker walker;
     Pass pass;
+    const Mask inner_wanted = everywhere(w->fit_closed_ends) | (tracks.first_row >= OPEN_END_ROWS);
+    live &= inner_wanted | (tracks.last_row < TPC_ROWS - OPEN_END_ROWS);
     pass.live = start_fit(w, &tracks, live, &walker, &pass.from, &pass.to), pass.step = 1;
     SCATTER_INT(w->tracks.at, index, time0, walker.time0, live);
     Tally tally;
@@ -96,6 +98,7 @@ KERNEL fit_sector_tracks(const Work *w, Int item, Mask live) {
         tally = filter_hits(w, &tracks, &pass, &walker, NULL);
         pass.live &= helix_is_sound(&walker.helix) & (tally.fitted >= 3);
         store_state(way ? &w->fits->inner : &w->fits->outer, sizeof *w->fits, index, &walker, pass.live);
+        pass.live &= inner_wanted;
         loosen(&walker.helix, LOOSE_RETURN, pass.live);
         const Int from = pass.to;
         pass.to = pass.from, pass.from = from, pass.step = -1;

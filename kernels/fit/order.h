@@ -28,13 +28,16 @@ KERNEL key_by_place(const Work *w, int32_t index) {
     w->order[index] = index;
 }
 
+/* The closed ends have buckets of their own. */
+INLINE int32_t row_bucket(int32_t row) { return (row + ROW_BUCKET - OPEN_END_ROWS) / ROW_BUCKET; }
+
 /* Long tracks come first, so that the last batches to start are quick. Removed ones come last. */
 KERNEL key_by_rows(const Work *w, int32_t index) {
     const Track *track = &w->tracks.at[index];
     uint32_t key = UINT32_MAX;
     if (track->hits > 0) {
         const Slot slot = w->tracks.slots[track->slots + track->first_row];
-        const int32_t first = track->first_row / ROW_BUCKET, span = track->last_row / ROW_BUCKET - first;
+        const int32_t first = row_bucket(track->first_row), span = row_bucket(track->last_row) - first;
         const int32_t time = slot.hit == NONE ? 0 : w->hits[slot.hit].when & HIT_TIME;
         key = (uint32_t)(14 - span) << 28 | (uint32_t)(first << 24 | (slot.info & SLOT_SECTOR) << 18 | time >> 6);
     }

@@ -180,12 +180,14 @@ INLINE Mask extend_trail(const Work *w, Trail *trail, int32_t row, const Choice 
     return best;
 }
 
-/* Whether to look at another row: the score may recover, and the track knows where to look. */
+/* Whether to look at another row: the score may recover, the track knows where to look, and it has not left through
+ * the end plate. Where the collision time is a guess, so is that, and it counts only once the hits have stopped. */
 INLINE Mask trail_goes_on(const Work *w, const Trail *trail, const Walker *walker, float give_up) {
     const Helix *h = &walker->helix;
     const float vaguest = SETTING(w, vaguest_search) * SETTING(w, vaguest_search);
     return (trail->score > trail->best - give_up) & (COV(h, P_Y, P_Y) * COV(h, P_Z, P_Z) < vaguest * vaguest) &
-           (COV(h, P_Y, P_Y) > 0.0f) & except(walker->timed & (magnitude(h->p[P_Z]) > w->drift_length + 3.0f));
+           (COV(h, P_Y, P_Y) > 0.0f) &
+           except((walker->timed | (trail->misses > 2.0f)) & (magnitude(h->p[P_Z]) > w->drift_length + 3.0f));
 }
 
 #endif

@@ -69,7 +69,8 @@ INLINE int32_t atomic_add(int32_t *to, int32_t value) { return atomicAdd(to, val
 INLINE uint64_t atomic_add_wide(uint64_t *to, uint64_t value) { return atomicAdd((unsigned long long *)to, value); }
 INLINE void atomic_max(int32_t *to, int32_t value) { atomicMax(to, value); }
 INLINE void atomic_max_wide(uint64_t *to, uint64_t value) { atomicMax((unsigned long long *)to, value); }
-INLINE int32_t atomic_peek(const int32_t *from) { return *(const volatile int32_t *)from; }
+/* For a word that only this thread changes; as an atomic, it need not wait for the old value. */
+INLINE void set_bits(int32_t *to, int32_t bits) { atomicOr(to, bits); }
 #else
 #define TPC_ATOMIC_MAX(type, to, value)                                                                                \
     type seen = __atomic_load_n(to, __ATOMIC_RELAXED);                                                                 \
@@ -84,7 +85,7 @@ INLINE void atomic_max(int32_t *to, int32_t value) {
 INLINE void atomic_max_wide(uint64_t *to, uint64_t value) {
     TPC_ATOMIC_MAX(uint64_t, to, value) {}
 }
-INLINE int32_t atomic_peek(const int32_t *from) { return __atomic_load_n(from, __ATOMIC_RELAXED); }
+INLINE void set_bits(int32_t *to, int32_t bits) { *to |= bits; }
 #endif
 
 #endif

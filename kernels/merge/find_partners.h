@@ -28,7 +28,7 @@ INLINE TrackEnd end_of(const Work *w, const StoredState *state, int32_t time0, i
 KERNEL key_inner_ends(const Work *w, int32_t index) {
     const Track *track = &w->tracks.at[index];
     const TrackEnd end = end_of(w, &w->fits[index].inner, track->time0, track->first_row);
-    const bool open = w->fits[index].ndf > 0 && track->first_row > 0;
+    const bool open = w->fits[index].inner.x > 0.0f && track->first_row >= OPEN_END_ROWS;
     w->keys[index] = place_key(w, open ? end.sector * BANDS + end.row / BAND_ROWS : NO_GROUP, end.time);
     w->order[index] = index;
 }
@@ -99,7 +99,7 @@ KERNEL find_partners(const Work *w, int32_t index) {
     const Track *track = &w->tracks.at[index];
     const StoredState *state = &w->fits[index].outer;
     Shortlist list = empty_shortlist(WORST_MISMATCH);
-    if (w->fits[index].ndf > 0 && track->last_row < TPC_ROWS - 1) {
+    if (state->x > 0.0f && track->last_row < TPC_ROWS - OPEN_END_ROWS) {
         const TrackEnd end = end_of(w, state, track->time0, track->last_row);
         const int32_t side = end.sector - end.sector % SECTORS_PER_SIDE;
         const float snp = state->param[P_SNP], per_csp = 1.0f / sqrtf(fmaf(-snp, snp, 1.0f));

@@ -78,6 +78,7 @@ void merge_sector_tracks(Chain *chain) {
     const int32_t pieces = w->tracks.count;
     TAKE_FILLED(chain, fits, pieces, 0);
     order_by_rows(chain);
+    w->fit_closed_ends = wants_stages(chain);
     LAUNCH(chain, fit_sector_tracks, pieces);
     RELEASE(chain, order);
     if (wants_stages(chain)) chain->result->history.sector_tracks = export_stage_tracks(chain);

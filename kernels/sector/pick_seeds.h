@@ -3,8 +3,11 @@
 #ifndef TPC_PICK_SEEDS_H
 #define TPC_PICK_SEEDS_H
 
+#include "detector/scalar.h"
 #include "fit/slots.h"
 #include "sector/link_hits.h"
+
+enum { REACHES = 8, START_BUCKET = 4 };
 
 INLINE bool is_free(const Work *w, int32_t hit) { return w->all_hits[among_all_hits(w, hit)].where >= 0; }
 
@@ -13,7 +16,29 @@ INLINE bool qualifies(const Work *w, const LinkChain *chain) {
     return chain->length >= w->min_chain && (w->pivot_row == NONE || (to_pivot >= 0 && to_pivot < chain->rows));
 }
 
-/* Sorted by their keys, seeds that start in the same row share a batch of lanes. */
+/* How far out a seed's particle will get, on a scale of 0 to REACHES - 1: until it turns round or, if it comes from the
+ * middle of the detector, meets the end plate. */
+INLINE int32_t reach_of(const Work *w, const Seed *seed) {
+    float x[3], y[3], time[3];
+    UNROLL for (int k = 0; k < 3; k++) {
+        const RowGeometry *row = &w->geometry->rows[seed->row[k]];
+        const Hit hit = w->all_hits[seed->hit[k]];
+        x[k] = row->x, time[k] = (float)(hit.when & HIT_TIME);
+        y[k] = (float)(hit.where & HIT_PAD) * (row->pad_width / STEPS_PER_PAD) - row->half_width;
+    }
+    const float dx = x[2] - x[0], dy = y[2] - y[0], chord = sqrtf(dx * dx + dy * dy), secant = chord / dx;
+    const float curvature =
+        2.0f * ((y[2] - y[1]) / (x[2] - x[1]) - (y[1] - y[0]) / (x[1] - x[0])) / (chord * secant * secant);
+    const float radius = 1.0f / scalar_max(fabsf(curvature), 1e-3f),
+                to_centre = (curvature < 0.0f ? -radius : radius) / chord;
+    const float centre_x = x[1] - dy * to_centre, centre_y = y[1] + dx * to_centre;
+    const float turn = sqrtf(centre_x * centre_x + centre_y * centre_y) + radius;
+    const float plate = w->drift_length * chord / (fabsf(time[2] - time[0]) * w->drift_per_tick + 0.1f);
+    const float first = w->geometry->rows[0].x, last = w->geometry->rows[TPC_ROWS - 1].x;
+    return scalar_bin((scalar_min(turn, plate) - first) / (last - first) * (REACHES - 1), REACHES - 1);
+}
+
+/* Sorted by their keys, seeds that start and end in like rows share a batch of lanes, the far-reaching ones first. */
 KERNEL pick_seeds(const Work *w, int32_t index) {
     LinkChain *chain = &w->chains[index];
     if (!qualifies(w, chain)) return;
@@ -35,7 +60,8 @@ KERNEL pick_seeds(const Work *w, int32_t index) {
     if (w->cluster_link) atomic_add_wide(&w->counters->slots, (uint64_t)seed.row[2] - seed.row[0] + 1);
     const int32_t at = atomic_add(&w->counters->appended, 1);
     w->seeds[at] = seed;
-    w->keys[at] = (uint64_t)seed.row[0] << 31 | (uint64_t)seed.hit[0];
+    w->keys[at] =
+        (uint64_t)((REACHES - 1 - reach_of(w, &seed)) << 6 | seed.row[0] / START_BUCKET) << 31 | (uint64_t)seed.hit[0];
     w->order[at] = at;
 }
 

@@ -74,7 +74,7 @@ KERNEL keep_tracklets(const Work *w, int32_t item, int32_t member) {
         slot.info &= ~(SLOT_DOUBTFUL | SLOT_LOST);
         w->made.slots[track.slots + row] = slot;
         UNROLL for (int k = 0; k <= SLOT_OTHERS; k++) {
-            if (slot_part(slot, k) != NONE) w->hits[slot_part(slot, k)].where |= HIT_TAKEN;
+            if (slot_part(slot, k) != NONE) set_bits(&w->hits[slot_part(slot, k)].where, HIT_TAKEN);
         }
     }
     if (member == 0) w->made.at[w->made.count + w->offsets[index]] = track;
