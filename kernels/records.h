@@ -114,7 +114,7 @@ typedef struct {
 
 /* The bits of each kind of sort key. A place key is a group, which stands for a place, and then a time. */
 enum {
-    SEED_KEY_BITS = 40,
+    SEED_KEY_BITS = 46,
     QUALITY_KEY_BITS = 16,
     ROWS_KEY_BITS = 32,
     REGION_KEY_BITS = 16,

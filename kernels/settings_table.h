@@ -18,7 +18,7 @@
     INTEGER(sector_track_hits, 6, 4, 152, "fewest hits of a sector track") \
     /* Search */ \
     SWITCH(follow_across_sectors, 1, "follow seeds into neighbouring sectors") \
-    REAL(search_window, 4, 1, 10, "half width of the search window, in standard deviations") \
+    REAL(search_window, 4.5, 1, 10, "half width of the search window, in standard deviations") \
     REAL(miss_cost, 2.5, 0, 20, "log-likelihood lost by a first row without a hit; further rows cost less") \
     REAL(follow_give_up, 5, 0, 100, "a seed is followed until its log-likelihood is this far below its best") \
     REAL(vaguest_search, 0.8, 0.1, 5, "a search ends when the error (cm) of its prediction exceeds this") \

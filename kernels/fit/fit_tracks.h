@@ -42,13 +42,24 @@ typedef struct {
     Mask live;
 } Pass;
 
+INLINE int32_t first_row_of(const Pass *pass) {
+    return pass->step * smallest(pick_int(pass->live, pass->from * pass->step, TPC_ROWS));
+}
+
 #define EACH_ROW(row, pass)                                                                                            \
-    for (int32_t row = (pass).step * smallest(pick_int((pass).live, (pass).from * (pass).step, TPC_ROWS)),             \
+    for (int32_t row = first_row_of(&(pass)),                                                                          \
                  last_ = largest(pick_int((pass).live, (pass).to * (pass).step, -TPC_ROWS));                           \
          (row) * (pass).step <= last_; (row) += (pass).step)
 
 INLINE Mask in_pass(const Pass *pass, int32_t row) {
     return pass->live & ((row - pass->from) * pass->step >= 0) & ((pass->to - row) * pass->step >= 0);
+}
+
+/* Passes read their slots a row early, so that the hits are under way while the walker steps. */
+INLINE Slots slots_in_pass(const Work *w, const Tracks *tracks, const Pass *pass, int32_t row) {
+    const Slots slots = load_slots(&w->tracks, tracks, INT(row), in_pass(pass, row));
+    prefetch(w->hits, sizeof(Hit), greater_int(slots.hit, 0));
+    return slots;
 }
 
 typedef struct {
@@ -64,15 +75,21 @@ INLINE Tally empty_tally(void) {
 /* One pass over every hit that can be fitted. `forecasts` may be NULL. */
 ROUTINE Tally filter_hits(const Work *w, const Tracks *tracks, const Pass *pass, Walker *walker, Forecast *forecasts) {
     Tally tally = empty_tally();
+    Slots next = slots_in_pass(w, tracks, pass, first_row_of(pass));
     EACH_ROW (row, *pass) {
         const Mask active = in_pass(pass, row);
-        const Slots slot = load_slots(&w->tracks, tracks, INT(row), active);
-        prefetch_hits(w, tracks, row + PREFETCH_ROWS * pass->step, pass->live);
+        const Slots slot = next;
+        const Hits hit = load_hits(w, slot.hit, slot.hit >= 0);
+        next = slots_in_pass(w, tracks, pass, row + pass->step);
         const Mask fits = can_be_fitted(slot) & except(step_to_slot(w, walker, row, slot, WALK_FIT, active));
         Crossing crossing;
         cross_row(w, walker, row, &crossing);
         if (forecasts) forecasts[row] = forecast_of(&crossing.at);
-        tally.chi2 += absorb_slot(w, walker, &crossing, slot, fits);
+        Measurement measurement;
+        Real determinant;
+        measure_slot(w, walker, &crossing, slot, hit, &measurement);
+        tally.chi2 += absorb(w, walker, &crossing, &measurement,
+                             position_chi2(&measurement.at, &crossing.at, &determinant), fits);
         tally.fitted += one_if(fits);
     }
     return tally;
@@ -119,16 +136,18 @@ INLINE void note_residuals(const Work *w, Int slot, const Position *measured, co
 INLINE Tally filter_and_judge(const Work *w, const Tracks *tracks, const Pass *pass, Walker *walker,
                               const Forecast *forecasts, bool lenient) {
     Tally tally = empty_tally();
+    Slots next = slots_in_pass(w, tracks, pass, first_row_of(pass));
     EACH_ROW (row, *pass) {
         const Mask active = in_pass(pass, row);
-        const Slots slot = load_slots(&w->tracks, tracks, INT(row), active);
-        prefetch_hits(w, tracks, row + PREFETCH_ROWS * pass->step, pass->live);
+        const Slots slot = next;
+        const Hits hit = load_hits(w, slot.hit, slot.hit >= 0);
+        next = slots_in_pass(w, tracks, pass, row + pass->step);
         const Mask usable = can_be_fitted(slot) & except(step_to_slot(w, walker, row, slot, WALK_FIT, active));
         Crossing crossing;
         Measurement measurement;
         Real determinant;
         cross_row(w, walker, row, &crossing);
-        measure_slot(w, walker, &crossing, slot, slot.hit >= 0, &measurement);
+        measure_slot(w, walker, &crossing, slot, hit, &measurement);
         const Position expected = interpolate(&crossing.at, &forecasts[row], active);
         const Real chi2 = position_chi2(&measurement.at, &expected, &determinant);
         const Mask outlier = usable & everywhere(!lenient) & (chi2 > SETTING(w, reject_chi2)),

@@ -8,7 +8,7 @@
 
 #include "fit/slots.h"
 #include "fit/walker.h"
-#include "prepare/hit.h"
+#include "prepare/window.h"
 
 /* A crossing over more pads or time bins than this may have been broken into several clusters. */
 #define LONG_CROSSING 4.0f
@@ -72,10 +72,9 @@ INLINE void cross_row(const Work *w, const Walker *walker, int32_t row, Crossing
     crossing->row = row;
 }
 
-INLINE Blob read_blob(const Work *w, const Walker *walker, Real pad_width, Real half_width, Int hit, Mask mask) {
+INLINE Blob read_blob(const Work *w, const Walker *walker, Real pad_width, Real half_width, Hits hit) {
     const float bin = TICKS_PER_BIN * w->drift_per_tick, split = SETTING(w, error_split) * SETTING(w, error_split);
-    Int when, where;
-    gather_pairs(w->hits, hit, mask, &when, &where);
+    const Int when = hit.when, where = hit.where;
     const Int pad_code = (where >> HIT_PAD_WIDTH_SHIFT) & HIT_WIDTH_CODES;
     const Int time_code = (where >> HIT_TIME_WIDTH_SHIFT) & HIT_WIDTH_CODES;
     const Real y = mad(to_real(where & HIT_PAD), pad_width * (1.0f / STEPS_PER_PAD), -half_width);
@@ -96,9 +95,9 @@ INLINE Blob read_blob(const Work *w, const Walker *walker, Real pad_width, Real 
     return blob;
 }
 
-INLINE Blob read_blob_in_row(const Work *w, const Walker *walker, int32_t row, Int hit, Mask mask) {
+INLINE Blob read_blob_in_row(const Work *w, const Walker *walker, int32_t row, Hits hit) {
     const RowGeometry *geometry = &w->geometry->rows[row];
-    return read_blob(w, walker, REAL(geometry->pad_width), REAL(geometry->half_width), hit, mask);
+    return read_blob(w, walker, REAL(geometry->pad_width), REAL(geometry->half_width), hit);
 }
 
 /* The charge-weighted sum of two blobs, in the lanes of `mask`. */
@@ -149,15 +148,16 @@ INLINE Measurement weigh_blob(const Work *w, const Walker *walker, const Crossin
     return m;
 }
 
-/* What the hits of a slot measure together. */
-ROUTINE void measure_slot(const Work *w, const Walker *walker, const Crossing *crossing, Slots slot, Mask mask,
+/* What the hits of a slot measure together; `own` is the slot's own hit. */
+ROUTINE void measure_slot(const Work *w, const Walker *walker, const Crossing *crossing, Slots slot, Hits own,
                           Measurement *measurement) {
-    Blob blob = read_blob_in_row(w, walker, crossing->row, slot.hit, mask);
-    const Mask split = mask & has_flag(slot.info, SLOT_SPLIT);
+    Blob blob = read_blob_in_row(w, walker, crossing->row, own);
+    const Mask split = (slot.hit >= 0) & has_flag(slot.info, SLOT_SPLIT);
     NO_UNROLL for (int k = 0; k < SLOT_OTHERS; k++) {
         if (!any(split)) break;
         const Int distance = OTHER_DISTANCE(slot.info, k);
-        const Blob part = read_blob_in_row(w, walker, crossing->row, slot.hit + distance, split & (distance != 0));
+        const Blob part =
+            read_blob_in_row(w, walker, crossing->row, load_hits(w, slot.hit + distance, split & (distance != 0)));
         add_blob(&blob, &part, split & (distance != 0));
     }
     *measurement = weigh_blob(w, walker, crossing, &blob);
@@ -187,15 +187,6 @@ ROUTINE Real absorb(const Work *w, Walker *walker, const Crossing *crossing, con
     walker->own_y = nudge(walker->own_y, measurement->off_y, most_y, 0.2f * trust * most_y, whole);
     walker->own_z = nudge(walker->own_z, measurement->off_z, most_z, 0.2f * trust * most_z, whole);
     return helix_update(&walker->helix, &softened, mask, SETTING(w, max_snp));
-}
-
-/* Measures a slot and updates the walker with it, judging it by the walker's own prediction. */
-INLINE Real absorb_slot(const Work *w, Walker *walker, const Crossing *crossing, Slots slot, Mask mask) {
-    Measurement measurement;
-    Real determinant;
-    measure_slot(w, walker, crossing, slot, mask, &measurement);
-    const Real chi2 = position_chi2(&measurement.at, &crossing->at, &determinant);
-    return absorb(w, walker, crossing, &measurement, chi2, mask);
 }
 
 #endif

@@ -15,33 +15,31 @@ KERNEL key_by_quality(const Work *w, int32_t index) {
 
 KERNEL note_ranks(const Work *w, int32_t rank) { w->rank[w->order[rank]] = rank; }
 
-KERNEL key_by_place(const Work *w, int32_t index) {
-    const Track *track = &w->tracks.at[index];
-    uint32_t key = (1 << REGION_KEY_BITS) - 1;
+/* The sector of a track's middle hit in the top 6 bits, and its time bin in the low 18; all ones if it was removed. */
+INLINE uint32_t place_of(const Work *w, const Track *track) {
     for (int32_t row = (track->first_row + track->last_row) / 2; row <= track->last_row && track->hits > 0; row++) {
         const Slot slot = w->tracks.slots[track->slots + row];
-        if (slot.hit == NONE) continue;
-        key = (uint32_t)((slot.info & SLOT_SECTOR) << 10 | (w->hits[slot.hit].when & HIT_TIME) >> 14);
-        break;
+        if (slot.hit != NONE)
+            return (uint32_t)(slot.info & SLOT_SECTOR) << 26 | (uint32_t)(w->hits[slot.hit].when & HIT_TIME) >> 6;
     }
-    w->keys[index] = key;
+    return UINT32_MAX;
+}
+
+KERNEL key_by_place(const Work *w, int32_t index) {
+    const uint32_t place = place_of(w, &w->tracks.at[index]);
+    w->keys[index] = (place >> 26) << 10 | (place >> 8 & 1023);
     w->order[index] = index;
 }
 
 /* The closed ends have buckets of their own. */
 INLINE int32_t row_bucket(int32_t row) { return (row + ROW_BUCKET - OPEN_END_ROWS) / ROW_BUCKET; }
 
-/* Long tracks come first, so that the last batches to start are quick. Removed ones come last. */
+/* Sector by sector, so that the tracks at work together share their hits' cache lines. Within one, the long tracks
+ * come first, so that the last batches to start are quick. */
 KERNEL key_by_rows(const Work *w, int32_t index) {
     const Track *track = &w->tracks.at[index];
-    uint32_t key = UINT32_MAX;
-    if (track->hits > 0) {
-        const Slot slot = w->tracks.slots[track->slots + track->first_row];
-        const int32_t first = row_bucket(track->first_row), span = row_bucket(track->last_row) - first;
-        const int32_t time = slot.hit == NONE ? 0 : w->hits[slot.hit].when & HIT_TIME;
-        key = (uint32_t)(14 - span) << 28 | (uint32_t)(first << 24 | (slot.info & SLOT_SECTOR) << 18 | time >> 6);
-    }
-    w->keys[index] = key;
+    const int32_t first = row_bucket(track->first_row), span = row_bucket(track->last_row) - first;
+    w->keys[index] = place_of(w, track) | (uint32_t)(14 - span) << 22 | (uint32_t)first << 18;
     w->order[index] = index;
 }
 

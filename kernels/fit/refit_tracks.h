@@ -50,7 +50,7 @@ ROUTINE Tally filter_with_care(const Work *w, const Tracks *tracks, const Tracks
         Measurement measurement;
         Real determinant;
         cross_row(w, walker, row, &crossing);
-        measure_slot(w, walker, &crossing, slot, can_be_fitted(slot), &measurement);
+        measure_slot(w, walker, &crossing, slot, load_hits(w, slot.hit, slot.hit >= 0), &measurement);
         const Real chi2 = position_chi2(&measurement.at, &crossing.at, &determinant);
         const Mask fails = can_be_fitted(slot) & (turned | (chi2 > SETTING(w, reject_chi2)));
         const Mask fits = can_be_fitted(slot) & except(turned | (fails & at_end));

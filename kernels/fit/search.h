@@ -5,7 +5,7 @@
 #ifndef TPC_SEARCH_H
 #define TPC_SEARCH_H
 
-#include "fit/measure.h"
+#include "fit/start.h"
 #include "prepare/window.h"
 
 /* Position variance (cm^2) that the window allows for faint, single-pad and merged clusters. */
@@ -70,10 +70,9 @@ INLINE Nearest find_nearest(const Work *w, const Walker *walker, const Crossing 
     while (any(window.bits != 0)) {
         const Mask has = window.bits != 0;
         const Int hit = next_in_window(&window);
-        Int when, where;
-        gather_pairs(w->hits, hit, has, &when, &where);
-        const Real across = to_real((where & HIT_PAD) - pad) * per_pads,
-                   later = to_real((when & HIT_TIME) - time) * per_ticks;
+        const Hits read = load_hits(w, hit, has);
+        const Real across = to_real((read.where & HIT_PAD) - pad) * per_pads,
+                   later = to_real((read.when & HIT_TIME) - time) * per_ticks;
         const Real distance2 = mad(across, across, later * later);
         Int key = pick_int(has & (distance2 < 0.98f), (as_int(distance2) & ~PLACE_BITS) | (hit - window.begin), NO_KEY);
         UNROLL for (int k = 0; k < RANKED; k++) {
@@ -116,39 +115,61 @@ INLINE Int others_of(const Ranking *ranking) {
     return info | flag_if(split & (info != 0), SLOT_SPLIT);
 }
 
-/* Chooses among the hits near crossing->at whose gain is above `least`. The error model is dear, so it sees only the
- * nearest hit and its close rivals. The nearest comes last, since its measurement is mostly the one that is wanted.
- * `step` is the way to the next row. */
-ROUTINE void search_row(const Work *w, const Walker *walker, const Crossing *crossing, int32_t step, Real least,
-                        Mask active, Choice *choice) {
-    const Nearest nearest = find_nearest(w, walker, crossing, step, &choice->on_pads, active);
+/* What a search is asked. */
+typedef struct {
+    Mask active;  /* these lanes search */
+    Real least;   /* for hits with at least this gain */
+    Slots given;  /* the others get this measured */
+    int32_t step; /* the way to the next row */
+} Request;
+
+/* Ranks the candidates near crossing->at. The error model is dear, so it sees only the nearest hit and its close
+ * rivals. The nearest comes last, since its measurement is mostly the one that is wanted. Returns the lanes in which
+ * it is not. */
+INLINE Mask choose_hit(const Work *w, const Walker *walker, const Crossing *crossing, const Request *request,
+                       Choice *choice) {
+    const Nearest nearest = find_nearest(w, walker, crossing, request->step, &choice->on_pads, request->active);
     const Real rival = pick(crossing->is_long, 1.0f, as_real(nearest.keys[0] & ~PLACE_BITS) + RIVAL_MARGIN);
     const Int limit = as_int(lesser(rival, 1.0f));
+    const int rivals = any(nearest.keys[2] < limit) ? 2 : any(nearest.keys[1] < limit);
     Ranking ranking = {{REAL(NO_GAIN), REAL(NO_GAIN), REAL(NO_GAIN)}, {INT(0), INT(0), INT(0)}};
-    NO_UNROLL for (int k = any(nearest.keys[2] < limit) ? 2 : any(nearest.keys[1] < limit); k >= 0; k--) {
+    NO_UNROLL for (int k = rivals; k >= 0; k--) {
         const Int key = k == 0 ? nearest.keys[0] : k == 1 ? nearest.keys[1] : nearest.keys[2];
-        const Blob blob = read_blob_in_row(w, walker, crossing->row, nearest.begin + (key & PLACE_BITS), key < limit);
+        const Blob blob =
+            read_blob_in_row(w, walker, crossing->row, load_hits(w, nearest.begin + (key & PLACE_BITS), key < limit));
         choice->measurement = weigh_blob(w, walker, crossing, &blob);
         const Real gain = gain_of(&crossing->at, &choice->measurement, &choice->chi2);
-        rank_candidate(&ranking, pick((key < limit) & (gain > least), gain, NO_GAIN),
+        rank_candidate(&ranking, pick((key < limit) & (gain > request->least), gain, NO_GAIN),
                        (key & PLACE_BITS) | flag_if(choice->measurement.partial, PARTIAL));
     }
     const Mask found = ranking.gains[0] > NO_GAIN;
     const Int place = ranking.codes[0] & PLACE_BITS;
     choice->gain = ranking.gains[0];
     choice->slot.hit = pick_int(found, nearest.begin + place, NONE);
-    choice->slot.info = INT(0);
-    if (any(nearest.keys[1] < limit)) {
-        choice->slot.info = pick_int(found, others_of(&ranking), 0);
-        if (any(found & ((place != (nearest.keys[0] & PLACE_BITS)) | has_flag(choice->slot.info, SLOT_SPLIT)))) {
-            measure_slot(w, walker, crossing, choice->slot, found, &choice->measurement);
-            gain_of(&crossing->at, &choice->measurement, &choice->chi2);
-        }
+    choice->slot.info = rivals ? pick_int(found, others_of(&ranking), 0) : INT(0);
+    return found & ((place != (nearest.keys[0] & PLACE_BITS)) | has_flag(choice->slot.info, SLOT_SPLIT));
+}
+
+/* Fills a row's slot, with the best hit or the given one, and measures it. */
+ROUTINE void search_row(const Work *w, const Walker *walker, const Crossing *crossing, const Request *request,
+                        Choice *choice) {
+    const Mask searches = request->active;
+    Mask unmeasured = everywhere(true);
+    choice->slot = request->given, choice->gain = REAL(NO_GAIN), choice->on_pads = everywhere(true);
+    if (any(searches)) {
+        unmeasured = choose_hit(w, walker, crossing, request, choice) | (except(searches) & (request->given.hit >= 0));
+        choice->slot = pick_slots(searches, choice->slot, request->given);
+        choice->on_pads |= except(searches);
+    }
+    const Mask found = choice->slot.hit >= 0;
+    if (any(unmeasured)) {
+        measure_slot(w, walker, crossing, choice->slot, load_hits(w, choice->slot.hit, found), &choice->measurement);
+        choice->gain = pick(searches, choice->gain, gain_of(&crossing->at, &choice->measurement, &choice->chi2));
     }
     choice->measurement.taken &= found;
-    choice->slot.info |= walker->sector | flag_if(crossing->steep, SLOT_STEEP) |
-                         flag_if(found & choice->measurement.wide, SLOT_BLURRED) |
-                         flag_if(choice->gain < DOUBTFUL_GAIN, SLOT_DOUBTFUL);
+    const Int marks = flag_if(crossing->steep, SLOT_STEEP) | flag_if(found & choice->measurement.wide, SLOT_BLURRED) |
+                      flag_if(choice->gain < DOUBTFUL_GAIN, SLOT_DOUBTFUL);
+    choice->slot.info = (choice->slot.info & ~SLOT_SECTOR) | walker->sector | pick_int(searches, marks, 0);
 }
 
 /* The running score of a search in one direction. */
@@ -178,6 +199,17 @@ INLINE Mask extend_trail(const Work *w, Trail *trail, int32_t row, const Choice 
     trail->best = pick(best, trail->score, trail->best);
     trail->best_row = pick_int(best, row, trail->best_row);
     return best;
+}
+
+/* Ends a sweep that went in the direction `step`: books its end and score, and after the way out returns to the
+ * bookmark. The rows up to there count on the way back. */
+INLINE void end_sweep(const Work *w, Walker *walker, const Bookmark *mark, float looseness, int32_t step,
+                      const Trail *trail, Tracks *tracks) {
+    tracks->score += trail->best;
+    tracks->first_row = trail->best_row;
+    if (step < 0) return;
+    tracks->last_row = trail->best_row, tracks->score -= mark->score;
+    return_to_bookmark(w, walker, mark, looseness);
 }
 
 /* Whether to look at another row: the score may recover, the track knows where to look, and it has not left through

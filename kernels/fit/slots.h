@@ -63,18 +63,17 @@ INLINE Tracks load_tracks(const TrackSet *set, Int index, Mask live) {
     return tracks;
 }
 
+INLINE Slots no_slots(void) {
+    const Slots slots = {INT(NONE), INT(0)};
+    return slots;
+}
+
 INLINE Slots load_slots(const TrackSet *set, const Tracks *tracks, Int row, Mask mask) {
     const Mask inside = mask & (row >= tracks->first_row) & (row <= tracks->last_row);
     Slots slots;
     gather_pairs(set->slots, tracks->slots + row, inside, &slots.hit, &slots.info);
     slots.hit = pick_int(inside, slots.hit, NONE);
     return slots;
-}
-
-enum { PREFETCH_ROWS = 2 };
-
-INLINE void prefetch_hits(const Work *w, const Tracks *tracks, int32_t row, Mask mask) {
-    if (!TPC_GPU) prefetch(w->hits, sizeof(Hit), greater_int(load_slots(&w->tracks, tracks, INT(row), mask).hit, 0));
 }
 
 INLINE Mask has_flag(Int bits, int32_t flag) { return (bits & flag) != 0; }

@@ -25,7 +25,7 @@ INLINE AnchorPoint place_anchor(const Work *w, const Walker *walker, const Ancho
     enter_sector(w, &there, anchor->sector);
     AnchorPoint point;
     point.blob = read_blob(w, &there, GATHER(rows, anchor->row, pad_width, live),
-                           GATHER(rows, anchor->row, half_width, live), anchor->hit, live);
+                           GATHER(rows, anchor->row, half_width, live), load_hits(w, anchor->hit, live));
     point.height = GATHER(rows, anchor->row, pad_height, everywhere(true));
     Real x = GATHER(rows, anchor->row, x, live), y = point.blob.y;
     point.z = point.blob.z;

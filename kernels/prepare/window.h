@@ -14,6 +14,16 @@ typedef struct {
     Int begin, bits;
 } Window;
 
+typedef struct {
+    Int when, where;
+} Hits;
+
+INLINE Hits load_hits(const Work *w, Int hit, Mask mask) {
+    Hits hits;
+    gather_pairs(w->hits, hit, mask, &hits.when, &hits.where);
+    return hits;
+}
+
 INLINE Int hit_when(const Work *w, Int hit, Mask mask) { return GATHER_INT(w->hits, hit, when, mask); }
 INLINE Int hit_where(const Work *w, Int hit, Mask mask) { return GATHER_INT(w->hits, hit, where, mask); }
 

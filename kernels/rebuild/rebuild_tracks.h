@@ -11,6 +11,8 @@
 
 /* Between its ends, a track takes a hit that is up to e^3 times likelier to be there by chance: few rows lack one. */
 #define LEAST_GAIN_INSIDE (-3.0f)
+/* A rebuilt track with less than this share of its old score was lost on the way. */
+#define LOST_SCORE 0.6f
 
 typedef struct {
     Tracks old;
@@ -19,74 +21,71 @@ typedef struct {
     Bookmark turn;
 } Rebuild;
 
-/* `by_row` gets the sector of every row on the way, so that the way back takes the same. */
-INLINE Trail sweep_outward(const Work *w, Rebuild *r, Slots *by_row, Forecast *forecasts, Mask alive) {
+/* The lanes that keep what they had in a row: on the way out all between the ends, on the way in those for which the
+ * attachment step is switched off. */
+INLINE Mask keeps_old(const Work *w, const Rebuild *r, int32_t row, bool outward, Slots old) {
+    if (outward) return row <= r->last;
+    const Int step_is_on = pick_int(old.hit >= 0, SETTING(w, rebuild_replace), SETTING(w, rebuild_fill));
+    return (row >= r->old.first_row) & (row <= r->old.last_row) & (step_is_on == 0);
+}
+
+/* The lanes that go on past a row. */
+INLINE Mask sweep_goes_on(const Work *w, const Rebuild *r, int32_t row, bool outward, const Trail *trail) {
+    const Mask inside = outward ? row < r->last : row > r->first;
+    const Mask may_extend = outward ? everywhere(SETTING(w, rebuild_outward)) | (row < r->old.last_row)
+                                    : everywhere(SETTING(w, rebuild_inward)) | (row > r->old.first_row);
+    return inside | (may_extend & trail_goes_on(w, trail, &r->walker, SETTING(w, rebuild_give_up)));
+}
+
+/* One loop serves both sweeps: two would not fit a GPU's instruction cache. `by_row` also gets the sector of every
+ * row on the way out, so that the way back takes the same. */
+INLINE Trail sweep(const Work *w, Rebuild *r, int32_t step, Slots *by_row, Forecast *forecasts, Mask alive) {
+    const bool outward = step > 0, needs_old = outward || !SETTING(w, rebuild_replace) || !SETTING(w, rebuild_fill);
+    const Pass pass = {outward ? r->first : r->turn.row, INT(0), step, alive};
     Walker *walker = &r->walker;
-    Trail trail = start_trail(r->last);
-    for (int32_t row = smallest(r->first); row < TPC_ROWS && any(alive); row++) {
-        const Mask inside = alive & (row >= r->first) & (row <= r->last);
-        Slots slot = load_slots(&w->tracks, &r->old, INT(row), inside);
-        prefetch_hits(w, &r->old, row + PREFETCH_ROWS, inside);
-        const Mask turned = step_to_slot(w, walker, row, slot, WALK_SEARCH, alive & (row >= r->first));
-        alive &= inside | except(turned);
-        const Mask beyond = alive & (row > r->last);
-        Crossing crossing;
-        cross_row(w, walker, row, &crossing);
-        forecasts[row] = forecast_of(&crossing.at);
-        Mask marks = inside & (row == r->last);
-        if (any(beyond)) {
-            Choice choice;
-            search_row(w, walker, &crossing, 1, -cost_of_miss(w, &trail), beyond, &choice);
-            slot = pick_slots(beyond, choice.slot, slot);
-            marks |= extend_trail(w, &trail, row, &choice, beyond) & except(crossing.steep);
+    Trail trail = start_trail(outward ? r->last : INT(TPC_ROWS));
+    for (int32_t row = first_row_of(&pass); row >= 0 && row < TPC_ROWS && any(alive); row += step) {
+        const Mask started = alive & ((row - pass.from) * step >= 0);
+        const Mask inside = started & (outward ? row <= r->last : row >= r->first);
+        Request request = {started, pick(inside, LEAST_GAIN_INSIDE, -cost_of_miss(w, &trail)), no_slots(), step};
+        if (needs_old) {
+            const Slots old = load_slots(&w->tracks, &r->old, INT(row), started);
+            const Mask keeps = started & keeps_old(w, r, row, outward, old);
+            request.given = pick_slots(keeps, old, request.given), request.active &= except(keeps);
+            prefetch(w->hits, sizeof(Hit), greater_int(old.hit, 0));
         }
-        absorb_slot(w, walker, &crossing, slot, can_be_fitted(slot) & except(turned));
-        by_row[row].hit = slot.hit, by_row[row].info = (slot.info & ~SLOT_SECTOR) | walker->sector;
-        if (any(marks)) set_bookmark(&r->turn, walker, row, trail.score, marks);
-        const Mask may_go_on = everywhere(SETTING(w, rebuild_outward)) | (row < r->old.last_row);
-        alive &= (row < r->last) | (may_go_on & trail_goes_on(w, &trail, walker, SETTING(w, rebuild_give_up)));
-    }
-    return trail;
-}
+        const Mask knows_sector = outward ? request.given.hit >= 0 : inside;
+        const Int sector = (outward ? request.given.info : by_row[row].info) & SLOT_SECTOR;
+        const Int ahead = sector_ahead(walker, REAL(w->geometry->rows[row].x));
+        const Mask turned = step_to_row(w, walker, row, pick_int(knows_sector, sector, ahead), WALK_SEARCH, started);
+        alive &= inside | except(turned), request.active &= alive;
 
-/* Undoes the attachment steps that are switched off. */
-INLINE void apply_switches(const Work *w, const Rebuild *r, const Crossing *crossing, Choice *choice, Mask active) {
-    if (SETTING(w, rebuild_replace) && SETTING(w, rebuild_fill)) return;
-    const int32_t row = crossing->row;
-    const Slots old = load_slots(&w->tracks, &r->old, INT(row), active);
-    const Mask inside = active & (row >= r->old.first_row) & (row <= r->old.last_row);
-    const Mask stays = inside & (pick_int(old.hit >= 0, SETTING(w, rebuild_replace), SETTING(w, rebuild_fill)) == 0);
-    choice->slot = pick_slots(stays, old, choice->slot);
-    measure_slot(w, &r->walker, crossing, choice->slot, choice->slot.hit >= 0, &choice->measurement);
-    choice->measurement.taken &= choice->slot.hit >= 0;
-    choice->gain = pick(stays, gain_of(&crossing->at, &choice->measurement, &choice->chi2), choice->gain);
-}
-
-INLINE Trail sweep_inward(const Work *w, Rebuild *r, Slots *by_row, const Forecast *forecasts, Mask alive) {
-    Walker *walker = &r->walker;
-    Trail trail = start_trail(INT(TPC_ROWS));
-    for (int32_t row = largest(pick_int(alive, r->turn.row, NONE)); row >= 0 && any(alive); row--) {
-        const Mask started = row <= r->turn.row, inside = alive & started & (row >= r->first);
-        Int sector = by_row[row].info & SLOT_SECTOR;
-        if (any(alive & (row < r->first)))
-            sector = pick_int(inside, sector, sector_ahead(walker, REAL(w->geometry->rows[row].x)));
-        const Mask turned = step_to_row(w, walker, row, sector, WALK_SEARCH, alive & started);
-        alive &= inside | except(turned);
-        const Mask active = alive & started;
         Crossing crossing;
         Choice choice;
         cross_row(w, walker, row, &crossing);
-        crossing.at = interpolate(&crossing.at, &forecasts[row], inside);
-        search_row(w, walker, &crossing, -1, pick(inside, LEAST_GAIN_INSIDE, -cost_of_miss(w, &trail)), active,
-                   &choice);
-        apply_switches(w, r, &crossing, &choice, active);
+        if (outward)
+            forecasts[row] = forecast_of(&crossing.at);
+        else
+            crossing.at = interpolate(&crossing.at, &forecasts[row], inside);
+        search_row(w, walker, &crossing, &request, &choice);
         absorb(w, walker, &crossing, &choice.measurement, choice.chi2, can_be_fitted(choice.slot) & except(turned));
-        note_slots(&by_row[row], choice.slot, active);
-        extend_trail(w, &trail, row, &choice, active);
-        const Mask may_go_on = everywhere(SETTING(w, rebuild_inward)) | (row > r->old.first_row);
-        alive &= (row > r->first) | (may_go_on & trail_goes_on(w, &trail, walker, SETTING(w, rebuild_give_up)));
+        note_slots(&by_row[row], choice.slot, started);
+
+        const Mask best = extend_trail(w, &trail, row, &choice, outward ? request.active : (Mask)(started & alive));
+        const Mask marks = (inside & (row == r->last)) | (best & except(crossing.steep));
+        if (outward && any(marks)) set_bookmark(&r->turn, walker, row, trail.score, marks);
+        alive &= except(started) | sweep_goes_on(w, r, row, outward, &trail);
     }
     return trail;
+}
+
+/* A sweep can lose its track, mostly where that runs nearly along a row. Then the old hits stay. */
+INLINE void keep_old_if_lost(const Work *w, const Tracks *old, Tracks *rebuilt, Slots *by_row, Mask started) {
+    const Pass rows = {old->first_row, old->last_row, 1, (Mask)(started & (rebuilt->score < LOST_SCORE * old->score))};
+    EACH_ROW (row, rows) note_slots(&by_row[row], load_slots(&w->tracks, old, INT(row), rows.live), rows.live);
+    rebuilt->first_row = pick_int(rows.live, old->first_row, rebuilt->first_row);
+    rebuilt->last_row = pick_int(rows.live, old->last_row, rebuilt->last_row);
+    rebuilt->score = pick(rows.live, old->score, rebuilt->score);
 }
 
 KERNEL rebuild_tracks(const Work *w, Int item, Mask live) {
@@ -97,16 +96,14 @@ KERNEL rebuild_tracks(const Work *w, Int item, Mask live) {
     r.old = load_tracks(&w->tracks, index, live);
     const Mask started = start_fit(w, &r.old, live, &r.walker, &r.first, &r.last);
     r.turn = first_bookmark(&r.walker);
-    const Trail outward = sweep_outward(w, &r, by_row, forecasts, started);
-    return_to_bookmark(w, &r.walker, &r.turn, LOOSE_START);
-    const Trail inward = sweep_inward(w, &r, by_row, forecasts, started);
-
-    Tracks rebuilt = r.old;
-    rebuilt.first_row = inward.best_row, rebuilt.last_row = outward.best_row;
-    rebuilt.score = inward.best + (outward.best - r.turn.score);
-    rebuilt.time0 = r.walker.time0;
-    store_tracks(w, index, &rebuilt, by_row,
-                 started & (rebuilt.first_row < rebuilt.last_row) & (rebuilt.score >= SETTING(w, min_score)), live);
+    Tracks rebuilt = {INT(0), INT(0), INT(0), INT(0), r.walker.time0, r.old.flags, REAL(0.0f)};
+    NO_UNROLL for (int32_t step = 1; step >= -1; step -= 2) {
+        const Trail trail = sweep(w, &r, step, by_row, forecasts, started);
+        end_sweep(w, &r.walker, &r.turn, LOOSE_START, step, &trail, &rebuilt);
+    }
+    keep_old_if_lost(w, &r.old, &rebuilt, by_row, started);
+    const Mask kept = started & (rebuilt.first_row < rebuilt.last_row) & (rebuilt.score >= SETTING(w, min_score));
+    store_tracks(w, index, &rebuilt, by_row, kept, live);
 }
 
 #endif

@@ -25,7 +25,8 @@ INLINE Trail follow(const Work *w, Walker *walker, Int from, int32_t step, Mask 
         Crossing crossing;
         Choice choice;
         cross_row(w, walker, row, &crossing);
-        search_row(w, walker, &crossing, step, -cost_of_miss(w, &trail), active, &choice);
+        const Request request = {active, -cost_of_miss(w, &trail), no_slots(), step};
+        search_row(w, walker, &crossing, &request, &choice);
         choice.slot.hit = pick_int(choice.measurement.taken, NONE, choice.slot.hit);
         absorb(w, walker, &crossing, &choice.measurement, choice.chi2, can_be_fitted(choice.slot));
         note_slots(&by_row[row], choice.slot, active);
@@ -54,12 +55,8 @@ KERNEL follow_seeds(const Work *w, Int item, Mask live) {
     Mask alive = live;
     NO_UNROLL for (int32_t step = 1; step >= -1; step -= 2) {
         const Trail trail = follow(w, &walker, step > 0 ? anchors[0].row : mark.row, step, alive, by_row, &mark);
-        tracks.score += trail.best;
-        tracks.first_row = trail.best_row;
-        if (step < 0) break;
-        tracks.last_row = trail.best_row, tracks.score -= mark.score;
+        end_sweep(w, &walker, &mark, FOLLOW_LOOSENESS, step, &trail, &tracks);
         alive &= mark.row >= anchors[0].row + 2;
-        return_to_bookmark(w, &walker, &mark, FOLLOW_LOOSENESS);
     }
     store_tracks(w, item, &tracks, by_row, alive & (tracks.last_row - tracks.first_row + 1 >= w->min_won), live);
 }

@@ -36,11 +36,10 @@ INLINE Neighbours find_neighbours(const Work *w, int32_t plane, int step, Real y
 /* The slopes to the next hit of the window. Returns the lanes that have one within the largest slope. */
 INLINE Mask next_slopes(const Work *w, const Neighbours *near, Window *window, Int time, Int *hit, Real *y, Real *z) {
     const Mask has = window->bits != 0;
-    Int when, where;
     *hit = next_in_window(window);
-    gather_pairs(w->hits, *hit, has, &when, &where);
-    *y = mad(to_real(where & HIT_PAD), near->y_per_step, near->y_at_pad0) * near->per_dx;
-    *z = to_real((when & HIT_TIME) - time) * (w->drift_per_tick * near->per_dx);
+    const Hits read = load_hits(w, *hit, has);
+    *y = mad(to_real(read.where & HIT_PAD), near->y_per_step, near->y_at_pad0) * near->per_dx;
+    *z = to_real((read.when & HIT_TIME) - time) * (w->drift_per_tick * near->per_dx);
     return has & (magnitude(*z) < w->max_slope_z);
 }
 
@@ -49,11 +48,10 @@ KERNEL link_hits(const Work *w, int32_t plane, Int hit, Mask live) {
     Int best_up = INT(NONE), best_down = INT(NONE);
     if (row_index > 0 && row_index < TPC_ROWS - 1) {
         const RowGeometry *row = &w->geometry->rows[row_index];
-        Int when, where;
-        gather_pairs(w->hits, hit, live, &when, &where);
-        const Int time = when & HIT_TIME;
-        const Real y = mad(to_real(where & HIT_PAD), row->pad_width / STEPS_PER_PAD, -row->half_width);
-        Neighbours below = find_neighbours(w, plane, -1, y, time, live & (where >= 0));
+        const Hits read = load_hits(w, hit, live);
+        const Int time = read.when & HIT_TIME;
+        const Real y = mad(to_real(read.where & HIT_PAD), row->pad_width / STEPS_PER_PAD, -row->half_width);
+        Neighbours below = find_neighbours(w, plane, -1, y, time, live & (read.where >= 0));
         const Neighbours above = find_neighbours(w, plane, 1, y, time, below.window.bits != 0);
         /* A change of slope times this is the distance from the line. */
         const float lever = 1.0f / (above.per_dx - below.per_dx);

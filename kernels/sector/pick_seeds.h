@@ -38,7 +38,8 @@ INLINE int32_t reach_of(const Work *w, const Seed *seed) {
     return scalar_bin((scalar_min(turn, plate) - first) / (last - first) * (REACHES - 1), REACHES - 1);
 }
 
-/* Sorted by their keys, seeds that start and end in like rows share a batch of lanes, the far-reaching ones first. */
+/* Sorted by their keys, seeds of a sector that start and end in like rows share a batch of lanes, the far-reaching ones
+ * first. */
 KERNEL pick_seeds(const Work *w, int32_t index) {
     LinkChain *chain = &w->chains[index];
     if (!qualifies(w, chain)) return;
@@ -60,8 +61,9 @@ KERNEL pick_seeds(const Work *w, int32_t index) {
     if (w->cluster_link) atomic_add_wide(&w->counters->slots, (uint64_t)seed.row[2] - seed.row[0] + 1);
     const int32_t at = atomic_add(&w->counters->appended, 1);
     w->seeds[at] = seed;
-    w->keys[at] =
-        (uint64_t)((REACHES - 1 - reach_of(w, &seed)) << 6 | seed.row[0] / START_BUCKET) << 31 | (uint64_t)seed.hit[0];
+    w->keys[at] = (uint64_t)(seed.sector << 9 | (REACHES - 1 - reach_of(w, &seed)) << 6 | seed.row[0] / START_BUCKET)
+                      << 31 |
+                  (uint64_t)seed.hit[0];
     w->order[at] = at;
 }
 
