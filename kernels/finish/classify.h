@@ -3,7 +3,7 @@
 #define TPC_CLASSIFY_H
 
 #include "finish/owners.h"
-#include "fit/fit_tracks.h"
+#include "fit/pass.h"
 
 #define ADJACENT_REACH 1.0f
 

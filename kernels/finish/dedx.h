@@ -2,7 +2,8 @@
 #ifndef TPC_DEDX_H
 #define TPC_DEDX_H
 
-#include "fit/fit_tracks.h"
+#include "fit/pass.h"
+#include "prepare/hit.h"
 
 /* Stands for a row that gives no sample, and for one whose cluster stayed below the threshold. */
 #define NO_SAMPLE 1e30f
@@ -52,7 +53,7 @@ KERNEL measure_dedx(const Work *w, Int item, Mask live) {
     EACH_ROW (row, rows) {
         const Slots slot = load_slots(&w->tracks, &tracks, INT(row), rows.live);
         const Mask clean = (slot.hit >= 0) & ((slot.info & (SLOT_FITTED | SLOT_LOST | SLOT_BLURRED)) == SLOT_FITTED);
-        const Real slant = DECODE_LOGARITHM((slot.info & SLOT_SLANT) >> SLOT_SLANT_SHIFT, 0x3f800000, 18);
+        const Real slant = DECODE_LOGARITHM((slot.info & SLOT_SLANT) >> SLOT_SLANT_SHIFT, SLANT_ZERO, SLANT_STEP_BITS);
         const Real per_path = 1.0f / (slant * w->geometry->rows[row].pad_height);
         const Mask bridges = clean & after_gap & (clean_row == row - 2) & (clean_sector == (slot.info & SLOT_SECTOR));
         Real charge[2];

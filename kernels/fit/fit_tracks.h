@@ -3,7 +3,11 @@
 #define TPC_FIT_TRACKS_H
 
 #include "finish/follow_loopers.h"
+#include "fit/pass.h"
 #include "fit/start.h"
+
+/* Beyond this chi2, the predictions from the two directions are not of one particle. */
+#define AGREEMENT_CHI2 20.0f
 
 /* What the outward pass expected in a row before it saw the row's hit. */
 typedef struct __attribute__((aligned(16))) {
@@ -19,7 +23,7 @@ INLINE Forecast forecast_of(const Position *at) {
 INLINE Position interpolate(const Position *own, const Forecast *other, Mask mask) {
     const Real dy = other->y - own->y, dz = other->z - own->z;
     const Real per_y = rough_inverse(own->yy + other->yy), per_z = rough_inverse(own->zz + other->zz);
-    const Mask agree = mask & (mad(dy * dy, per_y, dz * dz * per_z) < 20.0f);
+    const Mask agree = mask & (mad(dy * dy, per_y, dz * dz * per_z) < AGREEMENT_CHI2);
     const Real keep_y = other->yy * per_y, keep_z = other->zz * per_z;
     const Position both = {pick(agree, mad(-keep_y, dy, other->y), own->y),
                            pick(agree, mad(-keep_z, dz, other->z), own->z), pick(agree, keep_y * own->yy, own->yy),
@@ -33,33 +37,6 @@ INLINE Mask step_to_slot(const Work *w, Walker *walker, int32_t row, Slots slot,
     if (any(active & (slot.hit < 0)))
         sector = pick_int(slot.hit < 0, sector_ahead(walker, REAL(w->geometry->rows[row].x)), sector);
     return step_to_row(w, walker, row, sector, mode, active);
-}
-
-/* The rows of a pass, in the order in which it takes them. */
-typedef struct {
-    Int from, to;
-    int32_t step;
-    Mask live;
-} Pass;
-
-INLINE int32_t first_row_of(const Pass *pass) {
-    return pass->step * smallest(pick_int(pass->live, pass->from * pass->step, TPC_ROWS));
-}
-
-#define EACH_ROW(row, pass)                                                                                            \
-    for (int32_t row = first_row_of(&(pass)),                                                                          \
-                 last_ = largest(pick_int((pass).live, (pass).to * (pass).step, -TPC_ROWS));                           \
-         (row) * (pass).step <= last_; (row) += (pass).step)
-
-INLINE Mask in_pass(const Pass *pass, int32_t row) {
-    return pass->live & ((row - pass->from) * pass->step >= 0) & ((pass->to - row) * pass->step >= 0);
-}
-
-/* Passes read their slots a row early, so that the hits are under way while the walker steps. */
-INLINE Slots slots_in_pass(const Work *w, const Tracks *tracks, const Pass *pass, int32_t row) {
-    const Slots slots = load_slots(&w->tracks, tracks, INT(row), in_pass(pass, row));
-    prefetch(w->hits, sizeof(Hit), greater_int(slots.hit, 0));
-    return slots;
 }
 
 typedef struct {
@@ -127,8 +104,10 @@ INLINE void note_residuals(const Work *w, Int slot, const Position *measured, co
     const Real values[4] = {measured->y - expected->y, measured->z - expected->z,
                             root(greater(measured->yy + expected->yy, 0.0f)),
                             root(greater(measured->zz + expected->zz, 0.0f))};
-    UNROLL for (int k = 0; k < 4; k++) scatter_words(w->slot_residual + k, 4 * sizeof(float), slot,
-                                                     as_int(pick(is_finite(values[k]), values[k] + 0.0f, 0.0f)), mask);
+    UNROLL for (int k = 0; k < 4; k++) {
+        const Real value = pick(is_finite(values[k]), values[k] + 0.0f, 0.0f);
+        scatter_words(w->slot_residual + k, 4 * sizeof(float), slot, as_int(value), mask);
+    }
 }
 
 /* The inward pass of the last fit. It judges each hit against both sides, and notes its verdict and the path length
@@ -150,13 +129,13 @@ INLINE Tally filter_and_judge(const Work *w, const Tracks *tracks, const Pass *p
         measure_slot(w, walker, &crossing, slot, hit, &measurement);
         const Position expected = interpolate(&crossing.at, &forecasts[row], active);
         const Real chi2 = position_chi2(&measurement.at, &expected, &determinant);
-        const Mask outlier = usable & everywhere(!lenient) & (chi2 > SETTING(w, reject_chi2)),
-                   fits = usable & except(outlier);
+        const Mask outlier = usable & everywhere(!lenient) & (chi2 > SETTING(w, reject_chi2));
+        const Mask fits = usable & except(outlier);
         tally.chi2 += absorb(w, walker, &crossing, &measurement, chi2, fits);
         tally.fitted += one_if(fits), tally.rejected += one_if(outlier);
 
         const Real slant = clamp(rough_inverse(crossing.per_path * w->geometry->rows[row].pad_height), 1.0f, 15.5f);
-        const Int slant_code = (as_int(slant) - 0x3f800000) >> 18;
+        const Int slant_code = (as_int(slant) - SLANT_ZERO) >> SLANT_STEP_BITS;
         const Int info = (slot.info & ~(SLOT_SLANT | SLOT_FITTED | SLOT_OUTLIER | SLOT_BLURRED)) |
                          slant_code << SLOT_SLANT_SHIFT | flag_if(fits, SLOT_FITTED) | flag_if(outlier, SLOT_OUTLIER) |
                          flag_if(measurement.wide | measurement.partial | measurement.edge, SLOT_BLURRED);

@@ -51,8 +51,8 @@ INLINE void cross_row(const Work *w, const Walker *walker, int32_t row, Crossing
     const RowGeometry *geometry = &w->geometry->rows[row];
     const Helix *h = &walker->helix;
     const float height = geometry->pad_height, floor = SETTING(w, error_floor) * SETTING(w, error_floor);
-    const Real secant = rough_inverse_root(mad(-h->p[P_SNP], h->p[P_SNP], 1.0f)),
-               drift = drift_of(w, walker->sector, h->p[P_Z]);
+    const Real secant = rough_inverse_root(mad(-h->p[P_SNP], h->p[P_SNP], 1.0f));
+    const Real drift = drift_of(w, walker->sector, h->p[P_Z]);
     crossing->at = helix_position(h);
     crossing->slope_y = h->p[P_SNP] * secant;
     crossing->slope_z = within(h->p[P_TGL] * secant, 30.0f);
@@ -102,8 +102,8 @@ INLINE Blob read_blob_in_row(const Work *w, const Walker *walker, int32_t row, H
 
 /* The charge-weighted sum of two blobs, in the lanes of `mask`. */
 INLINE void add_blob(Blob *sum, const Blob *part, Mask mask) {
-    const Real charge = pick(mask, part->charge, 0.0f), share = charge * rough_inverse(sum->charge + charge),
-               rest = 1.0f - share;
+    const Real charge = pick(mask, part->charge, 0.0f), share = charge * rough_inverse(sum->charge + charge);
+    const Real rest = 1.0f - share;
     const Real dy = part->y - sum->y, dz = part->z - sum->z;
     sum->width_y = mad(share, mad(rest * dy, dy, part->width_y), rest * sum->width_y);
     sum->width_z = mad(share, mad(rest * dz, dz, part->width_z), rest * sum->width_z);
@@ -126,8 +126,8 @@ INLINE Measurement weigh_blob(const Work *w, const Walker *walker, const Crossin
 
     /* The part of the crossing's extent that the cluster does not show, as a variance in x. */
     const Real missing = -(off_y + off_z) * rough_inverse(crossing->smear_y + crossing->smear_z + 1e-6f);
-    const Real unseen = pick(crossing->is_long, clamp(missing, 0.0f, 1.0f), 0.0f),
-               along = unseen * (height * height * (1.0f / 12));
+    const Real unseen = pick(crossing->is_long, clamp(missing, 0.0f, 1.0f), 0.0f);
+    const Real along = unseen * (height * height * (1.0f / 12));
     Measurement m;
     m.at.y = blob->y, m.at.z = blob->z;
     m.pull_y = mad(excess_y, pull, blob->edge_error), m.pull_z = excess_z * pull;
@@ -141,6 +141,7 @@ INLINE Measurement weigh_blob(const Work *w, const Walker *walker, const Crossin
     m.partial = unseen > 0.35f;
     m.wide = excess_y + excess_z > 0.0f;
 
+    /* A cluster that is too wide may be merged; one that is too narrow or too faint is another particle's. */
     const Real off = (off_y + off_z) * rough_inverse(tolerance * (blob->width_y + blob->width_z) + 1e-3f);
     const Real odd_width = pick(crossing->is_long, 1.0f, lesser(square(off), pick(off < 0.0f, 6.0f, 2.5f)));
     const Real odd_charge = pick(crossing->is_long, 0.0f, 30.0f * square(greater(0.55f - charge_ratio, 0.0f)));
@@ -178,10 +179,11 @@ ROUTINE Real absorb(const Work *w, Walker *walker, const Crossing *crossing, con
     softened.yy = scale * mad(measurement->pull_y, SETTING(w, merged_rows) - 1.0f, softened.yy);
     softened.zz = scale * mad(measurement->pull_z, SETTING(w, merged_rows) - 1.0f, softened.zz);
     softened.yz *= scale;
+    /* A cluster that looks merged teaches the track little about its own. */
     const Real trust = pick(measurement->wide, 0.15f, 1.0f);
     const Mask whole = mask & except(crossing->is_long);
-    const Real usual = walker->ionisation, most_y = greater(crossing->expected_y, 0.02f),
-               most_z = greater(crossing->expected_z, 0.02f);
+    const Real usual = walker->ionisation, most_y = greater(crossing->expected_y, 0.02f);
+    const Real most_z = greater(crossing->expected_z, 0.02f);
     walker->ionisation = nudge(usual, mad(usual, measurement->charge_ratio, -usual), 0.3f * usual, 0.3f * trust * usual,
                                mask & except(measurement->partial));
     walker->own_y = nudge(walker->own_y, measurement->off_y, most_y, 0.2f * trust * most_y, whole);

@@ -11,11 +11,17 @@
 /* Position variance (cm^2) that the window allows for faint, single-pad and merged clusters. */
 #define WINDOW_ALLOWANCE 0.035f
 #define WIDEST_WINDOW 5.0f
+/* Just inside the time range, so that no result depends on where the cells begin. */
+#define WINDOW_EDGE 0.98f
 /* A runner-up is remembered if its gain is within this of the best. */
 #define RUNNER_UP_MARGIN 1.5f
 /* A hit is a rival of the nearest if its distance^2, in units of the window, is no more than this greater. */
 #define RIVAL_MARGIN 0.25f
 #define DOUBTFUL_GAIN 0.5f
+/* What a row without a hit costs: at least, if a sector track has taken its hit, and beside the pads. */
+#define LEAST_MISS_COST 0.12f
+#define TAKEN_COST 0.5f
+#define OFF_PADS_COST 0.04f
 #define NO_GAIN (-1e9f)
 
 enum { RANKED = 1 + SLOT_OTHERS };
@@ -55,8 +61,8 @@ INLINE Nearest find_nearest(const Work *w, const Walker *walker, const Crossing 
     const Real pads = clamp(sigmas * rough_root(variance_y), 0.1f, WIDEST_WINDOW) * row->steps_per_cm;
     const Real ticks = clamp(sigmas * rough_root(variance_z), 0.1f, WIDEST_WINDOW) * w->ticks_per_cm;
     const Real y = side_of(walker->sector) * (crossing->at.y + walker->shift_y);
-    const Int pad = to_int((y + row->half_width) * row->steps_per_cm), pad_reach = to_int(pads),
-              time_reach = to_int(ticks);
+    const Int pad = to_int((y + row->half_width) * row->steps_per_cm), pad_reach = to_int(pads);
+    const Int time_reach = to_int(ticks);
     const Int time = walker->time0 + ticks_at_z(w, walker->sector, crossing->at.z + walker->shift_z);
     *on_pads = magnitude(y) < row->half_width + 0.25f * row->pad_width;
     Window window = open_window(w, walker->sector * TPC_ROWS + crossing->row, time - time_reach, time + time_reach,
@@ -71,10 +77,11 @@ INLINE Nearest find_nearest(const Work *w, const Walker *walker, const Crossing 
         const Mask has = window.bits != 0;
         const Int hit = next_in_window(&window);
         const Hits read = load_hits(w, hit, has);
-        const Real across = to_real((read.where & HIT_PAD) - pad) * per_pads,
-                   later = to_real((read.when & HIT_TIME) - time) * per_ticks;
+        const Real across = to_real((read.where & HIT_PAD) - pad) * per_pads;
+        const Real later = to_real((read.when & HIT_TIME) - time) * per_ticks;
         const Real distance2 = mad(across, across, later * later);
-        Int key = pick_int(has & (distance2 < 0.98f), (as_int(distance2) & ~PLACE_BITS) | (hit - window.begin), NO_KEY);
+        Int key =
+            pick_int(has & (distance2 < WINDOW_EDGE), (as_int(distance2) & ~PLACE_BITS) | (hit - window.begin), NO_KEY);
         UNROLL for (int k = 0; k < RANKED; k++) {
             const Int further = greater_int(key, nearest.keys[k]);
             nearest.keys[k] = lesser_int(key, nearest.keys[k]), key = further;
@@ -185,14 +192,14 @@ INLINE Trail start_trail(Int row) {
 }
 
 INLINE Real cost_of_miss(const Work *w, const Trail *trail) {
-    return mad(SETTING(w, miss_cost), rough_inverse(square(trail->misses + 1.0f)), 0.12f);
+    return mad(SETTING(w, miss_cost), rough_inverse(square(trail->misses + 1.0f)), LEAST_MISS_COST);
 }
 
 /* Books a row. Returns the lanes for which it is the best end so far. */
 INLINE Mask extend_trail(const Work *w, Trail *trail, int32_t row, const Choice *choice, Mask active) {
     const Mask found = active & (choice->slot.hit >= 0), missed = active & except(found);
     const Mask taken = choice->measurement.taken, expected = missed & choice->on_pads & except(taken);
-    const Real cost = pick(expected, cost_of_miss(w, trail), pick(taken, 0.5f, 0.04f));
+    const Real cost = pick(expected, cost_of_miss(w, trail), pick(taken, TAKEN_COST, OFF_PADS_COST));
     trail->score += pick(found, choice->gain, pick(missed, -cost, 0.0f));
     trail->misses = pick(found, 0.0f, trail->misses + pick(expected, 1.0f, 0.0f));
     const Mask best = found & (trail->score > trail->best);

@@ -5,6 +5,8 @@
 #include "math/functions.h"
 #include "work.h"
 
+/* The slant has 32 codes to a doubling, from 1. */
+enum { SLANT_ZERO = 127 << 23, SLANT_STEP_BITS = 18 };
 enum { OTHER_CODES = (1 << SLOT_OTHER_BITS) - 1, OTHER_SIGN = 1 << (SLOT_OTHER_BITS - 1) };
 
 /* The distance from a slot's hit to its other hit k; 0 if it has none. For lanes and scalars. */

@@ -7,6 +7,9 @@
 /* The position error (cm) assumed for the three hits, and the spread of q/pT where they say nothing about it. */
 #define ANCHOR_ERROR 0.15f
 #define QPT_PRIOR 12.0f
+/* Bounds (cm^2) on the width that a track starts with. It can be negative, since the drift length is a guess. */
+#define WIDEST_OWN 0.15f
+#define NARROWEST_OWN (-0.1f)
 
 typedef struct {
     Int hit, row, sector;
@@ -49,6 +52,7 @@ INLINE void helix_through(const Work *w, const AnchorPoint p[3], Helix *h) {
     const Real seen = 2.0f * mad(ux, vy, -uy * vx) / (root(arms2) * chord);
     const Real seen_variance = 6.0f * ANCHOR_ERROR * ANCHOR_ERROR / arms2;
     const Real gain = QPT_PRIOR * QPT_PRIOR / (seen_variance + QPT_PRIOR * QPT_PRIOR * w->bend * w->bend);
+    /* The curvature that the points show is weighed against the prior, which also covers the case of no field. */
     const Real qpt = seen * w->bend * gain, qpt_variance = seen_variance * gain;
     const Real half_sine = within(0.5f * w->bend * qpt * chord, 0.999f), half_cosine = cosine_from(half_sine);
     const Real sine = greater(magnitude(half_sine), 1e-4f), arc = chord * angle_of(sine, half_cosine) / sine;
@@ -58,8 +62,8 @@ INLINE void helix_through(const Work *w, const AnchorPoint p[3], Helix *h) {
     h->p[P_SNP] =
         within(within(mad(dy, half_cosine, -dx * half_sine) / chord, SETTING(w, steep_snp)), SETTING(w, max_snp));
     h->p[P_TGL] = (p[2].z - p[0].z) / arc;
-    const Real secant2 = mad(h->p[P_TGL], h->p[P_TGL], 1.0f),
-               by_chord = 2.0f * ANCHOR_ERROR * ANCHOR_ERROR / chord2 + 1e-5f;
+    const Real secant2 = mad(h->p[P_TGL], h->p[P_TGL], 1.0f);
+    const Real by_chord = 2.0f * ANCHOR_ERROR * ANCHOR_ERROR / chord2 + 1e-5f;
     UNROLL for (int i = 0; i < COVARIANCES; i++) h->c[i] = REAL(0.0f);
     COV(h, P_Y, P_Y) = ANCHOR_ERROR * ANCHOR_ERROR / mad(-h->p[P_SNP], h->p[P_SNP], 1.0f);
     COV(h, P_Z, P_Z) = COV(h, P_Y, P_Y) * secant2;
@@ -94,17 +98,17 @@ INLINE void learn_from_anchors(const Work *w, Walker *walker, const AnchorPoint 
     const Helix *h = &walker->helix;
     const Real per_csp2 = 1.0f / mad(-h->p[P_SNP], h->p[P_SNP], 1.0f), secant2 = mad(h->p[P_TGL], h->p[P_TGL], 1.0f);
     Real charge[3];
-    walker->own_y = walker->own_z = REAL(0.15f);
+    walker->own_y = walker->own_z = REAL(WIDEST_OWN);
     UNROLL for (int k = 0; k < 3; k++) {
         const Blob *blob = &points[k].blob;
-        const Real drift = drift_of(w, anchors[k].sector, blob->z + moved),
-                   smear = square(points[k].height) * (1.0f / 12);
+        const Real drift = drift_of(w, anchors[k].sector, blob->z + moved);
+        const Real smear = square(points[k].height) * (1.0f / 12);
         const Real own_y =
             blob->width_y - mad(drift, SETTING(w, diffusion_y) * SETTING(w, diffusion_y), smear * (per_csp2 - 1.0f));
         const Real own_z = blob->width_z - mad(drift, SETTING(w, diffusion_z) * SETTING(w, diffusion_z),
                                                smear * per_csp2 * (secant2 - 1.0f));
-        walker->own_y = pick(blob->width_y > 0.0f, lesser(walker->own_y, greater(own_y, -0.1f)), walker->own_y);
-        walker->own_z = pick(blob->width_z > 0.0f, lesser(walker->own_z, greater(own_z, -0.1f)), walker->own_z);
+        walker->own_y = pick(blob->width_y > 0.0f, lesser(walker->own_y, greater(own_y, NARROWEST_OWN)), walker->own_y);
+        walker->own_z = pick(blob->width_z > 0.0f, lesser(walker->own_z, greater(own_z, NARROWEST_OWN)), walker->own_z);
         charge[k] = blob->charge / points[k].height;
     }
     const Real median = clamp(charge[2], lesser(charge[0], charge[1]), greater(charge[0], charge[1]));
@@ -167,15 +171,19 @@ INLINE void set_bookmark(Bookmark *mark, const Walker *walker, int32_t row, Real
 INLINE Bookmark first_bookmark(const Walker *walker) {
     Bookmark mark;
     mark.x = walker->helix.x, mark.sector = walker->sector, mark.row = INT(NONE), mark.score = REAL(0.0f);
-    UNROLL for (int i = 0; i < PARAMETERS; i++) mark.p[i] = walker->helix.p[i],
-                                                mark.variance[i] = COV(&walker->helix, i, i);
+    UNROLL for (int i = 0; i < PARAMETERS; i++) {
+        mark.p[i] = walker->helix.p[i];
+        mark.variance[i] = COV(&walker->helix, i, i);
+    }
     return mark;
 }
 
 INLINE void return_to_bookmark(const Work *w, Walker *walker, const Bookmark *mark, float looseness) {
     walker->helix.x = mark->x;
-    UNROLL for (int i = 0; i < PARAMETERS; i++) walker->helix.p[i] = mark->p[i],
-                                                COV(&walker->helix, i, i) = mark->variance[i];
+    UNROLL for (int i = 0; i < PARAMETERS; i++) {
+        walker->helix.p[i] = mark->p[i];
+        COV(&walker->helix, i, i) = mark->variance[i];
+    }
     loosen(&walker->helix, looseness, everywhere(true));
     enter_sector(w, walker, mark->sector);
     reckon_material(w, walker, everywhere(true));

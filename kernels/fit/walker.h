@@ -51,8 +51,8 @@ ROUTINE void reckon_material(const Work *w, Walker *walker, Mask mask) {
     const Real running = square(h->p[P_QPT]), variance = COV(h, P_QPT, P_QPT);
     const Real measured = pick(variance < 0.01f * running, running, lesser(walker->qpt2, running + variance));
     const Real qpt2 = w->bend != 0.0f ? lesser(measured, 1e6f) : REAL(QPT2_WITHOUT_FIELD);
-    const Real secant2 = mad(h->p[P_TGL], h->p[P_TGL], 1.0f), per_p2 = qpt2 * rough_inverse(secant2),
-               secant = rough_root(secant2);
+    const Real secant2 = mad(h->p[P_TGL], h->p[P_TGL], 1.0f), per_p2 = qpt2 * rough_inverse(secant2);
+    const Real secant = rough_root(secant2);
     /* Ionisation relative to its minimum is about 0.3 + 0.67 / beta^2, and rises by half for fast particles. */
     const Real per_beta2_seen = mad(walker->ionisation, rough_inverse(REAL(0.67f * SETTING(w, mip_charge))), -0.45f);
     const Real per_beta2 = greater(
@@ -97,8 +97,8 @@ INLINE Int sector_ahead(const Walker *walker, Real x) {
     const Real snp = h->p[P_SNP], path = (x - h->x) * mad(square(square(snp)), 2.5f, 1.0f);
     const Real y = mad(snp, path, h->p[P_Y] + walker->shift_y), edge = x * TAN_HALF_SECTOR;
     const Int turned = neighbour_sector(walker->sector, one_if(y > edge) - one_if(y < -edge));
-    const Int side_now = one_if(turned >= SECTORS_PER_SIDE),
-              side_ahead = one_if(mad(h->p[P_TGL], path, h->p[P_Z]) < 0.0f);
+    const Int side_now = one_if(turned >= SECTORS_PER_SIDE);
+    const Int side_ahead = one_if(mad(h->p[P_TGL], path, h->p[P_Z]) < 0.0f);
     return turned + pick_int(walker->timed, (side_ahead - side_now) * SECTORS_PER_SIDE, 0);
 }
 

@@ -77,8 +77,8 @@ KERNEL bid_for_partners(const Work *w, int32_t index) {
 KERNEL accept_pairs(const Work *w, int32_t index) {
     TpcMergePair *pair = &w->pairs[index];
     if (pair->verdict != TPC_MERGE_ACCEPTED) return;
-    const uint64_t of_first = w->best_pair[2 * (int64_t)pair->first],
-                   of_second = w->best_pair[2 * (int64_t)pair->second + 1];
+    const uint64_t of_first = w->best_pair[2 * (int64_t)pair->first];
+    const uint64_t of_second = w->best_pair[2 * (int64_t)pair->second + 1];
     const uint64_t best = of_first > of_second ? of_first : of_second;
     if (best != pair_bid(pair, index)) {
         pair->verdict = TPC_MERGE_OUTBID;

@@ -4,6 +4,7 @@
 #ifndef TPC_FOLLOW_SEEDS_H
 #define TPC_FOLLOW_SEEDS_H
 
+#include "fit/pass.h"
 #include "fit/search.h"
 #include "fit/start.h"
 
@@ -15,8 +16,8 @@ enum { RETURN_ROWS = 30 };
  * the way back. */
 INLINE Trail follow(const Work *w, Walker *walker, Int from, int32_t step, Mask alive, Slots *by_row, Bookmark *mark) {
     Trail trail = start_trail(INT(step > 0 ? NONE : TPC_ROWS));
-    const int32_t first = step * smallest(pick_int(alive, from * step, TPC_ROWS));
-    for (int32_t row = first; row >= 0 && row < TPC_ROWS && any(alive); row += step) {
+    const Pass pass = {from, INT(0), step, alive};
+    for (int32_t row = first_row_of(&pass); row >= 0 && row < TPC_ROWS && any(alive); row += step) {
         const Mask started = (row - from) * step >= 0;
         const Int sector = pick_int(row == from, walker->sector, sector_ahead(walker, REAL(w->geometry->rows[row].x)));
         if (!SETTING(w, follow_across_sectors)) alive &= except(started & (sector != walker->sector));

@@ -29,8 +29,8 @@ INLINE int32_t reach_of(const Work *w, const Seed *seed) {
     const float dx = x[2] - x[0], dy = y[2] - y[0], chord = sqrtf(dx * dx + dy * dy), secant = chord / dx;
     const float curvature =
         2.0f * ((y[2] - y[1]) / (x[2] - x[1]) - (y[1] - y[0]) / (x[1] - x[0])) / (chord * secant * secant);
-    const float radius = 1.0f / scalar_max(fabsf(curvature), 1e-3f),
-                to_centre = (curvature < 0.0f ? -radius : radius) / chord;
+    const float radius = 1.0f / scalar_max(fabsf(curvature), 1e-3f);
+    const float to_centre = (curvature < 0.0f ? -radius : radius) / chord;
     const float centre_x = x[1] - dy * to_centre, centre_y = y[1] + dx * to_centre;
     const float turn = sqrtf(centre_x * centre_x + centre_y * centre_y) + radius;
     const float plate = w->drift_length * chord / (fabsf(time[2] - time[0]) * w->drift_per_tick + 0.1f);
