@@ -88,6 +88,19 @@ START_TEST(thousands_of_clusters_on_one_spot_do_no_harm) {
 }
 END_TEST
 
+START_TEST(a_spot_too_full_to_sort_is_refused) {
+    sketch_begin();
+    sketch_fly((Flight){.phi = 50 * DEGREE, .tgl = 0.3, .qpt = 0.1, .time0 = 300});
+    const Mark twin = *sketch_mark(0, 70);
+    for (int i = 0; i < 50000; i++) sketch_add(twin);
+    sketch_finish();
+    TpcError error;
+    ck_assert_uint_eq(trial_hash_on(tpc_cpu_backend(), 2, &error), 0);
+    ck_assert_int_eq(error.status, TPC_BAD_INPUT);
+    ASSERT_CONTAINS(error.message, "sector 2, row 70 has more than 50000 clusters within");
+}
+END_TEST
+
 /* A central collision has 2000 particles per unit of eta, which is 17 in this wedge. */
 START_TEST(most_tracks_are_found_at_ten_times_the_usual_occupancy) {
     enum { PARTICLES = 170 };
@@ -353,10 +366,11 @@ END_TEST
 
 SUITE(hard_events, an_event_of_no_clusters_or_one_has_no_tracks, tracks_pass_through_empty_rows_and_an_empty_sector,
       clusters_all_in_one_row_make_no_track, thousands_of_clusters_on_one_spot_do_no_harm,
-      most_tracks_are_found_at_ten_times_the_usual_occupancy, clusters_unsorted_within_their_rows_give_the_same_tracks,
-      a_later_time_gives_the_same_tracks, collisions_at_both_ends_of_the_time_field_are_found,
-      clusters_later_than_the_declared_frame_are_tracked, without_a_field_tracks_are_straight,
-      a_reversed_field_gives_the_opposite_charges, pads_beyond_the_row_join_no_track,
-      a_row_with_more_pads_than_a_hit_can_name_is_refused, clusters_of_zero_or_full_charge_still_make_tracks,
-      a_few_huge_charges_leave_dedx_as_it_was, a_looper_circles_through_sector_35_into_18,
-      a_looper_crosses_the_electrode, a_track_along_a_sector_edge_is_found, a_distortion_map_is_undone)
+      a_spot_too_full_to_sort_is_refused, most_tracks_are_found_at_ten_times_the_usual_occupancy,
+      clusters_unsorted_within_their_rows_give_the_same_tracks, a_later_time_gives_the_same_tracks,
+      collisions_at_both_ends_of_the_time_field_are_found, clusters_later_than_the_declared_frame_are_tracked,
+      without_a_field_tracks_are_straight, a_reversed_field_gives_the_opposite_charges,
+      pads_beyond_the_row_join_no_track, a_row_with_more_pads_than_a_hit_can_name_is_refused,
+      clusters_of_zero_or_full_charge_still_make_tracks, a_few_huge_charges_leave_dedx_as_it_was,
+      a_looper_circles_through_sector_35_into_18, a_looper_crosses_the_electrode, a_track_along_a_sector_edge_is_found,
+      a_distortion_map_is_undone)

@@ -39,6 +39,16 @@ static void sort_arrived_hits(Chain *chain) {
     LAUNCH(chain, measure_crowding, w->hit_count);
 }
 
+static void refuse_overfull_cells(Chain *chain) {
+    const int plane = read_counters(chain).faults - 1;
+    if (plane < 0) return;
+    TpcError error;
+    tpc_fail(&error, TPC_BAD_INPUT,
+             "sector %d, row %d has more than %d clusters within %d time bins; no detector gives that",
+             plane / TPC_ROWS, plane % TPC_ROWS, FULLEST_CELL, (1 << chain->work.cell_shift) / TICKS_PER_BIN);
+    device_fail(chain->device, error.status, error.message);
+}
+
 void prepare_hits(Chain *chain, const TpcEvent *event, bool link) {
     Work *w = &chain->work;
     const int32_t hits = w->hit_count = (int32_t)event->plane_start[TPC_PLANES];
@@ -52,9 +62,11 @@ void prepare_hits(Chain *chain, const TpcEvent *event, bool link) {
     /* A part's links take the place of its sort's scratch. */
     w->place_in_cell = TAKE(chain, link_up, hits);
     w->cell_members = TAKE(chain, link_down, hits);
+    clear_counters(chain);
     while (device_next_planes(chain->device)) {
         sort_arrived_hits(chain);
         if (link) link_arrived_hits(chain);
     }
     RELEASE(chain, clusters);
+    refuse_overfull_cells(chain);
 }

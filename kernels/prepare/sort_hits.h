@@ -57,8 +57,10 @@ KERNEL pack_hits(const Work *w, int32_t plane, int32_t index) {
     const TpcCluster cluster = w->clusters[index];
     const int32_t cell = cell_of(w, plane, &cluster), begin = w->cell_start[cell], end = w->cell_start[cell + 1];
     const uint64_t key = cluster_key(&cluster);
-    int32_t hit = begin;
-    for (int32_t member = begin; member < end; member++) {
+    const bool overfull = end - begin > FULLEST_CELL;
+    if (overfull) atomic_max(&w->counters->faults, plane + 1);
+    int32_t hit = begin + (overfull ? w->place_in_cell[index] : 0);
+    for (int32_t member = begin; member < end && !overfull; member++) {
         const int32_t other = w->cell_members[member];
         hit += cluster_key(&w->clusters[other]) < key + (other < index);
     }

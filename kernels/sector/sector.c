@@ -43,7 +43,6 @@ static void link_hits(Chain *chain, float steepness) {
 
 static void make_room_for_chains(Chain *chain) {
     TAKE(chain, chains, chain->work.hit_count / chain->work.settings.seed_hits);
-    clear_counters(chain);
 }
 
 void link_arrived_hits(Chain *chain) {
@@ -131,6 +130,7 @@ static int32_t link_spare_hits(Chain *chain) {
     TAKE(chain, link_up, spare);
     TAKE(chain, link_down, spare);
     make_room_for_chains(chain);
+    clear_counters(chain);
     link_hits(chain, w->settings.link_steep_factor);
     const int32_t chains = finish_links(chain);
     swap_hits(w, all);
