@@ -28,10 +28,13 @@ static void write_track(FILE *file, const TpcTracks *tracks, const NpzArray *arr
     for (uint64_t hit = tracks->hit_offset[track]; hit < tracks->hit_offset[track + 1]; hit++)
         hits += tracks->hit_state[hit] & TPC_HIT_ON_TRACK;
     const float *param = &tracks->param[PARAMETERS * track];
-    const double qpt = param[4], phi = tracks->alpha[track] + asin(fmin(fmax(param[2], -1), 1));
+    /* The parameters always point outward; these columns are of the particle's flight. */
+    const int sense = tracks->flags[track] & TPC_TRACK_INWARD ? -1 : 1;
+    const double qpt = sense * (double)param[4], tgl = sense * (double)param[3];
+    const double phi = tracks->alpha[track] + asin(fmin(fmax(param[2], -1), 1)) + (sense < 0 ? M_PI : 0);
     fprintf(file, "%" PRIu64 ",%d,%d,", track, hits, (qpt > 0) - (qpt < 0));
     if (qpt != 0) fprintf(file, "%.7g", 1 / fabs(qpt)); /* a straight track has none */
-    fprintf(file, ",%.7g,%.7g", asinh((double)param[3]), phi - 2 * M_PI * floor(phi / (2 * M_PI)));
+    fprintf(file, ",%.7g,%.7g", asinh(tgl), phi - 2 * M_PI * floor(phi / (2 * M_PI)));
     for (const NpzArray *array = arrays; array < arrays + count; array++)
         for (uint32_t i = 0; i < array->width; i++)
             fprintf(file, array->type[0] == 'f' ? ",%.9g" : ",%.0f", npz_value(array, track * array->width + i));

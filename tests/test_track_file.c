@@ -62,6 +62,15 @@ static void assert_unreadable(const char *message) {
     ck_assert_int_eq(error.status, TPC_BAD_INPUT);
 }
 
+START_TEST(the_table_turns_an_inward_track_round) {
+    TpcError error;
+    TpcTracks tracks;
+    save_with_numpy("savez", "t['flags'] = np.array([6, 0])");
+    ASSERT_OK(track_file_read("made.npz", NULL, &tracks, &error) && track_csv_write("tracks.csv", &tracks, &error));
+    ck_assert_str_eq(shell_ok("sed -n 2p tracks.csv | cut -d, -f3-6,13").out, "-1,4,-0.1864184,3.26692,0.25\n");
+    track_file_free(&tracks);
+}
+
 START_TEST(bad_track_files_are_refused) {
     const char *cases[][2] = {{"del t['param']", "it has no array 'param'"},
                               {"t['format'] = 2", "not a track file of format 1"},
@@ -82,4 +91,4 @@ START_TEST(bad_track_files_are_refused) {
 }
 
 SUITE(track_file, reads_what_numpy_writes_and_writes_what_it_reads, hits_are_stored_by_their_index_in_the_file,
-      bad_track_files_are_refused)
+      the_table_turns_an_inward_track_round, bad_track_files_are_refused)
