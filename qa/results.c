@@ -113,10 +113,8 @@ static QaValue quantile_value(const QaSpread *spread) {
     const int64_t entries = qa_spread_count(spread);
     const double value = qa_spread_quantile(spread, QA_ONE_SIGMA);
     const double n = (double)entries / (1 + 2 * (double)spread->alike / (double)entries); /* independent ones */
-    const double step = entries ? 2 * sqrt(QA_ONE_SIGMA * (1 - QA_ONE_SIGMA) / n) : 0;
-    const double span =
-        qa_spread_quantile(spread, QA_ONE_SIGMA + step) - qa_spread_quantile(spread, QA_ONE_SIGMA - step);
-    return (QaValue){.value = value, .error = fmax(span / 4, WIDTH_ERROR * value / sqrt(n)), .entries = entries};
+    const double error = entries ? qa_spread_quantile_error(spread, QA_ONE_SIGMA, n) : NAN;
+    return (QaValue){.value = value, .error = fmax(error, WIDTH_ERROR * value / sqrt(n)), .entries = entries};
 }
 
 static QaValue figure_value(const QaFigure *figure) {

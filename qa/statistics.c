@@ -53,6 +53,13 @@ double qa_spread_quantile(const QaSpread *spread, double share) {
     return below + (above - below) * (rank - floor(rank));
 }
 
+/* The share's own error times the slope of the quantiles around it. The slope is taken over two errors to each side,
+ * but at most halfway to the ends, where a single outlier would set it. */
+double qa_spread_quantile_error(const QaSpread *spread, double share, double independent) {
+    const double sigma = sqrt(share * (1 - share) / independent), step = fmin(2 * sigma, fmin(share, 1 - share) / 2);
+    return sigma * (qa_spread_quantile(spread, share + step) - qa_spread_quantile(spread, share - step)) / (2 * step);
+}
+
 static int by_value(const void *a, const void *b) {
     const double x = *(const double *)a, y = *(const double *)b;
     return (x > y) - (x < y);

@@ -35,6 +35,8 @@ typedef struct {
 void qa_spread_add(QaSpread *spread, double value); /* NaN counts as huge */
 int64_t qa_spread_count(const QaSpread *spread);
 double qa_spread_quantile(const QaSpread *spread, double share); /* interpolates between neighbouring entries */
+/* The error of that quantile, in a sample that is worth so many independent entries. */
+double qa_spread_quantile_error(const QaSpread *spread, double share, double independent);
 
 /* The median; it sorts `values`. */
 double qa_median(double *values, size_t count);

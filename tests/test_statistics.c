@@ -31,6 +31,16 @@ START_TEST(quantiles_are_good_to_a_bin) {
 }
 END_TEST
 
+START_TEST(an_outlier_does_not_set_the_error_of_a_quantile) {
+    static QaSpread spread;
+    for (int i = 0; i < 1000; i++) qa_spread_add(&spread, i);
+    qa_spread_add(&spread, 1e9);
+    /* The slope is 1000, and the median's share errs by 0.5 / sqrt(n). */
+    ck_assert_double_eq_tol(qa_spread_quantile_error(&spread, 0.5, 100), 50, 1);
+    ck_assert_double_eq_tol(qa_spread_quantile_error(&spread, 0.5, 4), 250, 2);
+}
+END_TEST
+
 START_TEST(the_rank_test_counts_arrangements) {
     const double low[] = {1, 2, 3, 4}, high[] = {5, 6, 7, 8}, mixed[] = {3.5, 6, 7, 8};
     ck_assert_double_eq_tol(qa_rank_test(low, 4, high, 4), 1.0 / 70, 1e-12);
@@ -50,4 +60,5 @@ START_TEST(many_samples_take_the_normal_approximation) {
 END_TEST
 
 SUITE(statistics, an_interval_stays_between_zero_and_one, hits_that_go_wrong_together_count_as_one,
-      quantiles_are_good_to_a_bin, the_rank_test_counts_arrangements, many_samples_take_the_normal_approximation)
+      quantiles_are_good_to_a_bin, an_outlier_does_not_set_the_error_of_a_quantile, the_rank_test_counts_arrangements,
+      many_samples_take_the_normal_approximation)
