@@ -133,6 +133,17 @@ START_TEST(work_may_move_between_kernels_if_the_total_gains) {
 }
 END_TEST
 
+START_TEST(short_kernels_are_only_on_the_page) {
+    write_record("base", "chip", 100, 7, 100);
+    shell_ok("cp -r base new && sed -i 's/\"kernels\": \\[/&{\"name\": \"blink\", \"stage\": \"fit\", "
+             "\"launches\": 1, \"ms\": [0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5]},/' new/run.json");
+    const Outcome outcome = compare("base new", 0);
+    ASSERT_CONTAINS(outcome.out, "Kernels too short to judge: 1.");
+    ck_assert_ptr_null(strstr(outcome.out, "blink"));
+    shell_ok("grep -q blink new/compare.html");
+}
+END_TEST
+
 START_TEST(each_round_is_one_sample) {
     for (int round = 0; round < 5; round++) {
         write_record(path_format("base/%d", round).text, "chip", 100, 3, 100 + round);
@@ -152,7 +163,7 @@ START_TEST(times_that_cannot_be_compared_are_refused) {
     ASSERT_CONTAINS(compare("base device", 2).out, "Refusing to compare times: the two runs are on different devices");
     ASSERT_CONTAINS(compare("base data", 2).out, "Refusing to compare times: the two runs are on different data");
     shell_ok("cp -r base history && sed -i 's/\"format\": 1/&, \"timed_with_history\": true/' history/run.json");
-    ASSERT_CONTAINS(compare("base history", 2).out, "timed in different ways");
+    ASSERT_CONTAINS(compare("base history", 2).out, "timed while it recorded its stages");
     ASSERT_CONTAINS(compare("base once", 2).out, "Too few to judge");
     ASSERT_CONTAINS(compare("base base --require both", 2).err, "cannot judge physics");
     ASSERT_CONTAINS(compare("base missing", 2).err, "missing");
@@ -201,6 +212,6 @@ START_TEST(settings_are_listed_and_names_stay_text) {
 END_TEST
 
 SUITE(compare, false_alarms_come_less_than_one_time_in_twenty, a_tenth_slower_is_caught_through_noise,
-      a_slowdown_fails_and_a_gain_passes, work_may_move_between_kernels_if_the_total_gains, each_round_is_one_sample,
-      times_that_cannot_be_compared_are_refused, a_point_of_efficiency_is_caught_and_its_particles_are_listed,
-      settings_are_listed_and_names_stay_text)
+      a_slowdown_fails_and_a_gain_passes, work_may_move_between_kernels_if_the_total_gains,
+      short_kernels_are_only_on_the_page, each_round_is_one_sample, times_that_cannot_be_compared_are_refused,
+      a_point_of_efficiency_is_caught_and_its_particles_are_listed, settings_are_listed_and_names_stay_text)

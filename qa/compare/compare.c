@@ -5,9 +5,10 @@
 static const char *speed_refusal(const json_t *base, const json_t *now) {
     if (!records_share_data(base, now)) return "the two runs are on different data";
     if (!records_share_device(base, now)) return "the two runs are on different devices or numbers of threads";
-    if (!records_share(base, now, "timed_with_history") || !records_share(base, now, "pipeline") ||
-        !records_share(base, now, "refit"))
-        return "the two runs were timed in different ways";
+    if (!records_share(base, now, "refit")) return "only one of the runs is a refit";
+    if (!records_share(base, now, "timed_with_history"))
+        return "only one of the runs was timed while it recorded its stages (give both --runs)";
+    if (!records_share(base, now, "pipeline")) return "only one of the runs overlapped its events (give both --runs)";
     return NULL;
 }
 

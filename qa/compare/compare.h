@@ -40,6 +40,8 @@ typedef struct {
 
 /* `threshold` is in percent. Free `speed->kernels`. */
 bool compare_speed(SpeedChange *speed, const Timings *base, const Timings *now, double threshold, TpcError *error);
+/* Whether it takes too little of the total, in both runs, to be judged. */
+bool kernel_is_short(const TimeChange *kernel, const TimeChange *total);
 
 /* ---- physics ---- */
 

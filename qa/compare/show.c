@@ -121,9 +121,17 @@ static void print_speed(const Comparison *comparison, Document *document) {
     const bool page = document->style == DOCUMENT_HTML;
     if (page) fputs("<div class=\"columns\">\n", document->file);
     document_table(document, columns);
-    for (int i = 0; i < speed->count; i++) print_time(document, &speed->kernels[i]);
+    int left_out = 0;
+    for (int i = 0; i < speed->count; i++) {
+        if (!page && kernel_is_short(&speed->kernels[i], &speed->total))
+            left_out++;
+        else
+            print_time(document, &speed->kernels[i]);
+    }
     print_time(document, &speed->total);
     document_table_end(document);
+    if (left_out)
+        document_paragraph(document, TONE_PLAIN, "Kernels too short to judge: %d. compare.html lists them.", left_out);
     if (page) gallery_kernels(document, &comparison->now.timings, &comparison->base.timings);
     if (page) fputs("</div>\n", document->file);
 }

@@ -38,9 +38,13 @@ static Verdict judge(const TimeChange *change, double threshold, double level) {
     return change->change > 0 ? VERDICT_WORSE : VERDICT_BETTER;
 }
 
+bool kernel_is_short(const TimeChange *kernel, const TimeChange *total) {
+    return (!kernel->base || kernel->base->median < LEAST_SHARE * total->base->median) &&
+           (!kernel->now || kernel->now->median < LEAST_SHARE * total->now->median);
+}
+
 static bool matters(const TimeChange *kernel, const TimeChange *total) {
-    return !isnan(kernel->change) && (kernel->base->median >= LEAST_SHARE * total->base->median ||
-                                      kernel->now->median >= LEAST_SHARE * total->now->median);
+    return !isnan(kernel->change) && !kernel_is_short(kernel, total);
 }
 
 bool compare_speed(SpeedChange *speed, const Timings *base, const Timings *now, double threshold, TpcError *error) {
