@@ -117,15 +117,49 @@ static bool names(const Option *option, const char *word, int length) {
     return length - 2 == option_name_length(option) && strncmp(word + 2, option->name, (size_t)length - 2) == 0;
 }
 
+/* Words that another command, or O2's benchmark, has taught. Their spelling would suggest the wrong option. */
+static const struct {
+    const char *command, *typed, *meant;
+} HABITS[] = {{"run", "event", "--first N --count 1"},
+              {"run", "c", "--backend cpu"},
+              {"run", "g", "--backend cuda or hip"},
+              {"run", "t", "--threads"},
+              {"run", "s", "--first"},
+              {"run", "n", "--count"},
+              {"run", "r", "--runs"},
+              {"run", "q", "--qa"},
+              {"explain", "first", "--event"}};
+
+/* The setting that was typed as an option, with dashes or underscores; NULL if none, or if the command has no --set. */
+static const char *setting_meant(const Command *command, const char *typed) {
+    Path name = path_format("%s", typed);
+    for (char *dash = name.text; (dash = strchr(dash, '-'));) *dash = '_';
+    const int index = tpc_setting_find(name.text);
+    EACH_OPTION (command, group, option)
+        if (index >= 0 && strcmp(option->name, "set") == 0) return tpc_setting_info(index)->name;
+    return NULL;
+}
+
+/* Empty if there is no good guess. */
+static Path option_meant(const Command *command, const char *typed) {
+    for (size_t i = 0; i < sizeof HABITS / sizeof *HABITS; i++)
+        if (strcmp(HABITS[i].command, command->name) == 0 && strcmp(HABITS[i].typed, typed) == 0)
+            return path_format("%s", HABITS[i].meant);
+    const char *setting = setting_meant(command, typed);
+    if (setting) return path_format("--set %s=VALUE", setting);
+    Suggestion suggestion = suggestion_for(typed);
+    EACH_OPTION (command, group, option) suggestion_offer(&suggestion, option->name, option_name_length(option));
+    return *suggestion.best && strlen(typed) > 1 ? path_format("--%s", suggestion.best) : (Path){""};
+}
+
 static bool refuse_option(const Command *command, const char *word, int length, TpcError *error) {
     char typed[64];
     const int dashes = word[1] == '-' ? 2 : 1;
     snprintf(typed, sizeof typed, "%.*s", length - dashes, word + dashes);
-    Suggestion suggestion = suggestion_for(typed);
-    EACH_OPTION (command, group, option) suggestion_offer(&suggestion, option->name, option_name_length(option));
-    if (*suggestion.best && strlen(typed) > 1)
-        return tpc_fail(error, TPC_BAD_INPUT, "%s has no option %.*s%s; did you mean --%s?", command->name, dashes,
-                        word, typed, suggestion.best);
+    const Path meant = option_meant(command, typed);
+    if (*meant.text)
+        return tpc_fail(error, TPC_BAD_INPUT, "%s has no option %.*s%s; did you mean %s?", command->name, dashes, word,
+                        typed, meant.text);
     return tpc_fail(error, TPC_BAD_INPUT, "%s has no option %.*s%s; 'tpctrack %s --help' lists its options",
                     command->name, dashes, word, typed, command->name);
 }
@@ -153,6 +187,7 @@ static const Command *find_command(const char *name, TpcError *error) {
         if (strcmp((*command)->name, name) == 0) return *command;
         suggestion_offer(&suggestion, (*command)->name, (int)strlen((*command)->name));
     }
+    suggestion_offer(&suggestion, "--version", (int)strlen("--version"));
     if (path_exists(name))
         tpc_fail(error, TPC_BAD_INPUT, "a command must come first; did you mean 'tpctrack run %s'?", name);
     else if (*suggestion.best)

@@ -76,6 +76,7 @@ static const struct {
 static const struct {
     const char *prefix, *advice;
 } ADVICE[] = {{"--PROCdeterministic", "results are always the same on every backend"},
+              {"--PROCdebugLevel", "use --debug N"},
               {"--REC", "settings are changed with 'tpctrack run --set NAME=VALUE'; --print-settings lists them"},
               {"--QA", "use 'tpctrack run --qa', and 'tpctrack compare' for overlays"},
               {"--GL", "use 'tpctrack run --display', whose help overlay lists the keys"},
@@ -105,6 +106,7 @@ static Flag find_flag(const char *name, Suggestion *suggestion) {
             if (length > 2) suggestion_offer(suggestion, next, (int)length);
             next += length;
         }
+    suggestion_offer(suggestion, "--version", (int)strlen("--version"));
     return FLAG_COUNT;
 }
 
@@ -119,7 +121,8 @@ static bool refuse_flag(const char *name, const Suggestion *suggestion, TpcError
             strncmp(name + 2, option->name, strlen(name) - 2) == 0)
             return tpc_fail(error, TPC_BAD_INPUT,
                             "%s is not an O2 flag; use it after a command: tpctrack run DATASET %s", name, name);
-    if (*suggestion->best && suggestion->distance <= SLIP && strlen(name) > 2 * SLIP + 2)
+    if (*suggestion->best && suggestion->distance <= SLIP && strcmp(name, suggestion->best) != 0 &&
+        strlen(name) > 2 * SLIP + 2)
         return tpc_fail(error, TPC_BAD_INPUT, "unknown flag %s; did you mean %s?", name, suggestion->best);
     for (size_t i = 0; i < sizeof ADVICE / sizeof *ADVICE; i++)
         if (strncmp(name, ADVICE[i].prefix, strlen(ADVICE[i].prefix)) == 0)
