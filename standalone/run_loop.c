@@ -1,3 +1,4 @@
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -72,12 +73,23 @@ static bool handle_failure(const Loop *loop, const Job *job, TpcError *error) {
     return record_fits(json_array_append_new(json_object_get(loop->record, "failed"), failure) == 0, error);
 }
 
+static void note_failed_refits(const Job *job, const char *file) {
+    const TpcTracks *tracks = &job->result->tracks;
+    uint64_t failed = 0;
+    for (uint64_t i = 0; i < tracks->count; i++) failed += (tracks->flags[i] & TPC_TRACK_REFIT_FAILED) != 0;
+    if (failed)
+        fprintf(stderr, "note: event %d: %" PRIu64 " of %" PRIu64 " tracks could not be refitted, and stay as stored\n",
+                job->index, failed, tracks->count);
+    if (2 * failed > tracks->count) fprintf(stderr, "note: %s may belong to another event or detector\n", file);
+}
+
 static bool store_event(const Loop *loop, const Job *job, TpcError *error) {
     const RunPlan *plan = loop->plan;
     const TrackedEvent tracked = {plan->setup, &job->event, job->result, plan->draft ? plan->draft->path.text : NULL};
     if (job->event.dropped)
         fprintf(stderr, "note: event %d: clusters dropped as beyond the time cut or outside the volume: %u\n",
                 job->index, job->event.dropped);
+    if (loop->options->refit) note_failed_refits(job, loop->options->refit);
     if (plan->shard) return checkpoint_save(&loop->checkpoint, &loop->options->outputs, tracked, job->entry, error);
     return record_fits(json_array_append(json_object_get(loop->record, "events"), job->entry) == 0, error) &&
            outputs_add_event(&loop->outputs, &tracked, error);

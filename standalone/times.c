@@ -16,23 +16,11 @@ typedef struct {
     double wall_ms;  /* the median */
 } Table;
 
-Figure figure_count(double count) {
-    char digits[24];
-    const int length = snprintf(digits, sizeof digits, "%.0f", fmin(fabs(count), 1e19));
-    Figure figure = {""};
-    char *end = figure.text;
-    for (int i = 0; i < length; i++) {
-        if (i && (length - i) % 3 == 0) *end++ = ',';
-        *end++ = digits[i];
-    }
-    return figure;
-}
+Phrase figure_count(double count) { return count_phrase((uint64_t)fmin(round(fabs(count)), 1e19)); }
 
-Figure figure_bytes(double bytes) {
-    Figure figure;
+Phrase figure_bytes(double bytes) {
     const int power = bytes < 1e6 ? 0 : bytes < 1e9 ? 1 : 2;
-    snprintf(figure.text, sizeof figure.text, "%.*f %cB", power, bytes / pow(1000, power + 1), "kMG"[power]);
-    return figure;
+    return phrase("%.*f %cB", power, bytes / pow(1000, power + 1), "kMG"[power]);
 }
 
 static void add_samples(const Table *table, const json_t *samples, double sign) {
@@ -77,7 +65,15 @@ static void print_row(const Table *table, int indent, const char *label, double 
     memset(table->samples, 0, table->runs * sizeof *table->samples);
 }
 
-/* {stage: {kernel: null}}, in the order of their first launch. */
+/* Moves a stage to the end, or adds it there, and returns its kernels. */
+static json_t *put_last(json_t *stages, const char *stage) {
+    json_t *kernels = json_incref(json_object_get(stages, stage));
+    json_object_del(stages, stage);
+    json_object_set_new(stages, stage, kernels ? kernels : json_object());
+    return json_object_get(stages, stage);
+}
+
+/* {stage: {kernel: null}}. Stages interleave, so they come in the order in which they end, and transfers after all. */
 static json_t *list_stages(const json_t *events) {
     json_t *stages = json_object();
     size_t i, k;
@@ -85,9 +81,9 @@ static json_t *list_stages(const json_t *events) {
     json_array_foreach (events, i, event)
         json_array_foreach (json_object_get(event, "kernels"), k, kernel) {
             const char *stage = json_text_at(kernel, "stage");
-            if (!json_object_get(stages, stage)) json_object_set_new(stages, stage, json_object());
-            json_object_set_new(json_object_get(stages, stage), json_text_at(kernel, "name"), json_null());
+            json_object_set_new(put_last(stages, stage), json_text_at(kernel, "name"), json_null());
         }
+    if (json_object_get(stages, "transfer")) put_last(stages, "transfer");
     return stages;
 }
 

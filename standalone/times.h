@@ -4,18 +4,14 @@
 
 #include <jansson.h>
 
-#include "tpctrack.h"
+#include "display/phrases.h"
 
 /* `record` is the content of run.json. */
 bool print_times(const json_t *record, TpcError *error);
 
-typedef struct {
-    char text[32];
-} Figure;
-
 /* With its thousands grouped: 1,089,065. */
-Figure figure_count(double count);
+Phrase figure_count(double count);
 /* In kB, MB or GB. */
-Figure figure_bytes(double bytes);
+Phrase figure_bytes(double bytes);
 
 #endif

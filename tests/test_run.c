@@ -67,6 +67,8 @@ START_TEST(the_record_describes_the_track_files) {
     json_array_foreach (json_object_get(event, "kernels"), i, kernel)
         ASSERT_CONTAINS(run.out, json_text_at(kernel, "name"));
     ck_assert_uint_gt(i, 5);
+    ck_assert_str_eq(shell_ok(RUN "| sed -n '/^prepare/,/^host/s/^\\([a-z]\\+\\).*/\\1/p' | xargs").out,
+                     "prepare sector merge rebuild fit loopers finish transfer host\n");
     track_file_free(&tracks);
     json_decref(record);
     shell_fails(RUN "--first 4", 2, "there is no event 4: data has the events 0 to 3");
@@ -111,6 +113,15 @@ START_TEST(refit_keeps_the_hits_of_the_named_event) {
     track_file_free(&found);
     track_file_free(&again);
     shell_fails("cp found/tracks.1.npz mine.npz && " RUN "--refit mine.npz", 2, "say with --first N");
+}
+
+START_TEST(refit_tells_of_tracks_from_another_event) {
+    shell_ok("tpctrack generate small --collisions 1 --dndeta 5 && tpctrack run small --tracks -o found");
+    shell_ok("tpctrack generate large --collisions 1 --dndeta 20 --seed 2");
+    ck_assert_ptr_null(strstr(shell_ok("tpctrack run small --refit found/tracks.0.npz").err, "another event"));
+    const Outcome wrong = shell_ok("tpctrack run large --refit found/tracks.0.npz");
+    ASSERT_CONTAINS(wrong.err, "tracks could not be refitted");
+    ASSERT_CONTAINS(wrong.err, "found/tracks.0.npz may belong to another event");
 }
 
 START_TEST(the_tables_hold_what_the_track_file_does) {
@@ -259,7 +270,7 @@ START_TEST(shards_come_from_the_launcher) {
 
 SUITE(run, the_record_describes_the_track_files, the_table_has_medians_of_sums_over_events,
       overlap_and_preloading_change_no_result, refit_keeps_the_hits_of_the_named_event,
-      the_tables_hold_what_the_track_file_does, empty_events_and_odd_names_are_no_obstacle,
-      a_bad_event_ends_the_run_or_is_left_out, a_lack_of_resources_exits_with_3,
-      an_interrupt_leaves_earlier_results_alone, merged_shards_equal_one_process,
+      refit_tells_of_tracks_from_another_event, the_tables_hold_what_the_track_file_does,
+      empty_events_and_odd_names_are_no_obstacle, a_bad_event_ends_the_run_or_is_left_out,
+      a_lack_of_resources_exits_with_3, an_interrupt_leaves_earlier_results_alone, merged_shards_equal_one_process,
       more_shards_than_events_are_no_obstacle, a_killed_shard_skips_its_finished_events, shards_come_from_the_launcher)
