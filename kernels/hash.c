@@ -37,10 +37,24 @@ uint64_t tpc_hash_bytes(uint64_t hash, const void *bytes, size_t size) {
     return hash;
 }
 
+/* A large array is hashed in a fixed number of parts, side by side: one core would take as long as a GPU does to track.
+ */
+static uint64_t hash_array(uint64_t hash, const void *bytes, size_t size) {
+    enum { PARTS = 16, LARGE = 1 << 22 };
+    if (size < LARGE) return tpc_hash_bytes(hash, bytes, size);
+    uint64_t parts[PARTS];
+#pragma omp parallel for
+    for (size_t i = 0; i < PARTS; i++) {
+        const size_t begin = size * i / PARTS, end = size * (i + 1) / PARTS;
+        parts[i] = tpc_hash_bytes(0, (const unsigned char *)bytes + begin, end - begin);
+    }
+    return tpc_hash_bytes(hash, parts, sizeof parts);
+}
+
 uint64_t tpc_tracks_hash(const TpcTracks *tracks) {
     uint64_t hash = 0;
 #define HASH_ARRAY(name, type, width)                                                                                  \
-    hash = tpc_hash_bytes(hash, tracks->name, tracks->name ? count * (width) * sizeof(type) : 0);
+    hash = hash_array(hash, tracks->name, tracks->name ? count * (width) * sizeof(type) : 0);
     uint64_t count = tracks->count ? tracks->count + 1 : 0; /* all empty sets are alike */
     HASH_ARRAY(hit_offset, uint64_t, 1)
     count = tracks->count;

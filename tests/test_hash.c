@@ -39,4 +39,19 @@ START_TEST(all_empty_sets_are_alike) {
 }
 END_TEST
 
-SUITE(hash, every_byte_of_every_array_counts, length_and_order_count, all_empty_sets_are_alike)
+START_TEST(every_part_of_a_large_array_counts) {
+    enum { HITS = 5000011, PARTS = 16 };
+    static uint8_t states[HITS];
+    const TpcTracks tracks = {.hit_count = HITS, .hit_state = states};
+    const uint64_t hash = tpc_tracks_hash(&tracks);
+    for (int64_t edge = 0; edge < 2 * (int64_t)PARTS; edge++) {
+        uint8_t *byte = &states[HITS * ((edge + 1) / 2) / PARTS - edge % 2];
+        *byte = 1;
+        ck_assert_uint_ne(tpc_tracks_hash(&tracks), hash);
+        *byte = 0;
+    }
+}
+END_TEST
+
+SUITE(hash, every_part_of_a_large_array_counts, every_byte_of_every_array_counts, length_and_order_count,
+      all_empty_sets_are_alike)
