@@ -52,19 +52,17 @@ INLINE Tally empty_tally(void) {
 /* One pass over every hit that can be fitted. `forecasts` may be NULL. */
 ROUTINE Tally filter_hits(const Work *w, const Tracks *tracks, const Pass *pass, Walker *walker, Forecast *forecasts) {
     Tally tally = empty_tally();
-    Slots next = slots_in_pass(w, tracks, pass, first_row_of(pass));
+    Reader reader = start_reading(w, tracks, pass);
     EACH_ROW (row, *pass) {
         const Mask active = in_pass(pass, row);
-        const Slots slot = next;
-        const Hits hit = load_hits(w, slot.hit, slot.hit >= 0);
-        next = slots_in_pass(w, tracks, pass, row + pass->step);
+        const Slots slot = read_row(w, tracks, pass, row, &reader);
         const Mask fits = can_be_fitted(slot) & except(step_to_slot(w, walker, row, slot, WALK_FIT, active));
         Crossing crossing;
         cross_row(w, walker, row, &crossing);
         if (forecasts) forecasts[row] = forecast_of(&crossing.at);
         Measurement measurement;
         Real determinant;
-        measure_slot(w, walker, &crossing, slot, hit, &measurement);
+        measure_slot(w, walker, &crossing, slot, reader.hit, &measurement);
         tally.chi2 += absorb(w, walker, &crossing, &measurement,
                              position_chi2(&measurement.at, &crossing.at, &determinant), fits);
         tally.fitted += one_if(fits);
@@ -115,18 +113,16 @@ INLINE void note_residuals(const Work *w, Int slot, const Position *measured, co
 INLINE Tally filter_and_judge(const Work *w, const Tracks *tracks, const Pass *pass, Walker *walker,
                               const Forecast *forecasts, bool lenient) {
     Tally tally = empty_tally();
-    Slots next = slots_in_pass(w, tracks, pass, first_row_of(pass));
+    Reader reader = start_reading(w, tracks, pass);
     EACH_ROW (row, *pass) {
         const Mask active = in_pass(pass, row);
-        const Slots slot = next;
-        const Hits hit = load_hits(w, slot.hit, slot.hit >= 0);
-        next = slots_in_pass(w, tracks, pass, row + pass->step);
+        const Slots slot = read_row(w, tracks, pass, row, &reader);
         const Mask usable = can_be_fitted(slot) & except(step_to_slot(w, walker, row, slot, WALK_FIT, active));
         Crossing crossing;
         Measurement measurement;
         Real determinant;
         cross_row(w, walker, row, &crossing);
-        measure_slot(w, walker, &crossing, slot, hit, &measurement);
+        measure_slot(w, walker, &crossing, slot, reader.hit, &measurement);
         const Position expected = interpolate(&crossing.at, &forecasts[row], active);
         const Real chi2 = position_chi2(&measurement.at, &expected, &determinant);
         const Mask outlier = usable & everywhere(!lenient) & (chi2 > SETTING(w, reject_chi2));
