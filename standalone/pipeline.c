@@ -3,8 +3,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
+#include "io/clock.h"
 #include "io/input.h"
 
 enum { MOST_TRACKERS = 2 };
@@ -36,12 +36,6 @@ typedef struct {
     Setup setup;
     int first; /* it takes every tracker_count-th event from this one on */
 } Lane;
-
-double now_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
 
 static void *lend_buffer(void *context, size_t bytes, TpcError *error) {
     Slot *slot = context;

@@ -38,7 +38,4 @@ typedef struct {
 
 bool pipeline_run(const Pipeline *pipeline, PipelineTimes *times, TpcError *error);
 
-/* A steady clock. */
-double now_seconds(void);
-
 #endif

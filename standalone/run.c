@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "io/clock.h"
 #include "io/config.h"
 #include "standalone/pipeline.h"
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "io/clock.h"
 #include "io/input.h"
 #include "io/record.h"
 #include "io/track_file.h"

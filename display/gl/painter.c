@@ -2,16 +2,11 @@
 #include "display/gl/painter.h"
 
 #include <string.h>
-#include <time.h>
+
+#include "io/clock.h"
 
 static const double FRAME_SECONDS = 1.0 / 70; /* a little under a frame at 60 Hz */
 enum { LEAST_VERTICES = 30000 };              /* fewer would show too little */
-
-double seconds_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
 
 static void compose(Shot *shot, Viewer *viewer, int thinning) {
     shot_compose(shot, viewer_geometry(viewer), &viewer->view, &viewer->dossier, &viewer->frame, viewer->canvas.scale,
@@ -45,9 +40,9 @@ bool painter_draw(Painter *painter, Viewer *viewer, bool hurry, TpcError *error)
     if (painter->coarse) compose(&shot, viewer, painter->thinning);
 
     const bool fresh = !shots_equal(&shot, &painter->renderer.shown);
-    const double start = seconds_now();
+    const double start = now_seconds();
     if (!renderer_draw(&painter->renderer, &shot, geometry, &viewer->canvas, error)) return false;
     painter->vertices = shot_vertices(&shot, geometry);
-    if (fresh) painter->vertices_per_second = (double)painter->vertices / (seconds_now() - start);
+    if (fresh) painter->vertices_per_second = (double)painter->vertices / (now_seconds() - start);
     return true;
 }

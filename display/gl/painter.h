@@ -19,6 +19,4 @@ typedef struct {
 /* With `hurry`, a scene that has changed may be thinned. */
 bool painter_draw(Painter *painter, Viewer *viewer, bool hurry, TpcError *error);
 
-double seconds_now(void);
-
 #endif

@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/clock.h"
+
 /* clang-format off */
 #define GLFW_FUNCTIONS(X) \
     X(glfwInit) X(glfwTerminate) X(glfwGetError) X(glfwWindowHint) X(glfwCreateWindow) X(glfwMakeContextCurrent) \
@@ -190,9 +192,9 @@ static void loop(Window *window) {
         if (window->dirty) {
             window->dirty = false;
             draw(window, true);
-            last_input = seconds_now();
+            last_input = now_seconds();
         } else if (window->painter.coarse && viewer->pointer.drag == DRAG_NONE &&
-                   seconds_now() - last_input >= PAUSE_SECONDS) {
+                   now_seconds() - last_input >= PAUSE_SECONDS) {
             draw(window, false);
         }
         if (viewer->failure.status) break;
