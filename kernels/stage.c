@@ -4,7 +4,6 @@
 #include "detector/distortion.h"
 #include "detector/field_map.h"
 
-/* Curvature in 1/cm for a field of 1 kG and q/pT of 1 c/GeV. */
 /* Space charge distorts most at the inner wall; what is left of it fades over about this distance (cm). */
 static const float SLACK_RANGE = 30;
 

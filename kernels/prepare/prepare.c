@@ -8,7 +8,8 @@ enum { FINEST_CELL_SHIFT = 6, CELLS_PER_HIT = 3, MOST_CELLS = 1 << 30 };
 enum { OVERFULL = 64 };
 
 /* The cells span the times of each plane's first and last cluster. If clusters are unsorted, that is a sample; the
- * layout decides only the speed. An overfull plane is read whole: a cell's sort takes the square of its count. */
+ * layout decides the speed and whether a cell is too full, but no track. An overfull plane is read whole: a cell's
+ * sort takes the square of its count. */
 static void lay_out_cells(Work *w, const TpcEvent *event) {
     int32_t first = HIT_TIME, last = 0;
     for (const uint32_t *start = event->plane_start; start < event->plane_start + TPC_PLANES; start++) {
