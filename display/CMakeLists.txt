@@ -1,5 +1,5 @@
-# The files in this folder but display.c serve `explain` and are always built. The viewer needs its libraries' headers
-# and a font to build. The libraries themselves are loaded when it starts, so the executable runs without them.
+# The viewer needs its libraries' headers and a font to build.
+# The libraries themselves are loaded when it starts, so the executable runs without them.
 set(TPC_DISPLAY auto CACHE STRING "Build the event display: on, off, or auto if its packages are there")
 string(TOLOWER "${TPC_DISPLAY}" wanted)
 
@@ -21,7 +21,7 @@ if(wanted)
 endif()
 message(STATUS "Event display: ${built}")
 
-add_library(tpctrack_display STATIC dossier.c explain.c inquiry.c phrases.c theme.c trd_phrase.c)
+add_library(tpctrack_display STATIC theme.c)
 target_link_libraries(tpctrack_display PUBLIC tpctrack_qa)
 if(NOT built)
   target_sources(tpctrack_display PRIVATE absent.c)

@@ -4,7 +4,7 @@
 #ifndef DISPLAY_THEME_H
 #define DISPLAY_THEME_H
 
-#include "tpctrack.h"
+#include "qa/explain/phrases.h"
 
 typedef uint32_t Colour; /* 0xRRGGBBAA */
 
@@ -39,8 +39,6 @@ typedef struct {
     Mark mark;
 } Symbol;
 
-/* What became of a hit: a TpcHitOrigin, or this for one that the track lists but the last fit rejected. */
-enum { FATE_REJECTED = TPC_ORIGIN_DROPPED + 1, FATE_COUNT };
 enum { FLAG_SYMBOL_COUNT = 5, FAULT_SYMBOL_COUNT = 6 };
 
 extern const Theme THEMES[THEME_COUNT];
@@ -51,7 +49,6 @@ extern const Symbol CHARGE_SYMBOLS[2];
 extern const Symbol FATE_SYMBOLS[FATE_COUNT];
 extern const Symbol VERDICT_SYMBOLS[TPC_MERGE_VERDICT_COUNT];
 
-int hit_fate(uint8_t hit_state);
 /* The symbol of a set of FAULT_ bits, among the FAULT_SYMBOLS. */
 const Symbol *fault_symbol(unsigned faults);
 /* The symbol of a cluster's rarest flag. */

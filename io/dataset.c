@@ -7,11 +7,11 @@
 #include <string.h>
 
 #include "hash.h"
-#include "io/cluster_csv.h"
-#include "io/event_file.h"
 #include "io/input.h"
+#include "io/o2/event_file.h"
+#include "io/o2/trd_labels.h"
 #include "io/output.h"
-#include "io/trd_labels.h"
+#include "io/text/cluster_csv.h"
 
 enum { LONGEST_FRAME = 114049 /* 256 orbits, which a length of -1 stands for */ };
 

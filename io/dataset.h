@@ -3,8 +3,8 @@
 #ifndef IO_DATASET_H
 #define IO_DATASET_H
 
-#include "io/calibration.h"
 #include "io/event.h"
+#include "io/o2/calibration.h"
 #include "io/path.h"
 
 typedef enum { DATASET_FOLDER, DATASET_EVENT_FILE, DATASET_CSV } DataSetKind;

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "io/npz.h"
+#include "io/npz/npz.h"
 #include "qa/compare/run_folder.h"
 #include "qa/sums.h"
 

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 
 #include "io/input.h"
-#include "io/npz.h"
+#include "io/npz/npz.h"
 #include "io/output.h"
-#include "io/root.h"
+#include "io/root/root.h"
 #include "qa/page/report.h"
 #include "qa/results.h"
 #include "qa/topics/topic.h"

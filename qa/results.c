@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/record.h"
+#include "io/text/record.h"
 
 enum { FEWEST_FOR_A_WIDTH = 10 };
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "io/input.h"
-#include "io/track_file.h"
+#include "io/npz/track_file.h"
 
 enum { MOST_ARRAYS = 4 * TRACK_ARRAY_COUNT + 48 };
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "io/input.h"
-#include "io/npz.h"
+#include "io/npz/npz.h"
 
 enum { SUMS_FORMAT = 1 };
 

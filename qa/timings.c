@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/record.h"
+#include "io/text/record.h"
 #include "qa/statistics.h"
 
 static Timing named_as(const json_t *kernel) {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs libFuzzer with ASan and UBSan on the named parsers of tests/parsers.c, or on all, one after the other.
+# Runs libFuzzer with ASan and UBSan on the named parsers of tests/support/parsers.c, or on all, one after the other.
 #
 #   scripts/fuzz.sh SECONDS [PARSER...]
 #

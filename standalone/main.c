@@ -4,10 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "standalone/help.h"
+#include "standalone/command_line/help.h"
+#include "standalone/command_line/o2_flags.h"
+#include "standalone/command_line/options.h"
 #include "standalone/interrupt.h"
-#include "standalone/options.h"
-#include "standalone/peer.h"
 
 static int run_command_line(Words words, TpcError *error) {
     Arguments arguments;

@@ -1,8 +1,9 @@
-# One executable holds every suite. tests/test_<topic>.c defines <topic>_suite(); other C files here are helpers.
+# One executable holds every suite. test_<topic>.c, in any folder here, defines <topic>_suite(); support/ has helpers.
 find_small_library(check)
-file(GLOB sources CONFIGURE_DEPENDS *.c)
-file(GLOB topics RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.c)
-list(TRANSFORM topics REPLACE "^test_(.*)\\.c$" "X(\\1)")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/fuzz/main\\.c$")
+file(GLOB_RECURSE topics test_*.c)
+list(TRANSFORM topics REPLACE "^.*/test_(.*)\\.c$" "X(\\1)")
 list(JOIN topics " " topics)
 file(CONFIGURE OUTPUT suite_list.h CONTENT "#define ALL_SUITES(X) ${topics}\n")
 
@@ -18,6 +19,6 @@ add_library(tpctrack_fuzz_entry OBJECT fuzz/main.c)
 target_link_libraries(tpctrack_fuzz_entry PUBLIC tpctrack_standalone)
 add_dependencies(tpctrack_tests tpctrack_fuzz_entry)
 if(TPC_FUZZ)
-  add_executable(tpctrack_fuzz parsers.c)
+  add_executable(tpctrack_fuzz support/parsers.c)
   target_link_libraries(tpctrack_fuzz PRIVATE tpctrack_fuzz_entry -fsanitize=fuzzer)
 endif()

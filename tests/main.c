@@ -1,6 +1,6 @@
 /* Runs every suite, or those named on the command line. Each test has a process and a temporary folder of its own. */
 #include "suite_list.h"
-#include "tests/helpers.h"
+#include "tests/support/helpers.h"
 
 #include <stdlib.h>
 #include <string.h>

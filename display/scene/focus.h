@@ -3,8 +3,8 @@
 #ifndef DISPLAY_FOCUS_H
 #define DISPLAY_FOCUS_H
 
-#include "display/dossier.h"
 #include "display/scene/view.h"
+#include "qa/explain/diagnosis.h"
 
 /* In the order of drawing. */
 enum { FOCUS_TRUTH, FOCUS_CONTEXT, FOCUS_LINES, FOCUS_MARKS, FOCUS_PARTS };

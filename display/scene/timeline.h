@@ -2,8 +2,8 @@
 #ifndef DISPLAY_TIMELINE_H
 #define DISPLAY_TIMELINE_H
 
-#include "display/inquiry.h"
 #include "display/scene/mesh.h"
+#include "qa/explain/history_index.h"
 
 enum { TIMELINE_BINS = 512 };
 

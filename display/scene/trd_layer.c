@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "display/phrases.h"
+#include "qa/explain/phrases.h"
 
 enum { CHAMBERS_PER_SECTOR = 30, SIDE_SECTORS = TPC_SECTORS / 2 };
 static const double MICROSECONDS_PER_BIN = 0.19960628;

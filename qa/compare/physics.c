@@ -10,7 +10,7 @@
 #include <string.h>
 
 #include "io/input.h"
-#include "io/npz.h"
+#include "io/npz/npz.h"
 #include "qa/qa.h"
 
 static const char FOUND_KEY[] = "strict.eff_findable";

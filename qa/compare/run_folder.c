@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "io/output.h"
-#include "io/text.h"
+#include "io/text/text.h"
 #include "qa/qa.h"
 #include "qa/results.h"
 

@@ -2,7 +2,7 @@
 #ifndef QA_COMPARE_RUN_FOLDER_H
 #define QA_COMPARE_RUN_FOLDER_H
 
-#include "io/record.h"
+#include "io/text/record.h"
 #include "qa/timings.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "io/output.h"
-#include "io/record.h"
+#include "io/text/record.h"
 #include "qa/page/gallery.h"
 
 static const char *const BLOCK_TITLES[QA_BLOCKS] = {"By the field's conventions", "By the strict definitions",

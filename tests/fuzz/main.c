@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "io/path.h"
-#include "tests/parsers.h"
+#include "tests/support/parsers.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     Path folder;

@@ -1,0 +1,36 @@
+/* NumPy archives: a zip file of .npy arrays. We write them uncompressed, and also read what NumPy's savez and
+ * savez_compressed write. */
+#ifndef IO_NPZ_NPZ_H
+#define IO_NPZ_NPZ_H
+
+#include "tpctrack.h"
+
+typedef struct {
+    char name[64];
+    char type[4]; /* NumPy's code without the byte order: "f4", "u1", "i8" */
+    uint64_t rows;
+    uint32_t width; /* values per row; 1 gives a one-dimensional array */
+    const void *data;
+} NpzArray;
+
+/* The code of a C type: NPZ_TYPE(float) is "f4". */
+#define NPZ_TYPE(type)                                                                                                 \
+    { (type)0.5 > 0 ? 'f' : (type)-1 > 0 ? 'u' : 'i', (char)('0' + sizeof(type)) }
+#define NPZ_ARRAY(name, type, rows, width, data) ((NpzArray){name, NPZ_TYPE(type), rows, width, data})
+
+size_t npz_row_bytes(const NpzArray *array);
+
+bool npz_write(const char *path, const NpzArray *arrays, int count, TpcError *error);
+
+typedef struct {
+    NpzArray *arrays; /* in the file's order; their data is aligned and belongs to the archive */
+    int count;
+} Npz;
+
+bool npz_read(const char *path, Npz *archive, TpcError *error);
+void npz_free(Npz *archive);
+const NpzArray *npz_find(const Npz *archive, const char *name); /* NULL if there is none */
+/* Value `index` of all rows * width, whatever the type. */
+double npz_value(const NpzArray *array, uint64_t index);
+
+#endif

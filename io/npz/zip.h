@@ -1,0 +1,34 @@
+/* The zip container, as far as NumPy archives need it: stored or deflated members, with 64-bit sizes. */
+#ifndef IO_NPZ_ZIP_H
+#define IO_NPZ_ZIP_H
+
+#include <stdio.h>
+
+#include "tpctrack.h"
+
+enum { ZIP_NAME_SIZE = 72 };
+
+/* Its content is `head` followed by `body`. */
+typedef struct {
+    char name[ZIP_NAME_SIZE];
+    uint8_t head[256];
+    uint64_t head_size, body_size;
+    const void *body;
+    uint32_t crc;    /* set by zip_write */
+    uint64_t offset; /* likewise */
+} ZipMember;
+
+/* Stores the members uncompressed and without dates, so that the same content gives the same bytes. */
+void zip_write(FILE *file, ZipMember *members, int count);
+
+typedef struct {
+    const char *path; /* for messages */
+    const uint8_t *bytes;
+    uint64_t size, count, next; /* count: the members; next: the offset of the next one's directory entry */
+} ZipReader;
+
+bool zip_open(ZipReader *zip, const char *path, const void *bytes, uint64_t size, TpcError *error);
+/* The next member, unpacked and checked, in memory that the caller frees. NULL on failure. */
+uint8_t *zip_next(ZipReader *zip, char name[ZIP_NAME_SIZE], uint64_t *size, TpcError *error);
+
+#endif

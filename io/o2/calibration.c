@@ -1,0 +1,79 @@
+#include "io/o2/calibration.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "io/input.h"
+#include "io/o2/calibration/files.h"
+
+typedef struct {
+    const char *name, *known, *without;
+    bool (*has_layout)(uint64_t layout);
+    bool (*read)(Blob *blob, TpcDetector *detector);
+} TrdFile;
+
+static const TrdFile TRD_FILES[] = {
+    {"matlut.dump", "40032", "a mean material budget", is_material_table, read_material_table},
+    {"trdrecoparam.dump", "40 and 108", "the error model of the field", is_trd_model, read_trd_model}};
+
+static bool read_transform(const char *path, const char *folder, TpcDetector *detector, const char **note,
+                           TpcError *error) {
+    Blob blob;
+    if (!blob_open(&blob, path, error)) return false;
+    const uint64_t layout = blob_layout(&blob);
+    if (is_transform_2024(layout))
+        read_transform_2024(&blob, folder, detector);
+    else if (is_transform_2026(layout)) {
+        read_transform_2026(&blob, detector);
+        if (transform_2026_lacks_splines(&blob))
+            *note = "tpctransform.dump was written without its splines: its T0 and drift velocity apply, and "
+                    "distortions stay uncorrected";
+    } else
+        blob_fail(&blob, 0,
+                  "unknown layout %" PRIu64 " (known: 4552 of 2024; 4568 of 2025; 572896, 570016 and 438688 of 2026). "
+                  "Dump it with one of those versions of O2, or move it away to use the nominal geometry",
+                  layout);
+    return blob_close(&blob);
+}
+
+static bool read_trd_file(const TrdFile *file, const char *path, TpcDetector *detector, TpcError *obstacle,
+                          TpcError *error) {
+    Blob blob;
+    if (!blob_open(&blob, path, error)) return false;
+    const uint64_t layout = blob_layout(&blob);
+    if (file->has_layout(layout))
+        file->read(&blob, detector);
+    else if (blob.ok)
+        tpc_fail(obstacle, TPC_BAD_INPUT,
+                 "%s, offset 0: unknown layout %" PRIu64 " (known: %s). Move it away to match the TRD with %s",
+                 path_brief(path).text, layout, file->known, file->without);
+    return blob_close(&blob);
+}
+
+bool calibration_read(const char *folder, TpcDetector *detector, CalibrationReport *report, TpcError *error) {
+    *report = (CalibrationReport){0};
+    Path path;
+    if (!input_find(folder, "tpctransform.dump", &path))
+        report->note = "no tpctransform.dump: the nominal geometry and drift velocity apply";
+    else if (!read_transform(path.text, folder, detector, &report->note, error))
+        return false;
+    for (size_t i = 0; i < sizeof TRD_FILES / sizeof *TRD_FILES; i++)
+        if (input_find(folder, TRD_FILES[i].name, &path) &&
+            !read_trd_file(&TRD_FILES[i], path.text, detector, &report->trd_obstacle, error))
+            return false;
+    return true;
+}
+
+bool calibration_read_transform(const char *path, TpcDetector *detector, TpcError *error) {
+    const char *note;
+    return read_transform(path, NULL, detector, &note, error);
+}
+
+void calibration_free(TpcDetector *detector) {
+    tpc_distortion_destroy((TpcDistortion *)detector->distortion);
+    tpc_material_destroy((TpcMaterial *)detector->material);
+    free((TpcTrdModel *)detector->trd_model);
+    detector->distortion = NULL;
+    detector->material = NULL;
+    detector->trd_model = NULL;
+}

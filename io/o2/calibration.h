@@ -1,0 +1,19 @@
+/* The calibration files of a data set: tpctransform.dump with its companions, matlut.dump and trdrecoparam.dump. */
+#ifndef IO_O2_CALIBRATION_H
+#define IO_O2_CALIBRATION_H
+
+#include "tpctrack.h"
+
+typedef struct {
+    const char *note; /* what was assumed about the transform; NULL if nothing */
+    /* Only the TRD needs the other two files, so an unknown layout is no obstacle until an event has TRD data. */
+    TpcError trd_obstacle; /* its status is TPC_OK if there is none */
+} CalibrationReport;
+
+/* Changes a nominal detector by the files that the folder has. Call calibration_free even after a failure. */
+bool calibration_read(const char *folder, TpcDetector *detector, CalibrationReport *report, TpcError *error);
+/* Likewise, by one transform file without companions. */
+bool calibration_read_transform(const char *path, TpcDetector *detector, TpcError *error);
+void calibration_free(TpcDetector *detector);
+
+#endif

@@ -1,0 +1,24 @@
+/* The readers of single calibration files. Each reports through its blob. */
+#ifndef IO_O2_CALIBRATION_FILES_H
+#define IO_O2_CALIBRATION_FILES_H
+
+#include "io/o2/calibration/blob.h"
+
+/* tpctransform.dump. Both change the detector's rows and drift, and give it a distortion if the maps shift anything.
+ * `folder` holds the companion maps; NULL: there are none. */
+bool is_transform_2024(uint64_t layout);
+bool read_transform_2024(Blob *blob, const char *folder, TpcDetector *detector);
+bool is_transform_2026(uint64_t layout);
+bool read_transform_2026(Blob *blob, TpcDetector *detector);
+/* One interim version wrote the 2026 layout without its splines. */
+bool transform_2026_lacks_splines(Blob *blob);
+
+/* matlut.dump */
+bool is_material_table(uint64_t layout);
+bool read_material_table(Blob *blob, TpcDetector *detector);
+
+/* trdrecoparam.dump */
+bool is_trd_model(uint64_t layout);
+bool read_trd_model(Blob *blob, TpcDetector *detector);
+
+#endif

@@ -1,0 +1,57 @@
+/* trdrecoparam.dump: the parameters of the TRD's error model, in its first form or its most elaborate. */
+#include <math.h>
+
+#include "io/o2/calibration/files.h"
+
+enum { SIMPLE = 40, ELABORATE = 108 };
+static const float LARGEST = 100, DRIFT_DEPTH = 3;
+
+bool is_trd_model(uint64_t layout) { return layout == SIMPLE || layout == ELABORATE; }
+
+static float number(Blob *blob, uint64_t index) {
+    return blob_f32_in(blob, PLAIN_PAYLOAD + 4 * index, -LARGEST, LARGEST, "a parameter");
+}
+
+static float size(Blob *blob, uint64_t index) {
+    return blob_f32_in(blob, PLAIN_PAYLOAD + 4 * index, 0, LARGEST, "an error or variance");
+}
+
+static TpcTrdModel read_simple(Blob *blob) {
+    float value[10];
+    for (uint64_t i = 0; i < 10; i++) value[i] = i == 0 || i == 2 || i == 3 || i == 5 ? size(blob, i) : number(blob, i);
+    return (TpcTrdModel){.y_error = sqrtf(value[0]),
+                         .y_best_snp = value[1],
+                         .y_variance_by_snp = value[2],
+                         .dy_variance = value[3],
+                         .dy_best_snp = value[4],
+                         .dy_variance_by_snp = value[5],
+                         .dy_by_snp = {value[6], value[7], value[8]},
+                         .z_by_tgl = value[9]};
+}
+
+/* Value 6 correlates y with dy. The filter measures y and z alone, so it has no use for it. */
+static TpcTrdModel read_elaborate(Blob *blob) {
+    float value[12];
+    for (uint64_t i = 0; i < 12; i++) value[i] = i == 0 || i == 6 || i == 11 ? number(blob, i) : size(blob, i);
+    return (TpcTrdModel){.y_best_snp = value[0],
+                         .y_error = value[1],
+                         .y_error_by_slope = value[2],
+                         .y_variance_by_snp = value[3],
+                         .dy_variance = value[4],
+                         .dy_best_snp = value[0],
+                         .dy_variance_by_snp = value[5],
+                         .y_error_by_pull = {value[8], value[7]},
+                         .y_variance_by_tracklet = value[9],
+                         .dy_variance_by_tracklet = value[10],
+                         .dy_by_slope = DRIFT_DEPTH,
+                         .z_by_tgl = value[11]};
+}
+
+bool read_trd_model(Blob *blob, TpcDetector *detector) {
+    blob_has_length(blob, PLAIN_PAYLOAD + blob_layout(blob));
+    const TpcTrdModel read = blob_layout(blob) == SIMPLE ? read_simple(blob) : read_elaborate(blob);
+    TpcTrdModel *model = blob_allocate(blob, 1, sizeof *model, "the TRD's error model");
+    if (model) *model = read;
+    detector->trd_model = model;
+    return blob->ok;
+}

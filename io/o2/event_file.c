@@ -1,0 +1,290 @@
+#include "io/o2/event_file.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/o2/cartesian.h"
+#include "io/o2/truth_file.h"
+
+enum { GEOMETRY_RUN2 = 1, GEOMETRY_RUN3 = 2 };
+
+typedef struct {
+    Input input;
+    const TpcDetector *detector;
+    unsigned parts;
+    Event *event;
+    int sector;       /* of the group being read */
+    const char *what; /* the name of its section */
+    RawLabels labels;
+    Cartesian cartesian;
+} Reader;
+
+typedef struct {
+    uint32_t id;
+    const char *name;
+    int groups, count_bytes;
+    size_t element_bytes, trailer_bytes;
+    /* Reads one group's elements and the trailer. The section is skipped if this is NULL or `part` is not wanted. */
+    bool (*read)(Reader *reader, uint64_t count, TpcError *error);
+    unsigned part;
+} Section;
+
+/* ---- clusters and truth ---- */
+
+static bool check_cluster_limit(const Reader *reader, uint64_t count, TpcError *error) {
+    return count <= TPC_MAX_CLUSTERS ||
+           input_fail(&reader->input, reader->input.offset, error,
+                      "the event has %" PRIu64 " clusters; the limit is %d. Dump shorter time frames", count,
+                      TPC_MAX_CLUSTERS);
+}
+
+static bool read_plane_counts(Reader *reader, uint64_t count, TpcError *error) {
+    const uint64_t offset = reader->input.offset;
+    uint32_t *start = reader->event->tpc.plane_start;
+    if (!input_read(&reader->input, start + 1, TPC_PLANES * sizeof *start, "the cluster counts of the rows", error))
+        return false;
+    uint64_t sum = 0;
+    for (int plane = 1; plane <= TPC_PLANES; plane++) {
+        sum += start[plane];
+        start[plane] = (uint32_t)sum;
+    }
+    return sum == count ||
+           input_fail(&reader->input, offset, error,
+                      "the rows have %" PRIu64 " clusters in all, but the section has %" PRIu64, sum, count);
+}
+
+static bool read_clusters(Reader *reader, uint64_t count, TpcError *error) {
+    if (!check_cluster_limit(reader, count, error)) return false;
+    cartesian_free(&reader->cartesian); /* native clusters take precedence */
+    TpcCluster *clusters = event_allocate_clusters(reader->event, (uint32_t)count, error);
+    return clusters && input_read(&reader->input, clusters, count * sizeof *clusters, reader->what, error) &&
+           read_plane_counts(reader, count, error);
+}
+
+static bool read_cartesian(Reader *reader, uint64_t count, TpcError *error) {
+    return check_cluster_limit(reader, reader->cartesian.count + count, error) &&
+           cartesian_read(&reader->input, reader->detector, reader->sector, (uint32_t)count, &reader->cartesian, error);
+}
+
+static bool read_labels(Reader *reader, uint64_t bytes, TpcError *error) {
+    if (!reader->event->tpc.clusters) return input_skip(&reader->input, bytes, reader->what, error);
+    return truth_read_labels(&reader->input, bytes, event_clusters(reader->event), &reader->event->truth,
+                             &reader->labels, error);
+}
+
+static bool read_cartesian_labels(Reader *reader, uint64_t count, TpcError *error) {
+    if (!reader->cartesian.count) return input_skip(&reader->input, 24 * count, reader->what, error);
+    return cartesian_read_labels(&reader->input, (uint32_t)count, &reader->cartesian, &reader->event->truth, error);
+}
+
+static bool read_particles(Reader *reader, uint64_t count, TpcError *error) {
+    return truth_read_particles(&reader->input, (uint32_t)count, &reader->event->truth, error);
+}
+
+static bool read_collisions(Reader *reader, uint64_t count, TpcError *error) {
+    return truth_read_collisions(&reader->input, (uint32_t)count, &reader->event->truth, error);
+}
+
+/* ---- TRD ---- */
+
+/* An array that has as many elements as an earlier one. */
+static void *read_companion(Reader *reader, uint64_t count, uint32_t expected, size_t size, TpcError *error) {
+    if (count == expected) return input_array(&reader->input, count, size, reader->what, error);
+    input_fail(&reader->input, reader->input.offset, error, "there are %" PRIu64 " %s; there should be %" PRIu32, count,
+               reader->what, expected);
+    return NULL;
+}
+
+/* `values` are the last that were read. */
+static bool check_finite(const Reader *reader, const float *values, uint64_t count, TpcError *error) {
+    for (uint64_t i = 0; i < count; i++)
+        if (!isfinite(values[i]))
+            return input_fail(&reader->input, reader->input.offset - (count - i) * sizeof *values, error,
+                              "a value of the %s is not a finite number", reader->what);
+    return true;
+}
+
+static bool read_tracklets(Reader *reader, uint64_t count, TpcError *error) {
+    TpcTrdData *trd = &reader->event->tpc.trd;
+    trd->tracklet_count = (uint32_t)count;
+    trd->tracklets = input_array(&reader->input, count, sizeof *trd->tracklets, reader->what, error);
+    return trd->tracklets;
+}
+
+static bool read_points(Reader *reader, uint64_t count, TpcError *error) {
+    TpcTrdData *trd = &reader->event->tpc.trd;
+    trd->points = read_companion(reader, count, trd->tracklet_count, sizeof(float[4]), error);
+    return trd->points && check_finite(reader, trd->points, 4 * count, error);
+}
+
+static bool read_trigger_times(Reader *reader, uint64_t count, TpcError *error) {
+    TpcTrdData *trd = &reader->event->tpc.trd;
+    trd->trigger_count = (uint32_t)count;
+    trd->trigger_time = input_array(&reader->input, count, sizeof *trd->trigger_time, reader->what, error);
+    return trd->trigger_time && check_finite(reader, trd->trigger_time, count, error);
+}
+
+static bool read_trigger_starts(Reader *reader, uint64_t count, TpcError *error) {
+    TpcTrdData *trd = &reader->event->tpc.trd;
+    const uint64_t offset = reader->input.offset;
+    const int32_t *first = trd->trigger_first = read_companion(reader, count, trd->trigger_count, sizeof *first, error);
+    for (uint64_t i = 0; first && i < count; i++)
+        if (first[i] < (i ? first[i - 1] : 0) || (uint32_t)first[i] > trd->tracklet_count)
+            return input_fail(&reader->input, offset + i * sizeof *first, error,
+                              "TRD trigger %" PRIu64 " cannot start at tracklet %" PRId32 " of %" PRIu32, i, first[i],
+                              trd->tracklet_count);
+    return first;
+}
+
+static bool read_trigger_mask(Reader *reader, uint64_t count, TpcError *error) {
+    TpcTrdData *trd = &reader->event->tpc.trd;
+    trd->trigger_used = read_companion(reader, count, trd->trigger_count, 1, error);
+    return trd->trigger_used;
+}
+
+/* Without a mask, every trigger counts. */
+static bool finish_triggers(Reader *reader, TpcError *error) {
+    TpcTrdData *trd = &reader->event->tpc.trd;
+    if (!trd->trigger_count || trd->trigger_used) return true;
+    if (!trd->trigger_first)
+        return input_fail(&reader->input, reader->input.offset, error,
+                          "the file is cut off after the TRD trigger times");
+    uint8_t *used = allocate_array(trd->trigger_count, 1, "the TRD triggers", error);
+    if (used) trd->trigger_used = memset(used, 1, trd->trigger_count);
+    return trd->trigger_used;
+}
+
+/* ---- sections ---- */
+
+/* In the order of the file. */
+static const Section SECTIONS[] = {
+    {ID_CARTESIAN_CLUSTERS, "Cartesian clusters", TPC_SECTORS, 4, 24, 0, read_cartesian, 0},
+    {ID_RUN2_CLUSTERS, "raw clusters in the style of Run 2", TPC_SECTORS, 4, 24, 0, NULL, 0},
+    {ID_CLUSTERS, "native clusters", 1, 4, sizeof(TpcCluster), sizeof(uint32_t[TPC_PLANES]), read_clusters, 0},
+    {ID_LABELS, "bytes of cluster labels", 1, 8, 1, 0, read_labels, READ_TRUTH},
+    {ID_DIGITS, "digits", TPC_SECTORS, 8, 12, 0, NULL, 0},
+    {16, "bytes of digit labels", TPC_SECTORS, 8, 1, 0, NULL, 0},
+    {ID_RAW_PAGES, "bytes of zero-suppressed raw pages", 1, 8, 1, 2880, NULL, 0},
+    {ID_COMPRESSED_CLUSTERS, "bytes of compressed clusters", 1, 8, 1, 0, NULL, 0},
+    {19, "time-frame settings", 1, 4, 32, 0, NULL, 0},
+    {1, "sector tracks", TPC_SECTORS, 4, 100, 0, NULL, 0},
+    {2, "hits of sector tracks", TPC_SECTORS, 4, 4, 0, NULL, 0},
+    {ID_CARTESIAN_LABELS, "labels of Cartesian clusters", 1, 4, 24, 0, read_cartesian_labels, READ_TRUTH},
+    {ID_MC, "MC particles", 1, 4, sizeof(McParticle), 0, read_particles, READ_TRUTH},
+    {ID_MC, "MC collisions", 1, 4, sizeof(McCollision), 0, read_collisions, READ_TRUTH},
+    {5, "merged tracks", 1, 4, 216, 0, NULL, 0},
+    {6, "hits of merged tracks", 1, 4, 8, 0, NULL, 0},
+    {7, "TRD tracks", 1, 4, 140, 0, NULL, 0},
+    {ID_TRD_TRACKLETS, "TRD tracklets", 1, 4, 8, 0, read_tracklets, READ_TRD},
+    {17, "TRD space points", 1, 4, 16, 0, read_points, READ_TRD},
+    {18, "TRD triggers", 1, 4, 4, 0, read_trigger_times, READ_TRD},
+    {18, "first tracklets of TRD triggers", 1, 4, 4, 0, read_trigger_starts, READ_TRD},
+    {18, "TRD trigger flags", 1, 4, 1, 0, read_trigger_mask, READ_TRD},
+};
+static const Section *const SECTIONS_END = SECTIONS + sizeof SECTIONS / sizeof *SECTIONS;
+
+static const Section *find_section(const Section *from, uint32_t id) {
+    for (; from < SECTIONS_END; from++)
+        if (from->id == id) return from;
+    return NULL;
+}
+
+const char *event_section_name(int id) {
+    const Section *section = find_section(SECTIONS, (uint32_t)id);
+    return section ? section->name : NULL;
+}
+
+static bool read_section(Reader *reader, const Section *section, TpcError *error) {
+    Input *input = &reader->input;
+    const bool wanted = section->read && !(reader->parts & READ_OUTLINE) && !(section->part & ~reader->parts);
+    reader->what = section->name;
+    for (reader->sector = 0; reader->sector < section->groups; reader->sector++) {
+        uint64_t count = 0;
+        char what[128];
+        snprintf(what, sizeof what, "the number of %s", section->name);
+        if (!input_read(input, &count, (uint64_t)section->count_bytes, what, error)) return false;
+        snprintf(what, sizeof what, "%" PRIu64 " %s", count, section->name);
+        if (!input_expect(input, count, section->element_bytes, what, error)) return false;
+        if (wanted ? !section->read(reader, count, error)
+                   : !input_skip(input, count * section->element_bytes + section->trailer_bytes, what, error))
+            return false;
+        if (section == find_section(SECTIONS, section->id)) reader->event->section_count[section->id] += count;
+    }
+    return true;
+}
+
+static bool read_sections(Reader *reader, TpcError *error) {
+    Input *input = &reader->input;
+    for (const Section *next = SECTIONS; !input_at_end(input); next++) {
+        uint32_t id;
+        if (!input_read(input, &id, sizeof id, "the id of a section", error)) return false;
+        next = find_section(next, id);
+        if (!next)
+            return input_fail(input, input->offset - sizeof id, error,
+                              "%s section id %" PRIu32 " after the %s: the file is corrupt, or from a version of O2 "
+                              "with another layout",
+                              find_section(SECTIONS, id) ? "misplaced" : "unknown", id, reader->what);
+        if (!read_section(reader, next, error)) return false;
+    }
+    return true;
+}
+
+static bool read_head(Input *input, TpcError *error) {
+    struct {
+        char magic[4];
+        uint32_t geometry;
+    } head;
+    if (!input_read(input, &head, sizeof head, "the head of an event", error)) return false;
+    if (memcmp(head.magic, "CAv1", sizeof head.magic) != 0)
+        return input_fail(input, 0, error, "not an O2 event dump, which starts with 'CAv1'");
+    if (head.geometry == GEOMETRY_RUN2)
+        return input_fail(input, 4, error,
+                          "the event has the Run 2 geometry of 159 pad rows; only the Run 3 TPC with 152 rows can be "
+                          "tracked. Use a data set from Run 3, or O2 built for Run 2");
+    return head.geometry == GEOMETRY_RUN3 ||
+           input_fail(input, 4, error, "unknown geometry %" PRIu32 "; only 2, the TPC of Run 3, can be tracked",
+                      head.geometry);
+}
+
+bool event_check_trackable(const Event *event, const char *name, TpcError *error) {
+    static const struct {
+        int id;
+        const char *step;
+    } earlier_forms[] = {{ID_RAW_PAGES, "cluster finder"},
+                         {ID_DIGITS, "cluster finder"},
+                         {ID_COMPRESSED_CLUSTERS, "decompression"},
+                         {ID_RUN2_CLUSTERS, "cluster conversion"}};
+    const uint64_t *counts = event->section_count;
+    if (counts[ID_CLUSTERS] || counts[ID_CARTESIAN_CLUSTERS]) return true;
+    for (size_t i = 0; i < sizeof earlier_forms / sizeof *earlier_forms; i++) {
+        const int id = earlier_forms[i].id;
+        if (counts[id])
+            return tpc_fail(error, TPC_BAD_INPUT,
+                            "%s holds %" PRIu64 " %s, but no native clusters. Run O2's %s first, and dump the data "
+                            "set from a job whose input is its clusters",
+                            path_brief(name).text, counts[id], event_section_name(id), earlier_forms[i].step);
+    }
+    return true;
+}
+
+static bool finish_event(Reader *reader, const char *mc_path, TpcError *error) {
+    Event *event = reader->event;
+    if (!event_check_trackable(event, reader->input.path.text, error) || !finish_triggers(reader, error)) return false;
+    if (reader->cartesian.count) return cartesian_finish(&reader->input, &reader->cartesian, event, error);
+    return !reader->labels.labels || truth_resolve(&event->truth, &reader->labels, &reader->input, mc_path, error);
+}
+
+bool event_file_read(const char *path, const char *mc_path, const TpcDetector *detector, unsigned parts, Event *event,
+                     TpcError *error) {
+    Reader reader = {.detector = detector, .parts = parts, .event = event, .what = "head"};
+    if (!input_open(&reader.input, path, error)) return false;
+    const bool ok = read_head(&reader.input, error) && read_sections(&reader, error) &&
+                    (parts & READ_OUTLINE || finish_event(&reader, mc_path, error));
+    input_close(&reader.input);
+    free(reader.labels.labels);
+    cartesian_free(&reader.cartesian);
+    return ok;
+}

@@ -1,0 +1,32 @@
+/* event.N.dump: a magic, a geometry, and sections in a fixed order. A section is an id and one or 36 groups of a
+ * count and that many elements. It has no length, so even skipping one takes its layout. */
+#ifndef IO_O2_EVENT_FILE_H
+#define IO_O2_EVENT_FILE_H
+
+#include "io/event.h"
+
+enum {
+    ID_CARTESIAN_CLUSTERS = 0,
+    ID_CARTESIAN_LABELS = 3,
+    ID_MC = 4,
+    ID_TRD_TRACKLETS = 8,
+    ID_RUN2_CLUSTERS = 9,
+    ID_CLUSTERS = 10,
+    ID_COMPRESSED_CLUSTERS = 12,
+    ID_DIGITS = 13,
+    ID_RAW_PAGES = 14,
+    ID_LABELS = 15,
+};
+
+/* What the first section of this id counts: "TRD tracklets"; NULL if there is no such id. */
+const char *event_section_name(int id);
+
+/* Refuses an event whose TPC data are not yet clusters; one without any is merely empty. `name` starts the message. */
+bool event_check_trackable(const Event *event, const char *name, TpcError *error);
+
+/* Fills `event`, which is zero but for its index and allocator, and which the caller frees even after a failure.
+ * `mc_path` is the file with its particles, or NULL. */
+bool event_file_read(const char *path, const char *mc_path, const TpcDetector *detector, unsigned parts, Event *event,
+                     TpcError *error);
+
+#endif

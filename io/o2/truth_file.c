@@ -1,0 +1,183 @@
+#include "io/o2/truth_file.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+_Static_assert(sizeof(McParticle) == 44 && sizeof(McCollision) == 8, "the records are read as they lie in the file");
+
+enum { QED_SOURCE = 99 };
+
+typedef struct {
+    uint32_t track, event, source;
+} Label;
+
+/* The first collision of each source. */
+typedef struct {
+    uint32_t count;
+    const uint32_t *base;
+} Sources;
+
+static Label unpack_label(uint64_t label) {
+    return (Label){label & 0x7fffffff, label >> 31 & 0x7ffff, label >> 50 & 0xff};
+}
+
+/* An unset label and the QED background name no particle either. */
+static bool is_noise(uint64_t label) { return label >= NOISE_LABEL || unpack_label(label).source == QED_SOURCE; }
+
+static bool read_label_starts(Input *input, uint32_t entries, uint32_t clusters, uint32_t labels, uint32_t *start,
+                              TpcError *error) {
+    const uint64_t offset = input->offset;
+    if (!input_read(input, start, entries * sizeof *start, "the index of the labels", error)) return false;
+    for (uint64_t i = entries; i <= clusters; i++) start[i] = labels;
+    for (uint32_t i = 0; i < entries; i++)
+        if (start[i] > start[i + 1])
+            return input_fail(input, offset + i * sizeof *start, error,
+                              "the labels of cluster %" PRIu32 " run from %" PRIu32 " to %" PRIu32 ", of %" PRIu32, i,
+                              start[i], start[i + 1], labels);
+    return true;
+}
+
+bool truth_read_labels(Input *input, uint64_t bytes, uint32_t clusters, Truth *truth, RawLabels *raw, TpcError *error) {
+    struct {
+        uint8_t version, entry_size, label_size, unused;
+        uint32_t entries, labels;
+    } head;
+    const uint64_t offset = input->offset;
+    if (!input_read(input, &head, sizeof head, "the head of the labels", error)) return false;
+    if (head.version != 1 || head.entry_size != 4 || head.label_size != 8)
+        return input_fail(input, offset, error, "unknown layout of labels: version %d, sizes %d and %d", head.version,
+                          head.entry_size, head.label_size);
+    const uint64_t needed = sizeof head + 4ULL * head.entries + 8ULL * head.labels;
+    if (needed > bytes || head.entries > clusters)
+        return input_fail(input, offset, error,
+                          "%" PRIu32 " labels of %" PRIu32 " clusters do not fit a section of %" PRIu64
+                          " bytes and an event of %" PRIu32 " clusters",
+                          head.labels, head.entries, bytes, clusters);
+    truth->label_start = allocate_array(clusters + 1ULL, sizeof(uint32_t), "the labels", error);
+    if (!truth->label_start ||
+        !read_label_starts(input, head.entries, clusters, head.labels, truth->label_start, error))
+        return false;
+    *raw = (RawLabels){.count = head.labels, .offset = input->offset};
+    raw->labels = input_array(input, raw->count, sizeof *raw->labels, "the labels", error);
+    return raw->labels && input_skip(input, bytes - needed, "the labels", error);
+}
+
+bool truth_read_particles(Input *input, uint32_t count, Truth *truth, TpcError *error) {
+    const uint64_t offset = input->offset;
+    truth->particles = input_array(input, count, sizeof(McParticle), "the MC particles", error);
+    if (!truth->particles) return false;
+    truth->particle_count = count;
+    for (uint32_t i = 0; i < count; i++) {
+        const McParticle *p = &truth->particles[i];
+        if (!isfinite((double)p->x + p->y + p->z + p->px + p->py + p->pz + p->vertex_distance + p->time0))
+            return input_fail(input, offset + i * sizeof *p, error,
+                              "MC particle %" PRIu32 " has a value that is not a finite number", i);
+    }
+    return true;
+}
+
+bool truth_read_collisions(Input *input, uint32_t count, Truth *truth, TpcError *error) {
+    const uint64_t offset = input->offset;
+    truth->collisions = input_array(input, count, sizeof(McCollision), "the MC collisions", error);
+    if (!truth->collisions) return false;
+    truth->collision_count = count;
+    for (uint32_t i = 0; i < count; i++) {
+        const McCollision *collision = &truth->collisions[i];
+        const uint64_t end = (uint64_t)collision->first + collision->count;
+        if (end > truth->particle_count)
+            return input_fail(input, offset + i * sizeof *collision, error,
+                              "MC collision %" PRIu32 " has particles up to %" PRIu64 ", but there are only %" PRIu32,
+                              i, end, truth->particle_count);
+    }
+    return true;
+}
+
+/* Returns the table of sources, which the caller frees, or NULL. */
+static uint32_t *read_mc_tables(Input *input, Truth *truth, uint32_t *source_count, TpcError *error) {
+    uint32_t count;
+    if (!input_read(input, &count, sizeof count, "the number of MC particles", error) ||
+        !truth_read_particles(input, count, truth, error) ||
+        !input_read(input, &count, sizeof count, "the number of MC collisions", error) ||
+        !truth_read_collisions(input, count, truth, error) ||
+        !input_read(input, source_count, sizeof *source_count, "the number of MC sources", error))
+        return NULL;
+    uint32_t *base = input_array(input, *source_count, sizeof *base, "the MC sources", error);
+    if (!base || input_at_end(input)) return base;
+    free(base);
+    input_fail(input, input->offset, error,
+               "the file should end after the MC sources: it is damaged or of an unknown layout");
+    return NULL;
+}
+
+/* Returns what is out of range, or NULL. */
+static const char *find_particle(const Truth *truth, Sources sources, Label label, uint32_t *particle) {
+    if (label.source >= sources.count) return "source";
+    const uint64_t index = (uint64_t)sources.base[label.source] + label.event;
+    const McCollision all = {0, truth->particle_count};
+    if (index >= (truth->collision_count ? truth->collision_count : 1)) return "event";
+    const McCollision *collision = truth->collision_count ? &truth->collisions[index] : &all;
+    if (label.track >= collision->count) return "track";
+    *particle = collision->first + label.track;
+    return NULL;
+}
+
+static bool look_up_labels(Truth *truth, const RawLabels *raw, Sources sources, const Input *input, TpcError *error) {
+    truth->labels = allocate_array(raw->count, sizeof *truth->labels, "the labels", error);
+    if (!truth->labels) return false;
+    for (uint32_t i = 0; i < raw->count; i++) {
+        truth->labels[i] = TPC_NONE;
+        if (is_noise(raw->labels[i])) continue;
+        const Label label = unpack_label(raw->labels[i]);
+        const char *fault = find_particle(truth, sources, label, &truth->labels[i]);
+        if (fault)
+            return input_fail(input, raw->offset + i * sizeof *raw->labels, error,
+                              "a label names source %" PRIu32 ", event %" PRIu32 ", track %" PRIu32
+                              ", but the MC truth has no such %s",
+                              label.source, label.event, label.track, fault);
+    }
+    return true;
+}
+
+static bool look_up_in_mc_file(Truth *truth, const RawLabels *raw, const Input *event_file, const char *path,
+                               TpcError *error) {
+    Input input;
+    if (!input_open(&input, path, error)) return false;
+    uint32_t source_count = 0, *base = read_mc_tables(&input, truth, &source_count, error);
+    input_close(&input);
+    const bool ok = base && look_up_labels(truth, raw, (Sources){source_count, base}, event_file, error);
+    free(base);
+    return ok;
+}
+
+bool truth_resolve(Truth *truth, const RawLabels *raw, const Input *event_file, const char *mc_path, TpcError *error) {
+    const uint32_t first_collision = 0;
+    if (truth->particles) return look_up_labels(truth, raw, (Sources){1, &first_collision}, event_file, error);
+    if (mc_path) return look_up_in_mc_file(truth, raw, event_file, mc_path, error);
+    for (uint32_t i = 0; i < raw->count; i++)
+        raw->labels[i] = is_noise(raw->labels[i]) ? NOISE_LABEL : raw->labels[i] & ((1ULL << 58) - 1);
+    return truth_number_labels(truth, raw->labels, raw->count, error);
+}
+
+static int compare_labels(const void *a, const void *b) {
+    const uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
+    return (first > second) - (first < second);
+}
+
+bool truth_number_labels(Truth *truth, const uint64_t *labels, uint32_t count, TpcError *error) {
+    truth->labels = allocate_array(count, sizeof *truth->labels, "the labels", error);
+    uint64_t *distinct = truth->labels ? allocate_array(count, sizeof *distinct, "the labels", error) : NULL;
+    if (!distinct) return false;
+    for (uint32_t i = 0; i < count; i++) distinct[i] = labels[i];
+    qsort(distinct, count, sizeof *distinct, compare_labels);
+    uint32_t particles = 0;
+    for (uint32_t i = 0; i < count && distinct[i] != NOISE_LABEL; i++)
+        if (!particles || distinct[i] != distinct[particles - 1]) distinct[particles++] = distinct[i];
+    for (uint32_t i = 0; i < count; i++) {
+        const uint64_t *found = bsearch(&labels[i], distinct, particles, sizeof *distinct, compare_labels);
+        truth->labels[i] = found ? (uint32_t)(found - distinct) : TPC_NONE;
+    }
+    truth->particle_count = particles;
+    free(distinct);
+    return true;
+}

@@ -1,0 +1,29 @@
+/* Monte Carlo truth as O2 stores it: labels that name a source, an event and a track, and the tables that lead from
+ * those to a particle, either in the event's file or in mc.N.dump. */
+#ifndef IO_O2_TRUTH_FILE_H
+#define IO_O2_TRUTH_FILE_H
+
+#include "io/event.h"
+#include "io/input.h"
+
+#define NOISE_LABEL (UINT64_MAX - 1)
+
+typedef struct {
+    uint64_t *labels;
+    uint32_t count;
+    uint64_t offset; /* of the first in its file */
+} RawLabels;
+
+/* Reads a block of `bytes` bytes with the labels of `clusters` clusters, into truth->label_start and `raw`. */
+bool truth_read_labels(Input *input, uint64_t bytes, uint32_t clusters, Truth *truth, RawLabels *raw, TpcError *error);
+
+bool truth_read_particles(Input *input, uint32_t count, Truth *truth, TpcError *error);
+bool truth_read_collisions(Input *input, uint32_t count, Truth *truth, TpcError *error);
+
+/* Fills truth->labels. If the truth has no particles yet, they come from `mc_path`, which may be NULL. */
+bool truth_resolve(Truth *truth, const RawLabels *raw, const Input *event_file, const char *mc_path, TpcError *error);
+
+/* For labels that come without particles: numbers the distinct ones in rising order, into truth->labels. */
+bool truth_number_labels(Truth *truth, const uint64_t *labels, uint32_t count, TpcError *error);
+
+#endif

@@ -1,0 +1,37 @@
+/* ROOT's serialisation: big-endian numbers, and objects that open with their length and class version. */
+#ifndef IO_ROOT_ROOT_BUFFER_H
+#define IO_ROOT_ROOT_BUFFER_H
+
+#include "io/histogram.h"
+
+#include <stdint.h>
+
+/* Starts as {0}. Once memory has run out, `failed` is set and writing does nothing. */
+typedef struct {
+    uint8_t *bytes;
+    size_t size, capacity;
+    bool failed;
+} RootBuffer;
+
+void root_put_bytes(RootBuffer *buffer, const void *bytes, size_t size);
+void root_put_integer(RootBuffer *buffer, int bytes, uint64_t value);
+void root_put_float(RootBuffer *buffer, float value);
+void root_put_double(RootBuffer *buffer, double value);
+void root_put_string(RootBuffer *buffer, const char *text); /* of under 255 bytes */
+
+/* root_begin opens an object in place and root_begin_pointer one behind a pointer. root_end takes what they return. */
+size_t root_begin(RootBuffer *buffer, int version);
+size_t root_begin_pointer(RootBuffer *buffer, const char *class_name);
+void root_end(RootBuffer *buffer, size_t start);
+
+void root_put_object(RootBuffer *buffer);                                                    /* a TObject */
+void root_put_named(RootBuffer *buffer, const char *name, const char *title, uint32_t bits); /* a TNamed */
+/* Opens a TList. Each of its `count` entries is a pointer and an empty string. */
+size_t root_begin_list(RootBuffer *buffer, size_t count);
+
+/* A TH1D or TH2D. */
+void root_put_histogram(RootBuffer *buffer, const Histogram *histogram);
+/* The description of those classes, which lets a ROOT with other versions of them read the file. */
+void root_put_schema(RootBuffer *buffer);
+
+#endif

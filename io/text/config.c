@@ -1,0 +1,174 @@
+#include "io/text/config.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/input.h"
+#include "io/text/text.h"
+
+enum { CONFIG_FORMAT = 1, WORD_SIZE = 128 };
+static const char FORMAT_KEY[] = "format";
+
+typedef struct {
+    char name[WORD_SIZE], value[WORD_SIZE];
+} Assignment;
+
+static Span unquote(Span span) {
+    span = span_trim(span);
+    const bool quoted = span.length >= 2 && strchr("\"'", *span.start) && span.start[span.length - 1] == *span.start;
+    return quoted ? span_trim((Span){span.start + 1, span.length - 2}) : span;
+}
+
+/* The name ends at '=', ':' or white space, or at the ';' or ',' of a spreadsheet. */
+static bool split(Span line, Assignment *assignment, TpcError *error) {
+    size_t length = 0;
+    while (length < line.length && !strchr("=:;, \t", line.start[length])) length++;
+    const Span name = unquote((Span){line.start, length});
+    Span value = span_trim((Span){line.start + length, line.length - length});
+    if (value.length && strchr("=:;,", *value.start)) value = (Span){value.start + 1, value.length - 1};
+    value = unquote(value);
+    if (!name.length || !value.length || name.length >= WORD_SIZE || value.length >= WORD_SIZE)
+        return tpc_fail(error, TPC_BAD_INPUT, "expected NAME=VALUE, not '%.*s'", SPAN_ARGUMENTS(line));
+    *assignment = (Assignment){"", ""};
+    for (size_t i = 0; i < name.length; i++)
+        assignment->name[i] = (char)(name.start[i] == '-' ? '_' : tolower((unsigned char)name.start[i]));
+    memcpy(assignment->value, value.start, value.length);
+    return true;
+}
+
+static bool apply(Assignment *assignment, TpcSettings *settings, TpcError *error) {
+    const Span value = {assignment->value, strlen(assignment->value)};
+    const char mark = number_decimal_mark(value);
+    double number;
+    if (tpc_setting_find(assignment->name) >= 0 && strchr(value.start, ',') &&
+        number_parse(value, mark ? mark : ',', &number)) {
+        if (!mark)
+            return tpc_fail(error, TPC_BAD_INPUT,
+                            "the comma in '%s' may be a decimal mark or group thousands; write %g or %.0f", value.start,
+                            number, 1000 * number);
+        snprintf(assignment->value, sizeof assignment->value, "%.15g", number);
+    }
+    return tpc_settings_set(settings, assignment->name, assignment->value, error);
+}
+
+bool config_assign(const char *text, TpcSettings *settings, TpcError *error) {
+    Assignment assignment;
+    return split(span_trim((Span){text, strlen(text)}), &assignment, error) && apply(&assignment, settings, error);
+}
+
+/* Empty for a line with only a comment, a [section] or a spreadsheet's empty cells. */
+static Span content_of(const char *line) {
+    Span span = span_trim((Span){line, strcspn(line, "#\n")});
+    const char *slashes = memmem(span.start, span.length, "//", 2),
+               *semicolon = memmem(span.start, span.length, " ;", 2);
+    if (slashes) span.length = (size_t)(slashes - span.start);
+    if (semicolon && semicolon < span.start + span.length && memchr(span.start, '=', (size_t)(semicolon - span.start)))
+        span.length = (size_t)(semicolon - span.start);
+    while (span.length && strchr(";, \t", span.start[span.length - 1])) span.length--;
+    const bool ignored =
+        span.length && (*span.start == ';' || (*span.start == '[' && span.start[span.length - 1] == ']'));
+    return ignored ? (Span){line, 0} : span;
+}
+
+/* `set_in` has, for each setting, the line that set it. */
+static bool read_line(Span content, uint64_t line, uint64_t *set_in, TpcSettings *settings, TpcError *error) {
+    Assignment assignment;
+    if (!split(content, &assignment, error)) return false;
+    if (strcmp(assignment.name, FORMAT_KEY) == 0)
+        return strtol(assignment.value, NULL, 10) == CONFIG_FORMAT ||
+               tpc_fail(error, TPC_BAD_INPUT, "this version reads config files of format %d, not %s", CONFIG_FORMAT,
+                        assignment.value);
+    const int index = tpc_setting_find(assignment.name);
+    const double before = index < 0 ? 0 : tpc_settings_get(settings, index);
+    if (!apply(&assignment, settings, error)) return false;
+    if (set_in[index] && tpc_settings_get(settings, index) != before)
+        return tpc_fail(error, TPC_BAD_INPUT, "line %" PRIu64 " gave %s another value", set_in[index], assignment.name);
+    set_in[index] = line;
+    return true;
+}
+
+/* Words that cannot be a slip for a setting: no '=', no number, and a first word that is far from every name. */
+static bool is_title(Span content) {
+    enum { SLIP = 3 };
+    Assignment words = {"", ""};
+    if (memchr(content.start, '=', content.length)) return false;
+    if (!split(content, &words, NULL)) snprintf(words.name, sizeof words.name, "%.*s", SPAN_ARGUMENTS(content));
+    const Span value = {words.value, strlen(words.value)};
+    double number;
+    if (number_parse(value, '.', &number) || number_parse(value, ',', &number)) return false;
+    for (int i = 0; i < tpc_setting_count(); i++) {
+        const char *name = tpc_setting_info(i)->name;
+        if (tpc_name_distance(words.name, name) <= (int)strlen(name) / SLIP) return false;
+    }
+    return true;
+}
+
+/* The line after the title, if settings follow it. */
+static uint64_t first_setting_line(const char *text) {
+    for (uint64_t line = 1; *text; text = text_next_line(text), line++) {
+        const Span content = content_of(text);
+        if (content.length && !is_title(content)) return line;
+    }
+    return 1;
+}
+
+static bool read_lines(const char *path, const char *text, TpcSettings *settings, TpcError *error) {
+    uint64_t *set_in = allocate_array((uint64_t)tpc_setting_count(), sizeof *set_in, "the settings", error);
+    const uint64_t first = first_setting_line(text);
+    bool ok = set_in;
+    for (uint64_t line = 1; ok && *text; text = text_next_line(text), line++) {
+        const Span content = content_of(text);
+        if (line >= first && content.length && !read_line(content, line, set_in, settings, error))
+            ok = text_fail(path, line, error, "%s%s", error->message,
+                           memchr(content.start, '=', content.length) ? "" : " (a comment starts with #)");
+    }
+    free(set_in);
+    return ok;
+}
+
+static bool read_json(const char *path, const char *text, TpcSettings *settings, TpcError *error) {
+    json_error_t fault;
+    json_t *root = json_loads(text, JSON_REJECT_DUPLICATES, &fault), *value;
+    if (!root) return text_fail(path, (uint64_t)fault.line, error, "%s", fault.text);
+    json_t *table = json_is_object(json_object_get(root, "settings")) ? json_object_get(root, "settings") : root;
+    const char *name;
+    bool ok = true;
+    json_object_foreach (table, name, value) {
+        char word[WORD_SIZE] = "";
+        json_dumpb(value, word, sizeof word - 1, JSON_ENCODE_ANY);
+        ok = ok && (tpc_settings_set(settings, name, json_is_string(value) ? json_string_value(value) : word, error) ||
+                    tpc_fail(error, TPC_BAD_INPUT, "%s: %s", path_brief(path).text, error->message));
+    }
+    json_decref(root);
+    return ok;
+}
+
+bool config_read(const char *path, TpcSettings *settings, TpcError *error) {
+    char *text = text_read(path, error);
+    if (!text) return false;
+    const bool ok = (text[strspn(text, " \t\n")] == '{' ? read_json : read_lines)(path, text, settings, error);
+    free(text);
+    return ok;
+}
+
+void config_range(const TpcSettingInfo *info, char *text, size_t size) {
+    if (info->type == TPC_SETTING_SWITCH || info->choices)
+        snprintf(text, size, "%s", info->choices ? info->choices : "0|1");
+    else
+        snprintf(text, size, "%.10g to %.10g", info->min, info->max);
+}
+
+void config_print(FILE *file, const TpcSettings *settings) {
+    fprintf(file, "%s = %d\n", FORMAT_KEY, CONFIG_FORMAT);
+    for (int i = 0; i < tpc_setting_count(); i++) {
+        const TpcSettingInfo *info = tpc_setting_info(i);
+        char value[WORD_SIZE], range[WORD_SIZE], assignment[2 * WORD_SIZE];
+        tpc_settings_format(settings, i, value, sizeof value);
+        config_range(info, range, sizeof range);
+        snprintf(assignment, sizeof assignment, "%s = %s", info->name, value);
+        fprintf(file, "%-36s # %s (%s)\n", assignment, info->help, range);
+    }
+}

@@ -1,0 +1,17 @@
+/* Config files: a line `name = value` for each setting, or the run.json of an earlier run. */
+#ifndef IO_TEXT_CONFIG_H
+#define IO_TEXT_CONFIG_H
+
+#include <stdio.h>
+
+#include "tpctrack.h"
+
+bool config_read(const char *path, TpcSettings *settings, TpcError *error);
+/* One NAME=VALUE from the command line. */
+bool config_assign(const char *assignment, TpcSettings *settings, TpcError *error);
+/* Every setting with its help, in the form that config_read reads. */
+void config_print(FILE *file, const TpcSettings *settings);
+/* The values that a setting takes: "0|1", "3 to 152". */
+void config_range(const TpcSettingInfo *info, char *text, size_t size);
+
+#endif

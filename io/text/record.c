@@ -1,0 +1,168 @@
+#include "io/text/record.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "hash.h"
+#include "io/input.h"
+#include "io/text/text.h"
+
+json_t *json_text(const char *text) {
+    json_t *json = json_string(text);
+    if (json) return json;
+    Path ascii = path_format("%s", text);
+    for (char *next = ascii.text; *next; next++)
+        if ((unsigned char)*next >= 0x80) *next = '?';
+    return json_string(ascii.text);
+}
+
+json_t *json_hash(uint64_t hash) { return json_sprintf("%016" PRIx64, hash); }
+
+double json_number_at(const json_t *object, const char *key) { return json_number_value(json_object_get(object, key)); }
+
+const char *json_text_at(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static json_t *describe_settings(const TpcSettings *settings) {
+    json_t *table = json_object();
+    for (int i = 0; table && i < tpc_setting_count(); i++) {
+        const TpcSettingInfo *info = tpc_setting_info(i);
+        char text[64];
+        tpc_settings_format(settings, i, text, sizeof text);
+        json_t *value = info->type == TPC_SETTING_CHOICE ? json_string(text)
+                        : info->type == TPC_SETTING_REAL ? json_real(strtod(text, NULL))
+                                                         : json_integer((json_int_t)tpc_settings_get(settings, i));
+        if (json_object_set_new(table, info->name, value) == 0) continue;
+        json_decref(table);
+        return NULL;
+    }
+    return table;
+}
+
+static double rounded(double value) { return round(value * 1e6) / 1e6; }
+
+static json_t *describe_detector(const TpcDetector *detector) {
+    return json_pack("{sf sb sb sf sf sb sb}", "bz", rounded(detector->bz), "uniform_field", detector->uniform_field,
+                     "continuous", detector->continuous, "drift_velocity", rounded(detector->drift_velocity),
+                     "time_offset", rounded(detector->time_offset), "distortion", detector->distortion != NULL,
+                     "material", detector->material != NULL);
+}
+
+json_t *record_create(const DataSet *data, const TpcSettings *settings, const TpcTracker *tracker) {
+    const TpcTrackerOptions options = tpc_tracker_options(tracker);
+    const bool rtc = options.rtc.enabled || options.rtc.source || options.rtc.cache || options.rtc.fast_math;
+    char device[256] = "";
+    tpc_device_name(options.backend, options.device, device, sizeof device);
+    return json_pack("{si ss ss so si sb sb so so so so sb sb s[]}", "format", RECORD_FORMAT, "version", tpc_version(),
+                     "backend", tpc_backend_name(options.backend), "device", json_text(device), "threads",
+                     options.threads, "rtc", options.rtc.enabled, "fast_math", options.rtc.fast_math, "dataset",
+                     json_text(data->path.text), "dataset_id", json_hash(dataset_identity(data)), "detector",
+                     describe_detector(&data->detector), "settings", describe_settings(settings), "rtc", rtc,
+                     "fast_math", options.rtc.fast_math, "events");
+}
+
+/* Tells events apart without a pass over all their clusters. */
+static uint64_t event_identity(const Event *event) {
+    enum { SAMPLES = 4096 };
+    uint64_t hash = tpc_hash_bytes(0, event->tpc.plane_start, sizeof event->tpc.plane_start);
+    const uint32_t count = event_clusters(event);
+    for (uint32_t i = 0; i < count; i += count / SAMPLES + 1)
+        hash = tpc_hash_bytes(hash, &event->tpc.clusters[i], sizeof(TpcCluster));
+    return hash;
+}
+
+json_t *record_event(const Event *event) {
+    return json_pack("{si sI so si si ss si s[] s[]}", "index", event->index, "clusters",
+                     (json_int_t)event_clusters(event), "input_id", json_hash(event_identity(event)), "tracks", 0,
+                     "hits", 0, "hash", "", "peak_bytes", 0, "wall_ms", "kernels");
+}
+
+static json_t *kernel_entry(json_t *kernels, const TpcKernelTime *time) {
+    size_t i;
+    json_t *kernel;
+    json_array_foreach (kernels, i, kernel) {
+        if (strcmp(json_text_at(kernel, "name"), time->name) == 0 &&
+            strcmp(json_text_at(kernel, "stage"), time->stage) == 0)
+            return kernel;
+    }
+    kernel = json_pack("{ss ss sI s[]}", "name", time->name, "stage", time->stage, "launches",
+                       (json_int_t)time->launches, "ms");
+    return json_array_append_new(kernels, kernel) == 0 ? kernel : NULL;
+}
+
+/* A kernel that a run did not launch took no time in it. */
+static bool pad_with_zeros(json_t *samples, size_t count) {
+    while (json_array_size(samples) < count)
+        if (json_array_append_new(samples, json_real(0)) != 0) return false;
+    return true;
+}
+
+bool record_add_run(json_t *entry, const TpcResult *result) {
+    json_t *wall = json_object_get(entry, "wall_ms"), *kernels = json_object_get(entry, "kernels");
+    const size_t earlier = json_array_size(wall);
+    bool ok = json_array_append_new(wall, json_real(rounded(result->wall_ms))) == 0;
+    for (int i = 0; ok && i < result->kernel_count; i++) {
+        json_t *samples = json_object_get(kernel_entry(kernels, &result->kernels[i]), "ms");
+        ok = pad_with_zeros(samples, earlier) &&
+             json_array_append_new(samples, json_real(rounded(result->kernels[i].ms))) == 0;
+    }
+    for (size_t i = 0; ok && i < json_array_size(kernels); i++)
+        ok = pad_with_zeros(json_object_get(json_array_get(kernels, i), "ms"), earlier + 1);
+    if ((double)result->peak_bytes > json_number_at(entry, "peak_bytes"))
+        json_integer_set(json_object_get(entry, "peak_bytes"), (json_int_t)result->peak_bytes);
+    if ((double)result->reserved_bytes > json_number_at(entry, "reserved_bytes"))
+        ok = ok && json_object_set_new(entry, "reserved_bytes", json_integer((json_int_t)result->reserved_bytes)) == 0;
+    return ok;
+}
+
+bool record_add_tracks(json_t *entry, const TpcTracks *tracks) {
+    json_integer_set(json_object_get(entry, "tracks"), (json_int_t)tracks->count);
+    json_integer_set(json_object_get(entry, "hits"), (json_int_t)tracks->hit_count);
+    return json_object_set_new(entry, "hash", json_hash(tpc_tracks_hash(tracks))) == 0;
+}
+
+static bool are_times(const json_t *samples, size_t count) {
+    for (size_t i = 0; i < json_array_size(samples); i++)
+        if (!json_is_number(json_array_get(samples, i))) return false;
+    return count > 0 && json_array_size(samples) == count;
+}
+
+static bool is_event(const json_t *entry) {
+    const json_t *wall = json_object_get(entry, "wall_ms"), *kernels = json_object_get(entry, "kernels");
+    const double index = json_number_at(entry, "index");
+    bool ok = json_is_integer(json_object_get(entry, "index")) && index >= 0 && index < INT32_MAX &&
+              json_is_array(kernels) && are_times(wall, json_array_size(wall));
+    for (size_t i = 0; ok && i < json_array_size(kernels); i++)
+        ok = are_times(json_object_get(json_array_get(kernels, i), "ms"), json_array_size(wall));
+    return ok;
+}
+
+static bool check_record(const json_t *record, const char *path, TpcError *error) {
+    const json_t *events = json_object_get(record, "events");
+    if (json_number_at(record, "format") != RECORD_FORMAT || !json_is_array(events))
+        return tpc_fail(error, TPC_BAD_INPUT, "%s is not a run record of format %d; a newer tpctrack may read it", path,
+                        RECORD_FORMAT);
+    for (size_t i = 0; i < json_array_size(events); i++)
+        if (!is_event(json_array_get(events, i)))
+            return tpc_fail(error, TPC_BAD_INPUT, "%s: entry %zu of 'events' lacks its index or a time for each run",
+                            path, i);
+    return true;
+}
+
+json_t *record_read(const char *folder, TpcError *error) {
+    const Path path = path_join(folder, RECORD_FILE);
+    char *text = text_read(path.text, error);
+    if (!text) return NULL;
+    json_error_t fault;
+    json_t *record = json_loads(text, 0, &fault);
+    free(text);
+    if (record ? check_record(record, path.text, error)
+               : text_fail(path.text, (uint64_t)fault.line, error, "%s", fault.text))
+        return record;
+    json_decref(record);
+    return NULL;
+}

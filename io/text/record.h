@@ -1,0 +1,41 @@
+/* run.json: what was run, on what, and how long each kernel took. docs/files.md lists the fields. */
+#ifndef IO_TEXT_RECORD_H
+#define IO_TEXT_RECORD_H
+
+#include <jansson.h>
+
+#include "io/dataset.h"
+
+enum { RECORD_FORMAT = 1 };
+#define RECORD_FILE "run.json"
+/* What to say of a record that is "timed_with_history". */
+#define RECORD_HISTORY_NOTE "These times include recording every stage; with --runs or --warmup they do not."
+
+/* Each that returns JSON gives NULL if memory is short. */
+
+/* Passes on `ok`, the outcome of a step that only a lack of memory can spoil, with that message. */
+static inline bool record_fits(bool ok, TpcError *error) {
+    if (!ok) tpc_fail(error, TPC_NO_RESOURCE, "out of memory for " RECORD_FILE);
+    return ok;
+}
+
+/* A record without events. */
+json_t *record_create(const DataSet *data, const TpcSettings *settings, const TpcTracker *tracker);
+
+/* An entry of "events" without runs; record_add_run adds the times of each, and record_add_tracks the outcome. */
+json_t *record_event(const Event *event);
+bool record_add_run(json_t *entry, const TpcResult *result);
+bool record_add_tracks(json_t *entry, const TpcTracks *tracks);
+
+/* folder/run.json, checked to be of our format and to have well-formed events. NULL on failure. */
+json_t *record_read(const char *folder, TpcError *error);
+
+/* A string from bytes that need not be UTF-8, as a file name's need not. */
+json_t *json_text(const char *text);
+/* A hash as 16 hexadecimal digits. */
+json_t *json_hash(uint64_t hash);
+/* The member as a number, or 0; as a string, or "". */
+double json_number_at(const json_t *object, const char *key);
+const char *json_text_at(const json_t *object, const char *key);
+
+#endif

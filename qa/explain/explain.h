@@ -1,0 +1,13 @@
+/* The history of a track or a particle as text: what the viewer's panels show. */
+#ifndef QA_EXPLAIN_EXPLAIN_H
+#define QA_EXPLAIN_EXPLAIN_H
+
+#include <stdio.h>
+
+#include "qa/explain/diagnosis.h"
+
+bool explain_subject(FILE *out, const Inquiry *inquiry, Subject subject, TpcError *error);
+/* Lists at most `limit` particles that have one of the FAULT_ bits, by falling pT, each with its diagnosis. */
+bool explain_suspects(FILE *out, const Inquiry *inquiry, unsigned faults, int limit, TpcError *error);
+
+#endif

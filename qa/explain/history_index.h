@@ -1,0 +1,62 @@
+/* A tracked event with its history and truth, indexed so that questions can be put to it.
+ * A "piece" is a sector track. The viewer and `explain` both stand on this, so they cannot disagree. */
+#ifndef QA_EXPLAIN_HISTORY_INDEX_H
+#define QA_EXPLAIN_HISTORY_INDEX_H
+
+#include "qa/match.h"
+
+/* What is wrong with a track or a particle. A track inherits the faults of its particle. */
+enum { FAULT_FAKE = 1, FAULT_CLONE = 2, FAULT_LOST = 4, FAULT_SPLIT = 8, FAULT_MISMERGED = 16 };
+#define FAULT_NAMES "fake|clone|lost|split|mismerged"
+
+typedef struct {
+    uint32_t *items;
+    uint32_t count;
+} Numbers;
+
+typedef struct {
+    const TpcDetector *detector;
+    const Event *event;
+    const TpcResult *result;
+    const TpcTracks *tracks, *pieces;
+    uint16_t *plane_hints;   /* the plane of every 256th cluster */
+    uint32_t *longest_piece; /* per collected track */
+
+    /* The rest is zero without truth. */
+    bool has_truth;
+    uint32_t particle_count;
+    QaCensus census;
+    QaMatch match, piece_match;
+    uint32_t *cluster_start, *clusters; /* of each particle, by plane */
+    uint8_t *particle_faults;
+    Numbers suspects; /* the particles that are lost, split or wrongly merged, by falling pT */
+} Inquiry;
+
+/* The inquiry points to its arguments. After a failure there is nothing to close. */
+bool inquiry_open(Inquiry *inquiry, const TpcDetector *detector, const Event *event, const TpcResult *result,
+                  TpcError *error);
+void inquiry_close(Inquiry *inquiry);
+
+int cluster_plane(const Inquiry *inquiry, uint32_t cluster);
+Numbers hits_of(const TpcTracks *tracks, uint32_t track);
+Numbers particle_clusters(const Inquiry *inquiry, uint32_t particle);
+
+/* Each of these gives TPC_NONE if there is none. */
+uint32_t cluster_owner(const Inquiry *inquiry, uint32_t cluster);
+uint32_t cluster_particle(const Inquiry *inquiry, uint32_t cluster);
+uint32_t track_particle(const Inquiry *inquiry, uint32_t track);
+uint32_t piece_particle(const Inquiry *inquiry, uint32_t piece);
+uint32_t piece_track(const Inquiry *inquiry, uint32_t piece);
+
+float track_pt(const TpcTracks *tracks, uint32_t track);
+int track_charge(const TpcTracks *tracks, uint32_t track);
+unsigned track_faults(const Inquiry *inquiry, uint32_t track);
+/* Whether it crosses rows more than once, on average by a good deal. */
+bool particle_loops(const Inquiry *inquiry, uint32_t particle);
+uint32_t count_suspects(const Inquiry *inquiry, unsigned faults);
+
+/* End 0 or 1 of a candidate pair. Looper legs are collected tracks, for which their longest piece stands. */
+uint32_t pair_piece(const Inquiry *inquiry, const TpcMergePair *pair, int end);
+Numbers pair_hits(const Inquiry *inquiry, const TpcMergePair *pair, int end);
+
+#endif

@@ -1,0 +1,38 @@
+/* The simulated detector: pad plane, drift, dead cards and field. Units are cm, GeV, kG and time bins. */
+#ifndef SIM_TOY_WORLD_H
+#define SIM_TOY_WORLD_H
+
+#include "sim/toy/sim.h"
+#include "sim/vec.h"
+
+enum { SIDE_SECTORS = TPC_SECTORS / 2, PAD_REGIONS = 10, CARDS_PER_REGION = 9 };
+
+#define SIM_BIN_US 0.19960636
+#define SIM_HALF_LENGTH 250.0
+
+typedef struct {
+    double x, height, width;
+    int pads, region;
+} PadRow;
+
+typedef struct {
+    SimOptions options;
+    double drift_velocity, drift_length, shaping_delay;
+    const TpcDistortion *distortion;
+    double collision_span, last_time; /* an event's collisions lie before the first, its clusters before the second */
+    PadRow rows[TPC_ROWS];
+    double sector_cos[SIDE_SECTORS], sector_sin[SIDE_SECTORS];
+    bool dead_card[TPC_SECTORS][PAD_REGIONS][CARDS_PER_REGION];
+} World;
+
+bool world_build(World *world, const SimOptions *options, TpcError *error);
+
+Vec world_field(const World *world, Vec at);
+
+/* The sector, from 0 to 17, of the middle between two global points. */
+int world_sector_between(Vec from, Vec to);
+Vec world_to_sector(const World *world, Vec global, int sector);
+/* How many pad rows lie at or below x. */
+int world_rows_up_to(const World *world, double x);
+
+#endif

@@ -1,0 +1,268 @@
+#include "standalone/command_line/o2_flags.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "io/path.h"
+#include "standalone/command_line/options.h"
+
+/* X(flag, its spellings, whether it needs a value; a switch may be followed by 0 or 1) */
+/* clang-format off */
+#define PEER_FLAGS(X) \
+    X(EVENTS, "-e --events", true) \
+    X(ABSOLUTE, "--absoluteEventsDir", false) \
+    X(CPU, "-c --cpu", false) \
+    X(GPU, "-g --gpu", false) \
+    X(GPU_TYPE, "--gpuType", true) \
+    X(GPU_DEVICE, "--gpuDevice", true) \
+    X(THREADS, "-t --omp --nThreads", true) \
+    X(START, "-s", true) \
+    X(END, "-n", true) \
+    X(RUNS, "-r --runs", true) \
+    X(RUNS_INIT, "--runsInit", true) \
+    X(DEBUG, "--debug", true) \
+    X(QA, "-q --qa", false) \
+    X(DISPLAY, "--display", false) \
+    X(MEMORY_STAT, "--memoryStat", false) \
+    X(PRINT_SETTINGS, "--printSettings", false) \
+    X(PRELOAD, "--preloadEvents", false) \
+    X(CONTINUE, "--continueOnError", false) \
+    X(DEDX, "--rundEdx", false) \
+    X(CONST_BZ, "--constBz", false) \
+    X(BZ, "--solenoidBzNominalGPU", true) \
+    X(MEMORY_SIZE, "--memSize", true) \
+    X(RTC, "--RTCenable", false) \
+    X(RTC_CACHE, "--RTCcacheOutput", false) \
+    X(RTC_EXACT, "--RTCdeterministic", false) \
+    X(PIPELINE, "--PROCdoublePipeline", false) \
+    X(REBUILD, "--RECTPCrebuildTrackInFit", false) \
+    X(O2_SETTINGS, "--setO2Settings", false) \
+    X(SYNC, "--sync", false) \
+    X(INPUT_MEMORY, "--inputMemory", true) \
+    X(OUTPUT_MEMORY, "--outputMemory", true) \
+    X(OUTPUT, "-o --output", true)
+/* clang-format on */
+
+#define ENUMERATE(flag, spellings, needs_value) PEER_##flag,
+typedef enum { PEER_FLAGS(ENUMERATE) FLAG_COUNT } Flag;
+
+#define DESCRIBE(flag, spellings, needs_value) {spellings, needs_value},
+static const struct {
+    const char *spellings;
+    bool needs_value;
+} FLAGS[] = {PEER_FLAGS(DESCRIBE)};
+
+/* Flags whose value passes on unchanged, after these words. */
+static const struct {
+    Flag flag;
+    const char *ours;
+} DIRECT[] = {{PEER_BZ, "--bz="},
+              {PEER_MEMORY_SIZE, "--memory-limit="},
+              {PEER_QA, "--qa="},
+              {PEER_DISPLAY, "--display="},
+              {PEER_MEMORY_STAT, "--list-buffers="},
+              {PEER_PRINT_SETTINGS, "--print-settings="},
+              {PEER_PRELOAD, "--preload="},
+              {PEER_CONTINUE, "--continue-on-error="},
+              {PEER_DEDX, "--set=dedx="},
+              {PEER_REBUILD, "--set=rebuild="},
+              {PEER_RTC, "--rtc="},
+              {PEER_OUTPUT, "--output="}};
+
+/* What to do instead of the O2 flags that start like this. */
+static const struct {
+    const char *prefix, *advice;
+} ADVICE[] = {{"--PROCdeterministic", "results are always the same on every backend"},
+              {"--PROCdebugLevel", "use --debug N"},
+              {"--REC", "settings are changed with 'tpctrack run --set NAME=VALUE'; --print-settings lists them"},
+              {"--QA", "use 'tpctrack run --qa', and 'tpctrack compare' for overlays"},
+              {"--GL", "use 'tpctrack run --display', whose help overlay lists the keys"},
+              {"--EG", "use 'tpctrack generate'"},
+              {"--eventGenerator", "use 'tpctrack generate'"},
+              {"--TF", "'tpctrack generate' makes time frames of many collisions"},
+              {"--RTC", "use 'tpctrack run --rtc', with --rtc-source or --fast-math"},
+              {"--cont", "use 'tpctrack run --read-out continuous'"},
+              {"--runRefit", "use 'tpctrack run --refit TRACKS.npz'"},
+              {"--dump", "use 'tpctrack run --tracks' or --dump-stages"},
+              {"--seed", "tracking draws no random numbers; 'tpctrack generate' has --seed"}};
+
+typedef struct {
+    const char *value[FLAG_COUNT]; /* NULL if the flag was not given */
+    Translation *translation;
+    TpcError *error; /* the first failure sticks */
+} Line;
+
+/* ---- reading ---- */
+
+/* FLAG_COUNT if there is none; then `suggestion` has the nearest. */
+static Flag find_flag(const char *name, Suggestion *suggestion) {
+    for (Flag flag = 0; flag < FLAG_COUNT; flag++)
+        for (const char *next = FLAGS[flag].spellings; *next; next += strspn(next, " ")) {
+            const size_t length = strcspn(next, " ");
+            if (strlen(name) == length && strncmp(name, next, length) == 0) return flag;
+            if (length > 2) suggestion_offer(suggestion, next, (int)length);
+            next += length;
+        }
+    suggestion_offer(suggestion, "--version", (int)strlen("--version"));
+    return FLAG_COUNT;
+}
+
+static bool refuse_flag(const char *name, const Suggestion *suggestion, TpcError *error) {
+    enum { SLIP = 2 };
+    if (*name != '-')
+        return tpc_fail(error, TPC_BAD_INPUT,
+                        "unexpected '%s': a command comes before its options, as in 'tpctrack run DATASET --threads 4'",
+                        name);
+    EACH_OPTION (&run_command, group, option)
+        if (strlen(name) == (size_t)option_name_length(option) + 2 &&
+            strncmp(name + 2, option->name, strlen(name) - 2) == 0)
+            return tpc_fail(error, TPC_BAD_INPUT,
+                            "%s is not an O2 flag; use it after a command: tpctrack run DATASET %s", name, name);
+    if (*suggestion->best && suggestion->distance <= SLIP && strcmp(name, suggestion->best) != 0 &&
+        strlen(name) > 2 * SLIP + 2)
+        return tpc_fail(error, TPC_BAD_INPUT, "unknown flag %s; did you mean %s?", name, suggestion->best);
+    for (size_t i = 0; i < sizeof ADVICE / sizeof *ADVICE; i++)
+        if (strncmp(name, ADVICE[i].prefix, strlen(ADVICE[i].prefix)) == 0)
+            return tpc_fail(error, TPC_BAD_INPUT, "the O2 flag %s is not supported: %s", name, ADVICE[i].advice);
+    return tpc_fail(error, TPC_BAD_INPUT, "the flag %s is not supported and has no equivalent; see 'tpctrack --help'",
+                    name);
+}
+
+static bool read_flag(Line *line, Words words, int *at) {
+    const char *word = words.items[*at], *next = *at + 1 < words.count ? words.items[*at + 1] : NULL;
+    const char *equals = strchr(word, '=');
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
+    Suggestion suggestion = suggestion_for(name);
+    const Flag flag = find_flag(name, &suggestion);
+    if (flag == FLAG_COUNT) return refuse_flag(name, &suggestion, line->error);
+    const char *value = equals ? equals + 1 : next;
+    const bool fits = value && (FLAGS[flag].needs_value || strcmp(value, "0") == 0 || strcmp(value, "1") == 0);
+    if (!fits && (equals || FLAGS[flag].needs_value))
+        return tpc_fail(line->error, TPC_BAD_INPUT, "%s needs %s", name, value ? "0 or 1" : "a value");
+    *at += fits && !equals;
+    line->value[flag] = fits ? value : "1";
+    if (flag == PEER_CPU || flag == PEER_GPU) line->value[PEER_CPU + PEER_GPU - flag] = NULL; /* the later one holds */
+    return true;
+}
+
+static bool is_on(const Line *line, Flag flag) { return line->value[flag] && *line->value[flag] == '1'; }
+
+static bool is_off(const Line *line, Flag flag) { return line->value[flag] && *line->value[flag] == '0'; }
+
+static int integer(const Line *line, Flag flag, int least, int otherwise) {
+    if (!line->value[flag]) return otherwise;
+    char *end;
+    const long value = strtol(line->value[flag], &end, 10);
+    if (end != line->value[flag] && !*end && value >= least && value <= ANY_NUMBER) return (int)value;
+    if (!line->error->status)
+        tpc_fail(line->error, TPC_BAD_INPUT, "%.*s takes a whole number from %d, not '%.100s'",
+                 (int)strcspn(FLAGS[flag].spellings, " "), FLAGS[flag].spellings, least, line->value[flag]);
+    return otherwise;
+}
+
+/* ---- writing ---- */
+
+__attribute__((format(printf, 3, 4))) static void add(const Line *line, Words *words, const char *format, ...) {
+    char *word;
+    va_list arguments;
+    va_start(arguments, format);
+    const bool made = vasprintf(&word, format, arguments) >= 0;
+    va_end(arguments);
+    if (!made)
+        tpc_fail(line->error, TPC_NO_RESOURCE, "out of memory for the command line");
+    else if (!words_add(words, word, line->error))
+        free(word);
+}
+
+#define SAY(...) add(line, &line->translation->words, __VA_ARGS__)
+#define NOTE(...) add(line, &line->translation->notes, __VA_ARGS__)
+
+static const char *any_gpu(void) {
+    char name[8];
+    return tpc_device_name(TPC_BACKEND_HIP, 0, name, sizeof name) &&
+                   !tpc_device_name(TPC_BACKEND_CUDA, 0, name, sizeof name)
+               ? "hip"
+               : "cuda";
+}
+
+static void translate_device(const Line *line) {
+    const char *type = line->value[PEER_GPU_TYPE];
+    if (is_on(line, PEER_CPU) || is_off(line, PEER_GPU))
+        SAY("--backend=cpu");
+    else if (type && strcasecmp(type, "AUTO") != 0)
+        SAY("--backend=%s", type);
+    else if (is_on(line, PEER_GPU))
+        SAY("--backend=%s", any_gpu());
+    const int device = integer(line, PEER_GPU_DEVICE, -1, -1), threads = integer(line, PEER_THREADS, -1, -1);
+    if (device >= 0) SAY("--device=%d", device);
+    if (threads > 0) SAY("--threads=%d", threads);
+}
+
+static void translate_counts(const Line *line) {
+    const int start = integer(line, PEER_START, 0, 0), end = integer(line, PEER_END, -1, -1);
+    if (end >= 0 && end <= start)
+        tpc_fail(line->error, TPC_BAD_INPUT, "-n is the end index, not a count: -s %d -n %d selects no event", start,
+                 end);
+    if (start) SAY("--first=%d", start);
+    if (end >= 0) SAY("--count=%d", end - start);
+    /* At least one run is timed. */
+    const int runs = integer(line, PEER_RUNS, 1, 1), initial = integer(line, PEER_RUNS_INIT, 0, 1);
+    const int warmup = initial < runs ? initial : runs - 1;
+    SAY("--runs=%d", runs - warmup);
+    SAY("--warmup=%d", warmup);
+}
+
+static void translate_switches(const Line *line) {
+    enum { DEBUG_MEMORY = 2, DEBUG_STAGES = 6 };
+    for (size_t i = 0; i < sizeof DIRECT / sizeof *DIRECT; i++)
+        if (line->value[DIRECT[i].flag]) SAY("%s%s", DIRECT[i].ours, line->value[DIRECT[i].flag]);
+    const int debug = integer(line, PEER_DEBUG, -1, 0);
+    if (debug >= DEBUG_MEMORY) SAY("--list-buffers");
+    if (debug >= DEBUG_STAGES) SAY("--dump-stages");
+    if (line->value[PEER_CONST_BZ]) SAY("--field=%s", is_on(line, PEER_CONST_BZ) ? "uniform" : "polynomial");
+    if (line->value[PEER_PIPELINE]) SAY("--pipeline=%s", is_on(line, PEER_PIPELINE) ? "on" : "off");
+    if (is_on(line, PEER_RTC) && is_off(line, PEER_RTC_EXACT)) SAY("--fast-math");
+    if (is_off(line, PEER_RTC_CACHE)) NOTE("--RTCcacheOutput 0 has no effect: compiled kernels are always cached");
+    for (Flag flag = PEER_O2_SETTINGS; flag <= PEER_OUTPUT_MEMORY; flag++)
+        if (line->value[flag]) NOTE("%s is not needed here and has no effect", FLAGS[flag].spellings);
+}
+
+static void translate_events(const Line *line) {
+    const char *name = line->value[PEER_EVENTS];
+    if (!name && !is_on(line, PEER_PRINT_SETTINGS) && !line->error->status)
+        tpc_fail(line->error, TPC_BAD_INPUT, "name a data set: -e NAME for events/NAME, or 'tpctrack run DATASET'");
+    if (!name) return;
+    const Path below = path_join("events", name);
+    const bool itself = is_on(line, PEER_ABSOLUTE) || *name == '/' || (!path_exists(below.text) && path_exists(name));
+    SAY("--");
+    SAY("%s", itself ? name : below.text);
+}
+
+bool peer_translate(Words words, Translation *translation, TpcError *error) {
+    *translation = (Translation){0};
+    *error = (TpcError){0};
+    Line line = {.translation = translation, .error = error};
+    for (int at = 0; at < words.count; at++)
+        if (!read_flag(&line, words, &at)) return false;
+    add(&line, &translation->words, "run");
+    translate_device(&line);
+    translate_counts(&line);
+    translate_switches(&line);
+    translate_events(&line);
+    return !error->status;
+}
+
+static void free_words(Words words) {
+    for (int i = 0; i < words.count; i++) free((void *)words.items[i]);
+    free(words.items);
+}
+
+void translation_free(Translation *translation) {
+    free_words(translation->words);
+    free_words(translation->notes);
+    *translation = (Translation){0};
+}

@@ -1,0 +1,16 @@
+/* The command line of O2's standalone benchmark, translated into a `run` command. */
+#ifndef STANDALONE_COMMAND_LINE_O2_FLAGS_H
+#define STANDALONE_COMMAND_LINE_O2_FLAGS_H
+
+#include "standalone/command_line/command.h"
+
+typedef struct {
+    Words words; /* they start with "run" and are owned */
+    Words notes; /* for the user to see; owned too */
+} Translation;
+
+/* Call translation_free after a failure too. */
+bool peer_translate(Words words, Translation *translation, TpcError *error);
+void translation_free(Translation *translation);
+
+#endif

@@ -1,0 +1,65 @@
+/* tpctrack explain: the history of one track or particle, as text. */
+#include "qa/explain/explain.h"
+
+#include <limits.h>
+
+#include "standalone/commands/setup.h"
+
+enum { UNSET = -1 };
+
+typedef struct {
+    SetupOptions setup;
+    int event, track, particle, find, limit;
+} ExplainOptions;
+
+static const Option OPTIONS[] = {
+    {"track", "N", OPTION_INTEGER, offsetof(ExplainOptions, track), "explain this track", 0, INT_MAX},
+    {"particle", "N", OPTION_INTEGER, offsetof(ExplainOptions, particle), "explain this particle and all its tracks", 0,
+     INT_MAX},
+    {"find", "lost|split|mismerged", OPTION_CHOICE, offsetof(ExplainOptions, find),
+     "list such particles by falling pT, each with the cause", 0, 0},
+    {"limit", "N", OPTION_INTEGER, offsetof(ExplainOptions, limit), "the most particles to list (10)", 0, INT_MAX},
+    {"event", "N", OPTION_INTEGER, offsetof(ExplainOptions, event), "the event (the first)", 0, INT_MAX},
+    {0}};
+
+static bool explain_event(const Setup *setup, const Event *event, const ExplainOptions *options, TpcError *error) {
+    const TpcResult *result = setup_track(setup, event, TPC_WANT_CLUSTER_OWNERS | TPC_WANT_HISTORY, error);
+    Inquiry inquiry;
+    if (!result || !inquiry_open(&inquiry, &setup->data.detector, event, result, error)) return false;
+    const Subject subject = {(uint32_t)options->track, (uint32_t)options->particle}; /* UNSET becomes TPC_NONE */
+    const bool ok = options->find == UNSET
+                        ? explain_subject(stdout, &inquiry, subject, error)
+                        : explain_suspects(stdout, &inquiry, FAULT_LOST << options->find, options->limit, error);
+    inquiry_close(&inquiry);
+    return ok;
+}
+
+static int explain(const void *parsed, Words operands, TpcError *error) {
+    const ExplainOptions *options = parsed;
+    if ((options->track != UNSET) + (options->particle != UNSET) + (options->find != UNSET) != 1) {
+        tpc_fail(error, TPC_BAD_INPUT, "explain needs exactly one of --track, --particle and --find");
+        return error->status;
+    }
+    Setup setup;
+    if (!setup_open(&setup, operands.items[0], &options->setup, error)) return error->status;
+    Event event = {0};
+    const int index = options->event == UNSET ? setup.data.first_event : options->event;
+    const bool ok = setup_read(&setup, index, READ_TRUTH | READ_TRD, &event, error) &&
+                    explain_event(&setup, &event, options, error);
+    event_free(&event);
+    setup_close(&setup);
+    return ok ? TPC_OK : (int)error->status;
+}
+
+const Command explain_command = {
+    .name = "explain",
+    .operands = "DATASET",
+    .min_operands = 1,
+    .max_operands = 1,
+    .summary = "print the history of one track or particle",
+    .description = "Tracks one event, then prints the sector tracks behind a track, every merge that was considered "
+                   "for them with the cut that decided, and each hit with its residuals.",
+    .groups = {{"Subject", OPTIONS, 0}, {"Tracking", setup_options, offsetof(ExplainOptions, setup)}},
+    .options_size = sizeof(ExplainOptions),
+    .defaults = &(const ExplainOptions){.event = UNSET, .track = UNSET, .particle = UNSET, .find = UNSET, .limit = 10},
+    .run = explain};

@@ -1,0 +1,158 @@
+/* tpctrack run: from the options to a plan. */
+#include "standalone/commands/run.h"
+
+#include <stdlib.h>
+
+#include "io/clock.h"
+#include "io/text/config.h"
+#include "standalone/run_loop/pipeline.h"
+
+static const char DEFAULT_FOLDER[] = "out";
+
+#define AT(field) offsetof(RunOptions, field)
+static const Option EVENT_OPTIONS[] = {
+    {"first", "N", OPTION_INTEGER, AT(first), "the first event (default: 0)", 0, ANY_NUMBER},
+    {"count", "N", OPTION_INTEGER, AT(count), "at most this many events (default: all)", 1, ANY_NUMBER},
+    {"shard", "I/N|auto", OPTION_TEXT, AT(shard),
+     "track every Nth of those events, from the Ith on, and resume after a kill; auto takes I, N and the GPU from "
+     "Slurm or MPI and writes to DIR/shard.I",
+     0, 0},
+    {"continue-on-error", NULL, OPTION_SWITCH, AT(continue_on_error),
+     "leave out events that cannot be read, and exit with 2 at the end", 0, 0},
+    {"refit", "TRACKS.npz", OPTION_PATH, AT(refit), "only fit these tracks of one event again, from their hits", 0, 0},
+    {0}};
+
+static const Option TIMING_OPTIONS[] = {
+    {"runs", "N", OPTION_INTEGER, AT(runs), "timed runs of each event (default: 1)", 1, 100000},
+    {"warmup", "N", OPTION_INTEGER, AT(warmup),
+     "untimed runs before them (default: 1 if there are several runs, else 0)", 0, 100000},
+    {"pipeline", "auto|off|on", OPTION_CHOICE, AT(pipeline),
+     "overlap the reading, transfers and kernels of successive events, on two trackers; auto does so on a GPU for "
+     "single runs",
+     0, 0},
+    {"preload", NULL, OPTION_SWITCH, AT(preload), "read all events into memory first", 0, 0},
+    {"list-buffers", NULL, OPTION_SWITCH, AT(list_buffers), "list the tracker's buffers with their sizes, on stderr", 0,
+     0},
+    {0}};
+
+static const Option FOLDER_OPTIONS[] = {
+    {"output,o", "DIR", OPTION_PATH, AT(folder),
+     "where files go; it always gets run.json (default: out, if another file is asked for)", 0, 0},
+    {"print-settings", NULL, OPTION_SWITCH, AT(print_settings),
+     "print the settings in force, as a config file; needs no data set", 0, 0},
+    {0}};
+
+static bool print_settings(const SetupOptions *options, TpcError *error) {
+    TpcSettings *settings = setup_settings(options, error);
+    if (!settings) return false;
+    config_print(stdout, settings);
+    tpc_settings_destroy(settings);
+    return true;
+}
+
+static bool select_events(RunPlan *plan, TpcError *error) {
+    const RunOptions *options = plan->options;
+    const DataSet *data = &plan->setup->data;
+    const int end = data->first_event + data->event_count;
+    plan->first = options->first;
+    if (plan->first == UNSET && options->refit && data->event_count > 1) {
+        plan->first = path_number(options->refit, NULL);
+        if (plan->first < 0)
+            return tpc_fail(error, TPC_BAD_INPUT, "say with --first N which event the tracks in %s belong to",
+                            options->refit);
+    }
+    if (plan->first == UNSET) plan->first = data->first_event;
+    if (!dataset_check_event(data, plan->first, error)) return false;
+    const int wanted = options->refit ? 1 : options->count;
+    plan->count = wanted == UNSET || wanted > end - plan->first ? end - plan->first : wanted;
+    return true;
+}
+
+static bool track_and_show(RunPlan plan, Setup *setup, TpcError *error) {
+    const RunOptions *options = plan.options;
+    /* The display tracks by itself, so with no files to write it need not wait for all events. */
+    const bool tracks_all = plan.draft || !display_wanted(&options->display);
+    HeadStart head_start = {0};
+    plan.head_start = &head_start;
+    if (tracks_all && run_is_cold(options) && !plan.shard)
+        head_start_begin(&head_start, setup, options->setup.threads, plan.first, run_parts(options));
+    SetupOptions tracking = options->setup;
+    if (tracking.device == UNSET)
+        tracking.device = plan.shard ? shard_device(plan.shard, (TpcBackend)tracking.backend) : 0;
+    const bool ok = setup_start_tracker(setup, &tracking, error) && (!tracks_all || run_loop(&plan, error));
+    head_start_end(&head_start);
+    return ok && show_event(setup, plan.first, &options->display, error);
+}
+
+static bool run_plan(RunPlan plan, const char *dataset, TpcError *error) {
+    Setup setup;
+    if (!setup_open_data(&setup, dataset, &plan.options->setup, error)) return false;
+    plan.setup = &setup;
+    const bool ok = select_events(&plan, error) && track_and_show(plan, &setup, error);
+    setup_close(&setup);
+    return ok;
+}
+
+static bool run_into_folder(RunPlan plan, const char *dataset, TpcError *error) {
+    Path folder = path_format("%s", plan.options->folder ? plan.options->folder : DEFAULT_FOLDER);
+    if (plan.shard && plan.shard->automatic)
+        folder = path_join(folder.text, path_format("shard.%d", plan.shard->index).text);
+    Draft draft;
+    if (!draft_open(&draft, folder.text, error)) return false;
+    plan.draft = &draft;
+    const bool ok = run_plan(plan, dataset, error);
+    draft_close(&draft);
+    return ok;
+}
+
+static bool check_refit(const RunOptions *options, TpcError *error) {
+    if (!options->refit) return true;
+    if (display_wanted(&options->display))
+        return tpc_fail(error, TPC_BAD_INPUT, "--refit records no history for the display to show");
+    if (options->shard || options->count > 1)
+        return tpc_fail(error, TPC_BAD_INPUT,
+                        "--refit takes the tracks of one event, so it goes with neither --shard nor --count");
+    return !outputs_needs(&options->outputs).want ||
+           tpc_fail(
+               error, TPC_BAD_INPUT,
+               "--refit runs none of the stages that --qa and --dump-stages look at; it goes with --tracks and --csv");
+}
+
+static bool run_dataset(const RunOptions *options, const char *dataset, TpcError *error) {
+    Shard shard;
+    const RunPlan plan = {.options = options, .shard = options->shard ? &shard : NULL, .start_time = now_seconds()};
+    if (!check_refit(options, error) || (options->shard && !shard_parse(options->shard, &shard, error))) return false;
+    if (!display_check(&options->display, error)) return false;
+    if (options->list_buffers) {
+        const char *debug = getenv("TPCTRACK_DEBUG");
+        setenv("TPCTRACK_DEBUG", path_format("%s memory", debug ? debug : "").text, 1);
+    }
+    const bool writes = options->folder || options->shard || outputs_needs(&options->outputs).any;
+    return writes ? run_into_folder(plan, dataset, error) : run_plan(plan, dataset, error);
+}
+
+static int run(const void *given, Words operands, TpcError *error) {
+    const RunOptions *options = given;
+    if (options->print_settings && !print_settings(&options->setup, error)) return (int)error->status;
+    if (operands.count) return run_dataset(options, operands.items[0], error) ? 0 : (int)error->status;
+    if (options->print_settings) return 0;
+    tpc_fail(error, TPC_BAD_INPUT, "an argument is missing: tpctrack run DATASET");
+    return TPC_BAD_INPUT;
+}
+
+const Command run_command = {
+    .name = "run",
+    .operands = "DATASET",
+    .max_operands = 1,
+    .summary = "track a data set, with a time for every kernel",
+    .description = "Tracks a folder of O2 dumps, one event file, or a CSV of clusters, and prints the time of every "
+                   "stage and kernel. Files appear in the output folder only when the whole run has succeeded.",
+    .groups = {{"Output", FOLDER_OPTIONS, 0},
+               {NULL, output_options, AT(outputs)},
+               {"Events", EVENT_OPTIONS, 0},
+               {"Tracking", setup_options, AT(setup)},
+               {"Timing", TIMING_OPTIONS, 0},
+               {"Display", display_options, AT(display)}},
+    .options_size = sizeof(RunOptions),
+    .defaults = &(const RunOptions){.setup.device = UNSET, .first = UNSET, .count = UNSET, .runs = 1, .warmup = UNSET},
+    .run = run};

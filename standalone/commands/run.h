@@ -1,0 +1,42 @@
+/* The options of `run`, shared by the command (run.c) and the loop over its events (run_loop.c). */
+#ifndef STANDALONE_COMMANDS_RUN_H
+#define STANDALONE_COMMANDS_RUN_H
+
+#include "standalone/commands/view.h"
+#include "standalone/outputs/outputs.h"
+#include "standalone/run_loop/prefetch.h"
+#include "standalone/run_loop/shard.h"
+
+enum { PIPELINE_AUTO, PIPELINE_OFF, PIPELINE_ON, UNSET = -1 };
+
+typedef struct {
+    SetupOptions setup;
+    OutputChoice outputs;
+    DisplayOptions display;
+    const char *folder, *shard, *refit;
+    int first, count, runs, warmup; /* first, count and warmup may be UNSET */
+    int pipeline;
+    bool print_settings, list_buffers, preload, continue_on_error;
+} RunOptions;
+
+/* A single run without warm-up is no benchmark, so it is arranged for the time from start to exit. */
+static inline bool run_is_cold(const RunOptions *options) { return options->runs == 1 && options->warmup <= 0; }
+
+/* The READ_ bits. */
+static inline unsigned run_parts(const RunOptions *options) { return READ_TRD | outputs_needs(&options->outputs).read; }
+
+/* What the options come to for one data set. */
+typedef struct {
+    const RunOptions *options;
+    const Setup *setup;
+    HeadStart *head_start;
+    Draft *draft;       /* NULL if nothing is written */
+    const Shard *shard; /* NULL for the only process */
+    int first, count;   /* the events of all shards together */
+    double start_time;  /* by now_seconds */
+} RunPlan;
+
+/* Tracks the events, writes the outputs and prints the times. */
+bool run_loop(const RunPlan *plan, TpcError *error);
+
+#endif

@@ -1,0 +1,46 @@
+/* What every command that tracks starts with: an open data set, the settings and a tracker. */
+#ifndef STANDALONE_COMMANDS_SETUP_H
+#define STANDALONE_COMMANDS_SETUP_H
+
+#include "io/dataset.h"
+#include "standalone/command_line/command.h"
+
+/* All zero is the default. A command offers them with the group {"Tracking", setup_options, offsetof(...)}. */
+typedef struct {
+    int backend; /* a TpcBackend */
+    int device, threads;
+    uint64_t memory_limit;
+    TpcRtcOptions rtc;
+    const char *config;
+    Words assignments;   /* NAME=VALUE */
+    const char *bz;      /* these three replace what the data set says */
+    int field, read_out; /* 0: as it says */
+} SetupOptions;
+
+extern const Option setup_options[];
+
+typedef struct {
+    DataSet data;
+    TpcSettings *settings;
+    TpcTracker *tracker;
+} Setup;
+
+/* The defaults, changed by the config file and then by --set. NULL on failure. */
+TpcSettings *setup_settings(const SetupOptions *options, TpcError *error);
+
+/* Prints the data set's notes to stderr. After a failure there is nothing to close. */
+bool setup_open(Setup *setup, const char *dataset, const SetupOptions *options, TpcError *error);
+/* The same in two steps, since a GPU is slow to start. After a failure of the second, the setup must be closed. */
+bool setup_open_data(Setup *setup, const char *dataset, const SetupOptions *options, TpcError *error);
+bool setup_start_tracker(Setup *setup, const SetupOptions *options, TpcError *error);
+void setup_close(Setup *setup);
+
+/* Holds the calling thread's readers and writers to as many threads as the tracker has. */
+void setup_limit_threads(const Setup *setup);
+
+/* Reads an event into memory that uploads at full speed. Free it with event_free, before setup_close. */
+bool setup_read(const Setup *setup, int index, unsigned parts, Event *event, TpcError *error);
+/* tpc_track with this setup. */
+const TpcResult *setup_track(const Setup *setup, const Event *event, unsigned want, TpcError *error);
+
+#endif

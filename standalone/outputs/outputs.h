@@ -1,0 +1,44 @@
+/* The outputs that a run was asked for, driven together. */
+#ifndef STANDALONE_OUTPUTS_OUTPUTS_H
+#define STANDALONE_OUTPUTS_OUTPUTS_H
+
+#include "standalone/outputs/run_output.h"
+#include "standalone/outputs/staging_folder.h"
+
+#define NUMBER_OUTPUT(name, option, help) OUTPUT_##name,
+enum { RUN_OUTPUTS(NUMBER_OUTPUT) OUTPUT_COUNT };
+#undef NUMBER_OUTPUT
+
+typedef struct {
+    bool on[OUTPUT_COUNT];
+} OutputChoice;
+
+extern const Option output_options[]; /* of an OutputChoice */
+
+/* What the chosen outputs need together. */
+typedef struct {
+    bool any;
+    unsigned read, want;
+} OutputNeeds;
+
+OutputNeeds outputs_needs(const OutputChoice *choice);
+/* As a list of the options' names, for run.json, and back. */
+json_t *outputs_names(const OutputChoice *choice);
+OutputChoice outputs_named(const json_t *names);
+
+typedef struct {
+    OutputChoice choice;
+    void *states[OUTPUT_COUNT];
+} Outputs;
+
+/* Call outputs_destroy after a failure too. */
+bool outputs_create(Outputs *outputs, const OutputChoice *choice, const Setup *setup, TpcError *error);
+bool outputs_add_event(const Outputs *outputs, const TrackedEvent *tracked, TpcError *error);
+bool outputs_add_part(const Outputs *outputs, const char *part, TpcError *error);
+/* Writes what covers all events, then run.json with the list of the folder's files. */
+bool outputs_finish(const Outputs *outputs, json_t *record, const char *folder, TpcError *error);
+/* Finishes the outputs in the draft and commits it, if there is one, and prints the times and the summaries. */
+bool outputs_publish(const Outputs *outputs, json_t *record, Draft *draft, TpcError *error);
+void outputs_destroy(Outputs *outputs);
+
+#endif

@@ -1,0 +1,11 @@
+/* Joins output folders that each cover some events of one run: shards, or the finished events of a shard. */
+#ifndef STANDALONE_OUTPUTS_PARTS_H
+#define STANDALONE_OUTPUTS_PARTS_H
+
+#include "standalone/outputs/outputs.h"
+
+/* Adds the part's events to `record` and its sums to `outputs`, and links or copies its events' files into `folder`. */
+bool part_add(const char *part, const json_t *part_record, json_t *record, const Outputs *outputs, const char *folder,
+              TpcError *error);
+
+#endif

@@ -1,0 +1,33 @@
+/* run --qa */
+#include "qa/qa.h"
+#include "standalone/outputs/run_output.h"
+
+static void *create(const Setup *setup, TpcError *error) {
+    (void)setup;
+    return qa_create(error);
+}
+
+static bool add_event(void *state, const TrackedEvent *tracked, TpcError *error) {
+    const int threads = tpc_tracker_options(tracked->setup->tracker).threads;
+    return qa_add_event(state, &tracked->setup->data.detector, tracked->event, tracked->result, threads,
+                        tracked->folder, error);
+}
+
+static bool add_part(void *state, const char *part, TpcError *error) { return qa_add_folder(state, part, error); }
+
+static bool finish(void *state, const json_t *record, const char *folder, TpcError *error) {
+    return qa_write(state, record, folder, error);
+}
+
+static void print(const void *state) { qa_print(state, stdout); }
+
+static void destroy(void *state) { qa_destroy(state); }
+
+const RunOutput qa_output = {.read = READ_TRUTH,
+                             .want = TPC_WANT_CLUSTER_OWNERS | TPC_WANT_STAGES,
+                             .create = create,
+                             .add_event = add_event,
+                             .add_part = add_part,
+                             .finish = finish,
+                             .print = print,
+                             .destroy = destroy};

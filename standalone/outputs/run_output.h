@@ -1,0 +1,47 @@
+/* What `run` can write beside run.json. Each kind of output is a RunOutput, listed at the end.
+ *
+ * Outputs write into a draft folder, whose files move to the folder of -o when the whole run has succeeded. */
+#ifndef STANDALONE_OUTPUTS_RUN_OUTPUT_H
+#define STANDALONE_OUTPUTS_RUN_OUTPUT_H
+
+#include <jansson.h>
+
+#include "standalone/commands/setup.h"
+
+typedef struct {
+    const Setup *setup; /* for the data set and the settings; its tracker may be busy with the next event */
+    const Event *event;
+    const TpcResult *result;
+    const char *folder;
+} TrackedEvent;
+
+/* Any function may be NULL. */
+typedef struct {
+    unsigned read; /* the READ_ bits that it needs */
+    unsigned want; /* the TPC_WANT_ bits; they cost one more, untimed run, unless there is only one run */
+    void *(*create)(const Setup *setup, TpcError *error); /* its state; NULL on failure */
+    /* Called for one event at a time, in the order of the events. */
+    bool (*add_event)(void *state, const TrackedEvent *tracked, TpcError *error);
+    /* Instead of add_event, when parts are joined: adds what `finish` wrote to the folder `part`. The state was
+     * created with a NULL setup. Files with an event's number in their name are carried over without it. */
+    bool (*add_part)(void *state, const char *part, TpcError *error);
+    /* `record` is the content of run.json. Writes what covers all events. */
+    bool (*finish)(void *state, const json_t *record, const char *folder, TpcError *error);
+    void (*print)(const void *state); /* a summary on stdout, after `finish` */
+    void (*destroy)(void *state);
+} RunOutput;
+
+/* X(name, option, help) gives `run` a switch for `const RunOutput name_output`, in standalone/name_output.c. */
+/* clang-format off */
+#define RUN_OUTPUTS(X) \
+    X(tracks, "tracks", "write tracks.N.npz for each event") \
+    X(csv, "csv", "write tracks.N.csv and hits.N.csv for each event") \
+    X(qa, "qa", "write histograms.root, qa.json and report.html") \
+    X(stages, "dump-stages", "write stages.N.npz for each event: the result of every stage, for diff")
+/* clang-format on */
+
+#define DECLARE_OUTPUT(name, option, help) extern const RunOutput name##_output;
+RUN_OUTPUTS(DECLARE_OUTPUT)
+#undef DECLARE_OUTPUT
+
+#endif

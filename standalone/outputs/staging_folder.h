@@ -1,0 +1,28 @@
+/* A hidden folder inside the output folder. A command writes all its files there and moves them up once it has
+ * succeeded, so a failure or Ctrl-C leaves earlier results as they were. */
+#ifndef STANDALONE_OUTPUTS_STAGING_FOLDER_H
+#define STANDALONE_OUTPUTS_STAGING_FOLDER_H
+
+#include <jansson.h>
+
+#include "io/path.h"
+#include "standalone/interrupt.h"
+
+typedef struct {
+    Path path, target;
+    bool made_target;
+    int lock; /* on the folder; one that nobody holds was left by a killed process */
+    pthread_mutex_t moving;
+    InterruptWatch watch;
+} Draft;
+
+/* Open it before any thread is started. After a failure there is nothing to close. */
+bool draft_open(Draft *draft, const char *target, TpcError *error);
+/* Moves every file into the target, run.json last. */
+bool draft_commit(Draft *draft, TpcError *error);
+void draft_close(Draft *draft);
+
+/* The names in a folder, sorted, without hidden ones. NULL on failure. */
+json_t *list_folder(const char *path, TpcError *error);
+
+#endif

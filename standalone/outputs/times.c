@@ -1,0 +1,161 @@
+/* A row has one sample for each run: its time in that run, summed over the events. */
+#include "standalone/outputs/times.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/input.h"
+#include "io/text/record.h"
+#include "qa/statistics.h"
+
+typedef struct {
+    const json_t *events;
+    size_t runs;
+    double *samples; /* scratch for one row */
+    double wall_ms;  /* the median */
+} Table;
+
+Phrase figure_count(double count) { return count_phrase((uint64_t)fmin(round(fabs(count)), 1e19)); }
+
+Phrase figure_bytes(double bytes) {
+    const int power = bytes < 1e6 ? 0 : bytes < 1e9 ? 1 : 2;
+    return phrase("%.*f %cB", power, bytes / pow(1000, power + 1), "kMG"[power]);
+}
+
+static void add_samples(const Table *table, const json_t *samples, double sign) {
+    for (size_t run = 0; run < table->runs; run++)
+        table->samples[run] += sign * json_number_value(json_array_get(samples, run));
+}
+
+/* A NULL stage or name matches any. */
+static bool matches(const json_t *kernel, const char *stage, const char *name) {
+    return (!stage || strcmp(json_text_at(kernel, "stage"), stage) == 0) &&
+           (!name || strcmp(json_text_at(kernel, "name"), name) == 0);
+}
+
+/* Returns the number of launches. */
+static double add_kernels(const Table *table, const char *stage, const char *name, double sign) {
+    double launches = 0;
+    size_t i, k;
+    const json_t *event, *kernel;
+    json_array_foreach (table->events, i, event)
+        json_array_foreach (json_object_get(event, "kernels"), k, kernel) {
+            if (!matches(kernel, stage, name)) continue;
+            add_samples(table, json_object_get(kernel, "ms"), sign);
+            launches += json_number_at(kernel, "launches");
+        }
+    return launches;
+}
+
+static void add_wall_times(const Table *table) {
+    for (size_t i = 0; i < json_array_size(table->events); i++)
+        add_samples(table, json_object_get(json_array_get(table->events, i), "wall_ms"), 1);
+}
+
+/* Prints the samples and clears them. The spread is their median distance from the median. */
+static void print_row(const Table *table, int indent, const char *label, double launches) {
+    const double median = qa_median(table->samples, table->runs);
+    for (size_t run = 0; run < table->runs; run++) table->samples[run] = fabs(table->samples[run] - median);
+    char spread[32] = "-";
+    if (table->runs > 1) snprintf(spread, sizeof spread, "%.3f", qa_median(table->samples, table->runs));
+    printf("%*s%-*s %9s %12.3f %9s %6.1f%%\n", indent, "", 32 - indent, label,
+           launches ? figure_count(launches).text : "", median, spread,
+           table->wall_ms > 0 ? 100 * median / table->wall_ms : 0);
+    memset(table->samples, 0, table->runs * sizeof *table->samples);
+}
+
+/* Moves a stage to the end, or adds it there, and returns its kernels. */
+static json_t *put_last(json_t *stages, const char *stage) {
+    json_t *kernels = json_incref(json_object_get(stages, stage));
+    json_object_del(stages, stage);
+    json_object_set_new(stages, stage, kernels ? kernels : json_object());
+    return json_object_get(stages, stage);
+}
+
+/* {stage: {kernel: null}}. Stages interleave, so they come in the order in which they end, and transfers after all. */
+static json_t *list_stages(const json_t *events) {
+    json_t *stages = json_object();
+    size_t i, k;
+    const json_t *event, *kernel;
+    json_array_foreach (events, i, event)
+        json_array_foreach (json_object_get(event, "kernels"), k, kernel) {
+            const char *stage = json_text_at(kernel, "stage");
+            json_object_set_new(put_last(stages, stage), json_text_at(kernel, "name"), json_null());
+        }
+    if (json_object_get(stages, "transfer")) put_last(stages, "transfer");
+    return stages;
+}
+
+static void print_kernels(Table *table) {
+    add_wall_times(table);
+    table->wall_ms = qa_median(table->samples, table->runs);
+    memset(table->samples, 0, table->runs * sizeof *table->samples);
+    printf("\n%-32s %9s %12s %9s %7s\n", "stage and kernel", "launches", "median ms", "spread", "share");
+    json_t *stages = list_stages(table->events), *kernels, *unused;
+    const char *stage, *name;
+    json_object_foreach (stages, stage, kernels) {
+        print_row(table, 0, stage, add_kernels(table, stage, NULL, 1));
+        json_object_foreach (kernels, name, unused) print_row(table, 2, name, add_kernels(table, stage, name, 1));
+    }
+    json_decref(stages);
+    add_wall_times(table);
+    const double launches = add_kernels(table, NULL, NULL, -1);
+    print_row(table, 0, "host, less overlap", 0);
+    add_wall_times(table);
+    print_row(table, 0, "wall time", launches);
+}
+
+static double total(const json_t *events, const char *key) {
+    double sum = 0;
+    for (size_t i = 0; i < json_array_size(events); i++) sum += json_number_at(json_array_get(events, i), key);
+    return sum;
+}
+
+static void print_events(const json_t *events) {
+    printf("\n%5s %13s %11s %13s %12s  %s\n", "event", "clusters", "tracks", "hits", "peak memory", "hash");
+    size_t i;
+    const json_t *event;
+    json_array_foreach (events, i, event)
+        printf("%5.0f %13s %11s %13s %12s  %s\n", json_number_at(event, "index"),
+               figure_count(json_number_at(event, "clusters")).text, figure_count(json_number_at(event, "tracks")).text,
+               figure_count(json_number_at(event, "hits")).text, figure_bytes(json_number_at(event, "peak_bytes")).text,
+               json_text_at(event, "hash"));
+}
+
+static void print_totals(const json_t *record, const Table *table) {
+    const double clusters = total(table->events, "clusters"), rate = json_number_at(record, "events_per_second");
+    const bool overlapped = json_is_true(json_object_get(record, "pipeline"));
+    printf("\n%s tracks from %s clusters in %.1f ms: %.2f M clusters per second\n",
+           figure_count(total(table->events, "tracks")).text, figure_count(clusters).text, table->wall_ms,
+           table->wall_ms > 0 ? clusters / table->wall_ms / 1e3 : 0);
+    if (rate > 0)
+        printf("Sustained: %.2f frames per second, or %.2f M clusters, %s\n", rate,
+               rate * clusters / (double)json_array_size(table->events) / 1e6,
+               overlapped ? "on two trackers whose times overlap" : "one step at a time");
+    const json_t *seconds = json_object_get(record, "seconds");
+    if (seconds)
+        printf("%.2f s in all, with %.2f s of start-up and %.2f s of reading\n", json_number_at(seconds, "total"),
+               json_number_at(seconds, "start"), json_number_at(seconds, "read"));
+}
+
+bool print_times(const json_t *record, TpcError *error) {
+    Table table = {.events = json_object_get(record, "events")};
+    table.runs = json_array_size(json_object_get(json_array_get(table.events, 0), "wall_ms"));
+    const double warmup = json_number_at(record, "warmup");
+    printf("%s: %s, %s", json_text_at(record, "dataset"), json_text_at(record, "backend"),
+           json_text_at(record, "device"));
+    if (strcmp(json_text_at(record, "backend"), "cpu") == 0)
+        printf(", threads: %.0f", json_number_at(record, "threads"));
+    printf("\nEvents: %zu; timed runs of each: %zu; warm-up runs: %.0f\n", json_array_size(table.events), table.runs,
+           warmup);
+    if (json_is_true(json_object_get(record, "timed_with_history"))) puts(RECORD_HISTORY_NOTE);
+    if (!table.runs) return true;
+    table.samples = allocate_array(table.runs, sizeof *table.samples, "the table of times", error);
+    if (!table.samples) return false;
+    print_events(table.events);
+    print_kernels(&table);
+    print_totals(record, &table);
+    free(table.samples);
+    return true;
+}

@@ -1,0 +1,225 @@
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "io/clock.h"
+#include "io/input.h"
+#include "io/npz/track_file.h"
+#include "io/text/record.h"
+#include "standalone/commands/run.h"
+#include "standalone/run_loop/checkpoint.h"
+#include "standalone/run_loop/pipeline.h"
+
+typedef struct {
+    const RunPlan *plan;
+    const RunOptions *options;
+    int warmup;
+    bool overlap;
+    json_t *record;
+    Outputs outputs;
+    Checkpoint checkpoint;          /* of a shard */
+    int *events, event_count, done; /* those that this process has to track */
+} Loop;
+
+/* ---- one event ---- */
+
+/* A cold run may as well record what the outputs need, and spare a second one. */
+static unsigned timed_want(const Loop *loop) {
+    return run_is_cold(loop->options) ? outputs_needs(&loop->options->outputs).want : 0;
+}
+
+static bool time_runs(const Loop *loop, const Setup *lane, const TpcTracks *stored, Job *job, TpcError *error) {
+    for (int run = -loop->warmup; run < loop->options->runs; run++) {
+        job->result =
+            stored ? tpc_refit(lane->tracker, &lane->data.detector, lane->settings, &job->event.tpc, stored, error)
+                   : setup_track(lane, &job->event, timed_want(loop), error);
+        if (!job->result || (run >= 0 && !record_fits(record_add_run(job->entry, job->result), error))) return false;
+    }
+    return record_fits(record_add_tracks(job->entry, &job->result->tracks), error);
+}
+
+static bool refit_event(const Loop *loop, const Setup *lane, Job *job, TpcError *error) {
+    TpcTracks stored;
+    if (!track_file_read(loop->options->refit, &job->event, &stored, error)) return false;
+    const bool ok = time_runs(loop, lane, &stored, job, error);
+    track_file_free(&stored);
+    return ok;
+}
+
+static bool track_event(void *context, const Setup *lane, Job *job, TpcError *error) {
+    const Loop *loop = context;
+    job->entry = record_event(&job->event);
+    if (!record_fits(job->entry, error)) return false;
+    if (loop->options->refit) return refit_event(loop, lane, job, error);
+    if (!time_runs(loop, lane, NULL, job, error)) return false;
+    const unsigned want = outputs_needs(&loop->options->outputs).want;
+    if (want != timed_want(loop)) job->result = setup_track(lane, &job->event, want, error);
+    return job->result;
+}
+
+static void show_progress(const Loop *loop) {
+    if (!isatty(STDERR_FILENO)) return;
+    fputs("\r\033[K", stderr);
+    if (loop->done < loop->event_count) fprintf(stderr, "tracking event %d of %d\r", loop->done + 1, loop->event_count);
+}
+
+static bool handle_failure(const Loop *loop, const Job *job, TpcError *error) {
+    const bool bad_input = job->error.status == TPC_BAD_INPUT;
+    if (!bad_input || !loop->options->continue_on_error)
+        return tpc_fail(error, job->error.status, "event %d: %s%s", job->index, job->error.message,
+                        !bad_input && loop->overlap ? " (--pipeline off needs half the memory)" : "");
+    fprintf(stderr, "tpctrack: event %d is left out: %s\n", job->index, job->error.message);
+    json_t *failure = json_pack("{si so}", "index", job->index, "cause", json_text(job->error.message));
+    return record_fits(json_array_append_new(json_object_get(loop->record, "failed"), failure) == 0, error);
+}
+
+static void note_failed_refits(const Job *job, const char *file) {
+    const TpcTracks *tracks = &job->result->tracks;
+    uint64_t failed = 0;
+    for (uint64_t i = 0; i < tracks->count; i++) failed += (tracks->flags[i] & TPC_TRACK_REFIT_FAILED) != 0;
+    if (failed)
+        fprintf(stderr, "note: event %d: %" PRIu64 " of %" PRIu64 " tracks could not be refitted, and stay as stored\n",
+                job->index, failed, tracks->count);
+    if (2 * failed > tracks->count) fprintf(stderr, "note: %s may belong to another event or detector\n", file);
+}
+
+static bool store_event(const Loop *loop, const Job *job, TpcError *error) {
+    const RunPlan *plan = loop->plan;
+    const TrackedEvent tracked = {plan->setup, &job->event, job->result, plan->draft ? plan->draft->path.text : NULL};
+    if (job->event.dropped)
+        fprintf(stderr, "note: event %d: clusters dropped as beyond the time cut or outside the volume: %u\n",
+                job->index, job->event.dropped);
+    if (loop->options->refit) note_failed_refits(job, loop->options->refit);
+    if (plan->shard) return checkpoint_save(&loop->checkpoint, &loop->options->outputs, tracked, job->entry, error);
+    return record_fits(json_array_append(json_object_get(loop->record, "events"), job->entry) == 0, error) &&
+           outputs_add_event(&loop->outputs, &tracked, error);
+}
+
+static bool deliver_event(void *context, const Job *job, TpcError *error) {
+    Loop *loop = context;
+    const bool ok = job->error.status ? handle_failure(loop, job, error) : store_event(loop, job, error);
+    loop->done = ok ? loop->done + 1 : loop->event_count;
+    show_progress(loop);
+    return ok;
+}
+
+/* ---- all events ---- */
+
+static Shard share_of(const RunPlan *plan) { return plan->shard ? *plan->shard : (Shard){.count = 1}; }
+
+/* Overlap raises the rate but blurs each event's times, so it is left off where those are what is asked for. */
+static bool choose_overlap(const Loop *loop) {
+    const RunOptions *options = loop->options;
+    const Shard share = share_of(loop->plan);
+    if (loop->plan->count <= share.count) return false;
+    if (options->pipeline != PIPELINE_AUTO) return options->pipeline == PIPELINE_ON;
+    return tpc_tracker_options(loop->plan->setup->tracker).backend != TPC_BACKEND_CPU && run_is_cold(options) &&
+           !options->setup.memory_limit;
+}
+
+static bool begin_record(Loop *loop, TpcError *error) {
+    const RunPlan *plan = loop->plan;
+    loop->record = record_create(&plan->setup->data, plan->setup->settings, plan->setup->tracker);
+    json_t *more = json_pack("{si si si si sb sb sb so s[]}", "first", plan->first, "count", plan->count, "runs",
+                             loop->options->runs, "warmup", loop->warmup, "pipeline", loop->overlap,
+                             "timed_with_history", timed_want(loop) != 0, "refit", loop->options->refit != NULL,
+                             "outputs", outputs_names(&loop->options->outputs), "failed");
+    if (!record_fits(json_object_update_new(loop->record, more) == 0, error)) return false;
+    if (!plan->shard) return true;
+    json_t *shard = json_pack("{si si}", "index", plan->shard->index, "count", plan->shard->count);
+    return record_fits(json_object_set_new(loop->record, "shard", shard) == 0, error);
+}
+
+static bool list_events(Loop *loop, TpcError *error) {
+    const RunPlan *plan = loop->plan;
+    const Shard share = share_of(plan);
+    loop->events = allocate_array((uint64_t)plan->count, sizeof *loop->events, "the list of events", error);
+    for (int i = share.index; loop->events && i < plan->count; i += share.count)
+        loop->events[loop->event_count++] = plan->first + i;
+    return loop->events;
+}
+
+static void skip_finished_events(Loop *loop) {
+    const int count = loop->event_count;
+    loop->event_count = 0;
+    for (int i = 0; i < count; i++)
+        if (!checkpoint_has(&loop->checkpoint, loop->events[i])) loop->events[loop->event_count++] = loop->events[i];
+    if (loop->event_count < count)
+        fprintf(stderr, "note: resuming, with %d of %d events already finished\n", count - loop->event_count, count);
+}
+
+static double to_milliseconds(double seconds) { return round(seconds * 1e3) / 1e3; }
+
+static bool track_events(Loop *loop, TpcError *error) {
+    const RunPlan *plan = loop->plan;
+    const Pipeline pipeline = {.setup = plan->setup,
+                               .head_start = plan->head_start,
+                               .events = loop->events,
+                               .count = loop->event_count,
+                               .parts = run_parts(loop->options),
+                               .overlap = loop->overlap,
+                               .preload = loop->options->preload,
+                               .context = loop,
+                               .track = track_event,
+                               .deliver = deliver_event};
+    const double start_up = now_seconds() - plan->start_time;
+    PipelineTimes times;
+    show_progress(loop);
+    if (!pipeline_run(&pipeline, &times, error)) return false;
+    const double rate = times.events_per_second * (loop->warmup + loop->options->runs);
+    json_t *more = json_pack("{sf s{sf sf sf}}", "events_per_second", to_milliseconds(rate), "seconds", "start",
+                             to_milliseconds(start_up), "read", to_milliseconds(times.read_seconds), "total",
+                             to_milliseconds(now_seconds() - plan->start_time));
+    return record_fits(json_object_update_new(loop->record, more) == 0, error);
+}
+
+static bool has_failed(const json_t *record, int event) {
+    const json_t *failed = json_object_get(record, "failed");
+    for (size_t i = 0; i < json_array_size(failed); i++)
+        if (json_number_at(json_array_get(failed, i), "index") == event) return true;
+    return false;
+}
+
+static bool gather_shard(const Loop *loop, TpcError *error) {
+    const RunPlan *plan = loop->plan;
+    for (int event = plan->first + plan->shard->index; event < plan->first + plan->count; event += plan->shard->count)
+        if (!has_failed(loop->record, event) && !checkpoint_load(&loop->checkpoint, &loop->outputs, event, error))
+            return false;
+    return true;
+}
+
+static bool run_alone(Loop *loop, TpcError *error) {
+    return outputs_create(&loop->outputs, &loop->options->outputs, loop->plan->setup, error) &&
+           track_events(loop, error) && outputs_publish(&loop->outputs, loop->record, loop->plan->draft, error);
+}
+
+static bool run_shard(Loop *loop, TpcError *error) {
+    const RunPlan *plan = loop->plan;
+    loop->checkpoint = (Checkpoint){.draft = plan->draft, .data = &plan->setup->data, .record = loop->record};
+    if (!checkpoint_begin(&loop->checkpoint, loop->events, loop->event_count, error)) return false;
+    if (checkpoint_complete(&loop->checkpoint)) {
+        printf("Shard %d/%d is already finished, in %s\n", plan->shard->index, plan->shard->count,
+               plan->draft->target.text);
+    } else {
+        skip_finished_events(loop);
+        if (!track_events(loop, error) || !outputs_create(&loop->outputs, &loop->options->outputs, NULL, error) ||
+            !gather_shard(loop, error) || !outputs_publish(&loop->outputs, loop->record, plan->draft, error))
+            return false;
+    }
+    checkpoint_remove(&loop->checkpoint);
+    return true;
+}
+
+bool run_loop(const RunPlan *plan, TpcError *error) {
+    const RunOptions *options = plan->options;
+    Loop loop = {
+        .plan = plan, .options = options, .warmup = options->warmup == UNSET ? options->runs > 1 : options->warmup};
+    loop.overlap = choose_overlap(&loop);
+    const bool ok =
+        begin_record(&loop, error) && list_events(&loop, error) && (plan->shard ? run_shard : run_alone)(&loop, error);
+    outputs_destroy(&loop.outputs);
+    json_decref(loop.record);
+    free(loop.events);
+    return ok;
+}

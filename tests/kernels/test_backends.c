@@ -1,0 +1,57 @@
+/* The whole chain on every backend that the machine has, and on the mock GPU. */
+#include "tests/support/devices.h"
+#include "tests/support/helpers.h"
+
+#include <stdlib.h>
+
+#include "chain.h"
+#include "hash.h"
+#include "io/dataset.h"
+
+static DataSet data;
+static Event event;
+static uint64_t expected;
+
+static uint64_t track(Device *device, TpcResult *result) {
+    TpcError error;
+    TpcSettings *settings = tpc_settings_create();
+    *result = (TpcResult){0};
+    device_begin_run(device, settings, &event.tpc);
+    chain_track(device, &data.detector, settings, &event.tpc, TPC_WANT_CLUSTER_OWNERS | TPC_WANT_HISTORY, result);
+    ASSERT_OK(device_end_run(device, result, &error));
+    tpc_settings_destroy(settings);
+    const size_t clusters = event_clusters(&event);
+    uint64_t hash = tpc_tracks_hash(&result->tracks) + tpc_tracks_hash(&result->history.sector_tracks);
+    hash = tpc_hash_bytes(hash, result->cluster_track, clusters * sizeof *result->cluster_track);
+    return tpc_hash_bytes(hash, result->cluster_class, clusters);
+}
+
+/* A cold run, then warm ones, whose buffers start with nonsense. */
+static void assert_same_bytes(const Backend *backend) {
+    Device *device = open_device(backend, (TpcTrackerOptions){0});
+    for (int run = 0; run < 3; run++) {
+        TpcResult result;
+        const int allocations = mock_memory()->allocations;
+        ck_assert_uint_eq(track(device, &result), expected);
+        if (run == 2) ck_assert_int_eq(mock_memory()->allocations, allocations);
+        ck_assert_uint_le(result.reserved_bytes, result.peak_bytes + result.peak_bytes / 4);
+    }
+    device_destroy(device);
+}
+
+START_TEST(every_backend_gives_the_same_bytes) {
+    TpcError error;
+    TpcResult result;
+    shell_ok("tpctrack generate data --preset pp --collisions 3");
+    ASSERT_OK(dataset_open(&data, "data", &error) && dataset_read(&data, 0, 0, NULL, &event, &error));
+    Device *device = open_device(tpc_cpu_backend(), (TpcTrackerOptions){0});
+    expected = track(device, &result);
+    device_destroy(device);
+    setenv("TPCTRACK_DEBUG", "garbage", 1);
+    for_each_backend(assert_same_bytes);
+    event_free(&event);
+    dataset_close(&data);
+}
+END_TEST
+
+SUITE(backends, every_backend_gives_the_same_bytes)

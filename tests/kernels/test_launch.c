@@ -1,0 +1,99 @@
+/* The launchers of every backend, with probes for kernels. A GPU gets the probes by run-time compilation. */
+#include "tests/support/devices.h"
+#include "tests/support/helpers.h"
+
+#include <stdlib.h>
+
+#include "tests/support/probe_kernels.h"
+
+#define CPU_KERNELS probe_table
+#include "backend/cpu_kernels.h"
+
+#define KIND_NAME(name, kind) #kind,
+static const char *const KINDS[] = {TPC_KERNELS(KIND_NAME)};
+
+static void *open_with_probes(const TpcTrackerOptions *options, TpcError *error) {
+    Cpu *cpu = tpc_cpu_backend()->open(options, error);
+    cpu->kernels = probe_table;
+    return cpu;
+}
+
+static Device *open_probing(const Backend *backend, Backend *changed) {
+    TpcTrackerOptions options = {0};
+    *changed = *backend;
+    if (backend->open == tpc_cpu_backend()->open) {
+        changed->open = open_with_probes;
+    } else {
+        shell_ok("cp -r '%s/kernels' . && cp '%s/tests/support/probe_kernels.h' kernels/kernels.h", SOURCE_FOLDER,
+                 SOURCE_FOLDER);
+        options.rtc = (TpcRtcOptions){.enabled = true, .source = "kernels", .cache = "cache"};
+    }
+    return open_device(changed, options);
+}
+
+/* Empty planes, planes of every width around those of a batch, and one that is far fuller than the rest. */
+static TpcEvent *uneven_event(void) {
+    TpcEvent *event = calloc(1, sizeof *event);
+    for (int plane = 0; plane < TPC_PLANES; plane++) {
+        const bool edge = plane == 0 || plane == TPC_PLANES - 1;
+        const int width = plane == 3000 ? 20001 : edge ? 5 : plane % 13 || plane / TPC_ROWS == 7 ? 0 : plane % 131;
+        event->plane_start[plane + 1] = event->plane_start[plane] + (uint32_t)width;
+    }
+    event->clusters = calloc(event->plane_start[TPC_PLANES], sizeof(TpcCluster));
+    return event;
+}
+
+static void check_tallies(const int32_t *tallies, const TpcEvent *event, KernelId kernel, int32_t count) {
+    const bool by_plane = strstr(KINDS[kernel], "PLANE");
+    for (int32_t plane = 0, item = 0; plane < TPC_PLANES; plane++)
+        for (; item < (int32_t)event->plane_start[plane + 1]; item++) {
+            const int32_t expected = item < count ? 1 + (by_plane ? PER_PLANE * plane : 0) : 0;
+            if (tallies[item] != expected)
+                ck_abort_msg("%s of %d: item %d has %d, not %d", KINDS[kernel], count, item, tallies[item], expected);
+        }
+}
+
+static void probe(Device *device, const TpcEvent *event, KernelId kernel, int32_t count, bool in_parts) {
+    const size_t words = TALLIES + event->plane_start[TPC_PLANES];
+    begin_run(device, event);
+    int32_t *buffer = device_take(device, "tallies", words, sizeof *buffer);
+    device_fill(device, buffer, 0, words * sizeof *buffer);
+    device_upload(device, buffer, event->plane_start, sizeof event->plane_start);
+    const Work work = {.plane_start = (const void *)buffer};
+    if (in_parts) device_import_clusters(device, event);
+    while (device_next_planes(device)) device_launch(device, kernel, &work, count);
+    if (!in_parts) device_launch(device, kernel, &work, count);
+    const int32_t *host = device_export(device, buffer, words, sizeof *buffer);
+    end_run(device);
+    check_tallies(host + TALLIES, event, kernel, count);
+}
+
+static bool is_first_of_kind(int kernel) {
+    for (int earlier = 0; earlier < kernel; earlier++)
+        if (strcmp(KINDS[earlier], KINDS[kernel]) == 0) return false;
+    return true;
+}
+
+static void probe_every_kind(const Backend *backend) {
+    Backend changed;
+    Device *device = open_probing(backend, &changed);
+    TpcEvent *event = uneven_event();
+    const int32_t all = (int32_t)event->plane_start[TPC_PLANES];
+    for (int kernel = 0; kernel < KERNEL_COUNT; kernel++) {
+        if (!is_first_of_kind(kernel)) continue;
+        probe(device, event, kernel, all, false);
+        if (strstr(KINDS[kernel], "PLANE"))
+            probe(device, event, kernel, all, true);
+        else
+            for (int32_t count = 0; count < 300; count += count < 2 ? 1 : 31)
+                probe(device, event, kernel, count, false);
+    }
+    device_destroy(device);
+    free((void *)event->clusters);
+    free(event);
+}
+
+START_TEST(every_item_is_run_once_in_its_plane) { for_each_backend(probe_every_kind); }
+END_TEST
+
+SUITE(launch, every_item_is_run_once_in_its_plane)

@@ -1,0 +1,136 @@
+/* Options, help, and the spellings of O2's benchmark. */
+#include <stdlib.h>
+
+#include "standalone/command_line/o2_flags.h"
+#include "standalone/command_line/options.h"
+#include "standalone/commands/run.h"
+#include "tests/support/helpers.h"
+
+/* Splits `line` at spaces, in place. */
+static Words split(char *line, const char **items) {
+    Words words = {items, 0};
+    for (char *word = strtok(line, " "); word; word = strtok(NULL, " ")) items[words.count++] = word;
+    return words;
+}
+
+START_TEST(options_reach_their_fields) {
+    TpcError error;
+    Arguments arguments;
+    char line[] =
+        "run --backend=CUDA --preload 0 --tracks -o x --runs 3 --memory-limit 1.5Gi --set a=1 --set=b=2 --bz -2 -- -d";
+    ASSERT_OK(arguments_parse(split(line, (const char *[32]){0}), &arguments, &error));
+    const RunOptions *options = arguments.options;
+    ck_assert(options->setup.backend == TPC_BACKEND_CUDA && options->runs == 3 && options->first == UNSET);
+    ck_assert(!options->preload && options->outputs.on[OUTPUT_tracks] && options->setup.memory_limit == 3ULL << 29);
+    ck_assert_str_eq(options->folder, "x");
+    ck_assert_str_eq(options->setup.bz, "-2");
+    ck_assert_str_eq(options->setup.assignments.items[1], "b=2");
+    ck_assert_str_eq(arguments.operands.items[0], "-d");
+    arguments_free(&arguments);
+}
+
+START_TEST(bad_usage_exits_with_2_and_suggests_the_nearest) {
+    const char *cases[][2] = {
+        {"", "a command is missing"},
+        {"rnu x", "did you mean 'run'?"},
+        {".", "did you mean 'tpctrack run .'?"},
+        {"run", "an argument is missing"},
+        {"run a b", "'b' is one argument too many"},
+        {"run nowhere", "cannot open the data set nowhere"},
+        {"run . --treads 2", "did you mean --threads?"},
+        {"run . -runs 2", "did you mean --runs?"},
+        {"run . --memory 2", "did you mean --memory-limit?"},
+        {"run . --rebuild=0", "did you mean --set rebuild=VALUE?"},
+        {"explain . --min-hits 20", "did you mean --set min_hits=VALUE?"},
+        {"info . --rebuild=0", "'tpctrack info --help' lists"},
+        {"run . --event 3", "did you mean --first N --count 1?"},
+        {"explain . --first 3", "did you mean --event?"},
+        {"run . -t 4", "did you mean --threads?"},
+        {"version", "did you mean '--version'?"},
+        {"--verison", "did you mean --version?"},
+        {"run . --zzzzzzzz", "'tpctrack run --help' lists"},
+        {"run . -o --qa", "-o needs a value"},
+        {"run . --runs 0", "--runs takes a whole number from 1 to"},
+        {"run . --runs 1.5", "not '1.5'"},
+        {"run . --runs nan", "not 'nan'"},
+        {"run . --backend opencl", "takes auto|cpu|cuda|hip"},
+        {"run . --memory-limit 6X", "a size such as"},
+        {"run . --tracks=yes", "takes 0 or 1"},
+        {"run . --set rebiuld=0", "did you mean 'rebuild'?"},
+        {"run . --set rebuild", "expected NAME=VALUE"},
+        {"run . --shard 2/2", "with I from 0 to N - 1"},
+        {"merge a", "say where the joined files go"},
+        {"-e x --gpuTyp CUDA", "did you mean --gpuType?"},
+        {"-e x --RECTPCnWays 3", "--RECTPCnWays is not supported: settings are changed with"},
+        {"-e x --runTransformation", "--runTransformation is not supported and has no equivalent"},
+        {"-e x --tracks", "tpctrack run DATASET --tracks"},
+        {"-e x -s 3 -n 2", "-n is the end index"},
+        {"-e x -r many", "-r takes a whole number"},
+        {"-c", "name a data set"}};
+    for (int i = 0; i < COUNT_OF(cases); i++) shell_fails(path_format("tpctrack %s", cases[i][0]).text, 2, cases[i][1]);
+}
+
+START_TEST(o2_command_lines_mean_the_same) {
+    const char *cases[][2] = {
+        {"-e pp", "--runs=1 --warmup=0 -- events/pp"},
+        {"--events pp --absoluteEventsDir -c -t 4 -s 2 -n 5 -r 5",
+         "--backend=cpu --threads=4 --first=2 --count=3 --runs=4 --warmup=1 -- pp"},
+        {"-e /d -g --gpuType HIP --gpuDevice 1 --omp -1 -n -1 --runs 5 --runsInit 3",
+         "--backend=HIP --device=1 --runs=2 --warmup=3 -- /d"},
+        {"-e /d -g 0 --debug 6 -q --display 0",
+         "--backend=cpu --runs=1 --warmup=0 --qa=1 --display=0 --list-buffers --dump-stages -- /d"},
+        {"-e /d --rundEdx 0 --RECTPCrebuildTrackInFit 1 --constBz --solenoidBzNominalGPU -2 --memSize 1000",
+         "--runs=1 --warmup=0 --bz=-2 --memory-limit=1000 --set=dedx=0 --set=rebuild=1 --field=uniform -- /d"},
+        {"-e /d --RTCenable --RTCcacheOutput --RTCdeterministic 1 --PROCdoublePipeline",
+         "--runs=1 --warmup=0 --rtc=1 --pipeline=on -- /d"},
+        {"-e /d --RTCenable --RTCdeterministic 0", "--runs=1 --warmup=0 --rtc=1 --fast-math -- /d"},
+        {"-e /d --memoryStat --printSettings --preloadEvents --continueOnError --sync --inputMemory 5",
+         "--runs=1 --warmup=0 --list-buffers=1 --print-settings=1 --preload=1 --continue-on-error=1 -- /d"}};
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        TpcError error;
+        Translation translation;
+        Path line = path_format("%s", cases[i][0]), joined = {""};
+        ASSERT_OK(peer_translate(split(line.text, (const char *[32]){0}), &translation, &error));
+        for (int k = 1; k < translation.words.count; k++)
+            joined = path_format("%s %s", joined.text, translation.words.items[k]);
+        ck_assert_str_eq(joined.text + 1, cases[i][1]);
+        Arguments arguments;
+        ASSERT_OK(arguments_parse(translation.words, &arguments, &error));
+        arguments_free(&arguments);
+        translation_free(&translation);
+    }
+}
+
+START_TEST(an_o2_command_line_runs) {
+    const Outcome run = shell_ok("tpctrack generate events/pp --collisions 1 --dndeta 3 --events 3 && tpctrack -e pp "
+                                 "-c -s 1 -n 2 -r 3 --setO2Settings --debug 2");
+    ASSERT_CONTAINS(run.out, "Events: 1; timed runs of each: 2; warm-up runs: 1");
+    ASSERT_CONTAINS(run.err, "--setO2Settings is not needed");
+    ASSERT_CONTAINS(run.err, "MB, in use");
+}
+
+START_TEST(help_manual_and_completion_cover_every_option) {
+    shell_ok("tpctrack --manual | tr -d '\\\\' >manual && tpctrack --bash-completion >completion");
+    char *manual = read_file("manual", NULL);
+    for (const Command *const *command = commands; *command; command++) {
+        const Outcome help = shell_ok("tpctrack %s --help", (*command)->name);
+        const Outcome offered = shell_ok(
+            "bash -c '. ./completion; COMP_WORDS=(tpctrack %s --); COMP_CWORD=2; _tpctrack; echo ${COMPREPLY[*]}'",
+            (*command)->name);
+        EACH_OPTION (*command, group, option) {
+            const Path name = path_format("--%.*s", option_name_length(option), option->name);
+            ASSERT_CONTAINS(help.out, name.text);
+            ASSERT_CONTAINS(manual, name.text);
+            ASSERT_CONTAINS(offered.out, name.text);
+        }
+    }
+    free(manual);
+    ck_assert_str_eq(shell_ok("bash -c '. ./completion; COMP_WORDS=(tpctrack run --backend c); COMP_CWORD=3; "
+                              "_tpctrack; echo ${COMPREPLY[*]}'")
+                         .out,
+                     "cpu cuda\n");
+    ASSERT_CONTAINS(shell_ok("tpctrack --version").out, "cpu   device 0: ");
+}
+
+SUITE(command_line, options_reach_their_fields, bad_usage_exits_with_2_and_suggests_the_nearest,
+      o2_command_lines_mean_the_same, an_o2_command_line_runs, help_manual_and_completion_cover_every_option)

@@ -1,0 +1,246 @@
+#include "tests/support/parsers.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "backend/rtc/parts.h"
+#include "io/input.h"
+#include "io/npz/track_file.h"
+#include "io/npz/zip.h"
+#include "io/o2/calibration.h"
+#include "io/text/config.h"
+#include "io/text/text.h"
+#include "qa/compare/compare.h"
+#include "standalone/command_line/o2_flags.h"
+#include "standalone/command_line/options.h"
+#include "standalone/run_loop/shard.h"
+
+#define REQUIRE(condition) ((condition) ? (void)0 : (fprintf(stderr, "broken: %s\n", #condition), abort()))
+
+/* ---- the parsers ---- */
+
+static void check_event(const Event *event) {
+    const uint32_t count = event_clusters(event);
+    const Truth *truth = &event->truth;
+    for (int plane = 0; plane < TPC_PLANES; plane++)
+        REQUIRE(event->tpc.plane_start[plane] <= event->tpc.plane_start[plane + 1]);
+    for (uint32_t i = 0; i < count; i++) {
+        REQUIRE(cluster_pad(&event->tpc.clusters[i]) < 1024);
+        REQUIRE(!event->file_index || event->file_index[i] < count + event->dropped);
+        if (!truth->label_start) continue;
+        REQUIRE(truth->label_start[i] <= truth->label_start[i + 1]);
+        for (uint32_t k = truth->label_start[i]; k < truth->label_start[i + 1]; k++)
+            REQUIRE(truth->labels[k] < truth->particle_count || truth->labels[k] == TPC_NONE);
+    }
+}
+
+static bool read_data(const char *path, TpcError *error) {
+    DataSet data;
+    Event event;
+    if (!dataset_open(&data, path, error)) return false;
+    const bool ok = dataset_read(&data, 0, READ_TRUTH | READ_TRD, NULL, &event, error);
+    if (ok) check_event(&event);
+    event_free(&event);
+    dataset_close(&data);
+    return ok;
+}
+
+static bool read_folder(TpcError *error) { return read_data(".", error); }
+
+static bool read_table(TpcError *error) { return read_data("clusters.csv", error); }
+
+static bool read_calibration(TpcError *error) {
+    TpcDetector detector = tpc_detector_nominal();
+    CalibrationReport report;
+    const bool ok = calibration_read(".", &detector, &report, error);
+    for (int plane = 0; ok && plane < TPC_PLANES; plane += 7) {
+        float position[3];
+        tpc_cluster_position(&detector, plane, &(TpcCluster){.time_flags = 5 * (uint32_t)plane, .pad = (uint16_t)plane},
+                             0, position);
+        REQUIRE(isfinite(position[0]) && isfinite(position[1]) && isfinite(position[2]));
+    }
+    if (ok && detector.material)
+        REQUIRE(isfinite(
+            tpc_material_between(detector.material, (float[]){1, 300, 5}, (float[]){0, -15, -9}).radiation_lengths));
+    calibration_free(&detector);
+    return ok;
+}
+
+static bool read_config(TpcError *error) {
+    TpcSettings *settings = tpc_settings_create();
+    const bool ok = config_read("settings.cfg", settings, error);
+    config_print(stdout, settings);
+    tpc_settings_destroy(settings);
+    return ok;
+}
+
+static bool parse_words(Words words, TpcError *error) {
+    Arguments arguments;
+    const bool ok = arguments_parse(words, &arguments, error);
+    arguments_free(&arguments);
+    return ok;
+}
+
+/* Only parses: no command is run. */
+static bool read_command_line(TpcError *error) {
+    char *text = text_read("words", error);
+    if (!text) return false;
+    Words words = {0};
+    for (char *word = strtok(text, " "); word; word = strtok(NULL, " ")) {
+        Shard shard;
+        REQUIRE(!shard_parse(word, &shard, error) || shard.index < shard.count);
+        REQUIRE(words_add(&words, word, error));
+    }
+    Translation translation = {0};
+    const bool ok = !words.count || (*words.items[0] == '-' ? peer_translate(words, &translation, error) &&
+                                                                  parse_words(translation.words, error)
+                                                            : parse_words(words, error));
+    translation_free(&translation);
+    free(words.items);
+    free(text);
+    return ok;
+}
+
+static bool read_tracks(TpcError *error) {
+    const Event event = {.tpc.plane_start[TPC_PLANES] = 100000};
+    TpcTracks tracks;
+    if (!track_file_read("tracks.0.npz", &event, &tracks, error)) return false;
+    for (uint64_t i = 0; i < tracks.count; i++)
+        for (uint64_t hit = tracks.hit_offset[i]; hit < tracks.hit_offset[i + 1]; hit++)
+            REQUIRE(tracks.hit_cluster[hit] < event_clusters(&event));
+    track_file_free(&tracks);
+    return true;
+}
+
+/* For a command that reads the output folders `good` and `tried`. */
+static bool run_line(const char **items, int count, TpcError *error) {
+    Arguments arguments;
+    REQUIRE(arguments_parse((Words){items, count}, &arguments, error));
+    const int status = arguments.command->run(arguments.options, arguments.operands, error);
+    arguments_free(&arguments);
+    return status < TPC_BAD_INPUT;
+}
+
+static bool merge_run(TpcError *error) {
+    return run_line((const char *[]){"merge", "-o", "joined", "tried"}, 4, error);
+}
+
+static bool compare_runs(TpcError *error) {
+    return run_line((const char *[]){"compare", "-o", "shown", "good", "tried"}, 5, error);
+}
+
+/* Without the page, which takes many times as long. */
+static bool judge_runs(TpcError *error) {
+    Comparison comparison;
+    const bool ok = compare_folders(&comparison, "good", "tried", 5, 0, error);
+    if (ok) comparison_print(&comparison, &(Document){.file = stdout, .style = DOCUMENT_MARKDOWN}, 10);
+    comparison_free(&comparison);
+    return ok;
+}
+
+static bool diff_runs(TpcError *error) { return run_line((const char *[]){"diff", "good", "tried"}, 3, error); }
+
+static bool use_record(TpcError *error) { return merge_run(error) && diff_runs(error) && compare_runs(error); }
+
+static bool read_cache(TpcError *error) {
+    RtcImage image = {0};
+    if (!rtc_cache_load(".", 1, &image)) return tpc_fail(error, TPC_BAD_INPUT, "the entry would be rebuilt");
+    free(image.bytes);
+    return true;
+}
+
+const Parser PARSERS[] = {{"event", "event.0.dump", read_folder},
+                          {"gzip", "event.0.dump.gz", read_folder},
+                          {"toy_event", "event.0.dump", read_folder},
+                          {"trd_event", "event.0.dump", read_folder},
+                          {"mc", "mc.0.dump", read_folder},
+                          {"settings", "settings.dump", read_folder},
+                          {"trd_labels", "trdlabels.0.dump", read_folder},
+                          {"csv", "clusters.csv", read_table},
+                          {"config", "settings.cfg", read_config},
+                          {"options", "words", read_command_line},
+                          {"o2_options", "words", read_command_line},
+                          {"transform_2024", "tpctransform.dump", read_calibration},
+                          {"transform_2026", "tpctransform.dump", read_calibration},
+                          {"transform_helper", "tpctransformhelper.dump", read_calibration},
+                          {"material", "matlut.dump", read_calibration},
+                          {"trd_model", "trdrecoparam.dump", read_calibration},
+                          {"tracks", "tracks.0.npz", read_tracks},
+                          {"record", "tried/run.json", use_record},
+                          {"qa_figures", "tried/qa.json", judge_runs},
+                          {"qa_particles", "tried/particles.0.npz", judge_runs},
+                          {"qa_sums", "tried/qa-sums.npz", merge_run},
+                          {"stages", "tried/stages.0.npz", diff_runs},
+                          {"rtc_cache", "0000000000000001.kernels", read_cache},
+                          {0}};
+
+/* ---- making the file ---- */
+
+/* Heads and tails hold most of a file's structure, so places are spread evenly in their logarithm, from either end.
+ * Returns the new size. */
+static size_t apply_changes(uint8_t *bytes, size_t size, Sample changes) {
+    enum { FROM_END = 1, ALIGNED = 2, WIDTH_SHIFT = 2, DIGIT = 16, CUT = 0xff };
+    for (const uint8_t *change = changes.bytes; size && change + CHANGE_SIZE <= changes.bytes + changes.size;
+         change += CHANGE_SIZE) {
+        uint32_t code;
+        memcpy(&code, change + 1, sizeof code);
+        size_t place = ((code >> 5) >> (code & 31) % 24) % size;
+        if (*change & FROM_END) place = size - 1 - place;
+        if (*change & ALIGNED) place &= ~(size_t)3;
+        const size_t width = 1 + (*change >> WIDTH_SHIFT & 3);
+        if (*change == CUT)
+            size = place;
+        else if (*change & DIGIT) /* keeps a text well-formed */
+            bytes[place] =
+                bytes[place] >= '0' && bytes[place] <= '9' ? (uint8_t) "0123456789e-"[change[5] % 12] : bytes[place];
+        else
+            memcpy(bytes + place, change + 5, width < size - place ? width : size - place);
+    }
+    return size;
+}
+
+static void write_changed(FILE *file, Sample seed, Sample changes) {
+    uint8_t *bytes = malloc(seed.size + 1);
+    REQUIRE(bytes);
+    memcpy(bytes, seed.bytes, seed.size);
+    fwrite(bytes, 1, apply_changes(bytes, seed.size, changes), file);
+    free(bytes);
+}
+
+static bool write_changed_member(FILE *file, Sample seed, Sample changes) {
+    ZipReader zip;
+    if (!changes.size || seed.size < 2 || memcmp(seed.bytes, "PK", 2) != 0) return false;
+    REQUIRE(zip_open(&zip, "the seed", seed.bytes, seed.size, NULL));
+    ZipMember *members = calloc(zip.count, sizeof *members);
+    REQUIRE(members);
+    for (uint64_t i = 0; i < zip.count; i++) {
+        uint8_t *bytes = zip_next(&zip, members[i].name, &members[i].body_size, NULL);
+        REQUIRE(bytes);
+        if (i == *changes.bytes % zip.count)
+            members[i].body_size =
+                apply_changes(bytes, members[i].body_size, (Sample){changes.bytes + 1, changes.size - 1});
+        members[i].body = bytes;
+    }
+    zip_write(file, members, (int)zip.count);
+    for (uint64_t i = 0; i < zip.count; i++) free((void *)members[i].body);
+    free(members);
+    return true;
+}
+
+bool parser_try(const Parser *parser, Sample seed, Sample input) {
+    const int kind = input.size ? *input.bytes % INPUT_KINDS : INPUT_CHANGES;
+    const Sample rest = input.size ? (Sample){input.bytes + 1, input.size - 1} : input;
+    remove(parser->file); /* it may share its data with a good file */
+    FILE *file = fopen(parser->file, "wb");
+    REQUIRE(file);
+    if (kind == INPUT_WHOLE)
+        fwrite(rest.bytes, 1, rest.size, file);
+    else if (kind == INPUT_CHANGES || !write_changed_member(file, seed, rest))
+        write_changed(file, seed, rest);
+    REQUIRE(fclose(file) == 0);
+    TpcError error = {0};
+    const bool accepted = parser->read(&error);
+    REQUIRE(accepted || (error.status == TPC_BAD_INPUT && *error.message));
+    return accepted;
+}
