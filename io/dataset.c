@@ -61,7 +61,7 @@ static bool read_settings(DataSet *data, const char *path, TpcError *error) {
 }
 
 static bool read_companions(DataSet *data, TpcError *error) {
-    Path path;
+    String path;
     if (input_find(data->folder.text, "settings.dump", &path)) {
         if (!read_settings(data, path.text, error)) return false;
     } else if (data->kind == DATASET_FOLDER) {
@@ -75,7 +75,7 @@ static bool read_companions(DataSet *data, TpcError *error) {
     return true;
 }
 
-static bool find_numbered(const DataSet *data, const char *stem, int index, Path *found) {
+static bool find_numbered(const DataSet *data, const char *stem, int index, String *found) {
     char name[32];
     snprintf(name, sizeof name, "%s.%d.dump", stem, index);
     return input_find(data->folder.text, name, found);
@@ -83,7 +83,7 @@ static bool find_numbered(const DataSet *data, const char *stem, int index, Path
 
 static bool count_events(DataSet *data, TpcError *error) {
     enum { LOOK_AHEAD = 10 };
-    Path path;
+    String path;
     while (find_numbered(data, "event", data->event_count, &path)) data->event_count++;
     if (!data->event_count)
         return tpc_fail(error, TPC_BAD_INPUT, "%s has no events: there is no event.0.dump or event.0.dump.gz",
@@ -116,7 +116,7 @@ static bool inspect_table(DataSet *data, TpcError *error) {
 }
 
 bool dataset_open(DataSet *data, const char *path, TpcError *error) {
-    *data = (DataSet){.path = path_format("%s", path), .detector = tpc_detector_nominal()};
+    *data = (DataSet){.path = string_format("%s", path), .detector = tpc_detector_nominal()};
     if (!path_exists(path)) return fail_on_file(error, "open the data set", path);
     bool ok = true;
     if (path_is_folder(path)) {
@@ -136,8 +136,8 @@ bool dataset_open(DataSet *data, const char *path, TpcError *error) {
 
 void dataset_close(DataSet *data) { calibration_free(&data->detector); }
 
-Path dataset_event_path(const DataSet *data, int index) {
-    Path path = data->path;
+String dataset_event_path(const DataSet *data, int index) {
+    String path = data->path;
     if (data->kind == DATASET_FOLDER) find_numbered(data, "event", index, &path);
     return path;
 }
@@ -151,7 +151,7 @@ uint64_t dataset_identity(const DataSet *data) {
 }
 
 /* Only mc.0.dump is usually written, for the whole simulation. */
-bool dataset_truth_path(const DataSet *data, int index, Path *path) {
+bool dataset_truth_path(const DataSet *data, int index, String *path) {
     return data->kind != DATASET_CSV && (find_numbered(data, "mc", index, path) || find_numbered(data, "mc", 0, path));
 }
 
@@ -163,7 +163,7 @@ bool dataset_check_event(const DataSet *data, int index, TpcError *error) {
 }
 
 static bool read_dump(const DataSet *data, unsigned parts, Event *event, TpcError *error) {
-    Path path = dataset_event_path(data, event->index), mc;
+    String path = dataset_event_path(data, event->index), mc;
     const bool has_mc = dataset_truth_path(data, event->index, &mc);
     if (!event_file_read(path.text, has_mc ? mc.text : NULL, &data->detector, parts, event, error)) return false;
     if (data->time_cut > 0 && !event_cut_time(event, data->time_cut, error)) return false;

@@ -13,7 +13,7 @@ enum { DATASET_NOTES = 8 };
 
 typedef struct {
     DataSetKind kind;
-    Path path, folder;
+    String path, folder;
     int first_event, event_count; /* the events are numbered from first_event, which is 0 but for a single file */
     TpcDetector detector;
     CalibrationReport calibration;
@@ -31,11 +31,11 @@ void dataset_note(DataSet *data, const char *format, ...) __attribute__((format(
 
 /* Fails if there is no event of this number. */
 bool dataset_check_event(const DataSet *data, int index, TpcError *error);
-Path dataset_event_path(const DataSet *data, int index);
+String dataset_event_path(const DataSet *data, int index);
 /* Tells data sets apart, wherever they lie, by the number of events and the start of the first. */
 uint64_t dataset_identity(const DataSet *data);
 /* The mc.N.dump that serves this event, if there is one. */
-bool dataset_truth_path(const DataSet *data, int index, Path *path);
+bool dataset_truth_path(const DataSet *data, int index, String *path);
 
 /* `parts` is a set of READ_ bits; a part that the data set lacks stays zero. `allocator` may be NULL.
  * After a failure there is nothing to free. */

@@ -21,10 +21,10 @@ void *allocate_array(uint64_t count, size_t element_size, const char *what, TpcE
     return memory;
 }
 
-bool input_find(const char *folder, const char *name, Path *found) {
+bool input_find(const char *folder, const char *name, String *found) {
     *found = path_join(folder, name);
     if (path_exists(found->text)) return true;
-    Path packed = path_format("%s.gz", found->text);
+    String packed = string_format("%s.gz", found->text);
     if (!path_exists(packed.text)) return false;
     *found = packed;
     return true;
@@ -57,7 +57,7 @@ static bool inspect(Input *input, TpcError *error) {
 
 bool input_open(Input *input, const char *path, TpcError *error) {
     /* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
-    *input = (Input){.path = path_format("%s", path), .descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+    *input = (Input){.path = string_format("%s", path), .descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
     if (input->descriptor < 0) return fail_on_file(error, "read", path);
     if (inspect(input, error)) return true;
     input_close(input);

@@ -9,7 +9,7 @@
 #include "tpctrack.h"
 
 typedef struct {
-    Path path;
+    String path;
     int descriptor;
     gzFile packed;   /* NULL for a plain file */
     uint64_t offset; /* of the next byte */
@@ -17,7 +17,7 @@ typedef struct {
 } Input;
 
 /* Looks for folder/name, then for folder/name.gz. */
-bool input_find(const char *folder, const char *name, Path *found);
+bool input_find(const char *folder, const char *name, String *found);
 
 bool input_open(Input *input, const char *path, TpcError *error);
 void input_close(Input *input);

@@ -16,9 +16,9 @@ bool fail_on_file(TpcError *error, const char *action, const char *path) {
 }
 
 bool output_open(Output *output, const char *path, TpcError *error) {
-    Path folder = path_parent(path);
-    *output = (Output){.path = path_format("%s", path),
-                       .draft = path_format("%s/.%.200s.%d.draft", folder.text, path_name(path), (int)getpid())};
+    String folder = path_parent(path);
+    *output = (Output){.path = string_format("%s", path),
+                       .draft = string_format("%s/.%.200s.%d.draft", folder.text, path_name(path), (int)getpid())};
     struct stat earlier;
     if (stat(path, &earlier) == 0 && !S_ISREG(earlier.st_mode))
         return tpc_fail(error, TPC_BAD_INPUT, "cannot write %s: it exists and is not a plain file", path);
@@ -36,7 +36,7 @@ bool output_open(Output *output, const char *path, TpcError *error) {
 
 static bool name_draft(const Output *output) {
     unlink(output->draft.text);
-    Path self = path_format("/proc/self/fd/%d", fileno(output->file));
+    String self = string_format("/proc/self/fd/%d", fileno(output->file));
     return linkat(AT_FDCWD, self.text, AT_FDCWD, output->draft.text, AT_SYMLINK_FOLLOW) == 0;
 }
 
@@ -84,7 +84,7 @@ bool output_json(const char *path, const json_t *json, TpcError *error) {
 }
 
 bool make_folder(const char *path, TpcError *error) {
-    Path partial = path_format("%s", path);
+    String partial = string_format("%s", path);
     for (char *slash = partial.text; *slash && (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
         mkdir(partial.text, 0777); /* if this fails, so does the last one */

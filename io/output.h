@@ -15,7 +15,7 @@
 
 typedef struct {
     FILE *file; /* seekable */
-    Path path, draft;
+    String path, draft;
     bool nameless; /* the draft has no name yet, so it vanishes even if the process is killed */
 } Output;
 

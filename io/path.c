@@ -1,36 +1,25 @@
 #include "io/path.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
 
-Path path_format(const char *format, ...) {
-    Path path;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(path.text, sizeof path.text, format, arguments);
-    va_end(arguments);
-    return path;
+String path_join(const char *folder, const char *name) {
+    return string_format("%s%s%s", folder, path_has_suffix(folder, "/") ? "" : "/", name);
 }
 
-Path path_join(const char *folder, const char *name) {
-    return path_format("%s%s%s", folder, path_has_suffix(folder, "/") ? "" : "/", name);
-}
-
-Path path_parent(const char *path) {
+String path_parent(const char *path) {
     const char *slash = strrchr(path, '/');
-    if (!slash) return path_format(".");
-    return path_format("%.*s", slash == path ? 1 : (int)(slash - path), path);
+    if (!slash) return string_format(".");
+    return string_format("%.*s", slash == path ? 1 : (int)(slash - path), path);
 }
 
-Path path_brief(const char *path) {
+String path_brief(const char *path) {
     enum { HEAD = 40, TAIL = 150 };
     const size_t length = strlen(path);
-    if (length <= HEAD + TAIL) return path_format("%s", path);
-    return path_format("%.*s...%s", HEAD, path, path + length - TAIL);
+    if (length <= HEAD + TAIL) return string_format("%s", path);
+    return string_format("%.*s...%s", HEAD, path, path + length - TAIL);
 }
 
 const char *path_name(const char *path) {

@@ -1,19 +1,15 @@
-/* File names as values. A name that is too long becomes one that the system refuses, never a shorter, wrong one. */
+/* File names. */
 #ifndef IO_PATH_H
 #define IO_PATH_H
 
-#include <limits.h>
 #include <stdbool.h>
 
-typedef struct {
-    char text[PATH_MAX + 1];
-} Path;
+#include "io/string_value.h"
 
-Path path_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
-Path path_join(const char *folder, const char *name);
-Path path_parent(const char *path);
+String path_join(const char *folder, const char *name);
+String path_parent(const char *path);
 /* For messages: a long name loses its middle, so that there is room for the cause after it. */
-Path path_brief(const char *path);
+String path_brief(const char *path);
 const char *path_name(const char *path); /* the part after the last slash */
 /* The N of a file named <stem>.N or <stem>.N.anything, where a NULL stem is any without a dot; otherwise -1. */
 int path_number(const char *path, const char *stem);

@@ -29,7 +29,7 @@ enum { STAGE_COUNT = sizeof STAGES / sizeof *STAGES };
 typedef struct {
     bool found;
     uint64_t object;
-    QaText field, values[2];
+    String field, values[2];
 } Difference;
 
 static const char *field_of(const NpzArray *array) {
@@ -42,16 +42,16 @@ static bool in_stage(const NpzArray *array, const char *prefix) {
     return length == strlen(prefix) && !strncmp(array->name, prefix, length) && strcmp(array->name, "format") != 0;
 }
 
-static QaText value_text(const NpzArray *array, uint64_t index) {
-    if (index >= array->rows * array->width) return qa_text("absent");
-    if (!strcmp(array->type, "f4")) return qa_text("%.9g", ((const float *)array->data)[index]);
-    if (!strcmp(array->type, "f8")) return qa_text("%.17g", ((const double *)array->data)[index]);
+static String value_text(const NpzArray *array, uint64_t index) {
+    if (index >= array->rows * array->width) return string_format("absent");
+    if (!strcmp(array->type, "f4")) return string_format("%.9g", ((const float *)array->data)[index]);
+    if (!strcmp(array->type, "f8")) return string_format("%.17g", ((const double *)array->data)[index]);
     const size_t bytes = npz_row_bytes(array) / array->width;
     const uint8_t *value = (const uint8_t *)array->data + index * bytes;
     uint64_t bits = array->type[0] == 'i' && value[bytes - 1] & 0x80 ? UINT64_MAX : 0;
     memcpy(&bits, value, bytes < sizeof bits ? bytes : sizeof bits);
-    if (array->type[0] == 'i') return qa_text("%" PRId64, (int64_t)bits);
-    return bytes == sizeof(uint32_t) && bits == TPC_NONE ? qa_text("none") : qa_text("%" PRIu64, bits);
+    if (array->type[0] == 'i') return string_format("%" PRId64, (int64_t)bits);
+    return bytes == sizeof(uint32_t) && bits == TPC_NONE ? string_format("none") : string_format("%" PRIu64, bits);
 }
 
 /* The index of the first value that differs, or that only one of them has; UINT64_MAX if there is none. */
@@ -64,41 +64,45 @@ static uint64_t first_unequal(const NpzArray *a, const NpzArray *b) {
     return at < values * bytes || a->rows != b->rows ? at / bytes : UINT64_MAX;
 }
 
-static QaText field_text(const NpzArray *array, uint64_t column) {
+static String field_text(const NpzArray *array, uint64_t column) {
     static const char *const parameters[] = {"y", "z", "snp", "tgl", "q/pT"};
-    if (array->width == 5) return qa_text("%s[%s]", field_of(array), parameters[column]);
-    return array->width == 1 ? qa_text("%s", field_of(array)) : qa_text("%s[%" PRIu64 "]", field_of(array), column);
+    if (array->width == 5) return string_format("%s[%s]", field_of(array), parameters[column]);
+    return array->width == 1 ? string_format("%s", field_of(array))
+                             : string_format("%s[%" PRIu64 "]", field_of(array), column);
 }
 
-static QaText hit_count_text(const NpzArray *offsets, uint64_t track) {
+static String hit_count_text(const NpzArray *offsets, uint64_t track) {
     const uint64_t *offset = offsets->data;
-    return track + 1 < offsets->rows ? qa_text("%" PRIu64, offset[track + 1] - offset[track]) : qa_text("absent");
+    return track + 1 < offsets->rows ? string_format("%" PRIu64, offset[track + 1] - offset[track])
+                                     : string_format("absent");
 }
 
 /* `offsets` are the hit offsets of a's stage, or NULL. */
 static Difference compare_arrays(const NpzArray *a, const NpzArray *b, const NpzArray *offsets) {
     if (!b || strcmp(a->type, b->type) != 0 || a->width != b->width)
-        return (Difference){
-            true, 0, qa_text("%s", field_of(a)), {qa_text("present"), qa_text(b ? "of another type" : "absent")}};
+        return (Difference){true,
+                            0,
+                            string_format("%s", field_of(a)),
+                            {string_format("present"), string_format(b ? "of another type" : "absent")}};
     const uint64_t index = first_unequal(a, b);
     if (index == UINT64_MAX) return (Difference){0};
     const uint64_t row = index / a->width;
     if (a == offsets && row > 0)
         return (Difference){
-            true, row - 1, qa_text("number of hits"), {hit_count_text(a, row - 1), hit_count_text(b, row - 1)}};
+            true, row - 1, string_format("number of hits"), {hit_count_text(a, row - 1), hit_count_text(b, row - 1)}};
     Difference difference = {true, row, field_text(a, index % a->width), {value_text(a, index), value_text(b, index)}};
     if (!offsets || a == offsets || strncmp(field_of(a), "hit_", strlen("hit_")) != 0) return difference;
     const uint64_t *offset = offsets->data;
     uint64_t track = 0;
     while (track + 1 < offsets->rows && offset[track + 1] <= row) track++;
     difference.object = track;
-    difference.field = qa_text("%s of its hit %" PRIu64, difference.field.text, row - offset[track]);
+    difference.field = string_format("%s of its hit %" PRIu64, difference.field.text, row - offset[track]);
     return difference;
 }
 
 /* Within a track, its hits come before what was fitted to them. */
 static Difference compare_stage(const Npz files[2], const char *prefix) {
-    const NpzArray *offsets = npz_find(&files[0], qa_text("%shit_offset", prefix).text);
+    const NpzArray *offsets = npz_find(&files[0], string_format("%shit_offset", prefix).text);
     if (offsets && (strcmp(offsets->type, "u8") != 0 || offsets->width != 1 || !offsets->rows)) offsets = NULL;
     Difference first = {0};
     for (int hits = 1; hits >= 0; hits--)
@@ -109,7 +113,8 @@ static Difference compare_stage(const Npz files[2], const char *prefix) {
         }
     for (const NpzArray *b = files[1].arrays; !first.found && b < files[1].arrays + files[1].count; b++)
         if (in_stage(b, prefix) && !npz_find(&files[0], b->name))
-            first = (Difference){true, 0, qa_text("%s", field_of(b)), {qa_text("absent"), qa_text("present")}};
+            first = (Difference){
+                true, 0, string_format("%s", field_of(b)), {string_format("absent"), string_format("present")}};
     return first;
 }
 
@@ -140,8 +145,8 @@ typedef struct {
     bool different;
 } Diff;
 
-static Path event_file(const char *folder, int event, Depth depth) {
-    return depth == DEPTH_STAGES ? stages_path(folder, event) : path_format("%s/tracks.%d.npz", folder, event);
+static String event_file(const char *folder, int event, Depth depth) {
+    return depth == DEPTH_STAGES ? stages_path(folder, event) : string_format("%s/tracks.%d.npz", folder, event);
 }
 
 static bool both_have(const Diff *diff, int event, Depth depth) {
@@ -152,7 +157,7 @@ static bool both_have(const Diff *diff, int event, Depth depth) {
 static bool read_file(const char *path, Npz *file, TpcError *error) {
     if (!npz_read(path, file, error)) return false;
     const NpzArray *format = npz_find(file, "format");
-    return !format || !strcmp(value_text(format, 0).text, qa_text("%d", STAGES_FORMAT).text) ||
+    return !format || !strcmp(value_text(format, 0).text, string_format("%d", STAGES_FORMAT).text) ||
            tpc_fail(error, TPC_BAD_INPUT, "%s is not of format %d, the one that this version reads", path,
                     STAGES_FORMAT);
 }

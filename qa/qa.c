@@ -79,7 +79,7 @@ static bool fill_topics(Qa *qa, const QaEvent *event, int threads, TpcError *err
     return !failures || out_of_memory(error);
 }
 
-Path qa_particles_path(const char *folder, int event) { return path_format("%s/particles.%d.npz", folder, event); }
+String qa_particles_path(const char *folder, int event) { return string_format("%s/particles.%d.npz", folder, event); }
 
 /* Per particle: pT, eta and its number of clusters, then its QaMark in each efficiency. */
 static bool write_particles(const QaSums *sums, const QaCensus *census, const char *folder, TpcError *error) {

@@ -28,7 +28,7 @@ QaSums *qa_sums(Qa *qa);
  * `folder` is NULL, the fate of each particle goes to a file there. `threads` 0 means all cores. */
 bool qa_add_event(Qa *qa, const TpcDetector *detector, const Event *event, const TpcResult *result, int threads,
                   const char *folder, TpcError *error);
-Path qa_particles_path(const char *folder, int event);
+String qa_particles_path(const char *folder, int event);
 
 /* Adds the sums that qa_write left in a folder. */
 bool qa_add_folder(Qa *qa, const char *folder, TpcError *error);

@@ -170,9 +170,10 @@ QaValue qa_value(const json_t *figure) {
 
 int qa_decimals(double error) { return error > 0 ? (int)fmin(fmax(1 - floor(log10(error)), 0), 6) : 0; }
 
-QaText qa_value_text(QaValue value) {
-    if (isnan(value.value)) return qa_text("–");
-    if (!(value.error > 0)) return qa_text("%.15g", value.value);
+String qa_value_text(QaValue value) {
+    if (isnan(value.value)) return string_format("–");
+    if (!(value.error > 0)) return string_format("%.15g", value.value);
     const int decimals = qa_decimals(value.error);
-    return qa_text("%.*f ± %.*f%s%s", decimals, value.value, decimals, value.error, *value.unit ? " " : "", value.unit);
+    return string_format("%.*f ± %.*f%s%s", decimals, value.value, decimals, value.error, *value.unit ? " " : "",
+                         value.unit);
 }

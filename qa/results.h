@@ -32,7 +32,7 @@ typedef struct {
 
 QaValue qa_value(const json_t *figure);
 /* "99.52 ± 0.04 %", with the digits that the error warrants. */
-QaText qa_value_text(QaValue value);
+String qa_value_text(QaValue value);
 /* The decimals that show two digits of `error`. */
 int qa_decimals(double error);
 

@@ -17,7 +17,7 @@ typedef struct {
     bool failed;
 } Dump;
 
-Path stages_path(const char *folder, int event) { return path_format("%s/stages.%d.npz", folder, event); }
+String stages_path(const char *folder, int event) { return string_format("%s/stages.%d.npz", folder, event); }
 
 /* What the tracker did not hand back is left out. */
 static void add(Dump *dump, NpzArray array) {

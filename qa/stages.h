@@ -10,7 +10,7 @@
 
 enum { STAGES_FORMAT = 1 };
 
-Path stages_path(const char *folder, int event);
+String stages_path(const char *folder, int event);
 /* The result must have history and cluster owners. */
 bool stages_write(const char *path, const TpcEvent *event, const TpcResult *result, TpcError *error);
 

@@ -11,15 +11,6 @@
 
 enum { SUMS_FORMAT = 1 };
 
-QaText qa_text(const char *format, ...) {
-    QaText result;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(result.text, sizeof result.text, format, arguments);
-    va_end(arguments);
-    return result;
-}
-
 void qa_fill_2d(QaCounts *counts, double x, double y, int64_t entries) {
     const Histogram *shape = &counts->shape;
     counts->cells[histogram_bin(&shape->y, y) * (shape->x.bins + 2) + histogram_bin(&shape->x, x)] +=
@@ -63,7 +54,7 @@ QaFigure *qa_book_figure(QaSums *sums, QaBlock block, QaFigureInfo info) {
     if (!figure) return NULL;
     const bool percent = info.kind == QA_PERCENT || info.kind == QA_EFFICIENCY;
     *figure = (QaFigure){.block = block, .kind = info.kind, .better = info.better, .unit = percent ? "%" : ""};
-    figure->name = qa_text("%s", info.name), figure->title = qa_text("%s", info.title);
+    figure->name = string_format("%s", info.name), figure->title = string_format("%s", info.title);
     if (info.unit) figure->unit = info.unit;
     if (info.kind == QA_QUANTILE) figure->spread = allocate(sums, 1, sizeof *figure->spread);
     *(sums->figures ? &sums->last_figure->next : &sums->figures) = figure;
@@ -90,8 +81,8 @@ const char *qa_block_name(QaBlock block) {
     return names[block];
 }
 
-QaText qa_figure_key(const QaFigure *figure) {
-    return qa_text("%s.%s", qa_block_name(figure->block), figure->name.text);
+String qa_figure_key(const QaFigure *figure) {
+    return string_format("%s.%s", qa_block_name(figure->block), figure->name.text);
 }
 
 static NpzArray words(const char *name, const void *data, size_t bytes) {

@@ -6,15 +6,9 @@
 #define QA_SUMS_H
 
 #include "io/histogram.h"
+#include "io/string_value.h"
 #include "qa/match.h"
 #include "qa/statistics.h"
-
-/* A short formatted string, as a value. */
-typedef struct {
-    char text[128];
-} QaText;
-
-QaText qa_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* ---- histograms ---- */
 
@@ -71,7 +65,7 @@ typedef struct {
 typedef struct QaFigure QaFigure;
 struct QaFigure {
     QaBlock block;
-    QaText name, title;
+    String name, title;
     QaFigureKind kind;
     QaBetter better;
     const char *unit;
@@ -108,7 +102,7 @@ void qa_sums_free(QaSums *sums);
 
 const char *qa_block_name(QaBlock block);
 /* "strict.eff_core": a figure's name among the arrays of a file. */
-QaText qa_figure_key(const QaFigure *figure);
+String qa_figure_key(const QaFigure *figure);
 
 bool qa_sums_write(const QaSums *sums, const char *path, TpcError *error);
 /* Adds a stored file. What it lacks, being of another version, is an error if `complete` and otherwise stays as it is.

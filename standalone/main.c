@@ -22,9 +22,9 @@ static int run_command_line(Words words, TpcError *error) {
     return status;
 }
 
-static int run_peer_line(Words words, TpcError *error) {
+static int run_o2_line(Words words, TpcError *error) {
     Translation translation;
-    const bool ok = peer_translate(words, &translation, error);
+    const bool ok = o2_flags_translate(words, &translation, error);
     for (int i = 0; ok && i < translation.notes.count; i++) fprintf(stderr, "note: %s\n", translation.notes.items[i]);
     const int status = ok ? run_command_line(translation.words, error) : (int)error->status;
     translation_free(&translation);
@@ -49,7 +49,7 @@ static int dispatch(Words words, TpcError *error) {
         pages[i].print();
         return 0;
     }
-    return words.items[0][0] == '-' ? run_peer_line(words, error) : run_command_line(words, error);
+    return words.items[0][0] == '-' ? run_o2_line(words, error) : run_command_line(words, error);
 }
 
 int main(int argc, char **argv) {

@@ -37,7 +37,7 @@ int main(int argc, char **argv) {
     for (int i = 0; argc == 1 && i < SUITE_COUNT; i++) add_suite(runner, suites[i].name);
 
     const char *parent = getenv("TMPDIR");
-    Path root = path_join(parent ? parent : "/tmp", "tpctrack-tests.XXXXXX");
+    String root = path_join(parent ? parent : "/tmp", "tpctrack-tests.XXXXXX");
     if (!mkdtemp(root.text) || chdir(root.text) != 0) {
         perror(root.text);
         exit(3);

@@ -9,7 +9,7 @@ static const double FRAME_SECONDS = 1.0 / 70; /* a little under a frame at 60 Hz
 enum { LEAST_VERTICES = 30000 };              /* fewer would show too little */
 
 static void compose(Shot *shot, Viewer *viewer, int thinning) {
-    shot_compose(shot, viewer_geometry(viewer), &viewer->view, &viewer->dossier, &viewer->frame, viewer->canvas.scale,
+    shot_compose(shot, viewer_geometry(viewer), &viewer->view, &viewer->diagnosis, &viewer->frame, viewer->canvas.scale,
                  thinning);
 }
 

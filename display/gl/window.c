@@ -36,7 +36,7 @@ typedef struct {
     Painter painter;
     float points_per_unit; /* of the pointer's coordinates */
     bool dirty;
-    Phrase title;
+    String title;
 } Window;
 
 /* A callback has only the handle, so it looks up the one function that leads from there to the rest. */
@@ -64,7 +64,7 @@ static bool draw(Window *window, bool hurry) {
     window->points_per_unit = viewer->frame.width / (float)units;
     renderer_present(&painter->renderer);
     window->glfw.glfwSwapBuffers(window->handle);
-    const Phrase title = viewer_title(viewer);
+    const String title = viewer_title(viewer);
     if (strcmp(title.text, window->title.text) != 0) window->glfw.glfwSetWindowTitle(window->handle, title.text);
     window->title = title;
     return true;
@@ -74,15 +74,15 @@ static void redraw(void *window) { draw(window, true); }
 
 static void save_screenshot(Window *window) {
     Viewer *viewer = window->viewer;
-    Path path;
+    String path;
     int number = 0;
-    do path = path_format("tpctrack-%03d.png", ++number);
+    do path = string_format("tpctrack-%03d.png", ++number);
     while (path_exists(path.text));
     TpcError error;
     viewer->wants_screenshot = false;
     if (!draw(window, false)) return;
     const bool saved = renderer_save(&window->painter.renderer, path.text, &error);
-    viewer_say(viewer, saved ? phrase("Saved %.100s", path.text) : phrase("%s", error.message), !saved);
+    viewer_say(viewer, saved ? string_format("Saved %.100s", path.text) : string_format("%s", error.message), !saved);
 }
 
 static void press_key(Window *window, int key) {

@@ -11,13 +11,13 @@ Ink focus_piece_ink(uint32_t position) {
     return INKS[position % (sizeof INKS / sizeof *INKS)];
 }
 
-double focus_time(const Source *source, const Dossier *dossier) {
-    const Inquiry *inquiry = source->inquiry;
-    if (!inquiry->detector->continuous || dossier_empty(dossier)) return 0;
-    const McParticle *particles = inquiry->event->truth.particles;
-    if (particles && dossier->subject.particle != TPC_NONE) return particles[dossier->particle].time0;
-    if (dossier->track != TPC_NONE) return inquiry->tracks->time0[dossier->track];
-    const Numbers clusters = particle_clusters(inquiry, dossier->particle);
+double focus_time(const Source *source, const Diagnosis *diagnosis) {
+    const HistoryIndex *index = source->index;
+    if (!index->detector->continuous || diagnosis_empty(diagnosis)) return 0;
+    const McParticle *particles = index->event->truth.particles;
+    if (particles && diagnosis->subject.particle != TPC_NONE) return particles[diagnosis->particle].time0;
+    if (diagnosis->track != TPC_NONE) return index->tracks->time0[diagnosis->track];
+    const Numbers clusters = particle_clusters(index, diagnosis->particle);
     if (!clusters.count) return source->timeline->first;
     return (double)cluster_vertex(source, clusters.items[0]).ticks / TICKS_PER_BIN - source->timeline->drift / 2;
 }
@@ -32,34 +32,34 @@ static void mark_cluster(Mesh *points, const Source *source, uint32_t cluster, S
 }
 
 /* The particle's path, and a ring on each of its clusters that the subject's tracks do not have. */
-static void draw_truth(Focus *focus, const Source *source, const Dossier *dossier, bool with_rings) {
-    const Style style = {particle_owner(source->inquiry, dossier->particle), INK_GREY, MARK_RING};
-    const Numbers clusters = particle_clusters(source->inquiry, dossier->particle);
-    draw_particle(source, &focus->parts[FOCUS_TRUTH].lines, dossier->particle,
+static void draw_truth(Focus *focus, const Source *source, const Diagnosis *diagnosis, bool with_rings) {
+    const Style style = {particle_owner(source->index, diagnosis->particle), INK_GREY, MARK_RING};
+    const Numbers clusters = particle_clusters(source->index, diagnosis->particle);
+    draw_particle(source, &focus->parts[FOCUS_TRUTH].lines, diagnosis->particle,
                   (Style){style.owner, INK_GREY, MARK_DOT});
     for (uint32_t i = 0; with_rings && i < clusters.count; i++) {
         bool taken = false;
-        for (uint32_t k = 0; !taken && k < dossier->tracks.count; k++)
-            taken = numbers_find(hits_of(source->inquiry->tracks, dossier->tracks.items[k]), clusters.items[i]) >= 0;
+        for (uint32_t k = 0; !taken && k < diagnosis->tracks.count; k++)
+            taken = numbers_find(hits_of(source->index->tracks, diagnosis->tracks.items[k]), clusters.items[i]) >= 0;
         if (!taken) mark_cluster(&focus->parts[FOCUS_CONTEXT].points, source, clusters.items[i], style);
     }
 }
 
-static void draw_tracks(Focus *focus, const Source *source, const Dossier *dossier) {
-    const TpcTracks *tracks = source->inquiry->tracks;
-    for (uint32_t i = 0; i < dossier->tracks.count; i++) {
-        const uint32_t track = dossier->tracks.items[i];
+static void draw_tracks(Focus *focus, const Source *source, const Diagnosis *diagnosis) {
+    const TpcTracks *tracks = source->index->tracks;
+    for (uint32_t i = 0; i < diagnosis->tracks.count; i++) {
+        const uint32_t track = diagnosis->tracks.items[i];
         draw_track(source, &focus->parts[FOCUS_LINES].lines, tracks, track,
                    (Style){track, focus_track_ink(i), MARK_DOT});
         draw_fates(source, &focus->parts[FOCUS_MARKS], track, focus_track_ink(i));
-        if (dossier->tracks.count > 1) add_label(focus, source, hits_of(tracks, track), track, focus_track_ink(i));
+        if (diagnosis->tracks.count > 1) add_label(focus, source, hits_of(tracks, track), track, focus_track_ink(i));
     }
 }
 
 /* The two hits, one of each, that lie closest together. */
 static bool find_meeting(const Source *source, const TpcMergePair *pair, uint32_t meeting[2]) {
-    const Numbers hits[2] = {pair_hits(source->inquiry, pair, 0), pair_hits(source->inquiry, pair, 1)};
-    const float cm_per_tick = source->inquiry->detector->drift_velocity / TICKS_PER_BIN;
+    const Numbers hits[2] = {pair_hits(source->index, pair, 0), pair_hits(source->index, pair, 1)};
+    const float cm_per_tick = source->index->detector->drift_velocity / TICKS_PER_BIN;
     float nearest = INFINITY;
     for (int end = 0; end < 4 && hits[0].count && hits[1].count; end++) {
         const int own = end / 2;
@@ -75,19 +75,19 @@ static bool find_meeting(const Source *source, const TpcMergePair *pair, uint32_
     return nearest < INFINITY;
 }
 
-static void draw_pair(Focus *focus, const Source *source, const Dossier *dossier, const TpcMergePair *pair,
+static void draw_pair(Focus *focus, const Source *source, const Diagnosis *diagnosis, const TpcMergePair *pair,
                       bool stressed) {
-    const Inquiry *inquiry = source->inquiry;
+    const HistoryIndex *index = source->index;
     const Symbol *symbol = &VERDICT_SYMBOLS[pair->verdict];
     uint32_t meeting[2];
     if (!find_meeting(source, pair, meeting)) return;
     for (int end = 0; end < 2; end++) {
-        const uint32_t piece = pair_piece(inquiry, pair, end);
-        if (numbers_find(dossier->pieces, piece) >= 0) continue;
-        const Style style = {piece_track(inquiry, piece), stressed ? INK_STRONG : INK_GREY, MARK_DOT};
-        draw_chain(source, &focus->parts[stressed ? FOCUS_LINES : FOCUS_CONTEXT].lines, pair_hits(inquiry, pair, end),
+        const uint32_t piece = pair_piece(index, pair, end);
+        if (numbers_find(diagnosis->pieces, piece) >= 0) continue;
+        const Style style = {piece_track(index, piece), stressed ? INK_STRONG : INK_GREY, MARK_DOT};
+        draw_chain(source, &focus->parts[stressed ? FOCUS_LINES : FOCUS_CONTEXT].lines, pair_hits(index, pair, end),
                    style);
-        if (stressed) add_label(focus, source, pair_hits(inquiry, pair, end), piece, style.ink);
+        if (stressed) add_label(focus, source, pair_hits(index, pair, end), piece, style.ink);
     }
     Drawing *drawing = &focus->parts[stressed ? FOCUS_MARKS : FOCUS_CONTEXT];
     const Style style = {TPC_NONE, symbol->ink, symbol->mark};
@@ -95,14 +95,15 @@ static void draw_pair(Focus *focus, const Source *source, const Dossier *dossier
     for (int end = 0; end < 2; end++) mark_cluster(&drawing->points, source, meeting[end], style);
 }
 
-static void draw_merges(Focus *focus, const Source *source, const Dossier *dossier, int stressed) {
-    const Inquiry *inquiry = source->inquiry;
-    for (uint32_t i = 0; i < dossier->pairs.count; i++)
-        draw_pair(focus, source, dossier, &inquiry->result->history.pairs[dossier->pairs.items[i]], (int)i == stressed);
-    for (uint32_t i = 0; i < dossier->pieces.count; i++) {
-        const uint32_t piece = dossier->pieces.items[i];
-        const Numbers hits = hits_of(inquiry->pieces, piece);
-        const Style style = {piece_track(inquiry, piece), focus_piece_ink(i), MARK_DOT};
+static void draw_merges(Focus *focus, const Source *source, const Diagnosis *diagnosis, int stressed) {
+    const HistoryIndex *index = source->index;
+    for (uint32_t i = 0; i < diagnosis->pairs.count; i++)
+        draw_pair(focus, source, diagnosis, &index->result->history.pairs[diagnosis->pairs.items[i]],
+                  (int)i == stressed);
+    for (uint32_t i = 0; i < diagnosis->pieces.count; i++) {
+        const uint32_t piece = diagnosis->pieces.items[i];
+        const Numbers hits = hits_of(index->pieces, piece);
+        const Style style = {piece_track(index, piece), focus_piece_ink(i), MARK_DOT};
         draw_chain(source, &focus->parts[FOCUS_LINES].lines, hits, style);
         for (uint32_t hit = 0; hit < hits.count; hit++)
             mark_cluster(&focus->parts[FOCUS_LINES].points, source, hits.items[hit], style);
@@ -110,13 +111,13 @@ static void draw_merges(Focus *focus, const Source *source, const Dossier *dossi
     }
 }
 
-bool focus_build(Focus *focus, const Source *source, const Dossier *dossier, bool merges, int pair) {
+bool focus_build(Focus *focus, const Source *source, const Diagnosis *diagnosis, bool merges, int pair) {
     focus_free(focus);
-    draw_truth(focus, source, dossier, !merges);
+    draw_truth(focus, source, diagnosis, !merges);
     if (merges)
-        draw_merges(focus, source, dossier, pair);
+        draw_merges(focus, source, diagnosis, pair);
     else
-        draw_tracks(focus, source, dossier);
+        draw_tracks(focus, source, diagnosis);
     for (int i = 0; i < FOCUS_PARTS; i++)
         if (focus->parts[i].lines.failed || focus->parts[i].points.failed) return false;
     return true;
@@ -131,17 +132,17 @@ static void include_clusters(const View *view, const Source *source, Numbers clu
     for (uint32_t i = 0; i < clusters.count; i++) {
         const Vertex vertex = cluster_vertex(source, clusters.items[i]);
         float point[3];
-        vertex_position(source->inquiry->detector, &vertex, view->time, point);
+        vertex_position(source->index->detector, &vertex, view->time, point);
         view_place(view, vertex.sector, point);
         camera_include(&view->camera, bounds, point);
     }
 }
 
-void focus_aim(View *view, const Source *source, const Dossier *dossier) {
+void focus_aim(View *view, const Source *source, const Diagnosis *diagnosis) {
     Bounds bounds = {0};
-    for (uint32_t i = 0; i < dossier->tracks.count; i++)
-        include_clusters(view, source, hits_of(source->inquiry->tracks, dossier->tracks.items[i]), &bounds);
-    include_clusters(view, source, particle_clusters(source->inquiry, dossier->subject.particle), &bounds);
+    for (uint32_t i = 0; i < diagnosis->tracks.count; i++)
+        include_clusters(view, source, hits_of(source->index->tracks, diagnosis->tracks.items[i]), &bounds);
+    include_clusters(view, source, particle_clusters(source->index, diagnosis->subject.particle), &bounds);
     camera_aim(&view->camera, &bounds);
 }
 

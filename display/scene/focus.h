@@ -1,4 +1,5 @@
-/* The selection, drawn over the dimmed scene: a dossier's tracks with their hits, or its pieces with their candidates.
+/* The selection, drawn over the dimmed scene: a diagnosis's tracks with their hits, or its pieces with their
+ * candidates.
  */
 #ifndef DISPLAY_FOCUS_H
 #define DISPLAY_FOCUS_H
@@ -22,17 +23,17 @@ typedef struct {
     int label_count;
 } Focus;
 
-/* `pair` is the position in the dossier of the pair to stress in the merge view. False if memory is short. */
-bool focus_build(Focus *focus, const Source *source, const Dossier *dossier, bool merges, int pair);
+/* `pair` is the position in the diagnosis of the pair to stress in the merge view. False if memory is short. */
+bool focus_build(Focus *focus, const Source *source, const Diagnosis *diagnosis, bool merges, int pair);
 void focus_free(Focus *focus);
 
-/* The inks of a dossier's n-th track and n-th piece. */
+/* The inks of a diagnosis's n-th track and n-th piece. */
 Ink focus_track_ink(uint32_t position);
 Ink focus_piece_ink(uint32_t position);
 /* The collision time that puts the subject at its own z. */
-double focus_time(const Source *source, const Dossier *dossier);
+double focus_time(const Source *source, const Diagnosis *diagnosis);
 /* Points the camera at the whole subject, or at the place where the two of a pair meet. */
-void focus_aim(View *view, const Source *source, const Dossier *dossier);
+void focus_aim(View *view, const Source *source, const Diagnosis *diagnosis);
 void focus_aim_at_pair(View *view, const Source *source, const TpcMergePair *pair);
 
 #endif

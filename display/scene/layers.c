@@ -21,11 +21,11 @@ static void draw_chord(const Source *source, Mesh *lines, int sector, float x, f
 
 static void build_sectors(const Source *source, Drawing *drawing) {
     static const int CHAMBER_STARTS[] = {63, 97, 127};
-    const TpcRow *rows = source->inquiry->detector->rows;
+    const TpcRow *rows = source->index->detector->rows;
     const float radii[2] = {rows[0].x - 1, rows[TPC_ROWS - 1].x + 1}, slope = HALF_SECTOR_SLOPE;
     Mesh *lines = &drawing->lines;
     for (int sector = 0; sector < TPC_SECTORS; sector++) {
-        const float end = side_of(sector) * source->inquiry->detector->drift_length;
+        const float end = side_of(sector) * source->index->detector->drift_length;
         for (size_t i = 0; i < sizeof CHAMBER_STARTS / sizeof *CHAMBER_STARTS; i++) {
             const float x = (rows[CHAMBER_STARTS[i] - 1].x + rows[CHAMBER_STARTS[i]].x) / 2;
             draw_chord(source, lines, sector, x, x * slope, end, INK_FAINT);
@@ -47,7 +47,7 @@ static void build_sectors(const Source *source, Drawing *drawing) {
 }
 
 static void build_rows(const Source *source, Drawing *drawing) {
-    const TpcDetector *detector = source->inquiry->detector;
+    const TpcDetector *detector = source->index->detector;
     for (int plane = 0; plane < TPC_PLANES; plane++) {
         const int sector = plane / TPC_ROWS;
         const TpcRow *row = &detector->rows[plane % TPC_ROWS];
@@ -57,26 +57,26 @@ static void build_rows(const Source *source, Drawing *drawing) {
 }
 
 /* A cluster without a track goes with its particle, so that a lost particle's clusters can be shown and picked. */
-static uint32_t owner_of_cluster(const Inquiry *inquiry, uint32_t cluster) {
-    const uint32_t track = cluster_owner(inquiry, cluster);
-    return track != TPC_NONE ? track : particle_owner(inquiry, cluster_particle(inquiry, cluster));
+static uint32_t owner_of_cluster(const HistoryIndex *index, uint32_t cluster) {
+    const uint32_t track = cluster_owner(index, cluster);
+    return track != TPC_NONE ? track : particle_owner(index, cluster_particle(index, cluster));
 }
 
 static bool out_of_time(const Source *source, const Mesh *mesh, uint32_t cluster) {
-    const int64_t ticks = source->inquiry->event->tpc.clusters[cluster].time_flags & 0xffffff;
+    const int64_t ticks = source->index->event->tpc.clusters[cluster].time_flags & 0xffffff;
     const int64_t slack = 64 * (int64_t)TICKS_PER_BIN; /* for T0 and distortion */
     return ticks + slack < mesh->coverage.first_tick || ticks - slack > mesh->coverage.last_tick;
 }
 
 static void build_clusters(const Source *source, Drawing *drawing) {
-    const Inquiry *inquiry = source->inquiry;
-    const uint8_t *classes = inquiry->result->cluster_class;
-    for (uint32_t cluster = 0; cluster < event_clusters(inquiry->event); cluster++) {
+    const HistoryIndex *index = source->index;
+    const uint8_t *classes = index->result->cluster_class;
+    for (uint32_t cluster = 0; cluster < event_clusters(index->event); cluster++) {
         if (out_of_time(source, &drawing->points, cluster)) continue;
-        const uint32_t owner = owner_of_cluster(inquiry, cluster);
+        const uint32_t owner = owner_of_cluster(index, cluster);
         const int level = detail_level(owner != TPC_NONE ? owner : cluster);
         if (level < drawing->points.coverage.thinning) continue;
-        const TpcCluster *packed = &inquiry->event->tpc.clusters[cluster];
+        const TpcCluster *packed = &index->event->tpc.clusters[cluster];
         const Ink ink = CLASS_SYMBOLS[classes ? classes[cluster] : TPC_CLASS_UNATTACHED].ink;
         const uint32_t collision = owner == TPC_NONE ? TPC_NONE : source->timeline->collision_of[owner];
         Vertex vertex = vertex_styled(cluster_vertex(source, cluster), owner, ink, MARK_DOT);
@@ -89,8 +89,8 @@ static void build_clusters(const Source *source, Drawing *drawing) {
 
 /* Links are mutual, so they form chains, each of which is one line. */
 static void build_links(const Source *source, Drawing *drawing) {
-    const Inquiry *inquiry = source->inquiry;
-    const uint32_t *link = inquiry->result->history.link, count = link ? event_clusters(inquiry->event) : 0;
+    const HistoryIndex *index = source->index;
+    const uint32_t *link = index->result->history.link, count = link ? event_clusters(index->event) : 0;
     bool *continues = calloc((size_t)count + 1, sizeof *continues);
     drawing->lines.failed |= !continues;
     if (!continues) return;
@@ -102,18 +102,18 @@ static void build_links(const Source *source, Drawing *drawing) {
         Numbers chain = {clusters, 0};
         for (uint32_t at = first; at != TPC_NONE && chain.count < TPC_ROWS; at = link[at]) clusters[chain.count++] = at;
         draw_chain(source, &drawing->lines, chain,
-                   (Style){owner_of_cluster(inquiry, clusters[chain.count / 2]), INK_GREEN, MARK_DOT});
+                   (Style){owner_of_cluster(index, clusters[chain.count / 2]), INK_GREEN, MARK_DOT});
     }
     free(continues);
 }
 
 static void build_seeds(const Source *source, Drawing *drawing) {
-    const TpcTracks *seeds = &source->inquiry->result->history.seeds;
+    const TpcTracks *seeds = &source->index->result->history.seeds;
     for (uint32_t seed = 0; seed < seeds->count; seed++) {
         const Numbers hits = hits_of(seeds, seed);
         if (!hits.count) continue;
         draw_chain(source, &drawing->lines, hits,
-                   (Style){owner_of_cluster(source->inquiry, hits.items[hits.count / 2]), INK_ORANGE, MARK_DOT});
+                   (Style){owner_of_cluster(source->index, hits.items[hits.count / 2]), INK_ORANGE, MARK_DOT});
     }
 }
 
@@ -121,15 +121,15 @@ static const Symbol PIECE_SYMBOLS[] = {
     {"even sector", INK_SKY, MARK_DOT}, {"odd sector", INK_ORANGE, MARK_DOT}, {"removed", INK_PINK, MARK_DOT}};
 
 static void build_pieces(const Source *source, Drawing *drawing) {
-    const Inquiry *inquiry = source->inquiry;
-    for (uint32_t piece = 0; piece < inquiry->pieces->count; piece++) {
-        const Numbers hits = hits_of(inquiry->pieces, piece);
+    const HistoryIndex *index = source->index;
+    for (uint32_t piece = 0; piece < index->pieces->count; piece++) {
+        const Numbers hits = hits_of(index->pieces, piece);
         if (!hits.count || (out_of_time(source, &drawing->lines, hits.items[0]) &&
                             out_of_time(source, &drawing->lines, hits.items[hits.count - 1])))
             continue;
-        const uint32_t track = piece_track(inquiry, piece);
-        const int symbol = track == TPC_NONE ? 2 : cluster_plane(inquiry, hits.items[hits.count / 2]) / TPC_ROWS % 2;
-        const Style style = {track != TPC_NONE ? track : particle_owner(inquiry, piece_particle(inquiry, piece)),
+        const uint32_t track = piece_track(index, piece);
+        const int symbol = track == TPC_NONE ? 2 : cluster_plane(index, hits.items[hits.count / 2]) / TPC_ROWS % 2;
+        const Style style = {track != TPC_NONE ? track : particle_owner(index, piece_particle(index, piece)),
                              PIECE_SYMBOLS[symbol].ink, MARK_DOT};
         draw_chain(source, &drawing->lines, hits, style);
         for (int end = 0; end < 2; end++) {
@@ -141,17 +141,17 @@ static void build_pieces(const Source *source, Drawing *drawing) {
 }
 
 static void build_tracks(const Source *source, Drawing *drawing) {
-    for (uint32_t track = 0; track < source->inquiry->tracks->count; track++)
-        draw_track(source, &drawing->lines, source->inquiry->tracks, track, (Style){.owner = track});
+    for (uint32_t track = 0; track < source->index->tracks->count; track++)
+        draw_track(source, &drawing->lines, source->index->tracks, track, (Style){.owner = track});
 }
 
 static void build_helices(const Source *source, Drawing *drawing) {
-    for (uint32_t track = 0; track < source->inquiry->tracks->count; track++)
+    for (uint32_t track = 0; track < source->index->tracks->count; track++)
         draw_helix(source, &drawing->lines, track, (Style){.owner = track});
 }
 
 static void build_rebuilt(const Source *source, Drawing *drawing) {
-    for (uint32_t track = 0; track < source->inquiry->tracks->count; track++)
+    for (uint32_t track = 0; track < source->index->tracks->count; track++)
         draw_fates(source, drawing, track, FATE_SYMBOLS[TPC_ORIGIN_KEPT].ink);
 }
 
@@ -161,7 +161,7 @@ static const Symbol LEG_SYMBOLS[] = {{"first leg", INK_YELLOW, MARK_DOT},
                                      {"join", INK_GREY, MARK_DOT}};
 
 static void draw_legs(const Source *source, Mesh *lines, uint32_t track) {
-    const TpcTracks *tracks = source->inquiry->tracks;
+    const TpcTracks *tracks = source->index->tracks;
     const Numbers hits = hits_of(tracks, track);
     const uint8_t *states = tracks->hit_state + tracks->hit_offset[track];
     uint32_t join[2] = {TPC_NONE, TPC_NONE};
@@ -182,8 +182,8 @@ static void draw_legs(const Source *source, Mesh *lines, uint32_t track) {
 }
 
 static void build_legs(const Source *source, Drawing *drawing) {
-    for (uint32_t track = 0; track < source->inquiry->tracks->count; track++)
-        if (source->inquiry->tracks->flags[track] & TPC_TRACK_LOOPER) draw_legs(source, &drawing->lines, track);
+    for (uint32_t track = 0; track < source->index->tracks->count; track++)
+        if (source->index->tracks->flags[track] & TPC_TRACK_LOOPER) draw_legs(source, &drawing->lines, track);
 }
 
 static const Symbol TRUTH_SYMBOLS[] = {{"found", INK_GREY, MARK_DOT},
@@ -192,13 +192,13 @@ static const Symbol TRUTH_SYMBOLS[] = {{"found", INK_GREY, MARK_DOT},
                                        {"not findable", INK_FAINT, MARK_DOT}};
 
 static void build_truth(const Source *source, Drawing *drawing) {
-    const Inquiry *inquiry = source->inquiry;
-    for (uint32_t particle = 0; particle < inquiry->particle_count; particle++) {
-        const unsigned faults = inquiry->particle_faults[particle];
-        const bool found = inquiry->match.particles[particle].good_tracks;
+    const HistoryIndex *index = source->index;
+    for (uint32_t particle = 0; particle < index->particle_count; particle++) {
+        const unsigned faults = index->particle_faults[particle];
+        const bool found = index->match.particles[particle].good_tracks;
         const int symbol = faults & FAULT_LOST ? 2 : faults & FAULT_SPLIT ? 1 : found ? 0 : 3;
         draw_particle(source, &drawing->lines, particle,
-                      (Style){particle_owner(inquiry, particle), TRUTH_SYMBOLS[symbol].ink, MARK_DOT});
+                      (Style){particle_owner(index, particle), TRUTH_SYMBOLS[symbol].ink, MARK_DOT});
     }
 }
 

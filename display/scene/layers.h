@@ -27,7 +27,7 @@ typedef enum { PAINT_INK, PAINT_FLAGS, PAINT_SHADE, PAINT_COLLISION, PAINT_OWNER
 
 /* What a layer is built from. */
 typedef struct {
-    const Inquiry *inquiry;
+    const HistoryIndex *index;
     const Timeline *timeline;
     float cosine[TPC_SECTORS], sine[TPC_SECTORS];
 } Source;
@@ -48,10 +48,10 @@ typedef struct {
 
 extern const Layer LAYERS[LAYER_COUNT];
 
-Source source_of(const Inquiry *inquiry, const Timeline *timeline);
+Source source_of(const HistoryIndex *index, const Timeline *timeline);
 
 /* Filters and picking go by a vertex's owner. Tracks are the first owners; the particles follow. */
-uint32_t particle_owner(const Inquiry *inquiry, uint32_t particle);
+uint32_t particle_owner(const HistoryIndex *index, uint32_t particle);
 /* A vertex at a position in a sector's frame, for a collision at `time`. */
 Vertex sector_vertex(const Source *source, int sector, const float local[3], double time);
 Vertex cluster_vertex(const Source *source, uint32_t cluster);

@@ -13,20 +13,20 @@ typedef struct {
 } Traits;
 
 static Traits traits_of(const Scene *scene, uint32_t owner) {
-    const Inquiry *inquiry = scene->source.inquiry;
+    const HistoryIndex *index = scene->source.index;
     const uint32_t collision = scene->timeline.collision_of[owner];
-    if (owner < inquiry->tracks->count)
-        return (Traits){owner, track_particle(inquiry, owner), collision, track_pt(inquiry->tracks, owner),
-                        track_faults(inquiry, owner)};
-    const uint32_t particle = owner - (uint32_t)inquiry->tracks->count;
-    return (Traits){TPC_NONE, particle, collision, inquiry->census.particles[particle].pt,
-                    inquiry->particle_faults[particle]};
+    if (owner < index->tracks->count)
+        return (Traits){owner, track_particle(index, owner), collision, track_pt(index->tracks, owner),
+                        track_faults(index, owner)};
+    const uint32_t particle = owner - (uint32_t)index->tracks->count;
+    return (Traits){TPC_NONE, particle, collision, index->census.particles[particle].pt,
+                    index->particle_faults[particle]};
 }
 
-static bool traits_pass(const Inquiry *inquiry, const Filter *filter, const Traits *traits) {
+static bool traits_pass(const HistoryIndex *index, const Filter *filter, const Traits *traits) {
     if (filter->track != TPC_NONE && traits->track != filter->track) {
-        const bool exists = filter->track < inquiry->tracks->count;
-        if (!exists || traits->track != TPC_NONE || traits->particle != track_particle(inquiry, filter->track))
+        const bool exists = filter->track < index->tracks->count;
+        if (!exists || traits->track != TPC_NONE || traits->particle != track_particle(index, filter->track))
             return false;
     }
     return traits->pt >= filter->min_pt && traits->pt <= filter->max_pt &&
@@ -38,24 +38,24 @@ static bool traits_pass(const Inquiry *inquiry, const Filter *filter, const Trai
 bool owner_passes(const Scene *scene, const Filter *filter, uint32_t owner) {
     const Traits nobody = {TPC_NONE, TPC_NONE, TPC_NONE, 0, 0};
     if (owner >= scene->owner_count)
-        return filter->track == TPC_NONE && traits_pass(scene->source.inquiry, filter, &nobody);
+        return filter->track == TPC_NONE && traits_pass(scene->source.index, filter, &nobody);
     const Traits traits = traits_of(scene, owner);
-    return traits_pass(scene->source.inquiry, filter, &traits);
+    return traits_pass(scene->source.index, filter, &traits);
 }
 
 static Look track_look(const Scene *scene, int colouring, uint32_t track) {
     const Traits traits = traits_of(scene, track);
     switch (colouring) {
     case COLOUR_BY_PT: return (Look){0, ramp_shade(&PT_RAMP, traits.pt)};
-    case COLOUR_BY_CHARGE: return (Look){CHARGE_SYMBOLS[track_charge(scene->source.inquiry->tracks, track) > 0].ink, 0};
+    case COLOUR_BY_CHARGE: return (Look){CHARGE_SYMBOLS[track_charge(scene->source.index->tracks, track) > 0].ink, 0};
     case COLOUR_BY_COLLISION: return (Look){traits.collision == TPC_NONE ? INK_FAINT : cycle_ink(traits.collision), 0};
     default: return (Look){fault_symbol(traits.faults)->ink, 0};
     }
 }
 
 static void apply_filter(Scene *scene, const Filter *filter) {
-    const Inquiry *inquiry = scene->source.inquiry;
-    const TpcTracks *tracks = inquiry->tracks;
+    const HistoryIndex *index = scene->source.index;
+    const TpcTracks *tracks = index->tracks;
     double shown_hits = 1;
     scene->shown_tracks = 0;
     for (uint32_t owner = 0; owner <= scene->owner_count; owner++) {
@@ -71,23 +71,23 @@ static void apply_filter(Scene *scene, const Filter *filter) {
 }
 
 static void time_owners(Scene *scene) {
-    const Inquiry *inquiry = scene->source.inquiry;
+    const HistoryIndex *index = scene->source.index;
     for (uint32_t owner = 0; owner < scene->owner_count; owner++) {
         const uint32_t collision = scene->timeline.collision_of[owner];
-        const float time = owner < inquiry->tracks->count ? inquiry->tracks->time0[owner]
-                           : collision != TPC_NONE        ? scene->timeline.collisions[collision].time
-                                                          : 0;
+        const float time = owner < index->tracks->count ? index->tracks->time0[owner]
+                           : collision != TPC_NONE      ? scene->timeline.collisions[collision].time
+                                                        : 0;
         scene->owner_ticks[owner] = ticks_of(time);
     }
 }
 
-bool scene_open(Scene *scene, const Inquiry *inquiry, TpcError *error) {
+bool scene_open(Scene *scene, const HistoryIndex *index, TpcError *error) {
     memset(scene, 0, sizeof *scene);
-    scene->source = source_of(inquiry, &scene->timeline);
-    scene->owner_count = (uint32_t)inquiry->tracks->count + inquiry->particle_count;
+    scene->source = source_of(index, &scene->timeline);
+    scene->owner_count = (uint32_t)index->tracks->count + index->particle_count;
     scene->owner_ticks = calloc((size_t)scene->owner_count + 1, sizeof *scene->owner_ticks);
     scene->looks = calloc((size_t)scene->owner_count + 1, sizeof *scene->looks);
-    if (!scene->owner_ticks || !scene->looks || !timeline_build(&scene->timeline, inquiry)) {
+    if (!scene->owner_ticks || !scene->looks || !timeline_build(&scene->timeline, index)) {
         scene_close(scene);
         return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory for the scene");
     }
@@ -113,14 +113,14 @@ static int least_thinning(const View *view) { return view->thinning == AUTO_THIN
 bool scene_lags(const Scene *scene, const View *view) {
     const Coverage window = timeline_window(&scene->timeline, view->time), *held = &scene->coverage;
     if (!scene->covered || least_thinning(view) < held->thinning) return true;
-    return scene->source.inquiry->detector->continuous &&
+    return scene->source.index->detector->continuous &&
            (window.first_tick < held->first_tick || window.last_tick > held->last_tick);
 }
 
 static bool build_layers(Scene *scene, const View *view, uint64_t bytes, TpcError *error) {
-    const Inquiry *inquiry = scene->source.inquiry;
-    const uint64_t clusters = inquiry->detector->continuous ? bytes / SCENE_BYTES_PER_CLUSTER : UINT64_MAX;
-    const bool fits = event_clusters(inquiry->event) <= bytes / SCENE_BYTES_PER_CLUSTER;
+    const HistoryIndex *index = scene->source.index;
+    const uint64_t clusters = index->detector->continuous ? bytes / SCENE_BYTES_PER_CLUSTER : UINT64_MAX;
+    const bool fits = event_clusters(index->event) <= bytes / SCENE_BYTES_PER_CLUSTER;
     free_layers(scene);
     scene->coverage = timeline_coverage(&scene->timeline, view->time, fits ? 0 : least_thinning(view), clusters);
     bool failed = false;

@@ -30,8 +30,8 @@ typedef struct {
     float shown_share; /* of all hits, roughly */
 } Scene;
 
-/* The scene points to the inquiry, and must not move. It has no layers until scene_follow. */
-bool scene_open(Scene *scene, const Inquiry *inquiry, TpcError *error);
+/* The scene points to the index, and must not move. It has no layers until scene_follow. */
+bool scene_open(Scene *scene, const HistoryIndex *index, TpcError *error);
 void scene_close(Scene *scene);
 
 /* True if the view shows times or detail that the layers lack. */

@@ -51,8 +51,8 @@ size_t shot_vertices(const Shot *shot, Geometry geometry) {
     return (size_t)count;
 }
 
-double shot_focus_time(const Scene *scene, const View *view, const Dossier *dossier) {
-    return view->filter.collision != TPC_NONE ? focus_time(&scene->source, dossier) : view->time;
+double shot_focus_time(const Scene *scene, const View *view, const Diagnosis *diagnosis) {
+    return view->filter.collision != TPC_NONE ? focus_time(&scene->source, diagnosis) : view->time;
 }
 
 /* What all passes of a shot share. */
@@ -81,7 +81,7 @@ static float shown_vertices(const Setting *setting, const Pass *pass) {
     const Mesh *mesh = geometry_mesh(setting->geometry, pass->slot);
     const float thinned = ldexpf(1, -pass->buckets.thinning);
     if (pass->timing != TIMING_OWN) return (float)pass_vertices(pass, mesh, true) * scene->shown_share;
-    const float collision_hits = scene->shown_share * (float)scene->source.inquiry->tracks->hit_count;
+    const float collision_hits = scene->shown_share * (float)scene->source.index->tracks->hit_count;
     const float per_hit = (float)mesh_size(mesh) / ((float)mesh_size(&scene->layers[LAYER_TRACKS].lines) + 1);
     return collision_hits * per_hit * thinned;
 }
@@ -109,7 +109,7 @@ static void add_layer(Shot *shot, const Setting *setting, int number, bool point
     if (layer->fixed && setting->dimmed) pass->opacity *= 0.6F;
     if (layer->fixed) return;
     pass->filtered = pass->pickable = true;
-    if (scene->source.inquiry->detector->continuous) {
+    if (scene->source.index->detector->continuous) {
         pass->timing = view->filter.collision != TPC_NONE ? TIMING_OWN : TIMING_WINDOW;
         pass->ticks = ticks_of(view->time);
         pass->buckets = timeline_window(&scene->timeline, view->time);
@@ -133,11 +133,11 @@ static void add_focus(Shot *shot, const Setting *setting, double time) {
     }
 }
 
-void shot_compose(Shot *shot, Geometry geometry, const View *view, const Dossier *dossier, const Frame *frame,
+void shot_compose(Shot *shot, Geometry geometry, const View *view, const Diagnosis *diagnosis, const Frame *frame,
                   float scale, int thinning) {
-    const TpcDetector *detector = geometry.scene->source.inquiry->detector;
+    const TpcDetector *detector = geometry.scene->source.index->detector;
     const Setting setting = {
-        geometry, view, scale, camera_pixels_per_cm(&view->camera, frame), thinning, !dossier_empty(dossier)};
+        geometry, view, scale, camera_pixels_per_cm(&view->camera, frame), thinning, !diagnosis_empty(diagnosis)};
     memset(shot, 0, sizeof *shot);
     shot->matrix = camera_matrix(&view->camera, frame);
     shot->width = (int)lroundf(frame->width * scale);
@@ -150,5 +150,5 @@ void shot_compose(Shot *shot, Geometry geometry, const View *view, const Dossier
     for (int beneath = 1; beneath >= 0; beneath--)
         for (int slot = 0; slot < 2 * LAYER_COUNT; slot++)
             if (LAYERS[slot / 2].beneath == beneath) add_layer(shot, &setting, slot / 2, slot % 2);
-    add_focus(shot, &setting, shot_focus_time(geometry.scene, view, dossier));
+    add_focus(shot, &setting, shot_focus_time(geometry.scene, view, diagnosis));
 }

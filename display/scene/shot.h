@@ -45,12 +45,12 @@ typedef struct {
 Mesh *geometry_mesh(Geometry geometry, int slot);
 bool pass_draws(const Pass *pass, const Mesh *mesh, int bucket);
 
-/* `frame` is in points. `dossier` is that of the focus. */
-void shot_compose(Shot *shot, Geometry geometry, const View *view, const Dossier *dossier, const Frame *frame,
+/* `frame` is in points. `diagnosis` is that of the focus. */
+void shot_compose(Shot *shot, Geometry geometry, const View *view, const Diagnosis *diagnosis, const Frame *frame,
                   float scale, int thinning);
 bool shots_equal(const Shot *a, const Shot *b);
 size_t shot_vertices(const Shot *shot, Geometry geometry);
 /* The collision time at which the focus is drawn. */
-double shot_focus_time(const Scene *scene, const View *view, const Dossier *dossier);
+double shot_focus_time(const Scene *scene, const View *view, const Diagnosis *diagnosis);
 
 #endif

@@ -4,8 +4,8 @@
 
 #include "display/scene/layers.h"
 
-Source source_of(const Inquiry *inquiry, const Timeline *timeline) {
-    Source source = {.inquiry = inquiry, .timeline = timeline};
+Source source_of(const HistoryIndex *index, const Timeline *timeline) {
+    Source source = {.index = index, .timeline = timeline};
     for (int sector = 0; sector < TPC_SECTORS; sector++) {
         source.cosine[sector] = cosf(tpc_sector_alpha(sector));
         source.sine[sector] = sinf(tpc_sector_alpha(sector));
@@ -13,26 +13,26 @@ Source source_of(const Inquiry *inquiry, const Timeline *timeline) {
     return source;
 }
 
-uint32_t particle_owner(const Inquiry *inquiry, uint32_t particle) {
-    return particle == TPC_NONE ? TPC_NONE : (uint32_t)inquiry->tracks->count + particle;
+uint32_t particle_owner(const HistoryIndex *index, uint32_t particle) {
+    return particle == TPC_NONE ? TPC_NONE : (uint32_t)index->tracks->count + particle;
 }
 
 Vertex sector_vertex(const Source *source, int sector, const float local[3], double time) {
     const float cosine = source->cosine[sector], sine = source->sine[sector];
     const float global[3] = {local[0] * cosine - local[1] * sine, local[0] * sine + local[1] * cosine, local[2]};
-    return vertex_at(source->inquiry->detector, sector, global, time);
+    return vertex_at(source->index->detector, sector, global, time);
 }
 
 /* The time matters only to the distortion: it is that of the cluster's track, or else half a drift earlier. */
 Vertex cluster_vertex(const Source *source, uint32_t cluster) {
-    const Inquiry *inquiry = source->inquiry;
-    const TpcDetector *detector = inquiry->detector;
-    const TpcCluster *packed = &inquiry->event->tpc.clusters[cluster];
-    const int plane = cluster_plane(inquiry, cluster);
+    const HistoryIndex *index = source->index;
+    const TpcDetector *detector = index->detector;
+    const TpcCluster *packed = &index->event->tpc.clusters[cluster];
+    const int plane = cluster_plane(index, cluster);
     double time = 0;
     if (detector->continuous) time = cluster_time(packed) - source->timeline->drift / 2;
-    if (detector->distortion && cluster_owner(inquiry, cluster) != TPC_NONE)
-        time = inquiry->tracks->time0[cluster_owner(inquiry, cluster)];
+    if (detector->distortion && cluster_owner(index, cluster) != TPC_NONE)
+        time = index->tracks->time0[cluster_owner(index, cluster)];
     float local[3];
     tpc_cluster_position(detector, plane, packed, time, local);
     return sector_vertex(source, plane / TPC_ROWS, local, time);
@@ -51,11 +51,11 @@ static int level_of(Style style, uint32_t cluster) {
  * time. */
 static bool concerns(const Source *source, const Mesh *mesh, Numbers clusters, Style style) {
     if (!clusters.count || level_of(style, clusters.items[0]) < mesh->coverage.thinning) return false;
-    const int64_t ticks = source->inquiry->event->tpc.clusters[clusters.items[0]].time_flags & 0xffffff;
+    const int64_t ticks = source->index->event->tpc.clusters[clusters.items[0]].time_flags & 0xffffff;
     const int64_t slack = (int64_t)(1.2 * source->timeline->drift * TICKS_PER_BIN);
     if (ticks + slack < mesh->coverage.first_tick || ticks - slack > mesh->coverage.last_tick) return false;
     for (uint32_t i = 1; i < clusters.count; i++)
-        __builtin_prefetch(&source->inquiry->event->tpc.clusters[clusters.items[i]]);
+        __builtin_prefetch(&source->index->event->tpc.clusters[clusters.items[i]]);
     return true;
 }
 
@@ -78,7 +78,7 @@ void draw_track(const Source *source, Mesh *lines, const TpcTracks *tracks, uint
 }
 
 void draw_fates(const Source *source, Drawing *drawing, uint32_t track, Ink kept_ink) {
-    const TpcTracks *tracks = source->inquiry->tracks;
+    const TpcTracks *tracks = source->index->tracks;
     const Numbers hits = hits_of(tracks, track);
     if (!concerns(source, &drawing->points, hits, (Style){.owner = track})) return;
     const uint8_t *states = tracks->hit_state + tracks->hit_offset[track];
@@ -99,11 +99,11 @@ typedef struct {
     float curvature, slope;
 } Helix;
 
-static Helix helix_of(const Inquiry *inquiry, uint32_t track) {
-    const TpcTracks *tracks = inquiry->tracks;
+static Helix helix_of(const HistoryIndex *index, uint32_t track) {
+    const TpcTracks *tracks = index->tracks;
     const float *param = &tracks->param[5 * (size_t)track], x = tracks->x[track], alpha = tracks->alpha[track];
     const float phi = alpha + asinf(fmaxf(-1, fminf(1, param[2])));
-    const float curvature = -0.000299792458F * inquiry->detector->bz * param[4];
+    const float curvature = -0.000299792458F * index->detector->bz * param[4];
     return (Helix){{x * cosf(alpha) - param[0] * sinf(alpha), x * sinf(alpha) + param[0] * cosf(alpha), param[1]},
                    {cosf(phi), sinf(phi)},
                    copysignf(fmaxf(fabsf(curvature), 1e-7F), curvature),
@@ -130,11 +130,11 @@ static void helix_point(const Helix *helix, float path, float point[3]) {
 
 /* The helix is sampled beside hits, whose sectors it takes, and so often that it sags by under a millimetre. */
 void draw_helix(const Source *source, Mesh *lines, uint32_t track, Style style) {
-    const TpcTracks *tracks = source->inquiry->tracks;
+    const TpcTracks *tracks = source->index->tracks;
     const Numbers hits = hits_of(tracks, track);
     if (!concerns(source, lines, hits, style)) return;
     const uint8_t *states = tracks->hit_state + tracks->hit_offset[track];
-    const Helix helix = helix_of(source->inquiry, track);
+    const Helix helix = helix_of(source->index, track);
     const float step = fminf(20, sqrtf(0.4F / fabsf(helix.curvature)));
     float drawn = INFINITY;
     Vertex waiting = {.sector = SEPARATOR};
@@ -145,7 +145,7 @@ void draw_helix(const Source *source, Mesh *lines, uint32_t track, Style style) 
         float point[3];
         helix_point(&helix, path, point);
         const Vertex before = waiting;
-        waiting = vertex_styled(vertex_at(source->inquiry->detector, hit.sector, point, tracks->time0[track]),
+        waiting = vertex_styled(vertex_at(source->index->detector, hit.sector, point, tracks->time0[track]),
                                 style.owner, style.ink, style.mark);
         if (before.sector == hit.sector && fabsf(path - drawn) < step) continue;
         if (before.sector != hit.sector && before.sector != SEPARATOR) mesh_line_to(lines, before);
@@ -170,14 +170,14 @@ static int by_order(const void *left, const void *right) {
 
 /* Truth does not give the order of a particle's clusters. Rows do, unless it loops; then z does. */
 static void order_stops(const Source *source, uint32_t particle, Stop *stops) {
-    const Numbers clusters = particle_clusters(source->inquiry, particle);
-    const bool loops = particle_loops(source->inquiry, particle);
+    const Numbers clusters = particle_clusters(source->index, particle);
+    const bool loops = particle_loops(source->index, particle);
     int32_t last_tick = INT32_MIN;
     for (uint32_t i = 0; i < clusters.count; i++)
         if (stops[i].vertex.ticks > last_tick) last_tick = stops[i].vertex.ticks;
     for (uint32_t i = 0; i < clusters.count; i++)
         stops[i].order = loops ? (int64_t)side_of(stops[i].vertex.sector) * ((int64_t)last_tick - stops[i].vertex.ticks)
-                               : cluster_plane(source->inquiry, clusters.items[i]) % TPC_ROWS;
+                               : cluster_plane(source->index, clusters.items[i]) % TPC_ROWS;
     qsort(stops, clusters.count, sizeof *stops, by_order);
 }
 
@@ -201,7 +201,7 @@ static uint32_t mean_stop(const Stop *stops, uint32_t count, Vertex *mean) {
 
 void draw_particle(const Source *source, Mesh *lines, uint32_t particle, Style style) {
     const float longest_step = 12 * STEPS_PER_CM;
-    const Numbers clusters = particle_clusters(source->inquiry, particle);
+    const Numbers clusters = particle_clusters(source->index, particle);
     if (!concerns(source, lines, clusters, style)) return;
     Stop *stops = calloc(clusters.count, sizeof *stops);
     lines->failed |= !stops;

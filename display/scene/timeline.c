@@ -7,8 +7,8 @@
 /* A vertex off the centre shifts the time0 of its tracks by up to this many bins. */
 enum { COLLISION_REACH = 24, MIN_COLLISION_TRACKS = 3 };
 
-static double time_of(const Inquiry *inquiry, uint32_t cluster) {
-    return cluster_time(&inquiry->event->tpc.clusters[cluster]) - inquiry->detector->time_offset;
+static double time_of(const HistoryIndex *index, uint32_t cluster) {
+    return cluster_time(&index->event->tpc.clusters[cluster]) - index->detector->time_offset;
 }
 
 static int bin_of(const Timeline *timeline, double time) {
@@ -16,34 +16,34 @@ static int bin_of(const Timeline *timeline, double time) {
     return bin < 0 ? 0 : bin < TIMELINE_BINS ? (int)bin : TIMELINE_BINS - 1;
 }
 
-static void count_clusters(Timeline *timeline, const Inquiry *inquiry) {
-    const uint32_t count = event_clusters(inquiry->event);
-    timeline->first = count ? time_of(inquiry, 0) : 0;
+static void count_clusters(Timeline *timeline, const HistoryIndex *index) {
+    const uint32_t count = event_clusters(index->event);
+    timeline->first = count ? time_of(index, 0) : 0;
     timeline->last = timeline->first + timeline->drift;
     for (uint32_t cluster = 0; cluster < count; cluster++) {
-        const double time = time_of(inquiry, cluster);
+        const double time = time_of(index, cluster);
         if (time < timeline->first) timeline->first = time;
         if (time > timeline->last) timeline->last = time;
     }
     for (uint32_t cluster = 0; cluster < count; cluster++)
-        timeline->clusters[bin_of(timeline, time_of(inquiry, cluster))]++;
+        timeline->clusters[bin_of(timeline, time_of(index, cluster))]++;
 }
 
-static void take_true_collisions(Timeline *timeline, const Inquiry *inquiry) {
-    const Truth *truth = &inquiry->event->truth;
-    uint32_t *of_particle = timeline->collision_of + inquiry->tracks->count;
+static void take_true_collisions(Timeline *timeline, const HistoryIndex *index) {
+    const Truth *truth = &index->event->truth;
+    uint32_t *of_particle = timeline->collision_of + index->tracks->count;
     timeline->collision_count = truth->collision_count;
     for (uint32_t i = 0; i < truth->collision_count; i++) {
         const McCollision *collision = &truth->collisions[i];
         const uint64_t end = (uint64_t)collision->first + collision->count;
         for (uint32_t particle = collision->first; particle < end && particle < truth->particle_count; particle++) {
             of_particle[particle] = i;
-            if (inquiry->detector->continuous) timeline->collisions[i].time = truth->particles[particle].time0;
+            if (index->detector->continuous) timeline->collisions[i].time = truth->particles[particle].time0;
         }
     }
-    for (uint32_t track = 0; track < inquiry->tracks->count; track++)
-        if (track_particle(inquiry, track) != TPC_NONE)
-            timeline->collision_of[track] = of_particle[track_particle(inquiry, track)];
+    for (uint32_t track = 0; track < index->tracks->count; track++)
+        if (track_particle(index, track) != TPC_NONE)
+            timeline->collision_of[track] = of_particle[track_particle(index, track)];
 }
 
 static int by_time0(const void *left, const void *right, void *time0) {
@@ -88,21 +88,21 @@ static bool find_collisions(Timeline *timeline, const TpcTracks *tracks) {
     return true;
 }
 
-bool timeline_build(Timeline *timeline, const Inquiry *inquiry) {
-    const Truth *truth = &inquiry->event->truth;
-    const bool known = inquiry->has_truth && truth->particles && truth->collision_count;
-    const size_t owners = inquiry->tracks->count + inquiry->particle_count;
-    *timeline = (Timeline){.drift = inquiry->detector->drift_length / inquiry->detector->drift_velocity};
+bool timeline_build(Timeline *timeline, const HistoryIndex *index) {
+    const Truth *truth = &index->event->truth;
+    const bool known = index->has_truth && truth->particles && truth->collision_count;
+    const size_t owners = index->tracks->count + index->particle_count;
+    *timeline = (Timeline){.drift = index->detector->drift_length / index->detector->drift_velocity};
     timeline->collision_of = calloc(owners + 1, sizeof *timeline->collision_of);
-    timeline->collisions = calloc((known ? truth->collision_count : inquiry->tracks->count) + 1, sizeof(Collision));
+    timeline->collisions = calloc((known ? truth->collision_count : index->tracks->count) + 1, sizeof(Collision));
     if (!timeline->collision_of || !timeline->collisions) return false;
     for (size_t i = 0; i < owners; i++) timeline->collision_of[i] = TPC_NONE;
-    count_clusters(timeline, inquiry);
+    count_clusters(timeline, index);
     if (known)
-        take_true_collisions(timeline, inquiry);
-    else if (!find_collisions(timeline, inquiry->tracks))
+        take_true_collisions(timeline, index);
+    else if (!find_collisions(timeline, index->tracks))
         return false;
-    for (uint32_t track = 0; track < inquiry->tracks->count; track++)
+    for (uint32_t track = 0; track < index->tracks->count; track++)
         if (timeline->collision_of[track] != TPC_NONE) timeline->collisions[timeline->collision_of[track]].tracks++;
     return true;
 }

@@ -21,7 +21,7 @@ typedef struct {
     uint32_t *collision_of; /* per track, then per particle; TPC_NONE if unknown */
 } Timeline;
 
-bool timeline_build(Timeline *timeline, const Inquiry *inquiry);
+bool timeline_build(Timeline *timeline, const HistoryIndex *index);
 void timeline_free(Timeline *timeline);
 
 /* Collisions are numbered in any order. This gives the next (`step` 1) or previous one in time; at the end, itself. */

@@ -6,7 +6,7 @@
 #include "display/ui/viewer.h"
 
 static bool need_truth(const Viewer *viewer, TpcError *error) {
-    return viewer->inquiry.has_truth ||
+    return viewer->index.has_truth ||
            tpc_fail(error, TPC_BAD_INPUT, "this needs truth, and event %d has none", viewer->event.index);
 }
 
@@ -19,7 +19,7 @@ static bool go_to_event(Viewer *viewer, const char *value, TpcError *error) {
 static bool set_time(Viewer *viewer, const char *value, TpcError *error) {
     const Timeline *timeline = &viewer->scene.timeline;
     double time = viewer->view.time + read_step(value) * timeline->drift / 20;
-    if (!viewer->inquiry.detector->continuous)
+    if (!viewer->index.detector->continuous)
         return tpc_fail(error, TPC_BAD_INPUT, "triggered data have no time window");
     if (!read_step(value) &&
         !read_number(value, floor(timeline->first - timeline->drift), ceil(timeline->last), &time, error))
@@ -47,40 +47,41 @@ static bool set_collision(Viewer *viewer, const char *value, TpcError *error) {
 
 /* Moves the time window to the selection. */
 static void catch_up(Viewer *viewer) {
-    const Dossier *dossier = &viewer->dossier;
+    const Diagnosis *diagnosis = &viewer->diagnosis;
     const uint32_t owner =
-        dossier->track != TPC_NONE ? dossier->track : particle_owner(&viewer->inquiry, dossier->particle);
+        diagnosis->track != TPC_NONE ? diagnosis->track : particle_owner(&viewer->index, diagnosis->particle);
     if (viewer->view.filter.collision != TPC_NONE)
         viewer->view.filter.collision = viewer->scene.timeline.collision_of[owner];
-    viewer_set_time(viewer, focus_time(&viewer->scene.source, dossier));
+    viewer_set_time(viewer, focus_time(&viewer->scene.source, diagnosis));
 }
 
 static bool go_to_selection(Viewer *viewer, const char *value, TpcError *error) {
     (void)value;
-    if (dossier_empty(&viewer->dossier)) return tpc_fail(error, TPC_BAD_INPUT, "nothing is selected: click a track");
+    if (diagnosis_empty(&viewer->diagnosis))
+        return tpc_fail(error, TPC_BAD_INPUT, "nothing is selected: click a track");
     catch_up(viewer);
-    focus_aim(&viewer->view, &viewer->scene.source, &viewer->dossier);
+    focus_aim(&viewer->view, &viewer->scene.source, &viewer->diagnosis);
     return true;
 }
 
 /* Steps from the selected particle through those with one of the faults, as far as the filters let them pass. */
 static bool select_suspect(Viewer *viewer, unsigned faults, int step, TpcError *error) {
-    const Inquiry *inquiry = &viewer->inquiry;
-    const int count = (int)inquiry->suspects.count;
+    const HistoryIndex *index = &viewer->index;
+    const int count = (int)index->suspects.count;
     Filter filter = viewer->view.filter;
     filter.track = filter.particle = TPC_NONE;
-    int position = numbers_find(inquiry->suspects, viewer->dossier.particle);
+    int position = numbers_find(index->suspects, viewer->diagnosis.particle);
     if (position < 0 && step < 0) position = 0;
     for (int tried = 0; tried < count; tried++) {
         position = (position + count + step) % count;
-        const uint32_t particle = inquiry->suspects.items[position];
-        if (inquiry->particle_faults[particle] & faults &&
-            owner_passes(&viewer->scene, &filter, particle_owner(inquiry, particle)))
+        const uint32_t particle = index->suspects.items[position];
+        if (index->particle_faults[particle] & faults &&
+            owner_passes(&viewer->scene, &filter, particle_owner(index, particle)))
             return viewer_select(viewer, (Subject){TPC_NONE, particle}, error);
     }
     return need_truth(viewer, error) && tpc_fail(error, TPC_BAD_INPUT, "%s",
-                                                 count_suspects(inquiry, faults) ? "no such particle passes the filters"
-                                                                                 : "this event has no such particle");
+                                                 count_suspects(index, faults) ? "no such particle passes the filters"
+                                                                               : "this event has no such particle");
 }
 
 static bool select_by_word(Viewer *viewer, const char *value, TpcError *error) {
@@ -104,19 +105,19 @@ static bool set_selection(Viewer *viewer, const char *value, TpcError *error) {
 
 /* Selects without moving the camera. Another track of the selected particle leaves that selected. */
 static bool inspect(Viewer *viewer, const char *value, TpcError *error) {
-    const uint32_t particle = viewer->dossier.subject.particle;
+    const uint32_t particle = viewer->diagnosis.subject.particle;
     if (!select_by_word(viewer, value, error)) return false;
-    const Dossier *dossier = &viewer->dossier;
-    if (particle == TPC_NONE || dossier->particle != particle) return true;
-    return viewer_select(viewer, (Subject){dossier->subject.track, particle}, error);
+    const Diagnosis *diagnosis = &viewer->diagnosis;
+    if (particle == TPC_NONE || diagnosis->particle != particle) return true;
+    return viewer_select(viewer, (Subject){diagnosis->subject.track, particle}, error);
 }
 
 static bool set_only(Viewer *viewer, const char *value, TpcError *error) {
     View view = viewer->view;
     if (!strcmp(value, "selection")) {
-        const Subject subject = viewer->dossier.subject;
+        const Subject subject = viewer->diagnosis.subject;
         const bool undo = view.filter.track != TPC_NONE || view.filter.particle != TPC_NONE;
-        if (!undo && dossier_empty(&viewer->dossier))
+        if (!undo && diagnosis_empty(&viewer->diagnosis))
             return tpc_fail(error, TPC_BAD_INPUT, "nothing is selected: click a track");
         view.filter.particle = undo ? TPC_NONE : subject.particle;
         view.filter.track = undo || subject.particle != TPC_NONE ? TPC_NONE : subject.track;
@@ -124,23 +125,23 @@ static bool set_only(Viewer *viewer, const char *value, TpcError *error) {
     } else if (!view_set(&view, "only", value, error) || (view.filter.fault && !need_truth(viewer, error))) {
         return false;
     }
-    Dossier dossier;
-    if (!dossier_compile(&dossier, &viewer->inquiry, (Subject){view.filter.track, view.filter.particle}, error))
+    Diagnosis diagnosis;
+    if (!diagnosis_compile(&diagnosis, &viewer->index, (Subject){view.filter.track, view.filter.particle}, error))
         return false;
     if (view.filter.fault == __builtin_ffs(FAULT_LOST)) view.layers |= 1 << LAYER_TRUTH; /* few have a track to show */
     viewer->view = view;
-    if (!dossier_empty(&dossier)) {
-        viewer->view.filter.particle = dossier.subject.particle;
+    if (!diagnosis_empty(&diagnosis)) {
+        viewer->view.filter.particle = diagnosis.subject.particle;
         viewer->view.filter.collision = TPC_NONE;
-        viewer_set_time(viewer, focus_time(&viewer->scene.source, &dossier));
+        viewer_set_time(viewer, focus_time(&viewer->scene.source, &diagnosis));
     }
-    dossier_free(&dossier);
+    diagnosis_free(&diagnosis);
     return true;
 }
 
 /* Pairs are numbered from 1, as the panel lists them. */
 static bool stress_pair(Viewer *viewer, const char *value, TpcError *error) {
-    const uint32_t count = viewer->dossier.pairs.count;
+    const uint32_t count = viewer->diagnosis.pairs.count;
     if (!count) return tpc_fail(error, TPC_BAD_INPUT, "the selection has no candidate pairs");
     uint32_t number = ((uint32_t)(viewer->pair + read_step(value)) + count) % count + 1;
     if (!read_step(value) && !read_index(value, &number, error)) return false;
@@ -158,7 +159,7 @@ static bool change_setting(Viewer *viewer, const char *value, TpcError *error) {
     const size_t length = strcspn(value, "= ");
     const char *wanted = value + length + strspn(value + length, "= ");
     if (!*wanted) return tpc_fail(error, TPC_BAD_INPUT, "write set NAME=VALUE");
-    return tpc_settings_set(viewer->input.settings, phrase("%.*s", (int)length, value).text, wanted, error) &&
+    return tpc_settings_set(viewer->input.settings, string_format("%.*s", (int)length, value).text, wanted, error) &&
            viewer_retrack(viewer, error);
 }
 
@@ -184,7 +185,7 @@ static void go_back(Viewer *viewer) {
     } else if (viewer->view.panel == PANEL_SETTINGS) {
         viewer->view.panel = PANEL_TRACK;
     } else {
-        dossier_free(&viewer->dossier);
+        diagnosis_free(&viewer->diagnosis);
         viewer->view.panel = PANEL_TRACK;
         viewer->focus_stale = true;
     }
@@ -221,7 +222,7 @@ static const struct {
 
 bool viewer_command(Viewer *viewer, const char *name, const char *value, TpcError *error) {
     if (!strcmp(name, "track") || !strcmp(name, "particle"))
-        return set_selection(viewer, phrase("%s:%s", name, value).text, error);
+        return set_selection(viewer, string_format("%s:%s", name, value).text, error);
     for (size_t i = 0; i < sizeof COMMANDS / sizeof *COMMANDS; i++)
         if (!strcmp(COMMANDS[i].name, name)) return COMMANDS[i].run(viewer, value, error);
     return plain_command(viewer, name, value) || view_set(&viewer->view, name, value, error);
@@ -229,11 +230,11 @@ bool viewer_command(Viewer *viewer, const char *name, const char *value, TpcErro
 
 void viewer_run(Viewer *viewer, const char *line) {
     if (viewer->failure.status) return;
-    Phrase copy = phrase("%s", line);
+    String copy = string_format("%s", line);
     const int panel = viewer->view.panel;
     TpcError error;
     bool ok = true;
-    viewer_say(viewer, (Phrase){""}, false);
+    viewer_say(viewer, (String){""}, false);
     for (char *rest = copy.text, *name = NULL; ok && (name = strsep(&rest, ";"));) {
         name += strspn(name, " ");
         for (size_t length = strlen(name); length && name[length - 1] == ' ';) name[--length] = 0;
@@ -241,7 +242,7 @@ void viewer_run(Viewer *viewer, const char *line) {
         if (*value) *value++ = 0;
         ok = !*name || viewer_command(viewer, name, value + strspn(value, " "), &error);
     }
-    if (!ok) viewer_say(viewer, phrase("%s", error.message), true);
+    if (!ok) viewer_say(viewer, string_format("%s", error.message), true);
     if (viewer->view.panel != panel) viewer->details.scroll = 0;
     viewer_refresh(viewer, &error);
 }

@@ -16,8 +16,8 @@ static void paint_settings(Column *column) {
                     (Pen){FONT_BOLD, changed ? column->theme->accent : column->theme->text, ALIGN_RIGHT}, "%s", value);
         column->y += LINE;
         paragraph(column, muted_pen(column), info->help);
-        const Phrase command = info->type == TPC_SETTING_SWITCH ? phrase("set %s=%d", info->name, number == 0)
-                                                                : phrase("prompt set %s=", info->name);
+        const String command = info->type == TPC_SETTING_SWITCH ? string_format("set %s=%d", info->name, number == 0)
+                                                                : string_format("prompt set %s=", info->name);
         button(column, (Box){column->x - 6, top - 2, column->width + 12, column->y - top + 5}, command.text);
     }
 }
@@ -25,33 +25,34 @@ static void paint_settings(Column *column) {
 /* The diagnosis, with a bar whose colour says whether all is well. */
 static void paint_finding(Column *column) {
     const Viewer *viewer = column->viewer;
-    const uint32_t particle = viewer->dossier.particle;
+    const uint32_t particle = viewer->diagnosis.particle;
     const bool sound =
-        viewer->inquiry.match.particles[particle].good_tracks == 1 && !viewer->inquiry.particle_faults[particle];
+        viewer->index.match.particles[particle].good_tracks == 1 && !viewer->index.particle_faults[particle];
     const Box link = {column->x - 6, column->y, column->width + 12, LINE};
-    if (viewer->dossier.subject.particle == TPC_NONE) {
-        button(column, link, phrase("select particle:%u", particle).text);
-        paragraph(column, (Pen){FONT_BODY, column->theme->accent, ALIGN_LEFT}, phrase("Particle %u →", particle).text);
+    if (viewer->diagnosis.subject.particle == TPC_NONE) {
+        button(column, link, string_format("select particle:%u", particle).text);
+        paragraph(column, (Pen){FONT_BODY, column->theme->accent, ALIGN_LEFT},
+                  string_format("Particle %u →", particle).text);
     }
     paragraph(column, (Pen){FONT_BODY, column->theme->muted, ALIGN_LEFT},
-              particle_phrase(&viewer->inquiry, particle).text);
+              particle_phrase(&viewer->index, particle).text);
     Column inner = column_at(column->viewer, column->x + 11, column->y + 8, column->width - 11);
-    paragraph(&inner, plain_pen(column), viewer->dossier.finding.text);
+    paragraph(&inner, plain_pen(column), viewer->diagnosis.finding.text);
     canvas_box(column->canvas, (Box){column->x, column->y + 9, 3, inner.y - column->y - 9}, 1.5F,
                column->theme->ink[sound ? INK_GREEN : INK_ORANGE]);
     column->y = inner.y + 2;
 }
 
-Phrase subject_phrase(Subject subject) {
-    if (subject.particle != TPC_NONE) return phrase("Particle %u", subject.particle);
-    return subject.track != TPC_NONE ? phrase("Track %u", subject.track) : phrase("No selection");
+String subject_phrase(Subject subject) {
+    if (subject.particle != TPC_NONE) return string_format("Particle %u", subject.particle);
+    return subject.track != TPC_NONE ? string_format("Track %u", subject.track) : string_format("No selection");
 }
 
 static void paint_head(Column *column) {
     const Viewer *viewer = column->viewer;
     const float middle = column->y + 10;
-    const Phrase title =
-        viewer->view.panel == PANEL_SETTINGS ? phrase("Settings") : subject_phrase(viewer->dossier.subject);
+    const String title =
+        viewer->view.panel == PANEL_SETTINGS ? string_format("Settings") : subject_phrase(viewer->diagnosis.subject);
     canvas_text(column->canvas, column->x, middle, (Pen){FONT_TITLE, column->theme->text, ALIGN_LEFT}, "%s",
                 title.text);
     tabs(column, column->x + column->width - tabs_width(column, PANEL_NAMES) + 6, middle, "panel", PANEL_NAMES,
@@ -64,11 +65,11 @@ void paint_details(Viewer *viewer) {
     paint_head(&column);
     if (viewer->view.panel == PANEL_SETTINGS) {
         paint_settings(&column);
-    } else if (dossier_empty(&viewer->dossier)) {
+    } else if (diagnosis_empty(&viewer->diagnosis)) {
         paragraph(&column, plain_pen(&column),
                   "Click a track, or press n for a particle that was split or wrongly merged.");
     } else {
-        if (viewer->dossier.particle != TPC_NONE) paint_finding(&column);
+        if (viewer->diagnosis.particle != TPC_NONE) paint_finding(&column);
         (viewer->view.panel == PANEL_MERGES ? paint_merges : paint_track)(&column);
     }
     column_close(&column, &viewer->details);

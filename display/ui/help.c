@@ -11,7 +11,7 @@ static void help_line(Column *column, const char *label, const char *help) {
     const bool is_mouse = strstr(label, "drag") != NULL;
     for (float x = column->x; *label;) {
         const size_t length = is_mouse ? strlen(label) : strcspn(label, " ");
-        x += 3 + key_cap(column, x, middle, phrase("%.*s", (int)length, label).text);
+        x += 3 + key_cap(column, x, middle, string_format("%.*s", (int)length, label).text);
         label += length + (label[length] != 0);
     }
     canvas_text(column->canvas, column->x + KEY_WIDTH, middle, plain_pen(column), "%s", help);

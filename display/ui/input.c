@@ -57,13 +57,13 @@ static void type_key(Viewer *viewer, int key) {
     }
 }
 
-static Phrase command_of_key(int key) {
+static String command_of_key(int key) {
     for (int i = 0; i < LAYER_COUNT; i++)
-        if (LAYERS[i].key == key) return phrase("layers ~%s", LAYERS[i].name);
+        if (LAYERS[i].key == key) return string_format("layers ~%s", LAYERS[i].name);
     for (const Binding *binding = BINDINGS; !bindings_end(binding); binding++)
         for (int i = 0; i < 2; i++)
-            if (binding->commands[i] && binding->keys[i] == key) return phrase("%s", binding->commands[i]);
-    return (Phrase){""};
+            if (binding->commands[i] && binding->keys[i] == key) return string_format("%s", binding->commands[i]);
+    return (String){""};
 }
 
 void viewer_key(Viewer *viewer, int key) {
@@ -116,13 +116,13 @@ bool viewer_release(Viewer *viewer) {
 }
 
 void viewer_pick(Viewer *viewer, uint32_t owner) {
-    const uint32_t tracks = (uint32_t)viewer->inquiry.tracks->count;
+    const uint32_t tracks = (uint32_t)viewer->index.tracks->count;
     if (viewer->view.panel == PANEL_SETTINGS && owner != TPC_NONE) viewer->view.panel = PANEL_TRACK;
     if (owner == TPC_NONE)
         viewer_run(viewer, "select none");
     else
-        viewer_run(viewer, phrase("inspect %s:%u", owner < tracks ? "track" : "particle",
-                                  owner < tracks ? owner : owner - tracks)
+        viewer_run(viewer, string_format("inspect %s:%u", owner < tracks ? "track" : "particle",
+                                         owner < tracks ? owner : owner - tracks)
                                .text);
 }
 

@@ -42,7 +42,8 @@ static void layer_entry(Column *column, int number) {
     const Drawing *drawing = &column->viewer->scene.layers[number];
     const bool on = column->viewer->view.layers >> number & 1;
     const float height = 22, middle = column->y + height / 2, right = column->x + column->width;
-    button(column, (Box){column->x - 6, column->y, column->width + 12, height}, phrase("layers ~%s", layer->name).text);
+    button(column, (Box){column->x - 6, column->y, column->width + 12, height},
+           string_format("layers ~%s", layer->name).text);
     key_cap(column, column->x, middle, (char[]){layer->key, 0});
     const float width = canvas_text(column->canvas, column->x + INDENT, middle,
                                     (Pen){FONT_BODY, on ? theme->text : theme->muted, ALIGN_LEFT}, "%s", layer->title);
@@ -66,37 +67,37 @@ static void layer_entry(Column *column, int number) {
     column->y = inner.y;
 }
 
-static Phrase pt_phrase(const Filter *filter) {
-    if (isfinite(filter->max_pt)) return phrase("%g to %g GeV/c", filter->min_pt, filter->max_pt);
-    return filter->min_pt > 0 ? phrase("from %g GeV/c", filter->min_pt) : phrase("any");
+static String pt_phrase(const Filter *filter) {
+    if (isfinite(filter->max_pt)) return string_format("%g to %g GeV/c", filter->min_pt, filter->max_pt);
+    return filter->min_pt > 0 ? string_format("from %g GeV/c", filter->min_pt) : string_format("any");
 }
 
-static Phrase filter_phrase(const Filter *filter) {
-    if (filter->track != TPC_NONE) return phrase("track %u", filter->track);
-    if (filter->particle != TPC_NONE) return phrase("particle %u", filter->particle);
-    return filter->fault ? phrase("only %s", FAULT_SYMBOLS[filter->fault].name) : phrase("all");
+static String filter_phrase(const Filter *filter) {
+    if (filter->track != TPC_NONE) return string_format("track %u", filter->track);
+    if (filter->particle != TPC_NONE) return string_format("particle %u", filter->particle);
+    return filter->fault ? string_format("only %s", FAULT_SYMBOLS[filter->fault].name) : string_format("all");
 }
 
 static void paint_filters(Column *column) {
     const View *view = &column->viewer->view;
-    const Phrase sector = phrase("%d%s", view->sector, view->neighbours ? " and neighbours" : "");
+    const String sector = string_format("%d%s", view->sector, view->neighbours ? " and neighbours" : "");
     heading(column, "Filters");
     fact(column, "Show", filter_phrase(&view->filter).text, "only next");
     fact(column, "pT", pt_phrase(&view->filter).text, "prompt pt 0.5:");
     fact(column, "Sector", view->sector == ALL_SECTORS ? "all" : sector.text,
          view->sector == ALL_SECTORS ? "sector next" : "sector all");
     fact(column, "Thinning",
-         view->thinning == AUTO_THINNING ? "while moving" : phrase("1 in %d", 1 << (view->thinning - 1)).text,
+         view->thinning == AUTO_THINNING ? "while moving" : string_format("1 in %d", 1 << (view->thinning - 1)).text,
          "thin next");
 }
 
 static void paint_faults(Column *column) {
-    const Inquiry *inquiry = &column->viewer->inquiry;
+    const HistoryIndex *index = &column->viewer->index;
     heading(column, "Particles to look at");
-    fact(column, "Split", count_phrase(count_suspects(inquiry, FAULT_SPLIT)).text, "select split; panel merges");
-    fact(column, "Wrongly merged", count_phrase(count_suspects(inquiry, FAULT_MISMERGED)).text,
+    fact(column, "Split", count_phrase(count_suspects(index, FAULT_SPLIT)).text, "select split; panel merges");
+    fact(column, "Wrongly merged", count_phrase(count_suspects(index, FAULT_MISMERGED)).text,
          "select mismerged; panel merges");
-    fact(column, "Lost", count_phrase(count_suspects(inquiry, FAULT_LOST)).text, "select lost; panel track");
+    fact(column, "Lost", count_phrase(count_suspects(index, FAULT_LOST)).text, "select lost; panel track");
 }
 
 void paint_legend(Viewer *viewer) {
@@ -105,6 +106,6 @@ void paint_legend(Viewer *viewer) {
     heading(&column, "Layers");
     for (int i = 0; i < LAYER_COUNT; i++) layer_entry(&column, i);
     paint_filters(&column);
-    if (viewer->inquiry.has_truth) paint_faults(&column);
+    if (viewer->index.has_truth) paint_faults(&column);
     column_close(&column, &viewer->legend);
 }

@@ -27,13 +27,13 @@ static void paint_pair(Column *column, int position) {
     const Viewer *viewer = column->viewer;
     const TpcMergePair *pair = viewer_pair(viewer, position);
     const Symbol *symbol = &VERDICT_SYMBOLS[pair->verdict];
-    const Phrase truth = pair_truth_phrase(&viewer->inquiry, pair);
+    const String truth = pair_truth_phrase(&viewer->index, pair);
     const float top = column->y, middle = top + 4 + LINE / 2;
-    const bool misjudged = pair_misjudged(&viewer->inquiry, pair);
+    const bool misjudged = pair_misjudged(&viewer->index, pair);
     canvas_mark(column->canvas, column->x + 5, middle, 10, symbol->mark, column->theme->ink[symbol->ink]);
     const float width =
         canvas_text(column->canvas, column->x + INDENT, middle, (Pen){FONT_BOLD, column->theme->text, ALIGN_LEFT},
-                    "%u – %u", pair_piece(&viewer->inquiry, pair, 0), pair_piece(&viewer->inquiry, pair, 1));
+                    "%u – %u", pair_piece(&viewer->index, pair, 0), pair_piece(&viewer->index, pair, 1));
     canvas_text(column->canvas, column->x + INDENT + width + 8, middle, plain_pen(column), "%s", symbol->name);
     canvas_text(column->canvas, column->x + column->width, middle,
                 (Pen){FONT_SMALL, misjudged ? column->theme->accent : column->theme->muted, ALIGN_RIGHT}, "%s%s",
@@ -48,7 +48,7 @@ static void paint_pair(Column *column, int position) {
     column->y = inner.y + 6;
     const Box box = {column->x - 6, top, column->width + 12, column->y - top};
     if (stressed) canvas_box(column->canvas, box, 5, colour_faded(column->theme->accent, 0.09F));
-    button(column, box, phrase("pair %d", position + 1).text);
+    button(column, box, string_format("pair %d", position + 1).text);
 }
 
 /* Takes effect when the pane is next opened. */
@@ -58,9 +58,9 @@ static void scroll_into_view(Pane *pane, float top, float bottom) {
 
 void paint_merges(Column *column) {
     Viewer *viewer = column->viewer;
-    const int count = (int)viewer->dossier.pairs.count;
+    const int count = (int)viewer->diagnosis.pairs.count;
     paint_pieces(column, true);
-    heading(column, phrase("Candidate pairs: %d", count).text);
+    heading(column, string_format("Candidate pairs: %d", count).text);
     for (int i = 0; i < count; i++) {
         const float top = column->y;
         paint_pair(column, i);

@@ -15,7 +15,7 @@ static void lay_out(Viewer *viewer, float width, float height) {
     viewer->legend.box = viewer->details.box = viewer->timeline = (Box){0};
     if (viewer->view.panels) {
         stage.y = BAR_HEIGHT, stage.height -= BAR_HEIGHT;
-        if ((!dossier_empty(&viewer->dossier) || viewer->view.panel != PANEL_TRACK) &&
+        if ((!diagnosis_empty(&viewer->diagnosis) || viewer->view.panel != PANEL_TRACK) &&
             width > DETAILS_WIDTH + LEAST_STAGE / 2) {
             stage.width -= DETAILS_WIDTH + MARGIN;
             place_pane(&viewer->details, stage.width, DETAILS_WIDTH, room);
@@ -24,7 +24,7 @@ static void lay_out(Viewer *viewer, float width, float height) {
             stage.x = LEGEND_WIDTH + MARGIN, stage.width -= stage.x;
             place_pane(&viewer->legend, MARGIN, LEGEND_WIDTH, room);
         }
-        if (viewer->inquiry.detector->continuous && stage.height > LEAST_STAGE) {
+        if (viewer->index.detector->continuous && stage.height > LEAST_STAGE) {
             stage.height -= TIMELINE_HEIGHT + MARGIN;
             viewer->timeline =
                 (Box){stage.x + MARGIN, stage.y + stage.height, stage.width - 2 * MARGIN, TIMELINE_HEIGHT};
@@ -38,15 +38,15 @@ static void paint_bar(Viewer *viewer) {
     const Column column = column_at(viewer, 0, 0, viewer->frame.width);
     const DataSet *data = viewer->input.data;
     const float middle = BAR_HEIGHT / 2, controls = tabs_width(&column, PROJECTION_NAMES) + 86;
-    const uint64_t tracks = viewer->inquiry.tracks->count, shown = viewer->scene.shown_tracks;
+    const uint64_t tracks = viewer->index.tracks->count, shown = viewer->scene.shown_tracks;
     canvas_box(column.canvas, (Box){0, 0, column.width, BAR_HEIGHT}, 0, column.theme->panel);
     canvas_box(column.canvas, (Box){0, BAR_HEIGHT, column.width, 1}, 0, column.theme->edge);
     float x = MARGIN + PADDING;
     x += 18 + canvas_text(column.canvas, x, middle, (Pen){FONT_TITLE, column.theme->text, ALIGN_LEFT}, "tpctrack");
-    const Phrase summary =
-        phrase("%.40s  ·  event %d  ·  %s clusters  ·  %s%s%s tracks", path_name(data->path.text), viewer->event.index,
-               count_phrase(event_clusters(&viewer->event)).text, shown < tracks ? count_phrase(shown).text : "",
-               shown < tracks ? " of " : "", count_phrase(tracks).text);
+    const String summary = string_format(
+        "%.40s  ·  event %d  ·  %s clusters  ·  %s%s%s tracks", path_name(data->path.text), viewer->event.index,
+        count_phrase(event_clusters(&viewer->event)).text, shown < tracks ? count_phrase(shown).text : "",
+        shown < tracks ? " of " : "", count_phrase(tracks).text);
     canvas_text(column.canvas, x, middle, (Pen){FONT_BODY, column.theme->muted, ALIGN_LEFT}, "%.*s",
                 canvas_text_fit(column.canvas, FONT_BODY, summary.text, column.width - controls - x - MARGIN),
                 summary.text);
@@ -103,8 +103,8 @@ static void paint_timeline(Viewer *viewer) {
         canvas_mark(column.canvas, marked = x, plot.y + plot.height + 6, i == shown ? 9 : 5, MARK_TRIANGLE,
                     i == shown ? column.theme->text : column.theme->muted);
     }
-    const Phrase state = shown == TPC_NONE ? phrase("Time bins %.0f to %.0f", time, time + timeline->drift)
-                                           : phrase("Collision %u at %.0f, tracks at their own z", shown, time);
+    const String state = shown == TPC_NONE ? string_format("Time bins %.0f to %.0f", time, time + timeline->drift)
+                                           : string_format("Collision %u at %.0f, tracks at their own z", shown, time);
     canvas_text(column.canvas, column.x, column.y, plain_pen(&column), "%s", state.text);
     if (plot.width > 440)
         canvas_text(column.canvas, column.x + column.width, column.y, aligned(muted_pen(&column), ALIGN_RIGHT),
@@ -125,7 +125,7 @@ static void label_sectors(const Column *column) {
     const bool both_sides = view->sector == ALL_SECTORS && view->projection == VIEW_XY;
     const float facing = cosf(view->camera.yaw * (float)M_PI / 180);
     const Pen pen = aligned(muted_pen(column), ALIGN_CENTRE);
-    const float length = viewer->inquiry.detector->drift_length, clearance = both_sides ? 22 : 12;
+    const float length = viewer->index.detector->drift_length, clearance = both_sides ? 22 : 12;
     const float radius = 251 + clearance / camera_pixels_per_cm(&view->camera, &viewer->frame);
     for (int sector = 0; sector < (both_sides ? TPC_SECTORS / 2 : TPC_SECTORS); sector++) {
         const float alpha = tpc_sector_alpha(sector);
@@ -138,20 +138,21 @@ static void label_sectors(const Column *column) {
                         side_of(sector) > 0 ? 'A' : 'C', sector, sector + 8);
         else if (view->projection != VIEW_RZ && view_sectors(view) >> sector & 1)
             canvas_text(column->canvas, pixel[0], pixel[1], pen, "%s",
-                        both_sides ? phrase("%d/%d", sector, sector + 18).text : phrase("%d", sector).text);
+                        both_sides ? string_format("%d/%d", sector, sector + 18).text
+                                   : string_format("%d", sector).text);
     }
 }
 
 static void label_focus(const Column *column) {
     const Viewer *viewer = column->viewer;
-    const double time = shot_focus_time(&viewer->scene, &viewer->view, &viewer->dossier);
+    const double time = shot_focus_time(&viewer->scene, &viewer->view, &viewer->diagnosis);
     Box placed[MAX_LABELS];
     int count = 0;
     for (const Label *label = viewer->focus.labels; label < viewer->focus.labels + viewer->focus.label_count; label++) {
         float point[3], pixel[2];
-        vertex_position(viewer->inquiry.detector, &label->at, time, point);
+        vertex_position(viewer->index.detector, &label->at, time, point);
         if (!place_on_stage(viewer, label->at.sector, point, pixel)) continue;
-        const Phrase text = phrase("%u", label->number);
+        const String text = string_format("%u", label->number);
         Box box = {pixel[0] + 9, pixel[1] + 7, canvas_text_width(column->canvas, FONT_BOLD, text.text) + 12, 18};
         for (int i = 0; i < count; i++)
             if (fabsf(box.x - placed[i].x) < box.width && fabsf(box.y - placed[i].y) < box.height)
@@ -181,7 +182,7 @@ static void paint_ruler(const Column *column) {
 
 static void paint_message(Viewer *viewer) {
     const Box stage = viewer->frame.stage;
-    const Phrase text = viewer->prompting ? phrase("/ %s_", viewer->prompt) : viewer->message;
+    const String text = viewer->prompting ? string_format("/ %s_", viewer->prompt) : viewer->message;
     if (!*text.text) return;
     const float natural = canvas_text_width(&viewer->canvas, FONT_BODY, text.text) + 2;
     const float width = fmaxf(viewer->prompting ? 280 : 40, fminf(natural, stage.width - 4 * PADDING));
@@ -226,10 +227,10 @@ bool viewer_paint(Viewer *viewer, int width, int height, float screen_scale, Tpc
     return true;
 }
 
-Phrase viewer_title(const Viewer *viewer) {
-    const Phrase subject = subject_phrase(viewer->dossier.subject);
-    const bool selected = !dossier_empty(&viewer->dossier);
-    return phrase("tpctrack - %.60s - event %d - %s tracks%s%s", path_name(viewer->input.data->path.text),
-                  viewer->event.index, count_phrase(viewer->inquiry.tracks->count).text, selected ? " - " : "",
-                  selected ? subject.text : "");
+String viewer_title(const Viewer *viewer) {
+    const String subject = subject_phrase(viewer->diagnosis.subject);
+    const bool selected = !diagnosis_empty(&viewer->diagnosis);
+    return string_format("tpctrack - %.60s - event %d - %s tracks%s%s", path_name(viewer->input.data->path.text),
+                         viewer->event.index, count_phrase(viewer->index.tracks->count).text, selected ? " - " : "",
+                         selected ? subject.text : "");
 }

@@ -19,71 +19,72 @@ static void list_line(Column *column, Ink ink, uint32_t number, const char *left
 }
 
 void paint_pieces(Column *column, bool inked) {
-    const Inquiry *inquiry = &column->viewer->inquiry;
-    const Dossier *dossier = &column->viewer->dossier;
+    const HistoryIndex *index = &column->viewer->index;
+    const Diagnosis *diagnosis = &column->viewer->diagnosis;
     heading(column, "Sector tracks");
-    if (!dossier->pieces.count) paragraph(column, muted_pen(column), "None.");
-    for (uint32_t i = 0; i < dossier->pieces.count; i++) {
-        const uint32_t piece = dossier->pieces.items[i], track = piece_track(inquiry, piece);
-        const uint32_t particle = piece_particle(inquiry, piece);
-        const int position = numbers_find(dossier->tracks, track);
+    if (!diagnosis->pieces.count) paragraph(column, muted_pen(column), "None.");
+    for (uint32_t i = 0; i < diagnosis->pieces.count; i++) {
+        const uint32_t piece = diagnosis->pieces.items[i], track = piece_track(index, piece);
+        const uint32_t particle = piece_particle(index, piece);
+        const int position = numbers_find(diagnosis->tracks, track);
         const Ink ink = inked ? focus_piece_ink(i) : position < 0 ? INK_GREY : focus_track_ink((uint32_t)position);
-        const Phrase note = track == TPC_NONE                                       ? phrase("removed")
-                            : particle != dossier->particle && particle != TPC_NONE ? phrase("particle %u", particle)
-                                                                                    : phrase("in track %u", track);
-        list_line(column, ink, piece, extent_phrase(inquiry, hits_of(inquiry->pieces, piece)).text, note.text, NULL);
+        const String note = track == TPC_NONE ? string_format("removed")
+                            : particle != diagnosis->particle && particle != TPC_NONE
+                                ? string_format("particle %u", particle)
+                                : string_format("in track %u", track);
+        list_line(column, ink, piece, extent_phrase(index, hits_of(index->pieces, piece)).text, note.text, NULL);
     }
 }
 
 static void paint_track_list(Column *column) {
     static const char *const KINDS[] = {"good", "clone", "fake", "short"};
-    const Inquiry *inquiry = &column->viewer->inquiry;
-    const Numbers tracks = column->viewer->dossier.tracks;
+    const HistoryIndex *index = &column->viewer->index;
+    const Numbers tracks = column->viewer->diagnosis.tracks;
     heading(column, "Tracks");
     for (uint32_t i = 0; i < tracks.count; i++) {
         const uint32_t track = tracks.items[i];
-        list_line(column, focus_track_ink(i), track, extent_phrase(inquiry, hits_of(inquiry->tracks, track)).text,
-                  KINDS[inquiry->match.tracks[track].kind], phrase("inspect track:%u", track).text);
+        list_line(column, focus_track_ink(i), track, extent_phrase(index, hits_of(index->tracks, track)).text,
+                  KINDS[index->match.tracks[track].kind], string_format("inspect track:%u", track).text);
     }
 }
 
 static void paint_parameters(Column *column, uint32_t track) {
-    const Inquiry *inquiry = &column->viewer->inquiry;
-    const TpcTracks *tracks = inquiry->tracks;
-    heading(column, phrase("Fit of track %u", track).text);
-    if (inquiry->has_truth) paragraph(column, muted_pen(column), match_phrase(&inquiry->match.tracks[track]).text);
+    const HistoryIndex *index = &column->viewer->index;
+    const TpcTracks *tracks = index->tracks;
+    heading(column, string_format("Fit of track %u", track).text);
+    if (index->has_truth) paragraph(column, muted_pen(column), match_phrase(&index->match.tracks[track]).text);
     paragraph(column, muted_pen(column), flags_phrase(tracks->flags[track]).text);
-    paragraph(column, muted_pen(column), trd_phrase(inquiry, track).text);
+    paragraph(column, muted_pen(column), trd_phrase(index, track).text);
     Column left = column_at(column->viewer, column->x, column->y + 3, column->width * 0.40F);
     Column right = column_at(column->viewer, column->x + column->width * 0.46F, left.y, column->width * 0.54F);
-    fact(&left, "pT", phrase("%.3f %s", track_pt(tracks, track), track_charge(tracks, track) > 0 ? "(+)" : "(-)").text,
-         NULL);
-    fact(&left, "χ²/ndf", phrase("%.0f / %d", tracks->chi2[track], tracks->ndf[track]).text, NULL);
-    fact(&left, "time0", phrase("%.1f", tracks->time0[track]).text, NULL);
-    fact(&left, "dE/dx", phrase("%.1f", tracks->dedx_total[track]).text, NULL);
-    fact(&left, "x, α", phrase("%.1f, %.0f°", tracks->x[track], tracks->alpha[track] * 180 / M_PI).text, NULL);
+    fact(&left, "pT",
+         string_format("%.3f %s", track_pt(tracks, track), track_charge(tracks, track) > 0 ? "(+)" : "(-)").text, NULL);
+    fact(&left, "χ²/ndf", string_format("%.0f / %d", tracks->chi2[track], tracks->ndf[track]).text, NULL);
+    fact(&left, "time0", string_format("%.1f", tracks->time0[track]).text, NULL);
+    fact(&left, "dE/dx", string_format("%.1f", tracks->dedx_total[track]).text, NULL);
+    fact(&left, "x, α", string_format("%.1f, %.0f°", tracks->x[track], tracks->alpha[track] * 180 / M_PI).text, NULL);
     for (int i = 0; i < TRACK_PARAMETERS; i++)
         fact(&right, PARAMETERS[i].name, parameter_phrase(tracks, track, i).text, NULL);
     column->y = left.y;
 }
 
-static const float *residual_of(const Inquiry *inquiry, uint64_t hit) {
-    return &inquiry->result->history.hit_residual[RESIDUAL_VALUES * hit];
+static const float *residual_of(const HistoryIndex *index, uint64_t hit) {
+    return &index->result->history.hit_residual[RESIDUAL_VALUES * hit];
 }
 
-static int row_of(const Inquiry *inquiry, uint64_t hit) {
-    return cluster_plane(inquiry, inquiry->tracks->hit_cluster[hit]) % TPC_ROWS;
+static int row_of(const HistoryIndex *index, uint64_t hit) {
+    return cluster_plane(index, index->tracks->hit_cluster[hit]) % TPC_ROWS;
 }
 
 static float row_x(Box plot, int row) { return plot.x + ((float)row + 0.5F) * plot.width / TPC_ROWS; }
 
 /* A round number of cm that holds four mean standard deviations. */
-static float plot_range(const Inquiry *inquiry, uint32_t track) {
+static float plot_range(const HistoryIndex *index, uint32_t track) {
     static const float RANGES[] = {0.2F, 0.3F, 0.5F, 1, 2};
     float sum = 0, count = 0;
-    for (uint64_t hit = inquiry->tracks->hit_offset[track]; hit < inquiry->tracks->hit_offset[track + 1]; hit++)
+    for (uint64_t hit = index->tracks->hit_offset[track]; hit < index->tracks->hit_offset[track + 1]; hit++)
         for (int axis = 0; axis < 2; axis++)
-            if (residual_of(inquiry, hit)[2 + axis] > 0) sum += residual_of(inquiry, hit)[2 + axis], count++;
+            if (residual_of(index, hit)[2 + axis] > 0) sum += residual_of(index, hit)[2 + axis], count++;
     for (size_t i = 0; i < sizeof RANGES / sizeof *RANGES; i++)
         if (4 * sum <= RANGES[i] * count) return RANGES[i];
     return 5;
@@ -92,7 +93,7 @@ static float plot_range(const Inquiry *inquiry, uint32_t track) {
 /* A band of one standard deviation and a mark for each hit. One beyond the range is at the edge, and so, faintly, is
  * one without a residual. */
 static void plot_residuals(const Column *column, Box plot, uint32_t track, int axis, float range) {
-    const Inquiry *inquiry = &column->viewer->inquiry;
+    const HistoryIndex *index = &column->viewer->index;
     const Theme *theme = column->theme;
     const float middle = plot.y + plot.height / 2, half = plot.height / 2 - 3, width = plot.width / TPC_ROWS;
     const Pen pen = aligned(muted_pen(column), ALIGN_RIGHT);
@@ -103,11 +104,11 @@ static void plot_residuals(const Column *column, Box plot, uint32_t track, int a
                 PARAMETERS[axis].name);
     canvas_text(column->canvas, plot.x - 5, plot.y + plot.height - 5, pen, "%g", -10 * range);
     for (int marks = 0; marks < 2; marks++)
-        for (uint64_t hit = inquiry->tracks->hit_offset[track]; hit < inquiry->tracks->hit_offset[track + 1]; hit++) {
-            const float *residual = residual_of(inquiry, hit), x = row_x(plot, row_of(inquiry, hit));
+        for (uint64_t hit = index->tracks->hit_offset[track]; hit < index->tracks->hit_offset[track + 1]; hit++) {
+            const float *residual = residual_of(index, hit), x = row_x(plot, row_of(index, hit));
             const float band = half * fminf(1, residual[2 + axis] / range);
             const float height = band > 0 ? fmaxf(-1, fminf(1, residual[axis] / range)) : -1;
-            const Symbol *symbol = &FATE_SYMBOLS[hit_fate(inquiry->tracks->hit_state[hit])];
+            const Symbol *symbol = &FATE_SYMBOLS[hit_fate(index->tracks->hit_state[hit])];
             if (marks)
                 canvas_mark(column->canvas, x, middle - half * height, symbol->mark == MARK_DOT ? 3 : 6, symbol->mark,
                             colour_faded(symbol->mark == MARK_DOT ? theme->text : theme->ink[symbol->ink],
@@ -119,30 +120,30 @@ static void plot_residuals(const Column *column, Box plot, uint32_t track, int a
 }
 
 /* The numbers of the hit whose row is nearest to the pointer. */
-static Phrase read_out(const Column *column, Box plots, uint32_t track) {
-    const Inquiry *inquiry = &column->viewer->inquiry;
+static String read_out(const Column *column, Box plots, uint32_t track) {
+    const HistoryIndex *index = &column->viewer->index;
     const Pointer *pointer = &column->viewer->pointer;
-    const uint64_t end = inquiry->tracks->hit_offset[track + 1];
-    uint64_t best = inquiry->tracks->hit_offset[track];
+    const uint64_t end = index->tracks->hit_offset[track + 1];
+    uint64_t best = index->tracks->hit_offset[track];
     if (best == end || !box_contains(plots, pointer->x, pointer->y))
-        return phrase("Cluster minus track in mm, by pad row; the band is ±σ.");
+        return string_format("Cluster minus track in mm, by pad row; the band is ±σ.");
     for (uint64_t hit = best; hit < end; hit++)
-        if (fabsf(row_x(plots, row_of(inquiry, hit)) - pointer->x) <
-            fabsf(row_x(plots, row_of(inquiry, best)) - pointer->x))
+        if (fabsf(row_x(plots, row_of(index, hit)) - pointer->x) <
+            fabsf(row_x(plots, row_of(index, best)) - pointer->x))
             best = hit;
-    const float *residual = residual_of(inquiry, best);
-    canvas_box(column->canvas, (Box){row_x(plots, row_of(inquiry, best)), plots.y, 1, plots.height}, 0,
+    const float *residual = residual_of(index, best);
+    canvas_box(column->canvas, (Box){row_x(plots, row_of(index, best)), plots.y, 1, plots.height}, 0,
                column->theme->accent);
-    const Phrase head =
-        phrase("Row %d, %s", row_of(inquiry, best), FATE_SYMBOLS[hit_fate(inquiry->tracks->hit_state[best])].name);
+    const String head =
+        string_format("Row %d, %s", row_of(index, best), FATE_SYMBOLS[hit_fate(index->tracks->hit_state[best])].name);
     if (!(residual[2] > 0)) return head;
-    return phrase("%s: Δy %+.2f ± %.2f, Δz %+.2f ± %.2f mm", head.text, 10 * residual[0], 10 * residual[2],
-                  10 * residual[1], 10 * residual[3]);
+    return string_format("%s: Δy %+.2f ± %.2f, Δz %+.2f ± %.2f mm", head.text, 10 * residual[0], 10 * residual[2],
+                         10 * residual[1], 10 * residual[3]);
 }
 
 static void paint_residuals(Column *column, uint32_t track) {
-    const Inquiry *inquiry = &column->viewer->inquiry;
-    const float height = 66, gap = 6, range = plot_range(inquiry, track);
+    const HistoryIndex *index = &column->viewer->index;
+    const float height = 66, gap = 6, range = plot_range(index, track);
     heading(column, "Residuals");
     const Box plots = {column->x + 24, column->y, column->width - 24, 2 * height + gap};
     for (int axis = 0; axis < 2; axis++)
@@ -155,21 +156,21 @@ static void paint_residuals(Column *column, uint32_t track) {
     column->y += 20;
     paragraph(column, muted_pen(column), read_out(column, plots, track).text);
     int counts[FATE_COUNT] = {0};
-    for (uint64_t hit = inquiry->tracks->hit_offset[track]; hit < inquiry->tracks->hit_offset[track + 1]; hit++)
-        counts[hit_fate(inquiry->tracks->hit_state[hit])]++;
+    for (uint64_t hit = index->tracks->hit_offset[track]; hit < index->tracks->hit_offset[track + 1]; hit++)
+        counts[hit_fate(index->tracks->hit_state[hit])]++;
     column->y += 3;
     symbol_key(column, FATE_SYMBOLS, FATE_COUNT, counts);
 }
 
 void paint_track(Column *column) {
-    const Dossier *dossier = &column->viewer->dossier;
-    if (dossier->track != TPC_NONE) {
-        paint_parameters(column, dossier->track);
-        paint_residuals(column, dossier->track);
+    const Diagnosis *diagnosis = &column->viewer->diagnosis;
+    if (diagnosis->track != TPC_NONE) {
+        paint_parameters(column, diagnosis->track);
+        paint_residuals(column, diagnosis->track);
     }
-    if (dossier->particle != TPC_NONE)
+    if (diagnosis->particle != TPC_NONE)
         paragraph(column, muted_pen(column),
                   "The grey band is the particle, and grey rings are its clusters that are left over.");
-    if (dossier->tracks.count > 1) paint_track_list(column);
+    if (diagnosis->tracks.count > 1) paint_track_list(column);
     paint_pieces(column, false);
 }

@@ -4,14 +4,14 @@
 #include <math.h>
 #include <stdlib.h>
 
-void viewer_say(Viewer *viewer, Phrase message, bool is_error) {
+void viewer_say(Viewer *viewer, String message, bool is_error) {
     viewer->message = message;
     viewer->message_is_error = is_error;
 }
 
-static void announce_work(Viewer *viewer, Phrase message) {
+static void announce_work(Viewer *viewer, String message) {
     if (!viewer->redraw) return;
-    const Phrase earlier = viewer->message;
+    const String earlier = viewer->message;
     const bool was_error = viewer->message_is_error;
     viewer_say(viewer, message, false);
     viewer->redraw(viewer->context);
@@ -19,10 +19,10 @@ static void announce_work(Viewer *viewer, Phrase message) {
 }
 
 static void forget_result(Viewer *viewer) {
-    dossier_free(&viewer->dossier);
+    diagnosis_free(&viewer->diagnosis);
     focus_free(&viewer->focus);
     scene_close(&viewer->scene);
-    inquiry_close(&viewer->inquiry);
+    history_index_close(&viewer->index);
     viewer->view.filter.track = TPC_NONE;
 }
 
@@ -32,9 +32,9 @@ static bool track_event(Viewer *viewer, TpcError *error) {
     const DisplayInput *input = &viewer->input;
     const TpcResult *result = tpc_track(input->tracker, &input->data->detector, input->settings, &viewer->event.tpc,
                                         TPC_WANT_CLUSTER_OWNERS | TPC_WANT_HISTORY, error);
-    if (inquiry_open(&viewer->inquiry, &input->data->detector, &viewer->event, result ? result : &NO_TRACKS,
-                     &viewer->failure) &&
-        scene_open(&viewer->scene, &viewer->inquiry, &viewer->failure)) {
+    if (history_index_open(&viewer->index, &input->data->detector, &viewer->event, result ? result : &NO_TRACKS,
+                           &viewer->failure) &&
+        scene_open(&viewer->scene, &viewer->index, &viewer->failure)) {
         Filter *filter = &viewer->view.filter;
         if (filter->collision >= viewer->scene.timeline.collision_count) filter->collision = TPC_NONE;
         return result != NULL;
@@ -52,7 +52,7 @@ void viewer_set_time(Viewer *viewer, double time) {
 bool viewer_load(Viewer *viewer, int event, TpcError *error) {
     const DataSet *data = viewer->input.data;
     if (!dataset_check_event(data, event, error)) return false;
-    announce_work(viewer, phrase("Tracking event %d…", event));
+    announce_work(viewer, string_format("Tracking event %d…", event));
     Event next;
     if (!dataset_read(data, event, READ_TRUTH | READ_TRD, NULL, &next, error)) return false;
     forget_result(viewer);
@@ -68,43 +68,43 @@ typedef struct {
     int tracks, split, mismerged, lost;
 } Tally;
 
-static Tally tally_of(const Inquiry *inquiry) {
-    return (Tally){(int)inquiry->tracks->count, (int)count_suspects(inquiry, FAULT_SPLIT),
-                   (int)count_suspects(inquiry, FAULT_MISMERGED), (int)count_suspects(inquiry, FAULT_LOST)};
+static Tally tally_of(const HistoryIndex *index) {
+    return (Tally){(int)index->tracks->count, (int)count_suspects(index, FAULT_SPLIT),
+                   (int)count_suspects(index, FAULT_MISMERGED), (int)count_suspects(index, FAULT_LOST)};
 }
 
-static Phrase change_phrase(const Inquiry *inquiry, Tally before) {
-    const Tally now = tally_of(inquiry);
-    const Phrase tracks =
-        phrase("%s tracks (%+d)", count_phrase((uint64_t)now.tracks).text, now.tracks - before.tracks);
-    if (!inquiry->has_truth) return tracks;
-    return phrase("%s; particles: %d split (%+d), %d mismerged (%+d), %d lost (%+d)", tracks.text, now.split,
-                  now.split - before.split, now.mismerged, now.mismerged - before.mismerged, now.lost,
-                  now.lost - before.lost);
+static String change_phrase(const HistoryIndex *index, Tally before) {
+    const Tally now = tally_of(index);
+    const String tracks =
+        string_format("%s tracks (%+d)", count_phrase((uint64_t)now.tracks).text, now.tracks - before.tracks);
+    if (!index->has_truth) return tracks;
+    return string_format("%s; particles: %d split (%+d), %d mismerged (%+d), %d lost (%+d)", tracks.text, now.split,
+                         now.split - before.split, now.mismerged, now.mismerged - before.mismerged, now.lost,
+                         now.lost - before.lost);
 }
 
 /* Tracks get new numbers, so a selected track is found again by the cluster in its middle. */
 bool viewer_retrack(Viewer *viewer, TpcError *error) {
-    announce_work(viewer, phrase("Tracking again…"));
-    const Tally before = tally_of(&viewer->inquiry);
-    Subject subject = {TPC_NONE, viewer->dossier.subject.particle};
+    announce_work(viewer, string_format("Tracking again…"));
+    const Tally before = tally_of(&viewer->index);
+    Subject subject = {TPC_NONE, viewer->diagnosis.subject.particle};
     uint32_t anchor = TPC_NONE;
-    if (subject.particle == TPC_NONE && viewer->dossier.track != TPC_NONE) {
-        const Numbers hits = hits_of(viewer->inquiry.tracks, viewer->dossier.track);
+    if (subject.particle == TPC_NONE && viewer->diagnosis.track != TPC_NONE) {
+        const Numbers hits = hits_of(viewer->index.tracks, viewer->diagnosis.track);
         if (hits.count) anchor = hits.items[hits.count / 2];
     }
     forget_result(viewer);
     if (!track_event(viewer, error)) return false;
-    if (anchor != TPC_NONE) subject.track = cluster_owner(&viewer->inquiry, anchor);
-    viewer_say(viewer, change_phrase(&viewer->inquiry, before), false);
+    if (anchor != TPC_NONE) subject.track = cluster_owner(&viewer->index, anchor);
+    viewer_say(viewer, change_phrase(&viewer->index, before), false);
     return viewer_select(viewer, subject, error);
 }
 
 bool viewer_select(Viewer *viewer, Subject subject, TpcError *error) {
-    Dossier dossier;
-    if (!dossier_compile(&dossier, &viewer->inquiry, subject, error)) return false;
-    dossier_free(&viewer->dossier);
-    viewer->dossier = dossier;
+    Diagnosis diagnosis;
+    if (!diagnosis_compile(&diagnosis, &viewer->index, subject, error)) return false;
+    diagnosis_free(&viewer->diagnosis);
+    viewer->diagnosis = diagnosis;
     viewer->pair = 0;
     viewer->details.scroll = 0;
     viewer->focus_stale = true;
@@ -113,17 +113,17 @@ bool viewer_select(Viewer *viewer, Subject subject, TpcError *error) {
 
 static bool refresh_focus(Viewer *viewer, TpcError *error) {
     const bool merges = viewer->view.panel == PANEL_MERGES;
-    if (!viewer->focus_stale && (merges == viewer->focus_merges || dossier_empty(&viewer->dossier))) return true;
+    if (!viewer->focus_stale && (merges == viewer->focus_merges || diagnosis_empty(&viewer->diagnosis))) return true;
     viewer->focus_stale = false;
     viewer->focus_merges = merges;
-    return focus_build(&viewer->focus, &viewer->scene.source, &viewer->dossier, merges, viewer->pair) ||
+    return focus_build(&viewer->focus, &viewer->scene.source, &viewer->diagnosis, merges, viewer->pair) ||
            tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to draw the selection");
 }
 
 bool viewer_refresh(Viewer *viewer, TpcError *error) {
     if (!viewer->failure.status) {
         if (viewer->scene.covered && scene_lags(&viewer->scene, &viewer->view))
-            announce_work(viewer, phrase("Building the scene…"));
+            announce_work(viewer, string_format("Building the scene…"));
         if (scene_follow(&viewer->scene, &viewer->view, viewer->scene_memory, &viewer->failure))
             refresh_focus(viewer, &viewer->failure);
     }

@@ -33,11 +33,11 @@ typedef struct {
     DisplayInput input;
     uint64_t scene_memory;
     Event event;
-    Inquiry inquiry;
+    HistoryIndex index;
     Scene scene;
     View view;
-    Dossier dossier;
-    int pair;         /* the stressed one, by its position in the dossier */
+    Diagnosis diagnosis;
+    int pair;         /* the stressed one, by its position in the diagnosis */
     bool follow_pair; /* scroll it into view */
     Focus focus;
     bool focus_stale, focus_merges;
@@ -52,7 +52,7 @@ typedef struct {
     Pointer pointer;
     bool prompting;
     char prompt[COMMAND_LENGTH];
-    Phrase message;
+    String message;
     bool message_is_error;
 
     /* For the window. It redraws before long work, so that the message shows. */
@@ -75,11 +75,11 @@ bool viewer_select(Viewer *viewer, Subject subject, TpcError *error);
 void viewer_set_time(Viewer *viewer, double time);
 /* Brings scene and focus up to date with the view. A failure is also kept as the viewer's. */
 bool viewer_refresh(Viewer *viewer, TpcError *error);
-void viewer_say(Viewer *viewer, Phrase message, bool is_error);
+void viewer_say(Viewer *viewer, String message, bool is_error);
 
 static inline Geometry viewer_geometry(Viewer *viewer) { return (Geometry){&viewer->scene, &viewer->focus}; }
 static inline const TpcMergePair *viewer_pair(const Viewer *viewer, int position) {
-    return &viewer->inquiry.result->history.pairs[viewer->dossier.pairs.items[position]];
+    return &viewer->index.result->history.pairs[viewer->diagnosis.pairs.items[position]];
 }
 
 /* ---- commands.c ---- */
@@ -128,6 +128,6 @@ bool viewer_paint(Viewer *viewer, int width, int height, float screen_scale, Tpc
 /* The collision time whose window is centred at this place on the timeline. */
 double viewer_time_at(const Viewer *viewer, float x);
 /* The state in a line, for the window's title. */
-Phrase viewer_title(const Viewer *viewer);
+String viewer_title(const Viewer *viewer);
 
 #endif

@@ -62,10 +62,10 @@ float tabs(const Column *column, float x, float y, const char *command, const ch
     const float start = x;
     for (int i = 0; *words; i++) {
         const size_t length = strcspn(words, "|");
-        const Phrase word = phrase("%.*s", (int)length, words);
+        const String word = string_format("%.*s", (int)length, words);
         const Box box = {x, y - 10, canvas_text_width(column->canvas, FONT_SMALL, word.text) + 12, 20};
         if (i == chosen) canvas_box(column->canvas, box, 5, colour_faded(column->theme->accent, 0.2F));
-        button(column, box, phrase("%s %s", command, word.text).text);
+        button(column, box, string_format("%s %s", command, word.text).text);
         const Pen pen = {FONT_SMALL, i == chosen ? column->theme->text : column->theme->muted, ALIGN_CENTRE};
         canvas_text(column->canvas, x + box.width / 2, y, pen, "%s", word.text);
         x += box.width + 1;
@@ -78,7 +78,7 @@ float tabs_width(const Column *column, const char *words) {
     float width = 0;
     for (size_t length = 0; *words; words += length + (words[length] != 0)) {
         length = strcspn(words, "|");
-        width += canvas_text_width(column->canvas, FONT_SMALL, phrase("%.*s", (int)length, words).text) + 13;
+        width += canvas_text_width(column->canvas, FONT_SMALL, string_format("%.*s", (int)length, words).text) + 13;
     }
     return width;
 }
@@ -116,7 +116,8 @@ void symbol_key(Column *column, const Symbol *symbols, int count, const int *cou
     float x = 0;
     for (int i = 0; i < count; i++) {
         if (!symbols[i].name || (counts && !counts[i])) continue;
-        const Phrase name = counts ? phrase("%d %s", counts[i], symbols[i].name) : phrase("%s", symbols[i].name);
+        const String name =
+            counts ? string_format("%d %s", counts[i], symbols[i].name) : string_format("%s", symbols[i].name);
         const float width = 12 + canvas_text_width(column->canvas, FONT_SMALL, name.text);
         if (x > 0 && x + width > column->width) x = 0, column->y += line;
         canvas_mark(column->canvas, column->x + x + 4, column->y + line / 2, symbols[i].mark == MARK_DOT ? 7 : 9,

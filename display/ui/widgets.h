@@ -40,7 +40,7 @@ void fact(Column *column, const char *name, const char *value, const char *comma
 void symbol_key(Column *column, const Symbol *symbols, int count, const int *counts);
 void ramp_key(Column *column, const Ramp *ramp);
 
-Phrase subject_phrase(Subject subject);
+String subject_phrase(Subject subject);
 
 /* The panels. */
 void paint_legend(Viewer *viewer);

@@ -52,7 +52,7 @@ static bool read_trd_file(const TrdFile *file, const char *path, TpcDetector *de
 
 bool calibration_read(const char *folder, TpcDetector *detector, CalibrationReport *report, TpcError *error) {
     *report = (CalibrationReport){0};
-    Path path;
+    String path;
     if (!input_find(folder, "tpctransform.dump", &path))
         report->note = "no tpctransform.dump: the nominal geometry and drift velocity apply";
     else if (!read_transform(path.text, folder, detector, &report->note, error))

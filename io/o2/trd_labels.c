@@ -13,7 +13,7 @@ typedef struct {
 } Head;
 
 static Head head_of(const Event *event) { return (Head){{'T', 'R', 'D', 'L'}, VERSION, event->tpc.trd.tracklet_count}; }
-static Path name_of(const Event *event) { return path_format("trdlabels.%d.dump", event->index); }
+static String name_of(const Event *event) { return string_format("trdlabels.%d.dump", event->index); }
 
 bool trd_labels_write(const char *folder, const Event *event, TpcError *error) {
     Output output;
@@ -44,7 +44,7 @@ static bool read_labels(Input *input, Event *event, TpcError *error) {
 }
 
 bool trd_labels_read(const char *folder, Event *event, TpcError *error) {
-    Path path;
+    String path;
     if (!event->tpc.trd.tracklet_count || !event->truth.particles || !input_find(folder, name_of(event).text, &path))
         return true;
     Input input;

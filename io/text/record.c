@@ -12,7 +12,7 @@
 json_t *json_text(const char *text) {
     json_t *json = json_string(text);
     if (json) return json;
-    Path ascii = path_format("%s", text);
+    String ascii = string_format("%s", text);
     for (char *next = ascii.text; *next; next++)
         if ((unsigned char)*next >= 0x80) *next = '?';
     return json_string(ascii.text);
@@ -154,7 +154,7 @@ static bool check_record(const json_t *record, const char *path, TpcError *error
 }
 
 json_t *record_read(const char *folder, TpcError *error) {
-    const Path path = path_join(folder, RECORD_FILE);
+    const String path = path_join(folder, RECORD_FILE);
     char *text = text_read(path.text, error);
     if (!text) return NULL;
     json_error_t fault;

@@ -48,7 +48,7 @@ static const void *column(const Particles *particles, const char *name, const ch
 
 /* Without the file, `particles` stays zero. */
 static bool read_particles(Particles *particles, const RunFolder *folder, int event, TpcError *error) {
-    const Path path = qa_particles_path(folder->main.text, event);
+    const String path = qa_particles_path(folder->main.text, event);
     if (!record_lists_file(folder->record, path.text)) return true;
     if (!npz_read(path.text, &particles->file, error)) return false;
     particles->count = 1;
@@ -62,7 +62,7 @@ static bool read_particles(Particles *particles, const RunFolder *folder, int ev
 }
 
 static void pair_figure(FigureChange *figure, const Particles *base, const Particles *now) {
-    const QaText key = qa_text("%s.%s", figure->block, figure->name);
+    const String key = string_format("%s.%s", figure->block, figure->name);
     const uint8_t *before = column(base, key.text, "u1"), *after = column(now, key.text, "u1");
     figure->paired = before && after && figure->base.entries == figure->now.entries;
     for (uint64_t i = 0; figure->paired && i < now->count; i++) {

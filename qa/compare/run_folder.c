@@ -67,9 +67,9 @@ static bool add_round(RunFolder *folder, const char *round, TpcError *error) {
         return tpc_fail(error, TPC_BAD_INPUT,
                         "%s and %s are not rounds of one benchmark: device, data or settings differ", folder->main.text,
                         round);
-    const Path figures = path_join(round, QA_FIGURES_FILE);
+    const String figures = path_join(round, QA_FIGURES_FILE);
     const bool first_qa = !folder->figures && record_lists_file(record, figures.text);
-    if (first_qa || !folder->record) folder->record = record, folder->main = path_format("%s", round);
+    if (first_qa || !folder->record) folder->record = record, folder->main = string_format("%s", round);
     if (first_qa) folder->figures = read_figures(figures.text, error);
     return !first_qa || folder->figures;
 }
@@ -80,7 +80,7 @@ static bool add_rounds(RunFolder *folder, TpcError *error) {
     if (count < 0) return fail_on_file(error, "read the folder", folder->path);
     bool ok = true;
     for (int i = 0; i < count; i++) {
-        const Path round = path_join(folder->path, entries[i]->d_name);
+        const String round = path_join(folder->path, entries[i]->d_name);
         if (ok && entries[i]->d_name[0] != '.' && path_exists(path_join(round.text, RECORD_FILE).text))
             ok = add_round(folder, round.text, error);
         free(entries[i]);

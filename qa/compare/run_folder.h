@@ -9,7 +9,7 @@ typedef struct {
     const char *path;
     json_t *records;      /* the run.json of each round */
     Timings timings;      /* of all rounds */
-    Path main;            /* the first round that has QA, or else the first round */
+    String main;          /* the first round that has QA, or else the first round */
     const json_t *record; /* that round's */
     json_t *figures;      /* that round's qa.json, or NULL */
 } RunFolder;

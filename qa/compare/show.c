@@ -17,16 +17,16 @@ static Tone tone_of(Verdict verdict) {
     return verdict == VERDICT_WORSE ? TONE_BAD : verdict == VERDICT_BETTER ? TONE_GOOD : TONE_PLAIN;
 }
 
-static QaText number(const char *format, int decimals, double value) {
-    return isnan(value) ? qa_text("–") : qa_text(format, decimals, value);
+static String number(const char *format, int decimals, double value) {
+    return isnan(value) ? string_format("–") : string_format(format, decimals, value);
 }
 
-enum { NAMES_BYTES = 300 };
+enum { NAME_BYTES = 128, NAMES_BYTES = 300 };
 
 static void add_name(char names[NAMES_BYTES], const char *name) {
     const size_t used = strlen(names);
-    if (used + sizeof(QaText) + sizeof ", , ..." < NAMES_BYTES)
-        sprintf(names + used, "%s%.127s", used ? ", " : "", name);
+    if (used + NAME_BYTES + sizeof ", , ..." < NAMES_BYTES)
+        sprintf(names + used, "%s%.*s", used ? ", " : "", NAME_BYTES - 1, name);
     else if (names[used - 1] != '.')
         strcpy(names + used, ", ...");
 }
@@ -59,7 +59,7 @@ static void print_verdict(const Comparison *comparison, Document *document) {
 
 static void print_setting(Document *document, const char *name, const json_t *base, const json_t *now) {
     static const Column columns[] = {{"setting", -28}, {"base", 10}, {"new", 10}, {0}};
-    const QaText before = report_setting_text(base), after = report_setting_text(now);
+    const String before = report_setting_text(base), after = report_setting_text(now);
     if (!strcmp(before.text, after.text)) return;
     if (!document->columns) {
         document_heading(document, "Settings that differ");
@@ -79,8 +79,8 @@ static void print_settings(Document *document, json_t *base, json_t *now) {
 
 static void print_runs(const Comparison *comparison, Document *document) {
     const json_t *base = comparison->base.record, *now = comparison->now.record;
-    report_describe_run(document, qa_text("Base (%.100s)", comparison->base.path).text, base);
-    report_describe_run(document, qa_text("New (%.100s)", comparison->now.path).text, now);
+    report_describe_run(document, string_format("Base (%.100s)", comparison->base.path).text, base);
+    report_describe_run(document, string_format("New (%.100s)", comparison->now.path).text, now);
     if (records_share_data(base, now))
         document_paragraph(document, TONE_PLAIN, "The tracks %s.",
                            records_share_events(base, now, "hash") ? "are identical" : "differ");
@@ -143,7 +143,7 @@ static void print_figure(Document *document, const FigureChange *figure) {
     const char *word = figure->verdict == VERDICT_WORSE ? "WORSE" : figure->verdict == VERDICT_BETTER ? "better" : "";
     if (!document->columns) document_table(document, columns);
     document_row(document, tone_of(figure->verdict),
-                 (const char *[]){qa_text("%s.%s", figure->block, figure->name).text,
+                 (const char *[]){string_format("%s.%s", figure->block, figure->name).text,
                                   number("%.*f", decimals, figure->base.value).text,
                                   number("%.*f", decimals, figure->now.value).text,
                                   number("%+.*f", decimals, figure->now.value - figure->base.value).text,
@@ -188,10 +188,11 @@ static void print_particles(const PhysicsChange *physics, Document *document, si
         const ParticleChange *particle = &physics->particles[i];
         if (i - (particle->lost ? 0 : physics->lost) >= most) continue;
         document_row(document, TONE_PLAIN,
-                     (const char *[]){particle->lost ? "lost" : "gained", qa_text("%d", particle->event).text,
-                                      qa_text("%" PRIu32, particle->particle).text, qa_text("%.3f", particle->pt).text,
-                                      qa_text("%.2f", particle->eta).text,
-                                      qa_text("%" PRIu32, particle->clusters).text});
+                     (const char *[]){particle->lost ? "lost" : "gained", string_format("%d", particle->event).text,
+                                      string_format("%" PRIu32, particle->particle).text,
+                                      string_format("%.3f", particle->pt).text,
+                                      string_format("%.2f", particle->eta).text,
+                                      string_format("%" PRIu32, particle->clusters).text});
     }
     document_table_end(document);
 }
@@ -224,7 +225,7 @@ static bool write_particles(const PhysicsChange *physics, const char *path, TpcE
 
 /* Without the folder's sums, there are no histograms. */
 static bool read_histograms(const RunFolder *folder, QaHistograms *histograms, TpcError *error) {
-    const Path path = path_join(folder->main.text, QA_SUMS_FILE);
+    const String path = path_join(folder->main.text, QA_SUMS_FILE);
     if (!folder->figures || !record_lists_file(folder->record, path.text)) return true;
     Qa *qa = qa_create(error);
     const bool ok =

@@ -17,23 +17,23 @@ typedef struct {
     Numbers tracks;
     Numbers pieces; /* of these tracks, and those of a particle that ended up elsewhere */
     Numbers pairs;  /* every candidate pair of these pieces; wrong decisions first, then by verdict and chi2 */
-    Phrase finding; /* the diagnosis in a sentence or two; empty without truth */
-} Dossier;
+    String finding; /* the diagnosis in a sentence or two; empty without truth */
+} Diagnosis;
 
 /* Fails if there is no such track or particle. After a failure there is nothing to free. */
-bool dossier_compile(Dossier *dossier, const Inquiry *inquiry, Subject subject, TpcError *error);
-void dossier_free(Dossier *dossier);
-static inline bool dossier_empty(const Dossier *dossier) {
-    return dossier->track == TPC_NONE && dossier->particle == TPC_NONE;
+bool diagnosis_compile(Diagnosis *diagnosis, const HistoryIndex *index, Subject subject, TpcError *error);
+void diagnosis_free(Diagnosis *diagnosis);
+static inline bool diagnosis_empty(const Diagnosis *diagnosis) {
+    return diagnosis->track == TPC_NONE && diagnosis->particle == TPC_NONE;
 }
 
-bool subject_check(const Inquiry *inquiry, Subject subject, TpcError *error);
+bool subject_check(const HistoryIndex *index, Subject subject, TpcError *error);
 /* The position of a number in a list, or -1. */
 int numbers_find(Numbers numbers, uint32_t number);
 
 /* True if the pair should have gone the other way: it left a particle on two tracks, or joined two particles. */
-bool pair_misjudged(const Inquiry *inquiry, const TpcMergePair *pair);
+bool pair_misjudged(const HistoryIndex *index, const TpcMergePair *pair);
 /* "same particle", "particles 4 and 9"; empty if it is not known. */
-Phrase pair_truth_phrase(const Inquiry *inquiry, const TpcMergePair *pair);
+String pair_truth_phrase(const HistoryIndex *index, const TpcMergePair *pair);
 
 #endif

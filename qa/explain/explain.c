@@ -1,4 +1,4 @@
-/* Prints a dossier: the diagnosis, the pieces, the candidate pairs, then each track with its hits. */
+/* Prints a diagnosis: the diagnosis, the pieces, the candidate pairs, then each track with its hits. */
 #include "qa/explain/explain.h"
 
 /* printf pads by bytes, which is wrong for Greek letters. */
@@ -7,23 +7,24 @@ static void print_padded(FILE *out, const char *text, int width) {
     fprintf(out, "%s%*s", text, width > 0 ? width : 0, "");
 }
 
-static void print_pieces(FILE *out, const Inquiry *inquiry, const Dossier *dossier) {
-    fprintf(out, "\nSector tracks: %u\n", dossier->pieces.count);
-    for (uint32_t i = 0; i < dossier->pieces.count; i++) {
-        const uint32_t piece = dossier->pieces.items[i], track = piece_track(inquiry, piece);
-        const Numbers hits = hits_of(inquiry->pieces, piece);
-        fprintf(out, "  %u: %u hits in %s, pT %.3f GeV/c, %s", piece, hits.count, extent_phrase(inquiry, hits).text,
-                track_pt(inquiry->pieces, piece), track == TPC_NONE ? "removed" : phrase("in track %u", track).text);
-        if (piece_particle(inquiry, piece) != TPC_NONE)
-            fprintf(out, ", %.0f%% particle %u", 100 * inquiry->piece_match.tracks[piece].purity,
-                    piece_particle(inquiry, piece));
+static void print_pieces(FILE *out, const HistoryIndex *index, const Diagnosis *diagnosis) {
+    fprintf(out, "\nSector tracks: %u\n", diagnosis->pieces.count);
+    for (uint32_t i = 0; i < diagnosis->pieces.count; i++) {
+        const uint32_t piece = diagnosis->pieces.items[i], track = piece_track(index, piece);
+        const Numbers hits = hits_of(index->pieces, piece);
+        fprintf(out, "  %u: %u hits in %s, pT %.3f GeV/c, %s", piece, hits.count, extent_phrase(index, hits).text,
+                track_pt(index->pieces, piece),
+                track == TPC_NONE ? "removed" : string_format("in track %u", track).text);
+        if (piece_particle(index, piece) != TPC_NONE)
+            fprintf(out, ", %.0f%% particle %u", 100 * index->piece_match.tracks[piece].purity,
+                    piece_particle(index, piece));
         fputc('\n', out);
     }
 }
 
-static void print_pair(FILE *out, const Inquiry *inquiry, const TpcMergePair *pair) {
-    const Phrase truth = pair_truth_phrase(inquiry, pair);
-    fprintf(out, "%c %s %s%s%s\n", pair_misjudged(inquiry, pair) ? '!' : ' ', pair_phrase(inquiry, pair).text,
+static void print_pair(FILE *out, const HistoryIndex *index, const TpcMergePair *pair) {
+    const String truth = pair_truth_phrase(index, pair);
+    fprintf(out, "%c %s %s%s%s\n", pair_misjudged(index, pair) ? '!' : ' ', pair_phrase(index, pair).text,
             meeting_phrase(pair).text, *truth.text ? ", " : "", truth.text);
     fprintf(out, "      %s: %s\n", VERDICT_NAMES[pair->verdict], verdict_phrase(pair).text);
     if (pair->verdict == TPC_MERGE_UNREACHABLE) return;
@@ -37,16 +38,16 @@ static void print_pair(FILE *out, const Inquiry *inquiry, const TpcMergePair *pa
     fputc('\n', out);
 }
 
-static uint32_t number_in_file(const Inquiry *inquiry, uint32_t cluster) {
-    return inquiry->event->file_index ? inquiry->event->file_index[cluster] : cluster;
+static uint32_t number_in_file(const HistoryIndex *index, uint32_t cluster) {
+    return index->event->file_index ? index->event->file_index[cluster] : cluster;
 }
 
-static void print_hit(FILE *out, const Inquiry *inquiry, uint32_t track, uint64_t hit) {
-    const uint32_t cluster = inquiry->tracks->hit_cluster[hit], particle = track_particle(inquiry, track);
-    const uint8_t state = inquiry->tracks->hit_state[hit];
-    const float *residual = &inquiry->result->history.hit_residual[4 * hit];
-    const int plane = cluster_plane(inquiry, cluster);
-    fprintf(out, "  %6d %4d %10u  %-9s", plane / TPC_ROWS, plane % TPC_ROWS, number_in_file(inquiry, cluster),
+static void print_hit(FILE *out, const HistoryIndex *index, uint32_t track, uint64_t hit) {
+    const uint32_t cluster = index->tracks->hit_cluster[hit], particle = track_particle(index, track);
+    const uint8_t state = index->tracks->hit_state[hit];
+    const float *residual = &index->result->history.hit_residual[4 * hit];
+    const int plane = cluster_plane(index, cluster);
+    fprintf(out, "  %6d %4d %10u  %-9s", plane / TPC_ROWS, plane % TPC_ROWS, number_in_file(index, cluster),
             FATE_NAMES[hit_fate(state)]);
     for (int axis = 0; axis < 2; axis++)
         if (residual[2 + axis] > 0)
@@ -56,23 +57,23 @@ static void print_hit(FILE *out, const Inquiry *inquiry, uint32_t track, uint64_
     if (state & TPC_HIT_NEW_LEG) fputs("  new leg", out);
     if (state & TPC_HIT_SHARED) fputs("  shared", out);
     if (state & TPC_HIT_STEEP) fputs("  steep", out);
-    if (particle != TPC_NONE && qa_find_label(&inquiry->census, cluster, particle) == TPC_NONE) {
-        const uint32_t other = cluster_particle(inquiry, cluster);
-        fputs(other == TPC_NONE ? "  noise" : phrase("  from particle %u", other).text, out);
+    if (particle != TPC_NONE && qa_find_label(&index->census, cluster, particle) == TPC_NONE) {
+        const uint32_t other = cluster_particle(index, cluster);
+        fputs(other == TPC_NONE ? "  noise" : string_format("  from particle %u", other).text, out);
     }
     fputc('\n', out);
 }
 
-static void print_track(FILE *out, const Inquiry *inquiry, uint32_t track) {
-    const TpcTracks *tracks = inquiry->tracks;
+static void print_track(FILE *out, const HistoryIndex *index, uint32_t track) {
+    const TpcTracks *tracks = index->tracks;
     const Numbers hits = hits_of(tracks, track);
-    fprintf(out, "\nTrack %u: %u hits in %s\n", track, hits.count, extent_phrase(inquiry, hits).text);
-    if (inquiry->has_truth) fprintf(out, "  %s\n", match_phrase(&inquiry->match.tracks[track]).text);
+    fprintf(out, "\nTrack %u: %u hits in %s\n", track, hits.count, extent_phrase(index, hits).text);
+    if (index->has_truth) fprintf(out, "  %s\n", match_phrase(&index->match.tracks[track]).text);
     if (tracks->flags[track]) fprintf(out, "  %s\n", flags_phrase(tracks->flags[track]).text);
     fprintf(out, "  pT %.3f GeV/c, charge %+d, χ²/ndf %.1f/%d, time0 %.2f, dE/dx %.1f\n", track_pt(tracks, track),
             track_charge(tracks, track), tracks->chi2[track], tracks->ndf[track], tracks->time0[track],
             tracks->dedx_total[track]);
-    if (tracks->trd_trigger) fprintf(out, "  %s\n", trd_phrase(inquiry, track).text);
+    if (tracks->trd_trigger) fprintf(out, "  %s\n", trd_phrase(index, track).text);
     fprintf(out, "  at x = %.2f cm, α = %.4f:\n", tracks->x[track], tracks->alpha[track]);
     for (int i = 0; i < TRACK_PARAMETERS; i++) {
         fputs("    ", out);
@@ -82,38 +83,38 @@ static void print_track(FILE *out, const Inquiry *inquiry, uint32_t track) {
     }
     fputs("  sector  row    cluster  rebuild      Δy/cm   pull    Δz/cm   pull\n", out);
     for (uint64_t hit = tracks->hit_offset[track]; hit < tracks->hit_offset[track + 1]; hit++)
-        print_hit(out, inquiry, track, hit);
+        print_hit(out, index, track, hit);
 }
 
-bool explain_subject(FILE *out, const Inquiry *inquiry, Subject subject, TpcError *error) {
-    Dossier dossier;
-    if (!dossier_compile(&dossier, inquiry, subject, error)) return false;
-    if (subject.particle == TPC_NONE) fprintf(out, "Track %u of event %d\n", subject.track, inquiry->event->index);
-    if (dossier.particle != TPC_NONE)
-        fprintf(out, "Particle %u: %s\n%s\n", dossier.particle, particle_phrase(inquiry, dossier.particle).text,
-                dossier.finding.text);
-    print_pieces(out, inquiry, &dossier);
-    fprintf(out, "\nCandidate pairs: %u%s\n", dossier.pairs.count,
-            inquiry->has_truth ? " (! marks a decision that truth contradicts)" : "");
-    for (uint32_t i = 0; i < dossier.pairs.count; i++)
-        print_pair(out, inquiry, &inquiry->result->history.pairs[dossier.pairs.items[i]]);
-    for (uint32_t i = 0; i < dossier.tracks.count; i++) print_track(out, inquiry, dossier.tracks.items[i]);
-    dossier_free(&dossier);
+bool explain_subject(FILE *out, const HistoryIndex *index, Subject subject, TpcError *error) {
+    Diagnosis diagnosis;
+    if (!diagnosis_compile(&diagnosis, index, subject, error)) return false;
+    if (subject.particle == TPC_NONE) fprintf(out, "Track %u of event %d\n", subject.track, index->event->index);
+    if (diagnosis.particle != TPC_NONE)
+        fprintf(out, "Particle %u: %s\n%s\n", diagnosis.particle, particle_phrase(index, diagnosis.particle).text,
+                diagnosis.finding.text);
+    print_pieces(out, index, &diagnosis);
+    fprintf(out, "\nCandidate pairs: %u%s\n", diagnosis.pairs.count,
+            index->has_truth ? " (! marks a decision that truth contradicts)" : "");
+    for (uint32_t i = 0; i < diagnosis.pairs.count; i++)
+        print_pair(out, index, &index->result->history.pairs[diagnosis.pairs.items[i]]);
+    for (uint32_t i = 0; i < diagnosis.tracks.count; i++) print_track(out, index, diagnosis.tracks.items[i]);
+    diagnosis_free(&diagnosis);
     return true;
 }
 
-bool explain_suspects(FILE *out, const Inquiry *inquiry, unsigned faults, int limit, TpcError *error) {
-    if (!inquiry->has_truth)
-        return tpc_fail(error, TPC_BAD_INPUT, "event %d has no truth, so it has no particles", inquiry->event->index);
+bool explain_suspects(FILE *out, const HistoryIndex *index, unsigned faults, int limit, TpcError *error) {
+    if (!index->has_truth)
+        return tpc_fail(error, TPC_BAD_INPUT, "event %d has no truth, so it has no particles", index->event->index);
     int count = 0;
-    for (uint32_t i = 0; i < inquiry->suspects.count; i++) {
-        const uint32_t particle = inquiry->suspects.items[i];
-        if (!(inquiry->particle_faults[particle] & faults) || count++ >= limit) continue;
-        Dossier dossier;
-        if (!dossier_compile(&dossier, inquiry, (Subject){TPC_NONE, particle}, error)) return false;
-        fprintf(out, "Particle %u: %s\n  %s\n", particle, particle_phrase(inquiry, particle).text,
-                dossier.finding.text);
-        dossier_free(&dossier);
+    for (uint32_t i = 0; i < index->suspects.count; i++) {
+        const uint32_t particle = index->suspects.items[i];
+        if (!(index->particle_faults[particle] & faults) || count++ >= limit) continue;
+        Diagnosis diagnosis;
+        if (!diagnosis_compile(&diagnosis, index, (Subject){TPC_NONE, particle}, error)) return false;
+        fprintf(out, "Particle %u: %s\n  %s\n", particle, particle_phrase(index, particle).text,
+                diagnosis.finding.text);
+        diagnosis_free(&diagnosis);
     }
     fprintf(out, "%d of %d listed\n", count < limit ? count : limit, count);
     return true;

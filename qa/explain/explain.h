@@ -6,8 +6,8 @@
 
 #include "qa/explain/diagnosis.h"
 
-bool explain_subject(FILE *out, const Inquiry *inquiry, Subject subject, TpcError *error);
+bool explain_subject(FILE *out, const HistoryIndex *index, Subject subject, TpcError *error);
 /* Lists at most `limit` particles that have one of the FAULT_ bits, by falling pT, each with its diagnosis. */
-bool explain_suspects(FILE *out, const Inquiry *inquiry, unsigned faults, int limit, TpcError *error);
+bool explain_suspects(FILE *out, const HistoryIndex *index, unsigned faults, int limit, TpcError *error);
 
 #endif

@@ -30,33 +30,33 @@ typedef struct {
     uint32_t *cluster_start, *clusters; /* of each particle, by plane */
     uint8_t *particle_faults;
     Numbers suspects; /* the particles that are lost, split or wrongly merged, by falling pT */
-} Inquiry;
+} HistoryIndex;
 
-/* The inquiry points to its arguments. After a failure there is nothing to close. */
-bool inquiry_open(Inquiry *inquiry, const TpcDetector *detector, const Event *event, const TpcResult *result,
-                  TpcError *error);
-void inquiry_close(Inquiry *inquiry);
+/* The index points to its arguments. After a failure there is nothing to close. */
+bool history_index_open(HistoryIndex *index, const TpcDetector *detector, const Event *event, const TpcResult *result,
+                        TpcError *error);
+void history_index_close(HistoryIndex *index);
 
-int cluster_plane(const Inquiry *inquiry, uint32_t cluster);
+int cluster_plane(const HistoryIndex *index, uint32_t cluster);
 Numbers hits_of(const TpcTracks *tracks, uint32_t track);
-Numbers particle_clusters(const Inquiry *inquiry, uint32_t particle);
+Numbers particle_clusters(const HistoryIndex *index, uint32_t particle);
 
 /* Each of these gives TPC_NONE if there is none. */
-uint32_t cluster_owner(const Inquiry *inquiry, uint32_t cluster);
-uint32_t cluster_particle(const Inquiry *inquiry, uint32_t cluster);
-uint32_t track_particle(const Inquiry *inquiry, uint32_t track);
-uint32_t piece_particle(const Inquiry *inquiry, uint32_t piece);
-uint32_t piece_track(const Inquiry *inquiry, uint32_t piece);
+uint32_t cluster_owner(const HistoryIndex *index, uint32_t cluster);
+uint32_t cluster_particle(const HistoryIndex *index, uint32_t cluster);
+uint32_t track_particle(const HistoryIndex *index, uint32_t track);
+uint32_t piece_particle(const HistoryIndex *index, uint32_t piece);
+uint32_t piece_track(const HistoryIndex *index, uint32_t piece);
 
 float track_pt(const TpcTracks *tracks, uint32_t track);
 int track_charge(const TpcTracks *tracks, uint32_t track);
-unsigned track_faults(const Inquiry *inquiry, uint32_t track);
+unsigned track_faults(const HistoryIndex *index, uint32_t track);
 /* Whether it crosses rows more than once, on average by a good deal. */
-bool particle_loops(const Inquiry *inquiry, uint32_t particle);
-uint32_t count_suspects(const Inquiry *inquiry, unsigned faults);
+bool particle_loops(const HistoryIndex *index, uint32_t particle);
+uint32_t count_suspects(const HistoryIndex *index, unsigned faults);
 
 /* End 0 or 1 of a candidate pair. Looper legs are collected tracks, for which their longest piece stands. */
-uint32_t pair_piece(const Inquiry *inquiry, const TpcMergePair *pair, int end);
-Numbers pair_hits(const Inquiry *inquiry, const TpcMergePair *pair, int end);
+uint32_t pair_piece(const HistoryIndex *index, const TpcMergePair *pair, int end);
+Numbers pair_hits(const HistoryIndex *index, const TpcMergePair *pair, int end);
 
 #endif

@@ -2,11 +2,8 @@
 #ifndef QA_EXPLAIN_PHRASES_H
 #define QA_EXPLAIN_PHRASES_H
 
+#include "io/string_value.h"
 #include "qa/explain/history_index.h"
-
-typedef struct {
-    char text[480];
-} Phrase;
 
 enum { TRACK_PARAMETERS = 5 };
 
@@ -25,35 +22,34 @@ enum { NAME_SIZE = 12 };
 extern const char FATE_NAMES[FATE_COUNT][NAME_SIZE];
 extern const char VERDICT_NAMES[TPC_MERGE_VERDICT_COUNT][NAME_SIZE];
 
-Phrase phrase(const char *format, ...) __attribute__((format(printf, 1, 2)));
-Phrase count_phrase(uint64_t count); /* 1,234,567 */
+String count_phrase(uint64_t count); /* 1,234,567 */
 
 typedef struct {
     int first, last;
 } RowRange;
 
-RowRange row_range(const Inquiry *inquiry, Numbers clusters);
+RowRange row_range(const HistoryIndex *index, Numbers clusters);
 /* "rows 0–62 of sector 4" */
-Phrase extent_phrase(const Inquiry *inquiry, Numbers clusters);
+String extent_phrase(const HistoryIndex *index, Numbers clusters);
 /* "primary π+, pT 0.512 GeV/c, η 0.31, 148 clusters" */
-Phrase particle_phrase(const Inquiry *inquiry, uint32_t particle);
+String particle_phrase(const HistoryIndex *index, uint32_t particle);
 /* "good: 140 of 142 hits are from particle 7" */
-Phrase match_phrase(const QaTrackMatch *match);
+String match_phrase(const QaTrackMatch *match);
 /* "looper, crosses the electrode"; empty for a plain track */
-Phrase flags_phrase(unsigned track_flags);
-Phrase parameter_phrase(const TpcTracks *tracks, uint32_t track, int parameter); /* "0.123 ± 0.004" */
+String flags_phrase(unsigned track_flags);
+String parameter_phrase(const TpcTracks *tracks, uint32_t track, int parameter); /* "0.123 ± 0.004" */
 
 /* "TRD: trigger 3, layers 0 1 2 4, χ² 9.3"; empty if the event was not matched with the TRD */
-Phrase trd_phrase(const Inquiry *inquiry, uint32_t track);
+String trd_phrase(const HistoryIndex *index, uint32_t track);
 /* False if that is not known. */
-bool tracklet_is_wrong(const Inquiry *inquiry, uint32_t track, uint32_t tracklet);
+bool tracklet_is_wrong(const HistoryIndex *index, uint32_t track, uint32_t tracklet);
 
 /* "sector tracks 4 and 9" */
-Phrase pair_phrase(const Inquiry *inquiry, const TpcMergePair *pair);
+String pair_phrase(const HistoryIndex *index, const TpcMergePair *pair);
 /* The cut that decided, and by how much. */
-Phrase verdict_phrase(const TpcMergePair *pair);
+String verdict_phrase(const TpcMergePair *pair);
 /* "across sectors, 3 rows apart" */
-Phrase meeting_phrase(const TpcMergePair *pair);
+String meeting_phrase(const TpcMergePair *pair);
 /* What a residual is of. Looper legs are compared by their circles at the turn. */
 const Quantity *pair_quantity(const TpcMergePair *pair, int parameter);
 /* A residual in standard deviations; 0 if it was not compared. */

@@ -105,7 +105,7 @@ static const struct {
 static Plot find_series(const PlotInfo *info, const QaHistograms *now, const QaHistograms *base) {
     Plot plot = {.title = info->title, .logarithmic = info->logarithmic};
     for (int i = 0; i < PLOT_SERIES && info->variants[i].name; i++) {
-        const QaText name = qa_text("%s%s%s", info->prefix, info->variants[i].name, info->suffix);
+        const String name = string_format("%s%s%s", info->prefix, info->variants[i].name, info->suffix);
         const PlotSeries series = {qa_find_histogram(now, name.text), base ? qa_find_histogram(base, name.text) : NULL,
                                    info->variants[i].label, i};
         if (series.now && (series.now->entries > 0 || (series.base && series.base->entries > 0)))
@@ -120,8 +120,8 @@ static void draw(FILE *file, const Plot *plot) {
         plot_series(file, plot);
         return;
     }
-    if (first->base) plot_map(file, first->base, qa_text("%s: base", plot->title).text);
-    plot_map(file, first->now, qa_text("%s%s", plot->title, first->base ? ": new" : "").text);
+    if (first->base) plot_map(file, first->base, string_format("%s: base", plot->title).text);
+    plot_map(file, first->now, string_format("%s%s", plot->title, first->base ? ": new" : "").text);
 }
 
 void gallery_write(Document *page, const QaHistograms *now, const QaHistograms *base) {

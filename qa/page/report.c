@@ -18,10 +18,10 @@ static bool has_truth(const json_t *figures) {
     return figure_in(figures, QA_BLOCK_TRACKS, "events_with_truth").value > 0;
 }
 
-QaText report_setting_text(const json_t *value) {
-    if (json_is_number(value)) return qa_text("%.9g", json_number_value(value));
-    if (json_is_boolean(value)) return qa_text("%d", json_is_true(value));
-    return qa_text("%s", json_is_string(value) ? json_string_value(value) : "–");
+String report_setting_text(const json_t *value) {
+    if (json_is_number(value)) return string_format("%.9g", json_number_value(value));
+    if (json_is_boolean(value)) return string_format("%d", json_is_true(value));
+    return string_format("%s", json_is_string(value) ? json_string_value(value) : "–");
 }
 
 void report_describe_run(Document *document, const char *label, const json_t *record) {
@@ -34,7 +34,8 @@ void report_describe_run(Document *document, const char *label, const json_t *re
     document_paragraph(document, TONE_PLAIN, "%s: %zu event%s with %.0f clusters%s%s, on %s (%s%s), version %s.", label,
                        json_array_size(events), json_array_size(events) == 1 ? "" : "s", clusters,
                        *data ? " from " : "", data, json_text_at(record, "device"), backend,
-                       strcmp(backend, "cpu") ? "" : qa_text(", %.0f thread%s", threads, threads == 1 ? "" : "s").text,
+                       strcmp(backend, "cpu") ? ""
+                                              : string_format(", %.0f thread%s", threads, threads == 1 ? "" : "s").text,
                        json_text_at(record, "version"));
 }
 
@@ -62,10 +63,10 @@ static void write_blocks(Document *page, const char *heading, const json_t *figu
 static void write_time(Document *page, const Timings *timings, const Timing *timing) {
     const double share = timings->wall.median > 0 ? 100 * timing->median / timings->wall.median : 0;
     document_row(page, TONE_PLAIN,
-                 (const char *[]){timing->name, timing->stage, qa_text("%.3f", timing->median).text,
-                                  qa_text("%.3f", timing->ms[0]).text,
-                                  qa_text("%.3f", timing->ms[timings->samples - 1]).text,
-                                  qa_text("%.1f%%", share).text});
+                 (const char *[]){timing->name, timing->stage, string_format("%.3f", timing->median).text,
+                                  string_format("%.3f", timing->ms[0]).text,
+                                  string_format("%.3f", timing->ms[timings->samples - 1]).text,
+                                  string_format("%.1f%%", share).text});
 }
 
 static void write_times(Document *page, const json_t *record, const Timings *timings) {

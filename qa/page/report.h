@@ -13,6 +13,6 @@ void report_print_headlines(const json_t *figures, FILE *file);
 /* One sentence on a run: its data, its device and its version. */
 void report_describe_run(Document *document, const char *label, const json_t *record);
 /* A setting's value in run.json as text; "–" for NULL. */
-QaText report_setting_text(const json_t *value);
+String report_setting_text(const json_t *value);
 
 #endif

@@ -27,10 +27,10 @@ static const struct {
 
 static void book_axis(QaCounts *counts[CLASSES], QaSums *sums, HistogramAxis axis, const char *suffix) {
     for (int i = 0; i < CLASSES; i++)
-        counts[i] = qa_book(sums, qa_text("clusters%s%s", CLASS[i].name, suffix).text, CLASS[i].title, axis,
+        counts[i] = qa_book(sums, string_format("clusters%s%s", CLASS[i].name, suffix).text, CLASS[i].title, axis,
                             (HistogramAxis){.title = "clusters"});
     for (int i = 0; i < ALL; i++)
-        qa_book_derived(sums, qa_text("clusterShare%s%s", CLASS[i].name, suffix).text, CLASS[i].title,
+        qa_book_derived(sums, string_format("clusterShare%s%s", CLASS[i].name, suffix).text, CLASS[i].title,
                         "share of clusters (%)", QA_SHARE, counts[i], (QaCounts *[]){counts[ALL], NULL});
 }
 
@@ -41,7 +41,7 @@ static void book(void *state, QaSums *sums) {
     clusters->map = qa_book(sums, "clXY", "Clusters", (HistogramAxis){"x (cm)", 130, -260, 260, false},
                             (HistogramAxis){"y (cm)", 130, -260, 260, false});
     for (int i = TPC_CLASS_COUNT - 1; i >= 0; i--) {
-        const QaText name = qa_text("clusters_%s", CLASS[i].figure);
+        const String name = string_format("clusters_%s", CLASS[i].figure);
         clusters->shares[i] = qa_book_figure(sums, QA_BLOCK_TRACKS,
                                              (QaFigureInfo){name.text, CLASS[i].title, QA_PERCENT, QA_NEITHER, NULL});
     }

@@ -23,28 +23,28 @@ static const struct {
 
 static void book_axis(QaCounts *counts[OUTCOMES], QaSums *sums, QaAxis axis, const char *suffix, const char *sample) {
     for (int i = 0; i < OUTCOMES; i++)
-        counts[i] = qa_book(sums, qa_text("tracks%s%s", NAMES[i].counts, suffix).text,
-                            qa_text("%s, %s", NAMES[i].counts_title, sample).text, QA_AXIS[axis],
+        counts[i] = qa_book(sums, string_format("tracks%s%s", NAMES[i].counts, suffix).text,
+                            string_format("%s, %s", NAMES[i].counts_title, sample).text, QA_AXIS[axis],
                             (HistogramAxis){.title = "entries"});
     for (int i = 0; i < RATES; i++)
-        qa_book_derived(sums, qa_text("%s%s", NAMES[i].rate, suffix).text,
-                        qa_text("%s, %s", NAMES[i].rate_title, sample).text, NAMES[i].y_title, QA_SHARE, counts[i],
-                        i == FOUND ? (QaCounts *[]){counts[ALL], NULL} : counts);
+        qa_book_derived(sums, string_format("%s%s", NAMES[i].rate, suffix).text,
+                        string_format("%s, %s", NAMES[i].rate_title, sample).text, NAMES[i].y_title, QA_SHARE,
+                        counts[i], i == FOUND ? (QaCounts *[]){counts[ALL], NULL} : counts);
 }
 
 static void book_sample(Sample *sample, QaSums *sums, bool secondary, bool findable) {
-    const QaText title = qa_text("%s %s", findable ? "findable" : "all", secondary ? "secondaries" : "primaries");
-    const QaText name = qa_text("%s%s", secondary ? "secondary" : "primary", findable ? "_findable" : "");
+    const String title = string_format("%s %s", findable ? "findable" : "all", secondary ? "secondaries" : "primaries");
+    const String name = string_format("%s%s", secondary ? "secondary" : "primary", findable ? "_findable" : "");
     for (int axis = 0; axis < QA_AXES; axis++) {
-        const QaText suffix =
-            qa_text("%s%sVs%s", findable ? "Findable" : "", secondary ? "Sec" : "Prim", QA_AXIS_NAME[axis]);
+        const String suffix =
+            string_format("%s%sVs%s", findable ? "Findable" : "", secondary ? "Sec" : "Prim", QA_AXIS_NAME[axis]);
         book_axis(sample->counts[axis], sums, axis, suffix.text, title.text);
     }
     for (int i = 0; i < RATES; i++)
         sample->rates[i] =
             qa_book_figure(sums, QA_BLOCK_FIELD,
-                           (QaFigureInfo){.name = qa_text("%s_%s", NAMES[i].figure, name.text).text,
-                                          .title = qa_text("%s, %s", NAMES[i].rate_title, title.text).text,
+                           (QaFigureInfo){.name = string_format("%s_%s", NAMES[i].figure, name.text).text,
+                                          .title = string_format("%s, %s", NAMES[i].rate_title, title.text).text,
                                           .kind = i == FOUND ? QA_EFFICIENCY : QA_PERCENT,
                                           .better = i == FOUND ? QA_HIGHER : QA_LOWER});
 }

@@ -26,21 +26,22 @@ static QaFigure *book_figure(QaSums *sums, const char *name, const char *title, 
 static void book_kind(Kind *kind, QaSums *sums, const char *name, const char *figure, const char *title) {
     for (int right = 1; right >= 0; right--) {
         const char *word = right ? "Right" : "Wrong";
-        kind->merges[right] =
-            qa_book(sums, qa_text("merges%s%sVsPt", name, word).text, qa_text("%s merges %s", word, title).text,
-                    QA_AXIS[QA_VS_PT], (HistogramAxis){.title = "merges"});
-        kind->chi2[right] =
-            qa_book(sums, qa_text("pairs%s%sChi2", name, word).text, qa_text("%s candidates %s", word, title).text,
-                    (HistogramAxis){"#chi^{2}", 50, 0.01, 1000, true}, (HistogramAxis){.title = "pairs"});
+        kind->merges[right] = qa_book(sums, string_format("merges%s%sVsPt", name, word).text,
+                                      string_format("%s merges %s", word, title).text, QA_AXIS[QA_VS_PT],
+                                      (HistogramAxis){.title = "merges"});
+        kind->chi2[right] = qa_book(
+            sums, string_format("pairs%s%sChi2", name, word).text, string_format("%s candidates %s", word, title).text,
+            (HistogramAxis){"#chi^{2}", 50, 0.01, 1000, true}, (HistogramAxis){.title = "pairs"});
     }
-    qa_book_derived(sums, qa_text("mergeShare%sVsPt", name).text, qa_text("Right merges %s", title).text,
+    qa_book_derived(sums, string_format("mergeShare%sVsPt", name).text, string_format("Right merges %s", title).text,
                     "right merges (%)", QA_SHARE, kind->merges[1],
                     (QaCounts *[]){kind->merges[0], kind->merges[1], NULL});
-    kind->count = book_figure(sums, qa_text("merges_%s", figure).text, qa_text("Merges %s", title).text, QA_TOTAL);
-    kind->right =
-        book_figure(sums, qa_text("right_%s", figure).text, qa_text("Right merges %s", title).text, QA_PERCENT);
-    kind->wrong =
-        book_figure(sums, qa_text("wrong_%s", figure).text, qa_text("Wrong merges %s", title).text, QA_PERCENT);
+    kind->count =
+        book_figure(sums, string_format("merges_%s", figure).text, string_format("Merges %s", title).text, QA_TOTAL);
+    kind->right = book_figure(sums, string_format("right_%s", figure).text,
+                              string_format("Right merges %s", title).text, QA_PERCENT);
+    kind->wrong = book_figure(sums, string_format("wrong_%s", figure).text,
+                              string_format("Wrong merges %s", title).text, QA_PERCENT);
 }
 
 static void book(void *state, QaSums *sums) {

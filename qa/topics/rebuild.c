@@ -19,20 +19,21 @@ static const char *const WORD[ORIGINS] = {"kept", "replaced", "filled", "extende
 
 static void book_origin(Origin *origin, QaSums *sums, QaCounts *all, const char *name, const char *word) {
     const HistogramAxis hits = {.title = "hits"};
-    const QaText title = qa_text("%s hits", name), right = qa_text("Hits %s rightly", word);
-    origin->hits = qa_book(sums, qa_text("hits%sVsRow", name).text, title.text, QA_ROW_AXIS, hits);
-    origin->judged = qa_book(sums, qa_text("hits%sJudgedVsRow", name).text,
-                             qa_text("%s hits of tracks with a particle", name).text, QA_ROW_AXIS, hits);
-    origin->right = qa_book(sums, qa_text("hits%sRightVsRow", name).text, right.text, QA_ROW_AXIS, hits);
-    qa_book_derived(sums, qa_text("hitShare%sVsRow", name).text, title.text, "share of hits (%)", QA_SHARE,
+    const String title = string_format("%s hits", name), right = string_format("Hits %s rightly", word);
+    origin->hits = qa_book(sums, string_format("hits%sVsRow", name).text, title.text, QA_ROW_AXIS, hits);
+    origin->judged = qa_book(sums, string_format("hits%sJudgedVsRow", name).text,
+                             string_format("%s hits of tracks with a particle", name).text, QA_ROW_AXIS, hits);
+    origin->right = qa_book(sums, string_format("hits%sRightVsRow", name).text, right.text, QA_ROW_AXIS, hits);
+    qa_book_derived(sums, string_format("hitShare%sVsRow", name).text, title.text, "share of hits (%)", QA_SHARE,
                     origin->hits, (QaCounts *[]){all, NULL});
-    qa_book_derived(sums, qa_text("rightly%sVsRow", name).text, right.text, "right decisions (%)", QA_SHARE,
+    qa_book_derived(sums, string_format("rightly%sVsRow", name).text, right.text, "right decisions (%)", QA_SHARE,
                     origin->right, (QaCounts *[]){origin->judged, NULL});
-    origin->share = qa_book_figure(
-        sums, QA_BLOCK_STAGES, (QaFigureInfo){qa_text("hits_%s", word).text, title.text, QA_PERCENT, QA_NEITHER, NULL});
-    origin->rightly =
+    origin->share =
         qa_book_figure(sums, QA_BLOCK_STAGES,
-                       (QaFigureInfo){qa_text("rightly_%s", word).text, right.text, QA_PERCENT, QA_NEITHER, NULL});
+                       (QaFigureInfo){string_format("hits_%s", word).text, title.text, QA_PERCENT, QA_NEITHER, NULL});
+    origin->rightly = qa_book_figure(
+        sums, QA_BLOCK_STAGES,
+        (QaFigureInfo){string_format("rightly_%s", word).text, right.text, QA_PERCENT, QA_NEITHER, NULL});
 }
 
 static void book(void *state, QaSums *sums) {

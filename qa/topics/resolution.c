@@ -31,20 +31,21 @@ static void book_profiles(QaSums *sums, const QaCounts *source, const char *pref
         const char *name, *title;
     } PROFILES[] = {{QA_MEAN, "mean", "Mean"}, {QA_RMS, "rms", "R.m.s."}, {QA_WIDTH, "width", "68% half width"}};
     for (size_t i = 0; i < sizeof PROFILES / sizeof *PROFILES; i++)
-        qa_book_derived(sums, qa_text("%s%s_%s", prefix, PROFILES[i].name, suffix).text,
-                        qa_text("%s of the %s", PROFILES[i].title, subject).text,
+        qa_book_derived(sums, string_format("%s%s_%s", prefix, PROFILES[i].name, suffix).text,
+                        string_format("%s of the %s", PROFILES[i].title, subject).text,
                         PROFILES[i].recipe == QA_MEAN ? mean_title : width_title, PROFILES[i].recipe, source, NULL);
 }
 
 static void book_histograms(Resolution *resolution, QaSums *sums, int i, QaAxis axis) {
-    const QaText suffix = qa_text("%s_vs_%s", QUANTITY[i].name, QA_AXIS_NAME[axis]);
-    const QaText residual = qa_text("%s residual", QUANTITY[i].symbol), pull = qa_text("%s pull", QUANTITY[i].symbol);
+    const String suffix = string_format("%s_vs_%s", QUANTITY[i].name, QA_AXIS_NAME[axis]);
+    const String residual = string_format("%s residual", QUANTITY[i].symbol),
+                 pull = string_format("%s pull", QUANTITY[i].symbol);
     resolution->residuals[i][axis] = qa_book(
-        sums, qa_text("res_%s", suffix.text).text, residual.text, QA_AXIS[axis],
+        sums, string_format("res_%s", suffix.text).text, residual.text, QA_AXIS[axis],
         (HistogramAxis){QUANTITY[i].residual_title, RESIDUAL_BINS, -QUANTITY[i].range, QUANTITY[i].range, false});
     book_profiles(sums, resolution->residuals[i][axis], "", suffix.text, residual.text, QUANTITY[i].residual_title,
                   QUANTITY[i].width_title);
-    resolution->pulls[i][axis] = qa_book(sums, qa_text("pull_%s", suffix.text).text, pull.text, QA_AXIS[axis],
+    resolution->pulls[i][axis] = qa_book(sums, string_format("pull_%s", suffix.text).text, pull.text, QA_AXIS[axis],
                                          (HistogramAxis){"pull", PULL_BINS, -PULL_RANGE, PULL_RANGE, false});
     book_profiles(sums, resolution->pulls[i][axis], "pull_", suffix.text, pull.text, "mean pull", "pull width");
 }
@@ -53,13 +54,14 @@ static void book(void *state, QaSums *sums) {
     Resolution *resolution = state;
     for (int i = 0; i < QUANTITIES; i++) {
         for (int axis = 0; axis < QA_AXES; axis++) book_histograms(resolution, sums, i, axis);
-        const QaText name = qa_text("resolution_%s", QUANTITY[i].figure);
-        const QaText title = qa_text("Resolution in %s", QUANTITY[i].text);
+        const String name = string_format("resolution_%s", QUANTITY[i].figure);
+        const String title = string_format("Resolution in %s", QUANTITY[i].text);
         resolution->resolution[i] = qa_book_figure(
             sums, QA_BLOCK_FIELD, (QaFigureInfo){name.text, title.text, QA_QUANTILE, QA_LOWER, QUANTITY[i].unit});
     }
     for (int i = 0; i < QUANTITIES; i++) {
-        const QaText name = qa_text("pull_%s", QUANTITY[i].figure), title = qa_text("Pull of %s", QUANTITY[i].text);
+        const String name = string_format("pull_%s", QUANTITY[i].figure),
+                     title = string_format("Pull of %s", QUANTITY[i].text);
         const QaBetter better = i == QA_TIME ? QA_NEITHER : QA_NEAR_ONE; /* its error is not the tracker's own */
         resolution->pull[i] =
             qa_book_figure(sums, QA_BLOCK_FIELD, (QaFigureInfo){name.text, title.text, QA_QUANTILE, better, NULL});

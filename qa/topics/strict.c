@@ -46,13 +46,14 @@ static void book(void *state, QaSums *sums) {
     strict->name = qa_book_figure(sums, QA_BLOCK_STRICT, (QaFigureInfo){#name, title, kind, better, NULL});
     FIGURES(BOOK)
     for (int i = 0; i < QA_PARAMETERS; i++) {
-        const QaText name = qa_text("res_%s_%s", PARAMETERS[i].name, PARAMETERS[i].suffix);
-        const QaText title = qa_text("Resolution in %s", PARAMETERS[i].title);
+        const String name = string_format("res_%s_%s", PARAMETERS[i].name, PARAMETERS[i].suffix);
+        const String title = string_format("Resolution in %s", PARAMETERS[i].title);
         strict->resolution[i] = qa_book_figure(
             sums, QA_BLOCK_STRICT, (QaFigureInfo){name.text, title.text, QA_QUANTILE, QA_LOWER, PARAMETERS[i].unit});
     }
     for (int i = 0; i < QA_PARAMETERS; i++) {
-        const QaText name = qa_text("pull_%s", PARAMETERS[i].name), title = qa_text("Pull of %s", PARAMETERS[i].title);
+        const String name = string_format("pull_%s", PARAMETERS[i].name),
+                     title = string_format("Pull of %s", PARAMETERS[i].title);
         strict->pull[i] = qa_book_figure(sums, QA_BLOCK_STRICT,
                                          (QaFigureInfo){name.text, title.text, QA_QUANTILE, QA_NEAR_ONE, NULL});
     }

@@ -57,7 +57,7 @@ static void put_trd(FILE *file, const TpcTrdData *trd) {
 static bool write_event(const Event *event, const char *folder, TpcError *error) {
     const Truth *truth = &event->truth;
     Output output;
-    if (!output_open(&output, path_format("%s/event.%d.dump", folder, event->index).text, error)) return false;
+    if (!output_open(&output, string_format("%s/event.%d.dump", folder, event->index).text, error)) return false;
     fputs("CAv1", output.file);
     put32(output.file, GEOMETRY_RUN_3);
     put_clusters(output.file, event);

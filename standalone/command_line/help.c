@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "io/string_value.h"
 #include "io/text/config.h"
 #include "standalone/command_line/options.h"
 
@@ -11,20 +12,14 @@ enum { LINE_WIDTH = 100, HELP_COLUMN = 30 };
 static const char SUMMARY[] = "find tracks in the clusters of the ALICE TPC, on a CPU or a GPU";
 static const char EXIT_STATUS[] = "0 done; 1 compare or diff found a regression or a difference; 2 bad usage or input; "
                                   "3 the backend or a resource failed.";
-static const char PEER_NOTE[] = "Without a command, the options of O2's standalone benchmark are understood, as in "
-                                "'tpctrack -e NAME -g --runs 5'.";
+static const char O2_NOTE[] = "Without a command, the options of O2's standalone benchmark are understood, as in "
+                              "'tpctrack -e NAME -g --runs 5'.";
 
-typedef struct {
-    char text[192];
-} Label;
-
-static Label option_label(const Option *option) {
-    Label label;
+static String option_label(const Option *option) {
     char letter[8] = "";
     if (option_letter(option)) snprintf(letter, sizeof letter, "-%c, ", option_letter(option));
-    snprintf(label.text, sizeof label.text, "%s--%.*s%s%s", letter, option_name_length(option), option->name,
-             option->value ? " " : "", option->value ? option->value : "");
-    return label;
+    return string_format("%s--%.*s%s%s", letter, option_name_length(option), option->name, option->value ? " " : "",
+                         option->value ? option->value : "");
 }
 
 /* ---- the terminal ---- */
@@ -56,14 +51,13 @@ static void print_entry(const char *label, const char *help) {
 void print_overview(void) {
     printf("tpctrack: %s\n\nUsage: tpctrack COMMAND [OPTION...]\n\n", SUMMARY);
     for (const Command *const *command = commands; *command; command++) {
-        Label label;
-        snprintf(label.text, sizeof label.text, "%s %s", (*command)->name, (*command)->operands);
+        const String label = string_format("%s %s", (*command)->name, (*command)->operands);
         print_entry(label.text, (*command)->summary);
     }
     print_entry("COMMAND --help", "the options of a command");
     print_entry("--version", "the version, the backends built in and the devices found");
     printf("\nFor a first run:  tpctrack generate demo --preset demo && tpctrack run demo\n\n");
-    print_wrapped(PEER_NOTE, 0, 0);
+    print_wrapped(O2_NOTE, 0, 0);
     print_wrapped(EXIT_STATUS, printf("Exit status: "), 0);
 }
 
@@ -114,7 +108,7 @@ static void print_roff_entry(const char *label, const char *help) {
 void print_manual(void) {
     printf(".TH TPCTRACK 1 \"\" \"tpctrack %s\"\n.SH NAME\ntpctrack \\- %s\n", tpc_version(), SUMMARY);
     printf(".SH SYNOPSIS\n.B tpctrack\n.I command\n.RI [ option ...]\n.SH DESCRIPTION\n");
-    print_roff_line(PEER_NOTE);
+    print_roff_line(O2_NOTE);
     printf(".SH COMMANDS\n");
     for (const Command *const *each = commands; *each; each++) {
         const Command *command = *each;
@@ -125,11 +119,10 @@ void print_manual(void) {
     printf(".SH SETTINGS\nEach is shown with its default. Change one with \\-\\-set or in a config file.\n");
     TpcSettings *defaults = tpc_settings_create();
     for (int i = 0; defaults && i < tpc_setting_count(); i++) {
-        Label label;
         char value[32], range[96];
         tpc_settings_format(defaults, i, value, sizeof value);
         config_range(tpc_setting_info(i), range, sizeof range);
-        snprintf(label.text, sizeof label.text, "%s=%s (%s)", tpc_setting_info(i)->name, value, range);
+        const String label = string_format("%s=%s (%s)", tpc_setting_info(i)->name, value, range);
         print_roff_entry(label.text, tpc_setting_info(i)->help);
     }
     tpc_settings_destroy(defaults);

@@ -11,7 +11,7 @@
 
 /* X(flag, its spellings, whether it needs a value; a switch may be followed by 0 or 1) */
 /* clang-format off */
-#define PEER_FLAGS(X) \
+#define O2_FLAGS(X) \
     X(EVENTS, "-e --events", true) \
     X(ABSOLUTE, "--absoluteEventsDir", false) \
     X(CPU, "-c --cpu", false) \
@@ -46,31 +46,31 @@
     X(OUTPUT, "-o --output", true)
 /* clang-format on */
 
-#define ENUMERATE(flag, spellings, needs_value) PEER_##flag,
-typedef enum { PEER_FLAGS(ENUMERATE) FLAG_COUNT } Flag;
+#define ENUMERATE(flag, spellings, needs_value) O2_##flag,
+typedef enum { O2_FLAGS(ENUMERATE) FLAG_COUNT } Flag;
 
 #define DESCRIBE(flag, spellings, needs_value) {spellings, needs_value},
 static const struct {
     const char *spellings;
     bool needs_value;
-} FLAGS[] = {PEER_FLAGS(DESCRIBE)};
+} FLAGS[] = {O2_FLAGS(DESCRIBE)};
 
 /* Flags whose value passes on unchanged, after these words. */
 static const struct {
     Flag flag;
     const char *ours;
-} DIRECT[] = {{PEER_BZ, "--bz="},
-              {PEER_MEMORY_SIZE, "--memory-limit="},
-              {PEER_QA, "--qa="},
-              {PEER_DISPLAY, "--display="},
-              {PEER_MEMORY_STAT, "--list-buffers="},
-              {PEER_PRINT_SETTINGS, "--print-settings="},
-              {PEER_PRELOAD, "--preload="},
-              {PEER_CONTINUE, "--continue-on-error="},
-              {PEER_DEDX, "--set=dedx="},
-              {PEER_REBUILD, "--set=rebuild="},
-              {PEER_RTC, "--rtc="},
-              {PEER_OUTPUT, "--output="}};
+} DIRECT[] = {{O2_BZ, "--bz="},
+              {O2_MEMORY_SIZE, "--memory-limit="},
+              {O2_QA, "--qa="},
+              {O2_DISPLAY, "--display="},
+              {O2_MEMORY_STAT, "--list-buffers="},
+              {O2_PRINT_SETTINGS, "--print-settings="},
+              {O2_PRELOAD, "--preload="},
+              {O2_CONTINUE, "--continue-on-error="},
+              {O2_DEDX, "--set=dedx="},
+              {O2_REBUILD, "--set=rebuild="},
+              {O2_RTC, "--rtc="},
+              {O2_OUTPUT, "--output="}};
 
 /* What to do instead of the O2 flags that start like this. */
 static const struct {
@@ -145,7 +145,7 @@ static bool read_flag(Line *line, Words words, int *at) {
         return tpc_fail(line->error, TPC_BAD_INPUT, "%s needs %s", name, value ? "0 or 1" : "a value");
     *at += fits && !equals;
     line->value[flag] = fits ? value : "1";
-    if (flag == PEER_CPU || flag == PEER_GPU) line->value[PEER_CPU + PEER_GPU - flag] = NULL; /* the later one holds */
+    if (flag == O2_CPU || flag == O2_GPU) line->value[O2_CPU + O2_GPU - flag] = NULL; /* the later one holds */
     return true;
 }
 
@@ -190,27 +190,27 @@ static const char *any_gpu(void) {
 }
 
 static void translate_device(const Line *line) {
-    const char *type = line->value[PEER_GPU_TYPE];
-    if (is_on(line, PEER_CPU) || is_off(line, PEER_GPU))
+    const char *type = line->value[O2_GPU_TYPE];
+    if (is_on(line, O2_CPU) || is_off(line, O2_GPU))
         SAY("--backend=cpu");
     else if (type && strcasecmp(type, "AUTO") != 0)
         SAY("--backend=%s", type);
-    else if (is_on(line, PEER_GPU))
+    else if (is_on(line, O2_GPU))
         SAY("--backend=%s", any_gpu());
-    const int device = integer(line, PEER_GPU_DEVICE, -1, -1), threads = integer(line, PEER_THREADS, -1, -1);
+    const int device = integer(line, O2_GPU_DEVICE, -1, -1), threads = integer(line, O2_THREADS, -1, -1);
     if (device >= 0) SAY("--device=%d", device);
     if (threads > 0) SAY("--threads=%d", threads);
 }
 
 static void translate_counts(const Line *line) {
-    const int start = integer(line, PEER_START, 0, 0), end = integer(line, PEER_END, -1, -1);
+    const int start = integer(line, O2_START, 0, 0), end = integer(line, O2_END, -1, -1);
     if (end >= 0 && end <= start)
         tpc_fail(line->error, TPC_BAD_INPUT, "-n is the end index, not a count: -s %d -n %d selects no event", start,
                  end);
     if (start) SAY("--first=%d", start);
     if (end >= 0) SAY("--count=%d", end - start);
     /* At least one run is timed. */
-    const int runs = integer(line, PEER_RUNS, 1, 1), initial = integer(line, PEER_RUNS_INIT, 0, 1);
+    const int runs = integer(line, O2_RUNS, 1, 1), initial = integer(line, O2_RUNS_INIT, 0, 1);
     const int warmup = initial < runs ? initial : runs - 1;
     SAY("--runs=%d", runs - warmup);
     SAY("--warmup=%d", warmup);
@@ -220,29 +220,29 @@ static void translate_switches(const Line *line) {
     enum { DEBUG_MEMORY = 2, DEBUG_STAGES = 6 };
     for (size_t i = 0; i < sizeof DIRECT / sizeof *DIRECT; i++)
         if (line->value[DIRECT[i].flag]) SAY("%s%s", DIRECT[i].ours, line->value[DIRECT[i].flag]);
-    const int debug = integer(line, PEER_DEBUG, -1, 0);
+    const int debug = integer(line, O2_DEBUG, -1, 0);
     if (debug >= DEBUG_MEMORY) SAY("--list-buffers");
     if (debug >= DEBUG_STAGES) SAY("--dump-stages");
-    if (line->value[PEER_CONST_BZ]) SAY("--field=%s", is_on(line, PEER_CONST_BZ) ? "uniform" : "polynomial");
-    if (line->value[PEER_PIPELINE]) SAY("--pipeline=%s", is_on(line, PEER_PIPELINE) ? "on" : "off");
-    if (is_on(line, PEER_RTC) && is_off(line, PEER_RTC_EXACT)) SAY("--fast-math");
-    if (is_off(line, PEER_RTC_CACHE)) NOTE("--RTCcacheOutput 0 has no effect: compiled kernels are always cached");
-    for (Flag flag = PEER_O2_SETTINGS; flag <= PEER_OUTPUT_MEMORY; flag++)
+    if (line->value[O2_CONST_BZ]) SAY("--field=%s", is_on(line, O2_CONST_BZ) ? "uniform" : "polynomial");
+    if (line->value[O2_PIPELINE]) SAY("--pipeline=%s", is_on(line, O2_PIPELINE) ? "on" : "off");
+    if (is_on(line, O2_RTC) && is_off(line, O2_RTC_EXACT)) SAY("--fast-math");
+    if (is_off(line, O2_RTC_CACHE)) NOTE("--RTCcacheOutput 0 has no effect: compiled kernels are always cached");
+    for (Flag flag = O2_O2_SETTINGS; flag <= O2_OUTPUT_MEMORY; flag++)
         if (line->value[flag]) NOTE("%s is not needed here and has no effect", FLAGS[flag].spellings);
 }
 
 static void translate_events(const Line *line) {
-    const char *name = line->value[PEER_EVENTS];
-    if (!name && !is_on(line, PEER_PRINT_SETTINGS) && !line->error->status)
+    const char *name = line->value[O2_EVENTS];
+    if (!name && !is_on(line, O2_PRINT_SETTINGS) && !line->error->status)
         tpc_fail(line->error, TPC_BAD_INPUT, "name a data set: -e NAME for events/NAME, or 'tpctrack run DATASET'");
     if (!name) return;
-    const Path below = path_join("events", name);
-    const bool itself = is_on(line, PEER_ABSOLUTE) || *name == '/' || (!path_exists(below.text) && path_exists(name));
+    const String below = path_join("events", name);
+    const bool itself = is_on(line, O2_ABSOLUTE) || *name == '/' || (!path_exists(below.text) && path_exists(name));
     SAY("--");
     SAY("%s", itself ? name : below.text);
 }
 
-bool peer_translate(Words words, Translation *translation, TpcError *error) {
+bool o2_flags_translate(Words words, Translation *translation, TpcError *error) {
     *translation = (Translation){0};
     *error = (TpcError){0};
     Line line = {.translation = translation, .error = error};

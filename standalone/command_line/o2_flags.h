@@ -10,7 +10,7 @@ typedef struct {
 } Translation;
 
 /* Call translation_free after a failure too. */
-bool peer_translate(Words words, Translation *translation, TpcError *error);
+bool o2_flags_translate(Words words, Translation *translation, TpcError *error);
 void translation_free(Translation *translation);
 
 #endif

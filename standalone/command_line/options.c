@@ -132,7 +132,7 @@ static const struct {
 
 /* The setting that was typed as an option, with dashes or underscores; NULL if none, or if the command has no --set. */
 static const char *setting_meant(const Command *command, const char *typed) {
-    Path name = path_format("%s", typed);
+    String name = string_format("%s", typed);
     for (char *dash = name.text; (dash = strchr(dash, '-'));) *dash = '_';
     const int index = tpc_setting_find(name.text);
     EACH_OPTION (command, group, option)
@@ -141,22 +141,22 @@ static const char *setting_meant(const Command *command, const char *typed) {
 }
 
 /* Empty if there is no good guess. */
-static Path option_meant(const Command *command, const char *typed) {
+static String option_meant(const Command *command, const char *typed) {
     for (size_t i = 0; i < sizeof HABITS / sizeof *HABITS; i++)
         if (strcmp(HABITS[i].command, command->name) == 0 && strcmp(HABITS[i].typed, typed) == 0)
-            return path_format("%s", HABITS[i].meant);
+            return string_format("%s", HABITS[i].meant);
     const char *setting = setting_meant(command, typed);
-    if (setting) return path_format("--set %s=VALUE", setting);
+    if (setting) return string_format("--set %s=VALUE", setting);
     Suggestion suggestion = suggestion_for(typed);
     EACH_OPTION (command, group, option) suggestion_offer(&suggestion, option->name, option_name_length(option));
-    return *suggestion.best && strlen(typed) > 1 ? path_format("--%s", suggestion.best) : (Path){""};
+    return *suggestion.best && strlen(typed) > 1 ? string_format("--%s", suggestion.best) : (String){""};
 }
 
 static bool refuse_option(const Command *command, const char *word, int length, TpcError *error) {
     char typed[64];
     const int dashes = word[1] == '-' ? 2 : 1;
     snprintf(typed, sizeof typed, "%.*s", length - dashes, word + dashes);
-    const Path meant = option_meant(command, typed);
+    const String meant = option_meant(command, typed);
     if (*meant.text)
         return tpc_fail(error, TPC_BAD_INPUT, "%s has no option %.*s%s; did you mean %s?", command->name, dashes, word,
                         typed, meant.text);

@@ -24,13 +24,13 @@ static const Option OPTIONS[] = {
 
 static bool explain_event(const Setup *setup, const Event *event, const ExplainOptions *options, TpcError *error) {
     const TpcResult *result = setup_track(setup, event, TPC_WANT_CLUSTER_OWNERS | TPC_WANT_HISTORY, error);
-    Inquiry inquiry;
-    if (!result || !inquiry_open(&inquiry, &setup->data.detector, event, result, error)) return false;
+    HistoryIndex index;
+    if (!result || !history_index_open(&index, &setup->data.detector, event, result, error)) return false;
     const Subject subject = {(uint32_t)options->track, (uint32_t)options->particle}; /* UNSET becomes TPC_NONE */
     const bool ok = options->find == UNSET
-                        ? explain_subject(stdout, &inquiry, subject, error)
-                        : explain_suspects(stdout, &inquiry, FAULT_LOST << options->find, options->limit, error);
-    inquiry_close(&inquiry);
+                        ? explain_subject(stdout, &index, subject, error)
+                        : explain_suspects(stdout, &index, FAULT_LOST << options->find, options->limit, error);
+    history_index_close(&index);
     return ok;
 }
 

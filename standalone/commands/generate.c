@@ -1,5 +1,5 @@
-/* tpctrack generate: writes a simulated data set. Its files are made in a draft folder and take their places together,
- * and they replace only what an earlier `generate` has left. */
+/* tpctrack generate: writes a simulated data set. Its files are made in a staging folder and take their places
+ * together, and they replace only what an earlier `generate` has left. */
 #include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
@@ -121,11 +121,11 @@ static bool check_replaceable(const char *folder, const json_t *names, TpcError 
 }
 
 /* The earlier sample's files that no new one is going to replace. */
-static bool remove_surplus(const Draft *draft, const json_t *names, TpcError *error) {
+static bool remove_surplus(const StagingFolder *staging, const json_t *names, TpcError *error) {
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
-        const Path earlier = path_join(draft->target.text, name);
-        if (is_sample_file(name) && !path_exists(path_join(draft->path.text, name).text) && unlink(earlier.text) != 0)
+        const String earlier = path_join(staging->target.text, name);
+        if (is_sample_file(name) && !path_exists(path_join(staging->path.text, name).text) && unlink(earlier.text) != 0)
             return fail_on_file(error, "remove", earlier.text);
     }
     return true;
@@ -140,15 +140,15 @@ static bool copy_map(const char *map, const char *folder, TpcError *error) {
 }
 
 static bool write_data_set(const SimOptions *options, const char *map, const char *folder, TpcError *error) {
-    Draft draft;
-    if (!draft_open(&draft, folder, error)) return false;
+    StagingFolder staging;
+    if (!staging_folder_open(&staging, folder, error)) return false;
     json_t *names = list_folder(folder, error);
-    const bool ok = names && check_replaceable(folder, names, error) &&
-                    sim_write(options, draft.path.text, stdout, error) &&
-                    (!map || copy_map(map, draft.path.text, error)) && write_record(options, draft.path.text, error) &&
-                    remove_surplus(&draft, names, error) && draft_commit(&draft, error);
+    const bool ok =
+        names && check_replaceable(folder, names, error) && sim_write(options, staging.path.text, stdout, error) &&
+        (!map || copy_map(map, staging.path.text, error)) && write_record(options, staging.path.text, error) &&
+        remove_surplus(&staging, names, error) && staging_folder_commit(&staging, error);
     json_decref(names);
-    draft_close(&draft);
+    staging_folder_close(&staging);
     return ok;
 }
 

@@ -37,7 +37,7 @@ static bool print_event(const DataSet *data, int index, TpcError *error) {
         empty = false;
     }
     if (empty) printf("  empty\n");
-    Path truth;
+    String truth;
     if (event.section_count[ID_LABELS] && !event.section_count[ID_MC] && dataset_truth_path(data, index, &truth))
         printf("  its MC particles are in %s\n", path_name(truth.text));
     TpcError reason;

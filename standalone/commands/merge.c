@@ -45,7 +45,7 @@ static bool add_operand(json_t *parts, const char *path, TpcError *error) {
     bool ok = names, has_shards = false;
     for (size_t i = 0; ok && i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
-        const Path shard = path_join(path, name);
+        const String shard = path_join(path, name);
         if (path_number(name, "shard") < 0 || !path_is_folder(shard.text)) continue;
         has_shards = true;
         ok = add_part(parts, shard.text, error);
@@ -185,7 +185,7 @@ static bool sort_by_index(json_t *entries, TpcError *error) {
 /* Times from different devices must not pass for those of one. */
 static void join_names(json_t *record, const json_t *part, const char *key) {
     const char *known = json_text_at(record, key), *name = json_text_at(part, key);
-    if (!strstr(path_format(" + %s + ", known).text, path_format(" + %s + ", name).text))
+    if (!strstr(string_format(" + %s + ", known).text, string_format(" + %s + ", name).text))
         json_object_set_new(record, key, json_sprintf("%s + %s", known, name));
 }
 
@@ -201,7 +201,7 @@ static json_t *begin_record(const json_t *first_part, const Coverage *coverage) 
     return NULL;
 }
 
-static bool join(const json_t *parts, const Coverage *coverage, Draft *draft, TpcError *error) {
+static bool join(const json_t *parts, const Coverage *coverage, StagingFolder *staging, TpcError *error) {
     json_t *record = begin_record(record_of(parts, 0), coverage);
     const OutputChoice choice = outputs_named(json_object_get(record, "outputs"));
     Outputs outputs = {0};
@@ -211,22 +211,22 @@ static bool join(const json_t *parts, const Coverage *coverage, Draft *draft, Tp
         join_names(record, part, "backend");
         join_names(record, part, "device");
         json_array_extend(json_object_get(record, "failed"), json_object_get(part, "failed"));
-        ok = part_add(path_of(parts, i), part, record, &outputs, draft->path.text, error);
+        ok = part_add(path_of(parts, i), part, record, &outputs, staging->path.text, error);
     }
     ok = ok && sort_by_index(json_object_get(record, "events"), error) &&
-         sort_by_index(json_object_get(record, "failed"), error) && outputs_publish(&outputs, record, draft, error);
+         sort_by_index(json_object_get(record, "failed"), error) && outputs_publish(&outputs, record, staging, error);
     outputs_destroy(&outputs);
     json_decref(record);
     return ok;
 }
 
-static bool merge_parts(const MergeOptions *options, Words operands, Draft *draft, TpcError *error) {
+static bool merge_parts(const MergeOptions *options, Words operands, StagingFolder *staging, TpcError *error) {
     json_t *parts = json_array();
     Coverage coverage = {0};
     bool ok = record_fits(parts, error);
     for (int i = 0; ok && i < operands.count; i++) ok = add_operand(parts, operands.items[i], error);
     ok = ok && check_alike(parts, error) && find_coverage(parts, &coverage, error) &&
-         check_coverage(parts, &coverage, options->partial, error) && join(parts, &coverage, draft, error);
+         check_coverage(parts, &coverage, options->partial, error) && join(parts, &coverage, staging, error);
     free(coverage.claims);
     json_decref(parts);
     return ok;
@@ -234,12 +234,12 @@ static bool merge_parts(const MergeOptions *options, Words operands, Draft *draf
 
 static int merge(const void *given, Words operands, TpcError *error) {
     const MergeOptions *options = given;
-    Draft draft;
+    StagingFolder staging;
     if (!options->folder)
         tpc_fail(error, TPC_BAD_INPUT, "say where the joined files go: tpctrack merge -o DIR PART...");
-    if (!options->folder || !draft_open(&draft, options->folder, error)) return (int)error->status;
-    const bool ok = merge_parts(options, operands, &draft, error);
-    draft_close(&draft);
+    if (!options->folder || !staging_folder_open(&staging, options->folder, error)) return (int)error->status;
+    const bool ok = merge_parts(options, operands, &staging, error);
+    staging_folder_close(&staging);
     return ok ? 0 : (int)error->status;
 }
 

@@ -71,16 +71,16 @@ static bool select_events(RunPlan *plan, TpcError *error) {
 static bool track_and_show(RunPlan plan, Setup *setup, TpcError *error) {
     const RunOptions *options = plan.options;
     /* The display tracks by itself, so with no files to write it need not wait for all events. */
-    const bool tracks_all = plan.draft || !display_wanted(&options->display);
-    HeadStart head_start = {0};
-    plan.head_start = &head_start;
+    const bool tracks_all = plan.staging || !display_wanted(&options->display);
+    Prefetch prefetch = {0};
+    plan.prefetch = &prefetch;
     if (tracks_all && run_is_cold(options) && !plan.shard)
-        head_start_begin(&head_start, setup, options->setup.threads, plan.first, run_parts(options));
+        prefetch_begin(&prefetch, setup, options->setup.threads, plan.first, run_parts(options));
     SetupOptions tracking = options->setup;
     if (tracking.device == UNSET)
         tracking.device = plan.shard ? shard_device(plan.shard, (TpcBackend)tracking.backend) : 0;
     const bool ok = setup_start_tracker(setup, &tracking, error) && (!tracks_all || run_loop(&plan, error));
-    head_start_end(&head_start);
+    prefetch_end(&prefetch);
     return ok && show_event(setup, plan.first, &options->display, error);
 }
 
@@ -94,14 +94,14 @@ static bool run_plan(RunPlan plan, const char *dataset, TpcError *error) {
 }
 
 static bool run_into_folder(RunPlan plan, const char *dataset, TpcError *error) {
-    Path folder = path_format("%s", plan.options->folder ? plan.options->folder : DEFAULT_FOLDER);
+    String folder = string_format("%s", plan.options->folder ? plan.options->folder : DEFAULT_FOLDER);
     if (plan.shard && plan.shard->automatic)
-        folder = path_join(folder.text, path_format("shard.%d", plan.shard->index).text);
-    Draft draft;
-    if (!draft_open(&draft, folder.text, error)) return false;
-    plan.draft = &draft;
+        folder = path_join(folder.text, string_format("shard.%d", plan.shard->index).text);
+    StagingFolder staging;
+    if (!staging_folder_open(&staging, folder.text, error)) return false;
+    plan.staging = &staging;
     const bool ok = run_plan(plan, dataset, error);
-    draft_close(&draft);
+    staging_folder_close(&staging);
     return ok;
 }
 
@@ -125,7 +125,7 @@ static bool run_dataset(const RunOptions *options, const char *dataset, TpcError
     if (!display_check(&options->display, error)) return false;
     if (options->list_buffers) {
         const char *debug = getenv("TPCTRACK_DEBUG");
-        setenv("TPCTRACK_DEBUG", path_format("%s memory", debug ? debug : "").text, 1);
+        setenv("TPCTRACK_DEBUG", string_format("%s memory", debug ? debug : "").text, 1);
     }
     const bool writes = options->folder || options->shard || outputs_needs(&options->outputs).any;
     return writes ? run_into_folder(plan, dataset, error) : run_plan(plan, dataset, error);

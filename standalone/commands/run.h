@@ -29,11 +29,11 @@ static inline unsigned run_parts(const RunOptions *options) { return READ_TRD | 
 typedef struct {
     const RunOptions *options;
     const Setup *setup;
-    HeadStart *head_start;
-    Draft *draft;       /* NULL if nothing is written */
-    const Shard *shard; /* NULL for the only process */
-    int first, count;   /* the events of all shards together */
-    double start_time;  /* by now_seconds */
+    Prefetch *prefetch;
+    StagingFolder *staging; /* NULL if nothing is written */
+    const Shard *shard;     /* NULL for the only process */
+    int first, count;       /* the events of all shards together */
+    double start_time;      /* by now_seconds */
 } RunPlan;
 
 /* Tracks the events, writes the outputs and prints the times. */

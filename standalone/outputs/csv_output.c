@@ -6,8 +6,8 @@ static bool write_tables(void *state, const TrackedEvent *tracked, TpcError *err
     (void)state;
     const Event *event = tracked->event;
     const TpcTracks *tracks = &tracked->result->tracks;
-    return track_csv_write(path_format("%s/tracks.%d.csv", tracked->folder, event->index).text, tracks, error) &&
-           hit_csv_write(path_format("%s/hits.%d.csv", tracked->folder, event->index).text, tracks, event, error);
+    return track_csv_write(string_format("%s/tracks.%d.csv", tracked->folder, event->index).text, tracks, error) &&
+           hit_csv_write(string_format("%s/hits.%d.csv", tracked->folder, event->index).text, tracks, event, error);
 }
 
 const RunOutput csv_output = {.add_event = write_tables};

@@ -92,20 +92,20 @@ static void note_leftovers(const json_t *earlier, const json_t *record, const ch
                 count > 1 ? " and more" : "");
 }
 
-static bool commit(const Outputs *outputs, json_t *record, Draft *draft, TpcError *error) {
+static bool commit(const Outputs *outputs, json_t *record, StagingFolder *staging, TpcError *error) {
     TpcError none;
-    json_t *earlier = record_read(draft->target.text, &none);
-    const bool ok = outputs_finish(outputs, record, draft->path.text, error) && draft_commit(draft, error);
-    if (ok) note_leftovers(earlier, record, draft->target.text);
+    json_t *earlier = record_read(staging->target.text, &none);
+    const bool ok = outputs_finish(outputs, record, staging->path.text, error) && staging_folder_commit(staging, error);
+    if (ok) note_leftovers(earlier, record, staging->target.text);
     json_decref(earlier);
     return ok;
 }
 
-bool outputs_publish(const Outputs *outputs, json_t *record, Draft *draft, TpcError *error) {
-    if ((draft && !commit(outputs, record, draft, error)) || !print_times(record, error)) return false;
+bool outputs_publish(const Outputs *outputs, json_t *record, StagingFolder *staging, TpcError *error) {
+    if ((staging && !commit(outputs, record, staging, error)) || !print_times(record, error)) return false;
     for (int i = 0; i < OUTPUT_COUNT; i++)
         if (outputs->choice.on[i] && KINDS[i]->print) KINDS[i]->print(outputs->states[i]);
-    if (draft) printf("Results are in %s\n", draft->target.text);
+    if (staging) printf("Results are in %s\n", staging->target.text);
     const json_t *failed = json_object_get(record, "failed");
     return !json_array_size(failed) ||
            tpc_fail(error, TPC_BAD_INPUT,

@@ -37,8 +37,9 @@ bool outputs_add_event(const Outputs *outputs, const TrackedEvent *tracked, TpcE
 bool outputs_add_part(const Outputs *outputs, const char *part, TpcError *error);
 /* Writes what covers all events, then run.json with the list of the folder's files. */
 bool outputs_finish(const Outputs *outputs, json_t *record, const char *folder, TpcError *error);
-/* Finishes the outputs in the draft and commits it, if there is one, and prints the times and the summaries. */
-bool outputs_publish(const Outputs *outputs, json_t *record, Draft *draft, TpcError *error);
+/* Finishes the outputs in the staging folder and commits it, if there is one, and prints the times and the summaries.
+ */
+bool outputs_publish(const Outputs *outputs, json_t *record, StagingFolder *staging, TpcError *error);
 void outputs_destroy(Outputs *outputs);
 
 #endif

@@ -24,7 +24,7 @@ static bool copy_file(const char *from, const char *to, TpcError *error) {
 
 /* Sharing a file is safe, since outputs are replaced and never changed in place. */
 static bool carry_over(const char *part, const char *name, const char *folder, TpcError *error) {
-    const Path from = path_join(part, name), to = path_join(folder, name);
+    const String from = path_join(part, name), to = path_join(folder, name);
     return link(from.text, to.text) == 0 || copy_file(from.text, to.text, error);
 }
 

@@ -1,6 +1,6 @@
 /* What `run` can write beside run.json. Each kind of output is a RunOutput, listed at the end.
  *
- * Outputs write into a draft folder, whose files move to the folder of -o when the whole run has succeeded. */
+ * Outputs write into a staging folder, whose files move to the folder of -o when the whole run has succeeded. */
 #ifndef STANDALONE_OUTPUTS_RUN_OUTPUT_H
 #define STANDALONE_OUTPUTS_RUN_OUTPUT_H
 

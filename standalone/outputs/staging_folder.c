@@ -10,12 +10,12 @@
 #include "io/output.h"
 #include "io/text/record.h"
 
-#define DRAFT_PREFIX ".tpctrack-draft."
+#define STAGING_PREFIX ".tpctrack-draft."
 
 static int is_visible(const struct dirent *entry) { return entry->d_name[0] != '.'; }
 
-static int is_draft(const struct dirent *entry) {
-    return strncmp(entry->d_name, DRAFT_PREFIX, strlen(DRAFT_PREFIX)) == 0;
+static int is_staging_folder(const struct dirent *entry) {
+    return strncmp(entry->d_name, STAGING_PREFIX, strlen(STAGING_PREFIX)) == 0;
 }
 
 static json_t *list_matching(const char *path, int (*matches)(const struct dirent *), TpcError *error) {
@@ -47,10 +47,10 @@ static int lock_folder(const char *path) {
     return -1;
 }
 
-static void remove_abandoned_drafts(const char *target) {
-    json_t *names = list_matching(target, is_draft, NULL);
+static void remove_abandoned(const char *target) {
+    json_t *names = list_matching(target, is_staging_folder, NULL);
     for (size_t i = 0; i < json_array_size(names); i++) {
-        const Path path = path_join(target, json_string_value(json_array_get(names, i)));
+        const String path = path_join(target, json_string_value(json_array_get(names, i)));
         const int lock = lock_folder(path.text);
         if (lock < 0) continue;
         remove_tree(path.text);
@@ -60,69 +60,71 @@ static void remove_abandoned_drafts(const char *target) {
 }
 
 /* Renamed first, so that a thread that is still writing cannot add to it. */
-static void remove_draft(const Draft *draft) {
-    const Path doomed = path_format("%s-", draft->path.text);
-    if (*draft->path.text) remove_tree(rename(draft->path.text, doomed.text) == 0 ? doomed.text : draft->path.text);
-    if (draft->made_target) rmdir(draft->target.text); /* only if it is empty */
+static void remove_staging_folder(const StagingFolder *staging) {
+    const String doomed = string_format("%s-", staging->path.text);
+    if (*staging->path.text)
+        remove_tree(rename(staging->path.text, doomed.text) == 0 ? doomed.text : staging->path.text);
+    if (staging->made_target) rmdir(staging->target.text); /* only if it is empty */
 }
 
-/* The mutex is never released: the process is about to die, and no other thread shall report a missing draft. */
+/* The mutex is never released: the process is about to die, and no other thread shall report a missing staging folder.
+ */
 static void tidy(void *context) {
-    Draft *draft = context;
-    pthread_mutex_lock(&draft->moving);
-    remove_draft(draft);
+    StagingFolder *staging = context;
+    pthread_mutex_lock(&staging->moving);
+    remove_staging_folder(staging);
 }
 
-static bool make_draft(Draft *draft, TpcError *error) {
-    draft->made_target = !path_exists(draft->target.text);
-    if (!make_folder(draft->target.text, error)) return false;
-    remove_abandoned_drafts(draft->target.text);
-    Path path = path_join(draft->target.text, DRAFT_PREFIX "XXXXXX");
-    if (!mkdtemp(path.text)) return fail_on_file(error, "write into", draft->target.text);
-    draft->path = path;
-    draft->lock = lock_folder(path.text);
+static bool make_staging_folder(StagingFolder *staging, TpcError *error) {
+    staging->made_target = !path_exists(staging->target.text);
+    if (!make_folder(staging->target.text, error)) return false;
+    remove_abandoned(staging->target.text);
+    String path = path_join(staging->target.text, STAGING_PREFIX "XXXXXX");
+    if (!mkdtemp(path.text)) return fail_on_file(error, "write into", staging->target.text);
+    staging->path = path;
+    staging->lock = lock_folder(path.text);
     return true;
 }
 
-bool draft_open(Draft *draft, const char *target, TpcError *error) {
-    *draft = (Draft){.target = path_format("%s", target), .lock = -1, .moving = PTHREAD_MUTEX_INITIALIZER};
-    if (!interrupt_watch(&draft->watch, tidy, draft, error)) return false;
-    pthread_mutex_lock(&draft->moving);
-    const bool ok = make_draft(draft, error);
-    pthread_mutex_unlock(&draft->moving);
-    if (!ok) draft_close(draft);
+bool staging_folder_open(StagingFolder *staging, const char *target, TpcError *error) {
+    *staging = (StagingFolder){.target = string_format("%s", target), .lock = -1, .moving = PTHREAD_MUTEX_INITIALIZER};
+    if (!interrupt_watch(&staging->watch, tidy, staging, error)) return false;
+    pthread_mutex_lock(&staging->moving);
+    const bool ok = make_staging_folder(staging, error);
+    pthread_mutex_unlock(&staging->moving);
+    if (!ok) staging_folder_close(staging);
     return ok;
 }
 
-static bool check_target(const Draft *draft, const char *name, TpcError *error) {
-    const Path to = path_join(draft->target.text, name);
+static bool check_target(const StagingFolder *staging, const char *name, TpcError *error) {
+    const String to = path_join(staging->target.text, name);
     return !path_is_folder(to.text) || tpc_fail(error, TPC_BAD_INPUT, "cannot write %s: it is a folder", to.text);
 }
 
-static bool move_up(const Draft *draft, const char *name, TpcError *error) {
-    const Path to = path_join(draft->target.text, name);
-    return rename(path_join(draft->path.text, name).text, to.text) == 0 || fail_on_file(error, "write", to.text);
+static bool move_up(const StagingFolder *staging, const char *name, TpcError *error) {
+    const String to = path_join(staging->target.text, name);
+    return rename(path_join(staging->path.text, name).text, to.text) == 0 || fail_on_file(error, "write", to.text);
 }
 
-bool draft_commit(Draft *draft, TpcError *error) {
-    pthread_mutex_lock(&draft->moving);
-    json_t *names = list_folder(draft->path.text, error), *name;
+bool staging_folder_commit(StagingFolder *staging, TpcError *error) {
+    pthread_mutex_lock(&staging->moving);
+    json_t *names = list_folder(staging->path.text, error), *name;
     bool ok = names;
     size_t i;
-    json_array_foreach (names, i, name) ok = ok && check_target(draft, json_string_value(name), error);
+    json_array_foreach (names, i, name) ok = ok && check_target(staging, json_string_value(name), error);
     json_array_foreach (names, i, name)
         if (strcmp(json_string_value(name), RECORD_FILE) != 0)
-            ok = ok && move_up(draft, json_string_value(name), error);
-    if (path_exists(path_join(draft->path.text, RECORD_FILE).text)) ok = ok && move_up(draft, RECORD_FILE, error);
+            ok = ok && move_up(staging, json_string_value(name), error);
+    if (path_exists(path_join(staging->path.text, RECORD_FILE).text)) ok = ok && move_up(staging, RECORD_FILE, error);
     json_decref(names);
-    pthread_mutex_unlock(&draft->moving);
+    pthread_mutex_unlock(&staging->moving);
     return ok;
 }
 
-void draft_close(Draft *draft) {
-    pthread_mutex_lock(&draft->moving);
-    remove_draft(draft);
-    pthread_mutex_unlock(&draft->moving);
-    interrupt_unwatch(&draft->watch);
-    if (draft->lock >= 0) close(draft->lock);
+void staging_folder_close(StagingFolder *staging) {
+    pthread_mutex_lock(&staging->moving);
+    remove_staging_folder(staging);
+    pthread_mutex_unlock(&staging->moving);
+    interrupt_unwatch(&staging->watch);
+    if (staging->lock >= 0) close(staging->lock);
 }

@@ -9,18 +9,18 @@
 #include "standalone/interrupt.h"
 
 typedef struct {
-    Path path, target;
+    String path, target;
     bool made_target;
     int lock; /* on the folder; one that nobody holds was left by a killed process */
     pthread_mutex_t moving;
     InterruptWatch watch;
-} Draft;
+} StagingFolder;
 
 /* Open it before any thread is started. After a failure there is nothing to close. */
-bool draft_open(Draft *draft, const char *target, TpcError *error);
+bool staging_folder_open(StagingFolder *staging, const char *target, TpcError *error);
 /* Moves every file into the target, run.json last. */
-bool draft_commit(Draft *draft, TpcError *error);
-void draft_close(Draft *draft);
+bool staging_folder_commit(StagingFolder *staging, TpcError *error);
+void staging_folder_close(StagingFolder *staging);
 
 /* The names in a folder, sorted, without hidden ones. NULL on failure. */
 json_t *list_folder(const char *path, TpcError *error);

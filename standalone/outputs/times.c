@@ -16,11 +16,11 @@ typedef struct {
     double wall_ms;  /* the median */
 } Table;
 
-Phrase figure_count(double count) { return count_phrase((uint64_t)fmin(round(fabs(count)), 1e19)); }
+String figure_count(double count) { return count_phrase((uint64_t)fmin(round(fabs(count)), 1e19)); }
 
-Phrase figure_bytes(double bytes) {
+String figure_bytes(double bytes) {
     const int power = bytes < 1e6 ? 0 : bytes < 1e9 ? 1 : 2;
-    return phrase("%.*f %cB", power, bytes / pow(1000, power + 1), "kMG"[power]);
+    return string_format("%.*f %cB", power, bytes / pow(1000, power + 1), "kMG"[power]);
 }
 
 static void add_samples(const Table *table, const json_t *samples, double sign) {

@@ -10,8 +10,8 @@
 bool print_times(const json_t *record, TpcError *error);
 
 /* With its thousands grouped: 1,089,065. */
-Phrase figure_count(double count);
+String figure_count(double count);
 /* In kB, MB or GB. */
-Phrase figure_bytes(double bytes);
+String figure_bytes(double bytes);
 
 #endif

@@ -4,7 +4,7 @@
 
 static bool write_tracks(void *state, const TrackedEvent *tracked, TpcError *error) {
     (void)state;
-    const Path path = path_format("%s/tracks.%d.npz", tracked->folder, tracked->event->index);
+    const String path = string_format("%s/tracks.%d.npz", tracked->folder, tracked->event->index);
     return track_file_write(path.text, &tracked->result->tracks, tracked->event, error);
 }
 

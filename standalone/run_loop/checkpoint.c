@@ -11,12 +11,12 @@
 
 static const char FINGERPRINT[] = "fingerprint";
 
-static Path saved_events(const Checkpoint *checkpoint) {
-    return path_join(checkpoint->draft->target.text, ".finished");
+static String saved_events(const Checkpoint *checkpoint) {
+    return path_join(checkpoint->staging->target.text, ".finished");
 }
 
-static Path saved_event(const Checkpoint *checkpoint, int event) {
-    return path_format("%s/%d", saved_events(checkpoint).text, event);
+static String saved_event(const Checkpoint *checkpoint, int event) {
+    return string_format("%s/%d", saved_events(checkpoint).text, event);
 }
 
 /* ---- fingerprints ---- */
@@ -65,7 +65,7 @@ static json_t *fingerprint(const Checkpoint *checkpoint, const int *events, int 
 
 static bool check_owner(const Checkpoint *checkpoint, TpcError *error) {
     TpcError none;
-    const char *folder = checkpoint->draft->target.text;
+    const char *folder = checkpoint->staging->target.text;
     json_t *earlier = record_read(folder, &none);
     const json_t *theirs = json_object_get(earlier, "shard"), *ours = json_object_get(checkpoint->record, "shard");
     const bool foreign = theirs && json_number_at(theirs, "index") != json_number_at(ours, "index");
@@ -97,7 +97,7 @@ static bool holds_results(const char *folder, const json_t *wanted) {
 }
 
 bool checkpoint_complete(const Checkpoint *checkpoint) {
-    return holds_results(checkpoint->draft->target.text, json_object_get(checkpoint->record, FINGERPRINT));
+    return holds_results(checkpoint->staging->target.text, json_object_get(checkpoint->record, FINGERPRINT));
 }
 
 bool checkpoint_has(const Checkpoint *checkpoint, int event) {
@@ -126,10 +126,11 @@ static bool write_event(const Checkpoint *checkpoint, const OutputChoice *choice
 
 bool checkpoint_save(const Checkpoint *checkpoint, const OutputChoice *choice, TrackedEvent tracked, json_t *entry,
                      TpcError *error) {
-    const Draft *draft = checkpoint->draft;
-    const Path folder = path_join(draft->path.text, ".event"), saved = saved_event(checkpoint, tracked.event->index);
+    const StagingFolder *staging = checkpoint->staging;
+    const String folder = path_join(staging->path.text, ".event"),
+                 saved = saved_event(checkpoint, tracked.event->index);
     tracked.folder = folder.text;
-    if (mkdir(folder.text, 0777) != 0) return fail_on_file(error, "write into", draft->target.text);
+    if (mkdir(folder.text, 0777) != 0) return fail_on_file(error, "write into", staging->target.text);
     if (!write_event(checkpoint, choice, &tracked, entry, error) || !make_folder(saved_events(checkpoint).text, error))
         return false;
     remove_tree(saved.text);
@@ -137,10 +138,10 @@ bool checkpoint_save(const Checkpoint *checkpoint, const OutputChoice *choice, T
 }
 
 bool checkpoint_load(const Checkpoint *checkpoint, const Outputs *outputs, int event, TpcError *error) {
-    const Path part = saved_event(checkpoint, event);
+    const String part = saved_event(checkpoint, event);
     json_t *saved = record_read(part.text, error);
     const bool ok =
-        saved && part_add(part.text, saved, checkpoint->record, outputs, checkpoint->draft->path.text, error);
+        saved && part_add(part.text, saved, checkpoint->record, outputs, checkpoint->staging->path.text, error);
     json_decref(saved);
     return ok;
 }

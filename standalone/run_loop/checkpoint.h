@@ -7,7 +7,7 @@
 #include "standalone/outputs/outputs.h"
 
 typedef struct {
-    const Draft *draft;
+    const StagingFolder *staging;
     const DataSet *data;
     json_t *record;  /* the shard's; it has no events before they are loaded */
     uint64_t common; /* the fingerprint of all but the events' files */
@@ -21,7 +21,7 @@ bool checkpoint_has(const Checkpoint *checkpoint, int event);
 /* `entry` is the event's for run.json. */
 bool checkpoint_save(const Checkpoint *checkpoint, const OutputChoice *choice, TrackedEvent tracked, json_t *entry,
                      TpcError *error);
-/* Adds a saved event to the record, the outputs and the draft. */
+/* Adds a saved event to the record, the outputs and the staging folder. */
 bool checkpoint_load(const Checkpoint *checkpoint, const Outputs *outputs, int event, TpcError *error);
 void checkpoint_remove(const Checkpoint *checkpoint);
 

@@ -74,7 +74,7 @@ static void read_event(Flow *flow, int n) {
     slot->owner = pipeline->setup->tracker;
     Job *job = &slot->job;
     job->index = pipeline->events[n];
-    if (!head_start_take(pipeline->head_start, job->index, &job->event, &job->error))
+    if (!prefetch_take(pipeline->prefetch, job->index, &job->event, &job->error))
         dataset_read(&pipeline->setup->data, job->index, pipeline->parts, &allocator, &job->event, &job->error);
     flow->times->read_seconds += now_seconds() - start;
     announce(flow, &flow->read);

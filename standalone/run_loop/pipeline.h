@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     const Setup *setup;
-    HeadStart *head_start;
+    Prefetch *prefetch;
     const int *events;
     int count;
     unsigned parts; /* READ_ bits */
@@ -32,7 +32,7 @@ typedef struct {
 } Pipeline;
 
 typedef struct {
-    double read_seconds;      /* spent on reading, or on waiting for the head start */
+    double read_seconds;      /* spent on reading, or on waiting for the prefetch */
     double events_per_second; /* after each tracker's first event; 0 if there are no more */
 } PipelineTimes;
 

@@ -16,13 +16,13 @@ typedef struct {
     pthread_t thread;
     Event event;
     TpcError error;
-} HeadStart;
+} Prefetch;
 
-/* `setup` needs no tracker. If this cannot begin, head_start_take says so, and the event is read in the usual way. */
-void head_start_begin(HeadStart *head, const Setup *setup, int threads, int index, unsigned parts);
-/* Waits, and hands over the event or the reason why it cannot be read. False if this event had no head start. */
-bool head_start_take(HeadStart *head, int index, Event *event, TpcError *error);
+/* `setup` needs no tracker. If this cannot begin, prefetch_take says so, and the event is read in the usual way. */
+void prefetch_begin(Prefetch *prefetch, const Setup *setup, int threads, int index, unsigned parts);
+/* Waits, and hands over the event or the reason why it cannot be read. False if this event was not prefetched. */
+bool prefetch_take(Prefetch *prefetch, int index, Event *event, TpcError *error);
 /* Call it after the event was freed. */
-void head_start_end(HeadStart *head);
+void prefetch_end(Prefetch *prefetch);
 
 #endif

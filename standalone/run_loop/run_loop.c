@@ -86,7 +86,8 @@ static void note_failed_refits(const Job *job, const char *file) {
 
 static bool store_event(const Loop *loop, const Job *job, TpcError *error) {
     const RunPlan *plan = loop->plan;
-    const TrackedEvent tracked = {plan->setup, &job->event, job->result, plan->draft ? plan->draft->path.text : NULL};
+    const TrackedEvent tracked = {plan->setup, &job->event, job->result,
+                                  plan->staging ? plan->staging->path.text : NULL};
     if (job->event.dropped)
         fprintf(stderr, "note: event %d: clusters dropped as beyond the time cut or outside the volume: %u\n",
                 job->index, job->event.dropped);
@@ -154,7 +155,7 @@ static double to_milliseconds(double seconds) { return round(seconds * 1e3) / 1e
 static bool track_events(Loop *loop, TpcError *error) {
     const RunPlan *plan = loop->plan;
     const Pipeline pipeline = {.setup = plan->setup,
-                               .head_start = plan->head_start,
+                               .prefetch = plan->prefetch,
                                .events = loop->events,
                                .count = loop->event_count,
                                .parts = run_parts(loop->options),
@@ -191,20 +192,20 @@ static bool gather_shard(const Loop *loop, TpcError *error) {
 
 static bool run_alone(Loop *loop, TpcError *error) {
     return outputs_create(&loop->outputs, &loop->options->outputs, loop->plan->setup, error) &&
-           track_events(loop, error) && outputs_publish(&loop->outputs, loop->record, loop->plan->draft, error);
+           track_events(loop, error) && outputs_publish(&loop->outputs, loop->record, loop->plan->staging, error);
 }
 
 static bool run_shard(Loop *loop, TpcError *error) {
     const RunPlan *plan = loop->plan;
-    loop->checkpoint = (Checkpoint){.draft = plan->draft, .data = &plan->setup->data, .record = loop->record};
+    loop->checkpoint = (Checkpoint){.staging = plan->staging, .data = &plan->setup->data, .record = loop->record};
     if (!checkpoint_begin(&loop->checkpoint, loop->events, loop->event_count, error)) return false;
     if (checkpoint_complete(&loop->checkpoint)) {
         printf("Shard %d/%d is already finished, in %s\n", plan->shard->index, plan->shard->count,
-               plan->draft->target.text);
+               plan->staging->target.text);
     } else {
         skip_finished_events(loop);
         if (!track_events(loop, error) || !outputs_create(&loop->outputs, &loop->options->outputs, NULL, error) ||
-            !gather_shard(loop, error) || !outputs_publish(&loop->outputs, loop->record, plan->draft, error))
+            !gather_shard(loop, error) || !outputs_publish(&loop->outputs, loop->record, plan->staging, error))
             return false;
     }
     checkpoint_remove(&loop->checkpoint);

@@ -28,7 +28,7 @@ static Fixture *write_fixture(void) {
 static Fixture *open_fixture(Fixture *fixture, uint64_t bytes) {
     TpcError error;
     story_open(&fixture->story);
-    ASSERT_OK(scene_open(&fixture->scene, &fixture->story.inquiry, &error));
+    ASSERT_OK(scene_open(&fixture->scene, &fixture->story.index, &error));
     ASSERT_OK(scene_follow(&fixture->scene, &fixture->view, bytes, &error));
     return fixture;
 }
@@ -193,7 +193,7 @@ END_TEST
 
 static size_t drawn_vertices(Fixture *fixture, int thinning) {
     const Geometry geometry = {&fixture->scene, &fixture->focus};
-    const Dossier nothing = {.track = TPC_NONE, .particle = TPC_NONE};
+    const Diagnosis nothing = {.track = TPC_NONE, .particle = TPC_NONE};
     Shot shot;
     shot_compose(&shot, geometry, &fixture->view, &nothing, &(Frame){800, 600, {0, 0, 800, 600}}, 1, thinning);
     return shot_vertices(&shot, geometry);
@@ -257,12 +257,12 @@ END_TEST
 
 START_TEST(the_merge_view_ties_each_pair_where_it_meets) {
     TpcError error;
-    Dossier dossier;
+    Diagnosis diagnosis;
     Vertex ends[TPC_ROWS];
     Fixture *fixture = open_fixture(write_fixture(), PLENTY);
     const Drawing *parts = fixture->focus.parts;
-    ASSERT_OK(dossier_compile(&dossier, &fixture->story.inquiry, (Subject){TPC_NONE, 0}, &error));
-    ck_assert(focus_build(&fixture->focus, &fixture->scene.source, &dossier, true, 0));
+    ASSERT_OK(diagnosis_compile(&diagnosis, &fixture->story.index, (Subject){TPC_NONE, 0}, &error));
+    ck_assert(focus_build(&fixture->focus, &fixture->scene.source, &diagnosis, true, 0));
     ck_assert_int_eq(gather(&parts[FOCUS_MARKS].lines, ANY, (int)VERDICT_SYMBOLS[TPC_MERGE_CUT_CHI2].ink, ends), 2);
     for (int end = 0; end < 2; end++) {
         const Vertex expected = cluster_vertex(&fixture->scene.source, fixture->story.cluster_at[0][end ? 70 : 59]);
@@ -270,9 +270,9 @@ START_TEST(the_merge_view_ties_each_pair_where_it_meets) {
     }
     ck_assert_int_eq(gather(&parts[FOCUS_CONTEXT].lines, ANY, (int)VERDICT_SYMBOLS[TPC_MERGE_OUTBID].ink, NULL), 2);
     ck_assert_int_eq(gather(&parts[FOCUS_CONTEXT].lines, 2, INK_GREY, NULL), 52); /* the partner that it lost */
-    ck_assert(focus_build(&fixture->focus, &fixture->scene.source, &dossier, false, 0));
+    ck_assert(focus_build(&fixture->focus, &fixture->scene.source, &diagnosis, false, 0));
     ck_assert_int_eq(gather(&parts[FOCUS_CONTEXT].points, ANY, ANY, NULL), 10); /* the rows between the two tracks */
-    dossier_free(&dossier);
+    diagnosis_free(&diagnosis);
     close_fixture(fixture);
 }
 END_TEST

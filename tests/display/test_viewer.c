@@ -34,23 +34,23 @@ START_TEST(a_changed_setting_tracks_again_and_keeps_the_particle) {
     sample_generate("");
     sample_open(&sample, "sample");
     const Viewer *viewer = sample.viewer;
-    const uint64_t hash = tpc_tracks_hash(viewer->inquiry.tracks);
+    const uint64_t hash = tpc_tracks_hash(viewer->index.tracks);
     sample_run(&sample, BREAK_MERGES);
     type(&sample, "n");
-    const uint32_t particle = viewer->dossier.particle;
+    const uint32_t particle = viewer->diagnosis.particle;
     ck_assert_int_eq(viewer->view.panel, PANEL_MERGES);
-    ASSERT_CONTAINS(viewer->dossier.finding.text, "above the cut of 0");
+    ASSERT_CONTAINS(viewer->diagnosis.finding.text, "above the cut of 0");
     type(&sample, "n");
-    ck_assert_uint_ne(viewer->dossier.particle, particle);
+    ck_assert_uint_ne(viewer->diagnosis.particle, particle);
     type(&sample, "N/set merge_chi2=1000x\b\r");
-    ck_assert_uint_eq(viewer->dossier.particle, particle);
-    ASSERT_CONTAINS(viewer->dossier.finding.text, "Found");
+    ck_assert_uint_eq(viewer->diagnosis.particle, particle);
+    ASSERT_CONTAINS(viewer->diagnosis.finding.text, "Found");
     ASSERT_CONTAINS(viewer->message.text, " split (-");
     char line[96];
     snprintf(line, sizeof line, "set follow_across_sectors=1; set rebuild=1; set merge_chi2=%g",
              tpc_setting_info(tpc_setting_find("merge_chi2"))->initial);
     sample_run(&sample, line);
-    ck_assert_uint_eq(tpc_tracks_hash(viewer->inquiry.tracks), hash);
+    ck_assert_uint_eq(tpc_tracks_hash(viewer->index.tracks), hash);
     const TpcResult *plain = setup_track(&sample.setup, &viewer->event, 0, &(TpcError){0});
     ck_assert_uint_eq(tpc_tracks_hash(&plain->tracks), hash); /* recording the history changes nothing */
     sample_close(&sample);
@@ -76,7 +76,7 @@ START_TEST(buttons_and_the_timeline_answer_the_pointer) {
     viewer_press(viewer, true);
     ck_assert(!viewer_release(viewer));
     ck_assert_double_eq_tol(viewer->view.time, (timeline->first + timeline->last - timeline->drift) / 2, 0.1);
-    ck_assert_uint_eq(viewer->scene.shown_tracks, viewer->inquiry.tracks->count);
+    ck_assert_uint_eq(viewer->scene.shown_tracks, viewer->index.tracks->count);
     sample_close(&sample);
 }
 END_TEST

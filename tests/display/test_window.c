@@ -39,9 +39,10 @@ static pid_t start_screen(void) {
     int ends[2];
     char number[16] = ":";
     ck_assert_int_eq(pipe(ends), 0);
-    const pid_t server = start(
-        phrase("exec Xvfb -displayfd %d -screen 0 1000x640x24 -fbdir . -nolisten tcp -noreset 2>xvfb.log", ends[1])
-            .text);
+    const pid_t server =
+        start(string_format("exec Xvfb -displayfd %d -screen 0 1000x640x24 -fbdir . -nolisten tcp -noreset 2>xvfb.log",
+                            ends[1])
+                  .text);
     close(ends[1]);
     FILE *answer = fdopen(ends[0], "r");
     ck_assert_msg(fgets(number + 1, sizeof number - 1, answer), "Xvfb did not start");
@@ -112,7 +113,7 @@ static void check_layers_and_camera(Sample *sample) {
 static void check_picking(Sample *sample) {
     const Spot spot = lonely_spot(sample->viewer);
     click(spot.x + 3, spot.y);
-    await_title(phrase("Track %u$", spot.track).text);
+    await_title(string_format("Track %u$", spot.track).text);
     Image picture = press_for_picture("");
     ck_assert_uint_ge(picture_at(&picture, spot.x, spot.y) >> 24, 0xc0); /* the selection is bright */
     free(picture.pixels);
@@ -176,13 +177,13 @@ START_TEST(a_screenshot_shows_a_track_where_it_is_in_each_view) {
         spot = lonely_spot(sample.viewer);
         ck_assert_int_gt(inked(screenshot(VIEWS[i][1]), spot, 1), 0);
     }
-    const Phrase above =
-        phrase("--view rz --time 150 --pt %g:", track_pt(sample.viewer->inquiry.tracks, spot.track) + 0.01);
+    const String above =
+        string_format("--view rz --time 150 --pt %g:", track_pt(sample.viewer->index.tracks, spot.track) + 0.01);
     ck_assert_int_eq(inked(screenshot(above.text), spot, 3), 0);
     const int sector =
-        cluster_plane(&sample.viewer->inquiry, hits_of(sample.viewer->inquiry.tracks, spot.track).items[0]) / TPC_ROWS;
-    ck_assert_int_eq(inked(screenshot(phrase("--view rz --time 150 --sector %d", (sector + 18) % 36).text), spot, 3),
-                     0);
+        cluster_plane(&sample.viewer->index, hits_of(sample.viewer->index.tracks, spot.track).items[0]) / TPC_ROWS;
+    ck_assert_int_eq(
+        inked(screenshot(string_format("--view rz --time 150 --sector %d", (sector + 18) % 36).text), spot, 3), 0);
     sample_close(&sample);
 }
 END_TEST
@@ -207,7 +208,7 @@ START_TEST(what_cannot_be_shown_is_refused_with_the_reason) {
                {"--screenshot a.png --select track:99999", "--select: there is no track 99999", TPC_BAD_INPUT}};
     prepare();
     for (int i = 0; i < COUNT_OF(BAD); i++)
-        shell_fails(phrase("tpctrack run sample %s", BAD[i].options).text, BAD[i].status, BAD[i].message);
+        shell_fails(string_format("tpctrack run sample %s", BAD[i].options).text, BAD[i].status, BAD[i].message);
     ck_assert(!path_exists("a.png"));
 }
 END_TEST

@@ -11,7 +11,7 @@
 #include "tests/support/parsers.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
-    Path folder;
+    String folder;
     const Parser *parser = PARSERS;
     if (!getcwd(folder.text, sizeof folder.text)) abort();
     while (parser->name && strcmp(parser->name, path_name(folder.text)) != 0) parser++;

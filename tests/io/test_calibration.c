@@ -300,7 +300,7 @@ static bool next_line(char **text, double *values, int count) {
 }
 
 static char *sample_text(const char *name) {
-    return read_file(path_format("%s/%s.csv", o2_samples(), name).text, NULL);
+    return read_file(string_format("%s/%s.csv", o2_samples(), name).text, NULL);
 }
 
 START_TEST(transforms_agree_with_o2) {

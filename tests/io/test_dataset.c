@@ -235,7 +235,7 @@ START_TEST(info_lists_the_sections_and_a_gap_in_the_events) {
 
 /* The values are those that O2 printed for this file. */
 START_TEST(reads_the_event_that_o2_wrote_with_every_section) {
-    const Path path = path_join(o2_samples(), "event-all-sections.dump.gz");
+    const String path = path_join(o2_samples(), "event-all-sections.dump.gz");
     Event event = read_event(path.text, 0, READ_TRUTH | READ_TRD);
     ck_assert_uint_eq(event_clusters(&event), 7);
     ASSERT_WORDS(&event.tpc.plane_start[18 * TPC_ROWS + 5], 4, 6);

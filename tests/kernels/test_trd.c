@@ -369,10 +369,10 @@ START_TEST(the_viewer_marks_every_tracklet) {
     Bench bench = open_bench(small_sample(), 2);
     const TpcResult *result = tpc_track(bench.tracker, &bench.detector, bench.settings, &bench.event.tpc,
                                         TPC_WANT_CLUSTER_OWNERS | TPC_WANT_HISTORY, &error);
-    Inquiry inquiry;
+    HistoryIndex index;
     Scene *scene = malloc(sizeof *scene);
-    ASSERT_OK(result && inquiry_open(&inquiry, &bench.detector, &bench.event, result, &error) &&
-              scene_open(scene, &inquiry, &error));
+    ASSERT_OK(result && history_index_open(&index, &bench.detector, &bench.event, result, &error) &&
+              scene_open(scene, &index, &error));
     Drawing *drawing = &scene->layers[LAYER_TRD];
     drawing_reset(drawing, FULL_COVERAGE);
     build_trd(&scene->source, drawing);
@@ -388,7 +388,7 @@ START_TEST(the_viewer_marks_every_tracklet) {
     ck_assert_int_le(abs(attached + unattached - (int)bench.event.tpc.trd.tracklet_count), 10); /* some are shared */
     scene_close(scene);
     free(scene);
-    inquiry_close(&inquiry);
+    history_index_close(&index);
     close_bench(&bench);
 }
 END_TEST
@@ -413,7 +413,7 @@ START_TEST(run_reaches_the_target_and_writes_the_matches) {
     int first = 0;
     while (tracks.trd_trigger[first] == TPC_NONE) first++;
     const Outcome explained = shell_ok("tpctrack explain data --track %d", first);
-    ASSERT_CONTAINS(explained.out, path_format("TRD: trigger %u, layers", tracks.trd_trigger[first]).text);
+    ASSERT_CONTAINS(explained.out, string_format("TRD: trigger %u, layers", tracks.trd_trigger[first]).text);
     track_file_free(&tracks);
     json_decref(qa);
 

@@ -53,7 +53,7 @@ static json_t *simulate_figures(unsigned short *seed) {
     QaSums sums = {0};
     for (int i = 0; i < FIGURES; i++) {
         QaFigure *figure = qa_book_figure(&sums, QA_BLOCK_FIELD,
-                                          (QaFigureInfo){qa_text("%d", i).text, "", QA_PERCENT, QA_HIGHER, NULL});
+                                          (QaFigureInfo){string_format("%d", i).text, "", QA_PERCENT, QA_HIGHER, NULL});
         for (int particle = 0; particle < 500; particle++)
             qa_ratio_add(&figure->ratio, erand48(seed) > 0.005 * (i + 1), 1);
     }
@@ -146,8 +146,8 @@ END_TEST
 
 START_TEST(each_round_is_one_sample) {
     for (int round = 0; round < 5; round++) {
-        write_record(path_format("base/%d", round).text, "chip", 100, 3, 100 + round);
-        write_record(path_format("new/%d", round).text, "chip", 100, 3, 110 + round);
+        write_record(string_format("base/%d", round).text, "chip", 100, 3, 100 + round);
+        write_record(string_format("new/%d", round).text, "chip", 100, 3, 110 + round);
     }
     ASSERT_CONTAINS(compare("base new", 1).out, "Medians of 5 and 5 samples");
     write_record("new/5", "other chip", 100, 3, 100);

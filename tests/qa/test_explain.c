@@ -6,20 +6,20 @@
 #include "qa/explain/explain.h"
 #include "tests/support/story.h"
 
-static Phrase finding_of(Story *story, Subject subject) {
+static String finding_of(Story *story, Subject subject) {
     TpcError error;
-    Dossier dossier;
-    inquiry_close(&story->inquiry);
+    Diagnosis diagnosis;
+    history_index_close(&story->index);
     story_open(story);
-    ASSERT_OK(dossier_compile(&dossier, &story->inquiry, subject, &error));
-    const Phrase finding = dossier.finding;
-    dossier_free(&dossier);
+    ASSERT_OK(diagnosis_compile(&diagnosis, &story->index, subject, &error));
+    const String finding = diagnosis.finding;
+    diagnosis_free(&diagnosis);
     return finding;
 }
 
 #define ASSERT_FINDING(track, particle, expected)                                                                      \
     do {                                                                                                               \
-        const Phrase found = finding_of(&story, (Subject){track, particle});                                           \
+        const String found = finding_of(&story, (Subject){track, particle});                                           \
         ck_assert_str_eq(found.text, expected);                                                                        \
     } while (0)
 
@@ -27,15 +27,15 @@ START_TEST(faults_are_found_and_ordered_by_pt) {
     Story story;
     story_write(&story);
     story_open(&story);
-    const Inquiry *inquiry = &story.inquiry;
-    ck_assert_mem_eq(inquiry->particle_faults, ((uint8_t[]){FAULT_SPLIT, FAULT_MISMERGED | FAULT_LOST, FAULT_LOST, 0}),
+    const HistoryIndex *index = &story.index;
+    ck_assert_mem_eq(index->particle_faults, ((uint8_t[]){FAULT_SPLIT, FAULT_MISMERGED | FAULT_LOST, FAULT_LOST, 0}),
                      4);
-    ck_assert_uint_eq(inquiry->suspects.count, 3);
-    ck_assert_mem_eq(inquiry->suspects.items, ((uint32_t[]){2, 1, 0}), 12);
-    ck_assert_uint_eq(track_faults(inquiry, 0), FAULT_CLONE | FAULT_SPLIT);
-    ck_assert_uint_eq(track_faults(inquiry, 2), FAULT_FAKE | FAULT_MISMERGED | FAULT_LOST);
+    ck_assert_uint_eq(index->suspects.count, 3);
+    ck_assert_mem_eq(index->suspects.items, ((uint32_t[]){2, 1, 0}), 12);
+    ck_assert_uint_eq(track_faults(index, 0), FAULT_CLONE | FAULT_SPLIT);
+    ck_assert_uint_eq(track_faults(index, 2), FAULT_FAKE | FAULT_MISMERGED | FAULT_LOST);
     for (int row = 0; row < TPC_ROWS; row++)
-        ck_assert_int_eq(cluster_plane(inquiry, story.cluster_at[3][row]), 20 * TPC_ROWS + row);
+        ck_assert_int_eq(cluster_plane(index, story.cluster_at[3][row]), 20 * TPC_ROWS + row);
     story_close(&story);
 }
 END_TEST
@@ -74,7 +74,7 @@ END_TEST
 static char *explained(const Story *story, Subject subject) {
     TpcError error;
     FILE *out = fopen("text", "w");
-    ASSERT_OK(explain_subject(out, &story->inquiry, subject, &error));
+    ASSERT_OK(explain_subject(out, &story->index, subject, &error));
     fclose(out);
     return read_file("text", NULL);
 }
@@ -110,7 +110,7 @@ START_TEST(without_truth_the_history_remains) {
     char *text = explained(&story, (Subject){0, TPC_NONE});
     ASSERT_CONTAINS(text, "cut: χ² 45.0 is 15.0 above the cut of 30");
     ck_assert(!strstr(text, "article"));
-    ck_assert(!explain_subject(stdout, &story.inquiry, (Subject){TPC_NONE, 0}, &error));
+    ck_assert(!explain_subject(stdout, &story.index, (Subject){TPC_NONE, 0}, &error));
     ck_assert_str_eq(error.message, "event 0 has no truth, so it has no particles");
     free(text);
     story_close(&story);
@@ -134,7 +134,7 @@ START_TEST(the_command_names_a_cut_that_is_too_tight) {
                                          {"--particle 99999", "there is no particle 99999"},
                                          {"--track 0 --event 4", "event 4"}};
     for (int i = 0; i < COUNT_OF(BAD); i++)
-        shell_fails(phrase("tpctrack explain sample %s", BAD[i][0]).text, TPC_BAD_INPUT, BAD[i][1]);
+        shell_fails(string_format("tpctrack explain sample %s", BAD[i][0]).text, TPC_BAD_INPUT, BAD[i][1]);
 }
 END_TEST
 

@@ -4,9 +4,9 @@
 #define BENCHMARK "'" SOURCE_FOLDER "/scripts/benchmark.sh' --data '" SOURCE_FOLDER "/testdata/sample' "
 
 static void commit(const char *name, const char *run_options) {
-    write_text("wrapper", path_format("#!/bin/sh\n[ $1 = run ] || exec tpctrack \"$@\"\n"
-                                      "printf '%s ' >>order\nexec tpctrack \"$@\" --threads 1 %s\n",
-                                      name, run_options)
+    write_text("wrapper", string_format("#!/bin/sh\n[ $1 = run ] || exec tpctrack \"$@\"\n"
+                                        "printf '%s ' >>order\nexec tpctrack \"$@\" --threads 1 %s\n",
+                                        name, run_options)
                               .text);
     shell_ok("git add Makefile wrapper && git -c user.name=test -c user.email=test@invalid -c commit.gpgsign=false "
              "commit -qm %s",

@@ -67,7 +67,8 @@ START_TEST(bad_usage_exits_with_2_and_suggests_the_nearest) {
         {"-e x -s 3 -n 2", "-n is the end index"},
         {"-e x -r many", "-r takes a whole number"},
         {"-c", "name a data set"}};
-    for (int i = 0; i < COUNT_OF(cases); i++) shell_fails(path_format("tpctrack %s", cases[i][0]).text, 2, cases[i][1]);
+    for (int i = 0; i < COUNT_OF(cases); i++)
+        shell_fails(string_format("tpctrack %s", cases[i][0]).text, 2, cases[i][1]);
 }
 
 START_TEST(o2_command_lines_mean_the_same) {
@@ -89,10 +90,10 @@ START_TEST(o2_command_lines_mean_the_same) {
     for (int i = 0; i < COUNT_OF(cases); i++) {
         TpcError error;
         Translation translation;
-        Path line = path_format("%s", cases[i][0]), joined = {""};
-        ASSERT_OK(peer_translate(split(line.text, (const char *[32]){0}), &translation, &error));
+        String line = string_format("%s", cases[i][0]), joined = {""};
+        ASSERT_OK(o2_flags_translate(split(line.text, (const char *[32]){0}), &translation, &error));
         for (int k = 1; k < translation.words.count; k++)
-            joined = path_format("%s %s", joined.text, translation.words.items[k]);
+            joined = string_format("%s %s", joined.text, translation.words.items[k]);
         ck_assert_str_eq(joined.text + 1, cases[i][1]);
         Arguments arguments;
         ASSERT_OK(arguments_parse(translation.words, &arguments, &error));
@@ -118,7 +119,7 @@ START_TEST(help_manual_and_completion_cover_every_option) {
             "bash -c '. ./completion; COMP_WORDS=(tpctrack %s --); COMP_CWORD=2; _tpctrack; echo ${COMPREPLY[*]}'",
             (*command)->name);
         EACH_OPTION (*command, group, option) {
-            const Path name = path_format("--%.*s", option_name_length(option), option->name);
+            const String name = string_format("--%.*s", option_name_length(option), option->name);
             ASSERT_CONTAINS(help.out, name.text);
             ASSERT_CONTAINS(manual, name.text);
             ASSERT_CONTAINS(offered.out, name.text);

@@ -246,7 +246,7 @@ START_TEST(a_killed_shard_skips_its_finished_events) {
 
 static void assert_shard(const char *variables, int index, int count, int local_rank) {
     clearenv();
-    Path list = path_format("%s", variables);
+    String list = string_format("%s", variables);
     for (char *name = strtok(list.text, "="); name; name = strtok(NULL, "=")) setenv(name, strtok(NULL, " "), 1);
     TpcError error;
     Shard shard;

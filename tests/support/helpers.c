@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 static void enter_empty_folder(void) {
-    Path folder = path_join(getenv("TMPDIR"), "test.XXXXXX");
+    String folder = path_join(getenv("TMPDIR"), "test.XXXXXX");
     ck_assert(mkdtemp(folder.text) && chdir(folder.text) == 0);
 }
 

@@ -93,7 +93,7 @@ static bool read_command_line(TpcError *error) {
         REQUIRE(words_add(&words, word, error));
     }
     Translation translation = {0};
-    const bool ok = !words.count || (*words.items[0] == '-' ? peer_translate(words, &translation, error) &&
+    const bool ok = !words.count || (*words.items[0] == '-' ? o2_flags_translate(words, &translation, error) &&
                                                                   parse_words(translation.words, error)
                                                             : parse_words(words, error));
     translation_free(&translation);

@@ -39,11 +39,11 @@ void sample_run(Sample *sample, const char *line) {
 /* False unless its track passes the filter, and it is well within the time window and the stage. */
 static bool project_hit(const Viewer *viewer, uint32_t track, uint32_t cluster, float pixel[2]) {
     const double time =
-        viewer->view.filter.collision == TPC_NONE ? viewer->view.time : viewer->inquiry.tracks->time0[track];
+        viewer->view.filter.collision == TPC_NONE ? viewer->view.time : viewer->index.tracks->time0[track];
     if (!owner_passes(&viewer->scene, &viewer->view.filter, track)) return false;
     const Vertex vertex = cluster_vertex(&viewer->scene.source, cluster);
     float point[3];
-    vertex_position(viewer->inquiry.detector, &vertex, time, point);
+    vertex_position(viewer->index.detector, &vertex, time, point);
     const float height = point[2] * side_of(vertex.sector);
     view_place(&viewer->view, vertex.sector, point);
     return camera_project(&viewer->view.camera, &viewer->frame, point, pixel) && height > 5 && height < 245 &&
@@ -52,8 +52,8 @@ static bool project_hit(const Viewer *viewer, uint32_t track, uint32_t cluster, 
 
 static float clearance(const Viewer *viewer, uint32_t track, const float pixel[2]) {
     float nearest = INFINITY;
-    for (uint32_t other = 0; other < viewer->inquiry.tracks->count; other++) {
-        const Numbers hits = hits_of(viewer->inquiry.tracks, other);
+    for (uint32_t other = 0; other < viewer->index.tracks->count; other++) {
+        const Numbers hits = hits_of(viewer->index.tracks, other);
         for (uint32_t i = 0; other != track && i < hits.count; i++) {
             float there[2] = {-100, -100};
             project_hit(viewer, other, hits.items[i], there);
@@ -66,8 +66,8 @@ static float clearance(const Viewer *viewer, uint32_t track, const float pixel[2
 Spot lonely_spot(const Viewer *viewer) {
     Spot spot = {0};
     float best = 0, pixel[2];
-    for (uint32_t track = 0; track < viewer->inquiry.tracks->count; track++) {
-        const Numbers hits = hits_of(viewer->inquiry.tracks, track);
+    for (uint32_t track = 0; track < viewer->index.tracks->count; track++) {
+        const Numbers hits = hits_of(viewer->index.tracks, track);
         if (hits.count < 100 || !project_hit(viewer, track, hits.items[hits.count * 3 / 4], pixel)) continue;
         const float room = clearance(viewer, track, pixel);
         if (room > best) best = room, spot = (Spot){track, (int)pixel[0], (int)pixel[1]};

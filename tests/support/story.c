@@ -187,10 +187,10 @@ void story_write(Story *story) {
 
 void story_open(Story *story) {
     TpcError error;
-    ASSERT_OK(inquiry_open(&story->inquiry, &story->detector, &story->event, &story->result, &error));
+    ASSERT_OK(history_index_open(&story->index, &story->detector, &story->event, &story->result, &error));
 }
 
 void story_close(Story *story) {
-    inquiry_close(&story->inquiry);
+    history_index_close(&story->index);
     for (int i = 0; i < story->block_count; i++) free(story->blocks[i]);
 }

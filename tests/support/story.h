@@ -18,7 +18,7 @@ typedef struct {
     TpcDetector detector;
     Event event;
     TpcResult result;
-    Inquiry inquiry;
+    HistoryIndex index;
     uint32_t cluster_at[STORY_PARTICLES][TPC_ROWS], noise;
     void *blocks[80];
     int block_count;

@@ -158,10 +158,10 @@ static bool read_companion(const char *path, DriftAxis drift, SplineSet *set, Tp
 /* Reads the companions that are there into `sets`, and joins them with the main map. */
 static bool combine_maps(Blob *blob, const char *folder, DriftAxis drift, SplineSet sets[MAPS], TpcDetector *detector) {
     TpcDistortionMap maps[MAPS], present[MAPS];
-    Path path;
+    String path;
     const bool scaled = folder && input_find(folder, "tpctransformhelper.dump", &path);
     for (int map = 0; map < MAPS; map++) {
-        Path companion;
+        String companion;
         if (map != MAIN && scaled && input_find(folder, COMPANIONS[map], &companion) &&
             !read_companion(companion.text, drift, &sets[map], blob->error))
             return false;
