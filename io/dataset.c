@@ -9,17 +9,12 @@
 #include "hash.h"
 #include "io/input.h"
 #include "io/o2/event_file.h"
+#include "io/o2/settings_file.h"
 #include "io/o2/trd_labels.h"
 #include "io/output.h"
 #include "io/text/cluster_csv.h"
 
 enum { LONGEST_FRAME = 114049 /* 256 orbits, which a length of -1 stands for */ };
-
-/* The payload of settings.dump. Fields were only ever appended; those that a file lacks are 0. */
-typedef struct {
-    float bz;
-    int32_t uniform_field, toy_mc, frame_bins, needs_cluster_finder, compressed, time_cut;
-} DumpSettings;
 
 void dataset_note(DataSet *data, const char *format, ...) {
     if (data->note_count == DATASET_NOTES) return;
@@ -32,7 +27,7 @@ void dataset_note(DataSet *data, const char *format, ...) {
 static bool read_settings_payload(Input *input, DumpSettings *settings, TpcError *error) {
     uint64_t size;
     if (!input_read(input, &size, sizeof size, "the size of the settings", error)) return false;
-    if (size != 20 && size != 24 && size != 28)
+    if (size != SETTINGS_OF_2022 && size != SETTINGS_OF_2024 && size != SETTINGS_WITH_TIME_CUT)
         return input_fail(input, 0, error,
                           "unknown layout: settings of %" PRIu64 " bytes, where O2 writes 20, 24 or 28. The file is "
                           "corrupt, or from a version of O2 with another layout",

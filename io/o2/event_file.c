@@ -9,8 +9,6 @@
 #include "io/o2/cartesian.h"
 #include "io/o2/truth_file.h"
 
-enum { GEOMETRY_RUN2 = 1, GEOMETRY_RUN3 = 2 };
-
 typedef struct {
     Input input;
     const TpcDetector *detector;
@@ -166,10 +164,10 @@ static const Section SECTIONS[] = {
     {ID_CLUSTERS, "native clusters", 1, 4, sizeof(TpcCluster), sizeof(uint32_t[TPC_PLANES]), read_clusters, 0},
     {ID_LABELS, "bytes of cluster labels", 1, 8, 1, 0, read_labels, READ_TRUTH},
     {ID_DIGITS, "digits", TPC_SECTORS, 8, 12, 0, NULL, 0},
-    {16, "bytes of digit labels", TPC_SECTORS, 8, 1, 0, NULL, 0},
+    {ID_DIGIT_LABELS, "bytes of digit labels", TPC_SECTORS, 8, 1, 0, NULL, 0},
     {ID_RAW_PAGES, "bytes of zero-suppressed raw pages", 1, 8, 1, 2880, NULL, 0},
     {ID_COMPRESSED_CLUSTERS, "bytes of compressed clusters", 1, 8, 1, 0, NULL, 0},
-    {19, "time-frame settings", 1, 4, 32, 0, NULL, 0},
+    {ID_FRAME_SETTINGS, "time-frame settings", 1, 4, 32, 0, NULL, 0},
     {1, "sector tracks", TPC_SECTORS, 4, 100, 0, NULL, 0},
     {2, "hits of sector tracks", TPC_SECTORS, 4, 4, 0, NULL, 0},
     {ID_CARTESIAN_LABELS, "labels of Cartesian clusters", 1, 4, 24, 0, read_cartesian_labels, READ_TRUTH},
@@ -179,10 +177,10 @@ static const Section SECTIONS[] = {
     {6, "hits of merged tracks", 1, 4, 8, 0, NULL, 0},
     {7, "TRD tracks", 1, 4, 140, 0, NULL, 0},
     {ID_TRD_TRACKLETS, "TRD tracklets", 1, 4, 8, 0, read_tracklets, READ_TRD},
-    {17, "TRD space points", 1, 4, 16, 0, read_points, READ_TRD},
-    {18, "TRD triggers", 1, 4, 4, 0, read_trigger_times, READ_TRD},
-    {18, "first tracklets of TRD triggers", 1, 4, 4, 0, read_trigger_starts, READ_TRD},
-    {18, "TRD trigger flags", 1, 4, 1, 0, read_trigger_mask, READ_TRD},
+    {ID_TRD_POINTS, "TRD space points", 1, 4, 16, 0, read_points, READ_TRD},
+    {ID_TRD_TRIGGERS, "TRD triggers", 1, 4, 4, 0, read_trigger_times, READ_TRD},
+    {ID_TRD_TRIGGERS, "first tracklets of TRD triggers", 1, 4, 4, 0, read_trigger_starts, READ_TRD},
+    {ID_TRD_TRIGGERS, "TRD trigger flags", 1, 4, 1, 0, read_trigger_mask, READ_TRD},
 };
 static const Section *const SECTIONS_END = SECTIONS + sizeof SECTIONS / sizeof *SECTIONS;
 

@@ -5,6 +5,8 @@
 
 #include "io/event.h"
 
+enum { GEOMETRY_RUN2 = 1, GEOMETRY_RUN3 = 2 };
+
 enum {
     ID_CARTESIAN_CLUSTERS = 0,
     ID_CARTESIAN_LABELS = 3,
@@ -16,6 +18,10 @@ enum {
     ID_DIGITS = 13,
     ID_RAW_PAGES = 14,
     ID_LABELS = 15,
+    ID_DIGIT_LABELS = 16,
+    ID_TRD_POINTS = 17,
+    ID_TRD_TRIGGERS = 18,
+    ID_FRAME_SETTINGS = 19,
 };
 
 /* What the first section of this id counts: "TRD tracklets"; NULL if there is no such id. */

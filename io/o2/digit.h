@@ -1,0 +1,25 @@
+/* Digits: the ADC samples of an event that pass zero suppression, as O2's simulation lists them. */
+#ifndef IO_O2_DIGIT_H
+#define IO_O2_DIGIT_H
+
+#include "tpctrack.h"
+
+/* O2's digit record, byte for byte. */
+typedef struct {
+    int32_t time;  /* bin, from the start of the event or time frame */
+    float charge;  /* ADC counts above the pedestal */
+    uint16_t unit; /* of the read-out: 10 sector + region. Nothing depends on it */
+    uint8_t row, pad;
+} Digit;
+
+/* One sector's digits. Their time never falls, and a cell (row, pad, time) occurs once. */
+typedef struct {
+    Digit *digits;
+    uint32_t count;
+    uint32_t *label_start; /* digit i has the labels from label_start[i] up to label_start[i + 1]; NULL: no truth */
+    uint64_t *labels;      /* in O2's coding, the largest contributor first */
+} SectorDigits;
+
+void sector_digits_free(SectorDigits *sector);
+
+#endif

@@ -1,0 +1,57 @@
+#include "io/o2/pages.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+_Static_assert(sizeof(PageHeader) == 64 && sizeof(PageDescriptor) == 16, "the records must have no padding");
+
+enum { HEADER_VERSION = 7, STREAM_SHIFT = 6, ZERO_SUPPRESSED_DATA = 2 };
+
+static bool resize(Page **pages, uint64_t count, TpcError *error) {
+    Page *moved = realloc(*pages, count * sizeof *moved);
+    if (moved) *pages = moved;
+    return moved || tpc_fail(error, TPC_NO_RESOURCE, "no memory for the raw pages");
+}
+
+Page *page_stream_add(PageStream *stream, uint32_t orbit, TpcError *error) {
+    if (stream->count == stream->capacity) {
+        if (!resize(&stream->pages, 2 * stream->capacity + 1, error)) return NULL;
+        stream->capacity = 2 * stream->capacity + 1;
+    }
+    Page *page = &stream->pages[stream->count];
+    const bool same_orbit = stream->count && page[-1].header.orbit == orbit;
+    memset(page, 0, sizeof *page);
+    page->header = (PageHeader){.version = HEADER_VERSION,
+                                .header_bytes = sizeof(PageHeader),
+                                .source = (uint16_t)(stream->stream << STREAM_SHIFT | stream->kind),
+                                .used_bytes = sizeof(PageHeader),
+                                .kind = (uint8_t)stream->kind,
+                                .packet_counter = (uint8_t)stream->count,
+                                .orbit = orbit,
+                                .page_counter = same_orbit ? page[-1].header.page_counter + 1 : 0,
+                                .data_type = ZERO_SUPPRESSED_DATA};
+    stream->count++;
+    return page;
+}
+
+bool pages_take_sector(Pages *pages, PageStream streams[SECTOR_STREAMS], uint32_t first_orbit, TpcError *error) {
+    uint64_t total = pages->count;
+    for (PageStream *stream = streams; stream < streams + SECTOR_STREAMS; stream++) {
+        if (!stream->count && !page_stream_add(stream, first_orbit, error)) return false;
+        total += stream->count;
+    }
+    if (!resize(&pages->pages, total, error)) return false;
+    for (PageStream *stream = streams; stream < streams + SECTOR_STREAMS; stream++) {
+        memcpy(pages->pages + pages->count, stream->pages, stream->count * sizeof(Page));
+        pages->count += stream->count;
+        pages->stream_pages[stream->stream] = stream->count;
+        free(stream->pages);
+        *stream = (PageStream){0};
+    }
+    return true;
+}
+
+void pages_free(Pages *pages) {
+    free(pages->pages);
+    *pages = (Pages){0};
+}
