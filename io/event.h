@@ -16,12 +16,15 @@ typedef struct {
     int32_t charge; /* in units of e/3 */
     int8_t primary, has_primary_daughter;
     uint8_t padding[2];
-    int32_t pid;           /* 0 e, 1 mu, 2 pi, 3 K, 4 p; negative for others */
+    int32_t pid;           /* MC_ELECTRON to MC_PROTON; negative for others */
     float x, y, z;         /* global, where it enters the TPC; these and the momentum are 0 if it never does */
     float px, py, pz;      /* global, at that point */
     float vertex_distance; /* of its production from the origin */
-    float time0;           /* of its collision, in time bins */
+    float time0;           /* of its collision, in time bins; MC_NO_TIME if that was before the time frame */
 } McParticle;
+
+enum { MC_ELECTRON, MC_MUON, MC_PION, MC_KAON, MC_PROTON };
+enum { MC_NO_TIME = -100 };
 
 typedef struct {
     uint32_t first, count; /* its particles */
@@ -35,7 +38,17 @@ typedef struct {
     McParticle *particles; /* NULL if the data set has labels alone, as a CSV has */
     McCollision *collisions;
     uint32_t *tracklet_labels; /* one for each TRD tracklet; NULL if they are not known */
+    /* The last so many particles are QED background. They are known by their labels alone, so their records are those
+     * of particles that never enter the TPC, and no collision lists them. */
+    uint32_t background_count;
+    /* The labels name every particle that touched the 5 x 5 samples around a cluster's peak, the peak's own first, as
+     * O2's do. No file says so: the user does. */
+    bool wide_labels;
 } Truth;
+
+static inline bool truth_is_background(const Truth *truth, uint32_t particle) {
+    return particle >= truth->particle_count - truth->background_count;
+}
 
 /* What to read beside the clusters. The rest of the file is skipped unread. READ_OUTLINE reads only the counts: it
  * leaves the clusters of a dump out, and so accepts one that cannot be tracked. */

@@ -12,7 +12,7 @@
 #include "io/event.h"
 
 typedef enum {
-    QA_RULES_FIELD,  /* a cluster with n labels counts 1/n towards making a particle findable */
+    QA_RULES_FIELD,  /* a cluster with n labels counts 1/n; only charged e, mu, pi, K and p are eligible */
     QA_RULES_STRICT, /* it counts whole; a track needs 8 hits; in generated data a decay muon counts as its parent */
 } QaRules;
 
@@ -24,13 +24,25 @@ enum {
 };
 #define QA_MAX_ETA 0.9
 
+/* A set of pad rows. How much of a particle was found is counted in rows, since it may leave two clusters in one. */
 typedef struct {
-    uint32_t clusters, inner_clusters; /* inner: in the first QA_INNER_ROWS rows */
-    uint64_t weight;                   /* QA_WHOLE_WEIGHT / n for each cluster with n labels */
-    uint32_t counts_as;                /* itself, or the parent of a decay muon */
-    float pt, eta;                     /* where it enters the TPC; 0 if that is not known */
+    uint64_t bits[(TPC_ROWS + 63) / 64];
+} QaRows;
+
+uint32_t qa_count_rows(const QaRows *rows);
+uint32_t qa_count_inner_rows(const QaRows *rows); /* among the first QA_INNER_ROWS */
+
+/* The plane of a cluster. It is found at once if it is `near` or beside it, as that of a track's last hit often is. */
+int qa_plane_of(const TpcEvent *event, uint32_t cluster, int near);
+
+typedef struct {
+    uint32_t clusters;
+    QaRows rows;        /* those in which it has a cluster */
+    uint64_t weight;    /* QA_WHOLE_WEIGHT / n for each cluster with n labels */
+    uint32_t counts_as; /* itself, or the parent of a decay muon */
+    float pt, eta;      /* where it enters the TPC; 0 if that is not known */
     bool primary;
-    bool eligible; /* charged, of a known kind, with enough clusters to enter the figures */
+    bool eligible; /* it enters the TPC, with enough clusters to enter the figures */
     bool enough;   /* eligible, with enough clusters to be found */
     bool findable; /* enough, and within QA_MAX_ETA */
 } QaParticle;
@@ -60,6 +72,13 @@ static inline uint32_t qa_label_particle(const QaCensus *census, uint32_t cluste
     return particle;
 }
 
+/* Whether the cluster is one of its particle's own, which a track should find. A wide label, beyond the first, still
+ * makes a hit right, but by the strict rules it does not count towards the particle's clusters and rows. */
+static inline bool qa_label_is_own(const QaCensus *census, uint32_t cluster, uint32_t label) {
+    const Truth *truth = &census->event->truth;
+    return !truth->wide_labels || census->rules != QA_RULES_STRICT || label == truth->label_start[cluster];
+}
+
 /* Each hit's labels lie far from the last one's. A loop over hits is several times faster if it calls this at every
  * hit, which fetches those of the hits to come. */
 static inline __attribute__((always_inline)) void qa_look_ahead(const Truth *truth, const TpcTracks *tracks,
@@ -74,16 +93,17 @@ static inline __attribute__((always_inline)) void qa_look_ahead(const Truth *tru
 uint32_t qa_find_label(const QaCensus *census, uint32_t cluster, uint32_t particle);
 
 typedef enum {
-    QA_TRACK_GOOD,  /* of a particle's good tracks, the one with most of its hits */
+    QA_TRACK_GOOD,  /* of a particle's good tracks, the one with most of its hits; by the strict rules, of its rows */
     QA_TRACK_CLONE, /* one of the others */
     QA_TRACK_FAKE,
     QA_TRACK_SHORT /* too few hits to count */
 } QaTrackKind;
 
 typedef struct {
-    uint32_t particle;                           /* TPC_NONE if the track is short or all noise */
-    uint32_t hits, right_hits, right_inner_hits; /* the last by the strict rules only */
-    float purity;                                /* right_hits / hits */
+    uint32_t particle; /* TPC_NONE if the track is short or all noise */
+    uint32_t hits, right_hits;
+    uint32_t right_rows, right_inner_rows; /* the rows that have a right hit; by the strict rules only */
+    float purity;                          /* right_hits / hits */
     QaTrackKind kind;
 } QaTrackMatch;
 

@@ -19,6 +19,7 @@ enum { TOPIC_COUNT = sizeof TOPICS / sizeof TOPICS[0], MOST_PARTICLE_ARRAYS = 64
 struct Qa {
     QaSums sums;
     void *states[TOPIC_COUNT];
+    bool labels_taken_as_narrow; /* in an event that was added */
 };
 
 static bool out_of_memory(TpcError *error) { return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory for QA"); }
@@ -84,7 +85,7 @@ String qa_particles_path(const char *folder, int event) { return string_format("
 /* Per particle: pT, eta and its number of clusters, then its QaMark in each efficiency. */
 static bool write_particles(const QaSums *sums, const QaCensus *census, const char *folder, TpcError *error) {
     static const int32_t format = QA_PARTICLES_FORMAT;
-    const size_t count = census->event->truth.particle_count;
+    const size_t count = census->event->truth.particle_count - census->event->truth.background_count;
     float *pt = allocate_array(count, 3 * sizeof *pt, "the list of particles", error);
     if (!pt) return false;
     float *eta = pt + count;
@@ -110,6 +111,7 @@ bool qa_add_event(Qa *qa, const TpcDetector *detector, const Event *event, const
     QaEvent matched = {.detector = detector, .event = event, .result = result, .has_truth = event->truth.label_start};
     if (threads <= 0) threads = omp_get_max_threads();
     if (!matched.has_truth) return fill_topics(qa, &matched, threads, error);
+    qa->labels_taken_as_narrow |= !event->truth.wide_labels;
     QaCensus field = {0}, strict = {0};
     const bool ok = clear_marks(&qa->sums, event->truth.particle_count, error) &&
                     match_event(&matched, &field, &strict, threads, error) &&
@@ -152,8 +154,25 @@ bool qa_write(const Qa *qa, const json_t *record, const char *folder, TpcError *
     return ok;
 }
 
+/* In Pb-Pb, 8% of the clusters have several labels by their peaks alone, and 35% by O2's rule. */
+static const double WIDE_LABELS_PERCENT = 20;
+
+static void note_wide_labels(const Qa *qa, const json_t *figures) {
+    const json_t *field = json_object_get(figures, qa_block_name(QA_BLOCK_FIELD));
+    const double share = qa_value(json_object_get(field, "several_labels")).value;
+    if (qa->labels_taken_as_narrow && share > WIDE_LABELS_PERCENT)
+        fprintf(stderr,
+                "note: %.0f%% of the clusters have several labels. If O2 made them, give --wide-labels: otherwise "
+                "particles seem to lack their neighbours' clusters.\n",
+                share);
+}
+
 void qa_print(const Qa *qa, FILE *file) {
     json_t *figures = qa_figures_json(&qa->sums);
     report_print_headlines(figures, file);
+    const String advice = report_calibration_advice(figures);
+    fflush(file);
+    if (*advice.text) fprintf(stderr, "note: %s\n", advice.text);
+    note_wide_labels(qa, figures);
     json_decref(figures);
 }

@@ -36,7 +36,7 @@ bool qa_add_folder(Qa *qa, const char *folder, TpcError *error);
 /* Writes histograms.root, qa.json, report.html and the sums. `record` is the content of run.json. */
 bool qa_write(const Qa *qa, const json_t *record, const char *folder, TpcError *error);
 
-/* Prints the headline figures. */
+/* Prints the headline figures, and on stderr notes on cluster errors or labels that do not suit them. */
 void qa_print(const Qa *qa, FILE *file);
 
 #endif

@@ -117,9 +117,25 @@ static QaValue quantile_value(const QaSpread *spread) {
     return (QaValue){.value = value, .error = fmax(error, WIDTH_ERROR * value / sqrt(n)), .entries = entries};
 }
 
+/* If most values are zero, the width counts as 100%. */
+static QaValue relative_width_value(const QaSpread *spread) {
+    const int64_t entries = qa_spread_count(spread);
+    if (entries == 0) return (QaValue){.value = NAN, .error = NAN};
+    const double n = (double)entries, low = (1 - QA_ONE_SIGMA) / 2, high = 1 - low;
+    const double scale = 50 / qa_spread_quantile(spread, 0.5);
+    const bool mostly_zero = 2 * spread->bins[0] > entries;
+    const double value =
+        mostly_zero ? 100 : scale * (qa_spread_quantile(spread, high) - qa_spread_quantile(spread, low));
+    const double error = mostly_zero ? 0
+                                     : scale * hypot(qa_spread_quantile_error(spread, low, n),
+                                                     qa_spread_quantile_error(spread, high, n));
+    return (QaValue){.value = value, .error = fmax(error, WIDTH_ERROR * value / sqrt(n)), .entries = entries};
+}
+
 static QaValue figure_value(const QaFigure *figure) {
     const QaRatio *ratio = &figure->ratio;
     if (figure->kind == QA_QUANTILE) return quantile_value(figure->spread);
+    if (figure->kind == QA_RELATIVE_WIDTH) return relative_width_value(figure->spread);
     if (figure->kind == QA_TOTAL) return (QaValue){.value = (double)ratio->part, .entries = ratio->units};
     const double scale = figure->kind == QA_AVERAGE ? 1 : 100;
     return (QaValue){.value = scale * (double)ratio->part / (double)ratio->whole,
@@ -140,7 +156,7 @@ static json_t *figure_json(const QaFigure *figure) {
 }
 
 json_t *qa_figures_json(const QaSums *sums) {
-    json_t *json = json_pack("{s:i}", "format", QA_JSON_FORMAT);
+    json_t *json = json_pack("{s:i, s:I}", "format", QA_JSON_FORMAT, "revision", (json_int_t)qa_revision(sums));
     int failed = 0;
     for (int block = 0; block < QA_BLOCKS; block++)
         failed |= json_object_set_new(json, qa_block_name(block), json_object());

@@ -52,11 +52,12 @@ void qa_book_derived(QaSums *sums, const char *name, const char *title, const ch
 QaFigure *qa_book_figure(QaSums *sums, QaBlock block, QaFigureInfo info) {
     QaFigure *figure = allocate(sums, 1, sizeof *figure);
     if (!figure) return NULL;
-    const bool percent = info.kind == QA_PERCENT || info.kind == QA_EFFICIENCY;
+    const bool percent = info.kind == QA_PERCENT || info.kind == QA_EFFICIENCY || info.kind == QA_RELATIVE_WIDTH;
     *figure = (QaFigure){.block = block, .kind = info.kind, .better = info.better, .unit = percent ? "%" : ""};
     figure->name = string_format("%s", info.name), figure->title = string_format("%s", info.title);
     if (info.unit) figure->unit = info.unit;
-    if (info.kind == QA_QUANTILE) figure->spread = allocate(sums, 1, sizeof *figure->spread);
+    if (info.kind == QA_QUANTILE || info.kind == QA_RELATIVE_WIDTH)
+        figure->spread = allocate(sums, 1, sizeof *figure->spread);
     *(sums->figures ? &sums->last_figure->next : &sums->figures) = figure;
     return sums->last_figure = figure;
 }
@@ -91,15 +92,18 @@ static NpzArray words(const char *name, const void *data, size_t bytes) {
     return array;
 }
 
-/* The format, then views of all the numbers in `sums`. The caller frees the list. */
-static NpzArray *list_arrays(const QaSums *sums, int *count, TpcError *error) {
+enum { FORMAT_ARRAY, REVISION_ARRAY, FIRST_SUM };
+
+/* The format and the revision, then views of all the numbers in `sums`. The caller frees the list. */
+static NpzArray *list_arrays(const QaSums *sums, const int64_t *revision, int *count, TpcError *error) {
     static const int64_t format = SUMS_FORMAT;
-    size_t most = 1;
+    size_t most = FIRST_SUM;
     for (const QaCounts *counts = sums->counts; counts; counts = counts->next) most++;
     for (const QaFigure *figure = sums->figures; figure; figure = figure->next) most++;
     NpzArray *arrays = allocate_array(most, sizeof *arrays, "the list of QA sums", error), *next = arrays;
     if (!arrays) return NULL;
     *next++ = words("format", &format, sizeof format);
+    *next++ = words("revision", revision, sizeof *revision);
     for (const QaCounts *counts = sums->counts; counts; counts = counts->next)
         if (counts->cells)
             *next++ = words(counts->shape.name, counts->cells, histogram_cell_count(&counts->shape) * sizeof(int64_t));
@@ -112,7 +116,8 @@ static NpzArray *list_arrays(const QaSums *sums, int *count, TpcError *error) {
 
 bool qa_sums_write(const QaSums *sums, const char *path, TpcError *error) {
     int count = 0;
-    NpzArray *arrays = list_arrays(sums, &count, error);
+    const int64_t revision = qa_revision(sums);
+    NpzArray *arrays = list_arrays(sums, &revision, &count, error);
     const bool ok = arrays && npz_write(path, arrays, count, error);
     free(arrays);
     return ok;
@@ -136,14 +141,20 @@ static bool add_words(int64_t *sum, const int64_t *stored, uint64_t count) {
     return true;
 }
 
-static bool add_arrays(const NpzArray *own, int count, const Npz *file, const char *path, bool complete,
+static bool add_arrays(QaSums *sums, const NpzArray *own, int count, const Npz *file, const char *path, bool complete,
                        TpcError *error) {
-    const int64_t *format = stored_words(file, &own[0]);
+    const int64_t *format = stored_words(file, &own[FORMAT_ARRAY]);
     if (!format || *format != SUMS_FORMAT)
         return !complete || tpc_fail(error, TPC_BAD_INPUT, "%s does not hold QA sums of format %d", path, SUMS_FORMAT);
-    for (int i = 1; i < count; i++) {
+    const int64_t *stored_revision = stored_words(file, &own[REVISION_ARRAY]);
+    const int64_t revision = stored_revision ? *stored_revision : 1;
+    if (complete && (revision < 1 || revision > QA_REVISION || (sums->revision && revision != sums->revision)))
+        return tpc_fail(error, TPC_BAD_INPUT, "%s is from another version: its figures are defined differently", path);
+    sums->revision = revision;
+    for (int i = FIRST_SUM; i < count; i++) {
         const int64_t *stored = stored_words(file, &own[i]);
-        if (!stored && complete)
+        const bool booked_since = revision < QA_REVISION && !npz_find(file, own[i].name);
+        if (!stored && complete && !booked_since)
             return tpc_fail(error, TPC_BAD_INPUT, "%s is from another version: %s is missing or has other bins", path,
                             own[i].name);
         if (stored && !add_words((int64_t *)own[i].data, stored, own[i].rows))
@@ -156,8 +167,8 @@ bool qa_sums_add_file(QaSums *sums, const char *path, bool complete, TpcError *e
     Npz file;
     if (!npz_read(path, &file, error)) return false;
     int count = 0;
-    NpzArray *own = list_arrays(sums, &count, error);
-    const bool ok = own && add_arrays(own, count, &file, path, complete, error);
+    NpzArray *own = list_arrays(sums, &sums->revision, &count, error);
+    const bool ok = own && add_arrays(sums, own, count, &file, path, complete, error);
     free(own);
     npz_free(&file);
     return ok;

@@ -37,6 +37,11 @@ static inline void qa_fill_weight(QaCounts *counts, double x, int64_t weight) {
 
 static inline void qa_fill(QaCounts *counts, double x) { qa_fill_weight(counts, x, QA_WHOLE_WEIGHT); }
 
+/* For loops that fill many histograms with the same axes, and find each bin once. */
+static inline void qa_fill_bins(QaCounts *counts, int x_bin, int y_bin) {
+    counts->cells[y_bin * (counts->shape.x.bins + 2) + x_bin] += QA_WHOLE_WEIGHT;
+}
+
 void qa_fill_2d(QaCounts *counts, double x, double y, int64_t entries);
 
 /* ---- figures ---- */
@@ -44,11 +49,12 @@ void qa_fill_2d(QaCounts *counts, double x, double y, int64_t entries);
 typedef enum { QA_BLOCK_FIELD, QA_BLOCK_STRICT, QA_BLOCK_STAGES, QA_BLOCK_TRACKS, QA_BLOCKS } QaBlock;
 
 typedef enum {
-    QA_PERCENT,    /* of qa_ratio_add */
-    QA_EFFICIENCY, /* a percentage of particles, from qa_mark, which compare can follow particle by particle */
-    QA_AVERAGE,    /* of qa_ratio_add, as it is */
-    QA_TOTAL,      /* of qa_total_add */
-    QA_QUANTILE    /* 68.3% of the magnitudes of qa_spread_add are smaller */
+    QA_PERCENT,       /* of qa_ratio_add */
+    QA_EFFICIENCY,    /* a percentage of particles, from qa_mark, which compare can follow particle by particle */
+    QA_AVERAGE,       /* of qa_ratio_add, as it is */
+    QA_TOTAL,         /* of qa_total_add */
+    QA_QUANTILE,      /* 68.3% of the magnitudes of qa_spread_add are smaller */
+    QA_RELATIVE_WIDTH /* half of their central 68.3% interval over their median, in percent */
 } QaFigureKind;
 
 typedef enum { QA_NEITHER, QA_HIGHER, QA_LOWER, QA_NEAR_ONE, QA_DIRECTIONS } QaBetter;
@@ -84,11 +90,18 @@ static inline void qa_mark(QaFigure *figure, uint32_t particle, bool passed) {
 
 /* ---- booking ---- */
 
+/* Raise it when a figure's definition is corrected, and list the figure in qa/compare/physics.c. Sums of an earlier
+ * revision may lack what has been booked since. Files without the number are of revision 1. */
+enum { QA_REVISION = 2 };
+
 typedef struct {
+    int64_t revision;               /* of the files that were added; 0 if there were none */
     QaCounts *counts, *last_counts; /* in the order of booking */
     QaFigure *figures, *last_figure;
     bool failed; /* memory was short, and a booking returned NULL */
 } QaSums;
+
+static inline int64_t qa_revision(const QaSums *sums) { return sums->revision ? sums->revision : QA_REVISION; }
 
 /* For one dimension, `y` has only a title. Axis titles and units must outlast the sums. */
 QaCounts *qa_book(QaSums *sums, const char *name, const char *title, HistogramAxis x, HistogramAxis y);

@@ -15,7 +15,8 @@ double focus_time(const Source *source, const Diagnosis *diagnosis) {
     const HistoryIndex *index = source->index;
     if (!index->detector->continuous || diagnosis_empty(diagnosis)) return 0;
     const McParticle *particles = index->event->truth.particles;
-    if (particles && diagnosis->subject.particle != TPC_NONE) return particles[diagnosis->particle].time0;
+    if (particles && diagnosis->subject.particle != TPC_NONE && particles[diagnosis->particle].time0 != MC_NO_TIME)
+        return particles[diagnosis->particle].time0;
     if (diagnosis->track != TPC_NONE) return index->tracks->time0[diagnosis->track];
     const Numbers clusters = particle_clusters(index, diagnosis->particle);
     if (!clusters.count) return source->timeline->first;

@@ -22,8 +22,13 @@ static Label unpack_label(uint64_t label) {
     return (Label){label & 0x7fffffff, label >> 31 & 0x7ffff, label >> 50 & 0xff};
 }
 
-/* An unset label and the QED background name no particle either. */
-static bool is_noise(uint64_t label) { return label >= NOISE_LABEL || unpack_label(label).source == QED_SOURCE; }
+/* Bits 0 to 57 name the particle; the others are flags. */
+static uint64_t without_flags(uint64_t label) { return label & ((1ULL << 58) - 1); }
+
+static bool is_background(uint64_t label) { return label < NOISE_LABEL && unpack_label(label).source == QED_SOURCE; }
+
+/* Noise, unset labels and the QED background have no entry in the tables of particles. */
+static bool is_unlisted(uint64_t label) { return label >= NOISE_LABEL || is_background(label); }
 
 static bool read_label_starts(Input *input, uint32_t entries, uint32_t clusters, uint32_t labels, uint32_t *start,
                               TpcError *error) {
@@ -127,7 +132,7 @@ static bool look_up_labels(Truth *truth, const RawLabels *raw, Sources sources, 
     if (!truth->labels) return false;
     for (uint32_t i = 0; i < raw->count; i++) {
         truth->labels[i] = TPC_NONE;
-        if (is_noise(raw->labels[i])) continue;
+        if (is_unlisted(raw->labels[i])) continue;
         const Label label = unpack_label(raw->labels[i]);
         const char *fault = find_particle(truth, sources, label, &truth->labels[i]);
         if (fault)
@@ -150,13 +155,73 @@ static bool look_up_in_mc_file(Truth *truth, const RawLabels *raw, const Input *
     return ok;
 }
 
-bool truth_resolve(Truth *truth, const RawLabels *raw, const Input *event_file, const char *mc_path, TpcError *error) {
+static bool resolve_listed(Truth *truth, const RawLabels *raw, const Input *event_file, const char *mc_path,
+                           TpcError *error) {
     const uint32_t first_collision = 0;
     if (truth->particles) return look_up_labels(truth, raw, (Sources){1, &first_collision}, event_file, error);
     if (mc_path) return look_up_in_mc_file(truth, raw, event_file, mc_path, error);
     for (uint32_t i = 0; i < raw->count; i++)
-        raw->labels[i] = is_noise(raw->labels[i]) ? NOISE_LABEL : raw->labels[i] & ((1ULL << 58) - 1);
+        raw->labels[i] = is_unlisted(raw->labels[i]) ? NOISE_LABEL : without_flags(raw->labels[i]);
     return truth_number_labels(truth, raw->labels, raw->count, error);
+}
+
+/* The labels of the QED background, and where each stands among all labels. */
+typedef struct {
+    uint64_t *labels;
+    uint32_t *positions;
+    uint32_t count;
+} Background;
+
+static bool collect_background(Background *background, const RawLabels *raw, TpcError *error) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < raw->count; i++) count += is_background(raw->labels[i]);
+    if (count == 0) return true;
+    background->labels = allocate_array(count, sizeof *background->labels, "the labels", error);
+    background->positions = allocate_array(count, sizeof *background->positions, "the labels", error);
+    if (!background->labels || !background->positions) return false;
+    for (uint32_t i = 0; i < raw->count; i++) {
+        if (!is_background(raw->labels[i])) continue;
+        background->labels[background->count] = without_flags(raw->labels[i]);
+        background->positions[background->count++] = i;
+    }
+    return true;
+}
+
+static bool append_blank_particles(Truth *truth, uint32_t count, TpcError *error) {
+    const uint64_t total = (uint64_t)truth->particle_count + count;
+    if (total >= TPC_NONE) return tpc_fail(error, TPC_BAD_INPUT, "the truth has too many particles");
+    if (truth->particles) {
+        McParticle *particles = reallocarray(truth->particles, total, sizeof *particles);
+        if (!particles) return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory for the MC particles");
+        for (uint64_t i = truth->particle_count; i < total; i++)
+            particles[i] = (McParticle){.pid = -1, .time0 = MC_NO_TIME};
+        truth->particles = particles;
+    }
+    truth->particle_count = (uint32_t)total;
+    truth->background_count = count;
+    return true;
+}
+
+/* Each distinct label becomes a particle after the listed ones, so that a track which follows it is no fake. */
+static bool add_background(Truth *truth, const Background *background, TpcError *error) {
+    if (background->count == 0) return true;
+    const uint32_t first = truth->particle_count;
+    Truth numbered = {0};
+    const bool ok = truth_number_labels(&numbered, background->labels, background->count, error) &&
+                    append_blank_particles(truth, numbered.particle_count, error);
+    for (uint32_t i = 0; ok && i < background->count; i++)
+        truth->labels[background->positions[i]] = first + numbered.labels[i];
+    free(numbered.labels);
+    return ok;
+}
+
+bool truth_resolve(Truth *truth, const RawLabels *raw, const Input *event_file, const char *mc_path, TpcError *error) {
+    Background background = {0};
+    const bool ok = collect_background(&background, raw, error) &&
+                    resolve_listed(truth, raw, event_file, mc_path, error) && add_background(truth, &background, error);
+    free(background.labels);
+    free(background.positions);
+    return ok;
 }
 
 static int compare_labels(const void *a, const void *b) {

@@ -50,7 +50,8 @@ typedef struct {
     QaValue base, now;
     int64_t lost, gained; /* particles, if `paired` */
     bool paired;
-    double error; /* of now - base */
+    bool redefined; /* the two runs define it differently, so it is not judged */
+    double error;   /* of now - base */
     Verdict verdict;
 } FigureChange;
 

@@ -15,6 +15,24 @@
 
 static const char FOUND_KEY[] = "strict.eff_findable";
 
+/* The figures whose definition was corrected, each with the revision that did so. */
+static const struct {
+    const char *key;
+    int revision;
+} CORRECTED[] = {
+    {"strict.eff_whole", 2}, {"strict.clone_core", 2}, {"strict.attached", 2}, {"strict.attached_inner", 2}};
+
+static bool is_redefined(const FigureChange *figure, const json_t *base, const json_t *now) {
+    const String key = string_format("%s.%s", figure->block, figure->name);
+    for (size_t i = 0; i < sizeof CORRECTED / sizeof *CORRECTED; i++) {
+        const int since = CORRECTED[i].revision;
+        if (!strcmp(CORRECTED[i].key, key.text) &&
+            (json_number_at(base, "revision") >= since) != (json_number_at(now, "revision") >= since))
+            return true;
+    }
+    return false;
+}
+
 static bool list_figures(PhysicsChange *physics, json_t *base, json_t *now, TpcError *error) {
     const char *block, *name;
     json_t *figures, *figure;
@@ -25,7 +43,8 @@ static bool list_figures(PhysicsChange *physics, json_t *base, json_t *now, TpcE
     json_object_foreach (now, block, figures) {
         json_object_foreach (figures, name, figure) {
             const QaValue before = qa_value(json_object_get(json_object_get(base, block), name));
-            const FigureChange change = {.block = block, .name = name, .base = before, .now = qa_value(figure)};
+            FigureChange change = {.block = block, .name = name, .base = before, .now = qa_value(figure)};
+            change.redefined = is_redefined(&change, base, now);
             if (!isnan(change.base.value) || !isnan(change.now.value)) physics->figures[physics->count++] = change;
         }
     }
@@ -147,7 +166,7 @@ static void judge(PhysicsChange *physics, double sigmas) {
         figure->error = figure->paired
                             ? 100 * sqrt((double)(figure->lost + figure->gained)) / (double)figure->now.entries
                             : hypot(figure->base.error, figure->now.error);
-        if (isnan(worsening(figure)) || isnan(figure->error)) continue;
+        if (figure->redefined || isnan(worsening(figure)) || isnan(figure->error)) continue;
         figure->verdict = VERDICT_SAME;
         physics->judged++;
     }

@@ -141,6 +141,7 @@ static void print_figure(Document *document, const FigureChange *figure) {
                                      {"error", 7},    {"unit", -4}, {"", -1},    {0}};
     const int decimals = qa_decimals(fmax(figure->base.error, figure->now.error));
     const char *word = figure->verdict == VERDICT_WORSE ? "WORSE" : figure->verdict == VERDICT_BETTER ? "better" : "";
+    if (figure->redefined) word = "redefined: not judged";
     if (!document->columns) document_table(document, columns);
     document_row(document, tone_of(figure->verdict),
                  (const char *[]){string_format("%s.%s", figure->block, figure->name).text,
@@ -164,6 +165,9 @@ static void print_physics(const Comparison *comparison, Document *document) {
         unchanged += physics->figures[i].base.value == physics->figures[i].now.value;
     if (!records_share_data(comparison->base.record, comparison->now.record))
         document_paragraph(document, TONE_PLAIN, "The data differ, so a change may be theirs and not the tracker's.");
+    if (json_is_true(json_object_get(comparison->base.record, "wide_labels")) !=
+        json_is_true(json_object_get(comparison->now.record, "wide_labels")))
+        document_paragraph(document, TONE_PLAIN, "Only one run had --wide-labels, so a change may be the truth's.");
     if (physics->judged)
         document_paragraph(document, TONE_PLAIN, "%d of %d figures are unchanged. A change counts from %.1f errors.",
                            unchanged, physics->count, physics->sigmas);

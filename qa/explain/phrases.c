@@ -67,6 +67,8 @@ String extent_phrase(const HistoryIndex *index, Numbers clusters) {
 String particle_phrase(const HistoryIndex *index, uint32_t particle) {
     static const char *const SPECIES[] = {"e", "µ", "π", "K", "p"};
     const QaParticle *counted = &index->census.particles[particle];
+    if (truth_is_background(&index->event->truth, particle))
+        return string_format("QED background, %u clusters", counted->clusters);
     if (!index->event->truth.particles) return string_format("%u clusters", counted->clusters);
     const McParticle *mc = &index->event->truth.particles[particle];
     const char *sign = mc->charge < 0 ? "-" : "+";

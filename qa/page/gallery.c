@@ -30,6 +30,7 @@ static const Variant SAMPLES[] = {{"FindablePrim", "findable primaries"},
                                   {0}};
 static const Variant PARAMETERS[] = {
     {"Y", "y"}, {"Z", "z"}, {"Phi", "sin φ"}, {"Lambda", "tan λ"}, {"Pt", "q/p_{T} "}, {"Time", "time"}, {0}};
+static const Variant COORDINATES[] = {{"Y", "y"}, {"Z", "z"}, {0}};
 static const Variant CLASSES[] = {{"Attached", "on a track"},
                                   {"Wrong", "of which wrongly"},
                                   {"Looper", "looper's path"},
@@ -55,6 +56,12 @@ static const Variant PAIRS[] = {{"Right", "same particle"}, {"Wrong", "different
     {"Resolution in #varphi", "width_Phi", ALONE, suffix, logarithmic}, \
     {"Resolution in #lambda", "width_Lambda", ALONE, suffix, logarithmic}, \
     {"Resolution in collision time", "width_Time", ALONE, suffix, false}
+#define CLUSTER_AXES(title, prefix) \
+    {title, prefix, COORDINATES, "_vs_Row", false}, \
+    {title, prefix, COORDINATES, "_vs_Drift", false}, \
+    {title, prefix, COORDINATES, "_vs_Angle", false}, \
+    {title, prefix, COORDINATES, "_vs_Charge", false}, \
+    {title, prefix, COORDINATES, "_vs_Occupancy", false}
 
 static const struct {
     const char *title, *text;
@@ -75,6 +82,13 @@ static const struct {
      (const PlotInfo[]){{"Cluster attachment", "clusterShare", CLASSES, "", false},
                         {"Cluster attachment", "clusterShare", CLASSES, "VsRow", false},
                         {"Clusters", "clXY", ALONE, "", false}, {0}}},
+    {"Cluster residuals and pulls",
+     "Each fitted hit against its track, fitted without it; these need no truth. Where the tracker's errors are right, "
+     "the pulls have a width of 1. The angle is that to the row's normal for y, and the dip angle for z.",
+     (const PlotInfo[]){CLUSTER_AXES("Width of the cluster pulls", "cluster_pull_width_"),
+                        CLUSTER_AXES("Width of the cluster residuals", "cluster_width_"),
+                        {"Mean of the cluster residuals", "cluster_mean_", COORDINATES, "_vs_Row", false},
+                        {"Mean of the cluster residuals", "cluster_mean_", COORDINATES, "_vs_Drift", false}, {0}}},
     {"Rebuild", "It is right to take a cluster of the track's particle, and to drop any other.",
      (const PlotInfo[]){{"Hits that the rebuild changed", "hitShare", ORIGINS, "VsRow", true},
                         {"How often it was right", "rightly", ORIGINS, "VsRow", false}, {0}}},

@@ -105,6 +105,8 @@ static void write_page(FILE *file, const json_t *record, const json_t *figures, 
     report_describe_run(&page, "Run", record);
     document_paragraph(&page, TONE_PLAIN, "A click on a plot saves it as SVG.%s",
                        has_truth(figures) ? "" : " The data have no truth, so there is no efficiency or resolution.");
+    const String advice = report_calibration_advice(figures);
+    if (*advice.text) document_paragraph(&page, TONE_BAD, "Note: %s", advice.text);
     if (has_truth(figures)) write_blocks(&page, "Headline figures", figures, QA_BLOCK_FIELD, QA_BLOCK_STRICT);
     gallery_write(&page, histograms, NULL);
     write_blocks(&page, "Further figures", figures, QA_BLOCK_STAGES, QA_BLOCK_TRACKS);
@@ -129,13 +131,30 @@ bool report_write(const char *path, const json_t *record, const json_t *figures,
     return ok;
 }
 
+/* Beyond this distance from 1, the width of the cluster pulls shows errors that do not suit the data. */
+static const double PULL_TOLERANCE = 0.2;
+/* With fewer hits, some forty tracks, the width may be that of a few odd tracks. */
+enum { FEWEST_HITS_FOR_ADVICE = 5000 };
+
+String report_calibration_advice(const json_t *figures) {
+    const QaValue y = figure_in(figures, QA_BLOCK_TRACKS, "cluster_pull_y");
+    const QaValue z = figure_in(figures, QA_BLOCK_TRACKS, "cluster_pull_z");
+    const bool off = fabs(y.value - 1) > PULL_TOLERANCE || fabs(z.value - 1) > PULL_TOLERANCE;
+    if (!off || y.entries < FEWEST_HITS_FOR_ADVICE) return (String){""};
+    return string_format(
+        "the cluster pulls have a width of %.2f in y and %.2f in z, where right errors give 1. "
+        "`tpctrack calibrate DATASET -o FILE` fits the errors to these data; then run with `--config FILE`.",
+        y.value, z.value);
+}
+
 void report_print_headlines(const json_t *figures, FILE *file) {
     static const char *const names[] = {"eff_core", "eff_soft", "eff_secondary", "eff_whole",  "clone_core",
                                         "fake",     "attached", "wrong_hits",    "res_qpt_pct"};
     static const Column columns[] = {{"figure", -14}, {"value", 18}, {"", -1}, {0}};
     Document text = {.file = file};
     if (!has_truth(figures)) {
-        document_heading(&text, "QA: the data have no truth, so only track statistics and dE/dx were filled.");
+        document_heading(
+            &text, "QA: the data have no truth, so only track statistics, dE/dx and cluster residuals were filled.");
         return;
     }
     document_heading(&text, "QA by the strict definitions (qa.json and report.html have more)");

@@ -15,4 +15,7 @@ void report_describe_run(Document *document, const char *label, const json_t *re
 /* A setting's value in run.json as text; "–" for NULL. */
 String report_setting_text(const json_t *value);
 
+/* Suggests `calibrate` if the cluster pulls are clearly too wide or too narrow; otherwise it is empty. */
+String report_calibration_advice(const json_t *figures);
+
 #endif

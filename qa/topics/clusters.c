@@ -10,7 +10,7 @@ enum { PAD_UNITS = 64, MOST_PADS = (UINT16_MAX + PAD_UNITS / 2) / PAD_UNITS + 1 
 
 typedef struct {
     QaCounts *by_pt[CLASSES], *by_row[CLASSES], *map;
-    QaFigure *shares[TPC_CLASS_COUNT];
+    QaFigure *shares[TPC_CLASS_COUNT], *several_labels;
 } Clusters;
 
 typedef int64_t Tally[CLASSES];
@@ -45,6 +45,9 @@ static void book(void *state, QaSums *sums) {
         clusters->shares[i] = qa_book_figure(sums, QA_BLOCK_TRACKS,
                                              (QaFigureInfo){name.text, CLASS[i].title, QA_PERCENT, QA_NEITHER, NULL});
     }
+    clusters->several_labels =
+        qa_book_figure(sums, QA_BLOCK_FIELD,
+                       (QaFigureInfo){"several_labels", "Clusters with several labels", QA_PERCENT, QA_NEITHER, NULL});
 }
 
 /* Clusters count at the nominal centre of their pad, which spares a transform for each. */
@@ -77,11 +80,13 @@ static void add(Tally tally, int class, bool wrong, int64_t weight) {
 static void fill_plane(Clusters *clusters, const QaEvent *event, int plane, Tally *of_particle) {
     const uint32_t *start = event->event->tpc.plane_start, *label_start = event->event->truth.label_start;
     Tally tally = {0};
+    int64_t several_labels = 0;
     for (uint32_t i = start[plane]; i < start[plane + 1]; i++) {
         const int class = event->result->cluster_class[i];
         const bool wrong = of_particle && on_wrong_track(event, i);
         add(tally, class, wrong, 1);
         if (!of_particle) continue;
+        several_labels += label_start[i + 1] - label_start[i] > 1;
         for (uint32_t label = label_start[i]; label < label_start[i + 1]; label++) {
             const uint32_t particle = qa_label_particle(event->field.census, i, label);
             if (particle == TPC_NONE) continue;
@@ -91,6 +96,7 @@ static void fill_plane(Clusters *clusters, const QaEvent *event, int plane, Tall
     for (int i = 0; i < CLASSES; i++)
         qa_fill_weight(clusters->by_row[i], plane % TPC_ROWS + 0.5, tally[i] * QA_WHOLE_WEIGHT);
     for (int i = 0; i < TPC_CLASS_COUNT; i++) qa_ratio_add(&clusters->shares[i]->ratio, tally[i], tally[ALL]);
+    if (of_particle) qa_ratio_add(&clusters->several_labels->ratio, several_labels, tally[ALL]);
 }
 
 static bool fill(void *state, const QaEvent *event) {

@@ -43,13 +43,6 @@ static void book(void *state, QaSums *sums) {
     for (int i = 0; i < ORIGINS; i++) book_origin(&rebuild->origins[i], sums, rebuild->all, NAME[i], WORD[i]);
 }
 
-/* Successive hits mostly lie in successive planes. */
-static int next_plane(const TpcEvent *event, int plane, uint32_t cluster) {
-    const uint32_t *start = event->plane_start;
-    const bool next = plane + 1 < TPC_PLANES && start[plane + 1] <= cluster && cluster < start[plane + 2];
-    return next ? plane + 1 : qa_plane_of(event, cluster);
-}
-
 static void fill_track(Rebuild *rebuild, const QaEvent *event, uint64_t track) {
     const TpcTracks *tracks = &event->result->tracks;
     const uint32_t particle = event->has_truth ? event->strict.match.tracks[track].particle : TPC_NONE;
@@ -60,7 +53,7 @@ static void fill_track(Rebuild *rebuild, const QaEvent *event, uint64_t track) {
         const int state = tracks->hit_state[hit], origin = (state & TPC_HIT_ORIGIN_MASK) >> TPC_HIT_ORIGIN_SHIFT;
         const bool dropped = origin == TPC_ORIGIN_DROPPED;
         if (origin >= ORIGINS || !(dropped || state & TPC_HIT_ON_TRACK)) continue;
-        plane = next_plane(&event->event->tpc, plane, tracks->hit_cluster[hit]);
+        plane = qa_plane_of(&event->event->tpc, tracks->hit_cluster[hit], plane);
         const int bin = 1 + plane % TPC_ROWS;
         all++, rebuild->all->cells[bin] += QA_WHOLE_WEIGHT;
         hits[origin]++, rebuild->origins[origin].hits->cells[bin] += QA_WHOLE_WEIGHT;

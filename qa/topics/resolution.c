@@ -23,19 +23,6 @@ static const struct {
                           QUANTITY("Pt", "pt", "p_{T}", "pT", "%", 25),
                           QUANTITY("Time", "time", "collision time", "collision time", "bins", 50)};
 
-/* The mean, r.m.s. and width of `source` in each bin, named <prefix>mean_<suffix> and so on. */
-static void book_profiles(QaSums *sums, const QaCounts *source, const char *prefix, const char *suffix,
-                          const char *subject, const char *mean_title, const char *width_title) {
-    static const struct {
-        QaRecipe recipe;
-        const char *name, *title;
-    } PROFILES[] = {{QA_MEAN, "mean", "Mean"}, {QA_RMS, "rms", "R.m.s."}, {QA_WIDTH, "width", "68% half width"}};
-    for (size_t i = 0; i < sizeof PROFILES / sizeof *PROFILES; i++)
-        qa_book_derived(sums, string_format("%s%s_%s", prefix, PROFILES[i].name, suffix).text,
-                        string_format("%s of the %s", PROFILES[i].title, subject).text,
-                        PROFILES[i].recipe == QA_MEAN ? mean_title : width_title, PROFILES[i].recipe, source, NULL);
-}
-
 static void book_histograms(Resolution *resolution, QaSums *sums, int i, QaAxis axis) {
     const String suffix = string_format("%s_vs_%s", QUANTITY[i].name, QA_AXIS_NAME[axis]);
     const String residual = string_format("%s residual", QUANTITY[i].symbol),
@@ -43,11 +30,11 @@ static void book_histograms(Resolution *resolution, QaSums *sums, int i, QaAxis 
     resolution->residuals[i][axis] = qa_book(
         sums, string_format("res_%s", suffix.text).text, residual.text, QA_AXIS[axis],
         (HistogramAxis){QUANTITY[i].residual_title, RESIDUAL_BINS, -QUANTITY[i].range, QUANTITY[i].range, false});
-    book_profiles(sums, resolution->residuals[i][axis], "", suffix.text, residual.text, QUANTITY[i].residual_title,
-                  QUANTITY[i].width_title);
+    qa_book_profiles(sums, resolution->residuals[i][axis], "", suffix.text, residual.text, QUANTITY[i].residual_title,
+                     QUANTITY[i].width_title);
     resolution->pulls[i][axis] = qa_book(sums, string_format("pull_%s", suffix.text).text, pull.text, QA_AXIS[axis],
                                          (HistogramAxis){"pull", PULL_BINS, -PULL_RANGE, PULL_RANGE, false});
-    book_profiles(sums, resolution->pulls[i][axis], "pull_", suffix.text, pull.text, "mean pull", "pull width");
+    qa_book_profiles(sums, resolution->pulls[i][axis], "pull_", suffix.text, pull.text, "mean pull", "pull width");
 }
 
 static void book(void *state, QaSums *sums) {
@@ -68,7 +55,7 @@ static void book(void *state, QaSums *sums) {
     }
 }
 
-/* Returns whether the particle enters the figures. */
+/* Returns whether the particle enters the figures of the collision time. */
 static bool fill_particle(Resolution *resolution, const QaEvent *event, uint32_t track, uint32_t particle) {
     const QaPlace place = qa_place(event->field.census, particle);
     const QaResiduals fit = qa_residuals(event, track, particle);
@@ -79,7 +66,8 @@ static bool fill_particle(Resolution *resolution, const QaEvent *event, uint32_t
                                           1000 * (atan((double)param[3]) - atan(fit.truth[3])),
                                           100 * (fabs(fit.truth[4] / param[4]) - 1),
                                           fit.residual[QA_TIME]};
-    for (int i = 0; i < (event->detector->continuous ? QUANTITIES : QA_PARAMETERS); i++) {
+    for (int i = 0; i < QUANTITIES; i++) {
+        if (!fit.known[i]) continue;
         for (int axis = 0; axis < QA_AXES; axis++) {
             if (!place.shown[axis]) continue;
             qa_fill_2d(resolution->residuals[i][axis], place.at[axis], residuals[i], 1);
@@ -89,7 +77,7 @@ static bool fill_particle(Resolution *resolution, const QaEvent *event, uint32_t
         qa_spread_add(resolution->resolution[i]->spread, residuals[i]);
         qa_spread_add(resolution->pull[i]->spread, fit.pull[i]);
     }
-    return place.accepted;
+    return place.accepted && fit.known[QA_TIME];
 }
 
 /* The tracks of one collision err alike in their time, since they share its z. */
@@ -102,7 +90,7 @@ static bool fill(void *state, const QaEvent *event) {
         const uint32_t track = event->field.match.particles[i].best_track;
         if (i > 0 && truth->particles[i].time0 != truth->particles[i - 1].time0) in_collision = 0;
         if (!particle->enough || !particle->primary || track == TPC_NONE) continue;
-        if (!fill_particle(resolution, event, track, i) || !event->detector->continuous) continue;
+        if (!fill_particle(resolution, event, track, i)) continue;
         resolution->resolution[QA_TIME]->spread->alike += in_collision;
         resolution->pull[QA_TIME]->spread->alike += in_collision++;
     }

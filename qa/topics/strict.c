@@ -2,10 +2,17 @@
  * 0.2 GeV/c. */
 #include "qa/topics/topic.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static const float CORE_PT = 0.2F, SECONDARY_PT = 0.1F, SOFT_PT = 0.05F; /* GeV/c */
 enum { WHOLE_PERCENT = 90 };
+/* A particle with more clusters per row than this comes back through the same rows, as a looper does. */
+enum { ONE_PASS_PERCENT = 130 };
+
+/* The width of dE/dx is taken from pions at the minimum of ionisation, on long tracks. */
+static const double MIP_LOWEST_MOMENTUM = 0.35, MIP_HIGHEST_MOMENTUM = 0.6; /* GeV/c */
+enum { MIP_FEWEST_ROWS = 100 };
 
 /* clang-format off */
 #define FIGURES(X) \
@@ -15,14 +22,17 @@ enum { WHOLE_PERCENT = 90 };
     X(eff_soft, "Efficiency, primaries of 0.05 to 0.2 GeV/c", QA_EFFICIENCY, QA_HIGHER) \
     X(eff_secondary, "Efficiency, secondaries above 0.1 GeV/c", QA_EFFICIENCY, QA_HIGHER) \
     X(eff_findable, "Efficiency, all findable particles", QA_EFFICIENCY, QA_HIGHER) \
-    X(eff_whole, "Core particles with 90% of their clusters on one track", QA_EFFICIENCY, QA_HIGHER) \
+    X(eff_whole, "Core particles with 90% of their rows on one track", QA_EFFICIENCY, QA_HIGHER) \
     X(clone_core, "Surplus tracks of core particles", QA_PERCENT, QA_LOWER) \
+    X(clone_soft, "Surplus tracks of primaries of 0.05 to 0.2 GeV/c", QA_PERCENT, QA_LOWER) \
     X(fake, "Fake tracks", QA_PERCENT, QA_LOWER) \
-    X(attached, "Core particles' clusters on their best track", QA_PERCENT, QA_HIGHER) \
+    X(attached, "Core particles' rows on their best track", QA_PERCENT, QA_HIGHER) \
     X(attached_inner, "The same in rows 0 to 19", QA_PERCENT, QA_HIGHER) \
     X(covered, "Clusters above 0.05 GeV/c on a track of their particle", QA_PERCENT, QA_HIGHER) \
     X(repeated_hits, "Right hits that another track of the particle has too", QA_PERCENT, QA_LOWER) \
-    X(wrong_hits, "Hits that are not from their track's particle", QA_PERCENT, QA_LOWER)
+    X(wrong_hits, "Hits that are not from their track's particle", QA_PERCENT, QA_LOWER) \
+    X(dedx_missing, "Core particles' best tracks without dE/dx", QA_PERCENT, QA_LOWER) \
+    X(dedx_width, "Width of dE/dx, minimum-ionising pions", QA_RELATIVE_WIDTH, QA_LOWER)
 /* clang-format on */
 
 typedef struct {
@@ -63,9 +73,31 @@ static void fill_residuals(Strict *strict, const QaEvent *event, uint32_t track,
     QaResiduals fit = qa_residuals(event, track, particle);
     fit.residual[4] *= event->strict.census->particles[particle].pt;
     for (int i = 0; i < QA_PARAMETERS; i++) {
+        if (!fit.known[i]) continue;
         qa_spread_add(strict->resolution[i]->spread, fit.residual[i] * PARAMETERS[i].scale);
         qa_spread_add(strict->pull[i]->spread, fit.pull[i]);
     }
+}
+
+static bool is_minimum_ionising_pion(const McParticle *mc) {
+    const double momentum = hypot(hypot((double)mc->px, (double)mc->py), (double)mc->pz);
+    return mc->pid == MC_PION && momentum > MIP_LOWEST_MOMENTUM && momentum < MIP_HIGHEST_MOMENTUM;
+}
+
+/* The fit and dE/dx of a core particle's best track. */
+static void fill_best_track(Strict *strict, const QaEvent *event, uint32_t track, uint32_t particle) {
+    const McParticle *particles = event->event->truth.particles;
+    const float dedx = event->result->tracks.dedx_total[track];
+    qa_ratio_add(&strict->dedx_missing->ratio, dedx <= 0, 1);
+    if (!particles) return;
+    fill_residuals(strict, event, track, particle);
+    if (event->strict.match.tracks[track].right_rows >= MIP_FEWEST_ROWS &&
+        is_minimum_ionising_pion(&particles[particle]))
+        qa_spread_add(strict->dedx_width->spread, dedx);
+}
+
+static void fill_clones(QaFigure *figure, const QaParticleMatch *match) {
+    if (match->good_tracks) qa_ratio_add(&figure->ratio, match->good_tracks - 1, match->good_tracks);
 }
 
 static void fill_core(Strict *strict, const QaEvent *event, uint32_t index) {
@@ -73,51 +105,60 @@ static void fill_core(Strict *strict, const QaEvent *event, uint32_t index) {
     const QaParticleMatch *match = &event->strict.match.particles[index];
     const bool found = match->good_tracks > 0;
     const QaTrackMatch best = found ? event->strict.match.tracks[match->best_track] : (QaTrackMatch){0};
+    const int64_t rows = qa_count_rows(&particle->rows);
     qa_mark(strict->eff_core, index, found);
-    qa_mark(strict->eff_whole, index, 100 * (int64_t)best.right_hits >= WHOLE_PERCENT * (int64_t)particle->clusters);
-    qa_ratio_add(&strict->clone_core->ratio, match->good_tracks - found, match->good_tracks);
-    qa_ratio_add(&strict->attached->ratio, best.right_hits, particle->clusters);
-    qa_ratio_add(&strict->attached_inner->ratio, best.right_inner_hits, particle->inner_clusters);
-    if (found && event->event->truth.particles) fill_residuals(strict, event, match->best_track, index);
+    qa_mark(strict->eff_whole, index, 100 * (int64_t)best.right_rows >= WHOLE_PERCENT * rows);
+    if (100 * (int64_t)particle->clusters <= ONE_PASS_PERCENT * rows) fill_clones(strict->clone_core, match);
+    qa_ratio_add(&strict->attached->ratio, best.right_rows, rows);
+    qa_ratio_add(&strict->attached_inner->ratio, best.right_inner_rows, qa_count_inner_rows(&particle->rows));
+    if (found) fill_best_track(strict, event, match->best_track, index);
 }
 
-/* `claimed`: per particle, its clusters that are on any of its tracks. With labels alone, all particles are hard. */
-static void fill_particles(Strict *strict, const QaEvent *event, const uint32_t *claimed) {
+/* The clusters that have a particle's label and are on any of its tracks, and those of them that are its own. */
+typedef struct {
+    uint32_t labelled, own;
+} Claimed;
+
+/* With labels alone, all particles are hard. */
+static void fill_particles(Strict *strict, const QaEvent *event, const Claimed *claimed) {
     int64_t core = 0;
     for (uint32_t i = 0; i < event->event->truth.particle_count; i++) {
         const QaParticle *particle = &event->strict.census->particles[i];
         const QaParticleMatch *match = &event->strict.match.particles[i];
         const float pt = event->event->truth.particles ? particle->pt : 1;
-        qa_ratio_add(&strict->repeated_hits->ratio, match->right_hits - claimed[i], match->right_hits);
-        if (pt > SOFT_PT) qa_ratio_add(&strict->covered->ratio, claimed[i], particle->clusters);
+        qa_ratio_add(&strict->repeated_hits->ratio, match->right_hits - claimed[i].labelled, match->right_hits);
+        if (truth_is_background(&event->event->truth, i)) continue;
+        if (pt > SOFT_PT) qa_ratio_add(&strict->covered->ratio, claimed[i].own, particle->clusters);
         if (!particle->findable) continue;
         qa_mark(strict->eff_findable, i, !match->lost);
-        if (particle->primary && pt > CORE_PT)
-            fill_core(strict, event, i), core++;
-        else if (particle->primary && pt > SOFT_PT)
+        if (particle->primary && pt > CORE_PT) {
+            fill_core(strict, event, i);
+            core++;
+        } else if (particle->primary && pt > SOFT_PT) {
             qa_mark(strict->eff_soft, i, !match->lost);
-        else if (!particle->primary && pt > SECONDARY_PT)
+            fill_clones(strict->clone_soft, match);
+        } else if (!particle->primary && pt > SECONDARY_PT) {
             qa_mark(strict->eff_secondary, i, !match->lost);
+        }
     }
     qa_total_add(strict->core_particles, core);
 }
 
 /* `taken` has a bit for each label of the truth, so that a cluster on two tracks of one particle counts once. */
-static uint32_t claim_clusters(const QaEvent *event, uint64_t track, uint32_t particle, uint8_t *taken) {
+static void claim_clusters(const QaEvent *event, uint64_t track, uint32_t particle, Claimed *claimed, uint8_t *taken) {
     const TpcTracks *tracks = &event->result->tracks;
-    uint32_t claimed = 0;
     for (uint64_t hit = tracks->hit_offset[track]; hit < tracks->hit_offset[track + 1]; hit++) {
         qa_look_ahead(&event->event->truth, tracks, hit);
         if (!(tracks->hit_state[hit] & TPC_HIT_ON_TRACK)) continue;
         const uint32_t label = qa_find_label(event->strict.census, tracks->hit_cluster[hit], particle);
-        if (label == TPC_NONE) continue;
-        claimed += !(taken[label / 8] >> label % 8 & 1);
+        if (label == TPC_NONE || taken[label / 8] >> label % 8 & 1) continue;
+        claimed->labelled++;
+        claimed->own += qa_label_is_own(event->strict.census, tracks->hit_cluster[hit], label);
         taken[label / 8] |= (uint8_t)(1 << label % 8);
     }
-    return claimed;
 }
 
-static void fill_tracks(Strict *strict, const QaEvent *event, uint32_t *claimed, uint8_t *taken) {
+static void fill_tracks(Strict *strict, const QaEvent *event, Claimed *claimed, uint8_t *taken) {
     int64_t counted = 0;
     for (uint64_t i = 0; i < event->result->tracks.count; i++) {
         const QaTrackMatch *track = &event->strict.match.tracks[i];
@@ -125,14 +166,14 @@ static void fill_tracks(Strict *strict, const QaEvent *event, uint32_t *claimed,
         counted++;
         qa_ratio_add(&strict->fake->ratio, track->kind == QA_TRACK_FAKE, 1);
         qa_ratio_add(&strict->wrong_hits->ratio, (int64_t)track->hits - track->right_hits, track->hits);
-        if (track->particle != TPC_NONE) claimed[track->particle] += claim_clusters(event, i, track->particle, taken);
+        if (track->particle != TPC_NONE) claim_clusters(event, i, track->particle, &claimed[track->particle], taken);
     }
     qa_total_add(strict->tracks, counted);
 }
 
 static bool fill(void *state, const QaEvent *event) {
     const Truth *truth = &event->event->truth;
-    uint32_t *claimed = calloc((size_t)truth->particle_count + 1, sizeof *claimed);
+    Claimed *claimed = calloc((size_t)truth->particle_count + 1, sizeof *claimed);
     uint8_t *taken = calloc(truth->label_start[event_clusters(event->event)] / 8 + 1, 1);
     const bool ok = claimed && taken;
     if (ok) {

@@ -3,9 +3,8 @@
 
 #include <math.h>
 
-static const float PRIMARY_MIN_PT = 0.1F;        /* GeV/c */
-static const double CURVATURE = -0.000299792458; /* 1/cm for 1 kG and q/pT = 1 */
-static const double LUMINOUS_LENGTH = 6;         /* cm: the r.m.s. of the collisions' z at the LHC */
+static const float PRIMARY_MIN_PT = 0.1F; /* GeV/c */
+static const double LUMINOUS_LENGTH = 6;  /* cm: the r.m.s. of the collisions' z at the LHC */
 
 const HistogramAxis QA_AXIS[QA_AXES] = {{"local y (cm)", 51, -40, 40, false},
                                         {"z (cm)", 51, -100, 100, false},
@@ -30,13 +29,25 @@ QaPlace qa_place(const QaCensus *census, uint32_t particle) {
         .accepted = accepted};
 }
 
+void qa_book_profiles(QaSums *sums, const QaCounts *source, const char *prefix, const char *suffix, const char *subject,
+                      const char *mean_title, const char *width_title) {
+    static const struct {
+        QaRecipe recipe;
+        const char *name, *title;
+    } PROFILES[] = {{QA_MEAN, "mean", "Mean"}, {QA_RMS, "rms", "R.m.s."}, {QA_WIDTH, "width", "68% half width"}};
+    for (size_t i = 0; i < sizeof PROFILES / sizeof *PROFILES; i++)
+        qa_book_derived(sums, string_format("%s%s_%s", prefix, PROFILES[i].name, suffix).text,
+                        string_format("%s of the %s", PROFILES[i].title, subject).text,
+                        PROFILES[i].recipe == QA_MEAN ? mean_title : width_title, PROFILES[i].recipe, source, NULL);
+}
+
 static void move_truth(const QaEvent *event, uint32_t track, const McParticle *mc, double truth[QA_PARAMETERS + 1]) {
     const TpcTracks *tracks = &event->result->tracks;
     const double cosine = cos((double)tracks->alpha[track]), sine = sin((double)tracks->alpha[track]);
     const double pt = hypot((double)mc->px, (double)mc->py), tgl = mc->pz / pt, qpt = mc->charge / 3.0 / pt;
     const double dx = tracks->x[track] - (mc->x * cosine + mc->y * sine);
     const double snp = (mc->py * cosine - mc->px * sine) / pt;
-    const double moved_snp = fmin(fmax(snp + CURVATURE * event->detector->bz * qpt * dx, -0.999), 0.999);
+    const double moved_snp = fmin(fmax(snp + QA_CURVATURE * event->detector->bz * qpt * dx, -0.999), 0.999);
     const double dy = dx * (snp + moved_snp) / (sqrt(1 - snp * snp) + sqrt(1 - moved_snp * moved_snp));
     const double late = event->detector->continuous ? (double)tracks->time0[track] - mc->time0 : 0;
     truth[0] = mc->y * cosine - mc->x * sine + dy;
@@ -54,22 +65,25 @@ static double time_error(const QaEvent *event, uint32_t track) {
     return sqrt(tracks->flags[track] & TPC_TRACK_CROSSES_ELECTRODE ? z_z : at_beam) / event->detector->drift_velocity;
 }
 
+/* A collision before the time frame has no true time: O2 writes MC_NO_TIME for it, and in 2024 a time near the frame's
+ * end. No track can be wrong by more than a drift time, since its clusters would then lie outside the TPC. */
+static bool has_true_time(const QaEvent *event, uint32_t track, const McParticle *mc) {
+    const double drift_time = event->detector->drift_length / event->detector->drift_velocity;
+    return mc->time0 != MC_NO_TIME && fabs((double)event->result->tracks.time0[track] - mc->time0) <= drift_time;
+}
+
 QaResiduals qa_residuals(const QaEvent *event, uint32_t track, uint32_t particle) {
     const TpcTracks *tracks = &event->result->tracks;
     QaResiduals result;
-    move_truth(event, track, &event->event->truth.particles[particle], result.truth);
+    const McParticle *mc = &event->event->truth.particles[particle];
+    move_truth(event, track, mc, result.truth);
+    result.known[QA_TIME] = event->detector->continuous && has_true_time(event, track, mc);
     for (size_t i = 0; i < QA_PARAMETERS; i++) {
+        result.known[i] = i != QA_Z || !event->detector->continuous || result.known[QA_TIME];
         result.residual[i] = tracks->param[QA_PARAMETERS * (size_t)track + i] - result.truth[i];
         result.pull[i] = result.residual[i] / sqrt((double)tracks->cov[15 * (size_t)track + i * (i + 3) / 2]);
     }
     result.residual[QA_TIME] = tracks->time0[track] - result.truth[QA_TIME];
     result.pull[QA_TIME] = result.residual[QA_TIME] / time_error(event, track);
     return result;
-}
-
-int qa_plane_of(const TpcEvent *event, uint32_t cluster) {
-    int plane = 0;
-    for (int span = 4096; span; span /= 2)
-        if (plane + span < TPC_PLANES && event->plane_start[plane + span] <= cluster) plane += span;
-    return plane;
 }

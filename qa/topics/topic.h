@@ -31,7 +31,8 @@ typedef struct {
 } QaTopic;
 
 /* X(name) stands for `const QaTopic qa_name_topic`, in qa/topics/name.c. */
-#define QA_TOPICS(X) X(efficiency) X(strict) X(resolution) X(clusters) X(rebuild) X(merges) X(tracks) X(trd)
+#define QA_TOPICS(X)                                                                                                   \
+    X(efficiency) X(strict) X(resolution) X(clusters) X(rebuild) X(merges) X(tracks) X(cluster_residuals) X(trd)
 
 #define QA_DECLARE_TOPIC(name) extern const QaTopic qa_##name##_topic;
 QA_TOPICS(QA_DECLARE_TOPIC)
@@ -56,18 +57,22 @@ QaPlace qa_place(const QaCensus *census, uint32_t particle);
 
 /* ---- residuals ---- */
 
+/* Books the mean, r.m.s. and width of `source` in each bin, named <prefix>mean_<suffix> and so on. */
+void qa_book_profiles(QaSums *sums, const QaCounts *source, const char *prefix, const char *suffix, const char *subject,
+                      const char *mean_title, const char *width_title);
+
+#define QA_CURVATURE (-0.000299792458) /* 1/cm for 1 kG and q/pT = 1 */
+
 /* The five track parameters, then the collision time. */
-enum { QA_PARAMETERS = 5, QA_TIME = 5 };
+enum { QA_Z = 1, QA_PARAMETERS = 5, QA_TIME = 5 };
 
 typedef struct {
     double truth[QA_PARAMETERS + 1], residual[QA_PARAMETERS + 1], pull[QA_PARAMETERS + 1];
+    bool known[QA_PARAMETERS + 1]; /* without a true collision time, z and the time are not; nor is a trigger's time */
 } QaResiduals;
 
 /* Fitted minus true, with the truth moved along its helix to the track's x and its z taken for the track's time0.
  * The event must have particles. */
 QaResiduals qa_residuals(const QaEvent *event, uint32_t track, uint32_t particle);
-
-/* The plane of a cluster. */
-int qa_plane_of(const TpcEvent *event, uint32_t cluster);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "io/input.h"
 #include "io/text/record.h"
+#include "qa/compare/run_folder.h"
 #include "standalone/outputs/parts.h"
 
 typedef struct {
@@ -68,6 +69,11 @@ static bool check_alike(const json_t *parts, TpcError *error) {
                 return tpc_fail(error, TPC_BAD_INPUT, "%s and %s are not parts of one run: they differ in '%s'",
                                 path_of(parts, 0), path_of(parts, i), keys[k]);
         }
+    /* The records of version 0.1.0 lack this key. */
+    for (size_t i = 1; i < json_array_size(parts); i++)
+        if (!records_share(record_of(parts, 0), record_of(parts, i), "wide_labels"))
+            return tpc_fail(error, TPC_BAD_INPUT, "%s and %s are not parts of one run: they differ in 'wide_labels'",
+                            path_of(parts, 0), path_of(parts, i));
     return true;
 }
 

@@ -29,6 +29,10 @@ const Option setup_options[] = {
      "the shape of the field; auto is what the data set says", 0, 0},
     {"read-out", "auto|continuous|triggered", OPTION_CHOICE, AT(read_out),
      "whether collision times are unknown or 0; auto is what the data set says", 0, 0},
+    {"wide-labels", NULL, OPTION_SWITCH, AT(wide_labels),
+     "the truth's labels are O2's, which also name a cluster's neighbours: a particle owns only the clusters that name "
+     "it first",
+     0, 0},
     {0}};
 
 TpcSettings *setup_settings(const SetupOptions *options, TpcError *error) {
@@ -64,7 +68,7 @@ bool setup_start_tracker(Setup *setup, const SetupOptions *options, TpcError *er
 }
 
 bool setup_open_data(Setup *setup, const char *dataset, const SetupOptions *options, TpcError *error) {
-    *setup = (Setup){.settings = setup_settings(options, error)};
+    *setup = (Setup){.settings = setup_settings(options, error), .wide_labels = options->wide_labels};
     if (!setup->settings || !dataset_open(&setup->data, dataset, error) ||
         !adjust_detector(&setup->data.detector, options, error)) {
         setup_close(setup);
@@ -102,7 +106,9 @@ static void release_pinned(void *tracker, void *memory) { tpc_host_free(tracker,
 
 bool setup_read(const Setup *setup, int index, unsigned parts, Event *event, TpcError *error) {
     const Allocator pinned = {allocate_pinned, release_pinned, setup->tracker};
-    return dataset_read(&setup->data, index, parts, &pinned, event, error);
+    if (!dataset_read(&setup->data, index, parts, &pinned, event, error)) return false;
+    event->truth.wide_labels = setup->wide_labels;
+    return true;
 }
 
 const TpcResult *setup_track(const Setup *setup, const Event *event, unsigned want, TpcError *error) {

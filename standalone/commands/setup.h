@@ -15,6 +15,7 @@ typedef struct {
     Words assignments;   /* NAME=VALUE */
     const char *bz;      /* these three replace what the data set says */
     int field, read_out; /* 0: as it says */
+    bool wide_labels;
 } SetupOptions;
 
 extern const Option setup_options[];
@@ -23,6 +24,7 @@ typedef struct {
     DataSet data;
     TpcSettings *settings;
     TpcTracker *tracker;
+    bool wide_labels;
 } Setup;
 
 /* The defaults, changed by the config file and then by --set. NULL on failure. */

@@ -122,10 +122,11 @@ static bool choose_overlap(const Loop *loop) {
 static bool begin_record(Loop *loop, TpcError *error) {
     const RunPlan *plan = loop->plan;
     loop->record = record_create(&plan->setup->data, plan->setup->settings, plan->setup->tracker);
-    json_t *more = json_pack("{si si si si sb sb sb so s[]}", "first", plan->first, "count", plan->count, "runs",
-                             loop->options->runs, "warmup", loop->warmup, "pipeline", loop->overlap,
-                             "timed_with_history", timed_want(loop) != 0, "refit", loop->options->refit != NULL,
-                             "outputs", outputs_names(&loop->options->outputs), "failed");
+    json_t *more =
+        json_pack("{si si si si sb sb sb sb so s[]}", "first", plan->first, "count", plan->count, "runs",
+                  loop->options->runs, "warmup", loop->warmup, "pipeline", loop->overlap, "timed_with_history",
+                  timed_want(loop) != 0, "refit", loop->options->refit != NULL, "wide_labels", plan->setup->wide_labels,
+                  "outputs", outputs_names(&loop->options->outputs), "failed");
     if (!record_fits(json_object_update_new(loop->record, more) == 0, error)) return false;
     if (!plan->shard) return true;
     json_t *shard = json_pack("{si si}", "index", plan->shard->index, "count", plan->shard->count);

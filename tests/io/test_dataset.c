@@ -59,7 +59,8 @@ START_TEST(reads_clusters_and_truth_of_several_sources) {
         ASSERT_WORDS(&event.tpc.plane_start[2000], 2, 3);
         ck_assert(cluster_pad(&event.tpc.clusters[2]) == 2.5 && cluster_time(&event.tpc.clusters[2]) == 200);
         ASSERT_WORDS(event.truth.label_start, 0, 1, 3, 4, 4);
-        ASSERT_WORDS(event.truth.labels, 1, 3, 6, TPC_NONE);
+        ASSERT_WORDS(event.truth.labels, 1, 3, 6, 7);
+        ck_assert(event.truth.particle_count == 8 && event.truth.background_count == 1);
         ck_assert_float_eq(event.truth.particles[6].px, 6);
         event_free(&event);
         if (!packed) shell_ok("gzip *.dump");
@@ -89,10 +90,25 @@ START_TEST(an_event_takes_its_own_mc_file_or_else_the_first) {
 START_TEST(labels_without_particles_are_numbered) {
     write_labelled_event("alone.dump");
     Event event = read_event("alone.dump", 0, READ_TRUTH);
-    ASSERT_WORDS(event.truth.labels, 0, 1, 2, TPC_NONE);
-    ck_assert(event.truth.particle_count == 3 && !event.truth.particles);
+    ASSERT_WORDS(event.truth.labels, 0, 1, 2, 3);
+    ck_assert(event.truth.particle_count == 4 && event.truth.background_count == 1 && !event.truth.particles);
     event_free(&event);
 }
+
+START_TEST(each_label_of_the_qed_background_is_a_particle_of_its_own) {
+    const uint64_t fake = 1ULL << 63, noise = UINT64_MAX - 1, unset = UINT64_MAX;
+    FILE *file = begin_event("alone.dump");
+    put_clusters(file, 6);
+    put_labels(file, (uint32_t[]){0, 1, 2, 3, 4, 5}, 6,
+               (uint64_t[]){LABEL(99, 7, 2), LABEL(100, 0, 0), noise, LABEL(99, 3, 2), LABEL(99, 7, 2) | fake, unset},
+               6);
+    fclose(file);
+    Event event = read_event("alone.dump", 0, READ_TRUTH);
+    ASSERT_WORDS(event.truth.labels, 2, 0, TPC_NONE, 1, 2, TPC_NONE);
+    ck_assert(!truth_is_background(&event.truth, 0) && truth_is_background(&event.truth, 1));
+    event_free(&event);
+}
+END_TEST
 
 START_TEST(the_time_cut_drops_clusters_with_their_labels) {
     write_labelled_set();
@@ -101,7 +117,7 @@ START_TEST(the_time_cut_drops_clusters_with_their_labels) {
     ck_assert(event_clusters(&event) == 3 && event.dropped == 1);
     ASSERT_WORDS(event.file_index, 1, 2, 3);
     ASSERT_WORDS(event.truth.label_start, 0, 2, 3, 3);
-    ASSERT_WORDS(event.truth.labels, 3, 6, TPC_NONE);
+    ASSERT_WORDS(event.truth.labels, 3, 6, 7);
     ck_assert(cluster_time(&event.tpc.clusters[0]) == 300);
     event_free(&event);
 }
@@ -259,10 +275,11 @@ Suite *dataset_suite(void) {
     TCase *all = add_case(suite);
     ADD_TESTS(all, reads_clusters_and_truth_of_several_sources, reads_truth_only_when_asked,
               an_event_takes_its_own_mc_file_or_else_the_first, labels_without_particles_are_numbered,
-              the_time_cut_drops_clusters_with_their_labels, cartesian_clusters_come_back_to_their_positions,
-              a_damaged_event_is_refused_with_offset_and_cause, damaged_companions_are_refused,
-              a_cut_off_file_is_refused_wherever_it_ends, data_from_before_the_cluster_finder_are_named,
-              too_many_clusters_are_refused_unread, info_lists_the_sections_and_a_gap_in_the_events);
+              each_label_of_the_qed_background_is_a_particle_of_its_own, the_time_cut_drops_clusters_with_their_labels,
+              cartesian_clusters_come_back_to_their_positions, a_damaged_event_is_refused_with_offset_and_cause,
+              damaged_companions_are_refused, a_cut_off_file_is_refused_wherever_it_ends,
+              data_from_before_the_cluster_finder_are_named, too_many_clusters_are_refused_unread,
+              info_lists_the_sections_and_a_gap_in_the_events);
     if (o2_samples()) ADD_TESTS(all, reads_the_event_that_o2_wrote_with_every_section);
     return suite;
 }

@@ -30,7 +30,7 @@ def check_every_histogram(root: Any, sums: Any) -> None:
             np.testing.assert_allclose(values.T.ravel(), sums[name] / WHOLE_WEIGHT, err_msg=name)
             np.testing.assert_allclose(errors**2, values, err_msg=name)
             counted += 1
-    assert counted == sum("." not in name for name in sums) - 1  # the rest are figures, and the format
+    assert counted == sum("." not in name for name in sums) - 2  # the rest are figures, format and revision
 
 
 def check_axes(root: Any) -> None:

@@ -6,60 +6,7 @@
 
 #include "io/npz/npz.h"
 #include "io/output.h"
-#include "qa/results.h"
-#include "tests/support/qa_toy.h"
-
-typedef struct {
-    json_t *figures;
-    QaHistograms histograms;
-} Results;
-
-static void add_toy(Qa *qa, const Toy *toy) {
-    TpcError error;
-    ASSERT_OK(qa_add_event(qa, &toy->detector, &toy->event, &toy->result, 1, NULL, &error));
-}
-
-/* It destroys the toy. */
-static Results results_of(Toy *toy) {
-    TpcError error;
-    Results results;
-    Qa *qa = qa_create(&error);
-    add_toy(qa, toy);
-    ASSERT_OK(qa_histograms(qa_sums(qa), &results.histograms, &error));
-    results.figures = qa_figures_json(qa_sums(qa));
-    qa_destroy(qa);
-    toy_destroy(toy);
-    return results;
-}
-
-static void free_results(Results *results) {
-    json_decref(results->figures);
-    qa_histograms_free(&results->histograms);
-}
-
-static QaValue figure(const Results *results, const char *block, const char *name) {
-    const json_t *json = json_object_get(json_object_get(results->figures, block), name);
-    ck_assert_msg(json, "there is no figure %s.%s", block, name);
-    return qa_value(json);
-}
-
-static double cell(const Results *results, const char *name, double x) {
-    const Histogram *histogram = qa_find_histogram(&results->histograms, name);
-    ck_assert_msg(histogram, "there is no histogram %s", name);
-    return histogram_cell(histogram, histogram_bin(&histogram->x, x), 0)->value;
-}
-
-#define ASSERT_NEAR(block, name, expected, within)                                                                     \
-    ck_assert_double_eq_tol(figure(&results, block, name).value, expected, within)
-#define ASSERT_FIGURE(block, name, expected) ASSERT_NEAR(block, name, expected, 1e-9)
-#define ASSERT_CELL(name, x, expected) ck_assert_double_eq_tol(cell(&results, name, x), expected, 1e-9)
-
-/* Gives the last `count` hits of the latest track to another particle. */
-static void spoil(Toy *toy, uint32_t other, int count) {
-    TpcTracks *tracks = &toy->result.tracks;
-    for (uint64_t hit = tracks->hit_count - (uint64_t)count; hit < tracks->hit_count; hit++)
-        tracks->hit_cluster[hit] = toy_cluster(toy, other, (int)(tracks->hit_cluster[hit] / toy->particles));
-}
+#include "tests/support/qa_results.h"
 
 /* Of ten particles, five are perfect and particle 9 has no track. */
 static Toy *mixed_toy(void) {
@@ -272,17 +219,44 @@ START_TEST(parts_add_up_to_the_same_files) {
 END_TEST
 
 START_TEST(foreign_and_damaged_sums_are_refused) {
-    TpcError error;
-    Qa *qa = qa_create(&error);
-    int64_t format = 1, cells[53] = {-1};
-    const NpzArray arrays[] = {NPZ_ARRAY("format", int64_t, 1, 1, &format),
-                               NPZ_ARRAY("tracksRecFindablePrimVsY", int64_t, 53, 1, cells)};
-    static const char *const causes[] = {"does not hold QA sums", "is from another version", "impossible count"};
-    for (int count = 0; count < 3; count++) {
-        ASSERT_OK(npz_write(QA_SUMS_FILE, arrays, count, &error));
+    const struct {
+        int64_t format, revision;
+        uint64_t cells;
+        const char *cause;
+    } cases[] = {{2, QA_REVISION, 53, "does not hold QA sums"},
+                 {1, QA_REVISION + 1, 53, "defined differently"},
+                 {1, 1, 52, "has other bins"},
+                 {1, QA_REVISION, 53, "impossible count"}};
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        TpcError error;
+        Qa *qa = qa_create(&error);
+        const int64_t cells[53] = {-1};
+        const NpzArray arrays[] = {NPZ_ARRAY("format", int64_t, 1, 1, &cases[i].format),
+                                   NPZ_ARRAY("revision", int64_t, 1, 1, &cases[i].revision),
+                                   NPZ_ARRAY("tracksRecFindablePrimVsY", int64_t, cases[i].cells, 1, cells)};
+        ASSERT_OK(npz_write(QA_SUMS_FILE, arrays, COUNT_OF(arrays), &error));
         ck_assert(!qa_add_folder(qa, ".", &error));
-        ASSERT_CONTAINS(error.message, causes[count]);
+        ASSERT_CONTAINS(error.message, cases[i].cause);
+        qa_destroy(qa);
     }
+}
+END_TEST
+
+START_TEST(only_an_earlier_revision_may_lack_sums_and_revisions_do_not_mix) {
+    TpcError error;
+    const int64_t format = 1, revision = QA_REVISION;
+    const NpzArray arrays[] = {NPZ_ARRAY("format", int64_t, 1, 1, &format),
+                               NPZ_ARRAY("revision", int64_t, 1, 1, &revision)};
+    ASSERT_OK(make_folder("old", &error) && npz_write("old/" QA_SUMS_FILE, arrays, 1, &error));
+    ASSERT_OK(npz_write(QA_SUMS_FILE, arrays, 2, &error));
+    Qa *qa = qa_create(&error);
+    ck_assert(!qa_add_folder(qa, ".", &error));
+    ASSERT_CONTAINS(error.message, "is missing");
+    qa_destroy(qa);
+    qa = qa_create(&error);
+    ASSERT_OK(qa_add_folder(qa, "old", &error));
+    ck_assert(!qa_add_folder(qa, ".", &error));
+    ASSERT_CONTAINS(error.message, "defined differently");
     qa_destroy(qa);
 }
 END_TEST
@@ -322,5 +296,5 @@ SUITE(qa, rates_follow_the_fields_conventions, the_strict_figures_ask_for_whole_
       a_shared_cluster_counts_half_or_whole, a_decay_muon_counts_as_its_parent_in_the_strict_block,
       residuals_are_taken_at_the_tracks_own_place_and_time, clusters_are_counted_by_class,
       the_rebuild_is_judged_hit_by_hit, merges_are_judged_by_the_labels_of_their_pieces, parts_add_up_to_the_same_files,
-      foreign_and_damaged_sums_are_refused, empty_events_and_missing_truth_give_clean_files,
-      user_text_stays_text_in_the_report)
+      foreign_and_damaged_sums_are_refused, only_an_earlier_revision_may_lack_sums_and_revisions_do_not_mix,
+      empty_events_and_missing_truth_give_clean_files, user_text_stays_text_in_the_report)

@@ -95,6 +95,7 @@ START_TEST(its_shards_merge_into_what_it_wrote_as_one_process) {
     assert_arrays_kept("whole/" QA_SUMS_FILE, "merged/" QA_SUMS_FILE);
     json_t *stored = load("whole/qa.json"), *merged = load("merged/qa.json");
     assert_figures_kept(stored, merged);
+    ck_assert_int_eq(json_integer_value(json_object_get(merged, "revision")), 1);
     json_decref(stored);
     json_decref(merged);
     ASSERT_CONTAINS(shell_ok("tpctrack compare whole merged").out, "no regression in physics");
@@ -107,6 +108,8 @@ START_TEST(its_results_are_compared_with_todays) {
     const Outcome compared = shell("tpctrack compare whole today");
     ck_assert_msg(compared.status <= 1, "%s", compared.err);
     ASSERT_CONTAINS(compared.out, "figures are unchanged");
+    shell_ok("grep 'strict.eff_whole' today/compare.html | grep -q 'redefined: not judged'");
+    shell_ok("grep -q cluster_pull_width_Y_vs_Row today/compare.html");
     shell_ok("grep -q 'dE/dx from the total charge: base' today/compare.html");
     shell_ok("tpctrack compare whole whole -o same && grep -q efficiencyFindablePrimVsPt same/compare.html");
 

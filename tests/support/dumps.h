@@ -20,7 +20,8 @@ void put_labels(FILE *file, const uint32_t *starts, uint32_t clusters, const uin
 /* A count and the records. Particle i has px = i. */
 void put_particles(FILE *file, uint32_t count);
 
-/* Four clusters with labels of two sources, and the mc.N.dump in which they name the particles 1 | 3, 6 | noise | -. */
+/* Four clusters with labels of two sources, and the mc.N.dump in which they name the particles 1 | 3, 6 | 7 | -.
+ * Particle 7 is of the QED background, and not in the file. */
 void write_labelled_event(const char *path);
 void write_mc_file(const char *path);
 /* Three Cartesian clusters: in sector 0, row 9; in sector 0, row 2; in sector 20, row 100. Then one outside its row. */
