@@ -54,7 +54,7 @@ typedef struct {
     int (*run)(const void *options, Words operands, TpcError *error);
 } Command;
 
-/* Every command, in the order of the help. X(name) stands for `const Command name_command`, in standalone/name.c. */
+/* Every command, in the order of the help. X(name) stands for `const Command name_command`, in commands/name.c. */
 /* clang-format off */
 #define COMMANDS(X) \
     X(run) \

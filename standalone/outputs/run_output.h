@@ -31,7 +31,7 @@ typedef struct {
     void (*destroy)(void *state);
 } RunOutput;
 
-/* X(name, option, help) gives `run` a switch for `const RunOutput name_output`, in standalone/name_output.c. */
+/* X(name, option, help) gives `run` a switch for `const RunOutput name_output`, in name_output.c here. */
 /* clang-format off */
 #define RUN_OUTPUTS(X) \
     X(tracks, "tracks", "write tracks.N.npz for each event") \

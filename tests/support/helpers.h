@@ -10,7 +10,7 @@
 
 #include "io/path.h"
 
-/* Ends tests/test_<topic>.c: SUITE(topic, first_test, second_test, ...). */
+/* Ends each test_<topic>.c: SUITE(topic, first_test, second_test, ...). */
 #define SUITE(topic, ...)                                                                                              \
     Suite *topic##_suite(void) {                                                                                       \
         Suite *suite = suite_create(#topic);                                                                           \
