@@ -2,13 +2,11 @@
 
 find_package(OpenMP REQUIRED COMPONENTS C)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c */*.c backend/rtc/*.c)
-if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  list(FILTER sources EXCLUDE REGEX "cpu_avx2.c$")
-endif()
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/backend/gpu/")
 add_library(tpctrack_kernels STATIC ${sources})
 set_target_properties(tpctrack_kernels PROPERTIES C_STANDARD 11 POSITION_INDEPENDENT_CODE ON)
-target_include_directories(tpctrack_kernels PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(tpctrack_kernels PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(tpctrack_kernels PUBLIC OpenMP::OpenMP_C m ${CMAKE_DL_LIBS})
 set_source_files_properties(tracker.c PROPERTIES COMPILE_DEFINITIONS TPC_VERSION="${PROJECT_VERSION}")
 
@@ -16,10 +14,7 @@ set_source_files_properties(tracker.c PROPERTIES COMPILE_DEFINITIONS TPC_VERSION
 # gcc's fuses a multiplication and an addition in spite of the first flag.
 target_compile_options(tpctrack_kernels PRIVATE -ffp-contract=off -fno-tree-vectorize -fno-math-errno)
 
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  set_source_files_properties(backend/cpu_avx2.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
-  target_compile_definitions(tpctrack_kernels PRIVATE TPC_WITH_AVX2)
-endif()
+include(kernel_list.cmake)
 
 # Adds a source with this code, which may use EMBED on the files in the remaining arguments.
 function(embed_files name code)
@@ -30,15 +25,17 @@ function(embed_files name code)
 endfunction()
 
 # The kernels' source, for run-time compilation.
-file(GLOB_RECURSE names CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.h entries.cu)
+file(GLOB_RECURSE paths CONFIGURE_DEPENDS *.h entries.cu)
+list(APPEND paths ${generated}/kernel_lists.h ${generated}/kernel_bodies.h)
 set(code "#include \"backend/rtc/parts.h\"\n")
 set(rows "")
-foreach(name ${names})
+foreach(path ${paths})
+  string(REPLACE "${CMAKE_CURRENT_BINARY_DIR}/" "" name ${path})
+  string(REPLACE "${CMAKE_CURRENT_SOURCE_DIR}/" "" name ${name})
   string(MAKE_C_IDENTIFIER tpc_text_of_${name} symbol)
-  string(APPEND code "EMBED(${symbol}, \"${CMAKE_CURRENT_SOURCE_DIR}/${name}\")\n")
+  string(APPEND code "EMBED(${symbol}, \"${path}\")\n")
   string(APPEND rows "    {\"${name}\", ${symbol}},\n")
 endforeach()
-list(TRANSFORM names PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
-embed_files(embedded_source "${code}const RtcFile tpc_embedded_files[] = {\n${rows}    {0}};\n" ${names})
+embed_files(embedded_source "${code}const RtcFile tpc_embedded_files[] = {\n${rows}    {0}};\n" ${paths})
 
 include(backend/gpu/gpu.cmake)

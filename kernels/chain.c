@@ -1,39 +1,148 @@
-/* The chain's table of contents. docs/chain.md explains each stage. */
+/* The flow of data from stage to stage, which docs/chain.md draws and explains. Buffers that are still in use at the
+ * end go back when the next run begins. The name given to device_stage is the one in the table of times. */
 #include "chain.h"
 
-#include "stage.h"
+#include "stages/attach/attach.h"
+#include "stages/dedx/dedx.h"
+#include "stages/export/export.h"
+#include "stages/fit/fit.h"
+#include "stages/loopers/loopers.h"
+#include "stages/merge/merge.h"
+#include "stages/prepare/prepare.h"
+#include "stages/rebuild/rebuild.h"
+#include "stages/refit/refit.h"
+#include "stages/sector/sector.h"
+#include "stages/trd/trd.h"
 
-static const struct {
-    const char *name;
-    void (*run)(Chain *chain);
-} STAGES[] = {
-    {"sector", find_sector_tracks},         /* hits -> links -> seeds -> sector tracks */
-    {"merge", merge_sector_tracks},         /* sector tracks -> collected tracks */
-    {"rebuild", rebuild_tracks_and_settle}, /* their hits, chosen again */
-    {"fit", fit_final_tracks},
-    {"finish", measure_and_claim}, /* dE/dx, and the clusters' owners */
-    {"loopers", join_looper_legs},
-    {"finish", finish_tracks},
-};
+static void release_clusters(Chain *chain, ClusterSet *clusters) {
+    RELEASE(chain, clusters->at);
+    clusters->at = NULL;
+}
+
+HitSet prepare_hits(Chain *chain, ClusterSet *clusters) {
+    HitSorter sorter = begin_hits(chain, clusters);
+    for (Planes part = clusters->planes; device_next_planes(chain->device, &part);)
+        sort_hits(chain, clusters, &part, &sorter);
+    release_clusters(chain, clusters);
+    return end_hits(chain, &sorter);
+}
+
+/* Each part of the clusters is sorted and linked while the next is still on its way to the device. */
+static HitSet prepare_and_link(Chain *chain, ClusterSet *clusters, HitLinks *links, TpcResult *result) {
+    HitSorter sorter = begin_hits(chain, clusters);
+    *links = begin_links(chain, &sorter.hits);
+    for (Planes part = clusters->planes; device_next_planes(chain->device, &part);) {
+        device_stage(chain->device, "prepare");
+        sort_hits(chain, clusters, &part, &sorter);
+        device_stage(chain->device, "sector");
+        link_neighbours(chain, &sorter.hits, &part, links);
+    }
+    if (wants(chain, TPC_WANT_CLUSTERS)) result->clusters = download_clusters(chain, clusters);
+    release_clusters(chain, clusters);
+    return end_hits(chain, &sorter);
+}
+
+static TrackSet find_pieces(Chain *chain, HitSet *hits, HitLinks *links, TpcHistory *history) {
+    device_stage(chain->device, "sector");
+    SectorTracks found = find_sector_tracks(chain, hits, links);
+    if (wants(chain, TPC_WANT_HISTORY)) {
+        history->link = EXPORT(chain, found.cluster_link, hits->count);
+        history->seeds = export_hit_lists(chain, hits, &found.seeds);
+        release_tracks(chain, &found.seeds);
+    }
+    return found.pieces;
+}
+
+static TrackSet merge_pieces(Chain *chain, const HitSet *hits, TrackSet *pieces, TpcHistory *history) {
+    device_stage(chain->device, "merge");
+    const TrackFit *fits = fit_pieces(chain, hits, pieces);
+    const MergedTracks merged = merge_tracks(chain, pieces, fits);
+    if (wants(chain, TPC_WANT_STAGES)) {
+        history->sector_tracks = export_fitted_tracks(chain, hits, pieces, fits);
+        record_pairs(chain, &merged.pairs, history);
+        history->collected_of = EXPORT(chain, merged.collected_of, pieces->count);
+        history->collected = export_hit_lists(chain, hits, &merged.tracks);
+    } else {
+        RELEASE(chain, merged.collected_of);
+    }
+    RELEASE(chain, fits, merged.pairs.at);
+    return merged.tracks;
+}
+
+static TrackSet choose_final_hits(Chain *chain, const HitSet *hits, const TrackSet *merged, TpcHistory *history) {
+    device_stage(chain->device, "rebuild");
+    if (!chain->context.settings.rebuild) return keep_merged_tracks(chain, merged).tracks;
+    const RebuiltTracks rebuilt = rebuild_tracks(chain, hits, merged);
+    if (wants(chain, TPC_WANT_HISTORY)) {
+        history->candidates = EXPORT(chain, rebuilt.candidates, rebuilt.candidate_count);
+        history->candidate_count = (uint64_t)rebuilt.candidate_count;
+    }
+    return rebuilt.tracks;
+}
+
+static JoinedLegs join_legs(Chain *chain, const TrackSet *legs, const TrackFit *fits, TpcHistory *history) {
+    device_stage(chain->device, "loopers");
+    const JoinedLegs joined = join_looper_legs(chain, legs, fits);
+    if (wants(chain, TPC_WANT_STAGES)) record_pairs(chain, &joined.pairs, history);
+    RELEASE(chain, joined.pairs.at);
+    return joined;
+}
+
+void finish_tracks(Chain *chain, const HitSet *hits, const TrackSet *merged, const TpcTrdData *trd, TpcResult *result) {
+    TrackSet legs = choose_final_hits(chain, hits, merged, &result->history);
+    device_stage(chain->device, "fit");
+    const FittedTracks fitted = fit_final_tracks(chain, hits, &legs);
+    device_stage(chain->device, "finish");
+    const Dedx *dedx = measure_energy_loss(chain, hits, &legs);
+    const Paths paths = join_legs(chain, &legs, fitted.fits, &result->history).links.paths;
+
+    device_stage(chain->device, "finish");
+    const LegSet finished = {VIEW_OF(legs), VIEW_OF(*merged), paths, FINISHED, fitted.fits, dedx};
+    TrackTable table = tabulate_tracks(chain, &finished);
+    TpcTracks matches = {0};
+    if (trd->points && chain->context.settings.trd) {
+        device_stage(chain->device, "trd");
+        matches = match_trd(chain, trd, fitted.fits, paths, &table);
+        device_stage(chain->device, "finish");
+    }
+    export_table(chain, hits, &legs, &finished, fitted.residuals, &table, result);
+#define ADD_MATCHES(name, type, width) result->tracks.name = matches.name;
+    TPC_TRD_ARRAYS(ADD_MATCHES)
+
+    if (wants(chain, TPC_WANT_CLUSTER_OWNERS)) {
+        const ClusterOwners owners = attach_clusters(chain, hits, &legs, fitted.fits, table.track_of);
+        result->cluster_track = EXPORT(chain, owners.track, hits->count);
+        result->cluster_class = EXPORT(chain, owners.kind, hits->count);
+    }
+    if (wants(chain, TPC_WANT_STAGES)) result->history.track_of = EXPORT(chain, table.track_of, legs.count);
+}
+
+void track_clusters(Chain *chain, ClusterSet *clusters, const TpcTrdData *trd, TpcResult *result) {
+    device_stage(chain->device, "prepare");
+    HitLinks links;
+    HitSet hits = prepare_and_link(chain, clusters, &links, result);
+    TrackSet pieces = find_pieces(chain, &hits, &links, &result->history);
+    const TrackSet merged = merge_pieces(chain, &hits, &pieces, &result->history);
+    release_tracks(chain, &pieces);
+    finish_tracks(chain, &hits, &merged, trd, result);
+}
 
 void chain_track(Device *device, const TpcDetector *detector, const TpcSettings *settings, const TpcEvent *event,
                  unsigned want, TpcResult *result) {
-    Chain chain = {.want = want, .result = result, .detector = detector, .trd = &event->trd};
+    Chain chain;
     device_stage(device, "prepare");
-    chain_begin(&chain, device, detector, settings);
-    prepare_hits(&chain, event, true);
-    for (size_t i = 0; i < sizeof STAGES / sizeof *STAGES && !device_failed(device); i++) {
-        device_stage(device, STAGES[i].name);
-        STAGES[i].run(&chain);
-    }
+    chain_begin(&chain, device, detector, settings, want);
+    ClusterSet clusters = upload_clusters(&chain, event);
+    track_clusters(&chain, &clusters, &event->trd, result);
 }
 
 void chain_refit(Device *device, const TpcDetector *detector, const TpcSettings *settings, const TpcEvent *event,
                  const TpcTracks *tracks, TpcResult *result) {
-    Chain chain = {.result = result};
+    Chain chain;
     device_stage(device, "prepare");
-    chain_begin(&chain, device, detector, settings);
-    prepare_hits(&chain, event, false);
+    chain_begin(&chain, device, detector, settings, 0);
+    ClusterSet clusters = upload_clusters(&chain, event);
+    const HitSet hits = prepare_hits(&chain, &clusters);
     device_stage(device, "refit");
-    refit_stored_tracks(&chain, tracks);
+    result->tracks = refit_stored_tracks(&chain, &hits, tracks);
 }

@@ -2,7 +2,7 @@
 #ifndef TPC_CHAIN_H
 #define TPC_CHAIN_H
 
-#include "backend/device.h"
+#include "track/track_set.h"
 
 /* Fills the tracks of a zeroed `result`, and what `want` asks for. */
 void chain_track(Device *device, const TpcDetector *detector, const TpcSettings *settings, const TpcEvent *event,
@@ -11,5 +11,12 @@ void chain_track(Device *device, const TpcDetector *detector, const TpcSettings 
 /* Fills the tracks of a zeroed `result`. The offsets and cluster indices of `tracks` are valid. */
 void chain_refit(Device *device, const TpcDetector *detector, const TpcSettings *settings, const TpcEvent *event,
                  const TpcTracks *tracks, TpcResult *result);
+
+/* The chain can be entered further on: with clusters that are on the device, which it releases, or with merged tracks.
+ */
+void track_clusters(Chain *chain, ClusterSet *clusters, const TpcTrdData *trd, TpcResult *result);
+void finish_tracks(Chain *chain, const HitSet *hits, const TrackSet *merged, const TpcTrdData *trd, TpcResult *result);
+/* Hits alone, without their links. */
+HitSet prepare_hits(Chain *chain, ClusterSet *clusters);
 
 #endif

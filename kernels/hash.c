@@ -8,19 +8,19 @@
 
 enum { STRANDS = 4, STRIPE = STRANDS * sizeof(uint64_t) };
 
-static uint64_t absorb(uint64_t state, uint64_t word) {
+static uint64_t mix(uint64_t state, uint64_t word) {
     const uint64_t golden_ratio = 0x9e3779b97f4a7c15U;
     state = (state ^ word) * golden_ratio;
     state = (state ^ (state >> 32)) * golden_ratio;
     return state ^ (state >> 29);
 }
 
-static void absorb_stripe(uint64_t strands[STRANDS], const unsigned char *stripe) {
+static void mix_stripe(uint64_t strands[STRANDS], const unsigned char *stripe) {
 #pragma GCC unroll 4
     for (size_t i = 0; i < STRANDS; i++) {
         uint64_t word;
         memcpy(&word, stripe + i * sizeof word, sizeof word);
-        strands[i] = absorb(strands[i], word);
+        strands[i] = mix(strands[i], word);
     }
 }
 
@@ -28,12 +28,12 @@ uint64_t tpc_hash_bytes(uint64_t hash, const void *bytes, size_t size) {
     uint64_t strands[STRANDS] = {1, 2, 3, 4};
     const unsigned char *data = bytes;
     const size_t whole = size - size % STRIPE;
-    for (size_t at = 0; at < whole; at += STRIPE) absorb_stripe(strands, data + at);
+    for (size_t at = 0; at < whole; at += STRIPE) mix_stripe(strands, data + at);
     unsigned char rest[STRIPE] = {0};
     if (size > whole) memcpy(rest, data + whole, size - whole);
-    absorb_stripe(strands, rest);
-    hash = absorb(hash, size);
-    for (int i = 0; i < STRANDS; i++) hash = absorb(hash, strands[i]);
+    mix_stripe(strands, rest);
+    hash = mix(hash, size);
+    for (int i = 0; i < STRANDS; i++) hash = mix(hash, strands[i]);
     return hash;
 }
 

@@ -33,6 +33,15 @@
     REAL(merge_chi2, 30, 0, 1000, "largest chi2 of two sector tracks that merge") \
     INTEGER(merge_gap, 45, 0, 151, "most pad rows between two sector tracks that merge") \
     INTEGER(merge_overlap, 10, 0, 151, "most pad rows in which two sector tracks that merge overlap") \
+    INTEGER(merge_open_rows, 4, 0, 40, "an end with fewer pad rows than this beyond it has nothing to merge with") \
+    REAL(merge_mismatch, 16, 1, 1000, "largest rough chi2, against one circle, of two ends that are compared in full") \
+    REAL(merge_position_error, 0.1, 0, 10, "error (cm) added where two sector tracks meet, for distortion and wrong hits at their ends") \
+    REAL(merge_angle_error, 0.004, 0, 1, "likewise in sin(phi) and tan(lambda)") \
+    REAL(merge_momentum_error, 0.02, 0, 1, "likewise in q/pT, relative") \
+    REAL(merge_electrode_cost, 6, 0, 100, "added to the cost of a pair across the electrode whose time is free, so that z tests little") \
+    REAL(looper_inner_radius, 60, 0, 300, "a looper that turns round further in than this (cm) meets too much material to be joined") \
+    REAL(looper_outer_radius, 265, 0, 1000, "likewise further out") \
+    REAL(looper_centre_error, 3, 0, 100, "legs whose circle's centre is less sure than this (cm) are not joined, as they would match by chance") \
     REAL(looper_chi2, 16, 0, 1000, "largest chi2 of two looper legs that join") \
     SWITCH(validate, 0, "check that merge links are mutual and acyclic, and that each piece is in one track") \
     /* Rebuild */ \
@@ -43,6 +52,7 @@
     SWITCH(rebuild_outward, 1, "extend tracks outward") \
     SWITCH(rebuild_share, 1, "let a track keep a hit that a better track has too") \
     REAL(rebuild_give_up, 9, 0, 100, "a track is extended until its log-likelihood is this far below its best") \
+    REAL(rebuild_least_score, 0.6, 0, 1, "a track keeps its old hits if the new ones have less than this share of their log-likelihood") \
     INTEGER(rebuild_rounds, 2, 1, 3, "rounds of bidding for hits; in each, a loser tries its next candidate") \
     REAL(max_shared, 0.35, 0, 1, "largest fraction of its hits that a track may share with better ones") \
     REAL(clone_shared, 0.6, 0, 1, "a track that loses this fraction of its hits to better ones is removed") \
@@ -51,10 +61,11 @@
     /* Fit */ \
     REAL(outlier_chi2, 9, 1, 1000, "a hit beyond this chi2 weighs less in the fit") \
     REAL(reject_chi2, 60, 1, 10000, "the last fit rejects a hit beyond this chi2 from the interpolated track") \
+    REAL(max_rejected, 0.5, 0.01, 100, "a fit that rejects this many hits for each one that it keeps is repeated without rejection") \
     REAL(reference_x, 83, 0, 250, "x (cm) at which a track's parameters are given, if it gets there") \
     SWITCH(dedx, 1, "measure dE/dx") \
     REAL(dedx_fraction, 0.6, 0.1, 1, "dE/dx is the mean of this lowest fraction of the samples") \
-    CHOICE(follow_loopers, 2, "off|fit|pass", "claim the clusters on a looper's path: not at all, in the last fit, or in a pass of their own") \
+    CHOICE(follow_loopers, 2, "off|fit|pass", "claim the clusters on a looper's path, in a pass of its own; fit means the same as pass") \
     CHOICE(refit_direction, 0, "inward|outward", "the direction of a refit") \
     SWITCH(refit_reset, 1, "a refit forgets the stored covariance") \
     /* TRD */ \
@@ -93,7 +104,7 @@ struct TpcSettings {
 
 /* Kernels read settings only through this, so that run-time compilation can make them constants. */
 #ifndef SETTING
-#define SETTING(w, name) ((w)->settings.name)
+#define SETTING(ctx, name) ((ctx)->settings.name)
 #endif
 
 #endif

@@ -374,12 +374,22 @@ typedef struct {
     const char *cache;  /* the folder for compiled kernels; NULL: ~/.cache/tpctrack */
 } TpcRtcOptions;
 
+/* Aids for finding faults in kernels. None changes a result. */
+enum {
+    TPC_DEBUG_GARBAGE = 1,      /* every buffer is filled with nonsense when it is taken */
+    TPC_DEBUG_SEPARATE = 2,     /* every buffer is an allocation of its own, so that memory checkers see overruns */
+    TPC_DEBUG_WAIT = 4,         /* every step is waited for, so that a failure names the kernel that caused it */
+    TPC_DEBUG_LIST_BUFFERS = 8, /* every buffer is listed on stderr when it is taken */
+    TPC_DEBUG_BASELINE_CPU = 16 /* the CPU uses the kernels that run on any processor */
+};
+
 typedef struct {
     TpcBackend backend; /* one that is asked for by name never falls back */
     int device;
     int threads;           /* 0: all cores */
     uint64_t memory_limit; /* bytes of working memory; 0: no limit */
     TpcRtcOptions rtc;
+    unsigned debug; /* TPC_DEBUG_ bits; the variables TPCTRACK_DEBUG and TPCTRACK_CPU add to them */
 } TpcTrackerOptions;
 
 typedef struct {
@@ -390,7 +400,13 @@ typedef struct {
 
 /* What to hand back beside the tracks. None of it changes them. The stages are the history without its bulky parts:
  * links, seeds, candidates and residuals. */
-enum { TPC_WANT_CLUSTER_OWNERS = 1, TPC_WANT_STAGES = 2, TPC_WANT_HISTORY = 4 | TPC_WANT_STAGES };
+enum {
+    TPC_WANT_CLUSTER_OWNERS = 1,
+    TPC_WANT_STAGES = 2,
+    TPC_WANT_HISTORY = 4 | TPC_WANT_STAGES,
+    TPC_WANT_RESIDUALS = 8, /* history.hit_residual, without the rest of the history */
+    TPC_WANT_CLUSTERS = 16  /* the clusters that were tracked */
+};
 
 /* It belongs to the tracker and lasts until that tracker's next run. */
 typedef struct {
@@ -403,6 +419,7 @@ typedef struct {
     uint64_t reserved_bytes; /* the most allocated at once, with the gaps between buffers and room for earlier events */
     const TpcKernelTime *kernels; /* in the order of their first launch */
     int kernel_count;
+    const TpcEvent *clusters; /* with TPC_WANT_CLUSTERS: those that hit_cluster counts */
 } TpcResult;
 
 typedef struct TpcTracker TpcTracker;

@@ -2,7 +2,7 @@
 #include "backend/lifecycle.h"
 #include "chain.h"
 #include "settings_table.h"
-#include "trd/check.h"
+#include "stages/trd/trd.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -64,12 +64,31 @@ static bool decide_backend(TpcTrackerOptions *options, TpcError *error) {
            tpc_fail(error, TPC_NO_RESOURCE, "this build has no %s backend", tpc_backend_name(options->backend));
 }
 
+/* What the user's environment asks for. */
+static unsigned debug_from_environment(void) {
+    static const struct {
+        const char *variable, *word;
+        unsigned bit;
+    } WISHES[] = {{"TPCTRACK_DEBUG", "garbage", TPC_DEBUG_GARBAGE},
+                  {"TPCTRACK_DEBUG", "separate", TPC_DEBUG_SEPARATE},
+                  {"TPCTRACK_DEBUG", "wait", TPC_DEBUG_WAIT},
+                  {"TPCTRACK_DEBUG", "memory", TPC_DEBUG_LIST_BUFFERS},
+                  {"TPCTRACK_CPU", "baseline", TPC_DEBUG_BASELINE_CPU}};
+    unsigned bits = 0;
+    for (size_t i = 0; i < sizeof WISHES / sizeof *WISHES; i++) {
+        const char *words = getenv(WISHES[i].variable);
+        if (words && strstr(words, WISHES[i].word)) bits |= WISHES[i].bit;
+    }
+    return bits;
+}
+
 static bool decide_options(TpcTrackerOptions *options, TpcError *error) {
     if (options->threads < 0 || options->threads > MOST_THREADS)
         return tpc_fail(error, TPC_BAD_INPUT, "the number of threads must be from 1 to %d, or 0 for all cores, not %d",
                         MOST_THREADS, options->threads);
     if (options->device < 0) return tpc_fail(error, TPC_BAD_INPUT, "there is no device %d", options->device);
     if (options->threads == 0) options->threads = tpc_cpu_cores();
+    options->debug |= debug_from_environment();
     return decide_backend(options, error);
 }
 

@@ -106,7 +106,8 @@ def choose_rows(architecture: str, trials: dict[Shape | None, Times]) -> str:
     """Also prints what each kernel gains."""
     rows, before, after = "", 0.0, 0.0
     print(f"{'kernel':32}{'default ms':>12}{'tuned ms':>12}  shape")
-    for name in re.findall(r"\bX\((\w+), [A-Z_]+\)", (KERNELS / "kernel_list.h").read_text()):
+    lists = "".join(path.read_text() for path in sorted(KERNELS.glob("*/*/kernels.h")))
+    for name in re.findall(r"\bX\((\w+), [A-Z_]+, \w+\)", lists):
         if name not in trials[None]:
             continue
         default = trials[None][name]

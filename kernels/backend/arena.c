@@ -40,7 +40,7 @@ static uint64_t end_of_gap(const Arena *arena, size_t index) {
 
 /* Sets the buffer's offset, and returns its index among those in use. */
 static size_t find_place(const Arena *arena, ArenaBuffer *buffer) {
-    const Slot *planned = plan_find(&arena->plan, &arena->record.slots[buffer->slot]);
+    const Placement *planned = plan_find(&arena->plan, &arena->record.placements[buffer->placement]);
     size_t tightest = arena->count;
     uint64_t least_width = UINT64_MAX;
     buffer->offset = ARENA_SEPARATE;
@@ -100,7 +100,7 @@ void *arena_take(Arena *arena, const char *name, uint64_t bytes, TpcError *error
                  (double)arena->limit / 1e6, name, wanted_mb, used_mb);
         return NULL;
     }
-    ArenaBuffer buffer = {.span = span, .slot = arena->record.count};
+    ArenaBuffer buffer = {.span = span, .placement = arena->record.count};
     const bool listed = make_entry(arena) && plan_add(&arena->record, name, span);
     const size_t index = listed ? find_place(arena, &buffer) : 0;
     if (!listed || !find_memory(arena, &buffer, bytes)) {
@@ -119,7 +119,7 @@ void *arena_take(Arena *arena, const char *name, uint64_t bytes, TpcError *error
 
 static void release_at(Arena *arena, size_t index) {
     ArenaBuffer *buffer = &arena->buffers[index];
-    arena->record.slots[buffer->slot].released = arena->record.count;
+    arena->record.placements[buffer->placement].released = arena->record.count;
     if (buffer->offset == ARENA_SEPARATE) {
         arena->backend->free(arena->state, arena->kind, buffer->memory);
         arena->separate_bytes -= buffer->span;
@@ -156,9 +156,11 @@ static void replace_slab(Arena *arena, uint64_t bytes) {
 /* Makes the record the plan. A place never shrinks, so that events of changing size soon stop outgrowing it. */
 static uint64_t replan(Arena *arena) {
     for (size_t i = 0; i < arena->record.count; i++) {
-        Slot *slot = &arena->record.slots[i];
-        const Slot *old = plan_find(&arena->plan, slot);
-        slot->span = old && old->span >= slot->span ? old->span : span_of(slot->span + slot->span / SLACK_DIVISOR);
+        Placement *placement = &arena->record.placements[i];
+        const Placement *old = plan_find(&arena->plan, placement);
+        placement->span = old && old->span >= placement->span
+                              ? old->span
+                              : span_of(placement->span + placement->span / SLACK_DIVISOR);
     }
     const Plan retired = arena->plan;
     arena->plan = arena->record;
@@ -181,8 +183,8 @@ void arena_clear(Arena *arena) {
     release_all(arena);
     replace_slab(arena, 0);
     free(arena->buffers);
-    free(arena->plan.slots);
-    free(arena->record.slots);
+    free(arena->plan.placements);
+    free(arena->record.placements);
     *arena = (Arena){.backend = arena->backend,
                      .state = arena->state,
                      .kind = arena->kind,

@@ -13,7 +13,7 @@
 typedef struct {
     char *memory;
     uint64_t offset, span; /* in the slab; the offset is ARENA_SEPARATE for one allocated on its own */
-    size_t slot;           /* in this run's record */
+    size_t placement;      /* in this run's record */
 } ArenaBuffer;
 
 #define ARENA_SEPARATE UINT64_MAX

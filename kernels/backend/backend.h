@@ -18,13 +18,16 @@ typedef enum { QUEUE_MAIN, QUEUE_SIDE, QUEUE_COUNT } Queue;
 typedef const char *Fault;
 
 typedef struct {
-    KernelId kernel;
-    const struct Work *work;
+    const Kernel *kernel;
+    const struct Context *context;
+    const void *arguments;
     int32_t count;
-    bool by_plane, by_team;
-    int32_t first_plane, end_plane; /* all of them, unless it goes by plane */
-    double widest_share;            /* the share of the hits that the fullest plane has */
+    Planes planes; /* for the kinds that go by plane */
 } Launch;
+
+static inline bool goes_by_plane(const Kernel *kernel) {
+    return kernel->kind == KIND_PLANE_ITEM || kernel->kind == KIND_PLANE_LANES;
+}
 
 /* `state` is what `open` returned. Each queue works in order, and is done when `wait` returns. */
 typedef struct {
@@ -67,8 +70,6 @@ const Backend *tpc_find_backend(TpcBackend backend);
 int tpc_cpu_cores(void);
 /* False if using this much more host memory would get the process killed. */
 bool tpc_host_has_room(uint64_t bytes);
-/* A monotonic clock. */
-double tpc_clock_ms(void);
 
 #ifdef __cplusplus
 }

@@ -1,13 +1,13 @@
 /* The CPU backend: OpenMP threads take chunks of consecutive items as they become free. */
 #include "backend/cpu.h"
-#include "work.h"
+#include "clock.h"
+#include "kernel_list.h"
 
 #include <math.h>
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { PARALLEL_BYTES = 1 << 20 }; /* less than this is filled or copied sooner than threads wake up */
 
@@ -22,12 +22,6 @@ int tpc_cpu_cores(void) {
     return quota > 0 && quota < period * cores ? (int)ceil(quota / period) : cores;
 }
 
-double tpc_clock_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
-
 static bool cpu_name(int device, char *name, size_t size) {
     if (device != 0) return false;
     char line[256], model[sizeof line] = "CPU";
@@ -39,19 +33,27 @@ static bool cpu_name(int device, char *name, size_t size) {
     return true;
 }
 
-static const CpuKernel *choose_kernels(void) {
+#define DECLARE_ENTRIES(name, kind, Arguments)                                                                         \
+    void name##_baseline(const Launch *, int32_t, int32_t);                                                            \
+    void name##_avx2(const Launch *, int32_t, int32_t);
+TPC_KERNELS(DECLARE_ENTRIES)
+
+static const CpuKernel *choose_kernels(const TpcTrackerOptions *options) {
+#define BASELINE_ENTRY(name, kind, Arguments) name##_baseline,
+    static const CpuKernel baseline[] = {TPC_KERNELS(BASELINE_ENTRY)};
+    if (options->debug & TPC_DEBUG_BASELINE_CPU) return baseline;
 #ifdef TPC_WITH_AVX2
-    const char *wish = getenv("TPCTRACK_CPU");
-    if (!(wish && strcmp(wish, "baseline") == 0) && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-        return tpc_avx2_kernels;
+#define AVX2_ENTRY(name, kind, Arguments) name##_avx2,
+    static const CpuKernel avx2[] = {TPC_KERNELS(AVX2_ENTRY)};
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return avx2;
 #endif
-    return tpc_baseline_kernels;
+    return baseline;
 }
 
 static void *cpu_open(const TpcTrackerOptions *options, TpcError *error) {
     Cpu *cpu = malloc(sizeof *cpu);
     if (cpu)
-        *cpu = (Cpu){options->threads, choose_kernels()};
+        *cpu = (Cpu){options->threads, choose_kernels(options)};
     else
         tpc_fail(error, TPC_NO_RESOURCE, "out of host memory for the tracker");
     return cpu;
@@ -96,22 +98,16 @@ static int32_t chunk_size(int32_t count, int threads) {
     return size < LONGEST ? size : LONGEST;
 }
 
-/* The first item of a launch's plane, or of a launch that does not go by plane. */
-static int32_t item_at(const Launch *launch, int32_t plane) {
-    if (plane == 0) return 0;
-    if (plane == TPC_PLANES) return launch->count;
-    const int32_t hit = (int32_t)launch->work->plane_start[plane];
-    return hit < launch->count ? hit : launch->count;
-}
-
 static Fault cpu_launch(void *state, const Launch *launch) {
     const Cpu *cpu = state;
-    const CpuKernel kernel = cpu->kernels[launch->kernel];
-    const int32_t first = item_at(launch, launch->first_plane), end = item_at(launch, launch->end_plane);
+    const CpuKernel kernel = cpu->kernels[launch->kernel->id];
+    const bool by_plane = goes_by_plane(launch->kernel);
+    const int32_t first = by_plane ? launch->planes.start[launch->planes.first] : 0;
+    const int32_t end = by_plane ? launch->planes.start[launch->planes.end] : launch->count;
     const int32_t size = chunk_size(end - first, cpu->threads);
 #pragma omp parallel for num_threads(cpu->threads) schedule(dynamic) if (end - first > size)
     for (int32_t begin = first; begin < end; begin += size)
-        kernel(launch->work, begin, end - begin < size ? end : begin + size);
+        kernel(launch, begin, end - begin < size ? end : begin + size);
     return NULL;
 }
 

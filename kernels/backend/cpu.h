@@ -4,15 +4,12 @@
 
 #include "backend/backend.h"
 
-/* Runs a kernel on the items from `begin` up to `end`. */
-typedef void (*CpuKernel)(const struct Work *work, int32_t begin, int32_t end);
-
-/* The same kernels, compiled for any processor and for those with AVX2 and FMA. */
-extern const CpuKernel tpc_baseline_kernels[KERNEL_COUNT], tpc_avx2_kernels[KERNEL_COUNT];
+/* Runs a launch's kernel on the items from `begin` up to `end`. cpu_entries.h makes one for each kernel. */
+typedef void (*CpuKernel)(const Launch *launch, int32_t begin, int32_t end);
 
 typedef struct {
     int threads;
-    const CpuKernel *kernels;
+    const CpuKernel *kernels; /* by id, for the best instruction set that the processor has */
 } Cpu;
 
 /* Where part `part` of `parts` equal ones begins. */

@@ -1,12 +1,7 @@
-/* A device is a backend with two arenas, timers and a failure that sticks.
- *
- * The environment variable TPCTRACK_DEBUG helps to find faults in kernels. It holds any of these words:
- *   garbage    every buffer is filled with nonsense when it is taken
- *   separate   every buffer is an allocation of its own in every run, so that memory checkers see overruns
- *   wait       every step is waited for, so that a failure names the kernel that caused it
- *   memory     every buffer is listed on stderr when it is taken */
+/* A device is a backend with two arenas, timers and a failure that sticks. */
 #include "backend/device_state.h"
 #include "backend/lifecycle.h"
+#include "clock.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -15,13 +10,6 @@
 
 enum { GARBAGE_BYTE = 0xa5 };
 static const uint64_t LARGEST_BUFFER = (uint64_t)1 << 48;
-
-#define KERNEL_NAME(name, kind) #name,
-static const char *const KERNEL_NAMES[] = {TPC_KERNELS(KERNEL_NAME)};
-
-enum { KIND_ITEM, KIND_LANES, KIND_TEAM, KIND_PLANE_ITEM, KIND_PLANE_LANES };
-#define KERNEL_KIND(name, kind) KIND_##kind,
-static const int KERNEL_KINDS[] = {TPC_KERNELS(KERNEL_KIND)};
 
 bool device_failed(const Device *device) { return device->error.status != TPC_OK; }
 
@@ -112,18 +100,22 @@ static bool countable(Device *device, const char *step, int64_t count) {
     return !device_failed(device);
 }
 
-void device_launch(Device *device, KernelId kernel, const struct Work *work, int64_t count) {
-    if (!countable(device, KERNEL_NAMES[kernel], count) || count == 0 || !device_begin_step(device)) return;
-    const bool by_plane = KERNEL_KINDS[kernel] >= KIND_PLANE_ITEM;
-    const Launch launch = {.kernel = kernel,
-                           .work = work,
-                           .count = (int32_t)count,
-                           .by_plane = by_plane,
-                           .by_team = KERNEL_KINDS[kernel] == KIND_TEAM,
-                           .first_plane = by_plane ? device->first_plane : 0,
-                           .end_plane = by_plane ? device->end_plane : TPC_PLANES,
-                           .widest_share = device->widest_share};
-    device_end_step(device, device->stage, KERNEL_NAMES[kernel], device->backend->launch(device->state, &launch));
+static void launch(Device *device, const Launch *launch) {
+    if (launch->count == 0 || !device_begin_step(device)) return;
+    device_end_step(device, device->stage, launch->kernel->name, device->backend->launch(device->state, launch));
+}
+
+void device_launch(Device *device, const Kernel *kernel, const struct Context *context, const void *arguments,
+                   int64_t count) {
+    if (countable(device, kernel->name, count))
+        launch(device,
+               &(Launch){.kernel = kernel, .context = context, .arguments = arguments, .count = (int32_t)count});
+}
+
+void device_launch_planes(Device *device, const Kernel *kernel, const struct Context *context, const void *arguments,
+                          const Planes *planes) {
+    if (countable(device, kernel->name, planes->all_items))
+        launch(device, &(Launch){kernel, context, arguments, planes->all_items, *planes});
 }
 
 int32_t device_scan(Device *device, int32_t *values, int64_t count) {
@@ -158,11 +150,6 @@ void device_sort(Device *device, uint64_t *keys, int32_t *values, int64_t count,
 
 /* ---- lifecycle ---- */
 
-static bool debugging(const char *word) {
-    const char *words = getenv("TPCTRACK_DEBUG");
-    return words && strstr(words, word);
-}
-
 Device *device_create(const Backend *backend, const TpcTrackerOptions *options, TpcError *error) {
     void *state = backend->open(options, error);
     if (!state) return NULL;
@@ -174,16 +161,16 @@ Device *device_create(const Backend *backend, const TpcTrackerOptions *options, 
         free(device);
         return NULL;
     }
-    const Arena arena = {.backend = backend, .state = state, .keep_separate = debugging("separate")};
+    const Arena arena = {.backend = backend, .state = state, .keep_separate = options->debug & TPC_DEBUG_SEPARATE};
     *device = (Device){.backend = backend,
                        .state = state,
                        .memory = arena,
                        .results = arena,
                        .timers = {.backend = backend, .state = state},
                        .staging = staging,
-                       .garbage = debugging("garbage"),
-                       .wait_always = debugging("wait"),
-                       .list_buffers = debugging("memory")};
+                       .garbage = options->debug & TPC_DEBUG_GARBAGE,
+                       .wait_always = options->debug & TPC_DEBUG_WAIT,
+                       .list_buffers = options->debug & TPC_DEBUG_LIST_BUFFERS};
     device->memory.limit = options->memory_limit;
     device->results.kind = MEMORY_HOST;
     return device;
@@ -199,22 +186,11 @@ void device_destroy(Device *device) {
     free(device);
 }
 
-static double widest_share(const TpcEvent *event) {
-    uint32_t widest = 0;
-    for (int plane = 0; plane < TPC_PLANES; plane++) {
-        const uint32_t width = event->plane_start[plane + 1] - event->plane_start[plane];
-        if (width > widest) widest = width;
-    }
-    return widest ? (double)widest / event->plane_start[TPC_PLANES] : 1;
-}
-
 void device_begin_run(Device *device, const TpcSettings *settings, const TpcEvent *event) {
     device->error.status = TPC_OK;
     device->stage = "start";
     timers_reset(&device->timers);
-    device->first_plane = 0;
-    device->end_plane = TPC_PLANES;
-    device->arrivals = (Arrivals){0};
+    device->arrivals = (Arrivals){.parts = 1};
     device->export_count = 0;
     device->queue_busy = false;
     device->backend->prepare(device->state, settings, &device->error);
@@ -224,7 +200,6 @@ void device_begin_run(Device *device, const TpcSettings *settings, const TpcEven
     arena_reset(&device->results, much_larger);
     arena_reset(&device->memory, much_larger);
     device->start_ms = tpc_clock_ms();
-    device->widest_share = widest_share(event);
 }
 
 bool device_end_run(Device *device, TpcResult *result, TpcError *error) {

@@ -5,15 +5,27 @@
 #ifndef TPC_DEVICE_H
 #define TPC_DEVICE_H
 
-#include "kernel_list.h"
 #include "tpctrack.h"
 
 typedef struct Device Device;
-struct Work;
+struct Context;
 
-#define TPC_KERNEL_ID(name, kind) KERNEL_##name,
-typedef enum { TPC_KERNELS(TPC_KERNEL_ID) KERNEL_COUNT } KernelId;
-#undef TPC_KERNEL_ID
+/* kernel_list.h explains the kinds. */
+typedef enum { KIND_ITEM, KIND_LANES, KIND_TEAM, KIND_PLANE_ITEM, KIND_PLANE_LANES } KernelKind;
+
+typedef struct {
+    int id; /* its place in the list of all kernels */
+    const char *name;
+    KernelKind kind;
+} Kernel;
+
+/* Some or all of the planes of an array of hits or clusters. */
+typedef struct {
+    const int32_t *start; /* on the device: plane p has the items from start[p] up to start[p + 1] */
+    int32_t first, end;   /* the first plane, and the one after the last */
+    int32_t all_items;    /* of all planes, these or not */
+    float widest_share;   /* of them that the fullest plane has; it only shapes launches */
+} Planes;
 
 bool device_failed(const Device *device);
 void device_fail(Device *device, TpcStatus status, const char *message);
@@ -33,15 +45,13 @@ void *device_take_host(Device *device, uint64_t count, size_t element_size);
 const void *device_import(Device *device, const char *name, const void *host, uint64_t count, size_t element_size);
 /* device_import for an event's clusters, which arrive in parts while kernels work on the earlier parts:
  *
- *     work.clusters = device_import_clusters(device, event);
- *     while (device_next_planes(device)) device_launch(device, KERNEL_..., &work, cluster_count);
+ *     clusters = device_import_clusters(device, event);
+ *     while (device_next_planes(device, &planes)) device_launch_planes(device, ..., &planes);
  *
- * Within the loop, kernels that go by plane cover only the whole sectors that have just arrived; every other call does
- * what it always does. The loop must run to its end, and `event` must last as long as the run. */
+ * Each turn narrows `planes` to the whole sectors that have just arrived. If no clusters are on their way, there is one
+ * turn with all planes. The loop must run to its end, and `event` must last as long as the run. */
 const TpcCluster *device_import_clusters(Device *device, const TpcEvent *event);
-bool device_next_planes(Device *device);
-/* The first of the planes that have just arrived, and the one after the last. */
-void device_planes(const Device *device, int32_t *first, int32_t *end);
+bool device_next_planes(Device *device, Planes *planes);
 /* Hands a taken buffer over as host memory, which is complete by the end of the run and lasts until the next begins.
  * The buffer must not be used or released afterwards. It travels while later kernels run, so export early. */
 void *device_export(Device *device, void *buffer, uint64_t count, size_t element_size);
@@ -53,9 +63,12 @@ void device_upload(Device *device, void *to, const void *from, uint64_t bytes);
 /* The bytes are there on return. */
 void device_download(Device *device, void *to, const void *from, uint64_t bytes);
 
-/* Runs a kernel on a copy of `work`: for items 0 to count - 1, or, for the kinds that go by plane, for all `count`
- * hits, those of plane p being work->plane_start[p] up to work->plane_start[p + 1]. */
-void device_launch(Device *device, KernelId kernel, const struct Work *work, int64_t count);
+/* Runs a kernel on copies of the context and of its argument struct, for items 0 to count - 1. */
+void device_launch(Device *device, const Kernel *kernel, const struct Context *context, const void *arguments,
+                   int64_t count);
+/* Likewise, for the kinds that go by plane. */
+void device_launch_planes(Device *device, const Kernel *kernel, const struct Context *context, const void *arguments,
+                          const Planes *planes);
 
 /* Turns `count` sizes into count + 1 offsets in place, and returns the last, their sum. Sizes are not negative,
  * and a sum of INT32_MAX or more is a failure. */

@@ -28,8 +28,7 @@ struct Device {
     TpcError error;
     const char *stage;
     bool queue_busy; /* the last marker ends a step and can begin the next, as the host has not stopped since */
-    double start_ms, widest_share;
-    int32_t first_plane, end_plane; /* what launches by plane cover */
+    double start_ms;
     Arrivals arrivals;
     const void *exports[MOST_EXPORTS]; /* buffers that the side queue may still be reading */
     int export_count;

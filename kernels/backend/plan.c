@@ -6,46 +6,49 @@
 #include <stdlib.h>
 #include <string.h>
 
-Slot *plan_add(Plan *plan, const char *name, uint64_t span) {
+Placement *plan_add(Plan *plan, const char *name, uint64_t span) {
     if (plan->count == plan->capacity) {
         const size_t capacity = 2 * plan->capacity + 64;
-        Slot *slots = realloc(plan->slots, capacity * sizeof *slots);
-        if (!slots) return NULL;
-        plan->slots = slots;
+        Placement *placements = realloc(plan->placements, capacity * sizeof *placements);
+        if (!placements) return NULL;
+        plan->placements = placements;
         plan->capacity = capacity;
     }
-    Slot *slot = &plan->slots[plan->count];
-    *slot = (Slot){.label = tpc_hash_bytes(0, name, strlen(name)), .taken = plan->count++, .released = SIZE_MAX};
-    slot->span = span;
-    for (const Slot *earlier = plan->slots; earlier < slot; earlier++) slot->turn += earlier->label == slot->label;
-    return slot;
+    Placement *placement = &plan->placements[plan->count];
+    *placement =
+        (Placement){.label = tpc_hash_bytes(0, name, strlen(name)), .taken = plan->count++, .released = SIZE_MAX};
+    placement->span = span;
+    for (const Placement *earlier = plan->placements; earlier < placement; earlier++)
+        placement->turn += earlier->label == placement->label;
+    return placement;
 }
 
-const Slot *plan_find(const Plan *plan, const Slot *buffer) {
+const Placement *plan_find(const Plan *plan, const Placement *buffer) {
     for (size_t i = 0; i < plan->count; i++)
-        if (plan->slots[i].label == buffer->label && plan->slots[i].turn == buffer->turn) return &plan->slots[i];
+        if (plan->placements[i].label == buffer->label && plan->placements[i].turn == buffer->turn)
+            return &plan->placements[i];
     return NULL;
 }
 
-static int by_taking(const Slot *a, const Slot *b) { return (a->taken > b->taken) - (a->taken < b->taken); }
+static int by_taking(const Placement *a, const Placement *b) { return (a->taken > b->taken) - (a->taken < b->taken); }
 
 static int largest_first(const void *first, const void *second) {
-    const Slot *a = first, *b = second;
+    const Placement *a = first, *b = second;
     return a->span != b->span ? (a->span < b->span) - (a->span > b->span) : by_taking(a, b);
 }
 
 static int last_released_first(const void *first, const void *second) {
-    const Slot *a = first, *b = second;
+    const Placement *a = first, *b = second;
     return a->released != b->released ? (a->released < b->released) - (a->released > b->released) : by_taking(a, b);
 }
 
 static int first_taken_first(const void *first, const void *second) { return by_taking(first, second); }
 
-/* The lowest place for `slot` beside the `count` placed ones, which are in order of offset. */
-static uint64_t lowest_place(const Slot *placed, size_t count, const Slot *slot) {
+/* The lowest place for `placement` beside the `count` placed ones, which are in order of offset. */
+static uint64_t lowest_place(const Placement *placed, size_t count, const Placement *placement) {
     uint64_t offset = 0;
-    for (const Slot *other = placed; other < placed + count && other->offset < offset + slot->span; other++) {
-        const bool together = other->taken < slot->released && slot->taken < other->released;
+    for (const Placement *other = placed; other < placed + count && other->offset < offset + placement->span; other++) {
+        const bool together = other->taken < placement->released && placement->taken < other->released;
         if (together && other->offset + other->span > offset) offset = other->offset + other->span;
     }
     return offset;
@@ -53,14 +56,15 @@ static uint64_t lowest_place(const Slot *placed, size_t count, const Slot *slot)
 
 static uint64_t pack_in_order(Plan *plan, int (*order)(const void *, const void *)) {
     uint64_t length = 0;
-    qsort(plan->slots, plan->count, sizeof *plan->slots, order);
+    qsort(plan->placements, plan->count, sizeof *plan->placements, order);
     for (size_t i = 0; i < plan->count; i++) {
-        Slot slot = plan->slots[i];
-        slot.offset = lowest_place(plan->slots, i, &slot);
+        Placement placement = plan->placements[i];
+        placement.offset = lowest_place(plan->placements, i, &placement);
         size_t at = i;
-        for (; at > 0 && plan->slots[at - 1].offset > slot.offset; at--) plan->slots[at] = plan->slots[at - 1];
-        plan->slots[at] = slot;
-        if (slot.offset + slot.span > length) length = slot.offset + slot.span;
+        for (; at > 0 && plan->placements[at - 1].offset > placement.offset; at--)
+            plan->placements[at] = plan->placements[at - 1];
+        plan->placements[at] = placement;
+        if (placement.offset + placement.span > length) length = placement.offset + placement.span;
     }
     return length;
 }

@@ -13,18 +13,18 @@ typedef struct {
     size_t turn;            /* how many of that name came before it */
     size_t taken, released; /* it was in use while buffers `taken` up to `released` were taken */
     uint64_t offset, span;
-} Slot;
+} Placement;
 
 typedef struct {
-    Slot *slots;
+    Placement *placements;
     size_t count, capacity;
 } Plan;
 
 /* Notes a buffer that is taken now and not yet released. NULL if memory is short. */
-Slot *plan_add(Plan *plan, const char *name, uint64_t span);
-/* The slot of `plan` for the same buffer, or NULL. */
-const Slot *plan_find(const Plan *plan, const Slot *buffer);
-/* Reorders the slots and gives them offsets, so that two that are in use together never overlap. Returns the
+Placement *plan_add(Plan *plan, const char *name, uint64_t span);
+/* The placement of `plan` for the same buffer, or NULL. */
+const Placement *plan_find(const Plan *plan, const Placement *buffer);
+/* Reorders the placements and gives them offsets, so that two that are in use together never overlap. Returns the
  * length that they need. */
 uint64_t plan_pack(Plan *plan);
 

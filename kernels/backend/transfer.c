@@ -114,18 +114,13 @@ const TpcCluster *device_import_clusters(Device *device, const TpcEvent *event) 
     return device->arrivals.to;
 }
 
-void device_planes(const Device *device, int32_t *first, int32_t *end) {
-    *first = device->first_plane, *end = device->end_plane;
-}
-
 /* The part after the one handed out is sent too, so that the link is busy even if the loop waits for a count. */
-bool device_next_planes(Device *device) {
+bool device_next_planes(Device *device, Planes *planes) {
     Arrivals *arrivals = &device->arrivals;
     const int part = arrivals->handed_out;
-    const bool more = part < arrivals->parts && !device_failed(device);
-    device->first_plane = more ? first_plane_of(arrivals, part) : 0;
-    device->end_plane = more ? first_plane_of(arrivals, part + 1) : TPC_PLANES;
-    if (!more) return false;
+    if (part == arrivals->parts || device_failed(device)) return false;
+    planes->first = first_plane_of(arrivals, part);
+    planes->end = first_plane_of(arrivals, part + 1);
     while (arrivals->to && arrivals->sent <= part + 1 && arrivals->sent < arrivals->parts)
         send_part(device, arrivals->sent++);
     await(device, QUEUE_MAIN, arrivals->arrival[arrivals->handed_out++]);

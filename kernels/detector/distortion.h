@@ -5,7 +5,7 @@
 #ifndef TPC_DISTORTION_H
 #define TPC_DISTORTION_H
 
-#include "detector/scalar.h"
+#include "math/scalar.h"
 
 /* Aligned records let a GPU read four words at a time. */
 struct __attribute__((aligned(16))) TpcDistortion {

@@ -5,7 +5,7 @@
 #ifndef TPC_MATERIAL_H
 #define TPC_MATERIAL_H
 
-#include "detector/scalar.h"
+#include "math/scalar.h"
 
 struct TpcMaterial {
     uint64_t bytes, wedges_at, cells_at; /* byte offsets from the start of the block */

@@ -10,9 +10,9 @@
 INLINE Real rough_log(Real a) { return mad(to_real(as_int(a) - 0x3f800000), 0.69314718f / 8388608.0f, 0.03f); }
 
 /* atan2 to within 2e-6, and as precise relatively near 0. The angle is halved twice, then a short series does. */
-INLINE Real angle_of(Real y, Real x) {
-    Real t = y / greater(magnitude(x) + root(mad(x, x, y * y)), 1e-30f);
-    t = t / (1.0f + root(mad(t, t, 1.0f)));
+INLINE Real vatan2(Real y, Real x) {
+    Real t = y / vmax(vabs(x) + vsqrt(mad(x, x, y * y)), 1e-30f);
+    t = t / (1.0f + vsqrt(mad(t, t, 1.0f)));
     const Real u = t * t;
     Real series = mad(u, 1.0f / 13, -1.0f / 11);
     series = mad(u, mad(u, mad(u, series, 1.0f / 9), -1.0f / 7), 1.0f / 5);
@@ -27,15 +27,15 @@ INLINE Real rough_inverse(Real a) {
     return guess * mad(-a, guess, 2.0013f);
 }
 
-INLINE Real rough_inverse_root(Real a) {
+INLINE Real rough_rsqrt(Real a) {
     const Real guess = as_real(0x5f375a86 - ((as_int(a) & 0x7fffffff) >> 1));
     return guess * mad(-0.5f * a * guess, guess, 1.5009f);
 }
 
-INLINE Real rough_root(Real a) { return a * rough_inverse_root(a); }
-INLINE Real cosine_from(Real sine) { return root(mad(-sine, sine, 1.0f)); }
-INLINE Real within(Real a, float limit) { return clamp(a, -limit, limit); }
-INLINE Mask is_finite(Real a) { return magnitude(a) < 1e30f; }
+INLINE Real rough_sqrt(Real a) { return a * rough_rsqrt(a); }
+INLINE Real cosine_from(Real sine) { return vsqrt(mad(-sine, sine, 1.0f)); }
+INLINE Real clamp_abs(Real a, float limit) { return clamp(a, -limit, limit); }
+INLINE Mask is_finite(Real a) { return vabs(a) < 1e30f; }
 INLINE int32_t smallest(Int value) { return -largest(-value); }
 /* The position of the lowest set bit, of the low 31. */
 INLINE Int lowest_bit(Int bits) { return (as_int(to_real(bits & -bits)) >> 23) - 127; }

@@ -1,13 +1,20 @@
 /* A helix with its covariance, and the steps of a Kalman filter on it.
  *
- * A lane sits out a step through values that make it the identity (no distance, no angle, no gain), which is cheaper
- * than selecting twenty results. That is exact as long as the lane is finite and |snp| within its limit. */
+ * The parameters hold on a plane of constant x: y, z, snp = sin(phi), tgl = tan(lambda) and q/pT.
+ *
+ * A lane sits out a step through values that make it the identity (no distance, no angle, a Kalman gain of 0), which is
+ * cheaper than selecting twenty results. That is exact as long as the lane is finite and |snp| within its limit. */
 #ifndef TPC_KALMAN_H
 #define TPC_KALMAN_H
 
 #include "math/functions.h"
 
 enum { P_Y, P_Z, P_SNP, P_TGL, P_QPT, PARAMETERS, COVARIANCES = 15 };
+
+/* The series for an arc holds up to a turn of this many rad^2 in one step. */
+#define MOST_SQUARED_TURN 2.0f
+/* Keeps a division by a variance or a determinant finite. */
+#define LEAST_DIVISOR 1e-12f
 
 typedef struct {
     Real x, p[PARAMETERS], c[COVARIANCES];
@@ -35,16 +42,30 @@ INLINE void stretch(Helix *h, int i, Real factor) {
     UNROLL for (int k = 0; k < PARAMETERS; k++) COV(h, i, k) *= k == i ? factor * factor : factor;
 }
 
-/* Moves by dx with curvature bend * q/pT, and gives the signed arc in the transverse plane. Where the helix turns
- * too far, snp is held at its limit and the lane is marked in `turned`. */
-INLINE Real helix_move(Helix *h, Real dx, Real bend, float max_snp, Mask *turned) {
+/* Propagates by dx, and gives the signed arc in the transverse plane. Where the helix turns too far, snp is held at its
+ * limit and the lane is marked in `turned`.
+ *
+ * On a circle of curvature k = bend * q/pT, the sine of the direction is linear in x. With s0, c0 the sine and cosine
+ * at the start and s1, c1 at the end, and since a chord halves the angle between the two directions,
+ *
+ *     s1 = s0 + k dx        dy = dx (s0 + s1) / (c0 + c1)        dz = tgl * arc
+ *
+ * The two tangents, up to where they meet, have the length t = 2 dx / (c0 + c1), and arc = t (1 - (k t)^2 / 12 + ...).
+ * Differentiating gives the Jacobian J, which is the unit matrix but for
+ *
+ *     dy/dsnp = dx (1 + s0 s1 + c0 c1) / ((c0 + c1) c0 c1)      dy/dqpt = dy/dsnp * bend dx * c0 / (c0 + c1)
+ *     dz/dsnp = tgl dy / (c0 c1)      dz/dtgl = arc             dz/dqpt = dz/dsnp * bend dx / 2   (to first order)
+ *     dsnp/dqpt = bend dx
+ *
+ * J is a product of six shears, one for each of those elements, if the one of snp comes last. So C -> J C J^T takes 36
+ * multiply-adds. */
+INLINE Real helix_propagate(Helix *h, Real dx, Real bend, float max_snp, Mask *turned) {
     const Real curvature = bend * h->p[P_QPT], s0 = h->p[P_SNP], unlimited = mad(curvature, dx, s0);
-    const Real s1 = within(unlimited, max_snp), c0 = cosine_from(s0), c1 = cosine_from(s1);
+    const Real s1 = clamp_abs(unlimited, max_snp), c0 = cosine_from(s0), c1 = cosine_from(s1);
     const Real c_sum = c0 + c1, c_product = c0 * c1, inverse = 1.0f / (c_sum * c_product);
     const Real per_sum = inverse * c_product, dy = (s0 + s1) * per_sum * dx;
-    /* The two tangents, up to where they meet, are a little longer than the arc. */
     const Real tangents = 2.0f * dx * per_sum;
-    const Real arc = tangents * mad(lesser(square(curvature * tangents), 2.0f), -1.0f / 12, 1.0f);
+    const Real arc = tangents * mad(vmin(square(curvature * tangents), MOST_SQUARED_TURN), -1.0f / 12, 1.0f);
     const Real y_by_snp = dx * mad(s0, s1, 1.0f + c_product) * inverse;
     const Real z_by_snp = h->p[P_TGL] * dy * inverse * c_sum, snp_by_qpt = bend * dx;
 
@@ -64,7 +85,7 @@ INLINE Real helix_move(Helix *h, Real dx, Real bend, float max_snp, Mask *turned
 /* Changes to a frame rotated by the given angle. Returns the lanes that would head too far sideways or back in it. */
 INLINE Mask helix_rotate(Helix *h, Real cosine, Real sine, Real bend, float max_snp) {
     const Real x = h->x, y = h->p[P_Y], s0 = h->p[P_SNP], c0 = cosine_from(s0);
-    const Real unlimited = mad(s0, cosine, -c0 * sine), s1 = within(unlimited, max_snp), c1 = cosine_from(s1);
+    const Real unlimited = mad(s0, cosine, -c0 * sine), s1 = clamp_abs(unlimited, max_snp), c1 = cosine_from(s1);
     const Real widening = c0 / c1;
     /* An error in y now has a part along x, which the track must travel back to its plane. */
     shear(h, P_Z, P_Y, -h->p[P_TGL] * sine / c1);
@@ -77,7 +98,9 @@ INLINE Mask helix_rotate(Helix *h, Real cosine, Real sine, Real bend, float max_
     return (s1 != unlimited) | (mad(c0, cosine, s0 * sine) < 0.0f);
 }
 
-/* Multiple scattering by an angle of the given variance in each direction. */
+/* Multiple scattering by an angle of the given variance in each of the two directions across the track. A kick in the
+ * transverse plane changes phi by angle / cos(lambda). One in lambda changes tgl by (1 + tgl^2) angle and, as the
+ * momentum stays, q/pT by tgl q/pT angle. */
 INLINE void helix_scatter(Helix *h, Real variance) {
     const Real snp = h->p[P_SNP], tgl = h->p[P_TGL], secant2 = mad(tgl, tgl, 1.0f), tgl_qpt = tgl * h->p[P_QPT];
     const Real projected = variance * secant2;
@@ -95,14 +118,19 @@ INLINE Position helix_position(const Helix *h) {
 /* The chi2 between two independent positions, and the determinant of their summed covariance. */
 INLINE Real position_chi2(const Position *a, const Position *b, Real *determinant) {
     const Real dy = a->y - b->y, dz = a->z - b->z, yy = a->yy + b->yy, yz = a->yz + b->yz, zz = a->zz + b->zz;
-    *determinant = greater(mad(yy, zz, -yz * yz), 1e-12f);
+    *determinant = vmax(mad(yy, zz, -yz * yz), LEAST_DIVISOR);
     return mad(dy, mad(dy, zz, -2.0f * dz * yz), dz * dz * yy) * rough_inverse(*determinant);
 }
 
-/* Filters the lanes of `mask` with a measurement, and gives their chi2. */
+/* The Kalman update of the lanes of `mask` with a measurement m of covariance V. Gives their chi2.
+ *
+ * H picks y and z out of the parameters p, so C H^T is the first two columns of the covariance C:
+ *
+ *     residual r = m - H p        weight W = (H C H^T + V)^-1        gain K = C H^T W
+ *     p -> p + K r                C -> C - K H C                     chi2 = r^T W r */
 INLINE Real helix_update(Helix *h, const Position *measured, Mask mask, float max_snp) {
     const Real yy = COV(h, P_Y, P_Y) + measured->yy, yz = COV(h, P_Y, P_Z) + measured->yz;
-    const Real zz = COV(h, P_Z, P_Z) + measured->zz, inverse = 1.0f / greater(mad(yy, zz, -yz * yz), 1e-12f);
+    const Real zz = COV(h, P_Z, P_Z) + measured->zz, inverse = 1.0f / vmax(mad(yy, zz, -yz * yz), LEAST_DIVISOR);
     const Real w_yy = pick(mask, zz * inverse, 0.0f), w_yz = pick(mask, -yz * inverse, 0.0f);
     const Real w_zz = pick(mask, yy * inverse, 0.0f);
     const Real dy = pick(mask, measured->y - h->p[P_Y], 0.0f), dz = pick(mask, measured->z - h->p[P_Z], 0.0f);
@@ -114,7 +142,7 @@ INLINE Real helix_update(Helix *h, const Position *measured, Mask mask, float ma
         UNROLL for (int j = 0; j <= i; j++) COV(h, i, j) =
             mad(-gain_y, with_y[j], mad(-gain_z, with_z[j], COV(h, i, j)));
     }
-    h->p[P_SNP] = within(h->p[P_SNP], max_snp);
+    h->p[P_SNP] = clamp_abs(h->p[P_SNP], max_snp);
     return mad(dy, mad(dy, w_yy, 2.0f * dz * w_yz), dz * dz * w_zz);
 }
 
@@ -122,7 +150,7 @@ INLINE Real helix_update(Helix *h, const Position *measured, Mask mask, float ma
 INLINE Real helix_chi2(Helix *h) {
     Real chi2 = REAL(0.0f);
     UNROLL for (int k = 0; k < PARAMETERS; k++) {
-        const Real weight = 1.0f / greater(COV(h, k, k), 1e-12f);
+        const Real weight = 1.0f / vmax(COV(h, k, k), LEAST_DIVISOR);
         chi2 = mad(square(h->p[k]), weight, chi2);
         UNROLL for (int i = k + 1; i < PARAMETERS; i++) {
             const Real share = COV(h, i, k) * weight;

@@ -18,13 +18,13 @@
 #define pick(mask, yes, no) pick_reals(mask, REAL(yes), REAL(no))
 #define pick_int(mask, yes, no) pick_ints(mask, INT(yes), INT(no))
 #define mad(a, b, c) fused_multiply_add(REAL(a), REAL(b), REAL(c))
-#define lesser(a, b) lesser_real(REAL(a), REAL(b))
-#define greater(a, b) greater_real(REAL(a), REAL(b))
-#define lesser_int(a, b) lesser_of_ints(INT(a), INT(b))
-#define greater_int(a, b) greater_of_ints(INT(a), INT(b))
+#define vmin(a, b) min_of_reals(REAL(a), REAL(b))
+#define vmax(a, b) max_of_reals(REAL(a), REAL(b))
+#define vmin_int(a, b) min_of_ints(INT(a), INT(b))
+#define vmax_int(a, b) max_of_ints(INT(a), INT(b))
 /* A NaN becomes `low`. */
-#define clamp(value, low, high) lesser(greater(value, low), high)
-#define clamp_int(value, low, high) lesser_int(greater_int(value, low), high)
+#define clamp(value, low, high) vmin(vmax(value, low), high)
+#define clamp_int(value, low, high) vmin_int(vmax_int(value, low), high)
 
 /* Reads or writes one 32-bit member of array[index], in the lanes of `mask`; the others read 0. */
 #define GATHER(array, index, member, mask) as_real(GATHER_INT(array, index, member, mask))
@@ -39,12 +39,12 @@ INLINE Real load_reals(const float *array, Int index, Mask mask) {
 }
 INLINE void store_ints(int32_t *array, Int index, Int value, Mask mask) { scatter_words(array, 4, index, value, mask); }
 
-INLINE Int lesser_of_ints(Int a, Int b) { return pick_ints(a < b, a, b); }
-INLINE Int greater_of_ints(Int a, Int b) { return pick_ints(a > b, a, b); }
+INLINE Int min_of_ints(Int a, Int b) { return pick_ints(a < b, a, b); }
+INLINE Int max_of_ints(Int a, Int b) { return pick_ints(a > b, a, b); }
 INLINE Int one_if(Mask mask) { return pick_int(mask, 1, 0); }
 INLINE Mask everywhere(bool condition) { return INT((int32_t)condition) != 0; }
 INLINE Real square(Real a) { return a * a; }
-INLINE Real magnitude(Real a) { return as_real(as_int(a) & 0x7fffffff); }
+INLINE Real vabs(Real a) { return as_real(as_int(a) & 0x7fffffff); }
 INLINE Real sign_of(Real a) { return pick(a < 0.0f, -1.0f, 1.0f); }
 /* Towards zero; safe for any value. */
 INLINE Int to_int(Real a) { return truncate_in_range(clamp(a, -1e9f, 1e9f)); }

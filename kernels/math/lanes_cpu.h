@@ -37,20 +37,20 @@ INLINE int32_t largest(Int value) {
 #if LANES == 8
 INLINE bool any(Mask mask) { return _mm256_movemask_ps((Real)mask) != 0; }
 INLINE Real pick_reals(Mask mask, Real yes, Real no) { return _mm256_blendv_ps(no, yes, (Real)mask); }
-INLINE Real lesser_real(Real a, Real b) { return _mm256_min_ps(a, b); }
-INLINE Real greater_real(Real a, Real b) { return _mm256_max_ps(a, b); }
+INLINE Real min_of_reals(Real a, Real b) { return _mm256_min_ps(a, b); }
+INLINE Real max_of_reals(Real a, Real b) { return _mm256_max_ps(a, b); }
 INLINE Real fused_multiply_add(Real a, Real b, Real c) { return _mm256_fmadd_ps(a, b, c); }
-INLINE Real root(Real a) { return _mm256_sqrt_ps(a); }
+INLINE Real vsqrt(Real a) { return _mm256_sqrt_ps(a); }
 #else
 INLINE bool any(Mask mask) { return (mask[0] | mask[1] | mask[2] | mask[3]) != 0; }
 INLINE Real pick_reals(Mask mask, Real yes, Real no) { return (Real)(((Int)yes & mask) | ((Int)no & ~mask)); }
-INLINE Real lesser_real(Real a, Real b) { return pick_reals(a < b, a, b); }
-INLINE Real greater_real(Real a, Real b) { return pick_reals(a > b, a, b); }
+INLINE Real min_of_reals(Real a, Real b) { return pick_reals(a < b, a, b); }
+INLINE Real max_of_reals(Real a, Real b) { return pick_reals(a > b, a, b); }
 INLINE Real fused_multiply_add(Real a, Real b, Real c) {
     EACH_LANE (lane) a[lane] = fmaf(a[lane], b[lane], c[lane]);
     return a;
 }
-INLINE Real root(Real a) {
+INLINE Real vsqrt(Real a) {
     EACH_LANE (lane) a[lane] = sqrtf(a[lane]);
     return a;
 }

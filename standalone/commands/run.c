@@ -77,6 +77,7 @@ static bool track_and_show(RunPlan plan, Setup *setup, TpcError *error) {
     if (tracks_all && run_is_cold(options) && !plan.shard)
         prefetch_begin(&prefetch, setup, options->setup.threads, plan.first, run_parts(options));
     SetupOptions tracking = options->setup;
+    if (options->list_buffers) tracking.debug |= TPC_DEBUG_LIST_BUFFERS;
     if (tracking.device == UNSET)
         tracking.device = plan.shard ? shard_device(plan.shard, (TpcBackend)tracking.backend) : 0;
     const bool ok = setup_start_tracker(setup, &tracking, error) && (!tracks_all || run_loop(&plan, error));
@@ -123,10 +124,6 @@ static bool run_dataset(const RunOptions *options, const char *dataset, TpcError
     const RunPlan plan = {.options = options, .shard = options->shard ? &shard : NULL, .start_time = now_seconds()};
     if (!check_refit(options, error) || (options->shard && !shard_parse(options->shard, &shard, error))) return false;
     if (!display_check(&options->display, error)) return false;
-    if (options->list_buffers) {
-        const char *debug = getenv("TPCTRACK_DEBUG");
-        setenv("TPCTRACK_DEBUG", string_format("%s memory", debug ? debug : "").text, 1);
-    }
     const bool writes = options->folder || options->shard || outputs_needs(&options->outputs).any;
     return writes ? run_into_folder(plan, dataset, error) : run_plan(plan, dataset, error);
 }

@@ -62,7 +62,8 @@ bool setup_start_tracker(Setup *setup, const SetupOptions *options, TpcError *er
                                       .device = options->device,
                                       .threads = options->threads,
                                       .memory_limit = options->memory_limit,
-                                      .rtc = options->rtc};
+                                      .rtc = options->rtc,
+                                      .debug = options->debug};
     setup->tracker = tpc_tracker_create(&wanted, error);
     return setup->tracker;
 }

@@ -16,6 +16,7 @@ typedef struct {
     const char *bz;      /* these three replace what the data set says */
     int field, read_out; /* 0: as it says */
     bool wide_labels;
+    unsigned debug; /* TPC_DEBUG_ bits */
 } SetupOptions;
 
 extern const Option setup_options[];

@@ -10,7 +10,7 @@
 
 static DataSet data;
 static Event event;
-static uint64_t expected;
+static uint64_t expected, expected_tracks;
 
 static uint64_t track(Device *device, TpcResult *result) {
     TpcError error;
@@ -28,7 +28,7 @@ static uint64_t track(Device *device, TpcResult *result) {
 
 /* A cold run, then warm ones, whose buffers start with nonsense. */
 static void assert_same_bytes(const Backend *backend) {
-    Device *device = open_device(backend, (TpcTrackerOptions){0});
+    Device *device = open_device(backend, (TpcTrackerOptions){.debug = TPC_DEBUG_GARBAGE});
     for (int run = 0; run < 3; run++) {
         TpcResult result;
         const int allocations = mock_memory()->allocations;
@@ -39,6 +39,26 @@ static void assert_same_bytes(const Backend *backend) {
     device_destroy(device);
 }
 
+/* As an earlier stage would leave them, with another idea of their times. */
+static void assert_tracks_clusters_on_the_device(const Backend *backend) {
+    TpcSettings *settings = tpc_settings_create();
+    Device *device = open_device(backend, (TpcTrackerOptions){.debug = TPC_DEBUG_GARBAGE});
+    const size_t count = event_clusters(&event);
+    TpcResult result = {0};
+    Chain chain;
+    TpcCluster *on_device;
+    chain_begin(&chain, device, &data.detector, settings, TPC_WANT_CLUSTERS);
+    device_upload(device, TAKE(&chain, on_device, count), event.tpc.clusters, count * sizeof *on_device);
+    ClusterSet clusters = describe_clusters(&chain, on_device, event.tpc.plane_start, 0, 2000 * TICKS_PER_BIN);
+    track_clusters(&chain, &clusters, &event.tpc.trd, &result);
+    end_run(device);
+    ck_assert_uint_eq(tpc_tracks_hash(&result.tracks), expected_tracks);
+    ck_assert_mem_eq(result.clusters->plane_start, event.tpc.plane_start, sizeof event.tpc.plane_start);
+    ck_assert(memcmp(result.clusters->clusters, event.tpc.clusters, count * sizeof *on_device) == 0);
+    device_destroy(device);
+    tpc_settings_destroy(settings);
+}
+
 START_TEST(every_backend_gives_the_same_bytes) {
     TpcError error;
     TpcResult result;
@@ -46,9 +66,10 @@ START_TEST(every_backend_gives_the_same_bytes) {
     ASSERT_OK(dataset_open(&data, "data", &error) && dataset_read(&data, 0, 0, NULL, &event, &error));
     Device *device = open_device(tpc_cpu_backend(), (TpcTrackerOptions){0});
     expected = track(device, &result);
+    expected_tracks = tpc_tracks_hash(&result.tracks);
     device_destroy(device);
-    setenv("TPCTRACK_DEBUG", "garbage", 1);
     for_each_backend(assert_same_bytes);
+    for_each_backend(assert_tracks_clusters_on_the_device);
     event_free(&event);
     dataset_close(&data);
 }

@@ -123,9 +123,9 @@ ON_EVERY_BACKEND(clusters_have_arrived_when_their_planes_are_handed_out) {
     Device *device = open_device(backend, (TpcTrackerOptions){0});
     const TpcCluster *copy = device_import_clusters(device, &event);
     int parts = 0;
-    while (device_next_planes(device)) {
+    for (Planes part; device_next_planes(device, &part);) {
         const size_t bytes = ++parts * sizeof clusters / 2;
-        ck_assert_int_le(parts, 2);
+        ck_assert_int_eq(part.end, parts * TPC_PLANES / 2);
         device_download(device, arrived, copy, bytes);
         ck_assert(memcmp(arrived, clusters, bytes) == 0);
     }

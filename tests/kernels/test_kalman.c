@@ -4,9 +4,9 @@
 #include "tests/support/trial.h"
 
 #include "detector/field_map.h"
-#include "fit/walker.h"
 #include "sim/random.h"
 #include "stage.h"
+#include "track/propagation.h"
 
 enum { N = PARAMETERS, CASES = 300 };
 static const double BEND = 0.0015, SIGMAS[N] = {0.1, 0.1, 0.003, 0.003, 0.05};
@@ -117,7 +117,7 @@ START_TEST(a_move_follows_the_circle) {
         const Exact expected = carried(&state, 0, state.x + dx);
         Helix h = helix_of(&state);
         Mask turned;
-        const Real arc = helix_move(&h, REAL(dx), REAL((float)BEND), MAX_SNP, &turned);
+        const Real arc = helix_propagate(&h, REAL(dx), REAL((float)BEND), MAX_SNP, &turned);
         REQUIRE(!any(turned));
         REQUIRE(fabs(LANE(arc, 0) - (asin(expected.p[P_SNP]) - asin(state.p[P_SNP])) / (BEND * state.p[P_QPT])) < 1e-3);
         assert_close(&h, &expected, 2e-3);
@@ -145,7 +145,7 @@ START_TEST(a_helix_that_turns_back_says_so_and_stays_finite) {
     state.p[P_SNP] = 0.97, state.p[P_QPT] = 20;
     Helix moved = helix_of(&state), sideways = moved, backward = moved;
     Mask turned;
-    helix_move(&moved, REAL(1.5F), REAL((float)BEND), MAX_SNP, &turned);
+    helix_propagate(&moved, REAL(1.5F), REAL((float)BEND), MAX_SNP, &turned);
     ck_assert(LANE(turned, 0) && LANE(moved.p[P_SNP], 0) == MAX_SNP && LANE(helix_is_sound(&moved), 0));
     ck_assert(any(helix_rotate(&sideways, REAL(cosf(0.2F)), REAL(-sinf(0.2F)), REAL((float)BEND), MAX_SNP)));
     ck_assert(any(helix_rotate(&backward, REAL(cosf(0.7F)), REAL(-sinf(0.7F)), REAL((float)BEND), MAX_SNP)));
@@ -244,7 +244,7 @@ START_TEST(a_lane_that_sits_out_keeps_its_values) {
         const Position nonsense = {REAL(NAN), REAL(1e30F), REAL(0.0F), REAL(0.0F), REAL(0.0F)};
         Helix h = before;
         Mask turned;
-        helix_move(&h, REAL(0.0F), REAL(0.0F), MAX_SNP, &turned);
+        helix_propagate(&h, REAL(0.0F), REAL(0.0F), MAX_SNP, &turned);
         helix_rotate(&h, REAL(1.0F), REAL(0.0F), REAL((float)BEND), MAX_SNP);
         helix_scatter(&h, REAL(0.0F));
         REQUIRE(!any(helix_update(&h, &nonsense, everywhere(false), MAX_SNP) != 0.0F) && !any(h.x != before.x));
@@ -260,16 +260,16 @@ START_TEST(elementary_functions_are_as_precise_as_they_say) {
         const float a = (float)random_log_between(&random, 1e-12, 1e12);
         REQUIRE(fabs(LANE(rough_log(REAL(a)), 0) - log((double)a)) < 0.031);
         REQUIRE(fabs(LANE(rough_inverse(REAL(a)), 0) * (double)a - 1) < 3e-3);
-        REQUIRE(fabs(LANE(rough_inverse_root(REAL(a)), 0) * sqrt((double)a) - 1) < 3e-3);
-        REQUIRE(fabs(LANE(rough_root(REAL(a)), 0) / sqrt((double)a) - 1) < 3e-3);
+        REQUIRE(fabs(LANE(rough_rsqrt(REAL(a)), 0) * sqrt((double)a) - 1) < 3e-3);
+        REQUIRE(fabs(LANE(rough_sqrt(REAL(a)), 0) / sqrt((double)a) - 1) < 3e-3);
         const double wanted = k % 2 ? random_between(&random, -M_PI, M_PI) : random_log_between(&random, 1e-9, 1);
         const float y = (float)(a * sin(wanted)), x = (float)(a * cos(wanted));
         const double angle = atan2((double)y, (double)x);
-        REQUIRE(fabs(LANE(angle_of(REAL(y), REAL(x)), 0) - angle) < 2e-6 * fmin(1, fabs(angle)));
+        REQUIRE(fabs(LANE(vatan2(REAL(y), REAL(x)), 0) - angle) < 2e-6 * fmin(1, fabs(angle)));
     }
-    ck_assert_float_eq(LANE(angle_of(REAL(0.0F), REAL(0.0F)), 0), 0);
-    ck_assert_float_eq(LANE(rough_root(REAL(0.0F)), 0), 0);
-    ck_assert_float_eq(LANE(within(REAL(NAN), 3), 0), -3);
+    ck_assert_float_eq(LANE(vatan2(REAL(0.0F), REAL(0.0F)), 0), 0);
+    ck_assert_float_eq(LANE(rough_sqrt(REAL(0.0F)), 0), 0);
+    ck_assert_float_eq(LANE(clamp_abs(REAL(NAN), 3), 0), -3);
     ck_assert_int_eq(LANE(to_int(REAL(INFINITY)), 0), 1000000000);
     for (int bit = 0; bit < 31; bit++) ck_assert_int_eq(LANE(lowest_bit(INT(1 << 30 | 1 << bit)), 0), bit);
 }
@@ -308,17 +308,17 @@ static void integrate(const TpcDetector *detector, const Exact *from, double alp
     out[P_TGL] = s[5] / transverse, out[P_QPT] = p[P_QPT] * flat / transverse;
 }
 
-static Walker walk(const Work *w, const Exact *from, int sector, float to_x) {
+static TrackState propagate(const Context *ctx, const Exact *from, int sector, float to_x) {
     StoredState stored = {.x = (float)from->x, .sector = sector};
     for (int i = 0; i < N; i++) stored.param[i] = (float)from->p[i], stored.cov[triangle(i, i)] = 1e-6F;
-    Walker walker;
-    load_state(w, &stored, sizeof stored, INT(0), everywhere(true), &walker);
-    REQUIRE(any(walk_to(w, &walker, REAL(to_x), everywhere(true))));
-    return walker;
+    TrackState state;
+    load_state(ctx, &stored, sizeof stored, INT(0), everywhere(true), &state);
+    REQUIRE(any(propagate_in_steps(ctx, &state, REAL(to_x), everywhere(true))));
+    return state;
 }
 
 /* The tolerances are a fraction of what a uniform field would get wrong. */
-START_TEST(a_walk_through_the_polynomial_field_obeys_the_lorentz_force) {
+START_TEST(propagation_through_the_polynomial_field_obeys_the_lorentz_force) {
     const double tolerances[N] = {0.03, 0.03, 3e-4, 3e-4, 7e-4};
     const float fields[] = {-5.00668F, 5.00668F, 2};
     double uniform_miss[N] = {0};
@@ -329,19 +329,19 @@ START_TEST(a_walk_through_the_polynomial_field_obeys_the_lorentz_force) {
         trial_begin(NULL, tpc_detector_nominal());
         trial_set("gas_energy_loss", 0);
         trial.detector.bz = fields[k % 3];
-        chain_begin(&chain, device, &trial.detector, trial.settings);
+        chain_begin(&chain, device, &trial.detector, trial.settings, 0);
         const double tgl = (k < SECTORS_PER_SIDE ? 1 : -1) * random_between(&random, 0.1, 0.9);
         const double qpt = random_between(&random, -3, 3);
-        const double y = random_between(&random, -14, 14), snp = 42 * chain.work.bend * qpt;
+        const double y = random_between(&random, -14, 14), snp = 42 * chain.context.bend * qpt;
         const Exact from = {.x = 85, .p = {y, 85 * tgl, snp, tgl, qpt}};
-        const Walker walker = walk(&chain.work, &from, k, 230);
-        const double alpha = tpc_sector_alpha(k), to_alpha = tpc_sector_alpha(LANE(walker.sector, 0));
+        const TrackState state = propagate(&chain.context, &from, k, 230);
+        const double alpha = tpc_sector_alpha(k), to_alpha = tpc_sector_alpha(LANE(state.sector, 0));
         double expected[N], uniform[N];
         integrate(&trial.detector, &from, alpha, to_alpha, 230, expected);
         trial.detector.uniform_field = true;
         integrate(&trial.detector, &from, alpha, to_alpha, 230, uniform);
         for (int i = 0; i < N; i++) {
-            ck_assert_double_eq_tol(LANE(walker.helix.p[i], 0), expected[i], tolerances[i]);
+            ck_assert_double_eq_tol(LANE(state.helix.p[i], 0), expected[i], tolerances[i]);
             uniform_miss[i] = fmax(uniform_miss[i], fabs(uniform[i] - expected[i]));
         }
         ck_assert_double_lt(fabs(expected[P_Y]), 230 * tan(M_PI / 18) + 1);
@@ -355,4 +355,4 @@ SUITE(kalman, a_move_follows_the_circle, a_rotation_carries_the_errors_to_the_ne
       a_helix_that_turns_back_says_so_and_stays_finite, scattering_is_two_independent_kicks,
       an_update_is_the_least_squares_solution, the_chi2_of_five_parameters_uses_every_correlation,
       a_lane_that_sits_out_keeps_its_values, elementary_functions_are_as_precise_as_they_say,
-      a_walk_through_the_polynomial_field_obeys_the_lorentz_force)
+      propagation_through_the_polynomial_field_obeys_the_lorentz_force)

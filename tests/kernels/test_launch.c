@@ -5,12 +5,18 @@
 #include <stdlib.h>
 
 #include "tests/support/probe_kernels.h"
+#include "track/hit_set.h"
 
-#define CPU_KERNELS probe_table
-#include "backend/cpu_kernels.h"
+#define CPU_ENTRY(name) name##_probe
+#include "backend/cpu_entries.h"
+TPC_KERNELS(DEFINE_CPU_ENTRY)
 
-#define KIND_NAME(name, kind) #kind,
-static const char *const KINDS[] = {TPC_KERNELS(KIND_NAME)};
+#define PROBE_ENTRY(name, kind, Arguments) name##_probe,
+static const CpuKernel probe_table[] = {TPC_KERNELS(PROBE_ENTRY)};
+#define HANDLE(name, kind, Arguments) {KERNEL_##name, #name, KIND_##kind},
+static const Kernel KERNELS[] = {TPC_KERNELS(HANDLE)};
+#define ARGUMENTS(name, kind, Arguments) Arguments name;
+static const union { TPC_KERNELS(ARGUMENTS) } ANY_ARGUMENTS;
 
 static void *open_with_probes(const TpcTrackerOptions *options, TpcError *error) {
     Cpu *cpu = tpc_cpu_backend()->open(options, error);
@@ -43,34 +49,35 @@ static TpcEvent *uneven_event(void) {
     return event;
 }
 
-static void check_tallies(const int32_t *tallies, const TpcEvent *event, KernelId kernel, int32_t count) {
-    const bool by_plane = strstr(KINDS[kernel], "PLANE");
+static void check_tallies(const int32_t *tallies, const TpcEvent *event, const Kernel *kernel, int32_t count) {
+    const bool by_plane = goes_by_plane(kernel);
     for (int32_t plane = 0, item = 0; plane < TPC_PLANES; plane++)
         for (; item < (int32_t)event->plane_start[plane + 1]; item++) {
             const int32_t expected = item < count ? 1 + (by_plane ? PER_PLANE * plane : 0) : 0;
             if (tallies[item] != expected)
-                ck_abort_msg("%s of %d: item %d has %d, not %d", KINDS[kernel], count, item, tallies[item], expected);
+                ck_abort_msg("%s of %d: item %d has %d, not %d", kernel->name, count, item, tallies[item], expected);
         }
 }
 
-static void probe(Device *device, const TpcEvent *event, KernelId kernel, int32_t count, bool in_parts) {
-    const size_t words = TALLIES + event->plane_start[TPC_PLANES];
+static void probe(Device *device, const TpcEvent *event, const Kernel *kernel, int32_t count, bool in_parts) {
+    const size_t words = event->plane_start[TPC_PLANES];
     begin_run(device, event);
     int32_t *buffer = device_take(device, "tallies", words, sizeof *buffer);
     device_fill(device, buffer, 0, words * sizeof *buffer);
-    device_upload(device, buffer, event->plane_start, sizeof event->plane_start);
-    const Work work = {.plane_start = (const void *)buffer};
+    const Context context = {.geometry = (const void *)buffer};
+    Planes planes = describe_clusters(&(Chain){.device = device}, NULL, event->plane_start, 0, 0).planes;
     if (in_parts) device_import_clusters(device, event);
-    while (device_next_planes(device)) device_launch(device, kernel, &work, count);
-    if (!in_parts) device_launch(device, kernel, &work, count);
+    while (goes_by_plane(kernel) && device_next_planes(device, &planes))
+        device_launch_planes(device, kernel, &context, &ANY_ARGUMENTS, &planes);
+    if (!goes_by_plane(kernel)) device_launch(device, kernel, &context, &ANY_ARGUMENTS, count);
     const int32_t *host = device_export(device, buffer, words, sizeof *buffer);
     end_run(device);
-    check_tallies(host + TALLIES, event, kernel, count);
+    check_tallies(host, event, kernel, count);
 }
 
 static bool is_first_of_kind(int kernel) {
     for (int earlier = 0; earlier < kernel; earlier++)
-        if (strcmp(KINDS[earlier], KINDS[kernel]) == 0) return false;
+        if (KERNELS[earlier].kind == KERNELS[kernel].kind) return false;
     return true;
 }
 
@@ -81,12 +88,12 @@ static void probe_every_kind(const Backend *backend) {
     const int32_t all = (int32_t)event->plane_start[TPC_PLANES];
     for (int kernel = 0; kernel < KERNEL_COUNT; kernel++) {
         if (!is_first_of_kind(kernel)) continue;
-        probe(device, event, kernel, all, false);
-        if (strstr(KINDS[kernel], "PLANE"))
-            probe(device, event, kernel, all, true);
+        probe(device, event, &KERNELS[kernel], all, false);
+        if (goes_by_plane(&KERNELS[kernel]))
+            probe(device, event, &KERNELS[kernel], all, true);
         else
             for (int32_t count = 0; count < 300; count += count < 2 ? 1 : 31)
-                probe(device, event, kernel, count, false);
+                probe(device, event, &KERNELS[kernel], count, false);
     }
     device_destroy(device);
     free((void *)event->clusters);

@@ -2,7 +2,7 @@
 #include "tests/support/helpers.h"
 #include "tests/support/sketch.h"
 
-#include "work.h"
+#include "kernel_list.h"
 
 static const Flight IN_ONE_SECTOR = {.phi = 45 * DEGREE, .tgl = 0.4, .qpt = 0.7, .time0 = 500};
 /* It crosses at a radius of 150 cm. Its origin is 30 cm, or 58 time bins, from where a guess would put it. */
@@ -226,8 +226,9 @@ static struct {
 
 static Fault launch_and_spoil(void *state, const Launch *launch) {
     const Fault fault = tpc_cpu_backend()->launch(state, launch);
-    if (launch->kernel != KERNEL_accept_pairs || saboteur.merges_to_spare-- != 0) return fault;
-    int32_t *next = launch->work->next, *previous = launch->work->previous, first = 0, other = 0;
+    if (launch->kernel->id != KERNEL_accept_pairs || saboteur.merges_to_spare-- != 0) return fault;
+    const AcceptPairs *links = launch->arguments;
+    int32_t *next = links->next, *previous = links->previous, first = 0, other = 0;
     while (previous[first] != NONE || next[first] == NONE) first++;
     while (next[other] != NONE || previous[other] != NONE) other++;
     const int32_t second = next[first];

@@ -2,20 +2,20 @@
 #include "tests/support/helpers.h"
 #include "tests/support/sketch.h"
 
-#include "stage.h"
+#include "chain.h"
 
 static const Flight PLAIN = {.phi = 45 * DEGREE, .tgl = 0.4, .qpt = 0.7, .time0 = 500};
 enum { LAST_ROW = TPC_ROWS - 1, MOST_GIVEN = 3, UNLISTED = -1 };
 
 static struct {
     Track tracks[MOST_GIVEN];
-    Slot slots[MOST_GIVEN][TPC_ROWS];
+    RowHit row_hits[MOST_GIVEN][TPC_ROWS];
     int count;
 } given;
 
 /* Sketches are sorted, so a cluster's index is also its hit's. NULL empties the row. */
 static void put(int track, int row, const Mark *mark) {
-    given.slots[track][row] = mark ? (Slot){(int32_t)(mark - sketch.marks), mark->sector} : (Slot){NONE, 0};
+    given.row_hits[track][row] = mark ? (RowHit){(int32_t)(mark - sketch.marks), mark->sector} : (RowHit){NONE, 0};
 }
 
 /* Adds a track with a particle's clusters in these rows. */
@@ -24,7 +24,7 @@ static int give(int particle, int first_row, int last_row) {
     for (int row = 0; row < TPC_ROWS; row++) put(track, row, NULL);
     for (const Mark *mark = sketch.marks; mark < sketch.marks + sketch.mark_count; mark++)
         if (mark->particle == particle && mark->row >= first_row && mark->row <= last_row) put(track, mark->row, mark);
-    given.tracks[track] = (Track){.slots = track * TPC_ROWS,
+    given.tracks[track] = (Track){.row_hits = track * TPC_ROWS,
                                   .first_row = first_row,
                                   .last_row = last_row,
                                   .hits = last_row - first_row + 1,
@@ -33,18 +33,15 @@ static int give(int particle, int first_row, int last_row) {
 }
 
 static void rebuild_given_tracks(Device *device, TpcResult *result) {
-    Chain chain = {.want = trial.want, .result = result, .detector = &trial.detector};
-    Work *w = &chain.work;
-    chain_begin(&chain, device, &trial.detector, trial.settings);
-    prepare_hits(&chain, trial.event, false);
-    reserve_tracks(&chain, &w->tracks, given.count, given.count * TPC_ROWS);
-    w->tracks.count = given.count, w->tracks.slots_used = given.count * TPC_ROWS;
-    device_upload(device, w->tracks.at, given.tracks, given.count * sizeof *given.tracks);
-    device_upload(device, w->tracks.slots, given.slots, given.count * sizeof *given.slots);
-    rebuild_tracks_and_settle(&chain);
-    fit_final_tracks(&chain);
-    measure_and_claim(&chain);
-    finish_tracks(&chain);
+    Chain chain;
+    chain_begin(&chain, device, &trial.detector, trial.settings, trial.want);
+    ClusterSet clusters = upload_clusters(&chain, trial.event);
+    const HitSet hits = prepare_hits(&chain, &clusters);
+    TrackSet merged = {0};
+    append_tracks(&chain, &merged, given.count, given.count * TPC_ROWS);
+    device_upload(device, merged.at, given.tracks, given.count * sizeof *given.tracks);
+    device_upload(device, merged.row_hits, given.row_hits, given.count * sizeof *given.row_hits);
+    finish_tracks(&chain, &hits, &merged, &trial.event->trd, result);
 }
 
 static const TpcResult *rebuild(void) { return trial_run(rebuild_given_tracks); }

@@ -24,7 +24,7 @@ static const TpcSettingInfo *a_real_setting(void) {
 static void write_tree(const char *statement) {
     char text[1024];
     snprintf(text, sizeof text,
-             "#include \"kernel_list.h\"\n#include \"work.h\"\n#define VALUE SETTING(w, %s)\n"
+             "#include \"kernel_list.h\"\n#define VALUE SETTING(ctx, %s)\n"
              "extern \"C\" __global__ void probe(float *x) { %s; }\n",
              a_real_setting()->name, statement);
     shell_ok("mkdir -p tree && cp -r '%s/kernels' tree", SOURCE_FOLDER);
@@ -70,7 +70,8 @@ START_TEST(the_built_in_source_compiles_to_every_kernel) {
     RtcRequest request = TARGETS[CUDA];
     request.options.cache = "cache";
     ASSERT_OK(build_with(request, NULL, &image, &error));
-#define FIND_ENTRY(name, kind) ck_assert(memmem(image.bytes, image.size, #name "_entry", sizeof #name "_entry"));
+#define FIND_ENTRY(name, kind, Arguments)                                                                              \
+    ck_assert(memmem(image.bytes, image.size, #name "_entry", sizeof #name "_entry"));
     TPC_KERNELS(FIND_ENTRY)
     free(image.bytes);
 }
@@ -166,7 +167,7 @@ static const char FAKE_TRACKER[] =
     "    \"${UNSTEADY:+$ms}\" $KERNEL $ms > $2/run.json\n";
 
 START_TEST(a_tuned_shape_holds_for_its_architecture_only) {
-#define KERNEL_NAME(name, kind) #name,
+#define KERNEL_NAME(name, kind, Arguments) #name,
     const char *kernel = (const char *[]){TPC_KERNELS(KERNEL_NAME)}[0];
     RtcRequest request = small_request(_i);
     write_text("fake", FAKE_TRACKER);
@@ -190,8 +191,9 @@ END_TEST
 
 START_TEST(a_tree_must_suit_the_executable) {
     RtcRequest request = small_request(CUDA);
-    shell_ok("echo >> tree/kernels/work.h");
-    assert_fails(request, TPC_BAD_INPUT, "tree/kernels/work.h is not the one that this executable was built with");
+    shell_ok("echo >> tree/kernels/stages/fit/kernels.h");
+    assert_fails(request, TPC_BAD_INPUT,
+                 "tree/kernels/stages/fit/kernels.h is not the one that this executable was built with");
     request.options.source = "nowhere";
     assert_fails(request, TPC_BAD_INPUT, "nowhere is no working tree");
 }

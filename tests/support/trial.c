@@ -20,7 +20,6 @@ static struct {
 } state;
 
 void trial_begin(const TpcEvent *event, TpcDetector detector) {
-    setenv("TPCTRACK_DEBUG", "garbage", 1);
     tpc_settings_destroy(trial.settings);
     trial = (Trial){.event = event, .detector = detector, .settings = tpc_settings_create(), .want = WANT_ALL};
     trial_set("validate", 1);
@@ -64,8 +63,10 @@ static uint64_t digest_of(const TpcResult *result) {
 }
 
 /* Gives the device that holds the result, or NULL on failure. */
-static Device *run_on(const Backend *backend, int threads, TrialJob job, TpcResult *result, TpcError *error) {
-    Device *device = device_create(backend, &(TpcTrackerOptions){.threads = threads}, error);
+static Device *run_on(const Backend *backend, TpcTrackerOptions options, TrialJob job, TpcResult *result,
+                      TpcError *error) {
+    options.debug |= TPC_DEBUG_GARBAGE;
+    Device *device = device_create(backend, &options, error);
     if (!device) return NULL;
     *result = (TpcResult){0};
     device_begin_run(device, trial.settings, trial.event);
@@ -75,17 +76,17 @@ static Device *run_on(const Backend *backend, int threads, TrialJob job, TpcResu
     return NULL;
 }
 
-static void assert_agrees(const Backend *backend, const char *name) {
+static void assert_agrees(const Backend *backend, unsigned debug, const char *name) {
     TpcError error;
     TpcResult result;
-    Device *device = run_on(backend, 1, state.job, &result, &error);
+    Device *device = run_on(backend, (TpcTrackerOptions){.threads = 1, .debug = debug}, state.job, &result, &error);
     ASSERT_OK(device);
     ck_assert_msg(digest_of(&result) == state.digest, "run %d gives other bytes on %s", state.runs, name);
     device_destroy(device);
 }
 
 static void assert_gpu_agrees(const Backend *backend) {
-    if (!backend->is_host) assert_agrees(backend, "a GPU, or on the mock");
+    if (!backend->is_host) assert_agrees(backend, 0, "a GPU, or on the mock");
 }
 
 const TpcResult *trial_run(TrialJob job) {
@@ -93,15 +94,12 @@ const TpcResult *trial_run(TrialJob job) {
     const int place = state.runs++ % KEPT_RESULTS;
     TpcResult *result = &state.results[place];
     if (state.devices[place]) device_destroy(state.devices[place]);
-    unsetenv("TPCTRACK_CPU");
-    state.devices[place] = run_on(tpc_cpu_backend(), 1, job, result, &error);
+    state.devices[place] = run_on(tpc_cpu_backend(), (TpcTrackerOptions){.threads = 1}, job, result, &error);
     ASSERT_OK(state.devices[place]);
     assert_sound(result, trial.event);
     state.job = job, state.digest = digest_of(result);
     for_each_backend(assert_gpu_agrees);
-    setenv("TPCTRACK_CPU", "baseline", 1);
-    assert_agrees(tpc_cpu_backend(), "the baseline CPU");
-    unsetenv("TPCTRACK_CPU");
+    assert_agrees(tpc_cpu_backend(), TPC_DEBUG_BASELINE_CPU, "the baseline CPU");
     return result;
 }
 
@@ -122,7 +120,7 @@ const TpcResult *trial_refit(const TpcTracks *stored) {
 
 uint64_t trial_hash_on(const Backend *backend, int threads, TpcError *error) {
     TpcResult result;
-    Device *device = run_on(backend, threads, track, &result, error);
+    Device *device = run_on(backend, (TpcTrackerOptions){.threads = threads}, track, &result, error);
     if (!device) return 0;
     const uint64_t hash = tpc_tracks_hash(&result.tracks);
     device_destroy(device);

@@ -53,30 +53,31 @@ INLINE bool warp_is_before(int32_t item, int32_t end) { return item - ((int32_t)
  * with more hits than its row has threads takes several turns. */
 #define EACH_HIT_WHILE(condition)                                                                                      \
     const int32_t plane = first_plane + (int32_t)blockIdx.y, stride = (int32_t)(gridDim.x * blockDim.x);               \
-    const int32_t end = lesser_int(w.plane_start[plane + 1], count);                                                   \
-    _Pragma("unroll 1") for (int32_t hit = (int32_t)w.plane_start[plane] + launch::thread(); condition; hit += stride)
+    const int32_t end = plane_start[plane + 1];                                                                        \
+    _Pragma("unroll 1") for (int32_t hit = plane_start[plane] + launch::thread(); condition; hit += stride)
 
 #define RUN_ITEM(name)                                                                                                 \
     const int32_t item = launch::thread();                                                                             \
-    if (item < count) name(&w, item)
+    if (item < count) name(&ctx, &args, item)
 #define RUN_LANES(name)                                                                                                \
     const int32_t item = launch::thread();                                                                             \
-    if (launch::warp_is_before(item, count)) name(&w, lesser_int(item, count - 1), item < count)
+    if (launch::warp_is_before(item, count)) name(&ctx, &args, vmin_int(item, count - 1), item < count)
 #define RUN_TEAM(name)                                                                                                 \
     const int32_t item = (int32_t)(blockIdx.x * (blockDim.x / TEAM_SIZE) + threadIdx.x / TEAM_SIZE);                   \
-    if (item < count) name(&w, item, (int32_t)(threadIdx.x % TEAM_SIZE))
-#define RUN_PLANE_ITEM(name) EACH_HIT_WHILE(hit < end) name(&w, plane, hit)
+    if (item < count) name(&ctx, &args, item, (int32_t)(threadIdx.x % TEAM_SIZE))
+#define RUN_PLANE_ITEM(name) EACH_HIT_WHILE(hit < end) name(&ctx, &args, plane, hit)
 #define RUN_PLANE_LANES(name)                                                                                          \
-    EACH_HIT_WHILE(launch::warp_is_before(hit, end)) name(&w, plane, lesser_int(hit, end - 1), hit < end)
+    EACH_HIT_WHILE(launch::warp_is_before(hit, end)) name(&ctx, &args, plane, vmin_int(hit, end - 1), hit < end)
 
 #define TPC_TEAM_SHAPE TPC_ITEM_SHAPE
 #define TPC_PLANE_ITEM_SHAPE TPC_ITEM_SHAPE
 #define TPC_PLANE_LANES_SHAPE TPC_LANES_SHAPE
 
-#define DEFINE_ENTRY(name, kind)                                                                                       \
+#define DEFINE_ENTRY(name, kind, Arguments)                                                                            \
     constexpr launch::Shape name##_shape = launch::shape_of(#name, {TPC_##kind##_SHAPE});                              \
     extern "C" __global__ void __launch_bounds__(name##_shape.threads, RESIDENT(name##_shape))                         \
-        name##_entry(const IN_PLACE Work w, int32_t count, int32_t first_plane) {                                      \
+        name##_entry(const IN_PLACE Context ctx, const IN_PLACE Arguments args, int32_t count,                         \
+                     const int32_t *plane_start, int32_t first_plane) {                                                \
         RUN_##kind(name);                                                                                              \
     }
 TPC_KERNELS(DEFINE_ENTRY)

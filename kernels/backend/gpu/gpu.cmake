@@ -12,7 +12,8 @@ set(gpu_folder ${CMAKE_CURRENT_LIST_DIR})
 # Compiles a file of this folder with the command in the remaining arguments.
 function(compile_for_gpu output source)
   add_custom_command(OUTPUT ${output}
-                     COMMAND ${ARGN} -std=c++17 -I${CMAKE_CURRENT_SOURCE_DIR} -MD -MT ${output} -MF ${output}.d
+                     COMMAND ${ARGN} -std=c++17 -I${CMAKE_CURRENT_SOURCE_DIR} -I${CMAKE_CURRENT_BINARY_DIR}
+                             -MD -MT ${output} -MF ${output}.d
                              ${gpu_folder}/${source} -o ${output}
                      DEPENDS ${gpu_folder}/${source} DEPFILE ${output}.d VERBATIM)
 endfunction()
@@ -23,7 +24,7 @@ function(add_gpu_backend name image primitives architectures)
   list(JOIN architectures " " architectures)
   add_library(tpctrack_${name} OBJECT ${gpu_folder}/runtime.c ${gpu_folder}/module.c)
   set_target_properties(tpctrack_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
-  target_include_directories(tpctrack_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_include_directories(tpctrack_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
   target_compile_definitions(tpctrack_${name} PRIVATE TPC_FOR_${upper} TPC_ARCHITECTURES="${architectures}")
   embed_files(${name}_image "EMBED(tpc_${name}_image, \"${image}\")\n" ${image})
   target_sources(tpctrack_kernels PRIVATE $<TARGET_OBJECTS:tpctrack_${name}> ${image} ${primitives})

@@ -1,6 +1,6 @@
 /* See module.h. Precompiled and run-time compiled kernels take the same path. */
 #include "backend/gpu/module.h"
-#include "math/prelude.h"
+#include "kernel_list.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -31,7 +31,7 @@ struct Module {
     int threads[KERNEL_COUNT]; /* per block: the entry's launch bound */
 };
 
-#define ENTRY_NAME(name, kind) #name "_entry",
+#define ENTRY_NAME(name, kind, Arguments) #name "_entry",
 static const char *const ENTRY_NAMES[] = {TPC_KERNELS(ENTRY_NAME)};
 
 extern const char OURS(image)[];
@@ -97,19 +97,22 @@ void OURS(unload)(Module *module) {
 
 /* A plane's row of blocks is as long as the fullest plane needs, but at most a few times the mean, since blocks
  * that find no hits cost time too. */
-static unsigned blocks_per_plane(const Launch *launch, unsigned threads) {
+static unsigned blocks_per_plane(const Planes *planes, unsigned threads) {
     const double longest_share = 4.0 / TPC_PLANES;
-    const double hits = launch->count * (launch->widest_share < longest_share ? launch->widest_share : longest_share);
+    const double hits =
+        planes->all_items * (planes->widest_share < longest_share ? planes->widest_share : longest_share);
     return (unsigned)hits / threads + 1;
 }
 
 Fault OURS(launch)(const Module *module, GpuStream stream, const Launch *launch) {
-    const unsigned threads = (unsigned)module->threads[launch->kernel];
-    const unsigned items = launch->by_team ? threads / GPU_TEAM_SIZE : threads;
-    const unsigned columns = launch->by_plane ? blocks_per_plane(launch, threads) : (launch->count + items - 1) / items;
-    const unsigned rows = launch->by_plane ? (unsigned)(launch->end_plane - launch->first_plane) : 1;
-    int32_t count = launch->count, first_plane = launch->first_plane;
-    void *arguments[] = {(void *)launch->work, &count, &first_plane};
-    return fault_of(module, module->launch(module->entries[launch->kernel], columns, rows, 1, threads, 1, 1, 0, stream,
+    const Kernel *kernel = launch->kernel;
+    Planes planes = launch->planes;
+    int32_t count = launch->count;
+    const unsigned threads = (unsigned)module->threads[kernel->id];
+    const unsigned items = kernel->kind == KIND_TEAM ? threads / GPU_TEAM_SIZE : threads;
+    const unsigned columns = goes_by_plane(kernel) ? blocks_per_plane(&planes, threads) : (count + items - 1) / items;
+    const unsigned rows = goes_by_plane(kernel) ? (unsigned)(planes.end - planes.first) : 1;
+    void *arguments[] = {(void *)launch->context, (void *)launch->arguments, &count, &planes.start, &planes.first};
+    return fault_of(module, module->launch(module->entries[kernel->id], columns, rows, 1, threads, 1, 1, 0, stream,
                                            arguments, NULL));
 }

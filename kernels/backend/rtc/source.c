@@ -1,6 +1,5 @@
 /* Collects the text to compile, from the executable or from a working tree, by following the includes. */
 #include "backend/rtc/parts.h"
-#include "work.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -10,8 +9,10 @@
 
 static const char ENTRIES[] = "backend/gpu/entries.cu";
 
-/* The executable's host code depends on these, so a working tree cannot change them. */
-static const char *const SHARED_WITH_HOST[] = {"work.h", "records.h", "kernel_list.h", "settings_table.h"};
+/* The executable's host code depends on this and on all that it includes, so a working tree cannot change those. */
+static const char SHARED_WITH_HOST[] = "#include \"kernel_list.h\"";
+/* Files that the build writes, and that no working tree has. */
+static const char GENERATED[] = "generated/";
 /* These are empty: freestanding.h has what kernels need of them. */
 static const char *const SYSTEM_HEADERS[] = {"float.h", "math.h", "stdbool.h", "stddef.h", "stdint.h", "string.h"};
 
@@ -25,7 +26,7 @@ static char *write_main(const TpcSettings *settings) {
     size_t size = 0;
     FILE *file = open_memstream(&text, &size);
     if (!file) return NULL;
-    fputs("#define TPC_RTC\n#define SETTING(w, name) TPC_CONSTANT_##name\n", file);
+    fputs("#define TPC_RTC\n#define SETTING(ctx, name) TPC_CONSTANT_##name\n", file);
     for (int i = 0; i < tpc_setting_count(); i++) {
         const TpcSettingInfo *info = tpc_setting_info(i);
         if (info->type == TPC_SETTING_REAL)
@@ -34,7 +35,6 @@ static char *write_main(const TpcSettings *settings) {
             fprintf(file, "#define TPC_CONSTANT_%s (%d)\n", info->name, (int)tpc_settings_get(settings, i));
     }
     fprintf(file, "#include \"backend/rtc/freestanding.h\"\n#include \"%s\"\n", ENTRIES);
-    fprintf(file, "static_assert(sizeof(Work) == %zu, \"Work has changed: build tpctrack again\");\n", sizeof(Work));
     if (fclose(file) == 0) return text;
     free(text);
     return NULL;
@@ -48,7 +48,7 @@ static const char *embedded_text(const char *name) {
 
 /* NULL with errno set on failure. */
 static char *read_text(const char *folder, const char *name) {
-    if (folder) {
+    if (folder && strncmp(name, GENERATED, strlen(GENERATED)) != 0) {
         char path[2 * RTC_PATH_SIZE];
         size_t size;
         snprintf(path, sizeof path, "%s/%s", folder, name);
@@ -101,14 +101,25 @@ static bool find_kernels(const char *tree, char folder[RTC_PATH_SIZE], TpcError 
     return tpc_fail(error, TPC_BAD_INPUT, "%s is no working tree of tpctrack: it has no kernels/%s", tree, ENTRIES);
 }
 
-static bool check_shared_files(const RtcSource *source, const char *folder, TpcError *error) {
-    for (size_t i = 0; i < sizeof SHARED_WITH_HOST / sizeof *SHARED_WITH_HOST; i++) {
-        const char *theirs = collected_text(source, SHARED_WITH_HOST[i]), *ours = embedded_text(SHARED_WITH_HOST[i]);
-        if (!theirs || !ours || strcmp(theirs, ours) != 0)
+/* Adds all that `text` includes, directly or not. */
+static bool add_all_includes(RtcSource *source, const char *folder, const char *text, TpcError *error) {
+    const int first = source->count;
+    if (!add_includes(source, folder, text, error)) return false;
+    for (int i = first; i < source->count; i++)
+        if (!add_includes(source, folder, source->texts[i], error)) return false;
+    return true;
+}
+
+static bool add_shared_files(RtcSource *source, const char *folder, TpcError *error) {
+    const int first = source->count;
+    if (!add_all_includes(source, folder, SHARED_WITH_HOST, error)) return false;
+    for (int i = first; i < source->count; i++) {
+        const char *ours = embedded_text(source->names[i]);
+        if (!ours || strcmp(source->texts[i], ours) != 0)
             return tpc_fail(error, TPC_BAD_INPUT,
                             "%s/%s is not the one that this executable was built with, and host code depends on it: "
                             "build tpctrack again",
-                            folder, SHARED_WITH_HOST[i]);
+                            folder, source->names[i]);
     }
     return true;
 }
@@ -121,10 +132,7 @@ bool rtc_source_collect(RtcSource *source, const RtcRequest *request, TpcError *
     if (!source->main) return out_of_memory(error);
     for (size_t i = 0; i < sizeof SYSTEM_HEADERS / sizeof *SYSTEM_HEADERS; i++)
         if (!add_file(source, SYSTEM_HEADERS[i], strdup("\n"), error)) return false;
-    if (!add_includes(source, folder, source->main, error)) return false;
-    for (int i = 0; i < source->count; i++)
-        if (!add_includes(source, folder, source->texts[i], error)) return false;
-    return !folder || check_shared_files(source, folder, error);
+    return add_shared_files(source, folder, error) && add_all_includes(source, folder, source->main, error);
 }
 
 void rtc_source_free(RtcSource *source) {

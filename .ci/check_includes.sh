@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Includes within kernels/ point one way: chain -> stages -> track -> model -> what lies below them.
+# No stage includes another. Prints the includes that break this, and fails if there are any.
+set -euo pipefail
+cd "$(dirname "$0")/../kernels"
+
+status=0
+# The files under the paths $2... may include nothing whose path begins with the regular expression $1.
+forbid() {
+    if grep -rnP "^\s*#\s*include\s*\"(\.\./|kernels/|$1)" "${@:2}"; then status=1; fi
+}
+
+for stage in stages/*/; do forbid "chain\.h|stages/(?!${stage#stages/})" "$stage"; done
+forbid 'chain\.h|stages/' track
+forbid 'chain\.h|stages/|track/' model backend detector math
+exit "$status"

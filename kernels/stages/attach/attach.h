@@ -1,0 +1,17 @@
+/* Stage attach: gives every cluster its class and, if it has one, its track. */
+#ifndef TPC_ATTACH_ATTACH_H
+#define TPC_ATTACH_ATTACH_H
+
+#include "track/track_set.h"
+
+/* Per cluster, in device memory. */
+typedef struct {
+    uint32_t *track;
+    uint8_t *kind; /* a TpcClusterClass */
+} ClusterOwners;
+
+/* `track_of` numbers the legs' tracks. */
+ClusterOwners attach_clusters(Chain *chain, const HitSet *hits, const TrackSet *legs, const TrackFit *fits,
+                              const uint32_t *track_of);
+
+#endif

@@ -1,0 +1,30 @@
+/* A hit's owner is the highest claim on it: the class first, then the lower track number. */
+#ifndef TPC_ATTACH_OWNERS_H
+#define TPC_ATTACH_OWNERS_H
+
+#include "stages/attach/kernels.h"
+#include "track/window.h"
+
+enum { OWNER_TRACK_BITS = 28, OWNER_TRACKS = (1 << OWNER_TRACK_BITS) - 1 };
+
+INLINE void claim_as(int32_t *owners, int32_t hit, TpcClusterClass kind, int32_t track) {
+    atomic_max(&owners[hit], (int32_t)kind << OWNER_TRACK_BITS | (OWNER_TRACKS - track));
+}
+
+/* Claims every hit of a plane within `reach` (cm) of a pad and a time. */
+ROUTINE void claim_around(const Context *ctx, const ClaimClusters *args, Int plane, Int pad, Int time, float reach,
+                          Real steps_per_cm, TpcClusterClass kind, Int track, Mask mask) {
+    const Int pads = to_int(reach * steps_per_cm), ticks = to_int(REAL(reach * ctx->ticks_per_cm));
+    Window window =
+        open_window(&args->source.hits, plane, time - ticks, time + ticks, pad - pads, pad + pads, false, mask);
+    while (any(window.bits != 0)) {
+        const Mask has = window.bits != 0;
+        const Int hit = next_in_window(&window), later = (hit_when(&args->source.hits, hit, has) & HIT_TIME) - time;
+        const Mask near = has & (later >= -ticks) & (later <= ticks);
+        EACH_LANE (lane) {
+            if (LANE(near, lane)) claim_as(args->owners, LANE(hit, lane), kind, LANE(track, lane));
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,10 @@
+/* Stage dedx: each track's specific energy loss. */
+#ifndef TPC_DEDX_DEDX_H
+#define TPC_DEDX_DEDX_H
+
+#include "track/track_set.h"
+
+/* Per track, after the last fit. All are 0 if the setting dedx is off. */
+Dedx *measure_energy_loss(Chain *chain, const HitSet *hits, const TrackSet *tracks);
+
+#endif

@@ -1,0 +1,15 @@
+/* The kernel of dE/dx. */
+#ifndef TPC_DEDX_KERNELS_H
+#define TPC_DEDX_KERNELS_H
+
+#include "track/records.h"
+
+typedef struct {
+    TrackView tracks;
+    const int32_t *order, *charges;
+    Dedx *dedx;
+} MeasureDedx;
+
+#define DEDX_KERNELS(X) X(measure_dedx, LANES, MeasureDedx)
+
+#endif

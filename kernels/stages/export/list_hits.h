@@ -1,0 +1,124 @@
+/* Lists the hits of each leg in flight order, with what the rebuild did to them. */
+#ifndef TPC_EXPORT_LIST_HITS_H
+#define TPC_EXPORT_LIST_HITS_H
+
+#include "stages/export/kernels.h"
+#include "track/row_hits.h"
+
+/* How a leg is listed. */
+enum { LEG_INWARD = 1, LEG_OF_LOOPER = 2, LEG_LATER = 4 };
+
+/* What a leg lists for one row: the parts of its crossing, then those that the rebuild dropped there. */
+enum { MOST_LISTED = 2 * (1 + ROW_HIT_OTHERS) };
+
+typedef struct {
+    RowHit now, before;
+    int32_t row;
+    bool of_looper;
+} ListedRow;
+
+INLINE int32_t state_of(RowHit row_hit) {
+    return (IS_ACCEPTED(row_hit.info) ? TPC_HIT_ON_TRACK : 0) |
+           (HAS_VERDICT(row_hit.info, VERDICT_FITTED) ? TPC_HIT_FITTED : 0) |
+           (row_hit.info & ROW_HIT_STEEP ? TPC_HIT_STEEP : 0) | (row_hit.info & ROW_HIT_LOST ? TPC_HIT_SHARED : 0);
+}
+
+/* The origin of a hit that the track did not have before the rebuild. */
+INLINE TpcHitOrigin origin_of_newcomer(const Track *old, int32_t row, RowHit before, RowHit row_hit) {
+    if (before.hit != NONE) return row_hit_holds(row_hit, before.hit) ? TPC_ORIGIN_FILLED : TPC_ORIGIN_REPLACED;
+    return row > old->first_row && row < old->last_row ? TPC_ORIGIN_FILLED : TPC_ORIGIN_EXTENDED;
+}
+
+/* Most rows have one hit or none, as they had before the rebuild. */
+INLINE bool is_plain(const ListedRow *row) {
+    return row->now.hit == row->before.hit &&
+           !((row->now.info | row->before.info) & (ROW_HIT_SPLIT | ROW_HIT_REJECTED | ROW_HIT_LOST));
+}
+
+/* Entry k of a row's list, or NONE. A looper lists only hits that its legs won, so that it has none twice. */
+INLINE int32_t listed_hit(const ListedRow *row, int k) {
+    if (k > ROW_HIT_OTHERS) {
+        const int32_t hit = row_hit_part(row->before, k - ROW_HIT_OTHERS - 1);
+        return row->of_looper || row_hit_holds(row->now, hit) ? NONE : hit;
+    }
+    const int32_t hit = row_hit_part(row->now, k);
+    const bool never_had = (row->now.info & ROW_HIT_REJECTED) && !row_hit_holds(row->before, hit);
+    return never_had || (row->of_looper && (row->now.info & ROW_HIT_LOST)) ? NONE : hit;
+}
+
+INLINE int32_t count_listed(const ListedRow *row) {
+    if (is_plain(row)) return row->now.hit != NONE;
+    int32_t count = 0;
+    UNROLL for (int k = 0; k < MOST_LISTED; k++) count += listed_hit(row, k) != NONE;
+    return count;
+}
+
+INLINE ListedRow listed_row(const LegSet *set, const Track *leg, const Track *before, int32_t row, int32_t listing) {
+    const ListedRow listed = {row_hit_at(&set->legs, leg, row), row_hit_at(&set->before, before, row), row,
+                              (listing & LEG_OF_LOOPER) != 0};
+    return listed;
+}
+
+KERNEL count_leg_hits(const Context *ctx, const CountLegHits *args, int32_t index, int32_t member) {
+    (void)ctx;
+    const LegSet *set = &args->set;
+    const Track leg = set->legs.at[index], before = set->before.at[index];
+    const int32_t listing = set->paths.next[index] != NONE || set->paths.previous[index] != NONE ? LEG_OF_LOOPER : 0;
+    const int32_t last = leg.hits > 0 ? max_int(leg.last_row, before.last_row) : NONE;
+    int32_t own = 0, all;
+    for (int32_t row = min_int(leg.first_row, before.first_row) + member; row <= last; row += TEAM_SIZE) {
+        const ListedRow listed = listed_row(set, &leg, &before, row, listing);
+        own += count_listed(&listed);
+    }
+    team_prefix(own, member, &all);
+    if (member != 0) return;
+    args->leg_listing[index] = listing;
+    args->leg_hits[index] = all;
+    args->track_of[index] = TPC_NONE;
+}
+
+/* `pool_row` says where its residuals are, or is NONE. */
+INLINE void write_hit(const ExportHits *args, int32_t at, int32_t hit, int32_t state, TpcHitOrigin origin,
+                      int32_t pool_row) {
+    const Residual none = {0.0f, 0.0f, 0.0f, 0.0f};
+    args->hit_cluster[at] = (uint32_t)args->cluster_of[hit];
+    args->hit_state[at] = (uint8_t)(state | (int32_t)origin << TPC_HIT_ORIGIN_SHIFT);
+    if (args->with_residuals) args->hit_residuals[at] = pool_row == NONE ? none : args->row_residuals[pool_row];
+}
+
+INLINE void write_row(const ExportHits *args, const Track *leg, const Track *before, const ListedRow *row, int32_t at) {
+    const int32_t state = state_of(row->now), pool_row = leg->row_hits + row->row;
+    if (is_plain(row)) {
+        write_hit(args, at, row->now.hit, state, TPC_ORIGIN_KEPT, pool_row);
+        return;
+    }
+    for (int k = 0; k < MOST_LISTED; k++) {
+        const int32_t hit = listed_hit(row, k);
+        if (hit == NONE) continue;
+        const bool displaced = k > ROW_HIT_OTHERS;
+        const TpcHitOrigin origin = displaced || (row->now.info & ROW_HIT_REJECTED) ? TPC_ORIGIN_DROPPED
+                                    : row_hit_holds(row->before, hit)
+                                        ? TPC_ORIGIN_KEPT
+                                        : origin_of_newcomer(before, row->row, row->before, row->now);
+        write_hit(args, at++, hit, displaced ? 0 : state, origin, displaced ? NONE : pool_row);
+    }
+}
+
+KERNEL export_hits(const Context *ctx, const ExportHits *args, int32_t item, int32_t member) {
+    (void)ctx;
+    const LegSet *set = &args->set;
+    const int32_t index = args->order[item], listing = args->leg_listing[index], start = args->leg_offset[index];
+    const Track leg = set->legs.at[index], before = set->before.at[index];
+    if (leg.hits <= 0) return;
+    const int32_t first = min_int(leg.first_row, before.first_row), last = max_int(leg.last_row, before.last_row);
+    for (int32_t done = 0, written = 0, all; done <= last - first; done += TEAM_SIZE, written += all) {
+        const int32_t row = listing & LEG_INWARD ? last - done - member : first + done + member;
+        const ListedRow listed = listed_row(set, &leg, &before, row, listing);
+        const int32_t own = count_listed(&listed), offset = written + team_prefix(own, member, &all);
+        if (own == 0) continue;
+        write_row(args, &leg, &before, &listed, start + offset);
+        if (offset == 0 && (listing & LEG_LATER)) args->hit_state[start] |= TPC_HIT_NEW_LEG;
+    }
+}
+
+#endif

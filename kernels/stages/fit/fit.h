@@ -1,0 +1,15 @@
+/* Stage fit: the tracks' parameters at both ends. */
+#ifndef TPC_FIT_FIT_H
+#define TPC_FIT_FIT_H
+
+#include "track/track_set.h"
+
+typedef struct {
+    TrackFit *fits;
+    Residual *residuals; /* if wants_residuals: per row of the tracks' pool */
+} FittedTracks;
+
+/* Also sets each track's time0, marks its hits as fitted or rejected, and removes a track that cannot be fitted. */
+FittedTracks fit_final_tracks(Chain *chain, const HitSet *hits, TrackSet *tracks);
+
+#endif

@@ -1,0 +1,87 @@
+/* The last fit: outward for the outer state, then inward for the inner one, judging each hit by the smoother. */
+#ifndef TPC_FIT_FIT_TRACKS_H
+#define TPC_FIT_FIT_TRACKS_H
+
+#include "stages/fit/kernels.h"
+#include "track/filter.h"
+
+/* The longest path, in pad heights, that a row's bits can hold. */
+#define MOST_SLANT 15.5f
+
+INLINE void note_residuals(Residual *residuals, Int at, const Position *measured, const Position *expected, Mask mask) {
+    const Real values[4] = {measured->y - expected->y, measured->z - expected->z,
+                            vsqrt(vmax(measured->yy + expected->yy, 0.0f)),
+                            vsqrt(vmax(measured->zz + expected->zz, 0.0f))};
+    UNROLL for (int k = 0; k < 4; k++) {
+        const Real value = pick(is_finite(values[k]), values[k] + 0.0f, 0.0f);
+        scatter_words((float *)residuals + k, sizeof *residuals, at, as_int(value), mask);
+    }
+}
+
+/* The inward pass of the last fit. It judges each hit against both sides, and notes its verdict and the path length
+ * in its row. If `lenient`, it rejects nothing. */
+INLINE Tally filter_and_judge(const Context *ctx, const FitTracks *args, const Tracks *tracks, const Pass *pass,
+                              TrackState *state, const Prediction *predictions, bool lenient) {
+    Tally tally = empty_tally();
+    Reader reader = start_reading(&args->source, tracks, pass);
+    EACH_ROW (row, *pass) {
+        const Mask active = in_pass(pass, row);
+        const RowHits row_hit = read_row(&args->source, tracks, pass, row, &reader);
+        const Mask usable =
+            can_be_fitted(row_hit) & except(propagate_to_row_hit(ctx, state, row, row_hit, PROPAGATE_FIT, active));
+        Crossing crossing;
+        Measurement measurement;
+        Real determinant;
+        cross_row(ctx, state, row, &crossing);
+        measure_row_hit(ctx, &args->source.hits, state, &crossing, row_hit, reader.hit, &measurement);
+        const Position expected = interpolate(&crossing.at, &predictions[row], active);
+        const Real chi2 = position_chi2(&measurement.at, &expected, &determinant);
+        const Mask outlier = usable & everywhere(!lenient) & (chi2 > SETTING(ctx, reject_chi2));
+        const Mask fits = usable & except(outlier);
+        tally.chi2 += update(ctx, state, &crossing, &measurement, chi2, fits);
+        tally.fitted += one_if(fits), tally.rejected += one_if(outlier);
+
+        const Real slant =
+            clamp(rough_inverse(crossing.per_path * ctx->geometry->rows[row].pad_height), 1.0f, MOST_SLANT);
+        const Int slant_code = (as_int(slant) - SLANT_ZERO) >> SLANT_STEP_BITS;
+        const Int info = (row_hit.info & ~(ROW_HIT_SLANT | ROW_HIT_VERDICT | ROW_HIT_BLURRED)) |
+                         slant_code << ROW_HIT_SLANT_SHIFT | flag_if(fits, VERDICT_FITTED) |
+                         flag_if(outlier, VERDICT_OUTLIER) |
+                         flag_if(measurement.wide | measurement.partial | measurement.edge, ROW_HIT_BLURRED);
+        SCATTER_INT(args->judged.row_hits, tracks->row_hits + row, info, info, active);
+        if (args->wants_residuals)
+            note_residuals(args->residuals, tracks->row_hits + row, &measurement.at, &expected, row_hit.hit >= 0);
+    }
+    return tally;
+}
+
+/* The last fit. One that breaks, or rejects too many hits, is repeated without rejection. A track that breaks
+ * even then is removed. */
+KERNEL fit_tracks(const Context *ctx, const FitTracks *args, Int item, Mask live) {
+    const Int index = load_ints(args->order, item, live);
+    const Tracks tracks = load_tracks(&args->source.tracks, index, live);
+    Prediction predictions[TPC_ROWS];
+    Mask open = live & (tracks.hits > 0);
+    for (int attempt = 0; attempt < 2 && any(open); attempt++) {
+        TrackState state;
+        Pass out;
+        out.live = start_fit(ctx, &args->source, &tracks, open, &state, &out.from, &out.to), out.step = 1;
+        filter_hits(ctx, &args->source, &tracks, &out, &state, predictions);
+        const Pass in = {out.to, out.from, -1, (Mask)(out.live & helix_is_sound(&state.helix))};
+        store_state(&args->fits->outer, sizeof *args->fits, index, &state, in.live);
+        inflate_covariance(&state.helix, RETURN_INFLATION, in.live);
+        const Tally tally = filter_and_judge(ctx, args, &tracks, &in, &state, predictions, attempt == 1);
+        const Mask done = in.live & helix_is_sound(&state.helix) & is_finite(tally.chi2) &
+                          (tally.fitted >= FEWEST_FITTED) &
+                          (to_real(tally.rejected) < SETTING(ctx, max_rejected) * to_real(tally.fitted));
+        store_tally(args->fits, index, &tally, done);
+        SCATTER_INT(args->judged.at, index, time0, state.time0, done);
+        SCATTER_INT(args->judged.at, index, flags, tracks.flags | (attempt ? TRACK_RETRIED : 0), done);
+        store_state(&args->fits->inner, sizeof *args->fits, index, &state, done);
+        store_at_reference(ctx, args->fits, index, &state, done);
+        open &= except(done);
+    }
+    SCATTER_INT(args->judged.at, index, hits, 0, open);
+}
+
+#endif

@@ -1,0 +1,140 @@
+/* Finds, for each sector track's outer end, the inner ends that could continue it. Inner ends are sorted by sector,
+ * band of rows and time, so the cost per track does not grow with the frame. */
+#ifndef TPC_MERGE_FIND_PARTNERS_H
+#define TPC_MERGE_FIND_PARTNERS_H
+
+#include "math/scalar.h"
+#include "stages/merge/kernels.h"
+#include "track/pairing/shortlist.h"
+#include "track/state.h"
+
+enum { BAND_ROWS = 16, BANDS = (TPC_ROWS + BAND_ROWS - 1) / BAND_ROWS };
+/* What a rough comparison tolerates, at no distance and in addition per cm between the ends: in position (cm), in the
+ * heading (rad), and as a variance of the dip angle (rad^2). They cover scattering and loss at the lowest momenta. */
+#define POSITION_TOLERANCE 0.4f
+#define POSITION_TOLERANCE_PER_CM 0.04f
+#define HEADING_TOLERANCE 0.1f
+#define HEADING_TOLERANCE_PER_CM 0.003f
+#define DIP_TOLERANCE2 0.004f
+/* The range of times that is searched: so many cm of drift, and this share of the expected change, to either side. */
+#define TIME_MARGIN 3.0f
+#define TIME_MARGIN_SHARE 0.25f
+#define FARTHEST_PARTNER_TICKS 1e6f
+/* The neighbouring sector to search is the one that the track is nearer to this far (cm) on. */
+#define LOOK_AHEAD 10.0f
+/* A track that moves away from the electrode by less than this tan(lambda) may in truth be heading for it. */
+#define FLAT_TGL 0.03f
+
+INLINE TrackEnd end_of(const Context *ctx, const StoredState *state, int32_t time0, int32_t row) {
+    const float cosine = ctx->geometry->cos_alpha[state->sector], sine = ctx->geometry->sin_alpha[state->sector];
+    const float y = state->param[P_Y], snp = state->param[P_SNP], csp = sqrtf(fmaf(-snp, snp, 1.0f));
+    const float depth =
+        ctx->z_at_collision - (state->sector < SECTORS_PER_SIDE ? state->param[P_Z] : -state->param[P_Z]);
+    const TrackEnd end = {state->x * cosine - y * sine,
+                          state->x * sine + y * cosine,
+                          csp * cosine - snp * sine,
+                          csp * sine + snp * cosine,
+                          state->param[P_TGL],
+                          ctx->bend * state->param[P_QPT],
+                          time0 + (int32_t)scalar_clamp(depth / ctx->drift_per_tick, -FARTHEST_TICK, FARTHEST_TICK),
+                          row,
+                          state->sector};
+    return end;
+}
+
+KERNEL key_inner_ends(const Context *ctx, const KeyInnerEnds *args, int32_t index) {
+    const Track *track = &args->pieces.tracks.at[index];
+    const TrackEnd end = end_of(ctx, &args->pieces.fits[index].inner, track->time0, track->first_row);
+    const bool open = args->pieces.fits[index].inner.x > 0.0f && track->first_row >= SETTING(ctx, merge_open_rows);
+    args->out.keys[index] = time_key(open ? end.sector * BANDS + end.row / BAND_ROWS : NO_GROUP, end.time);
+    args->out.order[index] = index;
+}
+
+KERNEL gather_inner_ends(const Context *ctx, const GatherInnerEnds *args, int32_t place) {
+    const int32_t index = args->order[place];
+    args->ends[place] = end_of(ctx, &args->pieces.fits[index].inner, args->pieces.tracks.at[index].time0,
+                               args->pieces.tracks.at[index].first_row);
+}
+
+/* A rough chi2 without covariances. On one circle, the chord between two ends halves the angle between their headings.
+ */
+INLINE float mismatch_of(const Context *ctx, const TrackEnd *from, const TrackEnd *to) {
+    const float dx = to->x - from->x, dy = to->y - from->y;
+    const float mean_x = 0.5f * (from->heading_x + to->heading_x), mean_y = 0.5f * (from->heading_y + to->heading_y);
+    const float ahead = dx * mean_x + dy * mean_y, aside = dy * mean_x - dx * mean_y;
+    const float steepness = 1.0f + from->tgl * from->tgl,
+                tolerance = POSITION_TOLERANCE + POSITION_TOLERANCE_PER_CM * fabsf(ahead);
+    const float turn = from->heading_x * to->heading_y - from->heading_y * to->heading_x -
+                       0.5f * (from->curvature + to->curvature) * ahead;
+    const float dip = to->tgl - from->tgl, rise = 0.5f * (from->tgl + to->tgl) * ahead;
+    const float later = (float)(to->time - from->time) * ctx->drift_per_tick;
+    const bool on_a = from->sector < SECTORS_PER_SIDE;
+    /* Across the electrode the drift time turns round somewhere between the ends. */
+    const float dz = on_a == (to->sector < SECTORS_PER_SIDE) ? later + (on_a ? rise : -rise)
+                                                             : scalar_max(fabsf(later) - (on_a ? -rise : rise), 0.0f);
+    const float angle_tolerance = HEADING_TOLERANCE + HEADING_TOLERANCE_PER_CM * fabsf(ahead);
+    return (aside * aside + dz * dz / steepness) / (tolerance * tolerance) +
+           turn * turn / (angle_tolerance * angle_tolerance) + dip * dip / (DIP_TOLERANCE2 * steepness * steepness);
+}
+
+INLINE TpcMergeKind merge_kind(int32_t first_sector, int32_t second_sector) {
+    if ((first_sector < SECTORS_PER_SIDE) != (second_sector < SECTORS_PER_SIDE)) return TPC_MERGE_ACROSS_ELECTRODE;
+    return first_sector == second_sector ? TPC_MERGE_WITHIN_SECTOR : TPC_MERGE_ACROSS_SECTORS;
+}
+
+/* Considers the inner ends in one sector. A partner must begin and end further out, so links cannot form a loop. */
+INLINE void search_sector(const Context *ctx, const FindPartners *args, const Track *track, const TrackEnd *end,
+                          int32_t sector, float ticks_per_x, Shortlist *list) {
+    const TpcMergeKind kind = merge_kind(end->sector, sector);
+    const bool across = kind == TPC_MERGE_ACROSS_ELECTRODE;
+    if (!(across                             ? SETTING(ctx, merge_across_electrode)
+          : kind == TPC_MERGE_ACROSS_SECTORS ? SETTING(ctx, merge_across_sectors)
+                                             : SETTING(ctx, merge_within_sectors)))
+        return;
+    const RowGeometry *rows = ctx->geometry->rows;
+    const int32_t first_row = max_int(end->row + 1 - SETTING(ctx, merge_overlap), track->first_row + 1);
+    const int32_t last_row = min_int(end->row + 1 + SETTING(ctx, merge_gap), TPC_ROWS - 1);
+    for (int32_t band = first_row / BAND_ROWS; band <= last_row / BAND_ROWS; band++) {
+        const float far =
+            (rows[min_int(band * BAND_ROWS + BAND_ROWS - 1, last_row)].x - rows[end->row].x) * ticks_per_x;
+        const float near =
+            across ? -far : (rows[max_int(band * BAND_ROWS, first_row)].x - rows[end->row].x) * ticks_per_x;
+        const float margin = TIME_MARGIN / ctx->drift_per_tick + TIME_MARGIN_SHARE * fabsf(far);
+        const int32_t earliest = end->time + (int32_t)scalar_clamp(scalar_min(near, far) - margin,
+                                                                   -FARTHEST_PARTNER_TICKS, FARTHEST_PARTNER_TICKS);
+        const int32_t latest = end->time + (int32_t)scalar_clamp(scalar_max(near, far) + margin,
+                                                                 -FARTHEST_PARTNER_TICKS, FARTHEST_PARTNER_TICKS);
+        const uint64_t last_key = time_key(sector * BANDS + band, latest);
+        int32_t place = first_key_from(&args->inner, time_key(sector * BANDS + band, earliest));
+        for (; place < args->inner.count && args->inner.keys[place] <= last_key; place++) {
+            const TrackEnd *other = &args->ends[place];
+            if (other->row < first_row || other->row > last_row) continue;
+            const float mismatch = mismatch_of(ctx, end, other);
+            if (mismatch < SETTING(ctx, merge_mismatch) &&
+                args->pieces.tracks.at[args->inner.order[place]].last_row > track->last_row)
+                consider(list, args->inner.order[place], mismatch);
+        }
+    }
+}
+
+KERNEL find_partners(const Context *ctx, const FindPartners *args, int32_t index) {
+    const Track *track = &args->pieces.tracks.at[index];
+    const StoredState *state = &args->pieces.fits[index].outer;
+    Shortlist list = empty_shortlist(SETTING(ctx, merge_mismatch));
+    if (state->x > 0.0f && track->last_row < TPC_ROWS - SETTING(ctx, merge_open_rows)) {
+        const TrackEnd end = end_of(ctx, state, track->time0, track->last_row);
+        const int32_t side = end.sector - end.sector % SECTORS_PER_SIDE;
+        const float snp = state->param[P_SNP], per_csp = 1.0f / sqrtf(fmaf(-snp, snp, 1.0f));
+        const float ticks_per_x = (side ? end.tgl : -end.tgl) * per_csp / ctx->drift_per_tick;
+        const int32_t turn = fmaf(LOOK_AHEAD * snp, per_csp, state->param[P_Y]) > 0.0f ? 1 : SECTORS_PER_SIDE - 1;
+        const bool may_cross = (side ? end.tgl : -end.tgl) > -FLAT_TGL;
+        for (int k = 0; k < (may_cross ? 4 : 2); k++) {
+            const int32_t azimuth = (end.sector + (k & 1 ? turn : 0)) % SECTORS_PER_SIDE;
+            search_sector(ctx, args, track, &end, azimuth + (k < 2 ? side : SECTORS_PER_SIDE - side), ticks_per_x,
+                          &list);
+        }
+    }
+    store_shortlist(&args->out, index, &list);
+}
+
+#endif

@@ -1,0 +1,32 @@
+/* Fits the sector tracks: outward for the outer end, then inward for the inner one. */
+#ifndef TPC_MERGE_FIT_PIECES_H
+#define TPC_MERGE_FIT_PIECES_H
+
+#include "stages/merge/kernels.h"
+#include "track/filter.h"
+
+/* The state of an end that is not fitted, or whose fit fails, stays all zero. */
+KERNEL fit_sector_tracks(const Context *ctx, const FitSectorTracks *args, Int item, Mask live) {
+    const Int index = load_ints(args->order, item, live);
+    const Tracks tracks = load_tracks(&args->source.tracks, index, live);
+    TrackState state;
+    Pass pass;
+    const Mask inner_wanted = everywhere(args->ends == ALL_ENDS) | (tracks.first_row >= SETTING(ctx, merge_open_rows));
+    live &= inner_wanted | (tracks.last_row < TPC_ROWS - SETTING(ctx, merge_open_rows));
+    pass.live = start_fit(ctx, &args->source, &tracks, live, &state, &pass.from, &pass.to), pass.step = 1;
+    SCATTER_INT(args->tracks, index, time0, state.time0, live);
+    Tally tally;
+    Prediction predictions[TPC_ROWS];
+    NO_UNROLL for (int way = 0; way < 2; way++) {
+        tally = filter_hits(ctx, &args->source, &tracks, &pass, &state, predictions);
+        pass.live &= helix_is_sound(&state.helix) & (tally.fitted >= FEWEST_FITTED);
+        store_state(way ? &args->fits->inner : &args->fits->outer, sizeof *args->fits, index, &state, pass.live);
+        pass.live &= inner_wanted;
+        inflate_covariance(&state.helix, RETURN_INFLATION, pass.live);
+        const Int from = pass.to;
+        pass.to = pass.from, pass.from = from, pass.step = -1;
+    }
+    store_tally(args->fits, index, &tally, pass.live);
+}
+
+#endif

@@ -1,0 +1,18 @@
+/* Stage merge: joins sector tracks within sectors, across their borders and across the central electrode. */
+#ifndef TPC_MERGE_MERGE_H
+#define TPC_MERGE_MERGE_H
+
+#include "track/pairing/pairing.h"
+#include "track/track_set.h"
+
+typedef struct {
+    TrackSet tracks;
+    PairList pairs;         /* every candidate, with its verdict */
+    uint32_t *collected_of; /* per piece: the track that it went into */
+} MergedTracks;
+
+/* The fit of each piece, at the ends that could merge, or with TPC_WANT_STAGES at all. Sets the pieces' time0. */
+TrackFit *fit_pieces(Chain *chain, const HitSet *hits, TrackSet *pieces);
+MergedTracks merge_tracks(Chain *chain, const TrackSet *pieces, const TrackFit *fits);
+
+#endif

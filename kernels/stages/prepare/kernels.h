@@ -1,0 +1,53 @@
+/* The kernels of the stage prepare. */
+#ifndef TPC_PREPARE_KERNELS_H
+#define TPC_PREPARE_KERNELS_H
+
+#include "track/hit.h"
+
+/* The scratch of a counting sort, with an entry for each cluster from `first_cluster` on. */
+typedef struct {
+    int32_t *place_in_cell, *cell_members;
+    int32_t first_cluster;
+} CellScratch;
+
+typedef struct {
+    const TpcCluster *clusters;
+    CellLayout layout;
+    int32_t *cell_counts;
+    CellScratch scratch;
+} CountCells;
+
+typedef struct {
+    const int32_t *plane_start;
+    int32_t first_plane;
+    CellLayout layout;
+    int32_t *cell_start; /* comes with the counts */
+} SumCells;
+
+typedef struct {
+    const TpcCluster *clusters;
+    CellLayout layout;
+    const int32_t *cell_start;
+    CellScratch scratch;
+} FillCells;
+
+typedef struct {
+    FillCells cells;
+    Hit *hits;
+    int32_t *cluster_of, *charges;
+    Counter *overfull_plane; /* 1 + the last plane with a cell that is too full, or 0 */
+} PackHits;
+
+typedef struct {
+    const int32_t *plane_start;
+    Hit *hits;
+} MeasureOccupancy;
+
+#define PREPARE_KERNELS(X)                                                                                             \
+    X(count_cells, PLANE_ITEM, CountCells)                                                                             \
+    X(sum_cells, TEAM, SumCells)                                                                                       \
+    X(fill_cells, PLANE_ITEM, FillCells)                                                                               \
+    X(pack_hits, PLANE_ITEM, PackHits)                                                                                 \
+    X(measure_crowding, PLANE_ITEM, MeasureOccupancy)
+
+#endif

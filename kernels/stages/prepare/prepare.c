@@ -1,0 +1,70 @@
+/* See prepare.h. */
+#include "stages/prepare/prepare.h"
+
+#include "stages/prepare/kernels.h"
+
+PREPARE_KERNELS(USE_KERNEL)
+
+/* Cells are one time bin wide, or wider if there would be more than so many for each hit. */
+enum { FINEST_CELL_SHIFT = 6, CELLS_PER_HIT = 3, MOST_CELLS = 1 << 30 };
+/* Parts are of about one size, so scratch with this fraction to spare seldom has to be taken again. */
+enum { SPARE_SCRATCH_DIVISOR = 2 };
+
+static CellLayout lay_out_cells(const ClusterSet *clusters) {
+    CellLayout layout = {.first_time = clusters->first_time, .cell_shift = FINEST_CELL_SHIFT};
+    for (;; layout.cell_shift++) {
+        layout.cells = ((clusters->last_time - layout.first_time) >> layout.cell_shift) + 1;
+        const int64_t all = (int64_t)layout.cells * TPC_PLANES;
+        if (layout.cells == 1 || (all <= (int64_t)CELLS_PER_HIT * clusters->planes.all_items && all <= MOST_CELLS))
+            return layout;
+    }
+}
+
+HitSorter begin_hits(Chain *chain, const ClusterSet *clusters) {
+    HitSet hits = {.layout = lay_out_cells(clusters), .planes = clusters->planes, .count = clusters->planes.all_items};
+    TAKE_FILLED(chain, hits.cell_start, cell_entries(&hits.layout), 0);
+    TAKE(chain, hits.at, hits.count + HIT_PADDING);
+    TAKE(chain, hits.cluster_of, hits.count);
+    TAKE(chain, hits.charges, hits.count);
+    return (HitSorter){.hits = hits, .overfull_plane = take_counter(chain)};
+}
+
+static CellScratch scratch_for(Chain *chain, const ClusterSet *clusters, const Planes *part, HitSorter *sorter) {
+    const int32_t first = (int32_t)clusters->host_plane_start[part->first];
+    const int32_t count = (int32_t)clusters->host_plane_start[part->end] - first;
+    if (!sorter->scratch || count > sorter->scratch_clusters) {
+        RELEASE(chain, sorter->scratch);
+        sorter->scratch_clusters = min_int(count + count / SPARE_SCRATCH_DIVISOR, sorter->hits.count);
+        TAKE(chain, sorter->scratch, 2 * (int64_t)sorter->scratch_clusters);
+    }
+    if (!sorter->scratch) return (CellScratch){0};
+    return (CellScratch){sorter->scratch, sorter->scratch + count, first};
+}
+
+void sort_hits(Chain *chain, const ClusterSet *clusters, const Planes *part, HitSorter *sorter) {
+    const HitSet *hits = &sorter->hits;
+    const FillCells cells = {clusters->at, hits->layout, hits->cell_start, scratch_for(chain, clusters, part, sorter)};
+    LAUNCH_PLANES(chain, count_cells, part, .clusters = clusters->at, .layout = hits->layout,
+                  .cell_counts = hits->cell_start, .scratch = cells.scratch);
+    LAUNCH(chain, sum_cells, part->end - part->first, .plane_start = part->start, .first_plane = part->first,
+           .layout = hits->layout, .cell_start = hits->cell_start);
+    LAUNCH_PLANES(chain, fill_cells, part, .clusters = clusters->at, .layout = hits->layout,
+                  .cell_start = hits->cell_start, .scratch = cells.scratch);
+    LAUNCH_PLANES(chain, pack_hits, part, .cells = cells, .hits = hits->at, .cluster_of = hits->cluster_of,
+                  .charges = hits->charges, .overfull_plane = sorter->overfull_plane);
+    LAUNCH_PLANES(chain, measure_crowding, part, .plane_start = part->start, .hits = hits->at);
+}
+
+HitSet end_hits(Chain *chain, HitSorter *sorter) {
+    RELEASE(chain, sorter->scratch);
+    const int plane = (int)read_counter(chain, sorter->overfull_plane) - 1;
+    if (plane >= 0) {
+        TpcError error;
+        tpc_fail(&error, TPC_BAD_INPUT,
+                 "sector %d, row %d has more than %d clusters within %d time bins; no detector gives that",
+                 plane / TPC_ROWS, plane % TPC_ROWS, FULLEST_CELL,
+                 (1 << sorter->hits.layout.cell_shift) / TICKS_PER_BIN);
+        device_fail(chain->device, error.status, error.message);
+    }
+    return sorter->hits;
+}

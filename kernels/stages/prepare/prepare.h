@@ -1,0 +1,22 @@
+/* Stage prepare: from clusters on the device to sorted hits. It works part by part, as the clusters arrive:
+ *
+ *     HitSorter sorter = begin_hits(chain, &clusters);
+ *     for each part: sort_hits(chain, &clusters, &part, &sorter);
+ *     HitSet hits = end_hits(chain, &sorter); */
+#ifndef TPC_PREPARE_PREPARE_H
+#define TPC_PREPARE_PREPARE_H
+
+#include "track/hit_set.h"
+
+typedef struct {
+    HitSet hits; /* valid in the planes that have been sorted */
+    int32_t *scratch;
+    int32_t scratch_clusters; /* that it has room for */
+    Counter *overfull_plane;
+} HitSorter;
+
+HitSorter begin_hits(Chain *chain, const ClusterSet *clusters);
+void sort_hits(Chain *chain, const ClusterSet *clusters, const Planes *part, HitSorter *sorter);
+HitSet end_hits(Chain *chain, HitSorter *sorter);
+
+#endif

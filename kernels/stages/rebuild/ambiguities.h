@@ -1,0 +1,105 @@
+/* Settles the hits that several rebuilt tracks want.
+ *
+ * Every track bids for its hits with its rank (claim_hits), and one that loses most of them is a clone. In further
+ * rounds a loser bids for its runners-up, below every earlier bid. What is still lost then is shared, up to a limit,
+ * or given up. */
+#ifndef TPC_REBUILD_AMBIGUITIES_H
+#define TPC_REBUILD_AMBIGUITIES_H
+
+#include "stages/rebuild/kernels.h"
+#include "track/row_hits.h"
+
+/* The bids of round k lie in the k-th block of `tracks.count` numbers from the top. 0 is no bid. */
+INLINE int32_t bid_in_round(const Contest *args, int32_t track, int32_t round) {
+    return args->bids.base + args->bids.rank[track] - round * args->tracks.count;
+}
+
+/* The runner-up that a row bids for in a round, or NONE. */
+INLINE int32_t next_choice(RowHit row_hit, int32_t round) {
+    const int32_t distance = OTHER_DISTANCE(row_hit.info, round - 1);
+    return (row_hit.info & (ROW_HIT_LOST | ROW_HIT_SPLIT)) == ROW_HIT_LOST && distance ? row_hit.hit + distance : NONE;
+}
+
+/* A track that is no clone bids for the runners-up of all later rounds at once: a later round's bid never beats an
+ * earlier one's. */
+KERNEL remove_clones(const Context *ctx, const Contest *args, int32_t index) {
+    const Track track = args->tracks.at[index];
+    const RowHit *row_hits = args->tracks.row_hits + track.row_hits;
+    int32_t lost = 0, with_choice = 0;
+    for (int32_t row = track.first_row; row <= track.last_row; row++) {
+        lost += (row_hits[row].info & ROW_HIT_LOST) != 0;
+        with_choice += next_choice(row_hits[row], 1) != NONE;
+    }
+    if ((float)lost > SETTING(ctx, clone_shared) * (float)track.hits) {
+        args->tracks.at[index].hits = 0;
+        return;
+    }
+    for (int32_t row = track.first_row; row <= track.last_row && with_choice; row++)
+        for (int32_t round = 1; round < SETTING(ctx, rebuild_rounds); round++) {
+            const int32_t hit = next_choice(row_hits[row], round);
+            if (hit != NONE) atomic_max(&args->highest[hit], bid_in_round(args, index, round));
+        }
+}
+
+/* Gives a row the first runner-up that it won. */
+INLINE RowHit after_rounds(const Context *ctx, const Contest *args, int32_t index, RowHit *row_hit) {
+    const RowHit old = *row_hit;
+    for (int32_t round = 1; round < SETTING(ctx, rebuild_rounds) && (old.info & ROW_HIT_LOST); round++) {
+        const int32_t hit = next_choice(old, round);
+        if (hit == NONE || args->highest[hit] != bid_in_round(args, index, round)) continue;
+        const RowHit won = {hit, WITHOUT_OTHERS(old.info) & ~ROW_HIT_LOST};
+        return *row_hit = won;
+    }
+    return old;
+}
+
+/* How much a hit speaks for the track running through its row. A merged cluster is expected to be shared. */
+enum { SUPPORT_OWN = 2, SUPPORT_MERGED = 1, SUPPORT_LOST = -1 };
+
+INLINE int32_t support_of(RowHit row_hit) {
+    if (!(row_hit.info & ROW_HIT_LOST)) return SUPPORT_OWN;
+    return (row_hit.info & (ROW_HIT_BLURRED | ROW_HIT_VERDICT)) == ROW_HIT_BLURRED ? SUPPORT_MERGED : SUPPORT_LOST;
+}
+
+/* Keeps the stretch with the most support. A track gives up lost hits outside it, doubtful ones, and if it would share
+ * too many, those that do not look merged. */
+KERNEL settle_hits(const Context *ctx, const Contest *args, int32_t index) {
+    const Track track = args->tracks.at[index];
+    if (track.hits == 0) return;
+    RowHit *row_hits = args->tracks.row_hits + track.row_hits;
+    int32_t lead = 0, start = 0, best_lead = 0, first = 0, last = NONE, own = 0, merged = 0;
+    for (int32_t row = track.first_row; row <= track.last_row; row++) {
+        const RowHit row_hit = after_rounds(ctx, args, index, &row_hits[row]);
+        if (row_hit.hit == NONE) continue;
+        if (lead <= 0) lead = 0, start = row;
+        lead += support_of(row_hit);
+        if (lead > best_lead) best_lead = lead, first = start, last = row;
+        own += support_of(row_hit) == SUPPORT_OWN;
+        merged += support_of(row_hit) == SUPPORT_MERGED;
+    }
+    const float may_share = SETTING(ctx, rebuild_share) ? SETTING(ctx, max_shared) * (float)track.hits : 0.0f;
+    const int32_t least_support = (float)(track.hits - own) <= may_share ? SUPPORT_LOST
+                                  : (float)merged <= may_share           ? SUPPORT_MERGED
+                                                                         : SUPPORT_OWN;
+    int32_t hits = 0;
+    for (int32_t row = track.first_row; row <= track.last_row; row++) {
+        const RowHit row_hit = row_hits[row];
+        if (row_hit.hit == NONE) continue;
+        const bool doubtful = (row_hit.info & ROW_HIT_LOST) && HAS_VERDICT(row_hit.info, VERDICT_DOUBTFUL);
+        const bool given_up = row < first || row > last || doubtful || support_of(row_hit) < least_support;
+        const int32_t info = (row_hit.info & ~ROW_HIT_VERDICT) | (given_up ? ROW_HIT_REJECTED : 0);
+        if (info != row_hit.info) row_hits[row].info = info;
+        hits += !given_up;
+    }
+    const bool kept =
+        hits >= SETTING(ctx, min_hits) && track.score * (float)own >= SETTING(ctx, min_score) * (float)track.hits;
+    args->tracks.at[index].hits = kept ? hits : 0;
+}
+
+/* Without a rebuild, this alone removes tracks. */
+KERNEL remove_short_tracks(const Context *ctx, const RemoveShortTracks *args, int32_t index) {
+    Track *track = &args->tracks[index];
+    if (track->hits < SETTING(ctx, min_hits) || track->score < SETTING(ctx, min_score)) track->hits = 0;
+}
+
+#endif

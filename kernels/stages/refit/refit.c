@@ -1,0 +1,55 @@
+/* The stored tracks are uploaded, and the new fits replace the old ones in that copy. */
+#include "stages/refit/refit.h"
+
+#include "stages/refit/kernels.h"
+#include "track/order/order.h"
+
+REFIT_KERNELS(USE_KERNEL)
+
+/* The pool is first taken for one empty row in so many hits. */
+enum { HITS_PER_EMPTY_ROW = 4 };
+
+static TpcTracks upload_tracks(Chain *chain, const TpcTracks *stored) {
+    TpcTracks copy = {.count = stored->count, .hit_count = stored->hit_count};
+#define UPLOAD(name, length)                                                                                           \
+    device_upload(chain->device, TAKE(chain, copy.name, length), stored->name, (length) * sizeof *stored->name);
+#define UPLOAD_PER_TRACK(name, type, width) UPLOAD(name, stored->count *(width))
+#define UPLOAD_PER_HIT(name, type, width) UPLOAD(name, stored->hit_count *(width))
+    UPLOAD(hit_offset, stored->count + 1)
+    TPC_TRACK_ARRAYS(UPLOAD_PER_TRACK)
+    TPC_HIT_ARRAYS(UPLOAD_PER_HIT)
+    return copy;
+}
+
+static TrackSet load_tracks(Chain *chain, const HitSet *hits, const TpcTracks *stored, int32_t count, TrackFit *fits) {
+    int32_t *hit_of;
+    TAKE(chain, hit_of, hits->count);
+    LAUNCH(chain, index_clusters, hits->count, .cluster_of = hits->cluster_of, .hit_of = hit_of);
+    TrackWriter made =
+        begin_tracks(chain, count, (int64_t)(stored->hit_count + stored->hit_count / HITS_PER_EMPTY_ROW));
+    do {
+        LAUNCH(chain, load_stored_tracks, count, .stored = *stored, .plane_start = hits->planes.start, .hit_of = hit_of,
+               .made = made, .fits = fits);
+    } while (!tracks_fitted(chain, &made));
+    RELEASE(chain, hit_of);
+    return made.set;
+}
+
+TpcTracks refit_stored_tracks(Chain *chain, const HitSet *hits, const TpcTracks *stored) {
+    const int32_t count = checked_count(chain, (int64_t)stored->count);
+    const TpcTracks arrays = upload_tracks(chain, stored);
+    TrackFit *fits;
+    TAKE_FILLED(chain, fits, count, 0);
+    TrackSet tracks = load_tracks(chain, hits, &arrays, count, fits);
+    const int32_t *order = order_by_rows(chain, hits, &tracks);
+    LAUNCH(chain, refit_tracks, count, .source = source_of(hits, &tracks), .order = order, .row_hits = tracks.row_hits,
+           .fits = fits);
+    LAUNCH(chain, export_refits, count, .fits = fits, .out = arrays);
+    RELEASE(chain, order, fits);
+    release_tracks(chain, &tracks);
+
+    TpcTracks refitted = {0};
+    hand_over_track_arrays(chain, &arrays, &refitted);
+    hand_over_hit_arrays(chain, &arrays, &refitted);
+    return refitted;
+}

@@ -1,0 +1,10 @@
+/* Stage refit: fits stored tracks again from their hit lists. */
+#ifndef TPC_REFIT_REFIT_H
+#define TPC_REFIT_REFIT_H
+
+#include "track/track_set.h"
+
+/* `stored` and the result lie in host memory. Its offsets and cluster indices are valid. */
+TpcTracks refit_stored_tracks(Chain *chain, const HitSet *hits, const TpcTracks *stored);
+
+#endif

@@ -1,0 +1,49 @@
+/* See hit_set.h. */
+#include "track/hit_set.h"
+
+#include <string.h>
+
+/* A plane is overfull if it has more than this many times the mean number of clusters. */
+enum { OVERFULL = 64 };
+
+ClusterSet describe_clusters(Chain *chain, const TpcCluster *device_clusters, const uint32_t *plane_start,
+                             int32_t first_time, int32_t last_time) {
+    const int32_t count = (int32_t)plane_start[TPC_PLANES];
+    int32_t widest = 0;
+    for (int plane = 0; plane < TPC_PLANES; plane++)
+        widest = max_int(widest, (int32_t)(plane_start[plane + 1] - plane_start[plane]));
+    const Planes planes = {
+        .start = device_import(chain->device, "plane starts", plane_start, TPC_PLANES + 1, sizeof *plane_start),
+        .end = TPC_PLANES,
+        .all_items = count,
+        .widest_share = count ? (float)widest / (float)count : 1};
+    return (ClusterSet){device_clusters, planes, plane_start, min_int(first_time, last_time), last_time};
+}
+
+/* The times are those of each plane's first and last cluster, which is a sample if clusters are unsorted. An overfull
+ * plane is read whole: a cell's sort takes the square of its count. */
+ClusterSet upload_clusters(Chain *chain, const TpcEvent *event) {
+    const uint32_t overfull = OVERFULL * (event->plane_start[TPC_PLANES] / TPC_PLANES + 1);
+    int32_t first = HIT_TIME, last = 0;
+    for (const uint32_t *start = event->plane_start; start < event->plane_start + TPC_PLANES; start++) {
+        const uint32_t count = start[1] - start[0], stride = count > overfull || count < 2 ? 1 : count - 1;
+        for (uint32_t i = start[0]; i < start[1]; i += stride) {
+            first = min_int(first, cluster_tick(&event->clusters[i]));
+            last = max_int(last, cluster_tick(&event->clusters[i]));
+        }
+    }
+    ClusterSet clusters = describe_clusters(chain, NULL, event->plane_start, first, last);
+    clusters.at = device_import_clusters(chain->device, event);
+    return clusters;
+}
+
+const TpcEvent *download_clusters(Chain *chain, const ClusterSet *clusters) {
+    const uint64_t count = (uint64_t)clusters->planes.all_items;
+    TpcEvent *event = device_take_host(chain->device, 1, sizeof *event);
+    TpcCluster *copy = device_take_host(chain->device, count, sizeof *copy);
+    if (device_failed(chain->device)) return NULL;
+    device_download(chain->device, copy, clusters->at, count * sizeof *copy);
+    *event = (TpcEvent){.clusters = copy};
+    memcpy(event->plane_start, clusters->host_plane_start, sizeof event->plane_start);
+    return event;
+}

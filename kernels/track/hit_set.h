@@ -1,0 +1,37 @@
+/* The clusters and the hits of an event, as the host holds them between stages. */
+#ifndef TPC_TRACK_HIT_SET_H
+#define TPC_TRACK_HIT_SET_H
+
+#include "stage.h"
+#include "track/hit.h"
+
+/* Clusters in device memory, plane by plane. They come from the caller, or from an earlier stage. */
+typedef struct {
+    const TpcCluster *at;
+    Planes planes;
+    const uint32_t *host_plane_start; /* the host's copy of planes.start */
+    int32_t first_time, last_time;    /* ticks between which nearly all lie; they decide speed, but no track */
+} ClusterSet;
+
+/* Clusters that are at `device_clusters`, or on their way there. `plane_start` must last as long as the run. */
+ClusterSet describe_clusters(Chain *chain, const TpcCluster *device_clusters, const uint32_t *plane_start,
+                             int32_t first_time, int32_t last_time);
+/* Sends the caller's clusters to the device. They arrive in parts: see device_next_planes. */
+ClusterSet upload_clusters(Chain *chain, const TpcEvent *event);
+/* A copy in host memory, which lasts until the next run. */
+const TpcEvent *download_clusters(Chain *chain, const ClusterSet *clusters);
+
+typedef struct {
+    Hit *at;
+    int32_t *cell_start;
+    int32_t *cluster_of; /* per hit: its index among the clusters */
+    int32_t *charges;    /* per hit: peak charge << 16 | total charge */
+    CellLayout layout;
+    Planes planes; /* those of the clusters */
+    int32_t count;
+} HitSet;
+
+static inline HitIndex index_of(const HitSet *hits) { return (HitIndex){hits->at, hits->cell_start, hits->layout}; }
+static inline int32_t cell_entries(const CellLayout *layout) { return (layout->cells + 1) * TPC_PLANES; }
+
+#endif

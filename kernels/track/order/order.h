@@ -1,0 +1,20 @@
+/* Orders of tracks. Each is a buffer with an entry per track, which the caller releases. */
+#ifndef TPC_TRACK_ORDER_ORDER_H
+#define TPC_TRACK_ORDER_ORDER_H
+
+#include "track/hit_set.h"
+#include "track/order/kernels.h"
+#include "track/track_set.h"
+
+/* The tracks' indices, so that batches of lanes get tracks with like rows. */
+int32_t *order_by_rows(Chain *chain, const HitSet *hits, const TrackSet *tracks);
+/* Likewise, so that teams at work together touch the same hits. */
+int32_t *order_by_place(Chain *chain, const HitSet *hits, const TrackSet *tracks);
+/* Each track's rank by score: the higher the better. */
+int32_t *rank_by_quality(Chain *chain, const TrackSet *tracks);
+
+/* For orders of a stage's own: room for keys and indices, and the sorted indices of those that a kernel has filled. */
+SortPairs take_sort_pairs(Chain *chain, int32_t count);
+int32_t *sorted_order(Chain *chain, SortPairs pairs, int32_t count, int bits);
+
+#endif

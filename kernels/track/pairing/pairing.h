@@ -1,0 +1,28 @@
+/* What merging sector tracks and joining looper legs have in common. Each track names its few likeliest partners, the
+ * stage judges every such pair, and the best ones link the tracks into paths. */
+#ifndef TPC_TRACK_PAIRING_PAIRING_H
+#define TPC_TRACK_PAIRING_PAIRING_H
+
+#include "stage.h"
+#include "track/pairing/kernels.h"
+
+typedef struct {
+    TpcMergePair *at;
+    int32_t count;
+} PairList;
+
+typedef struct {
+    Paths paths;
+    const int32_t *next_pair; /* per track with a next one: the pair that links them */
+} PairLinks;
+
+Shortlists take_shortlists(Chain *chain, int32_t tracks);
+/* The pairs, with `first` and `second` set. Releases the shortlists. */
+PairList list_candidate_pairs(Chain *chain, Shortlists shortlists, int32_t tracks);
+/* Links the tracks by the judged pairs, and marks those that were outbid. */
+PairLinks choose_pairs(Chain *chain, PairList *pairs, int32_t tracks);
+void release_links(Chain *chain, const PairLinks *links);
+/* Adds pairs to those of the history. */
+void record_pairs(Chain *chain, const PairList *pairs, TpcHistory *history);
+
+#endif

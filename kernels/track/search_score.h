@@ -1,0 +1,70 @@
+/* The score that says where a track ends: the sum of its hits' log-likelihood ratios, less a cost for each row without
+ * a hit. That cost falls as a gap gets longer, since long gaps come from dead areas. A track ends where its score was
+ * highest. */
+#ifndef TPC_TRACK_SEARCH_SCORE_H
+#define TPC_TRACK_SEARCH_SCORE_H
+
+#include "track/search.h"
+#include "track/turn_round.h"
+
+/* What a row without a hit costs, as a log-likelihood: at least, if a sector track has taken its hit, and beside the
+ * pads. */
+#define LEAST_MISS_COST 0.12f
+#define TAKEN_COST 0.5f
+#define OFF_PADS_COST 0.04f
+/* A track has left through the end plate when it is this far (cm) beyond it, after more than so many empty rows. */
+#define END_PLATE_MARGIN 3.0f
+#define MISSES_AT_END_PLATE 2.0f
+
+/* The running score of a search in one direction. */
+typedef struct {
+    Real sum, best;
+    Real misses; /* rows since the last hit */
+    Int best_row;
+} SearchScore;
+
+INLINE SearchScore start_score(Int row) {
+    const SearchScore score = {REAL(0.0f), REAL(0.0f), REAL(0.0f), row};
+    return score;
+}
+
+INLINE Real cost_of_miss(const Context *ctx, const SearchScore *score) {
+    return mad(SETTING(ctx, miss_cost), rough_inverse(square(score->misses + 1.0f)), LEAST_MISS_COST);
+}
+
+/* Books a row. Returns the lanes for which it is the best end so far. */
+INLINE Mask score_row(const Context *ctx, SearchScore *score, int32_t row, const Choice *choice, Mask active) {
+    const Mask found = active & (choice->row_hit.hit >= 0), missed = active & except(found);
+    const Mask taken = choice->measurement.taken, expected = missed & choice->on_pads & except(taken);
+    const Real cost = pick(expected, cost_of_miss(ctx, score), pick(taken, TAKEN_COST, OFF_PADS_COST));
+    score->sum += pick(found, choice->log_likelihood_ratio, pick(missed, -cost, 0.0f));
+    score->misses = pick(found, 0.0f, score->misses + pick(expected, 1.0f, 0.0f));
+    const Mask best = found & (score->sum > score->best);
+    score->best = pick(best, score->sum, score->best);
+    score->best_row = pick_int(best, row, score->best_row);
+    return best;
+}
+
+/* Ends a sweep that went in the direction `step`: books its end and score, and after the way out returns to the
+ * saved state. The rows up to there count on the way back. */
+INLINE void end_sweep(const Context *ctx, TrackState *state, const SavedState *saved, float inflation, int32_t step,
+                      const SearchScore *score, Tracks *tracks) {
+    tracks->score += score->best;
+    tracks->first_row = score->best_row;
+    if (step < 0) return;
+    tracks->last_row = score->best_row, tracks->score -= saved->score;
+    restore_state(ctx, state, saved, inflation);
+}
+
+/* Whether to look at another row: the score may recover, the track knows where to look, and it has not left through
+ * the end plate. Where the collision time is a guess, so is that, and it counts only once the hits have stopped. */
+INLINE Mask search_goes_on(const Context *ctx, const SearchScore *score, const TrackState *state, float give_up) {
+    const Helix *h = &state->helix;
+    const float vaguest = SETTING(ctx, vaguest_search) * SETTING(ctx, vaguest_search);
+    return (score->sum > score->best - give_up) & (COV(h, P_Y, P_Y) * COV(h, P_Z, P_Z) < vaguest * vaguest) &
+           (COV(h, P_Y, P_Y) > 0.0f) &
+           except((state->timed | (score->misses > MISSES_AT_END_PLATE)) &
+                  (vabs(h->p[P_Z]) > ctx->drift_length + END_PLATE_MARGIN));
+}
+
+#endif

@@ -1,0 +1,46 @@
+/* Makes, grows and releases sets of tracks, on the host. */
+#ifndef TPC_TRACK_TRACK_SET_H
+#define TPC_TRACK_TRACK_SET_H
+
+#include "track/hit_set.h"
+#include "track/records.h"
+
+static inline TrackSource source_of(const HitSet *hits, const TrackSet *tracks) {
+    return (TrackSource){index_of(hits), VIEW_OF(*tracks)};
+}
+
+/* A number of tracks or rows, or a failure if 32 bits cannot index them. */
+int32_t checked_count(Chain *chain, int64_t count);
+
+/* For a kernel that writes one track per item, and whose need of rows is a guess:
+ *
+ *     TrackWriter made = begin_tracks(chain, count, rows);
+ *     do LAUNCH(chain, ..., .made = made);
+ *     while (!tracks_fitted(chain, &made));
+ *
+ * If the pool was too small, the second turn has one that fits. The result is made.set. */
+TrackWriter begin_tracks(Chain *chain, int32_t count, int64_t rows);
+bool tracks_fitted(Chain *chain, TrackWriter *made);
+
+/* Makes room for so many tracks and rows in all. */
+void reserve_tracks(Chain *chain, TrackSet *set, int64_t tracks, int64_t rows);
+/* For a kernel that appends so many tracks and rows to a set, which from now on counts them. The caller releases the
+ * writer's counter. */
+TrackWriter append_tracks(Chain *chain, TrackSet *set, int32_t tracks, int64_t rows);
+void release_tracks(Chain *chain, TrackSet *set);
+
+/* The finished tracks as the caller will get them, but still in device memory and without their hits. A track is a
+ * path of one or more legs. */
+typedef struct {
+    TpcTracks arrays;
+    int32_t *first_leg;   /* per track: the start of its path */
+    uint32_t *track_of;   /* per leg: its track, or TPC_NONE */
+    int32_t *leg_offset;  /* per leg: the place of its first hit */
+    int32_t *leg_listing; /* per leg: how its hits are listed */
+} TrackTable;
+
+/* Hand the arrays of `device` over to the host, for the counts that it holds. */
+void hand_over_track_arrays(Chain *chain, const TpcTracks *device, TpcTracks *host);
+void hand_over_hit_arrays(Chain *chain, const TpcTracks *device, TpcTracks *host);
+
+#endif
