@@ -7,10 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "clock.h"
 #include "display/gl/offscreen.h"
 #include "display/gl/painter.h"
 #include "display/gl/window.h"
-#include "io/clock.h"
 #include "io/output.h"
 
 enum { LEAST_SIDE = 64, MOST_SIDE = 16384, PICTURE_WIDTH = 1600, PICTURE_HEIGHT = 1000 };
@@ -75,7 +75,7 @@ static bool apply_options(Viewer *viewer, const DisplayOptions *options, TpcErro
 static bool time_frames(Painter *painter, Viewer *viewer, int frames, bool hurry, TpcError *error) {
     const View start = viewer->view;
     const uint64_t uploaded = painter->renderer.uploaded_bytes;
-    const double begin = now_seconds();
+    const double begin = tpc_clock_ms();
     double vertices = 0;
     for (int frame = 1; frame <= frames; frame++) {
         viewer->view.camera.yaw += 0.5F;
@@ -85,19 +85,19 @@ static bool time_frames(Painter *painter, Viewer *viewer, int frames, bool hurry
         vertices += (double)painter->vertices / frames;
     }
     printf("  %-12s %8.1f frames/s, %s vertices a frame, %" PRIu64 " bytes uploaded\n",
-           hurry ? "thinned:" : "in full:", frames / (now_seconds() - begin), count_phrase((uint64_t)vertices).text,
-           painter->renderer.uploaded_bytes - uploaded);
+           hurry ? "thinned:" : "in full:", frames * 1e3 / (tpc_clock_ms() - begin),
+           count_phrase((uint64_t)vertices).text, painter->renderer.uploaded_bytes - uploaded);
     viewer->view = start;
     return true;
 }
 
 static bool draw_offscreen(Viewer *viewer, const DisplayOptions *options, const int size[2], TpcError *error) {
-    const double begin = now_seconds();
+    const double begin = tpc_clock_ms();
     Painter painter = {.width = size[0], .height = size[1], .scale = fmaxf(1, floorf((float)size[1] / 250) / 4)};
     if (!renderer_open(&painter.renderer, error) || !viewer_refresh(viewer, error) ||
         !painter_draw(&painter, viewer, false, error))
         return false;
-    const double seconds = now_seconds() - begin;
+    const double seconds = (tpc_clock_ms() - begin) / 1e3;
     if (options->screenshot && !(make_folder(path_parent(options->screenshot).text, error) &&
                                  renderer_save(&painter.renderer, options->screenshot, error)))
         return false;

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "io/clock.h"
+#include "clock.h"
 
 static const double FRAME_SECONDS = 1.0 / 70; /* a little under a frame at 60 Hz */
 enum { LEAST_VERTICES = 30000 };              /* fewer would show too little */
@@ -40,9 +40,9 @@ bool painter_draw(Painter *painter, Viewer *viewer, bool hurry, TpcError *error)
     if (painter->coarse) compose(&shot, viewer, painter->thinning);
 
     const bool fresh = !shots_equal(&shot, &painter->renderer.shown);
-    const double start = now_seconds();
+    const double start = tpc_clock_ms();
     if (!renderer_draw(&painter->renderer, &shot, geometry, &viewer->canvas, error)) return false;
     painter->vertices = shot_vertices(&shot, geometry);
-    if (fresh) painter->vertices_per_second = (double)painter->vertices / (now_seconds() - start);
+    if (fresh) painter->vertices_per_second = (double)painter->vertices * 1e3 / (tpc_clock_ms() - start);
     return true;
 }

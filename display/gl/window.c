@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/clock.h"
+#include "clock.h"
 
 /* clang-format off */
 #define GLFW_FUNCTIONS(X) \
@@ -186,15 +186,15 @@ static bool open_window(Window *window, int width, int height, TpcError *error) 
 static void loop(Window *window) {
     const Glfw *glfw = &window->glfw;
     const Viewer *viewer = window->viewer;
-    double last_input = 0;
+    double last_input_ms = 0;
     window->dirty = true;
     while (!viewer->failure.status && !viewer->wants_to_quit && !glfw->glfwWindowShouldClose(window->handle)) {
         if (window->dirty) {
             window->dirty = false;
             draw(window, true);
-            last_input = now_seconds();
+            last_input_ms = tpc_clock_ms();
         } else if (window->painter.coarse && viewer->pointer.drag == DRAG_NONE &&
-                   now_seconds() - last_input >= PAUSE_SECONDS) {
+                   tpc_clock_ms() - last_input_ms >= 1e3 * PAUSE_SECONDS) {
             draw(window, false);
         }
         if (viewer->failure.status) break;

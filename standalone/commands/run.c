@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "io/clock.h"
+#include "clock.h"
 #include "io/text/config.h"
 #include "standalone/run_loop/pipeline.h"
 
@@ -121,7 +121,7 @@ static bool check_refit(const RunOptions *options, TpcError *error) {
 
 static bool run_dataset(const RunOptions *options, const char *dataset, TpcError *error) {
     Shard shard;
-    const RunPlan plan = {.options = options, .shard = options->shard ? &shard : NULL, .start_time = now_seconds()};
+    const RunPlan plan = {.options = options, .shard = options->shard ? &shard : NULL, .start_ms = tpc_clock_ms()};
     if (!check_refit(options, error) || (options->shard && !shard_parse(options->shard, &shard, error))) return false;
     if (!display_check(&options->display, error)) return false;
     const bool writes = options->folder || options->shard || outputs_needs(&options->outputs).any;

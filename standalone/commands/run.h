@@ -33,7 +33,7 @@ typedef struct {
     StagingFolder *staging; /* NULL if nothing is written */
     const Shard *shard;     /* NULL for the only process */
     int first, count;       /* the events of all shards together */
-    double start_time;      /* by now_seconds */
+    double start_ms;        /* by tpc_clock_ms */
 } RunPlan;
 
 /* Tracks the events, writes the outputs and prints the times. */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/clock.h"
+#include "clock.h"
 #include "io/input.h"
 
 enum { MOST_TRACKERS = 2 };
@@ -22,7 +22,7 @@ typedef struct {
     Slot *slots;
     int slot_count, tracker_count;
     PipelineTimes *times;
-    double warm_since;
+    double warm_since_ms;
     TpcError *error;
 
     pthread_mutex_t mutex; /* guards what follows */
@@ -70,13 +70,13 @@ static void read_event(Flow *flow, int n) {
     const Pipeline *pipeline = flow->pipeline;
     Slot *slot = &flow->slots[n % flow->slot_count];
     const Allocator allocator = {.allocate = lend_buffer, .context = slot};
-    const double start = now_seconds();
+    const double start = tpc_clock_ms();
     slot->owner = pipeline->setup->tracker;
     Job *job = &slot->job;
     job->index = pipeline->events[n];
     if (!prefetch_take(pipeline->prefetch, job->index, &job->event, &job->error))
         dataset_read(&pipeline->setup->data, job->index, pipeline->parts, &allocator, &job->event, &job->error);
-    flow->times->read_seconds += now_seconds() - start;
+    flow->times->read_seconds += (tpc_clock_ms() - start) / 1e3;
     announce(flow, &flow->read);
 }
 
@@ -96,8 +96,8 @@ static void clear_job(Job *job) {
 
 static void note_delivery(Flow *flow, int n) {
     const int warm = n + 1 - flow->tracker_count;
-    if (warm == 0) flow->warm_since = now_seconds();
-    if (warm > 0) flow->times->events_per_second = warm / (now_seconds() - flow->warm_since);
+    if (warm == 0) flow->warm_since_ms = tpc_clock_ms();
+    if (warm > 0) flow->times->events_per_second = warm * 1e3 / (tpc_clock_ms() - flow->warm_since_ms);
 }
 
 static void *track_events(void *argument) {

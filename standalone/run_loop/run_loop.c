@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "io/clock.h"
+#include "clock.h"
 #include "io/input.h"
 #include "io/npz/track_file.h"
 #include "io/text/record.h"
@@ -165,14 +165,14 @@ static bool track_events(Loop *loop, TpcError *error) {
                                .context = loop,
                                .track = track_event,
                                .deliver = deliver_event};
-    const double start_up = now_seconds() - plan->start_time;
+    const double start_up = (tpc_clock_ms() - plan->start_ms) / 1e3;
     PipelineTimes times;
     show_progress(loop);
     if (!pipeline_run(&pipeline, &times, error)) return false;
     const double rate = times.events_per_second * (loop->warmup + loop->options->runs);
     json_t *more = json_pack("{sf s{sf sf sf}}", "events_per_second", to_milliseconds(rate), "seconds", "start",
                              to_milliseconds(start_up), "read", to_milliseconds(times.read_seconds), "total",
-                             to_milliseconds(now_seconds() - plan->start_time));
+                             to_milliseconds((tpc_clock_ms() - plan->start_ms) / 1e3));
     return record_fits(json_object_update_new(loop->record, more) == 0, error);
 }
 

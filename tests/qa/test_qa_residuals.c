@@ -124,5 +124,17 @@ START_TEST(calibration_is_advised_if_enough_pulls_are_off) {
 }
 END_TEST
 
-SUITE(qa_residuals, fitted_hits_give_widths_on_every_axis, the_angle_follows_the_tracks_circle,
-      a_huge_event_is_sampled_evenly, calibration_is_advised_if_enough_pulls_are_off)
+/* Errors that were fitted to other data may be off, but not by a factor of two. */
+START_TEST(a_run_fills_the_pulls_from_the_trackers_residuals) {
+    shell_ok("tpctrack run '" SOURCE_FOLDER "/testdata/sample' --qa -o out");
+    Results results = {.figures = json_load_file("out/qa.json", 0, NULL)};
+    ck_assert_int_gt(figure(&results, "tracks", "cluster_pull_y").entries, 10000);
+    ASSERT_NEAR("tracks", "cluster_pull_y", 1.25, 0.75);
+    ASSERT_NEAR("tracks", "cluster_pull_z", 1.25, 0.75);
+    free_results(&results);
+}
+END_TEST
+
+SUITE(qa_residuals, a_run_fills_the_pulls_from_the_trackers_residuals, fitted_hits_give_widths_on_every_axis,
+      the_angle_follows_the_tracks_circle, a_huge_event_is_sampled_evenly,
+      calibration_is_advised_if_enough_pulls_are_off)
