@@ -50,7 +50,7 @@ testdata: all
 	@scripts/renew_testdata.sh "$(BUILD)/tpctrack"
 
 format:
-	git ls-files -z --cached --others --exclude-standard '*.[ch]' '*.cu' | xargs -0 clang-format -i
+	git ls-files -z --cached --others --exclude-standard '*.[ch]' '*.cu' '*.cc' '*.hh' | xargs -0 clang-format -i
 
 clean:
 	rm -rf "$(BUILD)"

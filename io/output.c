@@ -47,6 +47,18 @@ static bool flush_all(FILE *file) {
     return false;
 }
 
+bool output_flush(Output *output, TpcError *error) {
+    return flush_all(output->file) || fail_on_file(error, "write", output->path.text);
+}
+
+bool output_append(Output *output, Output *part, TpcError *error) {
+    if (!output_flush(part, error)) return false;
+    rewind(part->file);
+    char buffer[1 << 16];
+    for (size_t size; (size = fread(buffer, 1, sizeof buffer, part->file));) fwrite(buffer, 1, size, output->file);
+    return !ferror(part->file) || fail_on_file(error, "read", part->path.text);
+}
+
 bool output_commit(Output *output, TpcError *error) {
     bool ok = flush_all(output->file) && (!output->nameless || name_draft(output));
     if (ok) {

@@ -23,6 +23,10 @@ bool output_open(Output *output, const char *path, TpcError *error);
 /* Both close the file. After a failure, an earlier file of the same name is as it was. */
 bool output_commit(Output *output, TpcError *error);
 void output_discard(Output *output);
+/* Reports a failed write early, to spare further work. */
+bool output_flush(Output *output, TpcError *error);
+/* Adds all that was written to `part`, which stays open. */
+bool output_append(Output *output, Output *part, TpcError *error);
 
 bool output_bytes(const char *path, const void *bytes, size_t size, TpcError *error);
 bool output_json(const char *path, const json_t *json, TpcError *error);

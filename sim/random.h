@@ -9,8 +9,11 @@ typedef uint64_t Random;
 
 typedef enum { FOR_CARDS, FOR_COLLISION, FOR_NOISE, FOR_OVERLAP, FOR_TRD, FOR_TRD_NOISE } RandomPurpose;
 
+/* The state after so many draws. */
+static inline Random random_after(Random random, uint64_t draws) { return random + draws * 0x9e3779b97f4a7c15ULL; }
+
 static inline uint64_t random_bits(Random *random) {
-    uint64_t z = (*random += 0x9e3779b97f4a7c15ULL);
+    uint64_t z = *random = random_after(*random, 1);
     z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9ULL;
     z = (z ^ (z >> 27)) * 0x94d049bb133111ebULL;
     return z ^ (z >> 31);

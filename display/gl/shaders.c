@@ -3,9 +3,9 @@
 
 #include <stdio.h>
 
-#include "display/embed.h"
 #include "display/scene/shot.h"
 #include "display/ui/canvas.h"
+#include "io/embed.h"
 
 EMBED(common_source, TPC_SHADER_FOLDER "/common.glsl");
 EMBED(scene_source, TPC_SHADER_FOLDER "/scene.glsl");

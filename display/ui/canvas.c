@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "display/embed.h"
 #include "display/library.h"
+#include "io/embed.h"
 
 #define FREETYPE_FUNCTIONS(X)                                                                                          \
     X(FT_Init_FreeType) X(FT_Done_FreeType) X(FT_New_Memory_Face) X(FT_Set_Pixel_Sizes) X(FT_Load_Char)

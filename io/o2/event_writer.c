@@ -3,7 +3,7 @@
 #include "io/o2/event_file.h"
 #include "io/o2/truth_file.h"
 
-enum { LABEL_BLOCK_VERSION = 1, LABEL_BLOCK_HEAD_BYTES = 12 };
+enum { LABEL_BLOCK_VERSION = 1, LABEL_BLOCK_HEAD_BYTES = 12, LABEL_COLLISION_SHIFT = 31 };
 
 static void put32(FILE *file, uint32_t value) { fwrite_unlocked(&value, sizeof value, 1, file); }
 static void put64(FILE *file, uint64_t value) { fwrite_unlocked(&value, sizeof value, 1, file); }
@@ -35,16 +35,15 @@ static void put_label_index(FILE *file, const uint32_t *label_start, uint32_t co
     put_array(file, label_start, count, sizeof *label_start);
 }
 
-/* Labels without particles, as those of a CSV, all go to collision 0. */
-static uint64_t label_of_particle(const Truth *truth, uint32_t particle) {
+uint64_t o2_label(const Truth *truth, uint32_t particle) {
     if (particle == TPC_NONE) return NOISE_LABEL;
-    if (!truth->collision_count) return o2_label(0, particle);
+    if (!truth->collision_count) return particle;
     uint32_t low = 0, high = truth->collision_count;
     while (high - low > 1) {
         const uint32_t middle = (low + high) / 2;
         *(truth->collisions[middle].first <= particle ? &low : &high) = middle;
     }
-    return o2_label(low, particle - truth->collisions[low].first);
+    return (uint64_t)low << LABEL_COLLISION_SHIFT | (particle - truth->collisions[low].first);
 }
 
 void event_put_clusters(FILE *file, const Event *event) {
@@ -57,7 +56,7 @@ void event_put_clusters(FILE *file, const Event *event) {
     if (!truth->label_start) return;
     put32(file, ID_LABELS);
     put_label_index(file, truth->label_start, count);
-    for (uint32_t i = 0; i < truth->label_start[count]; i++) put64(file, label_of_particle(truth, truth->labels[i]));
+    for (uint32_t i = 0; i < truth->label_start[count]; i++) put64(file, o2_label(truth, truth->labels[i]));
 }
 
 void event_put_digits(FILE *file, int sector, const SectorDigits *digits) {

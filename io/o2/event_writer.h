@@ -40,7 +40,8 @@ void page_section_begin(PageSection *section, FILE *file);
 void page_section_add(PageSection *section, const Pages *part);
 void page_section_end(PageSection *section);
 
-/* O2 names a particle by its collision and its number in that. */
-static inline uint64_t o2_label(uint32_t collision, uint32_t number) { return (uint64_t)collision << 31 | number; }
+/* O2 names a particle by its collision and its number in that. Without collisions, as in a CSV, all are of the first.
+ */
+uint64_t o2_label(const Truth *truth, uint32_t particle);
 
 #endif

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/input.h"
-
 enum { DENSE_VERSION = 4, VALUE_BITS = 12, STEPS_PER_COUNT = 4, TRIGGER_BYTES = 16, PAGE_ALIGNMENT = 16 };
 enum { GROUP_CHANNELS = 8, GROUPS = LINK_CHANNELS / GROUP_CHANNELS, ALL_GROUPS = (1 << GROUPS) - 1 };
 /* A link's first byte: its number, whether it has all groups, and if not, whether it has the last two. */
@@ -37,10 +35,14 @@ typedef struct {
     int last_crossing;
 } Endpoint;
 
+/* No page spans two orbits, so threads can share a sector in parts of whole orbits. */
+enum { PARTS = 64 };
+
 typedef struct {
+    uint32_t first, end; /* digits */
+    PageStream *streams;
     Endpoint endpoints[SECTOR_STREAMS];
-    PageStream streams[SECTOR_STREAMS];
-} SectorState;
+} Part;
 
 bool page_encoder_init(PageEncoder *encoder, const LinkMapping *mapping, uint32_t first_orbit, TpcError *error) {
     const TpcDetector detector = tpc_detector_nominal();
@@ -183,43 +185,76 @@ static const char *scatter(const PageEncoder *encoder, const Digit *digit, Endpo
     return NULL;
 }
 
-static bool write_time_bin(SectorState *state, int32_t time_bin, uint32_t first_orbit, TpcError *error) {
+static bool write_time_bin(Part *part, int32_t time_bin, uint32_t first_orbit, TpcError *error) {
     BunchTime time = bunch_time(time_bin);
     time.orbit += first_orbit;
     for (int s = 0; s < SECTOR_STREAMS; s++)
-        if (state->endpoints[s].active_links && !write_block(&state->endpoints[s], &state->streams[s], time, error))
+        if (part->endpoints[s].active_links && !write_block(&part->endpoints[s], &part->streams[s], time, error))
             return false;
     return true;
 }
 
-static bool encode(const PageEncoder *encoder, int sector, const SectorDigits *in, SectorState *state,
-                   TpcError *error) {
-    int32_t time_bin = 0;
-    for (uint32_t i = 0; i < in->count; i++) {
+static bool encode(const PageEncoder *encoder, int sector, const SectorDigits *in, Part *part, TpcError *error) {
+    int32_t time_bin = part->first && in->digits[part->first - 1].time > 0 ? in->digits[part->first - 1].time : 0;
+    for (uint32_t i = part->first; i < part->end; i++) {
         const Digit *digit = &in->digits[i];
         if (digit->time > time_bin) {
-            if (!write_time_bin(state, time_bin, encoder->first_orbit, error)) return false;
+            if (!write_time_bin(part, time_bin, encoder->first_orbit, error)) return false;
             time_bin = digit->time;
         }
-        const char *fault = digit->time < time_bin ? "goes back in time" : scatter(encoder, digit, state->endpoints);
+        const char *fault = digit->time < time_bin ? "goes back in time" : scatter(encoder, digit, part->endpoints);
         if (fault)
             return tpc_fail(error, TPC_BAD_INPUT, "digit %u of sector %d (row %d, pad %d, time bin %d, charge %g) %s",
                             i, sector, digit->row, digit->pad, digit->time, digit->charge, fault);
     }
-    if (!write_time_bin(state, time_bin, encoder->first_orbit, error)) return false;
-    for (int s = 0; s < SECTOR_STREAMS; s++) close_orbit(&state->endpoints[s]);
+    if (!write_time_bin(part, time_bin, encoder->first_orbit, error)) return false;
+    for (int s = 0; s < SECTOR_STREAMS; s++) close_orbit(&part->endpoints[s]);
     return true;
+}
+
+/* The first digit that is of a later orbit than digit `index`. */
+static uint32_t end_of_orbit(const SectorDigits *in, uint32_t index) {
+    const uint32_t orbit = bunch_time(in->digits[index].time).orbit;
+    uint32_t low = index, high = in->count;
+    while (high - low > 1) {
+        const uint32_t middle = low + (high - low) / 2;
+        *(bunch_time(in->digits[middle].time).orbit <= orbit ? &low : &high) = middle;
+    }
+    return high;
+}
+
+/* Returns the number of parts, at least 1; `starts` gets one entry more. */
+static int cut_into_parts(const SectorDigits *in, uint32_t starts[PARTS + 1]) {
+    int count = 0;
+    starts[0] = 0;
+    do {
+        const uint64_t last = (uint64_t)starts[count] + in->count / PARTS;
+        starts[++count] = last < in->count ? end_of_orbit(in, (uint32_t)last) : in->count;
+    } while (starts[count] < in->count);
+    return count;
 }
 
 bool page_encoder_add_sector(const PageEncoder *encoder, int sector, const SectorDigits *digits, Pages *pages,
                              TpcError *error) {
-    SectorState *state = allocate_array(1, sizeof *state, "the page encoder", error);
-    if (!state) return false;
-    for (int s = 0; s < SECTOR_STREAMS; s++)
-        state->streams[s] = (PageStream){.stream = SECTOR_STREAMS * sector + s, .kind = PAGES_DENSE};
-    const bool ok = encode(encoder, sector, digits, state, error) &&
-                    pages_take_sector(pages, state->streams, encoder->first_orbit, error);
-    for (int s = 0; s < SECTOR_STREAMS; s++) free(state->streams[s].pages);
-    free(state);
+    uint32_t starts[PARTS + 1];
+    const int parts = cut_into_parts(digits, starts);
+    PageStream streams[PARTS][SECTOR_STREAMS];
+    int first_failed = parts;
+#pragma omp parallel for schedule(dynamic) if (parts > 1)
+    for (int p = 0; p < parts; p++) {
+        for (int s = 0; s < SECTOR_STREAMS; s++)
+            streams[p][s] = (PageStream){.stream = SECTOR_STREAMS * sector + s, .kind = PAGES_DENSE};
+        Part part = {.first = starts[p], .end = starts[p + 1], .streams = streams[p]};
+        TpcError own_error;
+        if (encode(encoder, sector, digits, &part, &own_error)) continue;
+#pragma omp critical(page_encoder_error)
+        if (p < first_failed) {
+            first_failed = p;
+            if (error) *error = own_error;
+        }
+    }
+    const bool ok = first_failed == parts && pages_take_sector(pages, streams, parts, encoder->first_orbit, error);
+    for (int p = 0; p < parts; p++)
+        for (int s = 0; s < SECTOR_STREAMS; s++) free(streams[p][s].pages);
     return ok;
 }

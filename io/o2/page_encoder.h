@@ -5,7 +5,7 @@
  *     page_encoder_init(&encoder, &mapping, first_orbit, &error);
  *     page_encoder_add_sector(&encoder, sector, &digits, &pages, &error);      for rising sectors
  *
- * Threads may share an encoder, each with pages of its own. */
+ * A sector is shared among the threads, orbit by orbit. */
 #ifndef IO_O2_PAGE_ENCODER_H
 #define IO_O2_PAGE_ENCODER_H
 

@@ -26,7 +26,6 @@ Page *page_stream_add(PageStream *stream, uint32_t orbit, TpcError *error) {
                                 .source = (uint16_t)(stream->stream << STREAM_SHIFT | stream->kind),
                                 .used_bytes = sizeof(PageHeader),
                                 .kind = (uint8_t)stream->kind,
-                                .packet_counter = (uint8_t)stream->count,
                                 .orbit = orbit,
                                 .page_counter = same_orbit ? page[-1].header.page_counter + 1 : 0,
                                 .data_type = ZERO_SUPPRESSED_DATA};
@@ -34,20 +33,28 @@ Page *page_stream_add(PageStream *stream, uint32_t orbit, TpcError *error) {
     return page;
 }
 
-bool pages_take_sector(Pages *pages, PageStream streams[SECTOR_STREAMS], uint32_t first_orbit, TpcError *error) {
+static void take_stream(Pages *pages, PageStream *stream) {
+    for (uint32_t i = 0; i < stream->count; i++) {
+        Page *page = &pages->pages[pages->count++];
+        *page = stream->pages[i];
+        page->header.packet_counter = (uint8_t)pages->stream_pages[stream->stream]++;
+    }
+    free(stream->pages);
+    *stream = (PageStream){0};
+}
+
+bool pages_take_sector(Pages *pages, PageStream parts[][SECTOR_STREAMS], int part_count, uint32_t first_orbit,
+                       TpcError *error) {
     uint64_t total = pages->count;
-    for (PageStream *stream = streams; stream < streams + SECTOR_STREAMS; stream++) {
-        if (!stream->count && !page_stream_add(stream, first_orbit, error)) return false;
-        total += stream->count;
+    for (int s = 0; s < SECTOR_STREAMS; s++) {
+        uint64_t count = 0;
+        for (int part = 0; part < part_count; part++) count += parts[part][s].count;
+        if (!count && !page_stream_add(&parts[0][s], first_orbit, error)) return false;
+        total += count ? count : 1;
     }
     if (!resize(&pages->pages, total, error)) return false;
-    for (PageStream *stream = streams; stream < streams + SECTOR_STREAMS; stream++) {
-        memcpy(pages->pages + pages->count, stream->pages, stream->count * sizeof(Page));
-        pages->count += stream->count;
-        pages->stream_pages[stream->stream] = stream->count;
-        free(stream->pages);
-        *stream = (PageStream){0};
-    }
+    for (int s = 0; s < SECTOR_STREAMS; s++)
+        for (int part = 0; part < part_count; part++) take_stream(pages, &parts[part][s]);
     return true;
 }
 

@@ -60,9 +60,10 @@ typedef struct {
     uint32_t stream_pages[STREAMS];
 } Pages;
 
-/* Moves a sector's streams, in their order, to the end of `pages`. As in O2, a stream without samples gets one empty
- * page, of `first_orbit`. */
-bool pages_take_sector(Pages *pages, PageStream streams[SECTOR_STREAMS], uint32_t first_orbit, TpcError *error);
+/* Moves a sector's streams, in their order, to the end of `pages`. They come in parts that follow each other in time.
+ * As in O2, a stream without samples gets one empty page, of `first_orbit`. */
+bool pages_take_sector(Pages *pages, PageStream parts[][SECTOR_STREAMS], int part_count, uint32_t first_orbit,
+                       TpcError *error);
 void pages_free(Pages *pages);
 
 /* Where a time bin starts, counted from the time frame's first orbit. */

@@ -11,6 +11,7 @@
 #include <stdio.h>
 
 #include "io/event.h"
+#include "sim/tpc.h"
 
 typedef struct {
     int events, collisions; /* collisions per event */
@@ -30,9 +31,6 @@ typedef struct {
     const TpcDetector *calibration; /* its drift and distortion replace the nominal ones; may be NULL */
 } SimOptions;
 
-/* Beyond these, random streams or labels would collide. */
-enum { SIM_MAX_EVENTS = 4096, SIM_MAX_COLLISIONS = 500000, SIM_MAX_SEED = (1 << 20) - 1 };
-
 typedef enum {
     SIM_PLAIN,
     SIM_PP,
@@ -44,6 +42,7 @@ typedef enum {
     SIM_FRAME,
     SIM_DEMO
 } SimPreset;
+enum { SIM_PRESETS = SIM_DEMO + 1 };
 #define SIM_PRESET_NAMES "plain|pp|central|pbpb|dense|rough|weak|frame|demo"
 
 SimOptions sim_preset(SimPreset preset);

@@ -5,16 +5,6 @@
 #include "sim/toy/sim.h"
 #include "sim/vec.h"
 
-enum { SIDE_SECTORS = TPC_SECTORS / 2, PAD_REGIONS = 10, CARDS_PER_REGION = 9 };
-
-#define SIM_BIN_US 0.19960636
-#define SIM_HALF_LENGTH 250.0
-
-typedef struct {
-    double x, height, width;
-    int pads, region;
-} PadRow;
-
 typedef struct {
     SimOptions options;
     double drift_velocity, drift_length, shaping_delay;

@@ -1,51 +1,85 @@
-/* tpctrack generate: writes a simulated data set. Its files are made in a staging folder and take their places
- * together, and they replace only what an earlier `generate` has left. */
-#include <fnmatch.h>
+/* tpctrack generate: writes a simulated data set. The preset decides between the full simulation and the toy. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "io/input.h"
 #include "io/o2/calibration.h"
 #include "io/output.h"
+#include "sim/full/full.h"
 #include "sim/toy/sim.h"
 #include "standalone/command_line/command.h"
-#include "standalone/outputs/staging_folder.h"
+#include "standalone/outputs/sample_folder.h"
 
-enum { RECORD_FORMAT = 1 };
-static const char RECORD[] = "generated.json", TRANSFORM[] = "tpctransform.dump";
-
-/* An option that was not given is negative, NaN or UNSET, and leaves the preset's value. */
+/* An option that was not given is negative, NaN, NULL or UNSET, and leaves the preset's value. */
 enum { UNSET = 2 };
 typedef struct {
-    int preset, events, collisions, seed;
-    uint8_t triggered, uniform_field; /* the parser stores a bool */
-    double rate_khz, dndeta, bz, dead, noise, loopers, warp, trd_efficiency, trd_noise;
-    bool trd;
-    const char *distortion;
+    int preset, form, events, collisions, seed;
+    uint8_t triggered, uniform_field, trd, truth; /* the parser stores a bool */
+    double rate_khz, dead, noise;
+    double gain, gain_spread, threshold, diffusion, ion_tail, label_share;
+    double dndeta, bz, loopers, warp, trd_efficiency, trd_noise;
+    const char *library, *distortion;
 } GenerateOptions;
 
-static const GenerateOptions NOT_GIVEN = {SIM_PLAIN, -1,  -1,  -1,  UNSET, UNSET, NAN,   NAN, NAN,
-                                          NAN,       NAN, NAN, NAN, NAN,   NAN,   false, NULL};
+static const GenerateOptions NOT_GIVEN = {.preset = SIM_PLAIN,
+                                          .form = FULL_AS_CLUSTERS,
+                                          .events = -1,
+                                          .collisions = -1,
+                                          .seed = -1,
+                                          .triggered = UNSET,
+                                          .uniform_field = UNSET,
+                                          .trd = UNSET,
+                                          .truth = UNSET,
+                                          .rate_khz = NAN,
+                                          .dead = NAN,
+                                          .noise = NAN,
+                                          .gain = NAN,
+                                          .gain_spread = NAN,
+                                          .threshold = NAN,
+                                          .diffusion = NAN,
+                                          .ion_tail = NAN,
+                                          .label_share = NAN,
+                                          .dndeta = NAN,
+                                          .bz = NAN,
+                                          .loopers = NAN,
+                                          .warp = NAN,
+                                          .trd_efficiency = NAN,
+                                          .trd_noise = NAN};
 
 #define FIELD(name) offsetof(GenerateOptions, name)
 static const Option sample_options[] = {
-    {"preset", SIM_PRESET_NAMES, OPTION_CHOICE, FIELD(preset), "the workload that the other options change", 0, 0},
+    {"preset", SIM_PRESET_NAMES "|" FULL_PRESET_NAMES, OPTION_CHOICE, FIELD(preset),
+     "the workload that the other options change", 0, 0},
+    {"as", FULL_FORM_NAMES, OPTION_CHOICE, FIELD(form), "what the events hold; the toy has only clusters", 0, 0},
     {"events", "N", OPTION_INTEGER, FIELD(events), "number of events or time frames", 1, SIM_MAX_EVENTS},
     {"collisions", "N", OPTION_INTEGER, FIELD(collisions), "collisions per event", 0, SIM_MAX_COLLISIONS},
     {"seed", "N", OPTION_INTEGER, FIELD(seed), "seed of the random numbers", 0, SIM_MAX_SEED},
     {"rate-khz", "KHZ", OPTION_REAL, FIELD(rate_khz), "interaction rate", 0.001, 1e6},
-    {"dndeta", "N", OPTION_REAL, FIELD(dndeta), "charged particles per unit of eta; 0 is minimum-bias Pb-Pb", 0, 1e5},
-    {"loopers", "SHARE", OPTION_REAL, FIELD(loopers), "soft electrons born in the gas, per primary", 0, 1},
+    {"triggered", NULL, OPTION_SWITCH, FIELD(triggered), "triggered read-out, with every collision at time 0", 0, 0},
+    {"dead", "SHARE", OPTION_REAL, FIELD(dead), "share of the front-end cards that are dead", 0, 1},
+    {"noise", "X", OPTION_REAL, FIELD(noise), "r.m.s. in ADC counts; in the toy, noise clusters per signal cluster", 0,
+     100},
     {0}};
 
-static const Option detector_options[] = {
-    {"triggered", NULL, OPTION_SWITCH, FIELD(triggered), "triggered read-out, with every collision at time 0", 0, 0},
+static const Option full_options[] = {
+    {"library", "FILE", OPTION_PATH, FIELD(library), "the collisions: pp, pbpb, or a file of tpctrack_transport", 0, 0},
+    {"gain", "FACTOR", OPTION_REAL, FIELD(gain), "on the gas gain", 0, 100},
+    {"gain-spread", "SHARE", OPTION_REAL, FIELD(gain_spread), "r.m.s. of the gain from pad to pad", 0, 0.25},
+    {"threshold", "SIGMAS", OPTION_REAL, FIELD(threshold), "of zero suppression, in units of the noise", 0, 100},
+    {"diffusion", "FACTOR", OPTION_REAL, FIELD(diffusion), "on both diffusion coefficients", 0, 3},
+    {"ion-tail", "SHARE", OPTION_REAL, FIELD(ion_tail), "share of the ion tail that the read-out's filter leaves", 0,
+     10},
+    {"truth", NULL, OPTION_SWITCH, FIELD(truth), "write labels and particles; pages then come with their digits", 0, 0},
+    {"label-share", "SHARE", OPTION_REAL, FIELD(label_share),
+     "least share of a digit's signal that earns a further label; 0 is any, as in O2", 0, 1},
+    {0}};
+
+static const Option toy_options[] = {
+    {"dndeta", "N", OPTION_REAL, FIELD(dndeta), "charged particles per unit of eta; 0 is minimum-bias Pb-Pb", 0, 1e5},
+    {"loopers", "SHARE", OPTION_REAL, FIELD(loopers), "soft electrons born in the gas, per primary", 0, 1},
     {"bz", "KG", OPTION_REAL, FIELD(bz), "nominal field, signed", -100, 100},
     {"const-bz", NULL, OPTION_SWITCH, FIELD(uniform_field), "a uniform field", 0, 0},
-    {"dead", "SHARE", OPTION_REAL, FIELD(dead), "share of the front-end cards that are dead", 0, 1},
-    {"noise", "SHARE", OPTION_REAL, FIELD(noise), "noise clusters per signal cluster", 0, 100},
     {"warp", "CM", OPTION_REAL, FIELD(warp), "size, at the inner rows, of a distortion that no map describes", 0, 10},
     {"distortion", "MAP", OPTION_PATH, FIELD(distortion),
      "distort by this tpctransform.dump, and add it to the data set", 0, 0},
@@ -59,7 +93,80 @@ static bool switch_or(uint8_t given, bool preset) { return given == UNSET ? pres
 static int whole_or(int given, int preset) { return given < 0 ? preset : given; }
 static double real_or(double given, double preset) { return isnan(given) ? preset : given; }
 
-static SimOptions resolve(const GenerateOptions *given) {
+/* Refuses any option of a table that belongs to the other simulation. */
+static bool check_not_given(const GenerateOptions *given, const Option *table, const char *reason, TpcError *error) {
+    for (const Option *option = table; option->name; option++) {
+        const void *field = (const char *)given + option->offset;
+        const bool is_given = option->type == OPTION_REAL     ? !isnan(*(const double *)field)
+                              : option->type == OPTION_SWITCH ? *(const uint8_t *)field != UNSET
+                                                              : *(const char *const *)field != NULL;
+        if (is_given) return tpc_fail(error, TPC_BAD_INPUT, "--%s %s", option->name, reason);
+    }
+    return true;
+}
+
+/* ---- the full simulation ---- */
+
+typedef struct {
+    FullOptions options;
+    FullForm form;
+} FullSample;
+
+static FullOptions resolve_full(const GenerateOptions *given) {
+    const FullOptions preset = full_preset((FullPreset)(given->preset - SIM_PRESETS));
+    return (FullOptions){.library = given->library ? given->library : preset.library,
+                         .events = whole_or(given->events, preset.events),
+                         .collisions = whole_or(given->collisions, preset.collisions),
+                         .seed = whole_or(given->seed, preset.seed),
+                         .rate_khz = real_or(given->rate_khz, preset.rate_khz),
+                         .triggered = switch_or(given->triggered, preset.triggered),
+                         .gain = real_or(given->gain, preset.gain),
+                         .gain_spread = real_or(given->gain_spread, preset.gain_spread),
+                         .noise = real_or(given->noise, preset.noise),
+                         .threshold = real_or(given->threshold, preset.threshold),
+                         .diffusion = real_or(given->diffusion, preset.diffusion),
+                         .dead = real_or(given->dead, preset.dead),
+                         .ion_tail = real_or(given->ion_tail, preset.ion_tail),
+                         .truth = switch_or(given->truth, preset.truth),
+                         .label_share = real_or(given->label_share, preset.label_share)};
+}
+
+/* A file's name need not be UTF-8, and is then recorded as null. */
+static json_t *record_full(const FullSample *sample) {
+    static const char *const FORMS[] = {"clusters", "digits", "pages"};
+    const FullOptions *o = &sample->options;
+    return json_pack("{ss so? ss si si si sf sb sf sf sf sf sf sf sf sb sf}", "simulation", "full", "library",
+                     json_string(o->library), "as", FORMS[sample->form], "events", o->events, "collisions",
+                     o->collisions, "seed", o->seed, "rate-khz", o->rate_khz, "triggered", o->triggered, "dead",
+                     o->dead, "noise", o->noise, "gain", o->gain, "gain-spread", o->gain_spread, "threshold",
+                     o->threshold, "diffusion", o->diffusion, "ion-tail", o->ion_tail, "truth", o->truth, "label-share",
+                     o->label_share);
+}
+
+static bool write_full(const void *context, const char *folder, TpcError *error) {
+    const FullSample *sample = context;
+    return full_write(&sample->options, sample->form, folder, stdout, error);
+}
+
+static bool generate_full(const GenerateOptions *given, const char *folder, TpcError *error) {
+    if (!check_not_given(given, toy_options, "belongs to the toy, and not to the full simulation of the presets full-*",
+                         error))
+        return false;
+    const FullSample sample = {resolve_full(given), (FullForm)given->form};
+    json_t *record = record_full(&sample);
+    const bool ok = sample_folder_write(folder, record, write_full, &sample, error);
+    json_decref(record);
+    return ok;
+}
+
+/* ---- the toy ---- */
+
+typedef struct {
+    SimOptions options;
+    const char *map; /* the file of the distortion, or NULL */
+} ToySample;
+
+static SimOptions resolve_toy(const GenerateOptions *given) {
     const SimOptions preset = sim_preset((SimPreset)given->preset);
     return (SimOptions){.events = whole_or(given->events, preset.events),
                         .collisions = whole_or(given->collisions, preset.collisions),
@@ -73,94 +180,57 @@ static SimOptions resolve(const GenerateOptions *given) {
                         .noise = real_or(given->noise, preset.noise),
                         .loopers = real_or(given->loopers, preset.loopers),
                         .warp = real_or(given->warp, preset.warp),
-                        .trd = given->trd || !isnan(given->trd_efficiency) || !isnan(given->trd_noise),
+                        .trd =
+                            switch_or(given->trd, false) || !isnan(given->trd_efficiency) || !isnan(given->trd_noise),
                         .trd_efficiency = real_or(given->trd_efficiency, preset.trd_efficiency),
                         .trd_noise = real_or(given->trd_noise, preset.trd_noise)};
 }
 
-static bool write_record(const SimOptions *o, const char *folder, TpcError *error) {
-    json_t *record = json_pack("{si ss si si si sf sf sf sb sf sb sf sf sf sb sb sf sf}", "format", RECORD_FORMAT,
-                               "version", tpc_version(), "events", o->events, "collisions", o->collisions, "seed",
-                               o->seed, "rate-khz", o->rate_khz, "dndeta", o->dndeta, "loopers", o->loopers,
-                               "triggered", o->triggered, "bz", o->bz, "const-bz", o->uniform_field, "dead", o->dead,
-                               "noise", o->noise, "warp", o->warp, "distortion", o->calibration != NULL, "trd", o->trd,
-                               "trd-efficiency", o->trd_efficiency, "trd-noise", o->trd_noise);
-    const bool ok = record ? output_json(path_join(folder, RECORD).text, record, error)
-                           : tpc_fail(error, TPC_NO_RESOURCE, "no memory for %s", RECORD);
-    json_decref(record);
-    return ok;
-}
-
-/* The files that make a data set what it is. Others, such as a material table, may stay. */
-static bool is_sample_file(const char *name) {
-    static const char *const PATTERNS[] = {"event.*.dump*", "mc.*.dump*", "trdlabels.*.dump*", "settings.dump*",
-                                           "tpctransform*.dump*"};
-    for (size_t i = 0; i < sizeof PATTERNS / sizeof *PATTERNS; i++)
-        if (fnmatch(PATTERNS[i], name, 0) == 0) return true;
-    return false;
-}
-
-/* Whether `record`, which may be NULL, accounts for a file. */
-static bool was_generated(const json_t *record, const char *name) {
-    if (!record || path_has_suffix(name, ".gz") || strncmp(name, "mc.", 3) == 0) return false;
-    if (strncmp(name, "tpctransform", strlen("tpctransform")) != 0) return true;
-    return strcmp(name, TRANSFORM) == 0 && json_is_true(json_object_get(record, "distortion"));
-}
-
-static bool check_replaceable(const char *folder, const json_t *names, TpcError *error) {
-    json_t *record = json_load_file(path_join(folder, RECORD).text, 0, NULL);
-    bool ok = true;
-    for (size_t i = 0; ok && i < json_array_size(names); i++) {
-        const char *name = json_string_value(json_array_get(names, i));
-        if (is_sample_file(name) && !was_generated(record, name))
-            ok = tpc_fail(error, TPC_BAD_INPUT, "%s has %s, which `generate` did not write; choose another folder",
-                          path_brief(folder).text, name);
-    }
-    json_decref(record);
-    return ok;
-}
-
-/* The earlier sample's files that no new one is going to replace. */
-static bool remove_surplus(const StagingFolder *staging, const json_t *names, TpcError *error) {
-    for (size_t i = 0; i < json_array_size(names); i++) {
-        const char *name = json_string_value(json_array_get(names, i));
-        const String earlier = path_join(staging->target.text, name);
-        if (is_sample_file(name) && !path_exists(path_join(staging->path.text, name).text) && unlink(earlier.text) != 0)
-            return fail_on_file(error, "remove", earlier.text);
-    }
-    return true;
+static json_t *record_toy(const SimOptions *o) {
+    return json_pack("{si si si sf sf sf sb sf sb sf sf sf sb sb sf sf}", "events", o->events, "collisions",
+                     o->collisions, "seed", o->seed, "rate-khz", o->rate_khz, "dndeta", o->dndeta, "loopers",
+                     o->loopers, "triggered", o->triggered, "bz", o->bz, "const-bz", o->uniform_field, "dead", o->dead,
+                     "noise", o->noise, "warp", o->warp, "distortion", o->calibration != NULL, "trd", o->trd,
+                     "trd-efficiency", o->trd_efficiency, "trd-noise", o->trd_noise);
 }
 
 static bool copy_map(const char *map, const char *folder, TpcError *error) {
     size_t size;
     void *bytes = input_whole(map, &size, error);
-    const bool ok = bytes && output_bytes(path_join(folder, TRANSFORM).text, bytes, size, error);
+    const bool ok = bytes && output_bytes(path_join(folder, "tpctransform.dump").text, bytes, size, error);
     free(bytes);
     return ok;
 }
 
-static bool write_data_set(const SimOptions *options, const char *map, const char *folder, TpcError *error) {
-    StagingFolder staging;
-    if (!staging_folder_open(&staging, folder, error)) return false;
-    json_t *names = list_folder(folder, error);
-    const bool ok =
-        names && check_replaceable(folder, names, error) && sim_write(options, staging.path.text, stdout, error) &&
-        (!map || copy_map(map, staging.path.text, error)) && write_record(options, staging.path.text, error) &&
-        remove_surplus(&staging, names, error) && staging_folder_commit(&staging, error);
-    json_decref(names);
-    staging_folder_close(&staging);
+static bool write_toy(const void *context, const char *folder, TpcError *error) {
+    const ToySample *sample = context;
+    return sim_write(&sample->options, folder, stdout, error) && (!sample->map || copy_map(sample->map, folder, error));
+}
+
+static bool generate_toy(const GenerateOptions *given, const char *folder, TpcError *error) {
+    if (given->form != FULL_AS_CLUSTERS)
+        return tpc_fail(error, TPC_BAD_INPUT,
+                        "the toy invents its clusters, and has no digits or pages; take a preset of the full "
+                        "simulation, such as --preset full-demo");
+    if (!check_not_given(given, full_options,
+                         "belongs to the full simulation; take one of its presets, such as --preset full-demo", error))
+        return false;
+    ToySample sample = {resolve_toy(given), given->distortion};
+    TpcDetector calibration = tpc_detector_nominal();
+    if (sample.map) sample.options.calibration = &calibration;
+    json_t *record = record_toy(&sample.options);
+    const bool ok = (!sample.map || calibration_read_transform(sample.map, &calibration, error)) &&
+                    sample_folder_write(folder, record, write_toy, &sample, error);
+    json_decref(record);
+    calibration_free(&calibration);
     return ok;
 }
 
 static int generate(const void *parsed, Words operands, TpcError *error) {
     const GenerateOptions *given = parsed;
-    SimOptions options = resolve(given);
-    TpcDetector calibration = tpc_detector_nominal();
-    if (given->distortion) options.calibration = &calibration;
-    const bool ok = (!given->distortion || calibration_read_transform(given->distortion, &calibration, error)) &&
-                    write_data_set(&options, given->distortion, operands.items[0], error);
-    calibration_free(&calibration);
-    return ok ? 0 : (int)error->status;
+    return (given->preset < SIM_PRESETS ? generate_toy : generate_full)(given, operands.items[0], error)
+               ? 0
+               : (int)error->status;
 }
 
 const Command generate_command = {
@@ -170,10 +240,16 @@ const Command generate_command = {
     .max_operands = 1,
     .summary = "write a simulated data set with truth",
     .description =
-        "The presets are the reference workloads: pp (2.7 M clusters), central (1.4 M, triggered), pbpb (6.0 M), "
-        "dense (11.7 M), rough (6.2 M), weak (2.5 M) and frame (102 M); demo has 0.1 M. Without a preset, "
-        "an event has ten minimum-bias Pb-Pb collisions at 50 kHz. The same options always give the same bytes.",
-    .groups = {{"Sample", sample_options, 0}, {"Detector", detector_options, 0}},
+        "The full simulation follows collisions from Pythia 8 and Geant4 down to single electrons and ADC samples. "
+        "Its presets are full-demo (0.1 M clusters), full-pp (0.6 M), full-pbpb (2.6 M), full-steady (5.8 M), "
+        "full-faint (2.5 M, a worse detector) and full-frame (97 M, without truth).\n\n"
+        "The toy is quicker, invents its clusters, and has other fields, distortions and the TRD. Its presets are demo "
+        "(0.1 M), "
+        "pp (2.7 M), central (1.4 M, triggered), pbpb (6.0 M), dense (11.7 M), rough (6.2 M), weak (2.5 M) and frame "
+        "(102 M). "
+        "Without a preset, an event has ten of its minimum-bias Pb-Pb collisions at 50 kHz.\n\n"
+        "The same options always give the same bytes.",
+    .groups = {{"Sample", sample_options, 0}, {"Full simulation", full_options, 0}, {"Toy", toy_options, 0}},
     .options_size = sizeof(GenerateOptions),
     .defaults = &NOT_GIVEN,
     .run = generate};

@@ -15,6 +15,7 @@ static void lay_data_sets(void) {
     write_labelled_event("event.0.dump");
     write_mc_file("mc.0.dump");
     shell_ok("for to in event gzip toy_event mc settings; do cp *.dump $to; done && gzip gzip/event.0.dump");
+    write_library("library/collisions.lib");
     write_toy_event("toy_event/event.0.dump");
     shell_ok("tpctrack generate trd_event --collisions 1 --dndeta 2 --trd && cp trd_event/* trd_labels");
 }

@@ -91,3 +91,25 @@ void write_toy_event(const char *path) {
     put_particles(file, 3);
     fclose(file);
 }
+
+static void put_column(FILE *file, const int *numbers, int count) {
+    uint8_t bytes[128];
+    uint32_t size = 0;
+    for (int i = 0; i < count; i++) {
+        uint32_t zigzag = numbers[i] < 0 ? -2 * numbers[i] - 1 : 2 * numbers[i];
+        for (; zigzag > 127; zigzag /= 128) bytes[size++] = 128 + zigzag % 128;
+        bytes[size++] = (uint8_t)zigzag;
+    }
+    PUT(file, uint32_t, size);
+    fwrite(bytes, 1, size, file);
+}
+
+void write_library(const char *path) {
+    const int general[] = {200000, 1, 0, -1, 5, 0, 300000, 0, -400000, 1, 0, 2, 50000, 5000, -25000, 1, 6};
+    const int by_arc[][2] = {{15000, 30000}, {0, 0}, {0, 0}, {-20000, 0}, {0, 16}};
+    FILE *file = fopen(path, "wb");
+    fputs("TPCLIB1\n", file);
+    put_column(file, general, sizeof general / sizeof *general);
+    for (size_t column = 0; column < sizeof by_arc / sizeof *by_arc; column++) put_column(file, by_arc[column], 2);
+    fclose(file);
+}

@@ -27,4 +27,8 @@ void write_mc_file(const char *path);
 /* Three Cartesian clusters: in sector 0, row 9; in sector 0, row 2; in sector 20, row 100. Then one outside its row. */
 void write_toy_event(const char *path);
 
+/* A collision library at 2 kG with one negative pion, which starts at (100, 10, -50) after 1 ns and goes straight: 30
+ * cm in x and -40 in z with minimum ionisation, and then twice as far with twice as much, in 6 ns. */
+void write_library(const char *path);
+
 #endif

@@ -12,6 +12,7 @@
 #include "io/text/config.h"
 #include "io/text/text.h"
 #include "qa/compare/compare.h"
+#include "sim/full/library.h"
 #include "standalone/command_line/o2_flags.h"
 #include "standalone/command_line/options.h"
 #include "standalone/run_loop/shard.h"
@@ -49,6 +50,22 @@ static bool read_data(const char *path, TpcError *error) {
 static bool read_folder(TpcError *error) { return read_data(".", error); }
 
 static bool read_table(TpcError *error) { return read_data("clusters.csv", error); }
+
+static bool read_library(TpcError *error) {
+    Library library;
+    bool ok = library_read("collisions.lib", &library, error);
+    for (size_t i = 0; ok && i < library.collisions.count; i++) {
+        LibraryCollision *collision = &library.collisions.items[i];
+        ok = library_locate_arcs(collision, error);
+        for (size_t k = 0; k < collision->arcs.count; k++) {
+            const Arc *arc = &collision->arcs.items[k];
+            REQUIRE(arc->particle < collision->particles.count &&
+                    isfinite(arc->time + arc->ionisation + arc->direction));
+        }
+    }
+    library_free(&library);
+    return ok;
+}
 
 static bool read_calibration(TpcError *error) {
     TpcDetector detector = tpc_detector_nominal();
@@ -157,6 +174,7 @@ const Parser PARSERS[] = {{"event", "event.0.dump", read_folder},
                           {"mc", "mc.0.dump", read_folder},
                           {"settings", "settings.dump", read_folder},
                           {"trd_labels", "trdlabels.0.dump", read_folder},
+                          {"library", "collisions.lib", read_library},
                           {"csv", "clusters.csv", read_table},
                           {"config", "settings.cfg", read_config},
                           {"options", "words", read_command_line},

@@ -120,7 +120,7 @@ static const Sample *fill_by_rows(Page *page, PageDescriptor descriptor, Samples
 
 static const Sample *fill_by_links(Page *page, PageDescriptor descriptor, Samples left) {
     const int first_bin = left.first->time;
-    descriptor.data_start = page->header.packet_counter % 2; /* every other page has room for triggers */
+    descriptor.data_start = page->header.orbit % 2; /* every other orbit has room for triggers */
     descriptor.magic = DESCRIPTOR_MAGIC;
     int at = (int)(sizeof(PageHeader) + sizeof descriptor) + 16 * descriptor.data_start;
     while (left.first < left.end && within_reach(first_bin, left.first->time)) {
@@ -170,7 +170,7 @@ static void add_old_sector(const PageEncoder *encoder, int version, int sector, 
             left.first = (version == 3 ? fill_by_links : fill_by_rows)(page, descriptor, left);
         }
     }
-    REQUIRE(pages_take_sector(pages, streams, encoder->first_orbit, &error));
+    REQUIRE(pages_take_sector(pages, &streams, 1, encoder->first_orbit, &error));
     free(samples);
 }
 

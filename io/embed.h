@@ -1,6 +1,6 @@
 /* EMBED(name, path) puts a file into the executable, as the bytes from `name` up to `name_end`, where a NUL follows. */
-#ifndef DISPLAY_EMBED_H
-#define DISPLAY_EMBED_H
+#ifndef IO_EMBED_H
+#define IO_EMBED_H
 
 #define EMBED(name, path)                                                                                              \
     __asm__(".pushsection .rodata\n" #name ":\n.incbin \"" path "\"\n" #name "_end:\n.byte 0\n.popsection");           \

@@ -1,0 +1,230 @@
+/* Arcs are cut into straight pieces, along which ionising collisions come at random. Each frees electrons, and each of
+ * those is attached, or is lost in the GEM stack, or diffuses to a pad and starts an avalanche.
+ *
+ * The work is in a sector's own frame, with y along the pad numbers and z positive on the sector's side. The order of
+ * the random draws and the precision of each step decide the digits, which are reference workloads. */
+#include "sim/full/drift.h"
+
+static const double COLLISIONS_PER_CM = 14;                                         /* of a minimum-ionising particle */
+static const double TRANSVERSE_DIFFUSION = 0.0209, LONGITUDINAL_DIFFUSION = 0.0221; /* cm after 1 cm of drift */
+static const double ATTACHMENT_PER_US = 1.25e-3;
+static const float MIN_DRIFT_CM = 0.01f;
+/* Added to arrival times, so that clusters lie where the nominal transform (T0 = 0.195 us) expects them. */
+static const double TIME_CALIBRATION_BINS = -0.025;
+
+static const double MAX_PIECE_CM = 2, MAX_SAGITTA_CM = 1e-3;
+/* A piece that starts outside this wedge is too far from the pads. */
+static const double SECTOR_EDGE_SLOPE = 0.1764, SECTOR_MARGIN_CM = 2, MAX_X_CM = 250;
+
+/* The 64 random bits of an electron are four quantiles and its fate. */
+enum { X_SHIFT = 0, TIME_SHIFT = QUANTILE_BITS, Y_SHIFT = 2 * QUANTILE_BITS, SIZE_SHIFT = 3 * QUANTILE_BITS };
+enum { FATE_SHIFT = 4 * QUANTILE_BITS, FATES = 1 << (64 - FATE_SHIFT) };
+/* Those of an ionising collision are the quantile of its distance, and 48 bits for its size. */
+enum { RARITY_SHIFT = 64 - RARITY_BITS };
+
+typedef struct {
+    PlanePoint from, to;
+    float z, rise;
+    float mean_path; /* between ionising collisions, as a share of the piece */
+    double time;
+    uint32_t particle;
+    float sigma_xy, sigma_time; /* of the diffusion on the way to the pads, in cm and bins */
+    uint32_t good_fates;        /* of FATES, those that lead to an avalanche */
+} Piece;
+
+typedef struct {
+    double share;  /* of the piece, where it was freed */
+    uint64_t bits; /* first the state of the stream, and then what was drawn from that */
+} Electron;
+
+/* Electrons wait in a batch, and it is filled and thinned without branches on random numbers, which no processor can
+ * predict. To that end every ionising collision writes USUAL_ELECTRONS, even if it has fewer. */
+enum { BATCH = 512, USUAL_ELECTRONS = 6 };
+
+typedef struct {
+    const FullSim *sim;
+    RowAvalanches *rows; /* NULL in the pass that only counts draws */
+    Random random;
+    bool out_of_memory;
+    Electron batch[BATCH + MAX_ELECTRONS];
+} Drift;
+
+static inline float z_at(const Piece *piece, double share) { return (float)(piece->z + share * piece->rise); }
+
+/* Moves `share` to the piece's next ionising collision, and returns its electrons; -1 at the piece's end. */
+static inline int next_ionisation(const Response *response, const Piece *piece, Random *random, double *share) {
+    const uint64_t bits = random_bits(random);
+    *share += piece->mean_path * response->free_path[bits % QUANTILES];
+    if (*share >= 1) return -1;
+    const float z = z_at(piece, *share);
+    return z < 0 || z > SIM_HALF_LENGTH ? 0 : electrons_freed(response, (int64_t)(bits >> RARITY_SHIFT));
+}
+
+static void skip_piece(Drift *drift, const Piece *piece) {
+    Random random = drift->random;
+    double share = 0;
+    for (int freed; (freed = next_ionisation(&drift->sim->response, piece, &random, &share)) >= 0;)
+        random = random_after(random, (uint64_t)freed);
+    drift->random = random;
+}
+
+static inline void land_electron(Drift *drift, const Piece *piece, Electron electron) {
+    const FullSim *sim = drift->sim;
+    const float *normal = sim->response.normal;
+    const float x = (float)(piece->from.x + electron.share * (piece->to.x - piece->from.x)) +
+                    piece->sigma_xy * normal[(electron.bits >> X_SHIFT) % QUANTILES];
+    const float y = (float)(piece->from.y + electron.share * (piece->to.y - piece->from.y)) +
+                    piece->sigma_xy * normal[(electron.bits >> Y_SHIFT) % QUANTILES];
+    const double arrival = piece->time + (SIM_HALF_LENGTH - z_at(piece, electron.share)) * (1 / SIM_DRIFT_VELOCITY);
+    const double time = arrival + piece->sigma_time * normal[(electron.bits >> TIME_SHIFT) % QUANTILES];
+    const int step = (int)(X_STEPS_PER_CM * x);
+    const int row = step > 0 && step < X_STEPS ? sim->row_at[step] : TPC_ROWS;
+    if (row == TPC_ROWS || time < 0 || time >= sim->time_bins) return;
+    const float pads = (float)sim->rows[row].pads, place = y / (float)sim->rows[row].width + pads / 2;
+    if (place <= 0 || place >= pads) return;
+    const PackedAvalanche avalanche =
+        avalanche_pack((Avalanche){(uint32_t)(time * PHASES), place, (electron.bits >> SIZE_SHIFT) % QUANTILES});
+    RowAvalanches *to = &drift->rows[row];
+    if (!LIST_ADD(&to->avalanches, avalanche) || (sim->options.truth && !LIST_ADD(&to->particles, piece->particle)))
+        drift->out_of_memory = true;
+}
+
+static void drift_batch(Drift *drift, Piece piece, int count) {
+    int good = 0;
+    for (int i = 0; i < count; i++) {
+        Random state = drift->batch[i].bits;
+        const uint64_t bits = random_bits(&state);
+        drift->batch[good] = (Electron){drift->batch[i].share, bits};
+        good += bits >> FATE_SHIFT < piece.good_fates;
+    }
+    for (int i = 0; i < good; i++) land_electron(drift, &piece, drift->batch[i]);
+}
+
+static void ionise_piece(Drift *drift, Piece piece) {
+    Random random = drift->random;
+    double share = 0;
+    int count = 0;
+    for (int freed; (freed = next_ionisation(&drift->sim->response, &piece, &random, &share)) >= 0;) {
+        Electron *electrons = drift->batch + count;
+#pragma GCC unroll 6
+        for (int i = 0; i < USUAL_ELECTRONS; i++) electrons[i] = (Electron){share, random_after(random, (uint64_t)i)};
+        for (int i = USUAL_ELECTRONS; i < freed; i++)
+            electrons[i] = (Electron){share, random_after(random, (uint64_t)i)};
+        random = random_after(random, (uint64_t)freed);
+        count += freed;
+        if (count < BATCH) continue;
+        drift_batch(drift, piece, count);
+        count = 0;
+    }
+    drift_batch(drift, piece, count);
+    drift->random = random;
+}
+
+static void set_drift_effects(Piece *piece, double diffusion) {
+    const float length = fmaxf((float)SIM_HALF_LENGTH - piece->z - piece->rise / 2, MIN_DRIFT_CM);
+    piece->sigma_xy = (float)(diffusion * TRANSVERSE_DIFFUSION) * sqrtf(length);
+    piece->sigma_time = (float)(diffusion * LONGITUDINAL_DIFFUSION / SIM_DRIFT_VELOCITY) * sqrtf(length);
+    const double unattached = exp(-ATTACHMENT_PER_US * length / SIM_DRIFT_VELOCITY * SIM_BIN_US);
+    piece->good_fates = (uint32_t)lround(FATES * GEM_EFFICIENCY * unattached);
+}
+
+/* About how far a point lies inside the wedge, in cm; negative outside. */
+static double depth_in_wedge(PlanePoint point) {
+    return SECTOR_EDGE_SLOPE * point.x + SECTOR_MARGIN_CM - fabs(point.y);
+}
+
+static void ionise_arc(Drift *drift, const Arc *arc, double collision_time) {
+    /* The sagitta of one of n pieces is length * turn / (8 n^2). */
+    const double for_sagitta = sqrt(arc->length_xy * fabs((double)arc->turn) / (8 * MAX_SAGITTA_CM));
+    const int pieces = 1 + (int)fmax(arc->length_xy / MAX_PIECE_CM, for_sagitta);
+    Piece piece = {.to = {arc->x, arc->y},
+                   .rise = arc->rise / pieces,
+                   .mean_path = (float)(pieces / (COLLISIONS_PER_CM * arc->ionisation)),
+                   .particle = arc->particle};
+    /* Counting draws takes no positions, if the arc stays well inside. */
+    const double reach = (1 + SECTOR_EDGE_SLOPE) * arc->length_xy;
+    const bool needs_points = drift->rows || depth_in_wedge(piece.to) < reach || arc->x + reach > MAX_X_CM;
+    for (int i = 0; i < pieces && !drift->out_of_memory; i++) {
+        piece.from = piece.to;
+        if (needs_points) piece.to = arc_point(arc, (i + 1.0) / pieces);
+        if (depth_in_wedge(piece.from) < 0 || piece.from.x > MAX_X_CM) continue;
+        piece.z = arc->z + arc->rise * i / pieces;
+        if (!drift->rows) {
+            skip_piece(drift, &piece);
+            continue;
+        }
+        piece.time = collision_time + arc->time + arc->duration * (i + 0.5) / pieces + TIME_CALIBRATION_BINS;
+        set_drift_effects(&piece, drift->sim->options.diffusion);
+        ionise_piece(drift, piece);
+    }
+}
+
+/* The arcs of a collision from `first` up to `end`. */
+static void ionise_collision(Drift *drift, const Frame *frame, int collision, int sector, size_t first, size_t end) {
+    const Placement *placement = &frame->placements[collision];
+    /* The sector as the library has it. */
+    const int turned = (sector + SIDE_SECTORS - placement->rotation) % SIDE_SECTORS;
+    const int side = sector / SIDE_SECTORS ^ placement->mirrored;
+    const double alpha = (turned + 0.5) * SIM_SECTOR_ANGLE, cosine = cos(alpha), sine = sin(alpha);
+    const float flip_y = sector < SIDE_SECTORS ? 1 : -1, flip_z = side ? -1 : 1;
+    const LibraryCollision *source = placement->source;
+    for (size_t i = first; i < end; i++) {
+        if (!(source->arc_sectors[i] >> (turned + SIDE_SECTORS * side) & 1)) continue;
+        const Arc *global = &source->arcs.items[i];
+        Arc local = *global;
+        local.x = (float)(cosine * global->x + sine * global->y);
+        local.y = (float)(flip_y * (cosine * global->y - sine * global->x));
+        local.z *= flip_z;
+        local.direction = (float)(flip_y * (global->direction - alpha));
+        local.turn *= flip_y;
+        local.rise *= flip_z;
+        if (frame->truth.collisions) local.particle += frame->truth.collisions[collision].first;
+        ionise_arc(drift, &local, placement->time);
+    }
+}
+
+/* ---- stretches ---- */
+
+static uint64_t arcs_of(const Frame *frame, int collision) { return frame->placements[collision].source->arcs.count; }
+
+static void ionise_stretch(Drift *drift, const Frame *frame, int sector, const Stretch *stretch) {
+    uint64_t start = stretch->collision_first_arc;
+    for (int collision = stretch->collision; start < stretch->end_arc; collision++) {
+        const uint64_t end = start + arcs_of(frame, collision);
+        ionise_collision(drift, frame, collision, sector, start < stretch->first_arc ? stretch->first_arc - start : 0,
+                         (end < stretch->end_arc ? end : stretch->end_arc) - start);
+        start = end;
+    }
+}
+
+void drift_cut_stretches(const Frame *frame, Stretch stretches[STRETCHES]) {
+    uint64_t arcs = 0;
+    for (int collision = 0; collision < frame->sim->options.collisions; collision++) arcs += arcs_of(frame, collision);
+    Stretch stretch = {0};
+    for (int i = 0; i < STRETCHES; i++) {
+        stretch.first_arc = stretch.end_arc;
+        stretch.end_arc = arcs * (i + 1) / STRETCHES;
+        while (arcs && stretch.collision_first_arc + arcs_of(frame, stretch.collision) <= stretch.first_arc)
+            stretch.collision_first_arc += arcs_of(frame, stretch.collision++);
+        stretches[i] = stretch;
+    }
+}
+
+void drift_find_starts(const Frame *frame, int sector, const Stretch stretches[STRETCHES], Random starts[STRETCHES]) {
+    Drift drift = {.sim = frame->sim,
+                   .random = full_random_stream(frame->sim->options.seed, frame->index, STREAM_SECTOR, sector)};
+    for (int i = 0; i < STRETCHES; i++) {
+        starts[i] = drift.random;
+        ionise_stretch(&drift, frame, sector, &stretches[i]);
+    }
+}
+
+bool drift_stretch(const Frame *frame, int sector, const Stretch *stretch, Random start, RowAvalanches rows[TPC_ROWS]) {
+    for (int row = 0; row < TPC_ROWS; row++) {
+        rows[row].avalanches.count = 0;
+        rows[row].particles.count = 0;
+    }
+    Drift drift = {.sim = frame->sim, .rows = rows, .random = start};
+    ionise_stretch(&drift, frame, sector, stretch);
+    return !drift.out_of_memory;
+}

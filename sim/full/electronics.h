@@ -1,0 +1,32 @@
+/* From a pad row's avalanches to its digits. */
+#ifndef SIM_FULL_ELECTRONICS_H
+#define SIM_FULL_ELECTRONICS_H
+
+#include "io/o2/digit.h"
+#include "sim/full/drift.h"
+
+enum { MAX_DIGIT_LABELS = 3 };
+
+/* Indices in the frame's particles, the largest contributor first. TPC_NONE follows the last. */
+typedef struct {
+    uint32_t particles[MAX_DIGIT_LABELS];
+} DigitParticles;
+
+/* In order of time and pad. */
+typedef struct {
+    LIST(Digit) digits;
+    LIST(DigitParticles) particles; /* with truth, one for each digit */
+} RowDigits;
+
+/* The memory in which one row after another is read out. */
+typedef struct Electronics Electronics;
+
+/* NULL if memory is short. */
+Electronics *electronics_create(const Frame *frame);
+void electronics_destroy(Electronics *electronics);
+
+/* Reads a row of every stretch, and replaces the content of `digits`. False if memory is short. */
+bool electronics_read_row(Electronics *electronics, int sector, int row_number,
+                          const RowAvalanches stretches[STRETCHES][TPC_ROWS], RowDigits *digits);
+
+#endif

@@ -1,0 +1,39 @@
+/* The TPC as both simulations know it, apart from the tracker's own description. Units are cm and time bins. */
+#ifndef SIM_TPC_H
+#define SIM_TPC_H
+
+#include <math.h>
+
+#include "tpctrack.h"
+
+enum { SIDE_SECTORS = TPC_SECTORS / 2, PAD_REGIONS = 10, CARDS_PER_REGION = 9 };
+
+/* Beyond these, random streams or labels would collide. */
+enum { SIM_MAX_EVENTS = 4096, SIM_MAX_COLLISIONS = 500000, SIM_MAX_SEED = (1 << 20) - 1 };
+
+#define SIM_BIN_US 0.19960636
+#define SIM_HALF_LENGTH 250.0
+#define SIM_DRIFT_VELOCITY (2.58 * SIM_BIN_US)
+#define SIM_SECTOR_ANGLE (M_PI / 9)
+
+typedef struct {
+    double x, height, width;
+    int pads, region;
+} PadRow;
+
+void sim_pad_rows(PadRow rows[TPC_ROWS]);
+
+/* The sector, from 0 to 17, of a global point. */
+static inline int sim_sector_at(double x, double y) {
+    return (int)((atan2(y, x) + 2 * M_PI) / SIM_SECTOR_ANGLE) % SIDE_SECTORS;
+}
+
+/* The time that collisions at this rate are spread over. */
+static inline double sim_collision_span(int collisions, double rate_khz) {
+    return collisions * 1000 / rate_khz / SIM_BIN_US;
+}
+
+/* Fails if an event that lasts until `last_time` is too long for a cluster's time field. */
+bool sim_check_length(double last_time, int collisions, double rate_khz, TpcError *error);
+
+#endif

@@ -1,0 +1,87 @@
+#include "standalone/outputs/sample_folder.h"
+
+#include <fnmatch.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "io/output.h"
+#include "standalone/outputs/staging_folder.h"
+
+enum { RECORD_FORMAT = 1 };
+static const char RECORD[] = "generated.json";
+
+/* The files that make a data set what it is. Others, such as a material table, may stay. */
+static bool is_sample_file(const char *name) {
+    static const char *const PATTERNS[] = {"event.*.dump*", "mc.*.dump*", "trdlabels.*.dump*", "settings.dump*",
+                                           "tpctransform*.dump*"};
+    for (size_t i = 0; i < sizeof PATTERNS / sizeof *PATTERNS; i++)
+        if (fnmatch(PATTERNS[i], name, 0) == 0) return true;
+    return false;
+}
+
+static bool is_event_file(const json_t *options, const char *name, const char *stem) {
+    const int number = path_number(name, stem);
+    return number >= 0 && number < json_integer_value(json_object_get(options, "events")) &&
+           strcmp(name, string_format("%s.%d.dump", stem, number).text) == 0;
+}
+
+static bool has_form(const json_t *options, const char *form) {
+    const char *given = json_string_value(json_object_get(options, "as"));
+    return given && strcmp(given, form) == 0;
+}
+
+/* Whether a sample of these options has such a file. Without options there is no sample. */
+static bool is_generated(const json_t *options, const char *name) {
+    if (strcmp(name, "settings.dump") == 0) return options;
+    if (strcmp(name, "tpctransform.dump") == 0) return json_is_true(json_object_get(options, "distortion"));
+    if (strcmp(name, "tpczslinkmapping.dump") == 0) return has_form(options, "pages");
+    if (strcmp(name, "tpcpadgaincalib.dump") == 0) return has_form(options, "pages") || has_form(options, "digits");
+    return is_event_file(options, name, "event") ||
+           (is_event_file(options, name, "trdlabels") && json_is_true(json_object_get(options, "trd")));
+}
+
+static bool check_replaceable(const char *folder, const json_t *names, const json_t *earlier, const json_t *options,
+                              TpcError *error) {
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        if ((is_sample_file(name) || is_generated(options, name)) && !is_generated(earlier, name))
+            return tpc_fail(error, TPC_BAD_INPUT, "%s has %s, which `generate` did not write; choose another folder",
+                            path_brief(folder).text, name);
+    }
+    return true;
+}
+
+/* The earlier sample's files that no new one is going to replace. */
+static bool remove_surplus(const StagingFolder *staging, const json_t *names, const json_t *earlier, TpcError *error) {
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_string_value(json_array_get(names, i));
+        const String path = path_join(staging->target.text, name);
+        if (is_generated(earlier, name) && !path_exists(path_join(staging->path.text, name).text) &&
+            unlink(path.text) != 0)
+            return fail_on_file(error, "remove", path.text);
+    }
+    return true;
+}
+
+static bool write_record(json_t *options, const char *folder, TpcError *error) {
+    json_t *record = json_pack("{si ss}", "format", RECORD_FORMAT, "version", tpc_version());
+    const bool ok = json_object_update(record, options) == 0
+                        ? output_json(path_join(folder, RECORD).text, record, error)
+                        : tpc_fail(error, TPC_NO_RESOURCE, "no memory for %s", RECORD);
+    json_decref(record);
+    return ok;
+}
+
+bool sample_folder_write(const char *folder, json_t *options, SampleWriter *write, const void *context,
+                         TpcError *error) {
+    StagingFolder staging;
+    if (!staging_folder_open(&staging, folder, error)) return false;
+    json_t *names = list_folder(folder, error), *earlier = json_load_file(path_join(folder, RECORD).text, 0, NULL);
+    const bool ok = names && check_replaceable(folder, names, earlier, options, error) &&
+                    write_record(options, staging.path.text, error) && write(context, staging.path.text, error) &&
+                    remove_surplus(&staging, names, earlier, error) && staging_folder_commit(&staging, error);
+    json_decref(names);
+    json_decref(earlier);
+    staging_folder_close(&staging);
+    return ok;
+}
