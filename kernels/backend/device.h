@@ -52,6 +52,20 @@ const void *device_import(Device *device, const char *name, const void *host, ui
  * turn with all planes. The loop must run to its end, and `event` must last as long as the run. */
 const TpcCluster *device_import_clusters(Device *device, const TpcEvent *event);
 bool device_next_planes(Device *device, Planes *planes);
+/* device_import for any array that is to arrive in pieces while kernels run:
+ *
+ *     array = device_import_later(device, "name", host, count, size);
+ *     device_send(device, array, host, first_byte, bytes);      for each piece
+ *     arrival = device_sent(device);                            stands for all that has been sent so far
+ *     device_await(device, arrival);                            later calls see it; the host does not wait
+ *
+ * Every piece must be awaited before the array is released. */
+typedef struct Arrival *Arrival;
+const void *device_import_later(Device *device, const char *name, const void *host, uint64_t count,
+                                size_t element_size);
+void device_send(Device *device, const void *array, const void *host, uint64_t first_byte, uint64_t bytes);
+Arrival device_sent(Device *device);
+void device_await(Device *device, Arrival arrival);
 /* Hands a taken buffer over as host memory, which is complete by the end of the run and lasts until the next begins.
  * The buffer must not be used or released afterwards. It travels while later kernels run, so export early. */
 void *device_export(Device *device, void *buffer, uint64_t count, size_t element_size);

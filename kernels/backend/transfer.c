@@ -79,6 +79,26 @@ void device_finish_exports(Device *device) {
     while (device->export_count) device_release(device, device->exports[--device->export_count]);
 }
 
+/* ---- arrays in pieces ---- */
+
+const void *device_import_later(Device *device, const char *name, const void *host, uint64_t count,
+                                size_t element_size) {
+    if (device_failed(device)) return NULL;
+    if (device->backend->is_host) return host;
+    const void *array = device_take(device, name, count, element_size);
+    follow_main_queue(device); /* which may still be using that memory */
+    return array;
+}
+
+void device_send(Device *device, const void *array, const void *host, uint64_t first_byte, uint64_t bytes) {
+    if (bytes && !device->backend->is_host && !device_failed(device))
+        copy_aside(device, COPY_UP, (char *)array + first_byte, (const char *)host + first_byte, bytes);
+}
+
+Arrival device_sent(Device *device) { return timers_last(&device->timers, QUEUE_SIDE); }
+
+void device_await(Device *device, Arrival arrival) { await(device, QUEUE_MAIN, arrival); }
+
 /* ---- clusters in parts ---- */
 
 static int32_t first_plane_of(const Arrivals *arrivals, int part) {

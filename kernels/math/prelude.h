@@ -63,6 +63,20 @@ INLINE int32_t team_prefix(int32_t value, int32_t member, int32_t *all) {
 }
 #endif
 
+/* team_read gives the `value` of another member. After team_sync, each member sees what the others wrote before it.
+ * Again they must all call together. */
+#if TPC_GPU
+INLINE int32_t team_read(int32_t value, int32_t other) { return TEAM_SHUFFLE(__shfl, value, other); }
+#ifdef __HIPCC__
+INLINE void team_sync(void) { __threadfence_block(); } /* a wavefront runs in step */
+#else
+INLINE void team_sync(void) { __syncwarp(); }
+#endif
+#else
+INLINE int32_t team_read(int32_t value, int32_t other) { return (void)other, value; }
+INLINE void team_sync(void) {}
+#endif
+
 /* Atomics are integer only, and their results never depend on the order of arrival. */
 #if TPC_GPU
 INLINE int32_t atomic_add(int32_t *to, int32_t value) { return atomicAdd(to, value); }
