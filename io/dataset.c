@@ -52,6 +52,9 @@ static bool read_settings(DataSet *data, const char *path, TpcError *error) {
     data->detector.continuous = settings.frame_bins;
     data->frame_bins = settings.frame_bins < 0 ? LONGEST_FRAME : settings.frame_bins;
     data->time_cut = settings.time_cut;
+    data->detector.frame_bins = data->frame_bins;
+    data->detector.time_cut = settings.time_cut;
+    data->detector.after_2024 = input.offset == sizeof(uint64_t) + SETTINGS_WITH_TIME_CUT;
     return ok;
 }
 
@@ -161,7 +164,8 @@ static bool read_dump(const DataSet *data, unsigned parts, Event *event, TpcErro
     String path = dataset_event_path(data, event->index), mc;
     const bool has_mc = dataset_truth_path(data, event->index, &mc);
     if (!event_file_read(path.text, has_mc ? mc.text : NULL, &data->detector, parts, event, error)) return false;
-    if (data->time_cut > 0 && !event_cut_time(event, data->time_cut, error)) return false;
+    if (data->time_cut > 0 && event->tpc.input == TPC_INPUT_CLUSTERS && !event_cut_time(event, data->time_cut, error))
+        return false;
     if (event->tpc.trd.points && data->calibration.trd_obstacle.status != TPC_OK)
         return tpc_fail(error, TPC_BAD_INPUT, "%s", data->calibration.trd_obstacle.message);
     return trd_labels_read(data->folder.text, event, error);

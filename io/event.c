@@ -21,18 +21,21 @@ bool cluster_pack(double pad, double time, unsigned flags, TpcCluster *cluster) 
     return true;
 }
 
-static void release_clusters(const Allocator *allocator, const TpcCluster *clusters) {
+static void release_input(const Allocator *allocator, const void *input) {
     if (!allocator->allocate)
-        free((void *)clusters);
-    else if (clusters && allocator->release)
-        allocator->release(allocator->context, (void *)clusters);
+        free((void *)input);
+    else if (input && allocator->release)
+        allocator->release(allocator->context, (void *)input);
+}
+
+void *event_allocate_input(Event *event, uint64_t bytes, TpcError *error) {
+    const Allocator *allocator = &event->allocator;
+    return allocator->allocate ? allocator->allocate(allocator->context, bytes, error)
+                               : allocate_array(bytes, 1, "the event's TPC data", error);
 }
 
 TpcCluster *event_allocate_clusters(Event *event, uint32_t count, TpcError *error) {
-    const Allocator *allocator = &event->allocator;
-    TpcCluster *clusters = allocator->allocate
-                               ? allocator->allocate(allocator->context, count * sizeof *clusters, error)
-                               : allocate_array(count, sizeof *clusters, "the clusters", error);
+    TpcCluster *clusters = event_allocate_input(event, count * sizeof *clusters, error);
     event->tpc.clusters = clusters;
     return clusters;
 }
@@ -104,7 +107,12 @@ bool event_cut_time(Event *event, int time_bin, TpcError *error) {
 }
 
 void event_free(Event *event) {
-    release_clusters(&event->allocator, event->tpc.clusters);
+    const TpcEvent *tpc = &event->tpc;
+    /* Clusters that were made from other input are not the allocator's. */
+    release_input(tpc->input == TPC_INPUT_CLUSTERS ? &event->allocator : &(Allocator){0}, tpc->clusters);
+    release_input(&event->allocator, tpc->pages.bytes);
+    release_input(&event->allocator, tpc->compressed.bytes);
+    for (int sector = 0; sector < TPC_SECTORS; sector++) free((void *)tpc->digits.at[sector]);
     const Truth *truth = &event->truth;
     const TpcTrdData *trd = &event->tpc.trd;
     const void *arrays[] = {truth->label_start,     truth->labels,      truth->particles,

@@ -73,6 +73,10 @@ static inline uint32_t event_clusters(const Event *event) { return event->tpc.pl
 /* Room for `count` clusters from the event's allocator, which becomes event->tpc.clusters. NULL on failure. */
 TpcCluster *event_allocate_clusters(Event *event, uint32_t count, TpcError *error);
 
+/* The same for the bytes of pages or compressed clusters, which the caller puts into event->tpc. An event takes from
+ * its allocator only once. */
+void *event_allocate_input(Event *event, uint64_t bytes, TpcError *error);
+
 enum { NO_PLANE = UINT16_MAX };
 
 /* Makes `clusters`, in the file's order, the event's: sorts them and their labels by plane, and drops those of

@@ -2,6 +2,7 @@
  * end go back when the next run begins. The name given to device_stage is the one in the table of times. */
 #include "chain.h"
 
+#include "input.h"
 #include "stages/attach/attach.h"
 #include "stages/dedx/dedx.h"
 #include "stages/export/export.h"
@@ -13,6 +14,8 @@
 #include "stages/refit/refit.h"
 #include "stages/sector/sector.h"
 #include "stages/trd/trd.h"
+
+#include <inttypes.h>
 
 static void release_clusters(Chain *chain, ClusterSet *clusters) {
     RELEASE(chain, clusters->at);
@@ -132,8 +135,30 @@ void chain_track(Device *device, const TpcDetector *detector, const TpcSettings 
     Chain chain;
     device_stage(device, "prepare");
     chain_begin(&chain, device, detector, settings, want);
-    ClusterSet clusters = upload_clusters(&chain, event);
+    ClusterSet clusters = clusters_of_event(&chain, event, result);
     track_clusters(&chain, &clusters, &event->trd, result);
+}
+
+void chain_find_clusters(Device *device, const TpcDetector *detector, const TpcSettings *settings,
+                         const TpcEvent *event, unsigned want, TpcResult *result) {
+    Chain chain;
+    device_stage(device, "prepare");
+    chain_begin(&chain, device, detector, settings, want);
+    const ClusterSet clusters = clusters_of_event(&chain, event, result);
+    for (Planes part = clusters.planes; device_next_planes(device, &part);) continue;
+    result->clusters = download_clusters(&chain, &clusters);
+}
+
+static void check_stored_hits(Device *device, const TpcTracks *tracks, uint32_t clusters) {
+    uint64_t hit = 0;
+    while (hit < tracks->hit_count && tracks->hit_cluster[hit] < clusters) hit++;
+    if (hit == tracks->hit_count) return;
+    TpcError error;
+    tpc_fail(&error, TPC_BAD_INPUT,
+             "hit %" PRIu64 " names cluster %" PRIu32 ", but the event has only %" PRIu32
+             ": are these tracks from another event?",
+             hit, tracks->hit_cluster[hit], clusters);
+    device_fail(device, error.status, error.message);
 }
 
 void chain_refit(Device *device, const TpcDetector *detector, const TpcSettings *settings, const TpcEvent *event,
@@ -141,7 +166,10 @@ void chain_refit(Device *device, const TpcDetector *detector, const TpcSettings 
     Chain chain;
     device_stage(device, "prepare");
     chain_begin(&chain, device, detector, settings, 0);
-    ClusterSet clusters = upload_clusters(&chain, event);
+    ClusterSet clusters = clusters_of_event(&chain, event, result);
+    check_stored_hits(device, tracks, result->cluster_count);
+    if (device_failed(device)) return;
+    device_stage(device, "prepare");
     const HitSet hits = prepare_hits(&chain, &clusters);
     device_stage(device, "refit");
     result->tracks = refit_stored_tracks(&chain, &hits, tracks);

@@ -8,7 +8,11 @@
 void chain_track(Device *device, const TpcDetector *detector, const TpcSettings *settings, const TpcEvent *event,
                  unsigned want, TpcResult *result);
 
-/* Fills the tracks of a zeroed `result`. The offsets and cluster indices of `tracks` are valid. */
+/* Fills the clusters of a zeroed `result`. */
+void chain_find_clusters(Device *device, const TpcDetector *detector, const TpcSettings *settings,
+                         const TpcEvent *event, unsigned want, TpcResult *result);
+
+/* Fills the tracks of a zeroed `result`. The offsets of `tracks` are valid. */
 void chain_refit(Device *device, const TpcDetector *detector, const TpcSettings *settings, const TpcEvent *event,
                  const TpcTracks *tracks, TpcResult *result);
 

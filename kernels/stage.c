@@ -56,6 +56,10 @@ void chain_begin(Chain *chain, Device *device, const TpcDetector *detector, cons
             device_import(device, "distortion", detector->distortion, distortion_bytes(detector->distortion), 1);
 }
 
+void add_note(TpcResult *result, TpcNote note) {
+    if (note.count && result->note_count < TPC_MAX_NOTES) result->notes[result->note_count++] = note;
+}
+
 void release_buffers(Chain *chain, const void *const *buffers, size_t count) {
     for (size_t i = 0; i < count; i++) device_release(chain->device, buffers[i]);
 }

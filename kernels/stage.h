@@ -26,6 +26,9 @@ static inline bool wants_residuals(const Chain *chain) {
     return wants(chain, TPC_WANT_HISTORY) || wants(chain, TPC_WANT_RESIDUALS);
 }
 
+/* Adds a note to the result, unless its count is 0. */
+void add_note(TpcResult *result, TpcNote note);
+
 /* ---- buffers: each macro names a pointer, whose type gives the size of an element ---- */
 
 #define TAKE(chain, pointer, count)                                                                                    \

@@ -1,4 +1,4 @@
-/* The tpctrack library: turns ALICE TPC clusters in memory into tracks, on a CPU or a GPU.
+/* The tpctrack library: turns ALICE TPC data in memory into tracks, on a CPU or a GPU.
  *
  * Units are cm, GeV/c, kG and time bins. Track parameters are y, z, sin(phi), tan(lambda) and q/pT on a plane of
  * constant x, in the frame rotated by alpha. The library knows no files and has no global state. */
@@ -56,11 +56,52 @@ typedef struct {
 /* 30 sector + 6 stack + layer */
 #define TPC_TRD_CHAMBER(tracklet) ((int32_t)((tracklet) >> 50 & 0x3ff))
 
+/* ---- the other forms of an event's TPC data ---- */
+
+typedef enum { TPC_INPUT_CLUSTERS, TPC_INPUT_PAGES, TPC_INPUT_DIGITS, TPC_INPUT_COMPRESSED } TpcInput;
+
+/* A stream is one of the two endpoints of one of a sector's ten regions: 20 sector + 2 region + endpoint. */
+enum { TPC_PAGE_BYTES = 8192, TPC_STREAMS = 20 * TPC_SECTORS, TPC_SECTOR_PADS = 14560, TPC_LINK_INPUTS = 91 * 256 };
+
+/* O2's zero-suppressed raw pages, of versions 1 to 4, stream after stream. */
+typedef struct {
+    const void *bytes;
+    uint32_t stream_pages[TPC_STREAMS];
+    bool has_first_orbit; /* false: in each sector, time starts with the orbit of the first page of its first stream */
+    uint32_t first_orbit;
+    uint64_t file_offset; /* added to the offsets in notes and messages */
+} TpcPages;
+
+/* O2's digit: one ADC sample. */
+typedef struct {
+    int32_t time;  /* bin, from the start of the event or time frame */
+    float charge;  /* ADC counts above the pedestal */
+    uint16_t unit; /* of the read-out: 10 sector + region. Nothing depends on it */
+    uint8_t row, pad;
+} TpcDigit;
+
+/* Sector by sector. Within a sector the time never falls, and a cell (row, pad, time) occurs once. */
+typedef struct {
+    const TpcDigit *at[TPC_SECTORS];
+    uint32_t count[TPC_SECTORS];
+} TpcDigits;
+
+/* O2's block of compressed clusters. */
+typedef struct {
+    const void *bytes;
+    uint64_t size;
+    uint64_t file_offset; /* added to the offsets in notes and messages */
+} TpcCompressed;
+
 /* One event or time frame. Clusters lie plane by plane, in any order within a plane. */
 typedef struct {
     const TpcCluster *clusters;
     uint32_t plane_start[TPC_PLANES + 1]; /* the last entry is the number of clusters */
     TpcTrdData trd;
+    TpcInput input; /* which is read: the clusters, or one of the next three. The others are ignored */
+    TpcPages pages;
+    TpcDigits digits;
+    TpcCompressed compressed;
 } TpcEvent;
 
 /* ---- detector ---- */
@@ -69,6 +110,10 @@ typedef struct {
     float x, pad_height, pad_width;
     int32_t pads;
 } TpcRow;
+
+typedef struct {
+    uint8_t row, pad;
+} TpcPadAddress;
 
 typedef struct TpcDistortion TpcDistortion;
 typedef struct TpcMaterial TpcMaterial;
@@ -86,6 +131,13 @@ typedef struct {
     const TpcDistortion *distortion; /* NULL: none */
     const TpcMaterial *material;     /* for the way to and through the TRD; NULL: a mean budget */
     const TpcTrdModel *trd_model;    /* NULL: that of the field */
+
+    /* The rest matters only for input other than clusters. */
+    const float *pad_gains; /* TPC_SECTOR_PADS for each sector, by row and pad: factors on the charge. NULL: 1 */
+    const TpcPadAddress *link_mapping; /* TPC_LINK_INPUTS, as in O2's file; pages of version 3 and 4 need it */
+    int32_t frame_bins;                /* the length of a time frame; 0: triggered, or not known */
+    int32_t time_cut;                  /* if positive, O2's limit on the time bins of samples and clusters */
+    bool after_2024;                   /* the data are from a later O2 than that of October 2024 */
 } TpcDetector;
 
 TpcDetector tpc_detector_nominal(void);
@@ -405,8 +457,21 @@ enum {
     TPC_WANT_STAGES = 2,
     TPC_WANT_HISTORY = 4 | TPC_WANT_STAGES,
     TPC_WANT_RESIDUALS = 8, /* history.hit_residual, without the rest of the history */
-    TPC_WANT_CLUSTERS = 16  /* the clusters that were tracked */
+    TPC_WANT_CLUSTERS = 16, /* the clusters that were tracked */
+    TPC_WANT_PEAKS = 32     /* of clusters that were found in pages or digits */
 };
+
+/* The sample at a cluster's peak. Such clusters lie in the order of their peaks within a plane. */
+#define TPC_PEAK(time_bin, pad) ((uint32_t)(time_bin) << 8 | (uint32_t)(pad))
+
+/* Damage in the input that the run went past. */
+typedef struct {
+    const char *what; /* a constant text that reads well before a count: "damaged pages, read in part or not at all" */
+    uint64_t count;
+    uint64_t offset; /* the byte at which the first of them lies; 0: not known */
+} TpcNote;
+
+enum { TPC_MAX_NOTES = 8 };
 
 /* It belongs to the tracker and lasts until that tracker's next run. */
 typedef struct {
@@ -414,12 +479,16 @@ typedef struct {
     uint32_t *cluster_track; /* with TPC_WANT_CLUSTER_OWNERS, per cluster: a track or TPC_NONE */
     uint8_t *cluster_class;  /* likewise: a TpcClusterClass */
     TpcHistory history;      /* with TPC_WANT_STAGES or TPC_WANT_HISTORY */
-    double wall_ms;          /* from clusters in host memory to tracks in host memory */
+    double wall_ms;          /* from the input in host memory to tracks in host memory */
     uint64_t peak_bytes;     /* the most working memory in use at once */
     uint64_t reserved_bytes; /* the most allocated at once, with the gaps between buffers and room for earlier events */
     const TpcKernelTime *kernels; /* in the order of their first launch */
     int kernel_count;
     const TpcEvent *clusters; /* with TPC_WANT_CLUSTERS: those that hit_cluster counts */
+    uint32_t cluster_count;
+    const uint32_t *cluster_peak; /* with TPC_WANT_PEAKS, per cluster: a TPC_PEAK; NULL for other input */
+    TpcNote notes[TPC_MAX_NOTES];
+    int note_count;
 } TpcResult;
 
 typedef struct TpcTracker TpcTracker;
@@ -435,13 +504,18 @@ void tpc_tracker_destroy(TpcTracker *tracker);
 /* The options in force, with the backend and the number of threads decided. */
 TpcTrackerOptions tpc_tracker_options(const TpcTracker *tracker);
 
-/* Host memory that uploads at full speed. Clusters may also lie in any other memory. */
+/* Host memory that uploads at full speed. The input may also lie in any other memory. */
 void *tpc_host_alloc(TpcTracker *tracker, size_t bytes, TpcError *error);
 void tpc_host_free(TpcTracker *tracker, void *memory);
 
 /* Runs the chain. `want` is a set of TPC_WANT_ bits. Returns NULL on failure. */
 const TpcResult *tpc_track(TpcTracker *tracker, const TpcDetector *detector, const TpcSettings *settings,
                            const TpcEvent *event, unsigned want, TpcError *error);
+
+/* Runs the chain as far as the clusters, from any input. The result has them, and no tracks. `want` may add
+ * TPC_WANT_PEAKS. */
+const TpcResult *tpc_find_clusters(TpcTracker *tracker, const TpcDetector *detector, const TpcSettings *settings,
+                                   const TpcEvent *event, unsigned want, TpcError *error);
 
 /* Fits stored tracks again from their hit lists, as the refit_ settings say. Track i of the result is track i of
  * `tracks`, with the same hits. */

@@ -1,6 +1,7 @@
 /* The public face of the library: checks what callers hand in, and runs the chain on a device. */
 #include "backend/lifecycle.h"
 #include "chain.h"
+#include "input.h"
 #include "settings_table.h"
 #include "stages/trd/trd.h"
 
@@ -150,20 +151,6 @@ static bool check_detector(const TpcDetector *detector, TpcError *error) {
     return true;
 }
 
-static bool check_event(const TpcEvent *event, TpcError *error) {
-    const uint32_t *start = event->plane_start, count = start[TPC_PLANES];
-    if (count > TPC_MAX_CLUSTERS)
-        return tpc_fail(error, TPC_BAD_INPUT, "the event has %" PRIu32 " clusters; the limit is %d", count,
-                        TPC_MAX_CLUSTERS);
-    if (start[0] != 0) return tpc_fail(error, TPC_BAD_INPUT, "the event's first plane does not start at cluster 0");
-    for (int plane = 0; plane < TPC_PLANES; plane++)
-        if (start[plane + 1] < start[plane])
-            return tpc_fail(error, TPC_BAD_INPUT, "the clusters of sector %d, row %d end before they start",
-                            plane / TPC_ROWS, plane % TPC_ROWS);
-    if (count && !event->clusters) return tpc_fail(error, TPC_BAD_INPUT, "the event's clusters are missing");
-    return true;
-}
-
 static bool check_arrays(const TpcTracks *tracks, TpcError *error) {
 #define CHECK_ARRAY(name, type, width)                                                                                 \
     if (count && !tracks->name) missing = #name;
@@ -177,7 +164,7 @@ static bool check_arrays(const TpcTracks *tracks, TpcError *error) {
     return !missing || tpc_fail(error, TPC_BAD_INPUT, "the tracks to refit lack the array %s", missing);
 }
 
-static bool check_tracks(const TpcTracks *tracks, uint32_t clusters, TpcError *error) {
+static bool check_tracks(const TpcTracks *tracks, TpcError *error) {
     if (tracks->count >= INT32_MAX || tracks->hit_count >= INT32_MAX)
         return tpc_fail(error, TPC_BAD_INPUT, "too many tracks or hits to refit: the limit is %d", INT32_MAX - 1);
     if (!check_arrays(tracks, error)) return false;
@@ -187,23 +174,21 @@ static bool check_tracks(const TpcTracks *tracks, uint32_t clusters, TpcError *e
     for (uint64_t i = 0; offset && i < tracks->count; i++)
         if (offset[i + 1] < offset[i])
             return tpc_fail(error, TPC_BAD_INPUT, "the hits of track %" PRIu64 " end before they start", i);
-    for (uint64_t i = 0; i < tracks->hit_count; i++)
-        if (tracks->hit_cluster[i] >= clusters)
-            return tpc_fail(error, TPC_BAD_INPUT,
-                            "hit %" PRIu64 " names cluster %" PRIu32 ", but the event has only %" PRIu32
-                            ": are these tracks from another event?",
-                            i, tracks->hit_cluster[i], clusters);
     return true;
 }
 
-/* Tracks the event, or with `stored` refits those tracks. */
-static const TpcResult *run(TpcTracker *tracker, const TpcDetector *detector, const TpcSettings *settings,
+typedef enum { JOB_CLUSTERS, JOB_TRACK, JOB_REFIT } Job;
+
+/* `stored` are the tracks of a refit. */
+static const TpcResult *run(TpcTracker *tracker, Job job, const TpcDetector *detector, const TpcSettings *settings,
                             const TpcEvent *event, unsigned want, const TpcTracks *stored, TpcError *error) {
     TpcResult *result = &tracker->result;
     do {
         *result = (TpcResult){0};
         device_begin_run(tracker->device, settings, event);
-        if (stored)
+        if (job == JOB_CLUSTERS)
+            chain_find_clusters(tracker->device, detector, settings, event, want, result);
+        else if (job == JOB_REFIT)
             chain_refit(tracker->device, detector, settings, event, stored, result);
         else
             chain_track(tracker->device, detector, settings, event, want, result);
@@ -214,9 +199,15 @@ static const TpcResult *run(TpcTracker *tracker, const TpcDetector *detector, co
 
 const TpcResult *tpc_track(TpcTracker *tracker, const TpcDetector *detector, const TpcSettings *settings,
                            const TpcEvent *event, unsigned want, TpcError *error) {
-    if (!check_detector(detector, error) || !check_event(event, error)) return NULL;
+    if (!check_detector(detector, error) || !check_input(event, error)) return NULL;
     if (settings->trd && !trd_check(&event->trd, error)) return NULL;
-    return run(tracker, detector, settings, event, want, NULL, error);
+    return run(tracker, JOB_TRACK, detector, settings, event, want, NULL, error);
+}
+
+const TpcResult *tpc_find_clusters(TpcTracker *tracker, const TpcDetector *detector, const TpcSettings *settings,
+                                   const TpcEvent *event, unsigned want, TpcError *error) {
+    if (!check_detector(detector, error) || !check_input(event, error)) return NULL;
+    return run(tracker, JOB_CLUSTERS, detector, settings, event, want, NULL, error);
 }
 
 /* Points `tracks` at a copy of its arrays, which lies in the returned block; NULL if memory is short. */
@@ -244,9 +235,7 @@ static void *detach(TpcTracks *tracks) {
 
 const TpcResult *tpc_refit(TpcTracker *tracker, const TpcDetector *detector, const TpcSettings *settings,
                            const TpcEvent *event, const TpcTracks *tracks, TpcError *error) {
-    if (!check_detector(detector, error) || !check_event(event, error) ||
-        !check_tracks(tracks, event->plane_start[TPC_PLANES], error))
-        return NULL;
+    if (!check_detector(detector, error) || !check_input(event, error) || !check_tracks(tracks, error)) return NULL;
     uint64_t no_hits = 0;
     TpcTracks stored = *tracks;
     if (!stored.hit_offset) stored.hit_offset = &no_hits;
@@ -259,7 +248,7 @@ const TpcResult *tpc_refit(TpcTracker *tracker, const TpcDetector *detector, con
             return NULL;
         }
     }
-    const TpcResult *result = run(tracker, detector, settings, event, 0, &stored, error);
+    const TpcResult *result = run(tracker, JOB_REFIT, detector, settings, event, 0, &stored, error);
     free(copy);
     return result;
 }

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "io/event_clusters.h"
+
 void viewer_say(Viewer *viewer, String message, bool is_error) {
     viewer->message = message;
     viewer->message_is_error = is_error;
@@ -30,8 +32,8 @@ static void forget_result(Viewer *viewer) {
 static bool track_event(Viewer *viewer, TpcError *error) {
     static const TpcResult NO_TRACKS;
     const DisplayInput *input = &viewer->input;
-    const TpcResult *result = tpc_track(input->tracker, &input->data->detector, input->settings, &viewer->event.tpc,
-                                        TPC_WANT_CLUSTER_OWNERS | TPC_WANT_HISTORY, error);
+    const TpcResult *result = event_track(&viewer->event, input->tracker, &input->data->detector, input->settings,
+                                          TPC_WANT_CLUSTER_OWNERS | TPC_WANT_HISTORY | TPC_WANT_CLUSTERS, error);
     if (history_index_open(&viewer->index, &input->data->detector, &viewer->event, result ? result : &NO_TRACKS,
                            &viewer->failure) &&
         scene_open(&viewer->scene, &viewer->index, &viewer->failure)) {

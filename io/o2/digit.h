@@ -4,13 +4,7 @@
 
 #include "tpctrack.h"
 
-/* O2's digit record, byte for byte. */
-typedef struct {
-    int32_t time;  /* bin, from the start of the event or time frame */
-    float charge;  /* ADC counts above the pedestal */
-    uint16_t unit; /* of the read-out: 10 sector + region. Nothing depends on it */
-    uint8_t row, pad;
-} Digit;
+typedef TpcDigit Digit;
 
 /* One sector's digits. Their time never falls, and a cell (row, pad, time) occurs once. */
 typedef struct {

@@ -12,9 +12,7 @@ enum { REGIONS = 10, ENDPOINTS = 2, SECTOR_STREAMS = REGIONS * ENDPOINTS, STREAM
 enum { LINK_CHANNELS = 80, MAX_REGION_LINKS = 20, MAX_ROW_PADS = 138, SECTOR_PADS = 14560 };
 enum { CARDS = 91, CARD_INPUTS = 256 };
 
-typedef struct {
-    uint8_t row, pad;
-} PadAddress;
+typedef TpcPadAddress PadAddress;
 
 /* The payload of tpczslinkmapping.dump. */
 typedef struct {

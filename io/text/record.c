@@ -65,19 +65,38 @@ json_t *record_create(const DataSet *data, const TpcSettings *settings, const Tp
                      "fast_math", options.rtc.fast_math, "events");
 }
 
-/* Tells events apart without a pass over all their clusters. */
-static uint64_t event_identity(const Event *event) {
+/* Adds some thousands of the elements to a hash. */
+static uint64_t hash_sample(uint64_t hash, const void *elements, uint64_t count, size_t size) {
     enum { SAMPLES = 4096 };
-    uint64_t hash = tpc_hash_bytes(0, event->tpc.plane_start, sizeof event->tpc.plane_start);
-    const uint32_t count = event_clusters(event);
-    for (uint32_t i = 0; i < count; i += count / SAMPLES + 1)
-        hash = tpc_hash_bytes(hash, &event->tpc.clusters[i], sizeof(TpcCluster));
+    for (uint64_t i = 0; i < count; i += count / SAMPLES + 1)
+        hash = tpc_hash_bytes(hash, (const char *)elements + i * size, size);
     return hash;
+}
+
+/* Tells events apart without a pass over all their input. */
+static uint64_t event_identity(const TpcEvent *event) {
+    enum { PIECE = 256 }; /* bytes: more than a page's header */
+    uint64_t hash = 0, pages = 0;
+    switch (event->input) {
+    case TPC_INPUT_PAGES:
+        for (int stream = 0; stream < TPC_STREAMS; stream++) pages += event->pages.stream_pages[stream];
+        hash = tpc_hash_bytes(0, event->pages.stream_pages, sizeof event->pages.stream_pages);
+        return hash_sample(hash, event->pages.bytes, pages * TPC_PAGE_BYTES / PIECE, PIECE);
+    case TPC_INPUT_DIGITS:
+        hash = tpc_hash_bytes(0, event->digits.count, sizeof event->digits.count);
+        for (int sector = 0; sector < TPC_SECTORS; sector++)
+            hash = hash_sample(hash, event->digits.at[sector], event->digits.count[sector], sizeof(TpcDigit));
+        return hash;
+    case TPC_INPUT_COMPRESSED: return hash_sample(0, event->compressed.bytes, event->compressed.size / PIECE, PIECE);
+    default:
+        hash = tpc_hash_bytes(0, event->plane_start, sizeof event->plane_start);
+        return hash_sample(hash, event->clusters, event->plane_start[TPC_PLANES], sizeof(TpcCluster));
+    }
 }
 
 json_t *record_event(const Event *event) {
     return json_pack("{si sI so si si ss si s[] s[]}", "index", event->index, "clusters",
-                     (json_int_t)event_clusters(event), "input_id", json_hash(event_identity(event)), "tracks", 0,
+                     (json_int_t)event_clusters(event), "input_id", json_hash(event_identity(&event->tpc)), "tracks", 0,
                      "hits", 0, "hash", "", "peak_bytes", 0, "wall_ms", "kernels");
 }
 
@@ -101,6 +120,16 @@ static bool pad_with_zeros(json_t *samples, size_t count) {
     return true;
 }
 
+static bool record_notes(json_t *entry, const TpcResult *result) {
+    if (!result->note_count) return true;
+    json_t *notes = json_array();
+    bool ok = json_object_set_new(entry, "notes", notes) == 0;
+    for (const TpcNote *note = result->notes; ok && note < result->notes + result->note_count; note++)
+        ok = json_array_append_new(notes, json_pack("{ss sI sI}", "what", note->what, "count", (json_int_t)note->count,
+                                                    "offset", (json_int_t)note->offset)) == 0;
+    return ok;
+}
+
 bool record_add_run(json_t *entry, const TpcResult *result) {
     json_t *wall = json_object_get(entry, "wall_ms"), *kernels = json_object_get(entry, "kernels");
     const size_t earlier = json_array_size(wall);
@@ -112,6 +141,8 @@ bool record_add_run(json_t *entry, const TpcResult *result) {
     }
     for (size_t i = 0; ok && i < json_array_size(kernels); i++)
         ok = pad_with_zeros(json_object_get(json_array_get(kernels, i), "ms"), earlier + 1);
+    json_integer_set(json_object_get(entry, "clusters"), result->cluster_count);
+    ok = ok && record_notes(entry, result);
     if ((double)result->peak_bytes > json_number_at(entry, "peak_bytes"))
         json_integer_set(json_object_get(entry, "peak_bytes"), (json_int_t)result->peak_bytes);
     if ((double)result->reserved_bytes > json_number_at(entry, "reserved_bytes"))

@@ -186,6 +186,20 @@ void device_destroy(Device *device) {
     free(device);
 }
 
+static uint64_t input_bytes(const TpcEvent *event) {
+    uint64_t bytes = 0;
+    switch (event->input) {
+    case TPC_INPUT_PAGES:
+        for (int i = 0; i < TPC_STREAMS; i++) bytes += (uint64_t)event->pages.stream_pages[i] * TPC_PAGE_BYTES;
+        return bytes;
+    case TPC_INPUT_DIGITS:
+        for (int i = 0; i < TPC_SECTORS; i++) bytes += event->digits.count[i] * sizeof(TpcDigit);
+        return bytes;
+    case TPC_INPUT_COMPRESSED: return event->compressed.size;
+    default: return event->plane_start[TPC_PLANES] * sizeof(TpcCluster);
+    }
+}
+
 void device_begin_run(Device *device, const TpcSettings *settings, const TpcEvent *event) {
     device->error.status = TPC_OK;
     device->stage = "start";
@@ -194,9 +208,9 @@ void device_begin_run(Device *device, const TpcSettings *settings, const TpcEven
     device->export_count = 0;
     device->queue_busy = false;
     device->backend->prepare(device->state, settings, &device->error);
-    const uint32_t clusters = event->plane_start[TPC_PLANES];
-    const bool much_larger = clusters > device->most_clusters * 1.02;
-    if (clusters > device->most_clusters) device->most_clusters = clusters;
+    const uint64_t bytes = input_bytes(event);
+    const bool much_larger = (double)bytes > (double)device->most_input_bytes * 1.02;
+    if (bytes > device->most_input_bytes) device->most_input_bytes = bytes;
     arena_reset(&device->results, much_larger);
     arena_reset(&device->memory, much_larger);
     device->start_ms = tpc_clock_ms();

@@ -23,7 +23,7 @@ struct Device {
     void *staging; /* small downloads pass through here, since pinned memory answers soonest */
     bool garbage, wait_always, list_buffers;
 
-    uint32_t most_clusters; /* of any run so far */
+    uint64_t most_input_bytes; /* of any run so far */
 
     TpcError error;
     const char *stage;

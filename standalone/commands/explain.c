@@ -22,8 +22,10 @@ static const Option OPTIONS[] = {
     {"event", "N", OPTION_INTEGER, offsetof(ExplainOptions, event), "the event (the first)", 0, INT_MAX},
     {0}};
 
-static bool explain_event(const Setup *setup, const Event *event, const ExplainOptions *options, TpcError *error) {
-    const TpcResult *result = setup_track(setup, event, TPC_WANT_CLUSTER_OWNERS | TPC_WANT_HISTORY, error);
+static bool explain_event(const Setup *setup, Event *event, const ExplainOptions *options, TpcError *error) {
+    const TpcResult *result =
+        setup_track(setup, event, TPC_WANT_CLUSTER_OWNERS | TPC_WANT_HISTORY | TPC_WANT_CLUSTERS, error);
+    if (result) print_notes(event, result);
     HistoryIndex index;
     if (!result || !history_index_open(&index, &setup->data.detector, event, result, error)) return false;
     const Subject subject = {(uint32_t)options->track, (uint32_t)options->particle}; /* UNSET becomes TPC_NONE */

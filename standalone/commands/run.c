@@ -113,7 +113,7 @@ static bool check_refit(const RunOptions *options, TpcError *error) {
     if (options->shard || options->count > 1)
         return tpc_fail(error, TPC_BAD_INPUT,
                         "--refit takes the tracks of one event, so it goes with neither --shard nor --count");
-    return !outputs_needs(&options->outputs).want ||
+    return !(outputs_needs(&options->outputs).want & ~(unsigned)TPC_WANT_CLUSTERS) ||
            tpc_fail(
                error, TPC_BAD_INPUT,
                "--refit runs none of the stages that --qa and --dump-stages look at; it goes with --tracks and --csv");

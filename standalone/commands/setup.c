@@ -1,5 +1,6 @@
 #include "standalone/commands/setup.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <omp.h>
 #include <stdio.h>
@@ -112,6 +113,21 @@ bool setup_read(const Setup *setup, int index, unsigned parts, Event *event, Tpc
     return true;
 }
 
-const TpcResult *setup_track(const Setup *setup, const Event *event, unsigned want, TpcError *error) {
-    return tpc_track(setup->tracker, &setup->data.detector, setup->settings, &event->tpc, want, error);
+bool setup_find_clusters(const Setup *setup, Event *event, TpcError *error) {
+    if (event->tpc.input == TPC_INPUT_CLUSTERS) return true;
+    const TpcResult *result = event_find_clusters(event, setup->tracker, &setup->data.detector, setup->settings, error);
+    if (result) print_notes(event, result);
+    return result;
+}
+
+const TpcResult *setup_track(const Setup *setup, Event *event, unsigned want, TpcError *error) {
+    return event_track(event, setup->tracker, &setup->data.detector, setup->settings, want, error);
+}
+
+void print_notes(const Event *event, const TpcResult *result) {
+    for (const TpcNote *note = result->notes; note < result->notes + result->note_count; note++) {
+        const String where = string_format(", the first at offset %" PRIu64, note->offset);
+        fprintf(stderr, "note: event %d: %s: %" PRIu64 "%s\n", event->index, note->what, note->count,
+                note->offset ? where.text : "");
+    }
 }

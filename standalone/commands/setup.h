@@ -3,6 +3,7 @@
 #define STANDALONE_COMMANDS_SETUP_H
 
 #include "io/dataset.h"
+#include "io/event_clusters.h"
 #include "standalone/command_line/command.h"
 
 /* All zero is the default. A command offers them with the group {"Tracking", setup_options, offsetof(...)}. */
@@ -43,7 +44,12 @@ void setup_limit_threads(const Setup *setup);
 
 /* Reads an event into memory that uploads at full speed. Free it with event_free, before setup_close. */
 bool setup_read(const Setup *setup, int index, unsigned parts, Event *event, TpcError *error);
-/* tpc_track with this setup. */
-const TpcResult *setup_track(const Setup *setup, const Event *event, unsigned want, TpcError *error);
+/* Gives an event of any input its clusters and labels, and prints the notes. The tracker's last result is lost. */
+bool setup_find_clusters(const Setup *setup, Event *event, TpcError *error);
+/* event_track with this setup. */
+const TpcResult *setup_track(const Setup *setup, Event *event, unsigned want, TpcError *error);
+
+/* Prints to stderr what damage the run met in the event's input. */
+void print_notes(const Event *event, const TpcResult *result);
 
 #endif

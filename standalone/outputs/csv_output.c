@@ -10,4 +10,4 @@ static bool write_tables(void *state, const TrackedEvent *tracked, TpcError *err
            hit_csv_write(string_format("%s/hits.%d.csv", tracked->folder, event->index).text, tracks, event, error);
 }
 
-const RunOutput csv_output = {.add_event = write_tables};
+const RunOutput csv_output = {.want = TPC_WANT_CLUSTERS, .add_event = write_tables};

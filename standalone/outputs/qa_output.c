@@ -24,7 +24,7 @@ static void print(const void *state) { qa_print(state, stdout); }
 static void destroy(void *state) { qa_destroy(state); }
 
 const RunOutput qa_output = {.read = READ_TRUTH,
-                             .want = TPC_WANT_CLUSTER_OWNERS | TPC_WANT_STAGES | TPC_WANT_RESIDUALS,
+                             .want = TPC_WANT_CLUSTERS | TPC_WANT_CLUSTER_OWNERS | TPC_WANT_STAGES | TPC_WANT_RESIDUALS,
                              .create = create,
                              .add_event = add_event,
                              .add_part = add_part,

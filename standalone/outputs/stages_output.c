@@ -8,4 +8,5 @@ static bool add_event(void *state, const TrackedEvent *tracked, TpcError *error)
     return stages_write(stages_path(tracked->folder, event->index).text, &event->tpc, tracked->result, error);
 }
 
-const RunOutput stages_output = {.want = TPC_WANT_CLUSTER_OWNERS | TPC_WANT_HISTORY, .add_event = add_event};
+const RunOutput stages_output = {.want = TPC_WANT_CLUSTERS | TPC_WANT_CLUSTER_OWNERS | TPC_WANT_HISTORY,
+                                 .add_event = add_event};

@@ -41,7 +41,9 @@ static bool time_runs(const Loop *loop, const Setup *lane, const TpcTracks *stor
 
 static bool refit_event(const Loop *loop, const Setup *lane, Job *job, TpcError *error) {
     TpcTracks stored;
-    if (!track_file_read(loop->options->refit, &job->event, &stored, error)) return false;
+    if (!setup_find_clusters(lane, &job->event, error) ||
+        !track_file_read(loop->options->refit, &job->event, &stored, error))
+        return false;
     const bool ok = time_runs(loop, lane, &stored, job, error);
     track_file_free(&stored);
     return ok;
@@ -54,7 +56,7 @@ static bool track_event(void *context, const Setup *lane, Job *job, TpcError *er
     if (loop->options->refit) return refit_event(loop, lane, job, error);
     if (!time_runs(loop, lane, NULL, job, error)) return false;
     const unsigned want = outputs_needs(&loop->options->outputs).want;
-    if (want != timed_want(loop)) job->result = setup_track(lane, &job->event, want, error);
+    if (event_wants(&job->event, want & ~timed_want(loop))) job->result = setup_track(lane, &job->event, want, error);
     return job->result;
 }
 
@@ -91,7 +93,10 @@ static bool store_event(const Loop *loop, const Job *job, TpcError *error) {
     if (job->event.dropped)
         fprintf(stderr, "note: event %d: clusters dropped as beyond the time cut or outside the volume: %u\n",
                 job->index, job->event.dropped);
-    if (loop->options->refit) note_failed_refits(job, loop->options->refit);
+    if (loop->options->refit)
+        note_failed_refits(job, loop->options->refit);
+    else
+        print_notes(&job->event, job->result);
     if (plan->shard) return checkpoint_save(&loop->checkpoint, &loop->options->outputs, tracked, job->entry, error);
     return record_fits(json_array_append(json_object_get(loop->record, "events"), job->entry) == 0, error) &&
            outputs_add_event(&loop->outputs, &tracked, error);
@@ -125,8 +130,8 @@ static bool begin_record(Loop *loop, TpcError *error) {
     json_t *more =
         json_pack("{si si si si sb sb sb sb so s[]}", "first", plan->first, "count", plan->count, "runs",
                   loop->options->runs, "warmup", loop->warmup, "pipeline", loop->overlap, "timed_with_history",
-                  timed_want(loop) != 0, "refit", loop->options->refit != NULL, "wide_labels", plan->setup->wide_labels,
-                  "outputs", outputs_names(&loop->options->outputs), "failed");
+                  (timed_want(loop) & ~(unsigned)TPC_WANT_CLUSTERS) != 0, "refit", loop->options->refit != NULL,
+                  "wide_labels", plan->setup->wide_labels, "outputs", outputs_names(&loop->options->outputs), "failed");
     if (!record_fits(json_object_update_new(loop->record, more) == 0, error)) return false;
     if (!plan->shard) return true;
     json_t *shard = json_pack("{si si}", "index", plan->shard->index, "count", plan->shard->count);

@@ -1,0 +1,39 @@
+/* See input.h. */
+#include "input.h"
+
+#include <inttypes.h>
+
+static bool check_clusters(const TpcEvent *event, TpcError *error) {
+    const uint32_t *start = event->plane_start, count = start[TPC_PLANES];
+    if (count > TPC_MAX_CLUSTERS)
+        return tpc_fail(error, TPC_BAD_INPUT, "the event has %" PRIu32 " clusters; the limit is %d", count,
+                        TPC_MAX_CLUSTERS);
+    if (start[0] != 0) return tpc_fail(error, TPC_BAD_INPUT, "the event's first plane does not start at cluster 0");
+    for (int plane = 0; plane < TPC_PLANES; plane++)
+        if (start[plane + 1] < start[plane])
+            return tpc_fail(error, TPC_BAD_INPUT, "the clusters of sector %d, row %d end before they start",
+                            plane / TPC_ROWS, plane % TPC_ROWS);
+    if (count && !event->clusters) return tpc_fail(error, TPC_BAD_INPUT, "the event's clusters are missing");
+    return true;
+}
+
+bool check_input(const TpcEvent *event, TpcError *error) {
+    switch (event->input) {
+    case TPC_INPUT_CLUSTERS: return check_clusters(event, error);
+
+    default: return tpc_fail(error, TPC_BAD_INPUT, "the event's input is of the unknown kind %d", (int)event->input);
+    }
+}
+
+static ClusterSet make_clusters(Chain *chain, const TpcEvent *event, TpcResult *result) {
+    (void)result;
+    switch (event->input) {
+    default: return upload_clusters(chain, event);
+    }
+}
+
+ClusterSet clusters_of_event(Chain *chain, const TpcEvent *event, TpcResult *result) {
+    const ClusterSet clusters = make_clusters(chain, event, result);
+    result->cluster_count = (uint32_t)clusters.planes.all_items;
+    return clusters;
+}
