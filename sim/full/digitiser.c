@@ -15,11 +15,17 @@ typedef struct {
     size_t in_row[TPC_ROWS], digit, label;
 } SliceStart;
 
+/* A thread's own memory. */
+typedef struct {
+    Avalanches scratch[TPC_ROWS];
+    Electronics *electronics; /* NULL until it is needed */
+} Worker;
+
 struct Digitiser {
     const Frame *frame;
     Stretch stretches[STRETCHES];
     Random starts[TPC_SECTORS][STRETCHES];
-    RowAvalanches avalanches[STRETCHES][TPC_ROWS];
+    StretchAvalanches avalanches[STRETCHES];
     RowDigits rows[TPC_ROWS];
     SliceStart slices[SLICES + 1];
     LIST(Digit) digits;
@@ -27,13 +33,13 @@ struct Digitiser {
     LIST(uint64_t) labels;
     SectorDigits result;
     int threads;
-    Electronics *electronics[]; /* for each thread, once it needs them */
+    Worker workers[];
 };
 
 Digitiser *digitiser_create(const Frame *frame, TpcError *error) {
     const int threads = omp_get_max_threads();
     Digitiser *digitiser =
-        allocate_array(1, sizeof *digitiser + (size_t)threads * sizeof(Electronics *), "the digitiser", error);
+        allocate_array(1, sizeof *digitiser + (size_t)threads * sizeof(Worker), "the digitiser", error);
     if (!digitiser) return NULL;
     digitiser->frame = frame;
     digitiser->threads = threads;
@@ -46,15 +52,15 @@ Digitiser *digitiser_create(const Frame *frame, TpcError *error) {
 
 void digitiser_destroy(Digitiser *digitiser) {
     if (!digitiser) return;
+    for (int i = 0; i < STRETCHES; i++) avalanches_free(&digitiser->avalanches[i].all);
     for (int row = 0; row < TPC_ROWS; row++) {
-        for (int stretch = 0; stretch < STRETCHES; stretch++) {
-            free(digitiser->avalanches[stretch][row].avalanches.items);
-            free(digitiser->avalanches[stretch][row].particles.items);
-        }
         free(digitiser->rows[row].digits.items);
         free(digitiser->rows[row].particles.items);
     }
-    for (int thread = 0; thread < digitiser->threads; thread++) electronics_destroy(digitiser->electronics[thread]);
+    for (Worker *worker = digitiser->workers; worker < digitiser->workers + digitiser->threads; worker++) {
+        for (int row = 0; row < TPC_ROWS; row++) avalanches_free(&worker->scratch[row]);
+        electronics_destroy(worker->electronics);
+    }
     free(digitiser->digits.items);
     free(digitiser->label_start.items);
     free(digitiser->labels.items);
@@ -63,22 +69,21 @@ void digitiser_destroy(Digitiser *digitiser) {
 
 static bool drift_all(Digitiser *digitiser, int sector) {
     bool ok = true;
-#pragma omp parallel for schedule(dynamic) reduction(&& : ok)
+#pragma omp parallel for schedule(dynamic) reduction(&& : ok) num_threads(digitiser->threads)
     for (int i = 0; i < STRETCHES; i++)
         ok = ok && drift_stretch(digitiser->frame, sector, &digitiser->stretches[i], digitiser->starts[sector][i],
-                                 digitiser->avalanches[i]);
+                                 digitiser->workers[omp_get_thread_num()].scratch, &digitiser->avalanches[i]);
     return ok;
 }
 
 static bool read_rows(Digitiser *digitiser, int sector) {
-    const Digitiser *shared = digitiser;
     bool ok = true;
 #pragma omp parallel for schedule(dynamic) reduction(&& : ok) num_threads(digitiser->threads)
     for (int row = 0; row < TPC_ROWS; row++) {
-        Electronics **own = &digitiser->electronics[omp_get_thread_num()];
+        Electronics **own = &digitiser->workers[omp_get_thread_num()].electronics;
         if (!*own) *own = electronics_create(digitiser->frame);
         RowDigits digits = digitiser->rows[row]; /* a copy, as neighbouring rows share a cache line */
-        ok = ok && *own && electronics_read_row(*own, sector, row, shared->avalanches, &digits);
+        ok = ok && *own && electronics_read_row(*own, sector, row, digitiser->avalanches, &digits);
         digitiser->rows[row] = digits;
     }
     return ok;

@@ -43,7 +43,7 @@ enum { BATCH = 512, USUAL_ELECTRONS = 6 };
 
 typedef struct {
     const FullSim *sim;
-    RowAvalanches *rows; /* NULL in the pass that only counts draws */
+    Avalanches *rows; /* NULL in the pass that only counts draws */
     Random random;
     bool out_of_memory;
     Electron batch[BATCH + MAX_ELECTRONS];
@@ -84,7 +84,7 @@ static inline void land_electron(Drift *drift, const Piece *piece, Electron elec
     if (place <= 0 || place >= pads) return;
     const PackedAvalanche avalanche =
         avalanche_pack((Avalanche){(uint32_t)(time * PHASES), place, (electron.bits >> SIZE_SHIFT) % QUANTILES});
-    RowAvalanches *to = &drift->rows[row];
+    Avalanches *to = &drift->rows[row];
     if (!LIST_ADD(&to->avalanches, avalanche) || (sim->options.truth && !LIST_ADD(&to->particles, piece->particle)))
         drift->out_of_memory = true;
 }
@@ -219,12 +219,30 @@ void drift_find_starts(const Frame *frame, int sector, const Stretch stretches[S
     }
 }
 
-bool drift_stretch(const Frame *frame, int sector, const Stretch *stretch, Random start, RowAvalanches rows[TPC_ROWS]) {
+/* Lists for each stretch and row would each keep the size of their fullest sector, which is several times the mean. */
+static bool pack_rows(Avalanches rows[TPC_ROWS], bool truth, StretchAvalanches *result) {
+    for (int row = 0; row < TPC_ROWS; row++)
+        result->row_start[row + 1] = result->row_start[row] + rows[row].avalanches.count;
+    Avalanches *all = &result->all;
+    const size_t total = result->row_start[TPC_ROWS];
+    if (!LIST_RESERVE(&all->avalanches, total) || (truth && !LIST_RESERVE(&all->particles, total))) return false;
     for (int row = 0; row < TPC_ROWS; row++) {
-        rows[row].avalanches.count = 0;
-        rows[row].particles.count = 0;
+        const size_t start = result->row_start[row], count = rows[row].avalanches.count;
+        if (!count) continue;
+        memcpy(all->avalanches.items + start, rows[row].avalanches.items, count * sizeof *all->avalanches.items);
+        if (truth)
+            memcpy(all->particles.items + start, rows[row].particles.items, count * sizeof *all->particles.items);
     }
-    Drift drift = {.sim = frame->sim, .rows = rows, .random = start};
+    return true;
+}
+
+bool drift_stretch(const Frame *frame, int sector, const Stretch *stretch, Random start, Avalanches scratch[TPC_ROWS],
+                   StretchAvalanches *result) {
+    for (int row = 0; row < TPC_ROWS; row++) {
+        scratch[row].avalanches.count = 0;
+        scratch[row].particles.count = 0;
+    }
+    Drift drift = {.sim = frame->sim, .rows = scratch, .random = start};
     ionise_stretch(&drift, frame, sector, stretch);
-    return !drift.out_of_memory;
+    return !drift.out_of_memory && pack_rows(scratch, frame->sim->options.truth, result);
 }

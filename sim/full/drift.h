@@ -32,7 +32,12 @@ static inline Avalanche avalanche_unpack(PackedAvalanche packed) {
 typedef struct {
     LIST(PackedAvalanche) avalanches;
     LIST(uint32_t) particles; /* with truth, each avalanche's index in the frame's particles */
-} RowAvalanches;
+} Avalanches;
+
+static inline void avalanches_free(Avalanches *list) {
+    free(list->avalanches.items);
+    free(list->particles.items);
+}
 
 /* A sector's electrons all come from one stream of random numbers, arc after arc. To let threads share a sector, the
  * frame's arcs are cut into stretches, and a quick pass that only counts draws finds where each starts in the stream.
@@ -48,7 +53,15 @@ typedef struct {
 void drift_cut_stretches(const Frame *frame, Stretch stretches[STRETCHES]);
 void drift_find_starts(const Frame *frame, int sector, const Stretch stretches[STRETCHES], Random starts[STRETCHES]);
 
-/* Replaces the content of `rows`. False if memory is short. */
-bool drift_stretch(const Frame *frame, int sector, const Stretch *stretch, Random start, RowAvalanches rows[TPC_ROWS]);
+/* Those of a stretch, row after row. */
+typedef struct {
+    Avalanches all;
+    size_t row_start[TPC_ROWS + 1];
+} StretchAvalanches;
+
+/* Replaces the content of `result`. `scratch` is the thread's own, and serves one stretch after another. False if
+ * memory is short. */
+bool drift_stretch(const Frame *frame, int sector, const Stretch *stretch, Random start, Avalanches scratch[TPC_ROWS],
+                   StretchAvalanches *result);
 
 #endif

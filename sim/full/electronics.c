@@ -132,11 +132,13 @@ static inline __attribute__((always_inline)) void add_pulse(Row *row, uint32_t t
 }
 
 /* An avalanche is a flat strip, so one near a pad's edge spills over. */
-static void add_avalanches(Row *row, const RowAvalanches *in) {
+static void add_avalanches(Row *row, const StretchAvalanches *stretch) {
+    const Avalanches *in = &stretch->all;
     const float half_width = (float)(AVALANCHE_WIDTH_CM / 2 / row->sim->rows[row->address.row].width);
-    for (size_t i = 0; i < in->avalanches.count; i++) {
+    for (size_t i = stretch->row_start[row->address.row], end = stretch->row_start[row->address.row + 1]; i < end;
+         i++) {
         const Avalanche avalanche = avalanche_unpack(in->avalanches.items[i]);
-        const uint32_t *particle = in->particles.count ? &in->particles.items[i] : NULL;
+        const uint32_t *particle = in->particles.items ? &in->particles.items[i] : NULL;
         const float height = row->sim->response.avalanche[avalanche.quantile];
         const int pad = (int)avalanche.place;
         const float off_centre = avalanche.place - (float)pad - 0.5f, overhang = fabsf(off_centre) - 0.5f + half_width;
@@ -237,7 +239,7 @@ static void draw_gains(Row *row, int plane, int event) {
 }
 
 bool electronics_read_row(Electronics *electronics, int sector, int row_number,
-                          const RowAvalanches stretches[STRETCHES][TPC_ROWS], RowDigits *digits) {
+                          const StretchAvalanches stretches[STRETCHES], RowDigits *digits) {
     const FullSim *sim = electronics->frame->sim;
     const PadRow *pads = &sim->rows[row_number];
     const double loud_chance = sim->response.loud_chance;
@@ -249,7 +251,7 @@ bool electronics_read_row(Electronics *electronics, int sector, int row_number,
                .quiet_scale = loud_chance > MIN_LOUD_CHANCE ? 1 / log1p(-loud_chance) : -1 / MIN_LOUD_CHANCE,
                .out = digits};
     draw_gains(&row, TPC_ROWS * sector + row_number, electronics->frame->index);
-    for (int i = 0; i < STRETCHES; i++) add_avalanches(&row, &stretches[i][row_number]);
+    for (int i = 0; i < STRETCHES; i++) add_avalanches(&row, &stretches[i]);
     digits->digits.count = 0;
     digits->particles.count = 0;
     draw_quiet_run(&row);

@@ -27,6 +27,6 @@ void electronics_destroy(Electronics *electronics);
 
 /* Reads a row of every stretch, and replaces the content of `digits`. False if memory is short. */
 bool electronics_read_row(Electronics *electronics, int sector, int row_number,
-                          const RowAvalanches stretches[STRETCHES][TPC_ROWS], RowDigits *digits);
+                          const StretchAvalanches stretches[STRETCHES], RowDigits *digits);
 
 #endif
