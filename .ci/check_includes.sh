@@ -12,5 +12,5 @@ forbid() {
 
 for stage in stages/*/; do forbid "chain\.h|stages/(?!${stage#stages/})" "$stage"; done
 forbid 'chain\.h|stages/' track
-forbid 'chain\.h|stages/|track/' model backend detector math
+forbid 'chain\.h|stages/|track/' compression model backend detector math
 exit "$status"

@@ -4,6 +4,7 @@
 
 #include "input.h"
 #include "stages/attach/attach.h"
+#include "stages/compress/compress.h"
 #include "stages/dedx/dedx.h"
 #include "stages/export/export.h"
 #include "stages/fit/fit.h"
@@ -24,8 +25,10 @@ static void release_clusters(Chain *chain, ClusterSet *clusters) {
 
 HitSet prepare_hits(Chain *chain, ClusterSet *clusters) {
     HitSorter sorter = begin_hits(chain, clusters);
-    for (Planes part = clusters->planes; device_next_planes(chain->device, &part);)
+    for (Planes part = clusters->planes; next_planes(chain, clusters, &part);) {
+        device_stage(chain->device, "prepare");
         sort_hits(chain, clusters, &part, &sorter);
+    }
     release_clusters(chain, clusters);
     return end_hits(chain, &sorter);
 }
@@ -34,14 +37,14 @@ HitSet prepare_hits(Chain *chain, ClusterSet *clusters) {
 static HitSet prepare_and_link(Chain *chain, ClusterSet *clusters, HitLinks *links, TpcResult *result) {
     HitSorter sorter = begin_hits(chain, clusters);
     *links = begin_links(chain, &sorter.hits);
-    for (Planes part = clusters->planes; device_next_planes(chain->device, &part);) {
+    for (Planes part = clusters->planes; next_planes(chain, clusters, &part);) {
         device_stage(chain->device, "prepare");
         sort_hits(chain, clusters, &part, &sorter);
         device_stage(chain->device, "sector");
         link_neighbours(chain, &sorter.hits, &part, links);
     }
     if (wants(chain, TPC_WANT_CLUSTERS)) result->clusters = download_clusters(chain, clusters);
-    release_clusters(chain, clusters);
+    if (!chain->context.settings.compress) release_clusters(chain, clusters);
     return end_hits(chain, &sorter);
 }
 
@@ -91,7 +94,8 @@ static JoinedLegs join_legs(Chain *chain, const TrackSet *legs, const TrackFit *
     return joined;
 }
 
-void finish_tracks(Chain *chain, const HitSet *hits, const TrackSet *merged, const TpcTrdData *trd, TpcResult *result) {
+FinalLegs finish_tracks(Chain *chain, const HitSet *hits, const TrackSet *merged, const TpcTrdData *trd,
+                        TpcResult *result) {
     TrackSet legs = choose_final_hits(chain, hits, merged, &result->history);
     device_stage(chain->device, "fit");
     const FittedTracks fitted = fit_final_tracks(chain, hits, &legs);
@@ -118,6 +122,7 @@ void finish_tracks(Chain *chain, const HitSet *hits, const TrackSet *merged, con
         result->cluster_class = EXPORT(chain, owners.kind, hits->count);
     }
     if (wants(chain, TPC_WANT_STAGES)) result->history.track_of = EXPORT(chain, table.track_of, legs.count);
+    return (FinalLegs){legs, fitted.fits};
 }
 
 void track_clusters(Chain *chain, ClusterSet *clusters, const TpcTrdData *trd, TpcResult *result) {
@@ -127,7 +132,10 @@ void track_clusters(Chain *chain, ClusterSet *clusters, const TpcTrdData *trd, T
     TrackSet pieces = find_pieces(chain, &hits, &links, &result->history);
     const TrackSet merged = merge_pieces(chain, &hits, &pieces, &result->history);
     release_tracks(chain, &pieces);
-    finish_tracks(chain, &hits, &merged, trd, result);
+    const FinalLegs final = finish_tracks(chain, &hits, &merged, trd, result);
+    if (!chain->context.settings.compress) return;
+    device_stage(chain->device, "compress");
+    result->compressed = compress_clusters(chain, clusters->at, &hits, &final.legs, final.fits);
 }
 
 void chain_track(Device *device, const TpcDetector *detector, const TpcSettings *settings, const TpcEvent *event,
@@ -145,7 +153,7 @@ void chain_find_clusters(Device *device, const TpcDetector *detector, const TpcS
     device_stage(device, "prepare");
     chain_begin(&chain, device, detector, settings, want);
     const ClusterSet clusters = clusters_of_event(&chain, event, result);
-    for (Planes part = clusters.planes; device_next_planes(device, &part);) continue;
+    for (Planes part = clusters.planes; next_planes(&chain, &clusters, &part);) continue;
     result->clusters = download_clusters(&chain, &clusters);
 }
 

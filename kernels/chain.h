@@ -16,10 +16,17 @@ void chain_find_clusters(Device *device, const TpcDetector *detector, const TpcS
 void chain_refit(Device *device, const TpcDetector *detector, const TpcSettings *settings, const TpcEvent *event,
                  const TpcTracks *tracks, TpcResult *result);
 
+/* The legs of the finished tracks, on the device. */
+typedef struct {
+    TrackSet legs;
+    const TrackFit *fits;
+} FinalLegs;
+
 /* The chain can be entered further on: with clusters that are on the device, which it releases, or with merged tracks.
  */
 void track_clusters(Chain *chain, ClusterSet *clusters, const TpcTrdData *trd, TpcResult *result);
-void finish_tracks(Chain *chain, const HitSet *hits, const TrackSet *merged, const TpcTrdData *trd, TpcResult *result);
+FinalLegs finish_tracks(Chain *chain, const HitSet *hits, const TrackSet *merged, const TpcTrdData *trd,
+                        TpcResult *result);
 /* Hits alone, without their links. */
 HitSet prepare_hits(Chain *chain, ClusterSet *clusters);
 

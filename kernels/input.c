@@ -1,6 +1,9 @@
 /* See input.h. */
 #include "input.h"
 
+#include "compression/block.h"
+#include "stages/decompress/decompress.h"
+
 #include <inttypes.h>
 
 static bool check_clusters(const TpcEvent *event, TpcError *error) {
@@ -20,14 +23,15 @@ static bool check_clusters(const TpcEvent *event, TpcError *error) {
 bool check_input(const TpcEvent *event, TpcError *error) {
     switch (event->input) {
     case TPC_INPUT_CLUSTERS: return check_clusters(event, error);
+    case TPC_INPUT_COMPRESSED: return block_check(&event->compressed, error);
 
     default: return tpc_fail(error, TPC_BAD_INPUT, "the event's input is of the unknown kind %d", (int)event->input);
     }
 }
 
 static ClusterSet make_clusters(Chain *chain, const TpcEvent *event, TpcResult *result) {
-    (void)result;
     switch (event->input) {
+    case TPC_INPUT_COMPRESSED: return decompress_clusters(chain, &event->compressed, result);
     default: return upload_clusters(chain, event);
     }
 }

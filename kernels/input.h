@@ -7,7 +7,7 @@
 /* Checks what can be told of the event's input without reading it. */
 bool check_input(const TpcEvent *event, TpcError *error);
 
-/* The clusters may still be on their way: see device_next_planes. Fills the result's cluster count, notes and peaks. */
+/* The clusters may still be on their way: see next_planes. Fills the result's cluster count, notes and peaks. */
 ClusterSet clusters_of_event(Chain *chain, const TpcEvent *event, TpcResult *result);
 
 #endif

@@ -68,6 +68,7 @@
     CHOICE(follow_loopers, 2, "off|fit|pass", "claim the clusters on a looper's path, in a pass of its own; fit means the same as pass") \
     CHOICE(refit_direction, 0, "inward|outward", "the direction of a refit") \
     SWITCH(refit_reset, 1, "a refit forgets the stored covariance") \
+    SWITCH(compress, 0, "also compress the clusters along the tracks, into O2's mode 7") \
     /* TRD */ \
     SWITCH(trd, 1, "match tracks with TRD tracklets, in events that have space points") \
     REAL(trd_min_pt, 0.3, 0.1, 1000, "least pT (GeV/c) of a track that is followed into the TRD") \

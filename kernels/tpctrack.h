@@ -489,6 +489,7 @@ typedef struct {
     const uint32_t *cluster_peak; /* with TPC_WANT_PEAKS, per cluster: a TPC_PEAK; NULL for other input */
     TpcNote notes[TPC_MAX_NOTES];
     int note_count;
+    TpcCompressed compressed; /* with the setting `compress`: every cluster, in O2's mode 7 */
 } TpcResult;
 
 typedef struct TpcTracker TpcTracker;

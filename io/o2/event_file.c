@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "compression/block.h"
 #include "io/o2/cartesian.h"
 #include "io/o2/truth_file.h"
 
@@ -65,6 +66,21 @@ static bool read_clusters(Reader *reader, uint64_t count, TpcError *error) {
 static bool read_cartesian(Reader *reader, uint64_t count, TpcError *error) {
     return check_cluster_limit(reader, reader->cartesian.count + count, error) &&
            cartesian_read(&reader->input, reader->detector, reader->sector, (uint32_t)count, &reader->cartesian, error);
+}
+
+/* Any other form of the same data takes precedence, since compression has shortened charges and widths. */
+static bool read_compressed(Reader *reader, uint64_t bytes, TpcError *error) {
+    Input *input = &reader->input;
+    TpcEvent *tpc = &reader->event->tpc;
+    if (!bytes || tpc->clusters || reader->cartesian.count || tpc->input != TPC_INPUT_CLUSTERS)
+        return input_skip(input, bytes, reader->what, error);
+    void *block = event_allocate_input(reader->event, bytes, error);
+    tpc->input = TPC_INPUT_COMPRESSED;
+    tpc->compressed = (TpcCompressed){block, bytes, input->offset};
+    if (!block || !input_read(input, block, bytes, reader->what, error)) return false;
+    TpcError cause;
+    return block_check(&tpc->compressed, &cause) ||
+           tpc_fail(error, cause.status, "%s, %s", path_brief(input->path.text).text, cause.message);
 }
 
 static bool read_labels(Reader *reader, uint64_t bytes, TpcError *error) {
@@ -166,7 +182,7 @@ static const Section SECTIONS[] = {
     {ID_DIGITS, "digits", TPC_SECTORS, 8, 12, 0, NULL, 0},
     {ID_DIGIT_LABELS, "bytes of digit labels", TPC_SECTORS, 8, 1, 0, NULL, 0},
     {ID_RAW_PAGES, "bytes of zero-suppressed raw pages", 1, 8, 1, 2880, NULL, 0},
-    {ID_COMPRESSED_CLUSTERS, "bytes of compressed clusters", 1, 8, 1, 0, NULL, 0},
+    {ID_COMPRESSED_CLUSTERS, "bytes of compressed clusters", 1, 8, 1, 0, read_compressed, 0},
     {ID_FRAME_SETTINGS, "time-frame settings", 1, 4, 32, 0, NULL, 0},
     {1, "sector tracks", TPC_SECTORS, 4, 100, 0, NULL, 0},
     {2, "hits of sector tracks", TPC_SECTORS, 4, 4, 0, NULL, 0},
@@ -251,12 +267,10 @@ bool event_check_trackable(const Event *event, const char *name, TpcError *error
     static const struct {
         int id;
         const char *step;
-    } earlier_forms[] = {{ID_RAW_PAGES, "cluster finder"},
-                         {ID_DIGITS, "cluster finder"},
-                         {ID_COMPRESSED_CLUSTERS, "decompression"},
-                         {ID_RUN2_CLUSTERS, "cluster conversion"}};
+    } earlier_forms[] = {
+        {ID_RAW_PAGES, "cluster finder"}, {ID_DIGITS, "cluster finder"}, {ID_RUN2_CLUSTERS, "cluster conversion"}};
     const uint64_t *counts = event->section_count;
-    if (counts[ID_CLUSTERS] || counts[ID_CARTESIAN_CLUSTERS]) return true;
+    if (counts[ID_CLUSTERS] || counts[ID_CARTESIAN_CLUSTERS] || counts[ID_COMPRESSED_CLUSTERS]) return true;
     for (size_t i = 0; i < sizeof earlier_forms / sizeof *earlier_forms; i++) {
         const int id = earlier_forms[i].id;
         if (counts[id])

@@ -103,6 +103,12 @@ void event_put_pages(FILE *file, const Pages *pages) {
     page_section_end(&section);
 }
 
+void event_put_compressed(FILE *file, const TpcCompressed *compressed) {
+    put32(file, ID_COMPRESSED_CLUSTERS);
+    put64(file, compressed->size);
+    put_array(file, compressed->bytes, compressed->size, 1);
+}
+
 void event_put_frame_settings(FILE *file, uint32_t first_orbit, int frame_bins) {
     const uint32_t orbits = frame_bins > 0 ? bunch_time(frame_bins - 1).orbit + 1 : 0;
     const struct {

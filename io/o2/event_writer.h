@@ -20,6 +20,8 @@ void event_put_digit_labels(FILE *file, int sector, const SectorDigits *digits);
 
 void event_put_pages(FILE *file, const Pages *pages);
 
+void event_put_compressed(FILE *file, const TpcCompressed *compressed);
+
 /* Pages count their time from `first_orbit`. `frame_bins` is 0 in triggered data. */
 void event_put_frame_settings(FILE *file, uint32_t first_orbit, int frame_bins);
 

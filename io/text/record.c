@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "compression/block.h"
 #include "hash.h"
 #include "io/input.h"
 #include "io/text/text.h"
@@ -130,6 +131,14 @@ static bool record_notes(json_t *entry, const TpcResult *result) {
     return ok;
 }
 
+static bool record_compressed(json_t *entry, const TpcCompressed *compressed) {
+    if (!compressed->size) return true;
+    const BlockHead head = block_head(compressed->bytes);
+    return json_object_set_new(entry, "compressed",
+                               json_pack("{sI sI sI}", "bytes", (json_int_t)compressed->size, "chains",
+                                         (json_int_t)head.chains, "attached", (json_int_t)head.attached)) == 0;
+}
+
 bool record_add_run(json_t *entry, const TpcResult *result) {
     json_t *wall = json_object_get(entry, "wall_ms"), *kernels = json_object_get(entry, "kernels");
     const size_t earlier = json_array_size(wall);
@@ -142,7 +151,7 @@ bool record_add_run(json_t *entry, const TpcResult *result) {
     for (size_t i = 0; ok && i < json_array_size(kernels); i++)
         ok = pad_with_zeros(json_object_get(json_array_get(kernels, i), "ms"), earlier + 1);
     json_integer_set(json_object_get(entry, "clusters"), result->cluster_count);
-    ok = ok && record_notes(entry, result);
+    ok = ok && record_notes(entry, result) && record_compressed(entry, &result->compressed);
     if ((double)result->peak_bytes > json_number_at(entry, "peak_bytes"))
         json_integer_set(json_object_get(entry, "peak_bytes"), (json_int_t)result->peak_bytes);
     if ((double)result->reserved_bytes > json_number_at(entry, "reserved_bytes"))

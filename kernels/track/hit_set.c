@@ -17,7 +17,11 @@ ClusterSet describe_clusters(Chain *chain, const TpcCluster *device_clusters, co
         .end = TPC_PLANES,
         .all_items = count,
         .widest_share = count ? (float)widest / (float)count : 1};
-    return (ClusterSet){device_clusters, planes, plane_start, min_int(first_time, last_time), last_time};
+    return (ClusterSet){.at = device_clusters,
+                        .planes = planes,
+                        .host_plane_start = plane_start,
+                        .first_time = min_int(first_time, last_time),
+                        .last_time = last_time};
 }
 
 /* The times are those of each plane's first and last cluster, which is a sample if clusters are unsorted. An overfull

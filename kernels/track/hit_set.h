@@ -11,12 +11,24 @@ typedef struct {
     Planes planes;
     const uint32_t *host_plane_start; /* the host's copy of planes.start */
     int32_t first_time, last_time;    /* ticks between which nearly all lie; they decide speed, but no track */
+    /* Set by a stage that makes them part by part: it does the work of next_planes. */
+    bool (*complete_next)(Chain *chain, void *maker, Planes *part);
+    void *maker;
 } ClusterSet;
+
+/* Clusters may still be on their way. Each turn of this loop, which must run to its end, narrows `part` to whole
+ * sectors that later kernels can read. It may change the stage under which kernels are timed.
+ *
+ *     for (Planes part = clusters->planes; next_planes(chain, clusters, &part);) ... */
+static inline bool next_planes(Chain *chain, const ClusterSet *clusters, Planes *part) {
+    return clusters->complete_next ? clusters->complete_next(chain, clusters->maker, part)
+                                   : device_next_planes(chain->device, part);
+}
 
 /* Clusters that are at `device_clusters`, or on their way there. `plane_start` must last as long as the run. */
 ClusterSet describe_clusters(Chain *chain, const TpcCluster *device_clusters, const uint32_t *plane_start,
                              int32_t first_time, int32_t last_time);
-/* Sends the caller's clusters to the device. They arrive in parts: see device_next_planes. */
+/* Sends the caller's clusters to the device. They arrive in parts: see next_planes. */
 ClusterSet upload_clusters(Chain *chain, const TpcEvent *event);
 /* A copy in host memory, which lasts until the next run. */
 const TpcEvent *download_clusters(Chain *chain, const ClusterSet *clusters);

@@ -123,12 +123,25 @@ static void print_events(const json_t *events) {
                json_text_at(event, "hash"));
 }
 
+static void print_compressed(const json_t *events, double clusters) {
+    double bytes = 0, attached = 0;
+    for (size_t i = 0; i < json_array_size(events); i++) {
+        const json_t *compressed = json_object_get(json_array_get(events, i), "compressed");
+        bytes += json_number_at(compressed, "bytes");
+        attached += json_number_at(compressed, "attached");
+    }
+    if (bytes > 0)
+        printf("Compressed: %s before entropy coding, with %.1f%% of the clusters along tracks\n",
+               figure_bytes(bytes).text, clusters > 0 ? 100 * attached / clusters : 0);
+}
+
 static void print_totals(const json_t *record, const Table *table) {
     const double clusters = total(table->events, "clusters"), rate = json_number_at(record, "events_per_second");
     const bool overlapped = json_is_true(json_object_get(record, "pipeline"));
     printf("\n%s tracks from %s clusters in %.1f ms: %.2f M clusters per second\n",
            figure_count(total(table->events, "tracks")).text, figure_count(clusters).text, table->wall_ms,
            table->wall_ms > 0 ? clusters / table->wall_ms / 1e3 : 0);
+    print_compressed(table->events, clusters);
     if (rate > 0)
         printf("Sustained: %.2f frames per second, or %.2f M clusters, %s\n", rate,
                rate * clusters / (double)json_array_size(table->events) / 1e6,

@@ -212,8 +212,7 @@ START_TEST(data_from_before_the_cluster_finder_are_named) {
     PUT(file, uint32_t, 12, 3, 0);
     fputs("abc", file);
     fclose(file);
-    assert_unreadable("holds 3 bytes of compressed clusters, but no native clusters. Run O2's decompression");
-    ASSERT_CONTAINS(shell_ok("tpctrack info .").out, "It cannot be tracked");
+    assert_unreadable("offset 20: the compressed clusters have 3 bytes, but their head alone takes 232");
     file = begin_event("event.0.dump");
     PUT(file, uint32_t, 14, 8192, 0);
     fclose(file);

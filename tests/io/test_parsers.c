@@ -5,6 +5,7 @@
 
 #include "backend/rtc/parts.h"
 #include "io/output.h"
+#include "tests/support/blocks.h"
 #include "tests/support/dumps.h"
 #include "tests/support/helpers.h"
 #include "tests/support/parsers.h"
@@ -16,6 +17,10 @@ static void lay_data_sets(void) {
     write_mc_file("mc.0.dump");
     shell_ok("for to in event gzip toy_event mc settings; do cp *.dump $to; done && gzip gzip/event.0.dump");
     write_library("library/collisions.lib");
+    const Block block = block_invent(1, 20, 100);
+    block_save(block, "compressed/event.0.dump");
+    free(block.head);
+    write_settings("compressed/settings.dump", 5, 1000, 0);
     write_toy_event("toy_event/event.0.dump");
     shell_ok("tpctrack generate trd_event --collisions 1 --dndeta 2 --trd && cp trd_event/* trd_labels");
 }

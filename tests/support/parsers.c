@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "backend/rtc/parts.h"
+#include "compression/block.h"
+#include "io/event_clusters.h"
 #include "io/input.h"
 #include "io/npz/track_file.h"
 #include "io/npz/zip.h"
@@ -48,6 +50,29 @@ static bool read_data(const char *path, TpcError *error) {
 }
 
 static bool read_folder(TpcError *error) { return read_data(".", error); }
+
+/* Whatever passes the reader must decompress, with every cluster there or counted in a note. */
+static bool read_compressed(TpcError *error) {
+    static TpcTracker *tracker;
+    DataSet data;
+    Event event;
+    if (!tracker) tracker = tpc_tracker_create(&(TpcTrackerOptions){.backend = TPC_BACKEND_CPU, .threads = 1}, error);
+    if (!dataset_open(&data, ".", error)) return false;
+    const bool ok = dataset_read(&data, 0, 0, NULL, &event, error);
+    if (ok && event.tpc.input == TPC_INPUT_COMPRESSED) {
+        TpcSettings *settings = tpc_settings_create();
+        const TpcResult *result = event_find_clusters(&event, tracker, &data.detector, settings, error);
+        REQUIRE(result);
+        const BlockHead head = block_head(event.tpc.compressed.bytes);
+        const uint64_t lost = result->note_count ? result->notes[result->note_count - 1].count : 0;
+        REQUIRE(event_clusters(&event) + lost == head.attached + head.loose);
+        check_event(&event);
+        tpc_settings_destroy(settings);
+    }
+    event_free(&event);
+    dataset_close(&data);
+    return ok;
+}
 
 static bool read_table(TpcError *error) { return read_data("clusters.csv", error); }
 
@@ -171,6 +196,7 @@ const Parser PARSERS[] = {{"event", "event.0.dump", read_folder},
                           {"gzip", "event.0.dump.gz", read_folder},
                           {"toy_event", "event.0.dump", read_folder},
                           {"trd_event", "event.0.dump", read_folder},
+                          {"compressed", "event.0.dump", read_compressed},
                           {"mc", "mc.0.dump", read_folder},
                           {"settings", "settings.dump", read_folder},
                           {"trd_labels", "trdlabels.0.dump", read_folder},

@@ -51,6 +51,7 @@ static uint64_t digest_of(const TpcResult *result) {
     ADD_TRACKS(history->seeds);
     ADD_TRACKS(history->sector_tracks);
     ADD_TRACKS(history->collected);
+    if (result->compressed.size) hash = tpc_hash_bytes(hash, result->compressed.bytes, result->compressed.size);
     if (clusters == 0 || result->tracks.count == 0) return hash;
     ADD_ARRAY(result->cluster_track, clusters);
     ADD_ARRAY(result->cluster_class, clusters);

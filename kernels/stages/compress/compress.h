@@ -1,0 +1,11 @@
+/* Stage compress: the clusters in O2's compressed form, with a chain along each leg of our tracks. */
+#ifndef TPC_COMPRESS_COMPRESS_H
+#define TPC_COMPRESS_COMPRESS_H
+
+#include "track/track_set.h"
+
+/* The block in host memory. It holds every cluster once, with its charges and widths shortened. */
+TpcCompressed compress_clusters(Chain *chain, const TpcCluster *clusters, const HitSet *hits, const TrackSet *legs,
+                                const TrackFit *fits);
+
+#endif
