@@ -260,7 +260,7 @@ START_TEST(reads_the_event_that_o2_wrote_with_every_section) {
     ck_assert(cluster->sigma_pad == 22 && cluster->sigma_time == 30 && cluster->q_max == 396 &&
               cluster->q_total == 1584);
     ASSERT_WORDS(event.truth.label_start, 0, 1, 3, 3, 4, 6, 7, 8);
-    ASSERT_WORDS(event.truth.labels, 1, 0, 2, TPC_NONE, 1, TPC_NONE, TPC_NONE, 2);
+    ASSERT_WORDS(event.truth.labels, 1, 0, 2, TPC_NONE, 1, TPC_NONE, 3, 2); /* 3 is of the QED background */
     ck_assert(event.truth.particles[1].charge == -3 && event.truth.particles[2].time0 == 2000.25F);
     const TpcTrdData *trd = &event.tpc.trd;
     ck_assert(trd->tracklet_count == 3 && trd->points[11] == 0.5F && trd->trigger_time[1] == 399.25F);
