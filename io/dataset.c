@@ -14,8 +14,6 @@
 #include "io/output.h"
 #include "io/text/cluster_csv.h"
 
-enum { LONGEST_FRAME = 114049 /* 256 orbits, which a length of -1 stands for */ };
-
 void dataset_note(DataSet *data, const char *format, ...) {
     if (data->note_count == DATASET_NOTES) return;
     va_list arguments;
@@ -52,6 +50,7 @@ static bool read_settings(DataSet *data, const char *path, TpcError *error) {
     data->detector.continuous = settings.frame_bins;
     data->frame_bins = settings.frame_bins < 0 ? LONGEST_FRAME : settings.frame_bins;
     data->time_cut = settings.time_cut;
+    data->toy_mc = settings.toy_mc;
     data->detector.frame_bins = data->frame_bins;
     data->detector.time_cut = settings.time_cut;
     data->detector.after_2024 = input.offset == sizeof(uint64_t) + SETTINGS_WITH_TIME_CUT;

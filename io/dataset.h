@@ -10,6 +10,7 @@
 typedef enum { DATASET_FOLDER, DATASET_EVENT_FILE, DATASET_CSV } DataSetKind;
 
 enum { DATASET_NOTES = 8 };
+enum { LONGEST_FRAME = 114049 /* bins in 256 orbits, which a length of -1 stands for */ };
 
 typedef struct {
     DataSetKind kind;
@@ -19,6 +20,7 @@ typedef struct {
     CalibrationReport calibration;
     int frame_bins;      /* the declared length of a time frame; 0 in triggered data */
     int time_cut;        /* if positive, clusters from this time bin on are dropped */
+    bool toy_mc;         /* O2 would fit without multiple scattering; the tracker never asks */
     bool lacks_settings; /* the field and read-out are those of the nominal detector */
     int note_count;
     char notes[DATASET_NOTES][256]; /* what was assumed for lack of a file, for the user to see */

@@ -65,6 +65,9 @@ typedef struct {
     uint32_t *file_index;
     uint32_t dropped;                    /* clusters of the file that are beyond the time cut or outside the volume */
     uint64_t section_count[SECTION_IDS]; /* elements in the file's first section of each id */
+    struct {
+        uint64_t first, end;
+    } section_bytes[SECTION_IDS]; /* where the sections of each id lie in the unpacked file */
     Allocator allocator;
 } Event;
 

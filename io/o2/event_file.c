@@ -241,7 +241,9 @@ static bool read_sections(Reader *reader, TpcError *error) {
                               "%s section id %" PRIu32 " after the %s: the file is corrupt, or from a version of O2 "
                               "with another layout",
                               find_section(SECTIONS, id) ? "misplaced" : "unknown", id, reader->what);
+        if (!reader->event->section_bytes[id].end) reader->event->section_bytes[id].first = input->offset - sizeof id;
         if (!read_section(reader, next, error)) return false;
+        reader->event->section_bytes[id].end = input->offset;
     }
     return true;
 }

@@ -3,7 +3,7 @@
 #include "io/o2/event_file.h"
 #include "io/o2/truth_file.h"
 
-enum { LABEL_BLOCK_VERSION = 1, LABEL_BLOCK_HEAD_BYTES = 12, LABEL_COLLISION_SHIFT = 31 };
+enum { LABEL_BLOCK_VERSION = 1, LABEL_BLOCK_HEAD_BYTES = 12, LABEL_COLLISION_SHIFT = 31, LABEL_SOURCE_SHIFT = 50 };
 
 static void put32(FILE *file, uint32_t value) { fwrite_unlocked(&value, sizeof value, 1, file); }
 static void put64(FILE *file, uint64_t value) { fwrite_unlocked(&value, sizeof value, 1, file); }
@@ -37,6 +37,7 @@ static void put_label_index(FILE *file, const uint32_t *label_start, uint32_t co
 
 uint64_t o2_label(const Truth *truth, uint32_t particle) {
     if (particle == TPC_NONE) return NOISE_LABEL;
+    if (truth_is_background(truth, particle)) return (uint64_t)QED_SOURCE << LABEL_SOURCE_SHIFT | particle;
     if (!truth->collision_count) return particle;
     uint32_t low = 0, high = truth->collision_count;
     while (high - low > 1) {
@@ -118,8 +119,9 @@ void event_put_frame_settings(FILE *file, uint32_t first_orbit, int frame_bins) 
 }
 
 void event_put_truth(FILE *file, const Truth *truth) {
-    if (!truth->particles || !truth->particle_count) return;
-    put_section(file, ID_MC, truth->particles, truth->particle_count, sizeof *truth->particles);
+    const uint32_t listed = truth->particle_count - truth->background_count;
+    if (!truth->particles || !listed) return;
+    put_section(file, ID_MC, truth->particles, listed, sizeof *truth->particles);
     put_section(file, ID_MC, truth->collisions, truth->collision_count, sizeof *truth->collisions);
 }
 

@@ -7,6 +7,7 @@
 #include "io/input.h"
 
 #define NOISE_LABEL (UINT64_MAX - 1)
+enum { QED_SOURCE = 99 };
 
 typedef struct {
     uint64_t *labels;

@@ -59,6 +59,7 @@ typedef struct {
 #define COMMANDS(X) \
     X(run) \
     X(generate) \
+    X(convert) \
     X(info) \
     X(compare) \
     X(diff) \

@@ -1,0 +1,120 @@
+/* tpctrack convert. */
+#include <stdlib.h>
+
+#include "io/dataset.h"
+#include "io/o2/settings_file.h"
+#include "tests/support/blocks.h"
+#include "tests/support/dumps.h"
+#include "tests/support/helpers.h"
+
+#define CONVERT(arguments) shell_ok("tpctrack convert --backend cpu " arguments)
+
+static Event read_event(const char *path, int index) {
+    TpcError error;
+    DataSet data;
+    Event event;
+    ASSERT_OK(dataset_open(&data, path, &error));
+    ASSERT_OK(dataset_read(&data, index, READ_TRUTH | READ_TRD, NULL, &event, &error));
+    dataset_close(&data);
+    return event;
+}
+
+static DumpSettings read_settings(const char *folder) {
+    size_t size;
+    char *bytes = read_file(path_join(folder, "settings.dump").text, &size);
+    DumpSettings settings = {0};
+    ck_assert_uint_le(size, sizeof(uint64_t) + sizeof settings);
+    memcpy(&settings, bytes + sizeof(uint64_t), size - sizeof(uint64_t));
+    free(bytes);
+    return settings;
+}
+
+/* Clusters, in their order, and the particles that they name. */
+static void assert_same_truth(const char *before, const char *after) {
+    Event old = read_event(before, 0), new = read_event(after, 0);
+    const uint32_t count = event_clusters(&old);
+    ck_assert(count > 0 && event_clusters(&new) == count && old.truth.label_start && new.truth.label_start);
+    ck_assert_mem_eq(new.tpc.clusters, old.tpc.clusters, count * sizeof(TpcCluster));
+    ck_assert_mem_eq(new.truth.label_start, old.truth.label_start, (count + 1) * sizeof(uint32_t));
+    ck_assert_mem_eq(new.truth.labels, old.truth.labels, old.truth.label_start[count] * sizeof(uint32_t));
+    ck_assert(new.truth.particle_count == old.truth.particle_count && !new.truth.particles == !old.truth.particles);
+    ck_assert_uint_eq(new.truth.background_count, old.truth.background_count);
+    for (uint32_t i = 0; old.truth.particles && i < old.truth.particle_count; i++)
+        REQUIRE(new.truth.particles[i].px == old.truth.particles[i].px);
+    event_free(&old);
+    event_free(&new);
+}
+
+static void assert_shortened(const char *before, const char *after, int index) {
+    Event old = read_event(before, index), new = read_event(after, index);
+    ck_assert_uint_gt(event_clusters(&old), 1000);
+    assert_same_clusters(&new.tpc, &old.tpc, true);
+    ck_assert(!new.truth.label_start &&new.tpc.trd.tracklet_count == old.tpc.trd.tracklet_count);
+    event_free(&old);
+    event_free(&new);
+}
+
+START_TEST(clusters_are_compressed_and_come_back) {
+    shell_ok("tpctrack generate toy --events 2 --collisions 1 --dndeta 20 --trd --bz 2");
+    ASSERT_CONTAINS(CONVERT("toy --to compressed -o packed").err, "the truth is left out");
+    CONVERT("packed --to clusters -o back");
+    assert_shortened("toy", "back", 0);
+    assert_shortened("toy", "back", 1);
+    shell_ok("cmp toy/settings.dump back/settings.dump");
+
+    const DumpSettings settings = read_settings("packed");
+    Event event = read_event("packed", 1);
+    const BlockHead head = block_head(event.tpc.compressed.bytes);
+    ck_assert(settings.compressed && !settings.needs_cluster_finder && event.tpc.trd.tracklet_count > 0);
+    ck_assert(head.chains > 0 && head.bz == 2 && head.frame_bins == settings.frame_bins);
+    event_free(&event);
+    shell_ok("for form in packed back; do tpctrack run $form --backend cpu --tracks -o $form.out || exit; done && "
+             "cmp packed.out/tracks.1.npz back.out/tracks.1.npz");
+    ASSERT_CONTAINS(shell_ok("tpctrack run toy --backend cpu --set compress=1").out, "of the clusters along tracks");
+}
+
+START_TEST(clusters_keep_their_truth_whatever_its_form) {
+    shell_ok("mkdir o2 cartesian");
+    write_settings("o2/settings.dump", 5, 1000, 0);
+    write_labelled_event("o2/event.0.dump");
+    write_mc_file("o2/mc.0.dump");
+    write_settings("cartesian/settings.dump", 5, 0, 0);
+    write_toy_event("cartesian/event.0.dump");
+    write_text("table.csv", "sector,row,pad,time,label\n4,1,35.25,402.5,17\n4,0,35,401,3\n4,2,35,400,\n");
+    shell_ok("tpctrack generate toy --collisions 2 --dndeta 5 --trd");
+    static const char *const SETS[] = {"o2", "cartesian", "table.csv", "toy"};
+    for (int i = 0; i < COUNT_OF(SETS); i++) {
+        shell_ok("tpctrack convert %s --backend cpu --to clusters -o new%d", SETS[i], i);
+        assert_same_truth(SETS[i], string_format("new%d", i).text);
+    }
+    ck_assert_int_eq(read_settings("new2").frame_bins, LONGEST_FRAME);
+    shell_ok("cmp toy/event.0.dump new3/event.0.dump && cmp toy/trdlabels.0.dump new3/trdlabels.0.dump");
+}
+
+START_TEST(one_gzipped_event_becomes_a_data_set_with_its_calibration) {
+    shell_ok("mkdir old && echo any bytes | tee plain | gzip >old/trdgeometry.dump.gz");
+    write_settings("old/settings.dump", 5, 1000, 350);
+    write_labelled_event("old/event.7.dump");
+    shell_ok("gzip old/event.7.dump");
+    ASSERT_CONTAINS(CONVERT("old/event.7.dump.gz --to clusters --bz -2 -o new").err, "needs a tpctransform.dump");
+    ck_assert_str_eq(shell_ok("cmp plain new/trdgeometry.dump && ls -A new").out,
+                     "event.0.dump\nsettings.dump\ntrdgeometry.dump\n");
+    const DumpSettings settings = read_settings("new");
+    ck_assert(settings.bz == -2 && settings.frame_bins == 1000 && settings.time_cut == 350);
+}
+
+START_TEST(what_is_impossible_is_refused_and_leaves_nothing) {
+    shell_ok("tpctrack generate toy --events 2 --collisions 1 --dndeta 5 && cp -r toy copy");
+    CONVERT("toy --to compressed -o packed");
+    shell_fails("tpctrack convert toy --to pages -o new", 2, "event 0: it holds clusters");
+    shell_fails("tpctrack convert packed --to pages -o new", 2, "it holds compressed clusters");
+    shell_fails("tpctrack convert toy -o new", 2, "--to is missing");
+    shell_fails("tpctrack convert toy --to clusters", 2, "-o is missing");
+    shell_fails("tpctrack convert toy --to compressed -o toy", 2, "toy already has event.0.dump");
+    shell_ok("diff -r toy copy && truncate -s -9 toy/event.1.dump");
+    shell_fails("tpctrack convert toy --backend cpu --to clusters -o new", 2, "event.1.dump, offset");
+    ck_assert(!path_exists("new"));
+}
+
+SUITE(convert, clusters_are_compressed_and_come_back, clusters_keep_their_truth_whatever_its_form,
+      one_gzipped_event_becomes_a_data_set_with_its_calibration, what_is_impossible_is_refused_and_leaves_nothing)
