@@ -26,7 +26,8 @@ static int run_o2_line(Words words, TpcError *error) {
     Translation translation;
     const bool ok = o2_flags_translate(words, &translation, error);
     for (int i = 0; ok && i < translation.notes.count; i++) fprintf(stderr, "note: %s\n", translation.notes.items[i]);
-    const int status = ok ? run_command_line(translation.words, error) : (int)error->status;
+    int status = ok ? 0 : (int)error->status;
+    for (int i = 0; !status && i < translation.repeats; i++) status = run_command_line(translation.words, error);
     translation_free(&translation);
     return status;
 }

@@ -1,5 +1,6 @@
 #include "standalone/command_line/o2_flags.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,50 +10,64 @@
 #include "io/path.h"
 #include "standalone/command_line/options.h"
 
-/* X(flag, its spellings, whether it needs a value; a switch may be followed by 0 or 1) */
+/* A switch may be followed by 0 or 1, and one with a default also by a negative number, which stands for that. */
+typedef enum { VALUE, SWITCH, SWITCH_OR_DEFAULT } FlagKind;
+
+/* X(flag, its spellings, its kind) */
 /* clang-format off */
 #define O2_FLAGS(X) \
-    X(EVENTS, "-e --events", true) \
-    X(ABSOLUTE, "--absoluteEventsDir", false) \
-    X(CPU, "-c --cpu", false) \
-    X(GPU, "-g --gpu", false) \
-    X(GPU_TYPE, "--gpuType", true) \
-    X(GPU_DEVICE, "--gpuDevice", true) \
-    X(THREADS, "-t --omp --nThreads", true) \
-    X(START, "-s", true) \
-    X(END, "-n", true) \
-    X(RUNS, "-r --runs", true) \
-    X(RUNS_INIT, "--runsInit", true) \
-    X(DEBUG, "--debug", true) \
-    X(QA, "-q --qa", false) \
-    X(DISPLAY, "--display", false) \
-    X(MEMORY_STAT, "--memoryStat", false) \
-    X(PRINT_SETTINGS, "--printSettings", false) \
-    X(PRELOAD, "--preloadEvents", false) \
-    X(CONTINUE, "--continueOnError", false) \
-    X(DEDX, "--rundEdx", false) \
-    X(CONST_BZ, "--constBz", false) \
-    X(BZ, "--solenoidBzNominalGPU", true) \
-    X(MEMORY_SIZE, "--memSize", true) \
-    X(RTC, "--RTCenable", false) \
-    X(RTC_CACHE, "--RTCcacheOutput", false) \
-    X(RTC_EXACT, "--RTCdeterministic", false) \
-    X(PIPELINE, "--PROCdoublePipeline", false) \
-    X(REBUILD, "--RECTPCrebuildTrackInFit", false) \
-    X(O2_SETTINGS, "--setO2Settings", false) \
-    X(SYNC, "--sync", false) \
-    X(INPUT_MEMORY, "--inputMemory", true) \
-    X(OUTPUT_MEMORY, "--outputMemory", true) \
-    X(OUTPUT, "-o --output", true)
+    X(EVENTS, "-e --events", VALUE) \
+    X(ABSOLUTE, "--absoluteEventsDir", SWITCH) \
+    X(CPU, "-c --cpu", SWITCH) \
+    X(GPU, "-g --gpu", SWITCH) \
+    X(GPU_TYPE, "--gpuType", VALUE) \
+    X(GPU_DEVICE, "--gpuDevice", VALUE) \
+    X(THREADS, "-t --omp --nThreads --PROCnThreads", VALUE) \
+    X(START, "-s", VALUE) \
+    X(END, "-n", VALUE) \
+    X(RUNS, "-r --runs", VALUE) \
+    X(RUNS_INIT, "--runsInit", VALUE) \
+    X(REPEATS, "--runs2", VALUE) \
+    X(DEBUG, "--debug", VALUE) \
+    X(QA, "-q --qa", SWITCH) \
+    X(DISPLAY, "-d --display", SWITCH) \
+    X(MEMORY_STAT, "--memoryStat", SWITCH) \
+    X(PRINT_SETTINGS, "--printSettings", SWITCH) \
+    X(PRELOAD, "--preloadEvents", SWITCH) \
+    X(CONTINUE, "--continueOnError", SWITCH) \
+    X(DEDX, "--rundEdx", SWITCH_OR_DEFAULT) \
+    X(TRD, "--runTRD", SWITCH_OR_DEFAULT) \
+    X(COMPRESSION, "--runCompression", SWITCH_OR_DEFAULT) \
+    X(SYNC, "--sync", SWITCH) \
+    X(BENCHMARK, "--benchmark", VALUE) \
+    X(FRAME_TIME, "--tfTime", SWITCH) \
+    X(TIMES_CSV, "--PROCdebugCSV", VALUE) \
+    X(MARKDOWN, "--PROCdebugMarkdown", SWITCH) \
+    X(QA_OUTPUT, "--QAoutput", VALUE) \
+    X(MAX_TIME_BIN, "--setMaxTimeBin", VALUE) \
+    X(CONST_BZ, "--constBz", SWITCH) \
+    X(BZ, "--solenoidBzNominalGPU", VALUE) \
+    X(MEMORY_SIZE, "--memSize", VALUE) \
+    X(RTC, "--RTCenable", SWITCH) \
+    X(RTC_CACHE, "--RTCcacheOutput", SWITCH) \
+    X(RTC_EXACT, "--RTCdeterministic", SWITCH) \
+    X(PIPELINE, "--PROCdoublePipeline", SWITCH) \
+    X(REBUILD, "--RECTPCrebuildTrackInFit", SWITCH) \
+    X(O2_SETTINGS, "--setO2Settings", SWITCH) \
+    X(ASYNC, "--async", SWITCH) \
+    X(GPU_FORCE, "--runGPUforce", SWITCH) \
+    X(INPUT_MEMORY, "--inputMemory", VALUE) \
+    X(OUTPUT_MEMORY, "--outputMemory", VALUE) \
+    X(OUTPUT, "-o --output", VALUE)
 /* clang-format on */
 
-#define ENUMERATE(flag, spellings, needs_value) O2_##flag,
+#define ENUMERATE(flag, spellings, kind) O2_##flag,
 typedef enum { O2_FLAGS(ENUMERATE) FLAG_COUNT } Flag;
 
-#define DESCRIBE(flag, spellings, needs_value) {spellings, needs_value},
+#define DESCRIBE(flag, spellings, kind) {spellings, kind},
 static const struct {
     const char *spellings;
-    bool needs_value;
+    FlagKind kind;
 } FLAGS[] = {O2_FLAGS(DESCRIBE)};
 
 /* Flags whose value passes on unchanged, after these words. */
@@ -70,6 +85,9 @@ static const struct {
               {O2_DEDX, "--set=dedx="},
               {O2_REBUILD, "--set=rebuild="},
               {O2_RTC, "--rtc="},
+              {O2_TIMES_CSV, "--times-csv="},
+              {O2_MARKDOWN, "--markdown="},
+              {O2_QA_OUTPUT, "--histograms="},
               {O2_OUTPUT, "--output="}};
 
 /* What to do instead of the O2 flags that start like this. */
@@ -89,8 +107,24 @@ static const struct {
               {"--dump", "use 'tpctrack run --tracks' or --dump-stages"},
               {"--seed", "tracking draws no random numbers; 'tpctrack generate' has --seed"}};
 
+/* The first word of --benchmark. */
 typedef struct {
+    const char *name;
+    bool compresses, has_trd;
+} BenchmarkMode;
+
+static const BenchmarkMode BENCHMARK_MODES[] = {
+    {"sync", true, false}, {"async", false, false}, {"combined", true, false}, {"alldetectors", false, true}};
+
+typedef struct {
+    const BenchmarkMode *mode; /* NULL without --benchmark */
+    bool on_gpu, kernel_time;
+} Benchmark;
+
+typedef struct {
+    Benchmark benchmark;
     const char *value[FLAG_COUNT]; /* NULL if the flag was not given */
+    bool has_short_display;        /* -d, which is easily taken for --debug */
     Translation *translation;
     TpcError *error; /* the first failure sticks */
 } Line;
@@ -140,11 +174,14 @@ static bool read_flag(Line *line, Words words, int *at) {
     const Flag flag = find_flag(name, &suggestion);
     if (flag == FLAG_COUNT) return refuse_flag(name, &suggestion, line->error);
     const char *value = equals ? equals + 1 : next;
-    const bool fits = value && (FLAGS[flag].needs_value || strcmp(value, "0") == 0 || strcmp(value, "1") == 0);
-    if (!fits && (equals || FLAGS[flag].needs_value))
+    const FlagKind kind = FLAGS[flag].kind;
+    const bool is_default = value && kind == SWITCH_OR_DEFAULT && *value == '-' && isdigit((unsigned char)value[1]);
+    const bool fits = is_default || (value && (kind == VALUE || strcmp(value, "0") == 0 || strcmp(value, "1") == 0));
+    if (!fits && (equals || kind == VALUE))
         return tpc_fail(line->error, TPC_BAD_INPUT, "%s needs %s", name, value ? "0 or 1" : "a value");
     *at += fits && !equals;
-    line->value[flag] = fits ? value : "1";
+    line->value[flag] = is_default ? NULL : fits ? value : "1";
+    if (strcmp(name, "-d") == 0) line->has_short_display = true;
     if (flag == O2_CPU || flag == O2_GPU) line->value[O2_CPU + O2_GPU - flag] = NULL; /* the later one holds */
     return true;
 }
@@ -162,6 +199,31 @@ static int integer(const Line *line, Flag flag, int least, int otherwise) {
         tpc_fail(line->error, TPC_BAD_INPUT, "%.*s takes a whole number from %d, not '%.100s'",
                  (int)strcspn(FLAGS[flag].spellings, " "), FLAGS[flag].spellings, least, line->value[flag]);
     return otherwise;
+}
+
+static bool read_benchmark(Line *line) {
+    const char *given = line->value[O2_BENCHMARK];
+    if (!given) return true;
+    for (size_t i = 0; i < sizeof BENCHMARK_MODES / sizeof *BENCHMARK_MODES; i++)
+        for (int on_gpu = 0; on_gpu < 2; on_gpu++)
+            for (int kernel_time = 0; kernel_time < 2; kernel_time++) {
+                const String name = string_format("%s-%s-%s", BENCHMARK_MODES[i].name, on_gpu ? "gpu" : "cpu",
+                                                  kernel_time ? "kernel" : "wall");
+                if (strcmp(given, name.text) == 0)
+                    line->benchmark = (Benchmark){&BENCHMARK_MODES[i], on_gpu, kernel_time};
+            }
+    if (!line->benchmark.mode)
+        return tpc_fail(line->error, TPC_BAD_INPUT,
+                        "--benchmark takes MODE-DEVICE-TIMING, of sync|async|combined|alldetectors, gpu|cpu and "
+                        "wall|kernel, not '%.100s'",
+                        given);
+    const bool wants_cpu = is_on(line, O2_CPU) || is_off(line, O2_GPU) ||
+                           (line->value[O2_GPU_TYPE] && strcasecmp(line->value[O2_GPU_TYPE], "CPU") == 0);
+    if (line->benchmark.on_gpu ? wants_cpu : is_on(line, O2_GPU))
+        return tpc_fail(line->error, TPC_BAD_INPUT, "--benchmark %s names another device than -c, -g or --gpuType",
+                        given);
+    line->value[line->benchmark.on_gpu ? O2_GPU : O2_CPU] = "1";
+    return true;
 }
 
 /* ---- writing ---- */
@@ -197,7 +259,7 @@ static void translate_device(const Line *line) {
         SAY("--backend=%s", type);
     else if (is_on(line, O2_GPU))
         SAY("--backend=%s", any_gpu());
-    const int device = integer(line, O2_GPU_DEVICE, -1, -1), threads = integer(line, O2_THREADS, -1, -1);
+    const int device = integer(line, O2_GPU_DEVICE, -ANY_NUMBER, -1), threads = integer(line, O2_THREADS, -1, -1);
     if (device >= 0) SAY("--device=%d", device);
     if (threads > 0) SAY("--threads=%d", threads);
 }
@@ -213,18 +275,43 @@ static void translate_counts(const Line *line) {
     const int runs = integer(line, O2_RUNS, 1, 1), initial = integer(line, O2_RUNS_INIT, 0, 1);
     const int warmup = initial < runs ? initial : runs - 1;
     SAY("--runs=%d", runs - warmup);
-    SAY("--warmup=%d", warmup);
+    SAY("--warmup=%d", line->benchmark.mode && !warmup ? initial : warmup); /* a benchmark is never of a cold run */
+    line->translation->repeats = integer(line, O2_REPEATS, 1, 1);
+}
+
+/* A flag of its own wins over what the benchmark's mode implies. */
+static void translate_benchmark(const Line *line) {
+    const Benchmark *benchmark = &line->benchmark;
+    const BenchmarkMode *mode = benchmark->mode;
+    if (line->value[O2_COMPRESSION])
+        SAY("--set=compress=%s", line->value[O2_COMPRESSION]);
+    else if (is_on(line, O2_SYNC) || (mode && mode->compresses))
+        SAY("--set=compress=1");
+    if (line->value[O2_TRD] || mode) SAY("--set=trd=%d", line->value[O2_TRD] ? is_on(line, O2_TRD) : mode->has_trd);
+    const bool pipelined =
+        line->value[O2_PIPELINE] ? is_on(line, O2_PIPELINE) : mode && mode->compresses && benchmark->on_gpu;
+    if (mode || is_on(line, O2_FRAME_TIME))
+        SAY("--frame-time=%s", benchmark->kernel_time ? "kernel" : pipelined ? "pipeline" : "wall");
+    else if (line->value[O2_PIPELINE])
+        SAY("--pipeline=%s", pipelined ? "on" : "off");
+}
+
+/* A positive value is a frame's length, which the tracker does not need. */
+static void translate_read_out(const Line *line) {
+    enum { AS_RECORDED = -2, TRIGGERED = 0 };
+    const int last_bin = integer(line, O2_MAX_TIME_BIN, AS_RECORDED, AS_RECORDED);
+    if (last_bin != AS_RECORDED) SAY("--read-out=%s", last_bin == TRIGGERED ? "triggered" : "continuous");
 }
 
 static void translate_switches(const Line *line) {
     enum { DEBUG_MEMORY = 2, DEBUG_STAGES = 6 };
     for (size_t i = 0; i < sizeof DIRECT / sizeof *DIRECT; i++)
         if (line->value[DIRECT[i].flag]) SAY("%s%s", DIRECT[i].ours, line->value[DIRECT[i].flag]);
-    const int debug = integer(line, O2_DEBUG, -1, 0);
+    const int debug = integer(line, O2_DEBUG, -ANY_NUMBER, 0);
     if (debug >= DEBUG_MEMORY) SAY("--list-buffers");
     if (debug >= DEBUG_STAGES) SAY("--dump-stages");
     if (line->value[O2_CONST_BZ]) SAY("--field=%s", is_on(line, O2_CONST_BZ) ? "uniform" : "polynomial");
-    if (line->value[O2_PIPELINE]) SAY("--pipeline=%s", is_on(line, O2_PIPELINE) ? "on" : "off");
+    if (line->has_short_display && is_on(line, O2_DISPLAY)) NOTE("-d is --display; the debug level is --debug N");
     if (is_on(line, O2_RTC) && is_off(line, O2_RTC_EXACT)) SAY("--fast-math");
     if (is_off(line, O2_RTC_CACHE)) NOTE("--RTCcacheOutput 0 has no effect: compiled kernels are always cached");
     for (Flag flag = O2_O2_SETTINGS; flag <= O2_OUTPUT_MEMORY; flag++)
@@ -248,10 +335,13 @@ bool o2_flags_translate(Words words, Translation *translation, TpcError *error) 
     Line line = {.translation = translation, .error = error};
     for (int at = 0; at < words.count; at++)
         if (!read_flag(&line, words, &at)) return false;
+    if (!read_benchmark(&line)) return false;
     add(&line, &translation->words, "run");
     translate_device(&line);
     translate_counts(&line);
     translate_switches(&line);
+    translate_benchmark(&line);
+    translate_read_out(&line);
     translate_events(&line);
     return !error->status;
 }

@@ -7,6 +7,7 @@
 typedef struct {
     Words words; /* they start with "run" and are owned */
     Words notes; /* for the user to see; owned too */
+    int repeats; /* how often the whole command is run */
 } Translation;
 
 /* Call translation_free after a failure too. */

@@ -5,6 +5,7 @@
 
 #include "clock.h"
 #include "io/text/config.h"
+#include "standalone/outputs/times.h"
 #include "standalone/run_loop/pipeline.h"
 
 static const char DEFAULT_FOLDER[] = "out";
@@ -30,6 +31,12 @@ static const Option TIMING_OPTIONS[] = {
      "overlap the reading, transfers and kernels of successive events, on two trackers; auto does so on a GPU for "
      "single runs",
      0, 0},
+    {"frame-time", FRAME_TIME_NAMES, OPTION_CHOICE, AT(frame_time),
+     "print this time per event, scaled to a real time frame, and the devices that 50 kHz Pb-Pb would take; pipeline "
+     "is the rate of two trackers on the same event",
+     0, 0},
+    {"markdown", NULL, OPTION_SWITCH, AT(outputs.markdown), "print the table of times as Markdown", 0, 0},
+    {"times-csv", "FILE", OPTION_PATH, AT(times_csv), "write the table of times as CSV", 0, 0},
     {"preload", NULL, OPTION_SWITCH, AT(preload), "read all events into memory first", 0, 0},
     {"list-buffers", NULL, OPTION_SWITCH, AT(list_buffers), "list the tracker's buffers with their sizes, on stderr", 0,
      0},
@@ -38,6 +45,7 @@ static const Option TIMING_OPTIONS[] = {
 static const Option FOLDER_OPTIONS[] = {
     {"output,o", "DIR", OPTION_PATH, AT(folder),
      "where files go; it always gets run.json (default: out, if another file is asked for)", 0, 0},
+    {"histograms", "FILE", OPTION_PATH, AT(histograms), "--qa, with a copy of histograms.root under this name", 0, 0},
     {"print-settings", NULL, OPTION_SWITCH, AT(print_settings),
      "print the settings in force, as a config file; needs no data set", 0, 0},
     {0}};
@@ -71,7 +79,8 @@ static bool select_events(RunPlan *plan, TpcError *error) {
 static bool track_and_show(RunPlan plan, Setup *setup, TpcError *error) {
     const RunOptions *options = plan.options;
     /* The display tracks by itself, so with no files to write it need not wait for all events. */
-    const bool tracks_all = plan.staging || !display_wanted(&options->display);
+    const bool tracks_all =
+        plan.staging || options->times_csv || options->frame_time || !display_wanted(&options->display);
     Prefetch prefetch = {0};
     plan.prefetch = &prefetch;
     if (tracks_all && run_is_cold(options) && !plan.shard)
@@ -119,17 +128,29 @@ static bool check_refit(const RunOptions *options, TpcError *error) {
                "--refit runs none of the stages that --qa and --dump-stages look at; it goes with --tracks and --csv");
 }
 
+static bool check_timing(const RunOptions *options, TpcError *error) {
+    if (options->shard && (options->times_csv || options->histograms))
+        return tpc_fail(error, TPC_BAD_INPUT,
+                        "--times-csv and --histograms name one file, so they do not go with --shard");
+    return options->frame_time != FRAME_TIME_PIPELINE || !(options->refit || options->pipeline == PIPELINE_ON) ||
+           tpc_fail(error, TPC_BAD_INPUT,
+                    "--frame-time pipeline runs the whole chain on two trackers of its own, so it goes with neither "
+                    "--refit nor --pipeline on");
+}
+
 static bool run_dataset(const RunOptions *options, const char *dataset, TpcError *error) {
     Shard shard;
     const RunPlan plan = {.options = options, .shard = options->shard ? &shard : NULL, .start_ms = tpc_clock_ms()};
     if (!check_refit(options, error) || (options->shard && !shard_parse(options->shard, &shard, error))) return false;
-    if (!display_check(&options->display, error)) return false;
+    if (!check_timing(options, error) || !display_check(&options->display, error)) return false;
     const bool writes = options->folder || options->shard || outputs_needs(&options->outputs).any;
     return writes ? run_into_folder(plan, dataset, error) : run_plan(plan, dataset, error);
 }
 
 static int run(const void *given, Words operands, TpcError *error) {
-    const RunOptions *options = given;
+    RunOptions resolved = *(const RunOptions *)given;
+    if (resolved.histograms) resolved.outputs.on[OUTPUT_qa] = true;
+    const RunOptions *options = &resolved;
     if (options->print_settings && !print_settings(&options->setup, error)) return (int)error->status;
     if (operands.count) return run_dataset(options, operands.items[0], error) ? 0 : (int)error->status;
     if (options->print_settings) return 0;

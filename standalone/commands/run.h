@@ -15,7 +15,8 @@ typedef struct {
     DisplayOptions display;
     const char *folder, *shard, *refit;
     int first, count, runs, warmup; /* first, count and warmup may be UNSET */
-    int pipeline;
+    const char *times_csv, *histograms;
+    int pipeline, frame_time;
     bool print_settings, list_buffers, preload, continue_on_error;
 } RunOptions;
 

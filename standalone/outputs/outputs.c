@@ -36,7 +36,7 @@ static bool lists(const json_t *names, const char *name) {
 }
 
 OutputChoice outputs_named(const json_t *names) {
-    OutputChoice choice;
+    OutputChoice choice = {0};
     for (int i = 0; i < OUTPUT_COUNT; i++) choice.on[i] = lists(names, output_options[i].name);
     return choice;
 }
@@ -101,8 +101,11 @@ static bool commit(const Outputs *outputs, json_t *record, StagingFolder *stagin
     return ok;
 }
 
-bool outputs_publish(const Outputs *outputs, json_t *record, StagingFolder *staging, TpcError *error) {
-    if ((staging && !commit(outputs, record, staging, error)) || !print_times(record, error)) return false;
+bool outputs_publish(Outputs *outputs, json_t *record, StagingFolder *staging, TpcError *error) {
+    if ((staging && !commit(outputs, record, staging, error)) ||
+        !named_files_write(&outputs->named, record, staging ? staging->target.text : NULL, error) ||
+        !print_times(record, outputs->choice.markdown, error))
+        return false;
     for (int i = 0; i < OUTPUT_COUNT; i++)
         if (outputs->choice.on[i] && KINDS[i]->print) KINDS[i]->print(outputs->states[i]);
     if (staging) printf("Results are in %s\n", staging->target.text);
@@ -116,5 +119,6 @@ bool outputs_publish(const Outputs *outputs, json_t *record, StagingFolder *stag
 void outputs_destroy(Outputs *outputs) {
     for (int i = 0; i < OUTPUT_COUNT; i++)
         if (outputs->states[i] && KINDS[i]->destroy) KINDS[i]->destroy(outputs->states[i]);
+    named_files_close(&outputs->named);
     *outputs = (Outputs){0};
 }

@@ -2,6 +2,7 @@
 #ifndef STANDALONE_OUTPUTS_OUTPUTS_H
 #define STANDALONE_OUTPUTS_OUTPUTS_H
 
+#include "standalone/outputs/named_files.h"
 #include "standalone/outputs/run_output.h"
 #include "standalone/outputs/staging_folder.h"
 
@@ -11,6 +12,7 @@ enum { RUN_OUTPUTS(NUMBER_OUTPUT) OUTPUT_COUNT };
 
 typedef struct {
     bool on[OUTPUT_COUNT];
+    bool markdown; /* for the table of times on stdout */
 } OutputChoice;
 
 extern const Option output_options[]; /* of an OutputChoice */
@@ -29,6 +31,7 @@ OutputChoice outputs_named(const json_t *names);
 typedef struct {
     OutputChoice choice;
     void *states[OUTPUT_COUNT];
+    NamedFiles named; /* none, unless the caller opens them */
 } Outputs;
 
 /* Call outputs_destroy after a failure too. */
@@ -39,7 +42,7 @@ bool outputs_add_part(const Outputs *outputs, const char *part, TpcError *error)
 bool outputs_finish(const Outputs *outputs, json_t *record, const char *folder, TpcError *error);
 /* Finishes the outputs in the staging folder and commits it, if there is one, and prints the times and the summaries.
  */
-bool outputs_publish(const Outputs *outputs, json_t *record, StagingFolder *staging, TpcError *error);
+bool outputs_publish(Outputs *outputs, json_t *record, StagingFolder *staging, TpcError *error);
 void outputs_destroy(Outputs *outputs);
 
 #endif

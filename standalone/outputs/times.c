@@ -9,7 +9,14 @@
 #include "io/text/record.h"
 #include "qa/statistics.h"
 
+/* O2's yardstick: a time frame of 50 kHz Pb-Pb, which lasts 32 orbits of the LHC at 11245 Hz. */
+static const double REFERENCE_CLUSTERS = 107546607, REFERENCE_FRAME_MS = 32 * 1000.0 / 11245;
+
+typedef enum { STYLE_TEXT, STYLE_MARKDOWN, STYLE_CSV } Style;
+
 typedef struct {
+    FILE *file;
+    Style style;
     const json_t *events;
     size_t runs;
     double *samples; /* scratch for one row */
@@ -53,16 +60,41 @@ static void add_wall_times(const Table *table) {
         add_samples(table, json_object_get(json_array_get(table->events, i), "wall_ms"), 1);
 }
 
-/* Prints the samples and clears them. The spread is their median distance from the median. */
-static void print_row(const Table *table, int indent, const char *label, double launches) {
+static double take_median(const Table *table) {
     const double median = qa_median(table->samples, table->runs);
-    for (size_t run = 0; run < table->runs; run++) table->samples[run] = fabs(table->samples[run] - median);
-    char spread[32] = "-";
-    if (table->runs > 1) snprintf(spread, sizeof spread, "%.3f", qa_median(table->samples, table->runs));
-    printf("%*s%-*s %9s %12.3f %9s %6.1f%%\n", indent, "", 32 - indent, label,
-           launches ? figure_count(launches).text : "", median, spread,
-           table->wall_ms > 0 ? 100 * median / table->wall_ms : 0);
     memset(table->samples, 0, table->runs * sizeof *table->samples);
+    return median;
+}
+
+static void print_head(const Table *table) {
+    if (table->style == STYLE_CSV)
+        fputs("stage,kernel,launches,median_ms,spread_ms,share\n", table->file);
+    else if (table->style == STYLE_MARKDOWN)
+        fputs("\n| stage | kernel | launches | median ms | spread | share |\n|---|---|--:|--:|--:|--:|\n", table->file);
+    else
+        fprintf(table->file, "\n%-32s %9s %12s %9s %7s\n", "stage and kernel", "launches", "median ms", "spread",
+                "share");
+}
+
+/* Prints the samples and clears them. The spread is their median distance from the median. `kernel` is empty in the
+ * row of a whole stage. */
+static void print_row(const Table *table, const char *stage, const char *kernel, double launches) {
+    const double median = qa_median(table->samples, table->runs),
+                 share = table->wall_ms > 0 ? median / table->wall_ms : 0;
+    for (size_t run = 0; run < table->runs; run++) table->samples[run] = fabs(table->samples[run] - median);
+    const double distance = take_median(table);
+    const String spread = table->runs > 1 ? string_format("%.3f", distance) : (String){"-"};
+    const String count = launches ? figure_count(launches) : (String){""};
+    const int indent = *kernel ? 2 : 0;
+    if (table->style == STYLE_CSV)
+        fprintf(table->file, "\"%s\",\"%s\",%.0f,%.3f,%s,%.4f\n", stage, kernel, launches, median,
+                table->runs > 1 ? spread.text : "", share);
+    else if (table->style == STYLE_MARKDOWN)
+        fprintf(table->file, "| %s | %s | %s | %.3f | %s | %.1f%% |\n", stage, kernel, count.text, median, spread.text,
+                100 * share);
+    else
+        fprintf(table->file, "%*s%-*s %9s %12.3f %9s %6.1f%%\n", indent, "", 32 - indent, *kernel ? kernel : stage,
+                count.text, median, spread.text, 100 * share);
 }
 
 /* Moves a stage to the end, or adds it there, and returns its kernels. */
@@ -89,21 +121,20 @@ static json_t *list_stages(const json_t *events) {
 
 static void print_kernels(Table *table) {
     add_wall_times(table);
-    table->wall_ms = qa_median(table->samples, table->runs);
-    memset(table->samples, 0, table->runs * sizeof *table->samples);
-    printf("\n%-32s %9s %12s %9s %7s\n", "stage and kernel", "launches", "median ms", "spread", "share");
+    table->wall_ms = take_median(table);
+    print_head(table);
     json_t *stages = list_stages(table->events), *kernels, *unused;
     const char *stage, *name;
     json_object_foreach (stages, stage, kernels) {
-        print_row(table, 0, stage, add_kernels(table, stage, NULL, 1));
-        json_object_foreach (kernels, name, unused) print_row(table, 2, name, add_kernels(table, stage, name, 1));
+        print_row(table, stage, "", add_kernels(table, stage, NULL, 1));
+        json_object_foreach (kernels, name, unused) print_row(table, stage, name, add_kernels(table, stage, name, 1));
     }
     json_decref(stages);
     add_wall_times(table);
     const double launches = add_kernels(table, NULL, NULL, -1);
-    print_row(table, 0, "host, less overlap", 0);
+    print_row(table, "host, less overlap", "", 0);
     add_wall_times(table);
-    print_row(table, 0, "wall time", launches);
+    print_row(table, "wall time", "", launches);
 }
 
 static double total(const json_t *events, const char *key) {
@@ -152,9 +183,51 @@ static void print_totals(const json_t *record, const Table *table) {
                json_number_at(seconds, "start"), json_number_at(seconds, "read"));
 }
 
-bool print_times(const json_t *record, TpcError *error) {
-    Table table = {.events = json_object_get(record, "events")};
+const char *frame_time_name(int kind) {
+    static const char *const NAMES[] = {"off", "wall", "kernel", "pipeline"};
+    return NAMES[kind];
+}
+
+/* Of all events together. */
+static double frame_time_ms(const Table *table, const char *kind) {
+    if (strcmp(kind, frame_time_name(FRAME_TIME_PIPELINE)) == 0) return total(table->events, "pipeline_ms");
+    if (strcmp(kind, frame_time_name(FRAME_TIME_KERNEL)) != 0) return table->wall_ms;
+    add_kernels(table, NULL, NULL, 1);
+    add_kernels(table, "transfer", NULL, -1);
+    return take_median(table);
+}
+
+static void print_frame_time(const Table *table, const char *kind) {
+    const double ms = frame_time_ms(table, kind), clusters = total(table->events, "clusters");
+    printf("Frame time (%s): %.3f ms per event\n", kind, ms / (double)json_array_size(table->events));
+    if (!clusters) return;
+    const double scaled = ms * REFERENCE_CLUSTERS / clusters;
+    printf("Scaled to %s clusters: %.1f ms, so 50 kHz Pb-Pb takes %.1f such devices\n",
+           figure_count(REFERENCE_CLUSTERS).text, scaled, scaled / REFERENCE_FRAME_MS);
+}
+
+/* The caller frees the samples, which are NULL on failure. */
+static Table make_table(FILE *file, Style style, const json_t *record, TpcError *error) {
+    Table table = {.file = file, .style = style, .events = json_object_get(record, "events")};
     table.runs = json_array_size(json_object_get(json_array_get(table.events, 0), "wall_ms"));
+    table.samples = allocate_array(table.runs, sizeof *table.samples, "the table of times", error);
+    return table;
+}
+
+bool write_times_csv(FILE *file, const json_t *record, TpcError *error) {
+    Table table = make_table(file, STYLE_CSV, record, error);
+    if (!table.samples) return false;
+    if (table.runs)
+        print_kernels(&table);
+    else
+        print_head(&table);
+    free(table.samples);
+    return true;
+}
+
+bool print_times(const json_t *record, bool markdown, TpcError *error) {
+    Table table = make_table(stdout, markdown ? STYLE_MARKDOWN : STYLE_TEXT, record, error);
+    if (!table.samples) return false;
     const double warmup = json_number_at(record, "warmup");
     printf("%s: %s, %s", json_text_at(record, "dataset"), json_text_at(record, "backend"),
            json_text_at(record, "device"));
@@ -163,12 +236,12 @@ bool print_times(const json_t *record, TpcError *error) {
     printf("\nEvents: %zu; timed runs of each: %zu; warm-up runs: %.0f\n", json_array_size(table.events), table.runs,
            warmup);
     if (json_is_true(json_object_get(record, "timed_with_history"))) puts(RECORD_HISTORY_NOTE);
-    if (!table.runs) return true;
-    table.samples = allocate_array(table.runs, sizeof *table.samples, "the table of times", error);
-    if (!table.samples) return false;
-    print_events(table.events);
-    print_kernels(&table);
-    print_totals(record, &table);
+    if (table.runs) {
+        print_events(table.events);
+        print_kernels(&table);
+        print_totals(record, &table);
+        if (*json_text_at(record, "frame_time")) print_frame_time(&table, json_text_at(record, "frame_time"));
+    }
     free(table.samples);
     return true;
 }

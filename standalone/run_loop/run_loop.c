@@ -8,8 +8,10 @@
 #include "io/npz/track_file.h"
 #include "io/text/record.h"
 #include "standalone/commands/run.h"
+#include "standalone/outputs/times.h"
 #include "standalone/run_loop/checkpoint.h"
 #include "standalone/run_loop/pipeline.h"
+#include "standalone/run_loop/two_trackers.h"
 
 typedef struct {
     const RunPlan *plan;
@@ -49,11 +51,18 @@ static bool refit_event(const Loop *loop, const Setup *lane, Job *job, TpcError 
     return ok;
 }
 
+static bool time_pipeline(const Loop *loop, const Setup *lane, Job *job, TpcError *error) {
+    double period_ms;
+    return two_trackers_time(lane, &job->event, loop->options->runs, &period_ms, error) &&
+           record_fits(json_object_set_new(job->entry, "pipeline_ms", json_real(period_ms)) == 0, error);
+}
+
 static bool track_event(void *context, const Setup *lane, Job *job, TpcError *error) {
     const Loop *loop = context;
     job->entry = record_event(&job->event);
     if (!record_fits(job->entry, error)) return false;
     if (loop->options->refit) return refit_event(loop, lane, job, error);
+    if (loop->options->frame_time == FRAME_TIME_PIPELINE && !time_pipeline(loop, lane, job, error)) return false;
     if (!time_runs(loop, lane, NULL, job, error)) return false;
     const unsigned want = outputs_needs(&loop->options->outputs).want;
     if (event_wants(&job->event, want & ~timed_want(loop))) job->result = setup_track(lane, &job->event, want, error);
@@ -121,7 +130,7 @@ static bool choose_overlap(const Loop *loop) {
     if (loop->plan->count <= share.count) return false;
     if (options->pipeline != PIPELINE_AUTO) return options->pipeline == PIPELINE_ON;
     return tpc_tracker_options(loop->plan->setup->tracker).backend != TPC_BACKEND_CPU && run_is_cold(options) &&
-           !options->setup.memory_limit;
+           !options->setup.memory_limit && !options->frame_time;
 }
 
 static bool begin_record(Loop *loop, TpcError *error) {
@@ -133,6 +142,11 @@ static bool begin_record(Loop *loop, TpcError *error) {
                   (timed_want(loop) & ~(unsigned)TPC_WANT_CLUSTERS) != 0, "refit", loop->options->refit != NULL,
                   "wide_labels", plan->setup->wide_labels, "outputs", outputs_names(&loop->options->outputs), "failed");
     if (!record_fits(json_object_update_new(loop->record, more) == 0, error)) return false;
+    const int frame_time = loop->options->frame_time;
+    if (frame_time &&
+        !record_fits(json_object_set_new(loop->record, "frame_time", json_string(frame_time_name(frame_time))) == 0,
+                     error))
+        return false;
     if (!plan->shard) return true;
     json_t *shard = json_pack("{si si}", "index", plan->shard->index, "count", plan->shard->count);
     return record_fits(json_object_set_new(loop->record, "shard", shard) == 0, error);
@@ -198,6 +212,7 @@ static bool gather_shard(const Loop *loop, TpcError *error) {
 
 static bool run_alone(Loop *loop, TpcError *error) {
     return outputs_create(&loop->outputs, &loop->options->outputs, loop->plan->setup, error) &&
+           named_files_open(&loop->outputs.named, loop->options->times_csv, loop->options->histograms, error) &&
            track_events(loop, error) && outputs_publish(&loop->outputs, loop->record, loop->plan->staging, error);
 }
 

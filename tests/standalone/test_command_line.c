@@ -66,6 +66,11 @@ START_TEST(bad_usage_exits_with_2_and_suggests_the_nearest) {
         {"-e x --tracks", "tpctrack run DATASET --tracks"},
         {"-e x -s 3 -n 2", "-n is the end index"},
         {"-e x -r many", "-r takes a whole number"},
+        {"-e x --benchmark sync-cpu", "takes MODE-DEVICE-TIMING"},
+        {"-e x -c --benchmark sync-gpu-wall", "names another device"},
+        {"-e x --runs2 0", "--runs2 takes a whole number from 1"},
+        {"run . --shard 0/2 --times-csv t", "do not go with --shard"},
+        {"run . --frame-time pipeline --pipeline on", "two trackers of its own"},
         {"-c", "name a data set"}};
     for (int i = 0; i < COUNT_OF(cases); i++)
         shell_fails(string_format("tpctrack %s", cases[i][0]).text, 2, cases[i][1]);
@@ -85,8 +90,26 @@ START_TEST(o2_command_lines_mean_the_same) {
         {"-e /d --RTCenable --RTCcacheOutput --RTCdeterministic 1 --PROCdoublePipeline",
          "--runs=1 --warmup=0 --rtc=1 --pipeline=on -- /d"},
         {"-e /d --RTCenable --RTCdeterministic 0", "--runs=1 --warmup=0 --rtc=1 --fast-math -- /d"},
-        {"-e /d --memoryStat --printSettings --preloadEvents --continueOnError --sync --inputMemory 5",
-         "--runs=1 --warmup=0 --list-buffers=1 --print-settings=1 --preload=1 --continue-on-error=1 -- /d"}};
+        {"-e /d --memoryStat --printSettings --preloadEvents --continueOnError --async --inputMemory 5",
+         "--runs=1 --warmup=0 --list-buffers=1 --print-settings=1 --preload=1 --continue-on-error=1 -- /d"},
+        {"-e /d --rundEdx -1 --runTRD -1 --debug -2 --gpuDevice -3 --setMaxTimeBin -2 --runGPUforce 1",
+         "--runs=1 --warmup=0 -- /d"},
+        {"-e /d --sync --runTRD 0 --PROCnThreads 2 -d --setMaxTimeBin 0",
+         "--threads=2 --runs=1 --warmup=0 --display=1 --set=compress=1 --set=trd=0 --read-out=triggered -- /d"},
+        {"-e /d --sync --runCompression 0 --setMaxTimeBin -1 --tfTime",
+         "--runs=1 --warmup=0 --set=compress=0 --frame-time=wall --read-out=continuous -- /d"},
+        {"-e /d --PROCdebugCSV t --PROCdebugMarkdown --QAoutput q",
+         "--runs=1 --warmup=0 --times-csv=t --markdown=1 --histograms=q -- /d"},
+        {"-e /d --benchmark sync-gpu-wall --gpuType HIP --runs 9",
+         "--backend=HIP --runs=8 --warmup=1 --set=compress=1 --set=trd=0 --frame-time=pipeline -- /d"},
+        {"-e /d --benchmark combined-gpu-kernel --gpuType CUDA -n 3",
+         "--backend=CUDA --count=3 --runs=1 --warmup=1 --set=compress=1 --set=trd=0 --frame-time=kernel -- /d"},
+        {"-e /d --benchmark async-gpu-wall --gpuType HIP",
+         "--backend=HIP --runs=1 --warmup=1 --set=trd=0 --frame-time=wall -- /d"},
+        {"-e /d --benchmark sync-cpu-wall --runTRD",
+         "--backend=cpu --runs=1 --warmup=1 --set=compress=1 --set=trd=1 --frame-time=wall -- /d"},
+        {"-e /d --benchmark alldetectors-cpu-wall",
+         "--backend=cpu --runs=1 --warmup=1 --set=trd=1 --frame-time=wall -- /d"}};
     for (int i = 0; i < COUNT_OF(cases); i++) {
         TpcError error;
         Translation translation;
@@ -108,6 +131,18 @@ START_TEST(an_o2_command_line_runs) {
     ASSERT_CONTAINS(run.out, "Events: 1; timed runs of each: 2; warm-up runs: 1");
     ASSERT_CONTAINS(run.err, "--setO2Settings is not needed");
     ASSERT_CONTAINS(run.err, "MB, in use");
+}
+
+START_TEST(o2_benchmarks_write_their_tables) {
+    const Outcome run = shell_ok("tpctrack generate events/pp --collisions 1 --dndeta 3 && tpctrack -e pp --runs2 2 "
+                                 "--benchmark sync-cpu-wall --PROCdoublePipeline --PROCdebugMarkdown --PROCdebugCSV "
+                                 "times.csv --QAoutput qa.root && cmp qa.root out/histograms.root");
+    const char *first = strstr(run.out, "Frame time (pipeline): ");
+    ck_assert(first && strtod(strchr(first, ':') + 1, NULL) > 0 && strstr(first + 1, "Frame time (pipeline): "));
+    ASSERT_CONTAINS(run.out, "\n| wall time |  | ");
+    ASSERT_CONTAINS(shell_ok("cat times.csv").out, "\n\"compress\",\"\",");
+    shell_fails("tpctrack -e pp -c --PROCdebugCSV absent/times.csv -o never", 2, "cannot write absent/times.csv");
+    ck_assert(!path_exists("never"));
 }
 
 START_TEST(help_manual_and_completion_cover_every_option) {
@@ -134,4 +169,5 @@ START_TEST(help_manual_and_completion_cover_every_option) {
 }
 
 SUITE(command_line, options_reach_their_fields, bad_usage_exits_with_2_and_suggests_the_nearest,
-      o2_command_lines_mean_the_same, an_o2_command_line_runs, help_manual_and_completion_cover_every_option)
+      o2_command_lines_mean_the_same, an_o2_command_line_runs, o2_benchmarks_write_their_tables,
+      help_manual_and_completion_cover_every_option)

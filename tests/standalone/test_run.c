@@ -84,13 +84,39 @@ START_TEST(the_table_has_medians_of_sums_over_events) {
                                 0, NULL);
     TpcError error;
     ck_assert(record && freopen("table", "w", stdout));
-    ASSERT_OK(print_times(record, &error));
+    ASSERT_OK(print_times(record, false, &error));
     ck_assert_int_eq(fflush(stdout), 0);
     json_decref(record);
     const Outcome table = shell_ok("tr -s ' ' <table");
     ASSERT_CONTAINS(table.out, "\ns 6 12.000 2.000 60.0%\n a 5 8.000 2.000 40.0%\n b 1 4.000 0.000 20.0%\n");
     ASSERT_CONTAINS(table.out, "host, less overlap 8.000 1.000 40.0%\nwall time 6 20.000 4.000 100.0%\n");
     ASSERT_CONTAINS(table.out, "2,000,000 clusters in 20.0 ms: 100.00 M clusters per second");
+}
+
+START_TEST(frame_times_are_scaled_to_the_reference_frame) {
+    json_t *record =
+        json_loads("{\"events\": [{\"clusters\": 10754660.7, \"wall_ms\": [20], \"pipeline_ms\": 16, \"kernels\": ["
+                   "{\"name\": \"a\", \"stage\": \"s\", \"launches\": 1200, \"ms\": [12]},"
+                   "{\"name\": \"up\", \"stage\": \"transfer\", \"launches\": 1, \"ms\": [5]}]}]}",
+                   0, NULL);
+    TpcError error;
+    ck_assert(record && freopen("table", "w", stdout));
+    for (int kind = FRAME_TIME_WALL; kind <= FRAME_TIME_PIPELINE; kind++) {
+        json_object_set_new(record, "frame_time", json_string(frame_time_name(kind)));
+        ASSERT_OK(print_times(record, true, &error));
+    }
+    ASSERT_OK(write_times_csv(stdout, record, &error));
+    ck_assert_int_eq(fflush(stdout), 0);
+    json_decref(record);
+    const Outcome table = shell_ok("cat table");
+    ASSERT_CONTAINS(
+        table.out,
+        "(wall): 20.000 ms per event\nScaled to 107,546,607 clusters: 200.0 ms, so 50 kHz Pb-Pb takes 70.3 ");
+    ASSERT_CONTAINS(table.out, "(kernel): 12.000 ms");
+    ASSERT_CONTAINS(table.out, "(pipeline): 16.000 ms");
+    ASSERT_CONTAINS(table.out, "\n| s | a | 1,200 | 12.000 | - | 60.0% |\n");
+    ASSERT_CONTAINS(table.out, "\n\"s\",\"a\",1200,12.000,,0.6000\n");
+    ASSERT_CONTAINS(table.out, "\n\"host, less overlap\",\"\",0,3.000,,0.1500\n");
 }
 
 START_TEST(overlap_and_preloading_change_no_result) {
@@ -269,8 +295,9 @@ START_TEST(shards_come_from_the_launcher) {
 }
 
 SUITE(run, the_record_describes_the_track_files, the_table_has_medians_of_sums_over_events,
-      overlap_and_preloading_change_no_result, refit_keeps_the_hits_of_the_named_event,
-      refit_tells_of_tracks_from_another_event, the_tables_hold_what_the_track_file_does,
-      empty_events_and_odd_names_are_no_obstacle, a_bad_event_ends_the_run_or_is_left_out,
-      a_lack_of_resources_exits_with_3, an_interrupt_leaves_earlier_results_alone, merged_shards_equal_one_process,
+      frame_times_are_scaled_to_the_reference_frame, overlap_and_preloading_change_no_result,
+      refit_keeps_the_hits_of_the_named_event, refit_tells_of_tracks_from_another_event,
+      the_tables_hold_what_the_track_file_does, empty_events_and_odd_names_are_no_obstacle,
+      a_bad_event_ends_the_run_or_is_left_out, a_lack_of_resources_exits_with_3,
+      an_interrupt_leaves_earlier_results_alone, merged_shards_equal_one_process,
       more_shards_than_events_are_no_obstacle, a_killed_shard_skips_its_finished_events, shards_come_from_the_launcher)
