@@ -23,7 +23,8 @@ static const Vendor NVIDIA = {.title = "NVRTC",
                               .exact = {"--fmad=false", "--prec-div=true", "--prec-sqrt=true", "--ftz=false"},
                               .fast = {"--use_fast_math"}};
 
-/* Not -ffast-math, which would drop the guards against NaN. */
+/* Not -ffast-math, which would drop the guards against NaN. Denormals stay: AMD flushes them for a whole kernel, and
+ * compression/exact.h needs them. */
 static const Vendor AMD = {
     .title = "hipRTC",
     .prefix = "hiprtc",
@@ -32,7 +33,7 @@ static const Vendor AMD = {
     .folders = {"", "/opt/rocm/lib/"},
     .flags = {"-std=c++17", "-w", "-O3"},
     .exact = {"-ffp-contract=off"},
-    .fast = {"-ffp-contract=fast", "-fno-hip-fp32-correctly-rounded-divide-sqrt", "-fgpu-flush-denormals-to-zero"}};
+    .fast = {"-ffp-contract=fast", "-fno-hip-fp32-correctly-rounded-divide-sqrt"}};
 
 /* A library is never unloaded, as compilers leave handlers behind that run at exit. */
 static void *load(const char *path) { return dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE); }
