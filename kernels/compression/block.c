@@ -13,20 +13,10 @@ static const float STRONGEST_FIELD = 100;
 #define FIELD(name) offsetof(BlockHead, name)
 #define ELEMENT(name, index) (head->offsets[ARRAY_##name] + (index) * sizeof *arrays->name)
 
-typedef struct {
-    const char *name;
-    uint64_t element_bytes, bytes;
-} ArrayShape;
-
-static ArrayShape shape_of(const BlockHead *head, int array) {
+ArrayShape block_array_shape(const BlockHead *head, int array) {
 #define SHAPE(name, type, count) {#name, sizeof(type), sizeof(type) * head->count},
     const ArrayShape shapes[] = {BLOCK_ARRAYS(SHAPE)};
     return shapes[array];
-}
-
-uint64_t block_array_length(const BlockHead *head, int array) {
-    const ArrayShape shape = shape_of(head, array);
-    return shape.bytes / shape.element_bytes;
 }
 
 BlockHead block_head(const void *block) {
@@ -52,7 +42,7 @@ void block_lay_out(BlockHead *head) {
     head->bytes = sizeof *head;
     for (uint64_t width = sizeof(uint32_t); width > 0; width /= 2)
         for (int array = 0; array < BLOCK_ARRAY_COUNT; array++) {
-            const ArrayShape shape = shape_of(head, array);
+            const ArrayShape shape = block_array_shape(head, array);
             if (shape.element_bytes != width) continue;
             head->offsets[array] = head->bytes;
             head->bytes += shape.bytes;
@@ -89,7 +79,7 @@ static bool check_offsets(const BlockHead *head, uint64_t bytes, uint64_t *offse
         return FAIL_AT(FIELD(bytes), "the compressed clusters announce %" PRIu64 " bytes, but have %" PRIu64,
                        head->bytes, bytes);
     for (int array = 0; array < BLOCK_ARRAY_COUNT; array++) {
-        const ArrayShape shape = shape_of(head, array);
+        const ArrayShape shape = block_array_shape(head, array);
         const uint64_t start = head->offsets[array];
         if (!shape.bytes) continue;
         if (start < sizeof *head || start > bytes || shape.bytes > bytes - start || start % shape.element_bytes)

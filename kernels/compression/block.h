@@ -70,7 +70,12 @@ bool block_check(const TpcCompressed *block, TpcError *error);
 BlockHead block_head(const void *block);
 BlockArrays block_arrays(const void *block);
 
-uint64_t block_array_length(const BlockHead *head, int array);
+typedef struct {
+    const char *name;
+    uint64_t element_bytes, bytes;
+} ArrayShape;
+
+ArrayShape block_array_shape(const BlockHead *head, int array);
 
 /* Gives a head with its counts the offsets and the size of a block without gaps. */
 void block_lay_out(BlockHead *head);

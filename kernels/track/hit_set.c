@@ -6,22 +6,28 @@
 /* A plane is overfull if it has more than this many times the mean number of clusters. */
 enum { OVERFULL = 64 };
 
-ClusterSet describe_clusters(Chain *chain, const TpcCluster *device_clusters, const uint32_t *plane_start,
-                             int32_t first_time, int32_t last_time) {
+ClusterSet describe_scanned_clusters(const TpcCluster *device_clusters, const int32_t *device_plane_start,
+                                     const uint32_t *plane_start, int32_t first_time, int32_t last_time) {
     const int32_t count = (int32_t)plane_start[TPC_PLANES];
     int32_t widest = 0;
     for (int plane = 0; plane < TPC_PLANES; plane++)
         widest = max_int(widest, (int32_t)(plane_start[plane + 1] - plane_start[plane]));
-    const Planes planes = {
-        .start = device_import(chain->device, "plane starts", plane_start, TPC_PLANES + 1, sizeof *plane_start),
-        .end = TPC_PLANES,
-        .all_items = count,
-        .widest_share = count ? (float)widest / (float)count : 1};
+    const Planes planes = {.start = device_plane_start,
+                           .end = TPC_PLANES,
+                           .all_items = count,
+                           .widest_share = count ? (float)widest / (float)count : 1};
     return (ClusterSet){.at = device_clusters,
                         .planes = planes,
                         .host_plane_start = plane_start,
                         .first_time = min_int(first_time, last_time),
                         .last_time = last_time};
+}
+
+ClusterSet describe_clusters(Chain *chain, const TpcCluster *device_clusters, const uint32_t *plane_start,
+                             int32_t first_time, int32_t last_time) {
+    const int32_t *copy =
+        device_import(chain->device, "plane starts", plane_start, TPC_PLANES + 1, sizeof *plane_start);
+    return describe_scanned_clusters(device_clusters, copy, plane_start, first_time, last_time);
 }
 
 /* The times are those of each plane's first and last cluster, which is a sample if clusters are unsorted. An overfull

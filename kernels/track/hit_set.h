@@ -28,6 +28,9 @@ static inline bool next_planes(Chain *chain, const ClusterSet *clusters, Planes 
 /* Clusters that are at `device_clusters`, or on their way there. `plane_start` must last as long as the run. */
 ClusterSet describe_clusters(Chain *chain, const TpcCluster *device_clusters, const uint32_t *plane_start,
                              int32_t first_time, int32_t last_time);
+/* The same if the device has the planes' starts already, which spares an upload that would queue behind a long one. */
+ClusterSet describe_scanned_clusters(const TpcCluster *device_clusters, const int32_t *device_plane_start,
+                                     const uint32_t *plane_start, int32_t first_time, int32_t last_time);
 /* Sends the caller's clusters to the device. They arrive in parts: see next_planes. */
 ClusterSet upload_clusters(Chain *chain, const TpcEvent *event);
 /* A copy in host memory, which lasts until the next run. */

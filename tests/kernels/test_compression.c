@@ -93,6 +93,11 @@ START_TEST(loose_clusters_are_sums_that_wrap_and_start_anew_in_each_row) {
     free(block.head);
 }
 
+static void assert_fast_math_agrees(const Backend *backend) {
+    if (backend->is_host || backend == mock_backend()) return;
+    assert_agrees(backend, (TpcTrackerOptions){.rtc = {.enabled = true, .fast_math = true, .cache = "cache"}});
+}
+
 /* Stored data must decode alike for ever. The hash is that of a decoder which gives O2's clusters on all its samples.
  */
 START_TEST(the_filter_keeps_its_arithmetic) {
@@ -100,6 +105,7 @@ START_TEST(the_filter_keeps_its_arithmetic) {
     const TpcResult *result = decompress(block);
     ck_assert_uint_eq(hash_of(result), 10260365073590476371ULL);
     ck_assert(noted(result, "chains of") > 100 && count_of(result) > block.head->attached / 2);
+    for_each_backend(assert_fast_math_agrees);
     free(block.head);
 }
 
@@ -179,13 +185,28 @@ START_TEST(the_time_cut_drops_late_clusters) {
     free(block.head);
 }
 
+static uint32_t launches_of(const TpcResult *result, const char *kernel) {
+    for (int i = 0; i < result->kernel_count; i++)
+        if (strcmp(result->kernels[i].name, kernel) == 0) return result->kernels[i].launches;
+    return 0;
+}
+
+/* Its chains stay in one row without a residual, which is quick, and leaves every cluster where the first one is. */
 START_TEST(a_large_block_arrives_in_parts) {
-    const Block block = block_invent(5, 10, 4200000);
-    const TpcResult *result = decompress(block);
-    ck_assert_uint_eq(count_of(result) + noted(result, "lost"), block.head->attached + block.head->loose);
-    int kernel = 0;
-    while (strcmp(result->kernels[kernel].name, "decode_loose") != 0) kernel++;
-    ck_assert_uint_eq(result->kernels[kernel].launches, 2);
+    enum { CHAINS = 64 * 1024, LENGTH = 65, COUNT = CHAINS * LENGTH };
+    const Block block = block_create((BlockHead){.chains = CHAINS, .attached = COUNT, .loose = COUNT, .mode = 7});
+    block.arrays.loose_in_plane[0] = block.arrays.loose_in_plane[TPC_PLANES - 1] = COUNT / 2;
+    for (int i = 0; i < CHAINS; i++) block.arrays.chain_length[i] = LENGTH;
+    for (int i = 0; i < COUNT; i++) block.arrays.attached_q_total[i] = block.arrays.loose_q_total[i] = (uint16_t)i;
+    job.event = block_event(block);
+    Device *device = decompress_on(mock_backend(), (TpcTrackerOptions){0}, &job.result);
+    ck_assert(launches_of(&job.result, "place_attached") == 2 && launches_of(&job.result, "decode_loose") == 2);
+    ck_assert_uint_eq(count_of(&job.result), 2 * COUNT);
+    for (int i = 0; i < 2 * COUNT; i++) {
+        const TpcCluster expected = {.q_total = (uint16_t)(i % COUNT)};
+        REQUIRE(memcmp(&job.result.clusters->clusters[i], &expected, sizeof expected) == 0);
+    }
+    device_destroy(device);
     free(block.head);
 }
 
@@ -239,15 +260,17 @@ START_TEST(a_block_that_contradicts_itself_is_refused_with_the_offset) {
 /* ---- compress ---- */
 
 /* Tracks the trial's event on every backend, and checks that the block gives its clusters back. */
-static Block compress_and_check(void) {
+static const TpcResult *track_and_compress(void) {
     trial.want = 0;
     trial_set("compress", 1);
-    const Block block = block_copy(&trial_track()->compressed);
-    const TpcResult *result = decompress(block);
+    const TpcResult *tracked = trial_track();
+    const TpcEvent event = {.input = TPC_INPUT_COMPRESSED, .compressed = tracked->compressed};
+    const TpcResult *result = decompress_with(event, tpc_detector_nominal());
     ck_assert_int_eq(result->note_count, 0);
     assert_same_clusters(result->clusters, trial.event, true);
-    ck_assert(block.head->mode == 7 && block.head->bz == trial.detector.bz);
-    return block;
+    const BlockHead head = block_head(tracked->compressed.bytes);
+    ck_assert(head.mode == 7 && head.bz == trial.detector.bz && head.frame_bins == trial.detector.frame_bins);
+    return tracked;
 }
 
 static SimOptions small_sample(double bz) {
@@ -258,39 +281,47 @@ static SimOptions small_sample(double bz) {
     return options;
 }
 
+/* With the sign of q/pT reversed, 52% of the residuals are small, against 61%. */
 START_TEST(compression_loses_no_cluster_and_its_residuals_are_small) {
     for (int field = 0; field < 2; field++) {
         trial_begin_generated(small_sample(field ? 2 : -5));
-        const Block block = compress_and_check();
-        const BlockHead *head = block.head;
-        ck_assert_uint_gt(head->attached, 2 * head->loose);
+        const void *block = track_and_compress()->compressed.bytes;
+        const BlockHead head = block_head(block);
+        const BlockArrays arrays = block_arrays(block);
+        ck_assert_uint_gt(head.attached, 2 * head.loose);
         uint32_t small = 0, rising = 0;
-        for (uint32_t i = 0; i < head->steps; i++)
-            small += abs((int16_t)block.arrays.pad_residual[i]) < 32 &&
-                     ((block.arrays.time_residual[i] + 32) & 0xffffff) < 64;
-        for (uint32_t i = 0; i < head->loose; i++) rising += block.arrays.time_code[i] < 1 << 23;
-        ck_assert_msg(small > 0.55 * head->steps, "%u of %u residuals are below half a pad and bin", small, head->steps);
-        ck_assert_uint_eq(rising, head->loose);
-        free(block.head);
+        for (uint32_t i = 0; i < head.steps; i++)
+            small += abs((int16_t)arrays.pad_residual[i]) < 32 && ((arrays.time_residual[i] + 32) & 0xffffff) < 64;
+        for (uint32_t i = 0; i < head.loose; i++) rising += arrays.time_code[i] < 1 << 23;
+        ck_assert_msg(small > 0.55 * head.steps, "%u of %u residuals are below half a pad and bin", small, head.steps);
+        ck_assert_uint_eq(rising, head.loose);
     }
 }
 
+static uint32_t accepted_twice(const TpcTracks *tracks, uint32_t clusters) {
+    uint8_t *uses = calloc(clusters, 1);
+    uint32_t twice = 0;
+    for (uint64_t hit = 0; hit < tracks->hit_count; hit++)
+        if (tracks->hit_state[hit] & TPC_HIT_ON_TRACK) twice += ++uses[tracks->hit_cluster[hit]] == 2;
+    free(uses);
+    return twice;
+}
+
 START_TEST(compression_changes_no_track_and_copes_with_shared_clusters) {
-    trial_begin_generated(small_sample(-5));
-    trial_set("rebuild", 0);
-    const uint64_t hash = tpc_tracks_hash(&trial_track()->tracks);
-    free(compress_and_check().head);
-    ck_assert_uint_eq(tpc_tracks_hash(&trial_track()->tracks), hash);
+    TpcError error;
+    const Event *event = trial_begin_generated(small_sample(-5));
+    const uint64_t hash = trial_hash_on(tpc_cpu_backend(), 1, &error);
+    const TpcResult *result = track_and_compress();
+    ck_assert_uint_eq(tpc_tracks_hash(&result->tracks), hash);
+    ck_assert_uint_gt(accepted_twice(&result->tracks, event_clusters(event)), 0);
 }
 
 START_TEST(clusters_that_a_decoder_would_repair_stay_loose) {
     const Event *event = trial_begin_generated(small_sample(-5));
-    const Block whole = compress_and_check();
     trial.detector.frame_bins = (int32_t)cluster_time(&event->tpc.clusters[event_clusters(event) / 2]);
-    const Block cut = compress_and_check();
-    ck_assert(cut.head->attached < whole.head->attached && cut.head->frame_bins == trial.detector.frame_bins);
-    free(whole.head);
-    free(cut.head);
+    const TpcResult *result = track_and_compress();
+    const uint32_t attached = block_head(result->compressed.bytes).attached;
+    ck_assert(attached > 0 && attached < 0.9 * (double)result->tracks.hit_count);
 }
 
 START_TEST(every_charge_and_width_is_shortened_as_the_format_says) {
@@ -298,13 +329,13 @@ START_TEST(every_charge_and_width_is_shortened_as_the_format_says) {
     static TpcCluster clusters[COUNT];
     static TpcEvent event = {.clusters = clusters};
     trial_begin(&event, tpc_detector_nominal());
-    free(compress_and_check().head); /* it has no clusters yet */
+    track_and_compress(); /* it has no clusters yet */
     for (uint32_t i = 0; i < COUNT; i++)
         clusters[i] = (TpcCluster){i * 2654435761U,   (uint16_t)(i * 40503), (uint8_t)i,
                                    (uint8_t)(i >> 8), (uint16_t)~i,          (uint16_t)i};
     for (uint32_t plane = 0; plane <= TPC_PLANES; plane++)
         event.plane_start[plane] = plane < COUNT / PER_PLANE ? plane * PER_PLANE : COUNT;
-    free(compress_and_check().head);
+    track_and_compress();
 }
 
 /* ---- O2's own files ---- */
@@ -317,11 +348,6 @@ static Event read_sample(const char *name) {
     ASSERT_OK(dataset_read(&data, 0, 0, NULL, &event, &error));
     dataset_close(&data);
     return event;
-}
-
-static void assert_fast_math_agrees(const Backend *backend) {
-    if (backend->is_host || backend == mock_backend()) return;
-    assert_agrees(backend, (TpcTrackerOptions){.rtc = {.enabled = true, .fast_math = true, .cache = "cache"}});
 }
 
 START_TEST(o2s_blocks_give_o2s_clusters) {
@@ -342,14 +368,6 @@ START_TEST(o2s_blocks_give_o2s_clusters) {
     }
 }
 
-/* It takes a GPU, and has nothing to check without one. */
-START_TEST(fast_math_changes_no_cluster) {
-    const Block block = block_invent(1, 20000, 0);
-    decompress(block);
-    for_each_backend(assert_fast_math_agrees);
-    free(block.head);
-}
-
 Suite *compression_suite(void) {
     Suite *suite = suite_create("compression");
     TCase *all = add_case(suite);
@@ -361,8 +379,6 @@ Suite *compression_suite(void) {
               compression_loses_no_cluster_and_its_residuals_are_small,
               compression_changes_no_track_and_copes_with_shared_clusters,
               clusters_that_a_decoder_would_repair_stay_loose, every_charge_and_width_is_shortened_as_the_format_says);
-    if (tpc_backend_built(TPC_BACKEND_CUDA) || tpc_backend_built(TPC_BACKEND_HIP))
-        ADD_TESTS(all, fast_math_changes_no_cluster);
     if (o2_samples()) ADD_TESTS(all, o2s_blocks_give_o2s_clusters);
     return suite;
 }

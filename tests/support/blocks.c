@@ -15,13 +15,6 @@ Block block_create(BlockHead head) {
     return (Block){start, block_writer(start, start)};
 }
 
-Block block_copy(const TpcCompressed *from) {
-    BlockHead *start = malloc(from->size);
-    ck_assert(start);
-    memcpy(start, from->bytes, from->size);
-    return (Block){start, block_writer(start, start)};
-}
-
 static int draw(unsigned short *state, int count) { return (int)((nrand48(state) >> 4) % count); }
 
 static uint32_t invented_length(uint32_t chain) { return 1 + chain * 37 % 60; }

@@ -12,7 +12,6 @@ typedef struct {
 
 /* All zero but for the head, whose steps, planes, offsets and size follow from its counts. */
 Block block_create(BlockHead head);
-Block block_copy(const TpcCompressed *from);
 /* In mode 7, with chains of 1 to 60 clusters that skip and repeat rows, change sector and side, turn, and often fail.
  */
 Block block_invent(unsigned short seed, uint32_t chains, uint32_t loose);

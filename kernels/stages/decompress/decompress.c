@@ -1,8 +1,8 @@
 /* See decompress.h.
  *
  * On a GPU the block takes far longer to arrive than to decode, so it travels in the order in which it is needed. The
- * filter runs while the attached clusters' charges are on their way. The loose clusters come last, in parts of whole
- * sectors, and the next stages start on each part while the others travel. */
+ * filter runs while the attached clusters' charges are on their way, and each part of those is placed as it arrives.
+ * The loose clusters come last, in parts of whole sectors, on which the next stages start while the others travel. */
 #include "stages/decompress/decompress.h"
 
 #include "compression/import.h"
@@ -10,55 +10,82 @@
 
 DECOMPRESS_KERNELS(USE_KERNEL)
 
-/* A part costs some tens of calls, which pays only if it takes a millisecond to arrive. */
-enum { LOOSE_PER_PART = 1 << 22, MOST_LOOSE_PARTS = 6 };
+/* A part costs some tens of calls, which pays only if it takes about a millisecond to arrive. */
+enum { CLUSTERS_PER_PART = 1 << 22, MOST_PARTS = 6 };
 
-/* The arrays by the kernel that first needs them. */
-#define CHAIN_ARRAYS(X)                                                                                                \
-    X(chain_length)                                                                                                    \
-    X(qpt_code)                                                                                                        \
-    X(first_row) X(first_sector) X(first_tick) X(first_pad) X(row_code) X(sector_code) X(pad_residual)                 \
-        X(time_residual)
-#define ATTACHED_ARRAYS(X)                                                                                             \
-    X(attached_q_total) X(attached_q_max) X(attached_flags) X(attached_sigma_pad) X(attached_sigma_time)
-#define LOOSE_ARRAYS(X)                                                                                                \
-    X(time_code) X(pad_code) X(loose_q_total) X(loose_q_max) X(loose_flags) X(loose_sigma_pad) X(loose_sigma_time)
+/* The block's arrays by the kernel that needs them. The lists end with NONE. */
+static const int CHAIN_ARRAYS[] = {
+    ARRAY_chain_length, ARRAY_qpt_code, ARRAY_first_row, ARRAY_first_sector, ARRAY_first_tick, ARRAY_first_pad, NONE};
+static const int STEP_ARRAYS[] = {ARRAY_row_code, ARRAY_sector_code, ARRAY_pad_residual, ARRAY_time_residual, NONE};
+static const int ATTACHED_ARRAYS[] = {ARRAY_attached_q_total,   ARRAY_attached_q_max,      ARRAY_attached_flags,
+                                      ARRAY_attached_sigma_pad, ARRAY_attached_sigma_time, NONE};
+static const int LOOSE_ARRAYS[] = {ARRAY_time_code,   ARRAY_pad_code,        ARRAY_loose_q_total,    ARRAY_loose_q_max,
+                                   ARRAY_loose_flags, ARRAY_loose_sigma_pad, ARRAY_loose_sigma_time, NONE};
+
+/* Arrays that travel in parts. Part i has their elements from start[i] up to start[i + 1]. */
+typedef struct {
+    int count;
+    int32_t start[MOST_PARTS + 1];
+    Arrival arrivals[MOST_PARTS];
+} Parts;
 
 /* It lies in host memory that lasts as long as the run. */
 typedef struct {
+    const char *block;
     BlockHead head;
     BlockArrays host, device;
+    const void *device_arrays[BLOCK_ARRAY_COUNT]; /* the same as `device`, by number */
     int32_t loose_start[TPC_PLANES + 1], loose_in_plane[TPC_PLANES];
     uint32_t plane_start[TPC_PLANES + 1];
-    DecodeLoose last_step;
-    int parts, parts_done;
-    Arrival arrivals[MOST_LOOSE_PARTS];
+    Parts attached, loose;
+    DecodeLoose loose_decoder;
+    int loose_parts_done;
 } Decompressor;
 
 /* ---- the block's way to the device ---- */
 
 static void import_arrays(Chain *chain, Decompressor *job) {
 #define IMPORT(name, type, count)                                                                                      \
-    job->device.name = device_import_later(chain->device, #name, job->host.name, job->head.count, sizeof(type));
+    job->device_arrays[ARRAY_##name] = job->device.name =                                                              \
+        device_import_later(chain->device, #name, job->host.name, job->head.count, sizeof(type));
     BLOCK_ARRAYS(IMPORT)
 }
 
-#define SEND(name, first, end)                                                                                         \
-    device_send(chain->device, job->device.name, job->host.name, (first) * sizeof *job->host.name,                     \
-                ((end) - (first)) * sizeof *job->host.name);
-#define SEND_WHOLE(name) SEND(name, 0, block_array_length(&job->head, ARRAY_##name))
-#define SEND_PART(name) SEND(name, first, end)
-#define RELEASE_ARRAY(name) RELEASE(chain, job->device.name);
+static void release_arrays(Chain *chain, const Decompressor *job, const int *arrays) {
+    for (; *arrays != NONE; arrays++) RELEASE(chain, job->device_arrays[*arrays]);
+}
 
-static int32_t first_plane_of(const Decompressor *job, int part) { return TPC_SECTORS * part / job->parts * TPC_ROWS; }
-
-static void send_loose(Chain *chain, Decompressor *job) {
-    for (int part = 0; part < job->parts; part++) {
-        const uint64_t first = (uint64_t)job->loose_start[first_plane_of(job, part)];
-        const uint64_t end = (uint64_t)job->loose_start[first_plane_of(job, part + 1)];
-        LOOSE_ARRAYS(SEND_PART)
-        job->arrivals[part] = device_sent(chain->device);
+static Arrival send_elements(Chain *chain, const Decompressor *job, const int *arrays, uint64_t first, uint64_t end) {
+    for (; *arrays != NONE && first < end; arrays++) {
+        const uint64_t size = block_array_shape(&job->head, *arrays).element_bytes;
+        device_send(chain->device, job->device_arrays[*arrays], job->block + job->head.offsets[*arrays], first * size,
+                    (end - first) * size);
     }
+    return device_sent(chain->device);
+}
+
+static void send_parts(Chain *chain, const Decompressor *job, const int *arrays, Parts *parts) {
+    for (int i = 0; i < parts->count; i++)
+        parts->arrivals[i] = send_elements(chain, job, arrays, parts->start[i], parts->start[i + 1]);
+}
+
+static int32_t first_plane_of(const Parts *loose, int part) { return TPC_SECTORS * part / loose->count * TPC_ROWS; }
+
+static void divide_into_parts(Decompressor *job) {
+    Parts *attached = &job->attached, *loose = &job->loose;
+    attached->count = min_int(1 + (int32_t)job->head.attached / CLUSTERS_PER_PART, MOST_PARTS);
+    loose->count = min_int(1 + (int32_t)job->head.loose / CLUSTERS_PER_PART, MOST_PARTS);
+    for (int i = 0; i <= attached->count; i++)
+        attached->start[i] = (int32_t)((int64_t)job->head.attached * i / attached->count);
+    for (int i = 0; i <= loose->count; i++) loose->start[i] = job->loose_start[first_plane_of(loose, i)];
+}
+
+/* Later kernels wait for what the filter needs, and for nothing else. */
+static void send_block(Chain *chain, Decompressor *job) {
+    send_elements(chain, job, CHAIN_ARRAYS, 0, job->head.chains);
+    device_await(chain->device, send_elements(chain, job, STEP_ARRAYS, 0, job->head.steps));
+    send_parts(chain, job, ATTACHED_ARRAYS, &job->attached);
+    send_parts(chain, job, LOOSE_ARRAYS, &job->loose);
 }
 
 /* ---- the span of time, from a sample: the chains' first clusters, and the fullest row of each sector ---- */
@@ -116,7 +143,8 @@ static const ChainPoint *follow_chains(Chain *chain, const Decompressor *job, co
     *lost = read_counter(chain, lost_clusters);
     add_note(result, (TpcNote){.what = "clusters lost with those chains", .count = (uint64_t)*lost});
     RELEASE(chain, model, chain_start);
-    CHAIN_ARRAYS(RELEASE_ARRAY)
+    release_arrays(chain, job, CHAIN_ARRAYS);
+    release_arrays(chain, job, STEP_ARRAYS);
     return points;
 }
 
@@ -127,42 +155,57 @@ static PlaceAttached sort_attached(Chain *chain, Decompressor *job, const ChainP
     uint16_t *rank;
     TAKE_FILLED(chain, group_counts, (int64_t)groups * TPC_PLANES, 0);
     TAKE(chain, rank, attached);
-    job->last_step.attached_in_plane = TAKE(chain, attached_in_plane, TPC_PLANES);
+    job->loose_decoder.attached_in_plane = TAKE(chain, attached_in_plane, TPC_PLANES);
     LAUNCH(chain, rank_attached, groups, .points = points, .attached = attached,
-           .tick_cut = job->last_step.loose.tick_cut, .group_counts = group_counts, .rank = rank);
+           .tick_cut = job->loose_decoder.loose.tick_cut, .group_counts = group_counts, .rank = rank);
     LAUNCH(chain, sum_groups, TPC_PLANES, .groups = groups, .group_counts = group_counts,
            .attached_in_plane = attached_in_plane, .plane_sizes = plane_sizes);
     return (PlaceAttached){.block = job->device, .points = points, .rank = rank, .group_start = group_counts};
+}
+
+static void place_parts(Chain *chain, const Decompressor *job, PlaceAttached placing) {
+    const Parts *parts = &job->attached;
+    for (int i = 0; i < parts->count; i++) {
+        placing.first_cluster = parts->start[i];
+        device_await(chain->device, parts->arrivals[i]);
+        device_launch(chain->device, &place_attached_kernel, &chain->context, &placing,
+                      parts->start[i + 1] - parts->start[i]);
+    }
+    RELEASE(chain, placing.points, placing.rank, placing.group_start);
+    release_arrays(chain, job, ATTACHED_ARRAYS);
 }
 
 /* ---- the stage ---- */
 
 static bool complete_next_part(Chain *chain, void *decompressor, Planes *part) {
     Decompressor *job = decompressor;
-    if (job->parts_done == job->parts || device_failed(chain->device)) return false;
-    part->first = job->last_step.first_plane = first_plane_of(job, job->parts_done);
-    part->end = first_plane_of(job, job->parts_done + 1);
+    DecodeLoose *decoder = &job->loose_decoder;
+    if (job->loose_parts_done == job->loose.count || device_failed(chain->device)) return false;
+    const int index = job->loose_parts_done++;
+    part->first = decoder->first_plane = first_plane_of(&job->loose, index);
+    part->end = first_plane_of(&job->loose, index + 1);
     device_stage(chain->device, "decompress");
-    device_await(chain->device, job->arrivals[job->parts_done++]);
-    device_launch(chain->device, &decode_loose_kernel, &chain->context, &job->last_step, part->end - part->first);
-    if (job->parts_done < job->parts) return true;
-    LOOSE_ARRAYS(RELEASE_ARRAY)
-    RELEASE(chain, job->device.loose_in_plane, job->last_step.loose.loose_start, job->last_step.attached_in_plane);
+    device_await(chain->device, job->loose.arrivals[index]);
+    device_launch(chain->device, &decode_loose_kernel, &chain->context, decoder, part->end - part->first);
+    if (part->end == TPC_PLANES) {
+        release_arrays(chain, job, LOOSE_ARRAYS);
+        RELEASE(chain, job->device.loose_in_plane, decoder->loose.loose_start, decoder->attached_in_plane);
+    }
     return true;
 }
 
 static Decompressor *begin_job(Chain *chain, const void *block) {
     Decompressor *job = device_take_host(chain->device, 1, sizeof *job);
     if (!job) return NULL;
-    *job = (Decompressor){.head = block_head(block), .host = block_arrays(block)};
-    job->parts = min_int(1 + (int32_t)job->head.loose / LOOSE_PER_PART, MOST_LOOSE_PARTS);
+    *job = (Decompressor){.block = block, .head = block_head(block), .host = block_arrays(block)};
     for (uint32_t plane = 0; plane < TPC_PLANES; plane++) {
         if (plane < job->head.planes) job->loose_in_plane[plane] = (int32_t)job->host.loose_in_plane[plane];
         job->loose_start[plane + 1] = job->loose_start[plane] + job->loose_in_plane[plane];
     }
+    divide_into_parts(job);
     import_arrays(chain, job);
     const int32_t cut = chain->detector->time_cut, latest_bin = TIME_CODE_MASK / TICKS_PER_BIN;
-    job->last_step.loose = (LooseClusters){
+    job->loose_decoder.loose = (LooseClusters){
         .block = job->device,
         .differences = job->head.mode & MODE_DIFFERENCES,
         .tick_cut = TICKS_PER_BIN * (cut > 0 && cut <= latest_bin ? cut : latest_bin + 1),
@@ -175,43 +218,33 @@ ClusterSet decompress_clusters(Chain *chain, const TpcCompressed *compressed, Tp
     device_stage(device, "decompress");
     Decompressor *job = begin_job(chain, compressed->bytes);
     if (!job) return (ClusterSet){0};
-    const LooseClusters *loose = &job->last_step.loose;
+    const LooseClusters *loose = &job->loose_decoder.loose;
+    /* Small uploads go first, or they would wait for the block. */
     const ChainModel *model = model_of_block(chain, &job->head);
-    int32_t *plane_sizes;
-    TAKE(chain, plane_sizes, TPC_PLANES + 1);
-    device_upload(device, plane_sizes, job->loose_in_plane, sizeof job->loose_in_plane);
+    int32_t *plane_start;
+    TAKE(chain, plane_start, TPC_PLANES + 1);
+    device_upload(device, plane_start, job->loose_in_plane, sizeof job->loose_in_plane);
+    send_block(chain, job);
 
-    CHAIN_ARRAYS(SEND_WHOLE)
-    device_await(device, device_sent(device));
-    ATTACHED_ARRAYS(SEND_WHOLE)
-    Arrival charges = device_sent(device);
     const TickRange range = sample_ticks(job, loose->tick_cut);
     int64_t lost;
     const ChainPoint *points = follow_chains(chain, job, model, &lost, result);
-
     /* With a time cut, the sizes of the planes depend on the loose clusters themselves. */
-    const bool cuts = loose->tick_cut <= TIME_CODE_MASK;
-    if (cuts) {
-        send_loose(chain, job);
+    if (loose->tick_cut <= TIME_CODE_MASK) {
         device_await(device, device_sent(device));
-        LAUNCH(chain, count_loose_in_time, TPC_PLANES, .loose = *loose, .plane_sizes = plane_sizes);
+        LAUNCH(chain, count_loose_in_time, TPC_PLANES, .loose = *loose, .plane_sizes = plane_start);
     }
-    PlaceAttached placing = sort_attached(chain, job, points, plane_sizes);
-    const int32_t count = device_scan(device, plane_sizes, TPC_PLANES);
-    device_download(device, job->plane_start, plane_sizes, sizeof job->plane_start);
-    RELEASE(chain, plane_sizes);
+    PlaceAttached placing = sort_attached(chain, job, points, plane_start);
+    const int32_t count = device_scan(device, plane_start, TPC_PLANES);
+    device_download(device, job->plane_start, plane_start, sizeof job->plane_start);
     add_note(result, (TpcNote){.what = "compressed clusters dropped as beyond the time cut",
                                .count = (uint64_t)(job->head.attached + job->head.loose - lost - count)});
 
     TpcCluster *clusters;
-    ClusterSet set = describe_clusters(chain, TAKE(chain, clusters, count), job->plane_start, range.first, range.last);
-    if (!cuts) send_loose(chain, job);
-    placing.plane_start = job->last_step.plane_start = set.planes.start;
-    placing.clusters = job->last_step.clusters = clusters;
-    device_await(device, charges);
-    device_launch(device, &place_attached_kernel, &chain->context, &placing, job->head.attached);
-    RELEASE(chain, points, placing.rank, placing.group_start);
-    ATTACHED_ARRAYS(RELEASE_ARRAY)
+    placing.clusters = job->loose_decoder.clusters = TAKE(chain, clusters, count);
+    placing.plane_start = job->loose_decoder.plane_start = plane_start;
+    place_parts(chain, job, placing);
+    ClusterSet set = describe_scanned_clusters(clusters, plane_start, job->plane_start, range.first, range.last);
     set.complete_next = complete_next_part;
     set.maker = job;
     return set;
