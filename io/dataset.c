@@ -51,6 +51,7 @@ static bool read_settings(DataSet *data, const char *path, TpcError *error) {
     data->frame_bins = settings.frame_bins < 0 ? LONGEST_FRAME : settings.frame_bins;
     data->time_cut = settings.time_cut;
     data->toy_mc = settings.toy_mc;
+    data->needs_cluster_finder = settings.needs_cluster_finder;
     data->detector.frame_bins = data->frame_bins;
     data->detector.time_cut = settings.time_cut;
     data->detector.after_2024 = input.offset == sizeof(uint64_t) + SETTINGS_WITH_TIME_CUT;
@@ -69,6 +70,8 @@ static bool read_companions(DataSet *data, TpcError *error) {
     }
     if (!calibration_read(data->folder.text, &data->detector, &data->calibration, error)) return false;
     if (data->calibration.note) dataset_note(data, "%s", data->calibration.note);
+    if (data->needs_cluster_finder && !data->detector.pad_gains && !data->calibration.gains_obstacle.status)
+        dataset_note(data, "no tpcpadgaincalib.dump: every pad has a gain of 1");
     return true;
 }
 
@@ -159,15 +162,25 @@ bool dataset_check_event(const DataSet *data, int index, TpcError *error) {
     return true;
 }
 
+static bool is_clear(const TpcError *obstacle, TpcError *error) {
+    return obstacle->status == TPC_OK || tpc_fail(error, obstacle->status, "%s", obstacle->message);
+}
+
+/* A calibration file that cannot be used matters only to the events that need it. */
+static bool has_calibration(const CalibrationReport *report, const TpcEvent *event, TpcError *error) {
+    const bool pages = event->input == TPC_INPUT_PAGES, samples = pages || event->input == TPC_INPUT_DIGITS;
+    return (!event->trd.points || is_clear(&report->trd_obstacle, error)) &&
+           (!samples || is_clear(&report->gains_obstacle, error)) &&
+           (!pages || is_clear(&report->mapping_obstacle, error));
+}
+
 static bool read_dump(const DataSet *data, unsigned parts, Event *event, TpcError *error) {
     String path = dataset_event_path(data, event->index), mc;
     const bool has_mc = dataset_truth_path(data, event->index, &mc);
     if (!event_file_read(path.text, has_mc ? mc.text : NULL, &data->detector, parts, event, error)) return false;
     if (data->time_cut > 0 && event->tpc.input == TPC_INPUT_CLUSTERS && !event_cut_time(event, data->time_cut, error))
         return false;
-    if (event->tpc.trd.points && data->calibration.trd_obstacle.status != TPC_OK)
-        return tpc_fail(error, TPC_BAD_INPUT, "%s", data->calibration.trd_obstacle.message);
-    return trd_labels_read(data->folder.text, event, error);
+    return has_calibration(&data->calibration, &event->tpc, error) && trd_labels_read(data->folder.text, event, error);
 }
 
 bool dataset_read(const DataSet *data, int index, unsigned parts, const Allocator *allocator, Event *event,

@@ -18,10 +18,11 @@ typedef struct {
     int first_event, event_count; /* the events are numbered from first_event, which is 0 but for a single file */
     TpcDetector detector;
     CalibrationReport calibration;
-    int frame_bins;      /* the declared length of a time frame; 0 in triggered data */
-    int time_cut;        /* if positive, clusters from this time bin on are dropped */
-    bool toy_mc;         /* O2 would fit without multiple scattering; the tracker never asks */
-    bool lacks_settings; /* the field and read-out are those of the nominal detector */
+    int frame_bins;            /* the declared length of a time frame; 0 in triggered data */
+    int time_cut;              /* if positive, clusters from this time bin on are dropped */
+    bool toy_mc;               /* O2 would fit without multiple scattering; the tracker never asks */
+    bool lacks_settings;       /* the field and read-out are those of the nominal detector */
+    bool needs_cluster_finder; /* the settings announce pages or digits */
     int note_count;
     char notes[DATASET_NOTES][256]; /* what was assumed for lack of a file, for the user to see */
 } DataSet;

@@ -112,7 +112,11 @@ void event_free(Event *event) {
     release_input(tpc->input == TPC_INPUT_CLUSTERS ? &event->allocator : &(Allocator){0}, tpc->clusters);
     release_input(&event->allocator, tpc->pages.bytes);
     release_input(&event->allocator, tpc->compressed.bytes);
-    for (int sector = 0; sector < TPC_SECTORS; sector++) free((void *)tpc->digits.at[sector]);
+    for (int sector = 0; sector < TPC_SECTORS; sector++) {
+        free((void *)tpc->digits.at[sector]);
+        free(event->digit_labels.start[sector]);
+    }
+    free(event->digit_labels.labels);
     const Truth *truth = &event->truth;
     const TpcTrdData *trd = &event->tpc.trd;
     const void *arrays[] = {truth->label_start,     truth->labels,      truth->particles,

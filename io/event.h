@@ -1,4 +1,5 @@
-/* One event or time frame in memory: its clusters and, on request, its truth and TRD data. */
+/* One event or time frame in memory: its TPC data and, on request, its truth and TRD data. If the TPC data are not
+ * clusters, event_clusters.h makes them. */
 #ifndef IO_EVENT_H
 #define IO_EVENT_H
 
@@ -50,6 +51,12 @@ static inline bool truth_is_background(const Truth *truth, uint32_t particle) {
     return particle >= truth->particle_count - truth->background_count;
 }
 
+/* The labels of an event's digits, from which its clusters get theirs. */
+typedef struct {
+    uint32_t *start[TPC_SECTORS]; /* like Truth.label_start, for a sector's digits; NULL: they have no labels */
+    uint32_t *labels;             /* like Truth.labels */
+} DigitLabels;
+
 /* What to read beside the clusters. The rest of the file is skipped unread. READ_OUTLINE reads only the counts: it
  * leaves the clusters of a dump out, and so accepts one that cannot be tracked. */
 enum { READ_TRUTH = 1, READ_TRD = 2, READ_OUTLINE = 4 };
@@ -60,6 +67,7 @@ typedef struct {
     int index;
     TpcEvent tpc;
     Truth truth;
+    DigitLabels digit_labels;
     /* The tracker needs clusters by plane and within the time cut. Where the file's are not, this gives each one's
      * index in the file, which is what track files hold. NULL if the two indices are the same. */
     uint32_t *file_index;

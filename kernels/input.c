@@ -4,6 +4,9 @@
 #include "compression/block.h"
 #include "stages/decompress/decompress.h"
 
+#include "stages/cluster/cluster.h"
+#include "stages/decode/decode.h"
+
 #include <inttypes.h>
 
 static bool check_clusters(const TpcEvent *event, TpcError *error) {
@@ -23,15 +26,34 @@ static bool check_clusters(const TpcEvent *event, TpcError *error) {
 bool check_input(const TpcEvent *event, TpcError *error) {
     switch (event->input) {
     case TPC_INPUT_CLUSTERS: return check_clusters(event, error);
+    case TPC_INPUT_PAGES: return check_pages(&event->pages, error);
+    case TPC_INPUT_DIGITS: return check_digits(&event->digits, error);
     case TPC_INPUT_COMPRESSED: return block_check(&event->compressed, error);
 
     default: return tpc_fail(error, TPC_BAD_INPUT, "the event's input is of the unknown kind %d", (int)event->input);
     }
 }
 
+/* Each part of the sectors is decoded and searched while the next is still on its way to the device. */
+static ClusterSet decode_and_find(Chain *chain, const TpcEvent *event, TpcResult *result) {
+    device_stage(chain->device, "decode");
+    Decoder decoder = begin_decoding(chain, event);
+    ClusterFinder finder = begin_clusters(chain, decoder.last_time_bin);
+    for (SampleSet samples; decode_next_part(chain, &decoder, &samples);) {
+        device_stage(chain->device, "cluster");
+        search_samples(chain, &samples, &finder);
+        RELEASE(chain, samples.at, samples.batches);
+        device_stage(chain->device, "decode");
+    }
+    end_decoding(chain, &decoder, result);
+    return end_clusters(chain, &finder, result);
+}
+
 static ClusterSet make_clusters(Chain *chain, const TpcEvent *event, TpcResult *result) {
     switch (event->input) {
     case TPC_INPUT_COMPRESSED: return decompress_clusters(chain, &event->compressed, result);
+    case TPC_INPUT_PAGES:
+    case TPC_INPUT_DIGITS: return decode_and_find(chain, event, result);
     default: return upload_clusters(chain, event);
     }
 }

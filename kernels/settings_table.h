@@ -9,6 +9,17 @@
 
 /* clang-format off */
 #define TPC_SETTINGS(SWITCH, INTEGER, REAL, CHOICE) \
+    /* Cluster finder */ \
+    CHOICE(cluster_rules, 0, "auto|of_2024|later", "whose rules for edges and noisy pads apply: O2's of October 2024, or later ones; auto goes by the size of settings.dump") \
+    SWITCH(round_digits, 1, "round the charges of digits to quarters, as pages do; off is how O2 reads digits directly, which also leaves out the last of each sector") \
+    INTEGER(peak_threshold, 3, 0, 1023, "a peak has more than this many ADC counts") \
+    INTEGER(cluster_threshold, 5, 0, 65535, "a cluster has more than this many ADC counts in all") \
+    INTEGER(dip_depth, 10, 0, 1023, "a peak counts beside a higher one if the charge between them falls by more than this many ADC counts") \
+    INTEGER(dip_share, 76, 0, 255, "and by more than this many 255ths of its own") \
+    INTEGER(fragment_bins, 4000, 100, 16000, "noisy pads are looked for in about this many first time bins: the length of O2's fragments") \
+    INTEGER(noisy_percent, 50, 1, 100, "a pad is noisy if it has charge in this percentage of those bins") \
+    INTEGER(noisy_run, 200, 32, 16001, "or in this many in succession") \
+    INTEGER(noisy_saturation, 700, 0, 1024, "unless one of them has this many ADC counts; 0: no pad is noisy") \
     /* Seeds */ \
     REAL(link_slope_y, 1.2, 0.1, 10, "largest dy/dx of a link in the first pass") \
     REAL(link_slope_z, 1.7, 0.1, 10, "largest dz/dx of a link in the first pass") \
@@ -94,6 +105,7 @@
     REAL(gas_energy_loss, 1.763e-6, 0, 1e-3, "energy loss of a minimum-ionising particle in the gas (GeV per cm)")
 /* clang-format on */
 
+enum { RULES_OF_DATA_SET, RULES_OF_2024, RULES_AFTER_2024 };
 enum { LOOPERS_OFF, LOOPERS_IN_FIT, LOOPERS_IN_PASS };
 enum { REFIT_INWARD, REFIT_OUTWARD };
 

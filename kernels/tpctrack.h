@@ -63,9 +63,12 @@ typedef enum { TPC_INPUT_CLUSTERS, TPC_INPUT_PAGES, TPC_INPUT_DIGITS, TPC_INPUT_
 /* A stream is one of the two endpoints of one of a sector's ten regions: 20 sector + 2 region + endpoint. */
 enum { TPC_PAGE_BYTES = 8192, TPC_STREAMS = 20 * TPC_SECTORS, TPC_SECTOR_PADS = 14560, TPC_LINK_INPUTS = 91 * 256 };
 
+/* About what gives the most clusters that an event may have. */
+enum { TPC_MAX_PAGES = 1 << 21, TPC_MAX_SECTOR_DIGITS = 1 << 28 };
+
 /* O2's zero-suppressed raw pages, of versions 1 to 4, stream after stream. */
 typedef struct {
-    const void *bytes;
+    const void *bytes; /* at a multiple of 4 */
     uint32_t stream_pages[TPC_STREAMS];
     bool has_first_orbit; /* false: in each sector, time starts with the orbit of the first page of its first stream */
     uint32_t first_orbit;

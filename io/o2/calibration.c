@@ -50,6 +50,15 @@ static bool read_trd_file(const TrdFile *file, const char *path, TpcDetector *de
     return blob_close(&blob);
 }
 
+static void read_for_cluster_finder(const char *folder, const char *name, bool (*read)(Blob *, TpcDetector *),
+                                    TpcDetector *detector, TpcError *obstacle) {
+    String path;
+    Blob blob;
+    if (!input_find(folder, name, &path) || !blob_open(&blob, path.text, obstacle)) return;
+    read(&blob, detector);
+    blob_close(&blob);
+}
+
 bool calibration_read(const char *folder, TpcDetector *detector, CalibrationReport *report, TpcError *error) {
     *report = (CalibrationReport){0};
     String path;
@@ -61,6 +70,8 @@ bool calibration_read(const char *folder, TpcDetector *detector, CalibrationRepo
         if (input_find(folder, TRD_FILES[i].name, &path) &&
             !read_trd_file(&TRD_FILES[i], path.text, detector, &report->trd_obstacle, error))
             return false;
+    read_for_cluster_finder(folder, "tpcpadgaincalib.dump", read_pad_gains, detector, &report->gains_obstacle);
+    read_for_cluster_finder(folder, "tpczslinkmapping.dump", read_link_mapping, detector, &report->mapping_obstacle);
     return true;
 }
 
@@ -73,6 +84,10 @@ void calibration_free(TpcDetector *detector) {
     tpc_distortion_destroy((TpcDistortion *)detector->distortion);
     tpc_material_destroy((TpcMaterial *)detector->material);
     free((TpcTrdModel *)detector->trd_model);
+    free((float *)detector->pad_gains);
+    free((TpcPadAddress *)detector->link_mapping);
+    detector->pad_gains = NULL;
+    detector->link_mapping = NULL;
     detector->distortion = NULL;
     detector->material = NULL;
     detector->trd_model = NULL;

@@ -1,4 +1,5 @@
-/* The calibration files of a data set: tpctransform.dump with its companions, matlut.dump and trdrecoparam.dump. */
+/* The calibration files of a data set: tpctransform.dump with its companions, matlut.dump and trdrecoparam.dump for
+ * the TRD, and the pad gains and link mapping for the cluster finder. */
 #ifndef IO_O2_CALIBRATION_H
 #define IO_O2_CALIBRATION_H
 
@@ -6,8 +7,10 @@
 
 typedef struct {
     const char *note; /* what was assumed about the transform; NULL if nothing */
-    /* Only the TRD needs the other two files, so an unknown layout is no obstacle until an event has TRD data. */
+    /* Only the TRD needs its two files, so an unknown layout is no obstacle until an event has TRD data. */
     TpcError trd_obstacle; /* its status is TPC_OK if there is none */
+    /* Likewise for any fault in these two, until an event has pages or digits. */
+    TpcError gains_obstacle, mapping_obstacle;
 } CalibrationReport;
 
 /* Changes a nominal detector by the files that the folder has. Call calibration_free even after a failure. */

@@ -1,20 +1,11 @@
 #include "io/o2/dataset_writer.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "io/input.h"
+#include "io/o2/gain_file.h"
 #include "io/output.h"
-
-/* A pad's gain factor is low + (high - low) code / MAX_GAIN_CODE. */
-enum { MAX_GAIN_CODE = 65534 };
-
-typedef struct {
-    uint16_t first_pad[TPC_ROWS];
-    struct {
-        float low, high;
-        uint16_t codes[SECTOR_PADS];
-    } sectors[TPC_SECTORS];
-} GainFile;
 
 /* O2's plain framing: the payload's size, and the payload. */
 static bool write_plain(const char *folder, const char *name, const void *payload, uint64_t size, TpcError *error) {
@@ -36,9 +27,9 @@ bool link_mapping_write(const char *folder, const LinkMapping *mapping, TpcError
 bool unit_gains_write(const char *folder, TpcError *error) {
     GainFile *gains = allocate_array(1, sizeof *gains, "the pad gains", error);
     if (!gains) return false;
-    const TpcDetector detector = tpc_detector_nominal();
-    for (int row = 1; row < TPC_ROWS; row++)
-        gains->first_pad[row] = (uint16_t)(gains->first_pad[row - 1] + detector.rows[row - 1].pads);
+    PadPlane plane;
+    describe_pad_plane(&plane);
+    memcpy(gains->first_pad, plane.first_pad, sizeof gains->first_pad);
     for (int sector = 0; sector < TPC_SECTORS; sector++) {
         gains->sectors[sector].high = 2;
         for (int pad = 0; pad < SECTOR_PADS; pad++) gains->sectors[sector].codes[pad] = MAX_GAIN_CODE / 2;

@@ -8,7 +8,7 @@
 
 #include "compression/block.h"
 #include "io/o2/cartesian.h"
-#include "io/o2/truth_file.h"
+#include "io/o2/raw_sections.h"
 
 typedef struct {
     Input input;
@@ -68,11 +68,13 @@ static bool read_cartesian(Reader *reader, uint64_t count, TpcError *error) {
            cartesian_read(&reader->input, reader->detector, reader->sector, (uint32_t)count, &reader->cartesian, error);
 }
 
+static bool has_clusters(const Reader *reader) { return reader->event->tpc.clusters || reader->cartesian.count; }
+
 /* Any other form of the same data takes precedence, since compression has shortened charges and widths. */
 static bool read_compressed(Reader *reader, uint64_t bytes, TpcError *error) {
     Input *input = &reader->input;
     TpcEvent *tpc = &reader->event->tpc;
-    if (!bytes || tpc->clusters || reader->cartesian.count || tpc->input != TPC_INPUT_CLUSTERS)
+    if (!bytes || has_clusters(reader) || tpc->input != TPC_INPUT_CLUSTERS)
         return input_skip(input, bytes, reader->what, error);
     void *block = event_allocate_input(reader->event, bytes, error);
     tpc->input = TPC_INPUT_COMPRESSED;
@@ -100,6 +102,28 @@ static bool read_particles(Reader *reader, uint64_t count, TpcError *error) {
 
 static bool read_collisions(Reader *reader, uint64_t count, TpcError *error) {
     return truth_read_collisions(&reader->input, (uint32_t)count, &reader->event->truth, error);
+}
+
+/* ---- digits and pages, which an event with clusters has no use for ---- */
+
+static bool read_digits(Reader *reader, uint64_t count, TpcError *error) {
+    if (has_clusters(reader)) return input_skip(&reader->input, count * sizeof(TpcDigit), reader->what, error);
+    return raw_read_digits(&reader->input, reader->sector, count, reader->event, error);
+}
+
+static bool read_digit_labels(Reader *reader, uint64_t bytes, TpcError *error) {
+    if (reader->event->tpc.input != TPC_INPUT_DIGITS) return input_skip(&reader->input, bytes, reader->what, error);
+    return raw_read_digit_labels(&reader->input, reader->sector, bytes, reader->event, &reader->labels, error);
+}
+
+static bool read_pages(Reader *reader, uint64_t bytes, TpcError *error) {
+    if (has_clusters(reader) || !bytes)
+        return input_skip(&reader->input, bytes + sizeof(uint32_t[TPC_STREAMS]), reader->what, error);
+    return raw_read_pages(&reader->input, bytes, reader->event, error);
+}
+
+static bool read_frame_settings(Reader *reader, uint64_t count, TpcError *error) {
+    return raw_read_frame_settings(&reader->input, count, reader->event, error);
 }
 
 /* ---- TRD ---- */
@@ -179,11 +203,11 @@ static const Section SECTIONS[] = {
     {ID_RUN2_CLUSTERS, "raw clusters in the style of Run 2", TPC_SECTORS, 4, 24, 0, NULL, 0},
     {ID_CLUSTERS, "native clusters", 1, 4, sizeof(TpcCluster), sizeof(uint32_t[TPC_PLANES]), read_clusters, 0},
     {ID_LABELS, "bytes of cluster labels", 1, 8, 1, 0, read_labels, READ_TRUTH},
-    {ID_DIGITS, "digits", TPC_SECTORS, 8, 12, 0, NULL, 0},
-    {ID_DIGIT_LABELS, "bytes of digit labels", TPC_SECTORS, 8, 1, 0, NULL, 0},
-    {ID_RAW_PAGES, "bytes of zero-suppressed raw pages", 1, 8, 1, 2880, NULL, 0},
+    {ID_DIGITS, "digits", TPC_SECTORS, 8, sizeof(TpcDigit), 0, read_digits, 0},
+    {ID_DIGIT_LABELS, "bytes of digit labels", TPC_SECTORS, 8, 1, 0, read_digit_labels, READ_TRUTH},
+    {ID_RAW_PAGES, "bytes of zero-suppressed raw pages", 1, 8, 1, sizeof(uint32_t[TPC_STREAMS]), read_pages, 0},
     {ID_COMPRESSED_CLUSTERS, "bytes of compressed clusters", 1, 8, 1, 0, read_compressed, 0},
-    {ID_FRAME_SETTINGS, "time-frame settings", 1, 4, 32, 0, NULL, 0},
+    {ID_FRAME_SETTINGS, "time-frame settings", 1, 4, 32, 0, read_frame_settings, 0},
     {1, "sector tracks", TPC_SECTORS, 4, 100, 0, NULL, 0},
     {2, "hits of sector tracks", TPC_SECTORS, 4, 4, 0, NULL, 0},
     {ID_CARTESIAN_LABELS, "labels of Cartesian clusters", 1, 4, 24, 0, read_cartesian_labels, READ_TRUTH},
@@ -266,29 +290,24 @@ static bool read_head(Input *input, TpcError *error) {
 }
 
 bool event_check_trackable(const Event *event, const char *name, TpcError *error) {
-    static const struct {
-        int id;
-        const char *step;
-    } earlier_forms[] = {
-        {ID_RAW_PAGES, "cluster finder"}, {ID_DIGITS, "cluster finder"}, {ID_RUN2_CLUSTERS, "cluster conversion"}};
     const uint64_t *counts = event->section_count;
-    if (counts[ID_CLUSTERS] || counts[ID_CARTESIAN_CLUSTERS] || counts[ID_COMPRESSED_CLUSTERS]) return true;
-    for (size_t i = 0; i < sizeof earlier_forms / sizeof *earlier_forms; i++) {
-        const int id = earlier_forms[i].id;
-        if (counts[id])
-            return tpc_fail(error, TPC_BAD_INPUT,
-                            "%s holds %" PRIu64 " %s, but no native clusters. Run O2's %s first, and dump the data "
-                            "set from a job whose input is its clusters",
-                            path_brief(name).text, counts[id], event_section_name(id), earlier_forms[i].step);
-    }
-    return true;
+    if (!counts[ID_RUN2_CLUSTERS] || counts[ID_CLUSTERS] || counts[ID_CARTESIAN_CLUSTERS] || counts[ID_RAW_PAGES] ||
+        counts[ID_DIGITS] || counts[ID_COMPRESSED_CLUSTERS])
+        return true;
+    return tpc_fail(error, TPC_BAD_INPUT,
+                    "%s holds %" PRIu64 " %s, but no native clusters. Run O2's cluster conversion first, and dump the "
+                    "data set from a job whose input is its clusters",
+                    path_brief(name).text, counts[ID_RUN2_CLUSTERS], event_section_name(ID_RUN2_CLUSTERS));
 }
 
 static bool finish_event(Reader *reader, const char *mc_path, TpcError *error) {
     Event *event = reader->event;
     if (!event_check_trackable(event, reader->input.path.text, error) || !finish_triggers(reader, error)) return false;
     if (reader->cartesian.count) return cartesian_finish(&reader->input, &reader->cartesian, event, error);
-    return !reader->labels.labels || truth_resolve(&event->truth, &reader->labels, &reader->input, mc_path, error);
+    if (reader->labels.labels && !truth_resolve(&event->truth, &reader->labels, &reader->input, mc_path, error))
+        return false;
+    raw_finish(event);
+    return true;
 }
 
 bool event_file_read(const char *path, const char *mc_path, const TpcDetector *detector, unsigned parts, Event *event,

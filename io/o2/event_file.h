@@ -27,7 +27,8 @@ enum {
 /* What the first section of this id counts: "TRD tracklets"; NULL if there is no such id. */
 const char *event_section_name(int id);
 
-/* Refuses an event whose TPC data are not yet clusters; one without any is merely empty. `name` starts the message. */
+/* Refuses an event whose TPC data are only in the form of Run 2; one without any is merely empty. `name` starts the
+ * message. */
 bool event_check_trackable(const Event *event, const char *name, TpcError *error);
 
 /* Fills `event`, which is zero but for its index and allocator, and which the caller frees even after a failure.

@@ -5,11 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DENSE_VERSION = 4, VALUE_BITS = 12, STEPS_PER_COUNT = 4, TRIGGER_BYTES = 16, PAGE_ALIGNMENT = 16 };
-enum { GROUP_CHANNELS = 8, GROUPS = LINK_CHANNELS / GROUP_CHANNELS, ALL_GROUPS = (1 << GROUPS) - 1 };
-/* A link's first byte: its number, whether it has all groups, and if not, whether it has the last two. */
-enum { HAS_ALL_GROUPS = 1 << 5, LAST_GROUPS_SHIFT = 6 };
-enum { CROSSING_SHIFT = 4 }; /* in a block's first word, above the number of links */
+enum { PAGE_ALIGNMENT = 16 };
 enum { PAYLOAD_END = PAGE_BYTES - sizeof(PageDescriptor) };
 enum { MAX_BLOCK_SAMPLES = MAX_REGION_LINKS / ENDPOINTS * LINK_CHANNELS };
 enum { MAX_BLOCK_BYTES = 2 + MAX_REGION_LINKS / ENDPOINTS * (2 + GROUPS) + MAX_BLOCK_SAMPLES * VALUE_BITS / 8 };

@@ -1,41 +1,9 @@
-/* Raw pages: their headers, and lists of them in memory. A page holds samples of one stream and one orbit. */
+/* Lists of raw pages in memory. */
 #ifndef IO_O2_PAGES_H
 #define IO_O2_PAGES_H
 
 #include "io/o2/wiring.h"
-
-enum { PAGE_BYTES = 8192, CROSSINGS_PER_BIN = 8, CROSSINGS_PER_ORBIT = 3564 };
-
-/* What a page's source says of its format. */
-typedef enum { PAGES_BY_ROW = 15, PAGES_BY_LINK = 21, PAGES_DENSE = 22 } PageKind;
-
-/* The raw data header, with which every page starts. */
-typedef struct {
-    uint8_t version, header_bytes;
-    uint16_t source; /* bits 0 to 5: the kind; from bit 6: the stream, 20 sector + 2 region + endpoint */
-    uint8_t unused_4[6];
-    uint16_t used_bytes; /* with this header */
-    uint8_t kind, packet_counter;
-    uint8_t unused_14[6];
-    uint32_t orbit;
-    uint8_t unused_24[12];
-    uint16_t page_counter; /* within the orbit */
-    uint8_t unused_38[10];
-    uint32_t data_type;
-    uint8_t unused_52[12];
-} PageHeader;
-
-/* Bits of a dense page's flags. */
-enum { PAGE_HAS_TRIGGER = 1, PAGE_SPAN_PLUS_256 = 2, PAGE_CONTINUES = 4 };
-enum { DESCRIPTOR_MAGIC = 0xfd };
-
-/* It ends a dense page, and follows the header of any other. Pages by row have it only up to `samples`. */
-typedef struct {
-    uint8_t version, span; /* the span is in time bins */
-    uint16_t unit, first_crossing, samples;
-    uint16_t data_start, blocks;
-    uint8_t flags, unused[2], magic;
-} PageDescriptor;
+#include "readout/page_format.h"
 
 typedef union {
     PageHeader header;

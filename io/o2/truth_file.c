@@ -61,7 +61,7 @@ bool truth_read_labels(Input *input, uint64_t bytes, uint32_t clusters, Truth *t
     if (!truth->label_start ||
         !read_label_starts(input, head.entries, clusters, head.labels, truth->label_start, error))
         return false;
-    *raw = (RawLabels){.count = head.labels, .offset = input->offset};
+    *raw = (RawLabels){.count = head.labels, .block_count = 1, .blocks = {{0, input->offset}}};
     raw->labels = input_array(input, raw->count, sizeof *raw->labels, "the labels", error);
     return raw->labels && input_skip(input, bytes - needed, "the labels", error);
 }
@@ -125,6 +125,12 @@ static const char *find_particle(const Truth *truth, Sources sources, Label labe
     return NULL;
 }
 
+static uint64_t offset_of_label(const RawLabels *raw, uint32_t index) {
+    const LabelBlock *block = &raw->blocks[raw->block_count - 1];
+    while (block->first > index) block--;
+    return block->offset + (index - block->first) * sizeof *raw->labels;
+}
+
 static bool look_up_labels(Truth *truth, const RawLabels *raw, Sources sources, const Input *input, TpcError *error) {
     truth->labels = allocate_array(raw->count, sizeof *truth->labels, "the labels", error);
     if (!truth->labels) return false;
@@ -134,7 +140,7 @@ static bool look_up_labels(Truth *truth, const RawLabels *raw, Sources sources, 
         const Label label = unpack_label(raw->labels[i]);
         const char *fault = find_particle(truth, sources, label, &truth->labels[i]);
         if (fault)
-            return input_fail(input, raw->offset + i * sizeof *raw->labels, error,
+            return input_fail(input, offset_of_label(raw, i), error,
                               "a label names source %" PRIu32 ", event %" PRIu32 ", track %" PRIu32
                               ", but the MC truth has no such %s",
                               label.source, label.event, label.track, fault);

@@ -9,13 +9,21 @@
 #define NOISE_LABEL (UINT64_MAX - 1)
 enum { QED_SOURCE = 99 };
 
+/* Labels that lie together in their file. */
+typedef struct {
+    uint32_t first;
+    uint64_t offset;
+} LabelBlock;
+
 typedef struct {
     uint64_t *labels;
     uint32_t count;
-    uint64_t offset; /* of the first in its file */
+    int block_count; /* one, or for digits one for each sector */
+    LabelBlock blocks[TPC_SECTORS];
 } RawLabels;
 
-/* Reads a block of `bytes` bytes with the labels of `clusters` clusters, into truth->label_start and `raw`. */
+/* Reads a block of `bytes` bytes with the labels of `clusters` clusters or digits, into truth->label_start and `raw`.
+ */
 bool truth_read_labels(Input *input, uint64_t bytes, uint32_t clusters, Truth *truth, RawLabels *raw, TpcError *error);
 
 bool truth_read_particles(Input *input, uint32_t count, Truth *truth, TpcError *error);

@@ -40,6 +40,7 @@ INLINE Int cpu_lanes_from(int32_t first) {
 #define RUN_ITEM(name) EACH_ITEM(begin, end, name(ctx, &args, item))
 #define RUN_LANES(name) EACH_BATCH(begin, end, name(ctx, &args, item, live))
 #define RUN_TEAM(name) EACH_ITEM(begin, end, name(ctx, &args, item, 0))
+#define RUN_BLOCK(name) RUN_TEAM(name)
 #define RUN_PLANE_ITEM(name) EACH_PLANE(EACH_ITEM, name(ctx, &args, plane, item))
 #define RUN_PLANE_LANES(name) EACH_PLANE(EACH_BATCH, name(ctx, &args, plane, item, live))
 

@@ -6,6 +6,14 @@
 #include "standalone/command_line/command.h"
 #include "standalone/outputs/times.h"
 
+static void print_read_out(const DataSet *data) {
+    const TpcDetector *detector = &data->detector;
+    const TpcError *gains = &data->calibration.gains_obstacle, *mapping = &data->calibration.mapping_obstacle;
+    printf("  pad gains   %s\n", gains->status ? gains->message : detector->pad_gains ? "from a table" : "all 1");
+    printf("  link map    %s\n", mapping->status ? mapping->message : detector->link_mapping ? "from a table" : "none");
+    printf("  clusters    to be found by O2's rules %s\n", detector->after_2024 ? "after 2024" : "of 2024");
+}
+
 static void print_detector(const DataSet *data) {
     static const char *const kinds[] = {"a folder of O2 dumps", "one O2 event file", "a CSV of clusters"};
     const TpcDetector *detector = &data->detector;
@@ -21,6 +29,7 @@ static void print_detector(const DataSet *data) {
            detector->time_offset);
     printf("  distortion  %s\n", detector->distortion ? "corrected by a map" : "none");
     printf("  material    %s\n", detector->material ? "from a table" : "a mean budget");
+    if (data->needs_cluster_finder) print_read_out(data);
     for (int i = 0; i < data->note_count; i++) printf("  note        %s\n", data->notes[i]);
 }
 
@@ -38,7 +47,8 @@ static bool print_event(const DataSet *data, int index, TpcError *error) {
     }
     if (empty) printf("  empty\n");
     String truth;
-    if (event.section_count[ID_LABELS] && !event.section_count[ID_MC] && dataset_truth_path(data, index, &truth))
+    const bool labelled = event.section_count[ID_LABELS] || event.section_count[ID_DIGIT_LABELS];
+    if (labelled && !event.section_count[ID_MC] && dataset_truth_path(data, index, &truth))
         printf("  its MC particles are in %s\n", path_name(truth.text));
     TpcError reason;
     if (!event_check_trackable(&event, "it", &reason)) printf("  It cannot be tracked: %s.\n", reason.message);

@@ -9,9 +9,6 @@
 #include "io/output.h"
 #include "tests/support/helpers.h"
 
-enum { ROW_DESCRIPTOR_BYTES = 8, ENDPOINT_BIT = 15, MAX_ENDPOINT_ROWS = 15 };
-enum { LINK_HEAD_BYTES = 16, WORD_VALUES = 5, LINK_MAGIC = 0xfc };
-
 /* A line is a row of the endpoint in versions 1 and 2, and a link in version 3. A place is a pad, or a channel. */
 typedef struct {
     int32_t stream, time, line, place, value;

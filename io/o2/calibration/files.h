@@ -21,4 +21,8 @@ bool read_material_table(Blob *blob, TpcDetector *detector);
 bool is_trd_model(uint64_t layout);
 bool read_trd_model(Blob *blob, TpcDetector *detector);
 
+/* tpcpadgaincalib.dump and tpczslinkmapping.dump */
+bool read_pad_gains(Blob *blob, TpcDetector *detector);
+bool read_link_mapping(Blob *blob, TpcDetector *detector);
+
 #endif

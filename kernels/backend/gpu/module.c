@@ -109,7 +109,9 @@ Fault OURS(launch)(const Module *module, GpuStream stream, const Launch *launch)
     Planes planes = launch->planes;
     int32_t count = launch->count;
     const unsigned threads = (unsigned)module->threads[kernel->id];
-    const unsigned items = kernel->kind == KIND_TEAM ? threads / GPU_TEAM_SIZE : threads;
+    const unsigned items = kernel->kind == KIND_BLOCK  ? 1
+                           : kernel->kind == KIND_TEAM ? threads / GPU_TEAM_SIZE
+                                                       : threads;
     const unsigned columns = goes_by_plane(kernel) ? blocks_per_plane(&planes, threads) : (count + items - 1) / items;
     const unsigned rows = goes_by_plane(kernel) ? (unsigned)(planes.end - planes.first) : 1;
     void *arguments[] = {(void *)launch->context, (void *)launch->arguments, &count, &planes.start, &planes.first};

@@ -1,0 +1,85 @@
+#include "io/o2/raw_sections.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool raw_read_digits(Input *input, int sector, uint64_t count, Event *event, TpcError *error) {
+    if (!count) return true;
+    if (count > TPC_MAX_SECTOR_DIGITS)
+        return input_fail(input, input->offset, error, "sector %d has %" PRIu64 " digits; the limit is %d", sector,
+                          count, TPC_MAX_SECTOR_DIGITS);
+    TpcDigits *digits = &event->tpc.digits;
+    event->tpc.input = TPC_INPUT_DIGITS;
+    digits->count[sector] = (uint32_t)count;
+    digits->at[sector] = input_array(input, count, sizeof(TpcDigit), "the digits", error);
+    return digits->at[sector];
+}
+
+static bool append_labels(RawLabels *all, const RawLabels *more, TpcError *error) {
+    const uint64_t count = (uint64_t)all->count + more->count;
+    if (count >= TPC_NONE) return tpc_fail(error, TPC_BAD_INPUT, "the digits have 2^32 labels or more");
+    uint64_t *labels = reallocarray(all->labels, count + 1, sizeof *labels);
+    if (!labels) return tpc_fail(error, TPC_NO_RESOURCE, "out of memory for the labels of the digits");
+    memcpy(labels + all->count, more->labels, more->count * sizeof *labels);
+    all->blocks[all->block_count++] = (LabelBlock){all->count, more->blocks[0].offset};
+    all->labels = labels;
+    all->count = (uint32_t)count;
+    return true;
+}
+
+bool raw_read_digit_labels(Input *input, int sector, uint64_t bytes, Event *event, RawLabels *labels, TpcError *error) {
+    if (!bytes) return true;
+    const uint32_t digits = event->tpc.digits.count[sector], earlier = labels->count;
+    Truth block = {0};
+    RawLabels own = {0};
+    const bool ok = truth_read_labels(input, bytes, digits, &block, &own, error) && append_labels(labels, &own, error);
+    free(own.labels);
+    event->digit_labels.start[sector] = block.label_start;
+    for (uint32_t i = 0; ok && i <= digits; i++) block.label_start[i] += earlier;
+    return ok;
+}
+
+bool raw_read_pages(Input *input, uint64_t bytes, Event *event, TpcError *error) {
+    const uint64_t count = bytes / TPC_PAGE_BYTES;
+    if (bytes % TPC_PAGE_BYTES)
+        return input_fail(input, input->offset - sizeof bytes, error,
+                          "%" PRIu64 " bytes are no whole number of raw pages", bytes);
+    if (count > TPC_MAX_PAGES)
+        return input_fail(input, input->offset - sizeof bytes, error,
+                          "the event has %" PRIu64 " raw pages; the limit is %d. Dump shorter time frames", count,
+                          TPC_MAX_PAGES);
+    TpcPages *pages = &event->tpc.pages;
+    void *memory = event_allocate_input(event, bytes, error);
+    event->tpc.input = TPC_INPUT_PAGES;
+    pages->bytes = memory;
+    pages->file_offset = input->offset;
+    if (!memory || !input_read(input, memory, bytes, "the raw pages", error) ||
+        !input_read(input, pages->stream_pages, sizeof pages->stream_pages, "the page counts of the streams", error))
+        return false;
+    uint64_t sum = 0;
+    for (int stream = 0; stream < TPC_STREAMS; stream++) sum += pages->stream_pages[stream];
+    return sum == count ||
+           input_fail(input, pages->file_offset + bytes, error,
+                      "the streams have %" PRIu64 " pages in all, but the section has %" PRIu64, sum, count);
+}
+
+bool raw_read_frame_settings(Input *input, uint64_t count, Event *event, TpcError *error) {
+    struct {
+        uint32_t has_first_orbit, first_orbit, others[6];
+    } settings = {0};
+    for (uint64_t i = 0; i < count; i++)
+        if (!input_read(input, &settings, sizeof settings, "the time-frame settings", error)) return false;
+    event->tpc.pages.has_first_orbit = settings.has_first_orbit;
+    event->tpc.pages.first_orbit = settings.first_orbit;
+    return true;
+}
+
+void raw_finish(Event *event) {
+    if (event->tpc.input != TPC_INPUT_PAGES && event->tpc.input != TPC_INPUT_DIGITS) return;
+    event->digit_labels.labels = event->truth.labels;
+    event->truth.labels = NULL;
+    if (event->tpc.input == TPC_INPUT_DIGITS || event->digit_labels.labels) return;
+    for (int sector = 0; sector < TPC_SECTORS; sector++) free((void *)event->tpc.digits.at[sector]);
+    event->tpc.digits = (TpcDigits){0};
+}

@@ -1,0 +1,28 @@
+/* The stage cluster: samples become O2's clusters, in the order of their peaks by plane, time and pad. */
+#ifndef TPC_CLUSTER_H
+#define TPC_CLUSTER_H
+
+#include "readout/samples.h"
+#include "track/hit_set.h"
+
+/* What has been found so far. */
+typedef struct {
+    TpcCluster *clusters;
+    uint32_t *peaks; /* if they are wanted */
+    int32_t count, capacity;
+    uint32_t *plane_counts;
+    int32_t first_time, last_time; /* bins */
+
+    const PadPlane *pads;
+    bool rules_of_2024;
+    int32_t noise_bins;
+} ClusterFinder;
+
+/* `last_time_bin` is how far the whole event reaches. */
+ClusterFinder begin_clusters(Chain *chain, int32_t last_time_bin);
+/* Adds the clusters of some sectors, which come after those of earlier calls. */
+void search_samples(Chain *chain, const SampleSet *samples, ClusterFinder *finder);
+/* Puts the peaks into the result, if they are wanted. */
+ClusterSet end_clusters(Chain *chain, ClusterFinder *finder, TpcResult *result);
+
+#endif

@@ -1,0 +1,312 @@
+/* See decode.h. Only two parts of the input are on the device at a time: the one being decoded, and the next. */
+#include "stages/decode/decode.h"
+
+#include "stages/decode/page.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+DECODE_KERNELS(USE_KERNEL)
+
+/* More parts leave less to do after the last has arrived, but each costs a few waits and a walk of one page's length.
+ */
+enum { PART_BYTES = 32 << 20, FEWEST_PARTS = 2, MOST_PARTS = 12 };
+/* A stretch of digits should keep a block busy, and be short against a tile of the cluster finder. */
+enum { STRETCH_DIGITS = 8192, SHORTEST_STRETCH = 16 };
+
+bool check_pages(const TpcPages *pages, TpcError *error) {
+    uint64_t count = 0;
+    for (int stream = 0; stream < STREAMS; stream++) count += pages->stream_pages[stream];
+    if (count > TPC_MAX_PAGES)
+        return tpc_fail(error, TPC_BAD_INPUT, "the event has %" PRIu64 " raw pages; the limit is %d", count,
+                        TPC_MAX_PAGES);
+    if (count && !pages->bytes) return tpc_fail(error, TPC_BAD_INPUT, "the event's pages are missing");
+    return (uintptr_t)pages->bytes % _Alignof(PageHeader) == 0 ||
+           tpc_fail(error, TPC_BAD_INPUT, "the event's pages must start at a multiple of 4 bytes");
+}
+
+bool check_digits(const TpcDigits *digits, TpcError *error) {
+    for (int sector = 0; sector < TPC_SECTORS; sector++) {
+        if (digits->count[sector] > TPC_MAX_SECTOR_DIGITS)
+            return tpc_fail(error, TPC_BAD_INPUT, "sector %d has %" PRIu32 " digits; the limit is %d", sector,
+                            digits->count[sector], TPC_MAX_SECTOR_DIGITS);
+        if (digits->count[sector] && !digits->at[sector])
+            return tpc_fail(error, TPC_BAD_INPUT, "the digits of sector %d are missing", sector);
+    }
+    return true;
+}
+
+static void refuse(Chain *chain, const TpcError *error) { device_fail(chain->device, error->status, error->message); }
+
+/* ---- tables ---- */
+
+static void number_by_row(DecodeTables *tables, int region) {
+    uint16_t *next = tables->pad_of[CHANNELS_BY_ROW][region];
+    for (int row = 0; row < region_rows(region); row++)
+        for (int pad = 0; pad < row_pads(&tables->plane, region_first_row(region) + row); pad++)
+            *next++ = (uint16_t)(row << 8 | pad);
+}
+
+static bool number_by_link(DecodeTables *tables, int region, const TpcPadAddress *mapping, TpcError *error) {
+    for (int link = 0; link < region_links(region); link++)
+        for (int channel = 0; channel < LINK_CHANNELS; channel++) {
+            const TpcPadAddress to = mapping[link_input(region, link, channel)];
+            if (to.row >= TPC_ROWS || tables->plane.region[to.row] != region ||
+                to.pad >= row_pads(&tables->plane, to.row))
+                return tpc_fail(error, TPC_BAD_INPUT,
+                                "the link mapping leads channel %d of link %d in region %d to pad %d of row %d, which "
+                                "is not in that region",
+                                channel, link, region, to.pad, to.row);
+            tables->pad_of[CHANNELS_BY_LINK][region][link * LINK_CHANNELS + channel] =
+                (uint16_t)((to.row - region_first_row(region)) << 8 | to.pad);
+        }
+    return true;
+}
+
+static const uint8_t *host_page(const TpcPages *pages, int32_t number) {
+    return (const uint8_t *)pages->bytes + (int64_t)number * PAGE_BYTES;
+}
+
+/* The time bin that the last sound page of a stream reaches. */
+static int32_t stream_reach(const TpcPages *pages, const DecodeTables *tables, int stream) {
+    for (int32_t number = tables->stream_start[stream + 1] - 1; number >= tables->stream_start[stream]; number--) {
+        const PageView page = view_page(host_page(pages, number));
+        const int32_t crossings = orbit_crossings(page.bytes, tables->first_orbit[stream / SECTOR_STREAMS]);
+        if (page.version) return (crossings + page.first_crossing) / CROSSINGS_PER_BIN + page.span;
+    }
+    return 0;
+}
+
+static void describe_pages(Chain *chain, Decoder *decoder, DecodeTables *tables) {
+    const TpcPages *pages = &decoder->event->pages;
+    TpcError error;
+    for (int region = 0; region < REGIONS; region++) {
+        number_by_row(tables, region);
+        if (chain->detector->link_mapping && !number_by_link(tables, region, chain->detector->link_mapping, &error))
+            refuse(chain, &error);
+    }
+    int32_t *start = tables->stream_start;
+    for (int stream = 0; stream < STREAMS; stream++) {
+        const int sector = stream / SECTOR_STREAMS;
+        start[stream + 1] = start[stream] + (int32_t)pages->stream_pages[stream];
+        decoder->sector_start[sector + 1] = (uint64_t)start[stream + 1] * PAGE_BYTES;
+        if (pages->has_first_orbit)
+            tables->first_orbit[sector] = pages->first_orbit;
+        else if (stream % SECTOR_STREAMS == 0 && pages->stream_pages[stream])
+            tables->first_orbit[sector] = header_of(host_page(pages, start[stream]))->orbit;
+        decoder->last_time_bin = max_int(decoder->last_time_bin, stream_reach(pages, tables, stream));
+    }
+}
+
+static int32_t last_digit_time(const TpcDigits *digits, int sector) {
+    const uint32_t count = digits->count[sector];
+    return count ? max_int(0, min_int(digits->at[sector][count - 1].time, LAST_TIME_BIN)) : 0;
+}
+
+static void describe_digits(const Chain *chain, Decoder *decoder) {
+    const TpcDigits *digits = &decoder->event->digits;
+    for (int sector = 0; sector < TPC_SECTORS; sector++) {
+        decoder->sector_start[sector + 1] = decoder->sector_start[sector] + digits->count[sector] * sizeof(TpcDigit);
+        decoder->last_time_bin = max_int(decoder->last_time_bin, last_digit_time(digits, sector));
+    }
+    /* O2 does not look how far digits reach when it reads them directly. */
+    if (!chain->context.settings.round_digits) decoder->last_time_bin = LAST_TIME_BIN;
+}
+
+Decoder begin_decoding(Chain *chain, const TpcEvent *event) {
+    Decoder decoder = {.event = event};
+    const TpcDetector *detector = chain->detector;
+    DecodeTables *tables = device_take_host(chain->device, 1, sizeof *tables);
+    if (!tables) return decoder;
+    memset(tables, 0, sizeof *tables);
+    describe_pad_plane(&tables->plane);
+    if (event->input == TPC_INPUT_PAGES)
+        describe_pages(chain, &decoder, tables);
+    else
+        describe_digits(chain, &decoder);
+    decoder.tables = tables;
+    decoder.read_out = (ReadOut){.tables = device_import(chain->device, "decoding tables", tables, 1, sizeof *tables),
+                                 .has_gains = detector->pad_gains != NULL,
+                                 .has_mapping = detector->link_mapping != NULL,
+                                 .time_cut = detector->time_cut > 0 ? detector->time_cut : LAST_TIME_BIN};
+    if (detector->pad_gains)
+        decoder.read_out.gains = device_import(chain->device, "pad gains", detector->pad_gains,
+                                               (uint64_t)TPC_SECTORS * SECTOR_PADS, sizeof(float));
+    const uint64_t parts = FEWEST_PARTS + decoder.sector_start[TPC_SECTORS] / PART_BYTES;
+    decoder.parts = parts < MOST_PARTS ? (int)parts : MOST_PARTS;
+    return decoder;
+}
+
+/* ---- parts ---- */
+
+static int first_sector_of(const Decoder *decoder, int part) { return TPC_SECTORS * part / decoder->parts; }
+
+static const void *send_array(Chain *chain, const char *name, const void *host, uint64_t bytes) {
+    const void *array = device_import_later(chain->device, name, host, bytes, 1);
+    device_send(chain->device, array, host, 0, bytes);
+    return array;
+}
+
+static void send_part(Chain *chain, Decoder *decoder, int part) {
+    const TpcEvent *event = decoder->event;
+    const uint64_t *start = decoder->sector_start;
+    const int first = first_sector_of(decoder, part), end = first_sector_of(decoder, part + 1);
+    if (event->input == TPC_INPUT_PAGES && start[end] > start[first])
+        decoder->arrays[first] =
+            send_array(chain, "pages", (const char *)event->pages.bytes + start[first], start[end] - start[first]);
+    for (int sector = first; event->input == TPC_INPUT_DIGITS && sector < end; sector++)
+        if (event->digits.count[sector])
+            decoder->arrays[sector] =
+                send_array(chain, "digits", event->digits.at[sector], start[sector + 1] - start[sector]);
+    decoder->arrivals[part] = device_sent(chain->device);
+}
+
+static bool fits_part(Chain *chain, uint64_t samples) {
+    if (samples < INT32_MAX / 2) return true;
+    device_fail(chain->device, TPC_NO_RESOURCE, "the event is too large: a few sectors have 2^30 samples or more");
+    return false;
+}
+
+static void decode_pages(Chain *chain, const Decoder *decoder, DecodeTally *tally, SampleSet *set) {
+    const int32_t first = (int32_t)(decoder->sector_start[set->first_sector] / PAGE_BYTES);
+    const int32_t count = (int32_t)(decoder->sector_start[set->end_sector] / PAGE_BYTES) - first;
+    const PagePart part = {decoder->read_out, decoder->arrays[set->first_sector], first};
+    PagePlan *plans;
+    TAKE(chain, plans, count);
+    LAUNCH(chain, plan_pages, count, .part = part, .plans = plans, .tally = tally);
+    DecodeTally room;
+    device_download(chain->device, &room, tally, sizeof room);
+    if (!fits_part(chain, room.sample_room)) return;
+
+    Strip *strips;
+    SampleBatch *batches;
+    Sample *samples;
+    set->batches = TAKE(chain, batches, count);
+    set->at = TAKE(chain, samples, room.sample_room);
+    set->batch_count = count;
+    set->count = (int32_t)room.sample_room;
+    TAKE(chain, strips, room.strip_room);
+    LAUNCH(chain, walk_pages, count, .part = part, .plans = plans, .strips = strips, .batches = batches,
+           .tally = tally);
+    LAUNCH(chain, unpack_pages, count, .part = part, .plans = plans, .strips = strips, .batches = batches,
+           .samples = samples);
+    RELEASE(chain, plans, strips);
+}
+
+static SortDigits plan_digits(const Decoder *decoder, int sector) {
+    const int32_t count = (int32_t)decoder->event->digits.count[sector];
+    const int32_t bins = last_digit_time(&decoder->event->digits, sector) + 1;
+    const int64_t wanted = SHORTEST_STRETCH + (int64_t)STRETCH_DIGITS * bins / (count + 1);
+    const int32_t stretch_bins = wanted < BATCH_BINS ? (int32_t)wanted : BATCH_BINS;
+    return (SortDigits){.read_out = decoder->read_out,
+                        .digits = decoder->arrays[sector],
+                        .sector = sector,
+                        .count = count,
+                        .stretch_bins = stretch_bins,
+                        .stretches = count ? (bins - 1) / stretch_bins + 1 : 0};
+}
+
+static void decode_digits(Chain *chain, const Decoder *decoder, DecodeTally *tally, SampleSet *set) {
+    const uint64_t *start = decoder->sector_start;
+    const uint64_t count = (start[set->end_sector] - start[set->first_sector]) / sizeof(TpcDigit);
+    if (!fits_part(chain, count)) return;
+    for (int sector = set->first_sector; sector < set->end_sector; sector++)
+        set->batch_count += REGIONS * plan_digits(decoder, sector).stretches;
+    SampleBatch *batches;
+    Sample *samples;
+    set->batches = TAKE(chain, batches, set->batch_count);
+    set->at = TAKE(chain, samples, count);
+    for (int sector = set->first_sector; sector < set->end_sector && !device_failed(chain->device); sector++) {
+        SortDigits arguments = plan_digits(decoder, sector);
+        arguments.first_sample = set->count;
+        arguments.batches = batches;
+        arguments.samples = samples;
+        arguments.tally = tally;
+        device_launch(chain->device, &sort_digits_kernel, &chain->context, &arguments, arguments.stretches);
+        set->count += arguments.count;
+        batches += (ptrdiff_t)REGIONS * arguments.stretches;
+    }
+}
+
+/* ---- faults ---- */
+
+static uint64_t offset_of_fault(const Decoder *decoder, DecodeFault fault) {
+    return decoder->event->pages.file_offset + decoder->first_fault[fault] * PAGE_BYTES;
+}
+
+static void refuse_page(Chain *chain, const Decoder *decoder, DecodeFault fault, const char *cause) {
+    if (!decoder->faults[fault]) return;
+    TpcError error;
+    tpc_fail(&error, TPC_BAD_INPUT, "the raw page at offset %" PRIu64 " %s", offset_of_fault(decoder, fault), cause);
+    refuse(chain, &error);
+}
+
+static void refuse_digit(Chain *chain, const Decoder *decoder) {
+    if (!decoder->faults[FAULT_BAD_DIGIT]) return;
+    const int sector = (int)(decoder->first_fault[FAULT_BAD_DIGIT] >> 32);
+    const uint32_t index = (uint32_t)decoder->first_fault[FAULT_BAD_DIGIT];
+    const TpcDigit *digit = &decoder->event->digits.at[sector][index];
+    const char *cause = "is out of order: time must never fall within a sector";
+    if (!(fabsf(digit->charge) < MAX_DIGIT_CHARGE)) cause = "has no possible charge";
+    if (digit->time < 0 || digit->time > LAST_TIME_BIN) cause = "lies outside the time bins that a cluster can have";
+    if (digit->row >= TPC_ROWS || digit->pad >= row_pads(&decoder->tables->plane, digit->row))
+        cause = "lies off the pad plane";
+    TpcError error;
+    tpc_fail(&error, TPC_BAD_INPUT,
+             "digit %" PRIu32 " of sector %d (row %d, pad %d, time bin %" PRId32 ", charge %g) %s", index, sector,
+             digit->row, digit->pad, digit->time, digit->charge, cause);
+    refuse(chain, &error);
+}
+
+static void add_faults(Chain *chain, Decoder *decoder, const DecodeTally *tally) {
+    for (int fault = 0; fault < DECODE_FAULTS; fault++) {
+        if (!decoder->faults[fault]) decoder->first_fault[fault] = ~tally->first_fault[fault];
+        decoder->faults[fault] += tally->faults[fault];
+    }
+    refuse_page(chain, decoder, FAULT_VERSION_5,
+                "is of version 5, an experiment that O2's cluster finder refuses too; versions 1 to 4 can be read");
+    refuse_page(chain, decoder, FAULT_NO_MAPPING,
+                "names channels of links, but there is no link mapping. Copy tpczslinkmapping.dump from any data set "
+                "of the same origin");
+    refuse_digit(chain, decoder);
+}
+
+bool decode_next_part(Chain *chain, Decoder *decoder, SampleSet *samples) {
+    const int part = decoder->decoded;
+    if (part == decoder->parts || device_failed(chain->device)) return false;
+    decoder->decoded++;
+    while (decoder->sent <= part + 1 && decoder->sent < decoder->parts) send_part(chain, decoder, decoder->sent++);
+    *samples =
+        (SampleSet){.first_sector = first_sector_of(decoder, part), .end_sector = first_sector_of(decoder, part + 1)};
+    DecodeTally *tally, sums;
+    TAKE_FILLED(chain, tally, 1, 0);
+    device_await(chain->device, decoder->arrivals[part]);
+    (decoder->event->input == TPC_INPUT_PAGES ? decode_pages : decode_digits)(chain, decoder, tally, samples);
+    device_download(chain->device, &sums, tally, sizeof sums);
+    RELEASE(chain, tally);
+    for (int sector = samples->first_sector; sector < samples->end_sector; sector++)
+        RELEASE(chain, decoder->arrays[sector]);
+
+    add_faults(chain, decoder, &sums);
+    if (!sums.end_time) samples->count = 0;
+    decoder->has_samples |= samples->count > 0;
+    samples->first_time = LAST_TIME_BIN - sums.earliest;
+    samples->last_time = sums.end_time - 1;
+    samples->share_done =
+        (float)(decoder->sector_start[samples->end_sector] + 1) / (float)(decoder->sector_start[TPC_SECTORS] + 1);
+    return !device_failed(chain->device);
+}
+
+void end_decoding(Chain *chain, const Decoder *decoder, TpcResult *result) {
+    static const char *const NOTES[] = {
+        [FAULT_PAGE_DAMAGED] = "damaged pages, read only up to the damage",
+        [FAULT_PAGE_OUT_OF_TIME] = "pages left out for times before the first orbit or past 2^18 bins",
+        [FAULT_NEXT_PAGE_LOST] = "pages whose last block is dropped, as the next page is missing"};
+    RELEASE(chain, decoder->read_out.tables, decoder->read_out.gains);
+    for (int fault = 0; fault <= FAULT_NEXT_PAGE_LOST; fault++)
+        add_note(result, (TpcNote){NOTES[fault], decoder->faults[fault], offset_of_fault(decoder, (DecodeFault)fault)});
+    if (decoder->has_samples) return;
+    refuse_page(chain, decoder, FAULT_PAGE_DAMAGED, "is damaged or of an unknown format, and no page gives a sample");
+    refuse_page(chain, decoder, FAULT_PAGE_OUT_OF_TIME,
+                "lies before the first orbit or past 2^18 time bins, and no page gives a sample");
+}
