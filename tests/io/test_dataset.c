@@ -206,7 +206,7 @@ START_TEST(a_cut_off_file_is_refused_wherever_it_ends) {
     assert_unreadable("the gzip stream is damaged");
 }
 
-START_TEST(data_from_before_the_cluster_finder_are_named) {
+START_TEST(sections_that_contradict_themselves_are_refused) {
     write_settings("settings.dump", 5, 0, 0);
     FILE *file = begin_event("event.0.dump");
     PUT(file, uint32_t, 12, 3, 0);
@@ -217,12 +217,18 @@ START_TEST(data_from_before_the_cluster_finder_are_named) {
     PUT(file, uint32_t, 14, 8192, 0);
     fclose(file);
     shell_ok("truncate -s +11072 event.0.dump");
-    assert_unreadable("holds 8192 bytes of zero-suppressed raw pages");
+    assert_unreadable("offset 8212: the streams have 0 pages in all, but the section has 1");
+    patch("event.0.dump", 12, 8000, 4);
+    assert_unreadable("offset 12: 8000 bytes are no whole number of raw pages");
+    patch("event.0.dump", 12, (TPC_MAX_PAGES + 1ULL) * TPC_PAGE_BYTES, 8);
+    shell_ok("truncate -s 18G event.0.dump");
+    assert_unreadable("the event has 2097153 raw pages; the limit is 2097152");
     file = begin_event("event.0.dump");
-    PUT(file, uint32_t, 13, 1, 0);
+    PUT(file, uint32_t, 9, 1);
     fclose(file);
-    shell_ok("truncate -s +292 event.0.dump");
-    assert_unreadable("holds 1 digits, but no native clusters. Run O2's cluster finder");
+    shell_ok("truncate -s +164 event.0.dump");
+    assert_unreadable(
+        "holds 1 raw clusters in the style of Run 2, but no native clusters. Run O2's cluster conversion");
 }
 
 START_TEST(too_many_clusters_are_refused_unread) {
@@ -277,7 +283,7 @@ Suite *dataset_suite(void) {
               each_label_of_the_qed_background_is_a_particle_of_its_own, the_time_cut_drops_clusters_with_their_labels,
               cartesian_clusters_come_back_to_their_positions, a_damaged_event_is_refused_with_offset_and_cause,
               damaged_companions_are_refused, a_cut_off_file_is_refused_wherever_it_ends,
-              data_from_before_the_cluster_finder_are_named, too_many_clusters_are_refused_unread,
+              sections_that_contradict_themselves_are_refused, too_many_clusters_are_refused_unread,
               info_lists_the_sections_and_a_gap_in_the_events);
     if (o2_samples()) ADD_TESTS(all, reads_the_event_that_o2_wrote_with_every_section);
     return suite;

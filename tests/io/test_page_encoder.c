@@ -131,7 +131,7 @@ START_TEST(a_data_set_has_the_sections_of_digits_and_pages) {
     raw_event_write(&event, true, &pages, "raw");
     pages_free(&pages);
     const Outcome info = shell("tpctrack info raw; wc -c raw/*");
-    ASSERT_CONTAINS(info.out, "5898240 bytes of zero-suppressed raw pages");
+    ASSERT_CONTAINS(info.out, "5,898,240 bytes of zero-suppressed raw pages");
     ASSERT_CONTAINS(info.out, "1048920 raw/tpcpadgaincalib.dump");
     ASSERT_CONTAINS(info.out, "46600 raw/tpczslinkmapping.dump");
 

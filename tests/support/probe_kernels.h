@@ -31,6 +31,16 @@ INLINE void tally_lanes(const Context *ctx, int32_t plane, Int item, Mask live) 
         int32_t all;                                                                                                   \
         if (team_prefix(1, member, &all) == TEAM_SIZE - 1 && all == TEAM_SIZE) tally(ctx, 0, item, 0);                 \
     }
+#define PROBE_BLOCK(name)                                                                                              \
+    KERNEL name(const Context *ctx, const void *args, int32_t item, int32_t member) {                                  \
+        (void)args;                                                                                                    \
+        BLOCK_SHARED int32_t members;                                                                                  \
+        if (member == 0) members = 0;                                                                                  \
+        block_sync();                                                                                                  \
+        shared_add(&members, 1);                                                                                       \
+        block_sync();                                                                                                  \
+        if (member == members - 1 && members == block_size()) tally(ctx, 0, item, 0);                                  \
+    }
 #define PROBE_LANES(name)                                                                                              \
     KERNEL name(const Context *ctx, const void *args, Int item, Mask live) {                                           \
         (void)args;                                                                                                    \

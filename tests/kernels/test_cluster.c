@@ -1,0 +1,222 @@
+/* The stage cluster, on digits and on pages of every version. */
+#include <stdlib.h>
+
+#include "io/dataset.h"
+#include "io/event_clusters.h"
+#include "sim/random.h"
+#include "tests/support/blocks.h"
+#include "tests/support/finder.h"
+#include "tests/support/helpers.h"
+
+static const TpcResult *find_in_digits(RawEvent *raw, const TpcDetector *detector, const char *assignments) {
+    TpcError error;
+    sort_digits_by_time(raw);
+    const TpcEvent event = event_of_digits(raw);
+    const TpcResult *result = find_everywhere(&event, detector, assignments, &error);
+    ASSERT_OK(result);
+    return result;
+}
+
+static uint32_t count_with(RawEvent *raw, const char *assignments) {
+    const TpcDetector detector = tpc_detector_nominal();
+    return find_in_digits(raw, &detector, assignments)->cluster_count;
+}
+
+START_TEST(a_cluster_is_the_moments_of_its_samples) {
+    RawEvent raw = {0};
+    add_digit(&raw, 3, 10, 20, 100, 40);
+    add_digit(&raw, 3, 10, 21, 100, 20);
+    add_digit(&raw, 3, 10, 20, 99, 10);
+    add_digit(&raw, 3, 10, 22, 100, 9.9f); /* rounds to 10 */
+    add_digit(&raw, 3, 10, 20, 102, 2);    /* cut off from the peak by an empty cell */
+    const TpcDetector detector = tpc_detector_nominal();
+    const TpcResult *result = find_in_digits(&raw, &detector, "");
+    /* In pads the mean is 40 / 80 and the variance 60 / 80 - 1 / 4; in time -1 / 8 and 1 / 8 - 1 / 64. */
+    const TpcCluster expected = {100 * 64 - 8, 20 * 64 + 32, 11, 23, 40, 80};
+    ck_assert_uint_eq(result->cluster_count, 1);
+    ck_assert_mem_eq(result->clusters->clusters, &expected, sizeof expected);
+    ck_assert_uint_eq(result->cluster_peak[0], TPC_PEAK(100, 20));
+    ck_assert(result->clusters->plane_start[3 * TPC_ROWS + 10] == 0 &&
+              result->clusters->plane_start[3 * TPC_ROWS + 11]);
+    raw_event_free(&raw);
+}
+
+START_TEST(thresholds_are_settings) {
+    RawEvent raw = {0};
+    /* Peaks of 100 and 50, with 35 between them: a dip of 15 counts, or 76.5 / 255. */
+    const float charges[] = {100, 35, 50};
+    for (int i = 0; i < COUNT_OF(charges); i++) add_digit(&raw, 0, 0, 30 + i, 5, charges[i]);
+    ck_assert_uint_eq(count_with(&raw, ""), 2);
+    ck_assert_uint_eq(count_with(&raw, "dip_depth=15"), 1);
+    ck_assert_uint_eq(count_with(&raw, "dip_share=77"), 1);
+    ck_assert_uint_eq(count_with(&raw, "peak_threshold=49"), 2);
+    ck_assert_uint_eq(count_with(&raw, "peak_threshold=50"), 1);
+    ck_assert_uint_eq(count_with(&raw, "cluster_threshold=67"), 2); /* 50 + 17.5 rounds to 68 */
+    ck_assert_uint_eq(count_with(&raw, "cluster_threshold=68"), 1);
+    raw_event_free(&raw);
+}
+
+/* Each loop is another stretch of time: the start, the end of an odd orbit, and the last bins that there can be. */
+START_TEST(digits_and_every_page_version_give_the_plain_clusters) {
+    static const int FIRST_BINS[] = {0, 830, (1 << 18) - 122};
+    static float gains[TPC_SECTORS * SECTOR_PADS];
+    Random random = 1;
+    for (int i = 0; i < COUNT_OF(gains); i++) gains[i] = i % 97 ? (float)random_between(&random, 0.6, 1.4) : 0;
+    RawEvent raw = hard_digits(_i, FIRST_BINS[_i], 120);
+    TpcDetector detector = wired_detector();
+    detector.pad_gains = _i ? gains : NULL;
+    detector.after_2024 = _i == 1;
+    ck_assert_uint_gt(assert_plain_clusters(find_in_digits(&raw, &detector, ""), &raw, &detector, 4), 10000);
+    for (int version = 1; version <= 4; version++) {
+        TpcError error;
+        Pages pages = raw_event_pages(&raw, version);
+        const TpcEvent event = event_of_pages(&pages, raw.first_orbit);
+        const TpcResult *result = find_everywhere(&event, &detector, "", &error);
+        ASSERT_OK(result);
+        ck_assert_int_eq(result->note_count, 0);
+        assert_plain_clusters(result, &raw, &detector, version == 1 ? 1 : 4);
+        pages_free(&pages);
+    }
+    raw_event_free(&raw);
+}
+
+/* More peaks for each sample than the finder expects, and as many as a tile can hold. Sector 30 outgrows the room that
+ * sector 1 made it expect. */
+START_TEST(a_row_may_be_full_of_peaks) {
+    RawEvent raw = {0};
+    add_digit(&raw, 1, 0, 5, 5, 50);
+    for (int time = 0; time < 200; time += 2)
+        for (int pad = 0; pad < MAX_ROW_PADS; pad += 2) add_digit(&raw, 30, 151, pad, time, 50);
+    const TpcDetector detector = tpc_detector_nominal();
+    ck_assert_uint_eq(assert_plain_clusters(find_in_digits(&raw, &detector, ""), &raw, &detector, 4), 1 + 100 * 69);
+    raw_event_free(&raw);
+}
+
+START_TEST(the_setting_overrides_the_data_sets_rules) {
+    RawEvent raw = {0};
+    add_digit(&raw, 0, 0, 1, 5, 30);
+    add_digit(&raw, 0, 0, 2, 5, 10);
+    TpcDetector detector = tpc_detector_nominal();
+    static const char *const CHOICES[] = {"cluster_rules=auto", "cluster_rules=of_2024", "cluster_rules=later"};
+    for (int i = 0; i < 2 * COUNT_OF(CHOICES); i++) {
+        detector.after_2024 = i % 2;
+        const bool later = i == 1 || i >= 4;
+        const TpcCluster *cluster = find_in_digits(&raw, &detector, CHOICES[i / 2])->clusters->clusters;
+        ck_assert_int_eq(cluster->pad, later ? 80 : 64);
+        ck_assert_int_eq(cluster->time_flags >> 24 & TPC_CLUSTER_EDGE, later ? 0 : TPC_CLUSTER_EDGE);
+    }
+    raw_event_free(&raw);
+}
+
+/* Whether a pad is noisy that has `count` small samples, `step` bins apart: then a peak on it at `peak_bin` is lost. */
+static bool is_noisy(int row, int pad, int first_bin, int count, int step, float last_charge, int peak_bin,
+                     const char *assignments) {
+    RawEvent raw = {0};
+    for (int i = 0; i < count; i++) add_digit(&raw, 7, row, pad, first_bin + i * step, i + 1 < count ? 1 : last_charge);
+    add_digit(&raw, 7, row, pad, peak_bin, 50);
+    const bool noisy = count_with(&raw, assignments) == 0;
+    raw_event_free(&raw);
+    return noisy;
+}
+
+START_TEST(noisy_pads_have_no_peaks) {
+    ck_assert(is_noisy(0, 9, 77, 200, 1, 1, 5000, "") && !is_noisy(0, 9, 77, 199, 1, 1, 5000, ""));
+    ck_assert(is_noisy(0, 9, 0, 1996, 2, 1, 5000, "") && !is_noisy(0, 9, 0, 1995, 2, 1, 5000, ""));
+    ck_assert(is_noisy(0, 9, 77, 200, 1, 699.75f, 5000, "") && !is_noisy(0, 9, 77, 200, 1, 700, 5000, ""));
+    ck_assert(is_noisy(0, 9, 77, 40, 1, 1, 5000, "noisy_run=40"));
+    ck_assert(is_noisy(0, 9, 0, 400, 2, 1, 5000, "noisy_percent=10"));
+    ck_assert(!is_noisy(0, 9, 77, 200, 1, 1, 5000, "noisy_saturation=0"));
+
+    /* The window ends at 3992 bins, or at 4000 in a short event and by the later rules. */
+    ck_assert(is_noisy(0, 9, 3792, 200, 1, 1, 5000, "") && !is_noisy(0, 9, 3793, 200, 1, 1, 5000, ""));
+    ck_assert(is_noisy(0, 9, 3800, 200, 1, 1, 100, "") && is_noisy(0, 9, 3800, 200, 1, 1, 5000, "cluster_rules=later"));
+    ck_assert(!is_noisy(0, 9, 900, 200, 1, 1, 5000, "fragment_bins=1000"));
+
+    /* Row 2 starts at pad 132 and follows one of 66 pads: 4 < 6. */
+    ck_assert(!is_noisy(2, 7, 77, 200, 1, 1, 5000, "") && is_noisy(2, 8, 77, 200, 1, 1, 5000, ""));
+    ck_assert(!is_noisy(151, 136, 77, 200, 1, 1, 5000, "") && is_noisy(151, 135, 77, 200, 1, 1, 5000, ""));
+    ck_assert(is_noisy(2, 7, 77, 200, 1, 1, 5000, "cluster_rules=later"));
+}
+
+/* ---- O2's own files ---- */
+
+static const struct {
+    const char *set, *input, *gains, *result;
+    bool direct;
+} SAMPLES[] = {{"hard", "digits", "hard", "digits", true},
+               {"hard", "digits", "hard", "pages234", false},
+               {"hard", "pages1", "hard", "pages1", false},
+               {"hard", "pages2", "hard", "pages234", false},
+               {"hard", "pages3", "hard", "pages234", false},
+               {"hard", "pages4", "hard", "pages234", false},
+               {"hard", "pages4-lost", "hard", "pages4-lost", false},
+               {"pp", "digits", "unit", "digits", true},
+               {"pp", "digits", "unit", "pages4", false},
+               {"pp", "pages4", "unit", "pages4", false}};
+
+static uint32_t twin_of(const Event *event, int plane, const TpcCluster *cluster) {
+    uint32_t i = event->tpc.plane_start[plane];
+    while (memcmp(&event->tpc.clusters[i], cluster, sizeof *cluster) != 0) i++;
+    return i;
+}
+
+/* O2's labels start with those of the peak. Each file numbers its own particles, so ours must map onto its. */
+static void assert_labels_lead(const Event *found, const Event *o2) {
+    const Truth *ours = &found->truth, *theirs = &o2->truth;
+    uint32_t *known = calloc(ours->particle_count, sizeof *known);
+    for (int plane = 0; plane < TPC_PLANES; plane++)
+        for (uint32_t i = found->tpc.plane_start[plane]; i < found->tpc.plane_start[plane + 1]; i++) {
+            const uint32_t twin = twin_of(o2, plane, &found->tpc.clusters[i]);
+            uint32_t next = theirs->label_start[twin];
+            for (uint32_t k = ours->label_start[i]; k < ours->label_start[i + 1]; k++, next++) {
+                REQUIRE(next < theirs->label_start[twin + 1]);
+                const uint32_t own = ours->labels[k], other = theirs->labels[next];
+                REQUIRE((own == TPC_NONE) == (other == TPC_NONE));
+                if (own == TPC_NONE) continue;
+                REQUIRE(!known[own] || known[own] == other + 1);
+                known[own] = other + 1;
+            }
+        }
+    ck_assert_uint_gt(ours->label_start[event_clusters(found)], event_clusters(found) / 2);
+    free(known);
+}
+
+START_TEST(o2s_samples_give_o2s_clusters) {
+    const char *set = SAMPLES[_i].set;
+    shell_ok("from=%s/raw; cp $from/%s-%s.dump.gz event.0.dump.gz && cp $from/%s-%s-clusters.dump.gz event.1.dump.gz &&"
+             "cp $from/%s-settings.dump.gz settings.dump.gz && cp $from/tpczslinkmapping.dump.gz . &&"
+             "cp $from/tpcpadgaincalib-%s.dump.gz tpcpadgaincalib.dump.gz",
+             o2_samples(), set, SAMPLES[_i].input, set, SAMPLES[_i].result, set, SAMPLES[_i].gains);
+    TpcError error;
+    DataSet data;
+    Event event, expected;
+    ASSERT_OK(dataset_open(&data, ".", &error) && dataset_read(&data, 0, READ_TRUTH, NULL, &event, &error) &&
+              dataset_read(&data, 1, READ_TRUTH, NULL, &expected, &error));
+    const TpcResult *result =
+        find_everywhere(&event.tpc, &data.detector, SAMPLES[_i].direct ? "round_digits=0" : "", &error);
+    ASSERT_OK(result);
+    assert_same_clusters(result->clusters, &expected.tpc, false);
+    ck_assert_int_eq(result->note_count, strstr(SAMPLES[_i].input, "lost") != NULL);
+    if (SAMPLES[_i].direct) {
+        TpcTracker *tracker = tpc_tracker_create(&(TpcTrackerOptions){.backend = TPC_BACKEND_CPU}, &error);
+        TpcSettings *settings = tpc_settings_create();
+        ASSERT_OK(tpc_settings_set(settings, "round_digits", "0", &error) &&
+                  event_find_clusters(&event, tracker, &data.detector, settings, &error));
+        assert_labels_lead(&event, &expected);
+        tpc_settings_destroy(settings);
+        tpc_tracker_destroy(tracker);
+    }
+    event_free(&event);
+    event_free(&expected);
+    dataset_close(&data);
+}
+
+Suite *cluster_suite(void) {
+    Suite *suite = suite_create("cluster");
+    TCase *all = add_case(suite);
+    ADD_TESTS(all, a_cluster_is_the_moments_of_its_samples, thresholds_are_settings, a_row_may_be_full_of_peaks,
+              the_setting_overrides_the_data_sets_rules, noisy_pads_have_no_peaks);
+    tcase_add_loop_test(all, digits_and_every_page_version_give_the_plain_clusters, 0, 3);
+    if (o2_samples()) tcase_add_loop_test(all, o2s_samples_give_o2s_clusters, 0, COUNT_OF(SAMPLES));
+    return suite;
+}
