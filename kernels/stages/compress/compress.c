@@ -67,7 +67,7 @@ static void write_unowned(Chain *chain, const HitClusters *from, const Planes *p
     TAKE(chain, loose_cluster, count);
     LAUNCH(chain, count_loose, TPC_PLANES, .plane_start = planes->start, .owner = owner, .loose_start = loose_start);
     if (device_scan(chain->device, loose_start, TPC_PLANES) != count)
-        device_fail(chain->device, TPC_NO_RESOURCE, "internal error: a track names one cluster twice in a row");
+        device_fail(chain->device, TPC_NO_RESOURCE, "internal error: a track names one cluster twice");
     LAUNCH(chain, list_loose, TPC_PLANES, .plane_start = planes->start, .owner = owner, .loose_start = loose_start,
            .cluster_of = from->cluster_of, .loose_cluster = loose_cluster, .loose_in_plane = block->loose_in_plane);
     const Planes loose = {loose_start, 0, TPC_PLANES, count, planes->widest_share};
