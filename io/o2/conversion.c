@@ -110,6 +110,8 @@ static void choose_link_mapping(const Conversion *conversion, LinkMapping *mappi
 
 /* Only one sector's pages are in memory at a time. */
 static bool encode_pages(Conversion *conversion, const TpcEvent *event, FILE *file, TpcError *error) {
+    const TpcError *obstacle = &conversion->data->calibration.mapping_obstacle;
+    if (obstacle->status != TPC_OK) return tpc_fail(error, obstacle->status, "%s", obstacle->message);
     const uint32_t first_orbit = event->pages.has_first_orbit ? event->pages.first_orbit : 0;
     LinkMapping mapping;
     choose_link_mapping(conversion, &mapping);

@@ -73,6 +73,46 @@ START_TEST(clusters_are_compressed_and_come_back) {
     ASSERT_CONTAINS(shell_ok("tpctrack run toy --backend cpu --set compress=1").out, "of the clusters along tracks");
 }
 
+START_TEST(digits_go_through_pages_clusters_and_compressed_clusters) {
+    shell_ok("tpctrack generate digits --preset full-pp --collisions 2 --as digits");
+    CONVERT("digits --to pages -o pages");
+    CONVERT("pages --to clusters -o clusters");
+    CONVERT("clusters --to compressed -o packed");
+    CONVERT("packed --to clusters -o back");
+    assert_shortened("clusters", "back", 0);
+
+    /* Every short cut gives the same bytes, the truth included. */
+    CONVERT("digits --to clusters -o direct");
+    CONVERT("pages --to compressed -o packed2");
+    CONVERT("pages --to pages -o pages2");
+    assert_same_truth("direct", "clusters");
+    shell_ok("cmp packed/event.0.dump packed2/event.0.dump && diff -r pages pages2");
+    shell_ok("tpctrack generate own --preset full-pp --collisions 2 --as pages && diff -r -x '*.json' own pages");
+    ck_assert(read_settings("pages").needs_cluster_finder && !read_settings("clusters").needs_cluster_finder);
+
+    shell_ok("head -c 100 pages/tpczslinkmapping.dump >digits/tpczslinkmapping.dump");
+    shell_fails("tpctrack convert digits --to pages -o new", 2, "tpczslinkmapping.dump, offset");
+}
+
+/* O2's digits, with the detector's wiring and gains that differ from pad to pad. */
+START_TEST(o2s_digits_become_pages_that_give_o2s_clusters) {
+    shell_ok(
+        "mkdir digits && cd digits && take() { ln -s '%s'/raw/$1.dump.gz $2.dump.gz; } && take hard-digits event.0 "
+        "&& take hard-settings settings && take tpcpadgaincalib-hard tpcpadgaincalib && take tpczslinkmapping "
+        "tpczslinkmapping",
+        o2_samples());
+    CONVERT("digits --to pages -o pages");
+    CONVERT("pages --to clusters -o clusters");
+    shell_ok(
+        "for name in tpczslinkmapping tpcpadgaincalib; do zcmp digits/$name.dump.gz pages/$name.dump || exit; done");
+    Event ours = read_event("clusters", 0);
+    Event theirs = read_event(path_join(o2_samples(), "raw/hard-pages234-clusters.dump.gz").text, 0);
+    assert_same_clusters(&ours.tpc, &theirs.tpc, false);
+    ck_assert(ours.truth.label_start);
+    event_free(&ours);
+    event_free(&theirs);
+}
+
 START_TEST(clusters_keep_their_truth_whatever_its_form) {
     shell_ok("mkdir o2 cartesian");
     write_settings("o2/settings.dump", 5, 1000, 0);
@@ -116,5 +156,12 @@ START_TEST(what_is_impossible_is_refused_and_leaves_nothing) {
     ck_assert(!path_exists("new"));
 }
 
-SUITE(convert, clusters_are_compressed_and_come_back, clusters_keep_their_truth_whatever_its_form,
-      one_gzipped_event_becomes_a_data_set_with_its_calibration, what_is_impossible_is_refused_and_leaves_nothing)
+Suite *convert_suite(void) {
+    Suite *suite = suite_create("convert");
+    TCase *all = add_case(suite);
+    ADD_TESTS(all, clusters_are_compressed_and_come_back, digits_go_through_pages_clusters_and_compressed_clusters,
+              clusters_keep_their_truth_whatever_its_form, one_gzipped_event_becomes_a_data_set_with_its_calibration,
+              what_is_impossible_is_refused_and_leaves_nothing);
+    if (o2_samples()) ADD_TESTS(all, o2s_digits_become_pages_that_give_o2s_clusters);
+    return suite;
+}
