@@ -47,6 +47,10 @@ uint64_t o2_label(const Truth *truth, uint32_t particle) {
     return (uint64_t)low << LABEL_COLLISION_SHIFT | (particle - truth->collisions[low].first);
 }
 
+uint32_t o2_label_particle(const Truth *truth, uint64_t label) {
+    return truth->collisions[label >> LABEL_COLLISION_SHIFT].first + label % ((uint64_t)1 << LABEL_COLLISION_SHIFT);
+}
+
 void event_put_clusters(FILE *file, const Event *event) {
     const Truth *truth = &event->truth;
     const uint32_t count = event_clusters(event);

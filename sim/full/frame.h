@@ -23,6 +23,9 @@ typedef struct {
 FullSim *full_sim_create(const FullOptions *options, TpcError *error);
 void full_sim_destroy(FullSim *sim);
 
+/* The length of a time frame as a data set declares it. */
+static inline int full_sim_frame_bins(const FullSim *sim) { return sim->options.triggered ? 0 : sim->time_bins; }
+
 /* A library's collision in a frame. */
 typedef struct {
     const LibraryCollision *source;

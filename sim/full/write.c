@@ -5,6 +5,7 @@
 #include "io/o2/event_writer.h"
 #include "io/o2/page_encoder.h"
 #include "io/output.h"
+#include "sim/full/clusters.h"
 #include "sim/full/digitiser.h"
 
 enum { FIRST_ORBIT = 0 };
@@ -15,6 +16,7 @@ typedef enum { PART_HEAD, PART_LABELS, PART_PAGES, PARTS } Part;
 typedef struct {
     const Frame *frame;
     const PageEncoder *encoder; /* NULL: no pages */
+    FrameClusters *clusters;    /* NULL: none */
     bool with_digits;
     Output parts[PARTS]; /* the file of an unused one is NULL */
     PageSection pages;
@@ -37,6 +39,7 @@ static bool put_sector(EventJob *job, int sector, const SectorDigits *digits, Tp
     job->digit_count += digits->count;
     if (job->with_digits) event_put_digits(job->parts[PART_HEAD].file, sector, digits);
     if (job->parts[PART_LABELS].file) event_put_digit_labels(job->parts[PART_LABELS].file, sector, digits);
+    if (job->clusters && !frame_clusters_add_sector(job->clusters, sector, digits, error)) return false;
     if (job->encoder) {
         Pages pages = {0};
         if (!page_encoder_add_sector(job->encoder, sector, digits, &pages, error)) return false;
@@ -62,10 +65,11 @@ static bool put_sectors(EventJob *job, TpcError *error) {
 static bool finish_file(EventJob *job, TpcError *error) {
     const FullSim *sim = job->frame->sim;
     Output *output = &job->parts[PART_HEAD];
+    if (job->clusters) event_put_clusters(output->file, frame_clusters_event(job->clusters));
     if (job->encoder) page_section_end(&job->pages);
     for (int part = PART_HEAD + 1; part < PARTS; part++)
         if (job->parts[part].file && !output_append(output, &job->parts[part], error)) return false;
-    if (job->encoder) event_put_frame_settings(output->file, FIRST_ORBIT, sim->options.triggered ? 0 : sim->time_bins);
+    if (job->encoder) event_put_frame_settings(output->file, FIRST_ORBIT, full_sim_frame_bins(sim));
     event_put_truth(output->file, &job->frame->truth);
     return output_commit(output, error);
 }
@@ -74,6 +78,7 @@ static void log_event(FILE *log, const EventJob *job) {
     const Frame *frame = job->frame;
     fprintf(log, "event %d: %" PRIu64 " digits", frame->index, job->digit_count);
     if (job->encoder) fprintf(log, " in %" PRIu64 " pages", job->pages.count);
+    if (job->clusters) fprintf(log, ", %u clusters", event_clusters(frame_clusters_event(job->clusters)));
     if (frame->sim->options.truth) fprintf(log, ", %u particles", frame->truth.particle_count);
     fputc('\n', log);
     fflush(log);
@@ -84,11 +89,16 @@ static bool write_event(const Frame *frame, FullForm form, const PageEncoder *en
     EventJob job = {.frame = frame,
                     .encoder = form == FULL_AS_PAGES ? encoder : NULL,
                     .with_digits = form == FULL_AS_DIGITS || (form == FULL_AS_PAGES && frame->sim->options.truth)};
+    if (form == FULL_AS_CLUSTERS) {
+        job.clusters = frame_clusters_create(frame, error);
+        if (!job.clusters) return false;
+    }
     const bool ok = open_parts(&job, string_format("%s/event.%d.dump", folder, frame->index).text, error) &&
                     put_sectors(&job, error) && finish_file(&job, error);
     for (int part = 0; part < PARTS; part++)
         if (job.parts[part].file) output_discard(&job.parts[part]);
     if (ok && log) log_event(log, &job);
+    frame_clusters_destroy(job.clusters);
     return ok;
 }
 
@@ -103,7 +113,7 @@ static bool write_data_set(const FullSim *sim, FullForm form, const char *folder
         frame_free(&frame);
     }
     const DumpSettings settings = {.bz = sim->library.bz,
-                                   .frame_bins = sim->options.triggered ? 0 : sim->time_bins,
+                                   .frame_bins = full_sim_frame_bins(sim),
                                    .needs_cluster_finder = form != FULL_AS_CLUSTERS};
     return ok && (form == FULL_AS_CLUSTERS || unit_gains_write(folder, error)) &&
            (form != FULL_AS_PAGES || link_mapping_write(folder, &mapping, error)) &&
@@ -111,9 +121,6 @@ static bool write_data_set(const FullSim *sim, FullForm form, const char *folder
 }
 
 bool full_write(const FullOptions *options, FullForm form, const char *folder, FILE *log, TpcError *error) {
-    if (form == FULL_AS_CLUSTERS)
-        return tpc_fail(error, TPC_BAD_INPUT,
-                        "there is no cluster finder for the full simulation; give --as digits or --as pages");
     FullSim *sim = full_sim_create(options, error);
     const bool ok = sim && write_data_set(sim, form, folder, log, error);
     full_sim_destroy(sim);

@@ -24,7 +24,7 @@ RawEvent full_sample(FullOptions options, int first_sector, int end_sector) {
     ASSERT_OK(sim && frame_build(&frame, sim, 0, &error));
     Digitiser *digitiser = digitiser_create(&frame, &error);
     ASSERT_OK(digitiser);
-    RawEvent event = {.bz = sim->library.bz, .frame_bins = options.triggered ? 0 : sim->time_bins};
+    RawEvent event = {.bz = sim->library.bz, .frame_bins = full_sim_frame_bins(sim)};
     for (int sector = first_sector; sector < end_sector; sector++) {
         const SectorDigits *digits = digitiser_run(digitiser, sector, &error);
         ASSERT_OK(digits);
