@@ -1,6 +1,6 @@
 # The front door; CMake does the building.
 #
-#   make run                     install missing packages, build, generate a small sample and track it
+#   make run                     install missing packages, build, simulate a few collisions and track their raw pages
 #   make test [SUITE=topic]      install missing packages, build and run the tests
 #   make                         only build $(BUILD)/tpctrack
 #   make install [PREFIX=/usr/local] [DESTDIR=folder]
@@ -31,7 +31,7 @@ all:
 run:
 	@$(call SET_UP,build display)
 	@$(MAKE) all
-	"$(BUILD)/tpctrack" generate "$(BUILD)/demo" --preset demo
+	"$(BUILD)/tpctrack" generate "$(BUILD)/demo" --preset full-demo --as pages
 	"$(BUILD)/tpctrack" run "$(BUILD)/demo" --runs 3 --qa -o out
 
 test:

@@ -22,7 +22,7 @@ use_installation() (
     PKG_CONFIG_PATH=$(dirname "$(find "$prefix" -name tpctrack.pc)")
     cd "$(mktemp -d -p "$scratch")"
 
-    tpctrack generate demo --preset demo >/dev/null
+    tpctrack generate demo --preset full-demo --as pages >/dev/null
     tpctrack run demo --tracks --qa -o out >/dev/null
     for file in run.json tracks.0.npz histograms.root qa.json report.html; do test -s "out/$file"; done
     tpctrack run demo --screenshot view.png >/dev/null

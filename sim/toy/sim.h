@@ -1,10 +1,10 @@
-/* The generator: simulated collisions as clusters with truth, in memory or as an O2 data set.
+/* The toy: collisions as invented clusters with truth, in memory or as an O2 data set.
  *
  *     SimOptions options = sim_preset(SIM_DEMO);
  *     options.seed = 7;
  *     sim_event(&options, 0, &event, &error);       or   sim_write(&options, "folder", NULL, &error);
  *
- * It is the tracker's yardstick, so it has its own geometry, field, transport and resolutions. */
+ * It has its own geometry, field and transport. Its clusters' errors and widths are formulas. */
 #ifndef SIM_TOY_SIM_H
 #define SIM_TOY_SIM_H
 

@@ -56,7 +56,7 @@ void print_overview(void) {
     }
     print_entry("COMMAND --help", "the options of a command");
     print_entry("--version", "the version, the backends built in and the devices found");
-    printf("\nFor a first run:  tpctrack generate demo --preset demo && tpctrack run demo\n\n");
+    printf("\nFor a first run:  tpctrack generate demo --preset full-demo --as pages && tpctrack run demo\n\n");
     print_wrapped(O2_NOTE, 0, 0);
     print_wrapped(EXIT_STATUS, printf("Exit status: "), 0);
 }

@@ -241,7 +241,7 @@ const Command generate_command = {
     .summary = "write a simulated data set with truth",
     .description =
         "The full simulation follows collisions from Pythia 8 and Geant4 down to single electrons and ADC samples. "
-        "Its presets are full-demo (0.1 M clusters), full-pp (0.6 M), full-pbpb (2.6 M), full-steady (5.8 M), "
+        "Its presets are full-demo (0.16 M clusters), full-pp (0.6 M), full-pbpb (2.6 M), full-steady (5.8 M), "
         "full-faint (2.5 M, a worse detector) and full-frame (97 M, without truth).\n\n"
         "The toy is quicker, invents its clusters, and has other fields, distortions and the TRD. Its presets are demo "
         "(0.1 M), "

@@ -20,6 +20,28 @@ START_TEST(digits_keep_their_bytes) {
 }
 END_TEST
 
+/* The sum is that of the reference workloads' own cluster finder. */
+START_TEST(clusters_keep_their_bytes_and_give_the_tracks_of_the_pages) {
+    const Outcome sum = shell_ok("tpctrack generate clusters " TINY " && md5sum clusters/event.0.dump");
+    ASSERT_CONTAINS(sum.out, "442593 digits, 11228 clusters, 124 particles\n30b34960f28b262aaf3a3881dad6b75f");
+    shell_ok("tpctrack generate pages " TINY " --as pages");
+    shell_ok(
+        "for form in clusters pages; do tpctrack run $form --backend cpu --tracks --qa -o $form/out || exit; done");
+    shell_ok("cmp clusters/out/tracks.0.npz pages/out/tracks.0.npz");
+    shell_ok("cmp clusters/out/histograms.root pages/out/histograms.root");
+}
+END_TEST
+
+START_TEST(an_event_may_be_empty_in_every_form) {
+    write_library("one.lib");
+    const Outcome run =
+        shell_ok("for form in clusters digits pages; do tpctrack generate $form --as $form --preset full-pp "
+                 "--library one.lib --dead 1 --triggered --collisions 1 && tpctrack run $form --backend cpu || exit; "
+                 "done | grep -c '^0 tracks from 0 clusters'");
+    ck_assert_str_eq(run.out, "3\n");
+}
+END_TEST
+
 START_TEST(the_built_in_libraries_are_whole) {
     TpcError error;
     Library library;
@@ -110,16 +132,15 @@ START_TEST(only_generated_files_are_replaced) {
 END_TEST
 
 START_TEST(impossible_requests_are_refused) {
-    static const char *const CASES[][2] = {
-        {"--as pages", "the toy invents its clusters"},
-        {"--preset pbpb --gain 2", "--gain belongs to the full simulation"},
-        {"--preset full-pp --bz 2", "--bz belongs to the toy"},
-        {"--preset full-pp --trd", "--trd belongs to the toy"},
-        {"--preset full-pp --as digits --rate-khz 1", "time field holds 262144"},
-        {"--preset full-pp --as digits --rate-khz 3 --threshold 0", "the limits are"},
-        {"--preset full-pp --as digits --library absent", "absent"},
-        {"--preset full-pp --as digits --library text", "not a collision library"},
-        {"--preset full-pp --as digits --library cut", "damaged: it is cut off"}};
+    static const char *const CASES[][2] = {{"--as pages", "the toy invents its clusters"},
+                                           {"--preset pbpb --gain 2", "--gain belongs to the full simulation"},
+                                           {"--preset full-pp --bz 2", "--bz belongs to the toy"},
+                                           {"--preset full-pp --trd", "--trd belongs to the toy"},
+                                           {"--preset full-pp --rate-khz 1", "time field holds 262144"},
+                                           {"--preset full-pp --rate-khz 3 --threshold 0", "the limits are"},
+                                           {"--preset full-pp --library absent", "absent"},
+                                           {"--preset full-pp --library text", "not a collision library"},
+                                           {"--preset full-pp --library cut", "damaged: it is cut off"}};
     write_library("one.lib");
     shell_ok("echo words > text && head -c -1 one.lib > cut");
     for (int i = 0; i < COUNT_OF(CASES); i++) {
@@ -139,7 +160,8 @@ Suite *full_sim_suite(void) {
     Suite *suite = suite_create("full_sim");
     TCase *tests = add_case(suite);
     tcase_add_loop_test(tests, digits_keep_their_bytes, 0, 3);
-    ADD_TESTS(tests, the_built_in_libraries_are_whole, a_library_gives_its_arcs,
+    ADD_TESTS(tests, clusters_keep_their_bytes_and_give_the_tracks_of_the_pages, an_event_may_be_empty_in_every_form,
+              the_built_in_libraries_are_whole, a_library_gives_its_arcs,
               a_reused_collision_has_its_digits_where_its_truth_says,
               pages_hold_the_digits_and_bring_them_along_for_truth,
               events_differ_and_the_first_is_that_of_a_sample_of_one, only_generated_files_are_replaced,

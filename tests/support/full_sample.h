@@ -6,7 +6,7 @@
 #include "tests/support/raw_event.h"
 
 /* Event 0, with digits in the sectors from `first_sector` up to `end_sector`. Free it with raw_event_free.
- * full_preset(FULL_DEMO) takes a tenth of a CPU-second, and 20 ms more for each sector of some 3000 clusters. */
+ * full_preset(FULL_DEMO) takes some 0.3 CPU-seconds, and 20 ms more for each sector of about 4000 clusters. */
 RawEvent full_sample(FullOptions options, int first_sector, int end_sector);
 
 #endif
