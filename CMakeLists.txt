@@ -83,6 +83,13 @@ endif()
 add_folder_library(standalone tpctrack_display tpctrack_qa tpctrack_sim)
 
 add_executable(tpctrack standalone/main.c)
+# libgomp reads its wait policy when it is loaded. Only if it is linked in can standalone/main.c set that earlier.
+if("gomp" IN_LIST OpenMP_C_LIB_NAMES)
+  find_library(TPC_STATIC_GOMP libgomp.a PATHS ${CMAKE_C_IMPLICIT_LINK_DIRECTORIES})
+endif()
+if(TPC_STATIC_GOMP)
+  target_link_libraries(tpctrack PRIVATE -Wl,--whole-archive ${TPC_STATIC_GOMP} -Wl,--no-whole-archive,--as-needed)
+endif()
 target_link_libraries(tpctrack PRIVATE tpctrack_standalone)
 
 include(cmake/install.cmake)

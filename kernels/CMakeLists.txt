@@ -1,13 +1,11 @@
 # The tracker library, tpctrack_kernels: the chain and the CPU backend, and each GPU backend whose tools are found.
 
-find_package(OpenMP REQUIRED COMPONENTS C)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/backend/gpu/")
 add_library(tpctrack_kernels STATIC ${sources})
 set_target_properties(tpctrack_kernels PROPERTIES C_STANDARD 11 POSITION_INDEPENDENT_CODE ON)
 target_include_directories(tpctrack_kernels PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(tpctrack_kernels PUBLIC OpenMP::OpenMP_C m ${CMAKE_DL_LIBS})
+target_link_libraries(tpctrack_kernels PUBLIC OpenMP::OpenMP_C Threads::Threads m ${CMAKE_DL_LIBS})
 set_source_files_properties(tracker.c PROPERTIES COMPILE_DEFINITIONS TPC_VERSION="${PROJECT_VERSION}")
 
 # Every operation is rounded as it is written, so that all backends give the same bytes. The vectoriser is off since

@@ -2,7 +2,8 @@
  * step is a bijection of its strand: a change in a single word always changes the hash. */
 #include "hash.h"
 
-#include "tpctrack.h"
+#include "backend/host_limits.h"
+#include "backend/pool.h"
 
 #include <string.h>
 
@@ -39,22 +40,33 @@ uint64_t tpc_hash_bytes(uint64_t hash, const void *bytes, size_t size) {
 
 /* A large array is hashed in a fixed number of parts, side by side: one core would take as long as a GPU does to track.
  */
-static uint64_t hash_array(uint64_t hash, const void *bytes, size_t size) {
-    enum { PARTS = 16, LARGE = 1 << 22 };
+enum { PARTS = 16, LARGE = 1 << 22 };
+
+typedef struct {
+    const unsigned char *bytes;
+    size_t size;
+    uint64_t *hashes;
+} Array;
+
+static void hash_part(const void *job, int32_t part) {
+    const Array *array = job;
+    const size_t begin = array->size * (size_t)part / PARTS, end = array->size * (size_t)(part + 1) / PARTS;
+    array->hashes[part] = tpc_hash_bytes(0, array->bytes + begin, end - begin);
+}
+
+static uint64_t hash_array(Pool *pool, uint64_t hash, const void *bytes, size_t size) {
     if (size < LARGE) return tpc_hash_bytes(hash, bytes, size);
-    uint64_t parts[PARTS];
-#pragma omp parallel for
-    for (size_t i = 0; i < PARTS; i++) {
-        const size_t begin = size * i / PARTS, end = size * (i + 1) / PARTS;
-        parts[i] = tpc_hash_bytes(0, (const unsigned char *)bytes + begin, end - begin);
-    }
-    return tpc_hash_bytes(hash, parts, sizeof parts);
+    uint64_t hashes[PARTS];
+    pool_run(pool, hash_part, &(Array){bytes, size, hashes}, PARTS);
+    return tpc_hash_bytes(hash, hashes, sizeof hashes);
 }
 
 uint64_t tpc_tracks_hash(const TpcTracks *tracks) {
+    const int cores = tracks->hit_count * sizeof *tracks->hit_cluster < LARGE ? 1 : tpc_cpu_cores();
+    Pool *pool = pool_create(cores < PARTS ? cores : PARTS, NULL); /* without one, this thread does it all */
     uint64_t hash = 0;
 #define HASH_ARRAY(name, type, width)                                                                                  \
-    hash = hash_array(hash, tracks->name, tracks->name ? count * (width) * sizeof(type) : 0);
+    hash = hash_array(pool, hash, tracks->name, tracks->name ? count * (width) * sizeof(type) : 0);
     uint64_t count = tracks->count ? tracks->count + 1 : 0; /* all empty sets are alike */
     HASH_ARRAY(hit_offset, uint64_t, 1)
     count = tracks->count;
@@ -66,5 +78,6 @@ uint64_t tpc_tracks_hash(const TpcTracks *tracks) {
         TPC_TRD_ARRAYS(HASH_ARRAY)
     }
 #undef HASH_ARRAY
+    pool_destroy(pool);
     return hash;
 }

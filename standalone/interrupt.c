@@ -1,5 +1,6 @@
 #include "standalone/interrupt.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -9,23 +10,43 @@ enum { SIGNAL_COUNT = sizeof SIGNALS / sizeof *SIGNALS };
 /* Sent to the watching thread alone, to end it. Otherwise it is ignored by default. */
 enum { WAKE = SIGURG };
 
+/* Stands for a library's exit(). Linux makes no use of it. */
+enum { GIVE_UP = SIGSTKFLT };
+
 static bool is_ignored(int number) {
     struct sigaction action;
     return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
 static void die(int number) {
-    static const char message[] = "\ntpctrack: interrupted; unfinished output is discarded\n";
-    const ssize_t written = write(STDERR_FILENO, message, sizeof message - 1);
+    const char *message = number == GIVE_UP ? "tpctrack: out of threads or memory; unfinished output is discarded\n"
+                                            : "\ntpctrack: interrupted; unfinished output is discarded\n";
+    const ssize_t written = write(STDERR_FILENO, message, strlen(message));
     (void)written;
+    if (number == GIVE_UP) _exit(TPC_NO_RESOURCE);
     signal(number, SIG_DFL);
     raise(number);
+}
+
+/* The signal goes to the watching thread, if there is one. */
+static void give_up(void) {
+    if (is_ignored(GIVE_UP)) return;
+    kill(getpid(), GIVE_UP);
+    for (;;) pause();
 }
 
 void interrupt_report(void) {
     for (int i = 0; i < SIGNAL_COUNT; i++)
         if (!is_ignored(SIGNALS[i])) signal(SIGNALS[i], die);
+    sigset_t own;
+    sigemptyset(&own);
+    sigaddset(&own, GIVE_UP);
+    pthread_sigmask(SIG_UNBLOCK, &own, NULL);
+    signal(GIVE_UP, die);
+    atexit(give_up);
 }
+
+void interrupt_expect_exit(void) { signal(GIVE_UP, SIG_IGN); }
 
 static void *wait_for_signal(void *argument) {
     const InterruptWatch *watch = argument;
@@ -41,6 +62,7 @@ bool interrupt_watch(InterruptWatch *watch, void (*tidy)(void *context), void *c
     *watch = (InterruptWatch){.tidy = tidy, .context = context};
     sigemptyset(&watch->signals);
     sigaddset(&watch->signals, WAKE);
+    sigaddset(&watch->signals, GIVE_UP);
     for (int i = 0; i < SIGNAL_COUNT; i++)
         if (!is_ignored(SIGNALS[i])) sigaddset(&watch->signals, SIGNALS[i]);
     pthread_sigmask(SIG_BLOCK, &watch->signals, &watch->earlier_mask);

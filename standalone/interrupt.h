@@ -8,8 +8,10 @@
 
 #include "tpctrack.h"
 
-/* For the whole process: a message, and nothing to tidy. */
+/* For the whole process: a message, and nothing to tidy. From now on, a library that calls exit() interrupts it too,
+ * and the status is 3. libgomp does so when a thread cannot start, with the 1 that here means a regression. */
 void interrupt_report(void);
+void interrupt_expect_exit(void);
 
 /* A thread that waits for the signals, so that `tidy` may do what no signal handler can. */
 typedef struct {

@@ -1,9 +1,13 @@
 /* Finds the command, runs it, and turns its outcome into a message and an exit status. */
 #include <errno.h>
+#include <omp.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "backend/host_limits.h"
 #include "standalone/command_line/help.h"
 #include "standalone/command_line/o2_flags.h"
 #include "standalone/command_line/options.h"
@@ -53,15 +57,32 @@ static int dispatch(Words words, TpcError *error) {
     return words.items[0][0] == '-' ? run_o2_line(words, error) : run_command_line(words, error);
 }
 
+/* What a pipe's reader no longer wants is not lost. */
+static bool flush_results(void) {
+    if (fflush(stdout) == 0 && !ferror(stdout)) return true;
+    const int cause = errno;
+    struct pollfd output = {.fd = fileno(stdout)};
+    const bool unwanted = cause == EPIPE || (poll(&output, 1, 0) == 1 && (output.revents & POLLERR));
+    errno = cause;
+    return unwanted;
+}
+
+/* Readers, writers, QA and the generator use OpenMP, in loops that are few and long. Between them its threads must not
+ * spin, on cores that the tracker or another process needs. This runs before libgomp reads the variable. */
+__attribute__((constructor(101))) static void let_idle_threads_sleep(void) { setenv("OMP_WAIT_POLICY", "passive", 0); }
+
 int main(int argc, char **argv) {
     signal(SIGXFSZ, SIG_IGN); /* a write beyond the limit on file sizes then fails like one to a full disk */
+    signal(SIGPIPE, SIG_IGN); /* a reader that has seen enough must not cost the files */
+    omp_set_num_threads(tpc_cpu_cores());
     interrupt_report();
     TpcError error = {0};
     int status = dispatch((Words){(const char **)argv + 1, argc - 1}, &error);
-    if ((fflush(stdout) != 0 || ferror(stdout)) && status < TPC_BAD_INPUT) {
+    if (!flush_results() && status < TPC_BAD_INPUT) {
         tpc_fail(&error, TPC_NO_RESOURCE, "cannot write to standard output: %s", strerror(errno));
         status = TPC_NO_RESOURCE;
     }
     if (status >= TPC_BAD_INPUT) fprintf(stderr, "tpctrack: %s\n", error.message);
+    interrupt_expect_exit();
     return status;
 }

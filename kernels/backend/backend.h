@@ -3,6 +3,7 @@
 #define TPC_BACKEND_H
 
 #include "backend/device.h"
+#include "backend/host_limits.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -65,11 +66,6 @@ const Backend *tpc_cuda_backend(void);
 const Backend *tpc_hip_backend(void);
 /* NULL if it is not built in. */
 const Backend *tpc_find_backend(TpcBackend backend);
-
-/* The number of threads that this process should use. */
-int tpc_cpu_cores(void);
-/* False if using this much more host memory would get the process killed. */
-bool tpc_host_has_room(uint64_t bytes);
 
 #ifdef __cplusplus
 }

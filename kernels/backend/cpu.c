@@ -1,26 +1,13 @@
-/* The CPU backend: OpenMP threads take chunks of consecutive items as they become free. */
+/* The CPU backend: threads take chunks of consecutive items as they become free. */
 #include "backend/cpu.h"
 #include "clock.h"
 #include "kernel_list.h"
 
-#include <math.h>
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { PARALLEL_BYTES = 1 << 20 }; /* less than this is filled or copied sooner than threads wake up */
-
-/* A container may see more cores than its quota lets it use, and threads beyond that only hold the others up. */
-int tpc_cpu_cores(void) {
-    char line[64] = "", *rest;
-    FILE *file = getenv("OMP_NUM_THREADS") ? NULL : fopen("/sys/fs/cgroup/cpu.max", "r");
-    if (file && !fgets(line, sizeof line, file)) line[0] = '\0';
-    if (file) fclose(file);
-    const double quota = strtod(line, &rest), period = strtod(rest, NULL);
-    const int cores = omp_get_max_threads();
-    return quota > 0 && quota < period * cores ? (int)ceil(quota / period) : cores;
-}
 
 static bool cpu_name(int device, char *name, size_t size) {
     if (device != 0) return false;
@@ -52,11 +39,19 @@ static const CpuKernel *choose_kernels(const TpcTrackerOptions *options) {
 
 static void *cpu_open(const TpcTrackerOptions *options, TpcError *error) {
     Cpu *cpu = malloc(sizeof *cpu);
-    if (cpu)
-        *cpu = (Cpu){options->threads, choose_kernels(options)};
-    else
+    if (!cpu) {
         tpc_fail(error, TPC_NO_RESOURCE, "out of host memory for the tracker");
-    return cpu;
+        return NULL;
+    }
+    *cpu = (Cpu){options->threads, pool_create(options->threads, error), choose_kernels(options)};
+    if (cpu->pool) return cpu;
+    free(cpu);
+    return NULL;
+}
+
+static void cpu_close(void *state) {
+    pool_destroy(((Cpu *)state)->pool);
+    free(state);
 }
 
 static bool cpu_prepare(void *state, const TpcSettings *settings, TpcError *error) {
@@ -69,25 +64,37 @@ static void cpu_free(void *state, MemoryKind kind, void *memory) {
     free(memory);
 }
 
-static Fault cpu_fill(void *state, void *to, uint8_t byte, uint64_t bytes) {
-    const int parts = bytes < PARALLEL_BYTES ? 1 : ((const Cpu *)state)->threads;
-#pragma omp parallel for num_threads(parts)
-    for (int part = 0; part < parts; part++) {
-        const size_t begin = cpu_share(bytes, part, parts);
-        memset((char *)to + begin, byte, cpu_share(bytes, part + 1, parts) - begin);
-    }
+typedef struct {
+    char *to;
+    const char *from; /* NULL: fill with `byte` */
+    uint8_t byte;
+    uint64_t bytes;
+    int parts;
+} Write;
+
+static void write_part(const void *job, int32_t part) {
+    const Write *write = job;
+    const size_t begin = cpu_share(write->bytes, part, write->parts);
+    const size_t size = cpu_share(write->bytes, part + 1, write->parts) - begin;
+    if (write->from)
+        memcpy(write->to + begin, write->from + begin, size);
+    else
+        memset(write->to + begin, write->byte, size);
+}
+
+static Fault write_all(const Cpu *cpu, Write write) {
+    write.parts = write.bytes < PARALLEL_BYTES ? 1 : cpu->threads;
+    pool_run(cpu->pool, write_part, &write, write.parts);
     return NULL;
+}
+
+static Fault cpu_fill(void *state, void *to, uint8_t byte, uint64_t bytes) {
+    return write_all(state, (Write){.to = to, .byte = byte, .bytes = bytes});
 }
 
 static Fault cpu_copy(void *state, Queue queue, CopyKind kind, void *to, const void *from, uint64_t bytes) {
     (void)queue, (void)kind;
-    const int parts = bytes < PARALLEL_BYTES ? 1 : ((const Cpu *)state)->threads;
-#pragma omp parallel for num_threads(parts)
-    for (int part = 0; part < parts; part++) {
-        const size_t begin = cpu_share(bytes, part, parts);
-        memcpy((char *)to + begin, (const char *)from + begin, cpu_share(bytes, part + 1, parts) - begin);
-    }
-    return NULL;
+    return write_all(state, (Write){.to = to, .from = from, .bytes = bytes});
 }
 
 /* Items differ much in cost, so each thread should get many chunks; neighbours share data, so chunks should be long.
@@ -98,6 +105,18 @@ static int32_t chunk_size(int32_t count, int threads) {
     return size < LONGEST ? size : LONGEST;
 }
 
+typedef struct {
+    CpuKernel kernel;
+    const Launch *launch;
+    int32_t first, end, size;
+} Chunks;
+
+static void run_chunk(const void *job, int32_t chunk) {
+    const Chunks *chunks = job;
+    const int32_t begin = chunks->first + chunk * chunks->size;
+    chunks->kernel(chunks->launch, begin, chunks->end - begin < chunks->size ? chunks->end : begin + chunks->size);
+}
+
 static Fault cpu_launch(void *state, const Launch *launch) {
     const Cpu *cpu = state;
     const CpuKernel kernel = cpu->kernels[launch->kernel->id];
@@ -105,9 +124,7 @@ static Fault cpu_launch(void *state, const Launch *launch) {
     const int32_t first = by_plane ? launch->planes.start[launch->planes.first] : 0;
     const int32_t end = by_plane ? launch->planes.start[launch->planes.end] : launch->count;
     const int32_t size = chunk_size(end - first, cpu->threads);
-#pragma omp parallel for num_threads(cpu->threads) schedule(dynamic) if (end - first > size)
-    for (int32_t begin = first; begin < end; begin += size)
-        kernel(launch, begin, end - begin < size ? end : begin + size);
+    pool_run(cpu->pool, run_chunk, &(Chunks){kernel, launch, first, end, size}, (end - first + size - 1) / size);
     return NULL;
 }
 
@@ -138,7 +155,7 @@ const Backend *tpc_cpu_backend(void) {
     static const Backend backend = {.is_host = true,
                                     .device_name = cpu_name,
                                     .open = cpu_open,
-                                    .close = free,
+                                    .close = cpu_close,
                                     .prepare = cpu_prepare,
                                     .allocate = tpc_cpu_allocate,
                                     .free = cpu_free,

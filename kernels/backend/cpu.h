@@ -3,12 +3,14 @@
 #define TPC_CPU_H
 
 #include "backend/backend.h"
+#include "backend/pool.h"
 
 /* Runs a launch's kernel on the items from `begin` up to `end`. cpu_entries.h makes one for each kernel. */
 typedef void (*CpuKernel)(const Launch *launch, int32_t begin, int32_t end);
 
 typedef struct {
     int threads;
+    Pool *pool;
     const CpuKernel *kernels; /* by id, for the best instruction set that the processor has */
 } Cpu;
 
