@@ -72,6 +72,14 @@ endfunction()
 
 add_subdirectory(kernels)
 add_folder_library(io tpctrack_kernels jansson::jansson ZLIB::ZLIB PNG::PNG OpenMP::OpenMP_C Threads::Threads m)
+set(build_info ${PROJECT_BINARY_DIR}/build_info.c)
+get_property(gpu_compilers GLOBAL PROPERTY TPC_GPU_COMPILERS)
+add_custom_target(tpctrack_build_info BYPRODUCTS ${build_info} VERBATIM
+                  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DOUTPUT=${build_info}
+                          "-DCOMPILER=${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}${gpu_compilers}"
+                          -P ${PROJECT_SOURCE_DIR}/cmake/build_info.cmake)
+target_sources(tpctrack_io PRIVATE ${build_info})
+add_dependencies(tpctrack_io tpctrack_build_info)
 add_folder_library(sim tpctrack_io)
 include(sim/full/full.cmake)
 add_folder_library(qa tpctrack_io)

@@ -453,6 +453,13 @@ typedef struct {
     double ms;
 } TpcKernelTime;
 
+/* One launch or transfer. Its times are milliseconds of CLOCK_MONOTONIC. */
+typedef struct {
+    const char *name, *stage;
+    bool on_side_queue; /* a transfer that goes on beside the kernels */
+    double start_ms, end_ms;
+} TpcStep;
+
 /* What to hand back beside the tracks. None of it changes them. The stages are the history without its bulky parts:
  * links, seeds, candidates and residuals. */
 enum {
@@ -493,6 +500,8 @@ typedef struct {
     TpcNote notes[TPC_MAX_NOTES];
     int note_count;
     TpcCompressed compressed; /* with the setting `compress`: every cluster, in O2's mode 7 */
+    const TpcStep *steps;     /* what `kernels` sums up, in the order of queueing */
+    int step_count;
 } TpcResult;
 
 typedef struct TpcTracker TpcTracker;
@@ -502,6 +511,8 @@ const char *tpc_backend_name(TpcBackend backend);
 bool tpc_backend_built(TpcBackend backend);
 /* False if the backend has no such device. */
 bool tpc_device_name(TpcBackend backend, int device, char *name, size_t size);
+/* The version that a GPU's driver reports, such as "CUDA 13.0". False if there is no driver, as for the CPU. */
+bool tpc_driver_name(TpcBackend backend, char *name, size_t size);
 
 TpcTracker *tpc_tracker_create(const TpcTrackerOptions *options, TpcError *error);
 void tpc_tracker_destroy(TpcTracker *tracker);

@@ -44,6 +44,11 @@ bool tpc_device_name(TpcBackend backend, int device, char *name, size_t size) {
     return found && found->device_name(device, name, size);
 }
 
+bool tpc_driver_name(TpcBackend backend, char *name, size_t size) {
+    const Backend *found = tpc_find_backend(backend);
+    return found && found->driver_name && found->driver_name(name, size);
+}
+
 /* The first kind of GPU that the machine has, or else the CPU. */
 static TpcBackend choose_backend(void) {
     char name[8];

@@ -4,9 +4,11 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 
 #include "compression/block.h"
 #include "hash.h"
+#include "io/build_info.h"
 #include "io/input.h"
 #include "io/text/text.h"
 
@@ -53,17 +55,41 @@ static json_t *describe_detector(const TpcDetector *detector) {
                      "material", detector->material != NULL);
 }
 
+static json_t *describe_time(time_t time) {
+    struct tm utc;
+    char text[32];
+    return gmtime_r(&time, &utc) && strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &utc) ? json_string(text) : NULL;
+}
+
+/* What is not known is null. */
+static json_t *describe_origin(TpcBackend backend) {
+    struct utsname host = {0};
+    char driver[64];
+    uname(&host);
+    const bool has_commit = build_info.commit, has_driver = tpc_driver_name(backend, driver, sizeof driver);
+    return json_pack("{ss? so? so? so? so so ss ss?}", "commit", build_info.commit, "dirty",
+                     has_commit ? json_boolean(build_info.dirty) : NULL, "commit_date",
+                     has_commit ? describe_time(build_info.commit_time) : NULL, "date", describe_time(time(NULL)),
+                     "host", json_text(host.nodename), "system",
+                     json_text(string_format("%s %s", host.sysname, host.release).text), "compiler",
+                     build_info.compiler, "driver", has_driver ? driver : NULL);
+}
+
 json_t *record_create(const DataSet *data, const TpcSettings *settings, const TpcTracker *tracker) {
     const TpcTrackerOptions options = tpc_tracker_options(tracker);
     const bool rtc = options.rtc.enabled || options.rtc.source || options.rtc.cache || options.rtc.fast_math;
     char device[256] = "";
     tpc_device_name(options.backend, options.device, device, sizeof device);
-    return json_pack("{si ss ss so si sb sb so so so so sb sb s[]}", "format", RECORD_FORMAT, "version", tpc_version(),
-                     "backend", tpc_backend_name(options.backend), "device", json_text(device), "threads",
-                     options.threads, "rtc", options.rtc.enabled, "fast_math", options.rtc.fast_math, "dataset",
-                     json_text(data->path.text), "dataset_id", json_hash(dataset_identity(data)), "detector",
-                     describe_detector(&data->detector), "settings", describe_settings(settings), "rtc", rtc,
-                     "fast_math", options.rtc.fast_math, "events");
+    json_t *record = json_pack("{si ss}", "format", RECORD_FORMAT, "version", tpc_version());
+    const bool has_origin = json_object_update_new(record, describe_origin(options.backend)) == 0;
+    json_t *rest =
+        json_pack("{ss so si sb sb so so so so s[]}", "backend", tpc_backend_name(options.backend), "device",
+                  json_text(device), "threads", options.threads, "rtc", rtc, "fast_math", options.rtc.fast_math,
+                  "dataset", json_text(data->path.text), "dataset_id", json_hash(dataset_identity(data)), "detector",
+                  describe_detector(&data->detector), "settings", describe_settings(settings), "events");
+    if (json_object_update_new(record, rest) == 0 && has_origin) return record;
+    json_decref(record);
+    return NULL;
 }
 
 /* Adds some thousands of the elements to a hash. */

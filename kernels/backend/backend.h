@@ -59,6 +59,10 @@ typedef struct {
     Fault (*mark)(void *state, Queue queue, void *marker);
     Fault (*await)(void *state, Queue queue, void *marker); /* holds the queue until the other has passed the marker */
     double (*elapsed_ms)(void *from, void *to);
+
+    /* These may be NULL. */
+    bool (*driver_name)(char *name, size_t size);
+    void (*announce_stage)(void *state, const char *stage); /* to a profiler; NULL at the end of a run */
 } Backend;
 
 const Backend *tpc_cpu_backend(void);

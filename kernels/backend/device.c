@@ -17,7 +17,14 @@ void device_fail(Device *device, TpcStatus status, const char *message) {
     if (!device_failed(device)) tpc_fail(&device->error, status, "%s", message);
 }
 
-void device_stage(Device *device, const char *stage) { device->stage = stage; }
+static void announce_stage(const Device *device, const char *stage) {
+    if (device->backend->announce_stage) device->backend->announce_stage(device->state, stage);
+}
+
+void device_stage(Device *device, const char *stage) {
+    device->stage = stage;
+    announce_stage(device, stage);
+}
 
 void device_check(Device *device, const char *step, Fault fault) {
     if (fault && !device_failed(device))
@@ -219,12 +226,15 @@ void device_begin_run(Device *device, const TpcSettings *settings, const TpcEven
 bool device_end_run(Device *device, TpcResult *result, TpcError *error) {
     device_wait(device, QUEUE_MAIN, "the end of the run");
     device_wait(device, QUEUE_SIDE, "the end of the run");
+    announce_stage(device, NULL);
     if (device_failed(device)) return tpc_fail(error, device->error.status, "%s", device->error.message);
     result->wall_ms = tpc_clock_ms() - device->start_ms;
     result->peak_bytes = device->memory.peak;
     result->reserved_bytes = device->memory.reserved;
     result->kernel_count = timers_sum(&device->timers);
     result->kernels = device->timers.totals;
+    result->step_count = timers_list_steps(&device->timers);
+    result->steps = device->timers.steps;
     return true;
 }
 

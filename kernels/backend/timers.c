@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "clock.h"
+
 static bool grow(Timers *timers) {
     const size_t capacity = timers->capacity + 256;
     Lap *laps = realloc(timers->laps, capacity * sizeof *laps);
@@ -12,6 +14,9 @@ static bool grow(Timers *timers) {
     TpcKernelTime *totals = realloc(timers->totals, capacity * sizeof *totals);
     if (!totals) return false;
     timers->totals = totals;
+    TpcStep *steps = realloc(timers->steps, capacity * sizeof *steps);
+    if (!steps) return false;
+    timers->steps = steps;
     for (; timers->capacity < capacity; timers->capacity++) {
         laps[timers->capacity].marker = timers->backend->create_marker(timers->state);
         if (!laps[timers->capacity].marker) return false;
@@ -28,7 +33,9 @@ void *timers_last(const Timers *timers, Queue queue) { return timers->last[queue
 
 Fault timers_mark(Timers *timers, Queue queue, const char *stage, const char *name) {
     if (timers->count == timers->capacity && !grow(timers)) return "no more timers can be made";
+    if (timers->count == 0) timers->origin_ms = tpc_clock_ms();
     Lap *lap = &timers->laps[timers->count++];
+    lap->queue = queue;
     lap->stage = stage;
     lap->name = name;
     lap->previous = timers->last[queue];
@@ -50,8 +57,22 @@ int timers_sum(Timers *timers) {
     return count;
 }
 
+int timers_list_steps(Timers *timers) {
+    int count = 0;
+    double reached_ms[QUEUE_COUNT] = {0};
+    for (const Lap *lap = timers->laps; lap < timers->laps + timers->count; lap++) {
+        const double end_ms = timers->origin_ms + timers->backend->elapsed_ms(timers->laps[0].marker, lap->marker);
+        if (lap->name)
+            timers->steps[count++] =
+                (TpcStep){lap->name, lap->stage, lap->queue == QUEUE_SIDE, reached_ms[lap->queue], end_ms};
+        reached_ms[lap->queue] = end_ms;
+    }
+    return count;
+}
+
 void timers_destroy(Timers *timers) {
     for (size_t i = 0; i < timers->capacity; i++) timers->backend->destroy_marker(timers->laps[i].marker);
     free(timers->laps);
     free(timers->totals);
+    free(timers->steps);
 }

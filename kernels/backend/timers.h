@@ -7,6 +7,7 @@
 typedef struct {
     void *marker, *previous;  /* `previous` is the marker before it in its queue */
     const char *stage, *name; /* of the step that ends here; NULL if none does */
+    Queue queue;
 } Lap;
 
 /* Set the first two members and zero the rest. */
@@ -15,6 +16,8 @@ typedef struct {
     void *state;
     Lap *laps; /* their markers are kept from run to run */
     TpcKernelTime *totals;
+    TpcStep *steps;
+    double origin_ms; /* the host's clock at the run's first marker, which an idle queue passes at once */
     size_t count, capacity;
     void *last[QUEUE_COUNT];
 } Timers;
@@ -27,6 +30,8 @@ Fault timers_mark(Timers *timers, Queue queue, const char *stage, const char *na
 void *timers_last(const Timers *timers, Queue queue);
 /* Sums the steps by stage and name into `totals`, and returns how many those are. The device must be idle. */
 int timers_sum(Timers *timers);
+/* Likewise lists the steps one by one, in `steps`. */
+int timers_list_steps(Timers *timers);
 void timers_destroy(Timers *timers);
 
 #endif

@@ -191,8 +191,8 @@ static bool sort_by_index(json_t *entries, TpcError *error) {
 /* Times from different devices must not pass for those of one. */
 static void join_names(json_t *record, const json_t *part, const char *key) {
     const char *known = json_text_at(record, key), *name = json_text_at(part, key);
-    if (!strstr(string_format(" + %s + ", known).text, string_format(" + %s + ", name).text))
-        json_object_set_new(record, key, json_sprintf("%s + %s", known, name));
+    if (*name && !strstr(string_format(" + %s + ", known).text, string_format(" + %s + ", name).text))
+        json_object_set_new(record, key, json_sprintf("%s%s%s", known, *known ? " + " : "", name));
 }
 
 /* The first part's, without what held for that process alone. */
@@ -214,8 +214,9 @@ static bool join(const json_t *parts, const Coverage *coverage, StagingFolder *s
     bool ok = record_fits(record, error) && outputs_create(&outputs, &choice, NULL, error);
     for (size_t i = 0; ok && i < json_array_size(parts); i++) {
         const json_t *part = record_of(parts, i);
-        join_names(record, part, "backend");
-        join_names(record, part, "device");
+        static const char *const names[] = {"backend", "device", "commit", "host", "system", "compiler", "driver"};
+        for (size_t k = 0; k < sizeof names / sizeof *names; k++) join_names(record, part, names[k]);
+        if (json_is_true(json_object_get(part, "dirty"))) json_object_set_new(record, "dirty", json_true());
         json_array_extend(json_object_get(record, "failed"), json_object_get(part, "failed"));
         ok = part_add(path_of(parts, i), part, record, &outputs, staging->path.text, error);
     }

@@ -37,6 +37,8 @@ static const Option TIMING_OPTIONS[] = {
      0, 0},
     {"markdown", NULL, OPTION_SWITCH, AT(outputs.markdown), "print the table of times as Markdown", 0, 0},
     {"times-csv", "FILE", OPTION_PATH, AT(times_csv), "write the table of times as CSV", 0, 0},
+    {"trace", "FILE.json", OPTION_PATH, AT(trace), "write a timeline of threads, kernels and transfers, for Perfetto",
+     0, 0},
     {"preload", NULL, OPTION_SWITCH, AT(preload), "read all events into memory first", 0, 0},
     {"list-buffers", NULL, OPTION_SWITCH, AT(list_buffers), "list the tracker's buffers with their sizes, on stderr", 0,
      0},
@@ -76,11 +78,19 @@ static bool select_events(RunPlan *plan, TpcError *error) {
     return true;
 }
 
+static bool track_and_trace(RunPlan plan, TpcError *error) {
+    if (!plan.options->trace) return run_loop(&plan, error);
+    Trace trace;
+    plan.trace = &trace;
+    return trace_open(&trace, plan.options->trace, plan.start_ms, error) &&
+           trace_close(&trace, run_loop(&plan, error), error);
+}
+
 static bool track_and_show(RunPlan plan, Setup *setup, TpcError *error) {
     const RunOptions *options = plan.options;
     /* The display tracks by itself, so with no files to write it need not wait for all events. */
-    const bool tracks_all =
-        plan.staging || options->times_csv || options->frame_time || !display_wanted(&options->display);
+    const bool tracks_all = plan.staging || options->times_csv || options->trace || options->frame_time ||
+                            !display_wanted(&options->display);
     Prefetch prefetch = {0};
     plan.prefetch = &prefetch;
     if (tracks_all && run_is_cold(options) && !plan.shard)
@@ -89,7 +99,7 @@ static bool track_and_show(RunPlan plan, Setup *setup, TpcError *error) {
     if (options->list_buffers) tracking.debug |= TPC_DEBUG_LIST_BUFFERS;
     if (tracking.device == UNSET)
         tracking.device = plan.shard ? shard_device(plan.shard, (TpcBackend)tracking.backend) : 0;
-    const bool ok = setup_start_tracker(setup, &tracking, error) && (!tracks_all || run_loop(&plan, error));
+    const bool ok = setup_start_tracker(setup, &tracking, error) && (!tracks_all || track_and_trace(plan, error));
     prefetch_end(&prefetch);
     return ok && show_event(setup, plan.first, &options->display, error);
 }
@@ -129,9 +139,9 @@ static bool check_refit(const RunOptions *options, TpcError *error) {
 }
 
 static bool check_timing(const RunOptions *options, TpcError *error) {
-    if (options->shard && (options->times_csv || options->histograms))
+    if (options->shard && (options->times_csv || options->histograms || options->trace))
         return tpc_fail(error, TPC_BAD_INPUT,
-                        "--times-csv and --histograms name one file, so they do not go with --shard");
+                        "--times-csv, --trace and --histograms name one file, so they do not go with --shard");
     return options->frame_time != FRAME_TIME_PIPELINE || !(options->refit || options->pipeline == PIPELINE_ON) ||
            tpc_fail(error, TPC_BAD_INPUT,
                     "--frame-time pipeline runs the whole chain on two trackers of its own, so it goes with neither "

@@ -6,6 +6,7 @@
 #include "standalone/outputs/outputs.h"
 #include "standalone/run_loop/prefetch.h"
 #include "standalone/run_loop/shard.h"
+#include "standalone/run_loop/trace.h"
 
 enum { PIPELINE_AUTO, PIPELINE_OFF, PIPELINE_ON, UNSET = -1 };
 
@@ -15,7 +16,7 @@ typedef struct {
     DisplayOptions display;
     const char *folder, *shard, *refit;
     int first, count, runs, warmup; /* first, count and warmup may be UNSET */
-    const char *times_csv, *histograms;
+    const char *times_csv, *histograms, *trace;
     int pipeline, frame_time;
     bool print_settings, list_buffers, preload, continue_on_error;
 } RunOptions;
@@ -35,6 +36,7 @@ typedef struct {
     const Shard *shard;     /* NULL for the only process */
     int first, count;       /* the events of all shards together */
     double start_ms;        /* by tpc_clock_ms */
+    Trace *trace;           /* NULL if none is wanted */
 } RunPlan;
 
 /* Tracks the events, writes the outputs and prints the times. */

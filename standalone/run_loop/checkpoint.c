@@ -45,8 +45,8 @@ static bool stamp_companions(uint64_t *hash, const DataSet *data, TpcError *erro
 static bool stamp_command(Checkpoint *checkpoint, TpcError *error) {
     /* A requeued job may land on another node, which changes no result. */
     json_t *essence = json_copy(checkpoint->record);
-    json_object_del(essence, "device");
-    json_object_del(essence, "threads");
+    static const char *const incidental[] = {"device", "threads", "date", "host", "system", "driver"};
+    for (size_t i = 0; i < sizeof incidental / sizeof *incidental; i++) json_object_del(essence, incidental[i]);
     char *text = json_dumps(essence, JSON_SORT_KEYS);
     json_decref(essence);
     if (!record_fits(text, error)) return false;

@@ -77,12 +77,14 @@ static void read_event(Flow *flow, int n) {
     if (!prefetch_take(pipeline->prefetch, job->index, &job->event, &job->error))
         dataset_read(&pipeline->setup->data, job->index, pipeline->parts, &allocator, &job->event, &job->error);
     flow->times->read_seconds += (tpc_clock_ms() - start) / 1e3;
+    trace_work(pipeline->trace, "read", job->index, start);
     announce(flow, &flow->read);
 }
 
 static void *read_events(void *argument) {
     Flow *flow = argument;
     setup_limit_threads(flow->pipeline->setup);
+    trace_thread(flow->pipeline->trace, "reader");
     for (int n = 0; n < flow->pipeline->count && await(flow, &flow->delivered, n + 1 - flow->slot_count); n++)
         read_event(flow, n);
     return NULL;
@@ -105,6 +107,7 @@ static void *track_events(void *argument) {
     Flow *flow = lane->flow;
     const Pipeline *pipeline = flow->pipeline;
     setup_limit_threads(flow->pipeline->setup);
+    trace_thread(pipeline->trace, lane->first ? "tracker 2" : "tracker 1");
     for (int n = lane->first; n < pipeline->count; n += flow->tracker_count) {
         /* With one slot nothing can overlap, so this thread reads, and its OpenMP team is the only one. */
         if (flow->slot_count == 1) read_event(flow, n);
@@ -113,7 +116,9 @@ static void *track_events(void *argument) {
         TpcError error = {0};
         if (!job->error.status && !pipeline->track(pipeline->context, &lane->setup, job, &error)) job->error = error;
         if (!await(flow, &flow->delivered, n)) break;
+        const double start = tpc_clock_ms();
         const bool ok = pipeline->deliver(pipeline->context, job, flow->error);
+        trace_work(pipeline->trace, "deliver", job->index, start);
         clear_job(job);
         note_delivery(flow, n);
         announce(flow, ok ? &flow->delivered : NULL);

@@ -7,6 +7,7 @@
 #include <jansson.h>
 
 #include "standalone/run_loop/prefetch.h"
+#include "standalone/run_loop/trace.h"
 
 typedef struct {
     int index;
@@ -19,6 +20,7 @@ typedef struct {
 typedef struct {
     const Setup *setup;
     Prefetch *prefetch;
+    Trace *trace;
     const int *events;
     int count;
     unsigned parts; /* READ_ bits */

@@ -33,9 +33,11 @@ static unsigned timed_want(const Loop *loop) {
 
 static bool time_runs(const Loop *loop, const Setup *lane, const TpcTracks *stored, Job *job, TpcError *error) {
     for (int run = -loop->warmup; run < loop->options->runs; run++) {
+        const double start = tpc_clock_ms();
         job->result =
             stored ? tpc_refit(lane->tracker, &lane->data.detector, lane->settings, &job->event.tpc, stored, error)
                    : setup_track(lane, &job->event, timed_want(loop), error);
+        trace_run(loop->plan->trace, run < 0 ? "warm-up" : "run", job->index, start, job->result);
         if (!job->result || (run >= 0 && !record_fits(record_add_run(job->entry, job->result), error))) return false;
     }
     return record_fits(record_add_tracks(job->entry, &job->result->tracks), error);
@@ -65,7 +67,10 @@ static bool track_event(void *context, const Setup *lane, Job *job, TpcError *er
     if (loop->options->frame_time == FRAME_TIME_PIPELINE && !time_pipeline(loop, lane, job, error)) return false;
     if (!time_runs(loop, lane, NULL, job, error)) return false;
     const unsigned want = outputs_needs(&loop->options->outputs).want;
-    if (event_wants(&job->event, want & ~timed_want(loop))) job->result = setup_track(lane, &job->event, want, error);
+    if (!event_wants(&job->event, want & ~timed_want(loop))) return true;
+    const double start = tpc_clock_ms();
+    job->result = setup_track(lane, &job->event, want, error);
+    trace_run(loop->plan->trace, "run for the outputs", job->index, start, job->result);
     return job->result;
 }
 
@@ -176,6 +181,7 @@ static bool track_events(Loop *loop, TpcError *error) {
     const RunPlan *plan = loop->plan;
     const Pipeline pipeline = {.setup = plan->setup,
                                .prefetch = plan->prefetch,
+                               .trace = plan->trace,
                                .events = loop->events,
                                .count = loop->event_count,
                                .parts = run_parts(loop->options),

@@ -22,7 +22,7 @@ static json_t *read_record(const char *folder) {
 }
 
 static json_t *without_times(json_t *record) {
-    const char *own[] = {"seconds", "events_per_second", "pipeline"};
+    const char *own[] = {"date", "seconds", "events_per_second", "pipeline"};
     for (int i = 0; i < COUNT_OF(own); i++) json_object_del(record, own[i]);
     size_t i, k;
     json_t *event, *kernel;

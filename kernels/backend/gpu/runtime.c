@@ -6,9 +6,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#if !defined TPC_FOR_HIP && __has_include(<nvtx3/nvToolsExt.h>)
+#include <nvtx3/nvToolsExt.h>
+#define WITH_NVTX
+#endif
+
 #ifdef TPC_FOR_HIP
 #define BACKEND TPC_BACKEND_HIP
 #define TITLE "HIP"
+#define MAJOR_AND_MINOR(version) (version) / 10000000, (version) / 100000 % 100
 #define RUNTIME_VERSION HIP_VERSION_MAJOR
 #define ARCHITECTURE(properties) "%s", (properties).gcnArchName
 #define PIN(memory, bytes) hipHostMalloc(memory, bytes, hipHostMallocPortable | hipHostMallocMapped)
@@ -17,6 +23,7 @@ typedef hipDeviceProp_t Properties;
 #else
 #define BACKEND TPC_BACKEND_CUDA
 #define TITLE "CUDA"
+#define MAJOR_AND_MINOR(version) (version) / 1000, (version) / 10 % 100
 #define RUNTIME_VERSION (CUDART_VERSION / 1000)
 #define ARCHITECTURE(properties) "sm_%d%d", (properties).major, (properties).minor
 #define PIN(memory, bytes) cudaHostAlloc(memory, bytes, cudaHostAllocPortable | cudaHostAllocMapped)
@@ -31,6 +38,7 @@ typedef struct {
     TpcRtcOptions rtc;
     TpcSettings constants; /* what the module was compiled for, with run-time compilation */
     char *image;           /* of that module */
+    bool in_stage;         /* an NVTX range is open */
 } Gpu;
 
 /* Also clears the runtime's last error, which the sorting library would take for its own. */
@@ -49,6 +57,24 @@ static bool gpu_name(int device, char *name, size_t size) {
     snprintf(name, size, "%s", properties.name);
     return true;
 }
+
+static bool gpu_driver_name(char *name, size_t size) {
+    int version = 0;
+    if (fault_of(GPU(DriverGetVersion)(&version)) || version == 0) return false;
+    snprintf(name, size, TITLE " %d.%d", MAJOR_AND_MINOR(version));
+    return true;
+}
+
+#ifdef WITH_NVTX
+static void gpu_announce_stage(void *state, const char *stage) {
+    Gpu *gpu = state;
+    if (gpu->in_stage) nvtxRangePop();
+    gpu->in_stage = stage != NULL;
+    if (stage) nvtxRangePushA(stage);
+}
+#else
+#define gpu_announce_stage NULL
+#endif
 
 /* Makes the device the calling thread's, and waits for both queues. */
 static Fault settle(const Gpu *gpu) {
@@ -212,6 +238,8 @@ const Backend *OURS(backend)(void) {
                                     .destroy_marker = gpu_destroy_marker,
                                     .mark = gpu_mark,
                                     .await = gpu_await,
-                                    .elapsed_ms = gpu_elapsed_ms};
+                                    .elapsed_ms = gpu_elapsed_ms,
+                                    .driver_name = gpu_driver_name,
+                                    .announce_stage = gpu_announce_stage};
     return &backend;
 }
