@@ -59,7 +59,8 @@ bool device_next_planes(Device *device, Planes *planes);
  *     arrival = device_sent(device);                            stands for all that has been sent so far
  *     device_await(device, arrival);                            later calls see it; the host does not wait
  *
- * Every piece must be awaited before the array is released. */
+ * Every piece must be awaited before the array is released. Launch the first kernel before sending much beyond what
+ * it needs: on an H100, one that came next after a device_upload waited for all that had been sent by then. */
 typedef struct Arrival *Arrival;
 const void *device_import_later(Device *device, const char *name, const void *host, uint64_t count,
                                 size_t element_size);

@@ -2,7 +2,9 @@
  *
  * On a GPU the block takes far longer to arrive than to decode, so it travels in the order in which it is needed. The
  * filter runs while the attached clusters' charges are on their way, and each part of those is placed as it arrives.
- * The loose clusters come last, in parts of whole sectors, on which the next stages start while the others travel. */
+ * The loose clusters come last, in parts of whole sectors, on which the next stages start while the others travel.
+ *
+ * Each piece is sent only once the kernels that are to run beside it have been launched: see device_import_later. */
 #include "stages/decompress/decompress.h"
 
 #include "compression/import.h"
@@ -80,14 +82,6 @@ static void divide_into_parts(Decompressor *job) {
     for (int i = 0; i <= loose->count; i++) loose->start[i] = job->loose_start[first_plane_of(loose, i)];
 }
 
-/* Later kernels wait for what the filter needs, and for nothing else. */
-static void send_block(Chain *chain, Decompressor *job) {
-    send_elements(chain, job, CHAIN_ARRAYS, 0, job->head.chains);
-    device_await(chain->device, send_elements(chain, job, STEP_ARRAYS, 0, job->head.steps));
-    send_parts(chain, job, ATTACHED_ARRAYS, &job->attached);
-    send_parts(chain, job, LOOSE_ARRAYS, &job->loose);
-}
-
 /* ---- the span of time, from a sample: the chains' first clusters, and the fullest row of each sector ---- */
 
 typedef struct {
@@ -123,29 +117,43 @@ static const ChainModel *model_of_block(Chain *chain, const BlockHead *head) {
                               head->frame_bins == BLOCK_UNKNOWN ? chain->detector->frame_bins : head->frame_bins);
 }
 
-/* `lost` gets the number of clusters that failed chains never reached. */
-static const ChainPoint *follow_chains(Chain *chain, const Decompressor *job, const ChainModel *model, int64_t *lost,
-                                       TpcResult *result) {
-    const BlockHead *head = &job->head;
-    int32_t *chain_start;
+/* The attached clusters with their pads and times, and the counts of what went wrong. */
+typedef struct {
     ChainPoint *points;
+    Counter *failed_chains, *lost_clusters;
+} FollowedChains;
+
+/* Sends what the filter needs, and launches it. */
+static FollowedChains follow_chains(Chain *chain, const Decompressor *job) {
+    const BlockHead *head = &job->head;
+    const ChainModel *model = model_of_block(chain, head);
+    FollowedChains followed = {.failed_chains = take_counter(chain), .lost_clusters = take_counter(chain)};
+    int32_t *chain_start;
     TAKE(chain, chain_start, head->chains + 1);
-    TAKE(chain, points, head->attached);
-    Counter *failed_chains = take_counter(chain), *lost_clusters = take_counter(chain);
+    TAKE(chain, followed.points, head->attached);
+    device_await(chain->device, send_elements(chain, job, CHAIN_ARRAYS, 0, head->chains));
     LAUNCH(chain, copy_chain_lengths, head->chains, .chain_length = job->device.chain_length,
            .chain_start = chain_start);
     device_scan(chain->device, chain_start, head->chains);
+    device_await(chain->device, send_elements(chain, job, STEP_ARRAYS, 0, head->steps));
     LAUNCH(chain, decode_chains, head->chains, .block = job->device, .differences = head->mode & MODE_DIFFERENCES,
-           .model = model, .chain_start = chain_start, .points = points, .failed_chains = failed_chains,
-           .lost_clusters = lost_clusters);
-    add_note(result, (TpcNote){.what = "chains of compressed clusters that could not be followed to their end",
-                               .count = (uint64_t)read_counter(chain, failed_chains)});
-    *lost = read_counter(chain, lost_clusters);
-    add_note(result, (TpcNote){.what = "clusters lost with those chains", .count = (uint64_t)*lost});
+           .model = model, .chain_start = chain_start, .points = followed.points,
+           .failed_chains = followed.failed_chains, .lost_clusters = followed.lost_clusters);
     RELEASE(chain, model, chain_start);
     release_arrays(chain, job, CHAIN_ARRAYS);
     release_arrays(chain, job, STEP_ARRAYS);
-    return points;
+    return followed;
+}
+
+/* `kept` clusters came out. */
+static void note_losses(Chain *chain, const BlockHead *head, const FollowedChains *followed, int32_t kept,
+                        TpcResult *result) {
+    const uint64_t failed = (uint64_t)read_counter(chain, followed->failed_chains);
+    const uint64_t lost = (uint64_t)read_counter(chain, followed->lost_clusters);
+    add_note(result, (TpcNote){"chains of compressed clusters that could not be followed to their end", failed, 0});
+    add_note(result, (TpcNote){"clusters lost with those chains", lost, 0});
+    add_note(result, (TpcNote){"compressed clusters dropped as beyond the time cut",
+                               head->attached + head->loose - lost - (uint64_t)kept, 0});
 }
 
 /* Works out where each goes within its plane, and adds their numbers to `plane_sizes`. */
@@ -219,26 +227,25 @@ ClusterSet decompress_clusters(Chain *chain, const TpcCompressed *compressed, Tp
     Decompressor *job = begin_job(chain, compressed->bytes);
     if (!job) return (ClusterSet){0};
     const LooseClusters *loose = &job->loose_decoder.loose;
-    /* Small uploads go first, or they would wait for the block. */
-    const ChainModel *model = model_of_block(chain, &job->head);
     int32_t *plane_start;
     TAKE(chain, plane_start, TPC_PLANES + 1);
     device_upload(device, plane_start, job->loose_in_plane, sizeof job->loose_in_plane);
-    send_block(chain, job);
-
+    const FollowedChains followed = follow_chains(chain, job);
+    send_parts(chain, job, ATTACHED_ARRAYS, &job->attached);
     const TickRange range = sample_ticks(job, loose->tick_cut);
-    int64_t lost;
-    const ChainPoint *points = follow_chains(chain, job, model, &lost, result);
+
     /* With a time cut, the sizes of the planes depend on the loose clusters themselves. */
-    if (loose->tick_cut <= TIME_CODE_MASK) {
+    const bool cuts = loose->tick_cut <= TIME_CODE_MASK;
+    if (cuts) {
+        send_parts(chain, job, LOOSE_ARRAYS, &job->loose);
         device_await(device, device_sent(device));
         LAUNCH(chain, count_loose_in_time, TPC_PLANES, .loose = *loose, .plane_sizes = plane_start);
     }
-    PlaceAttached placing = sort_attached(chain, job, points, plane_start);
+    PlaceAttached placing = sort_attached(chain, job, followed.points, plane_start);
     const int32_t count = device_scan(device, plane_start, TPC_PLANES);
     device_download(device, job->plane_start, plane_start, sizeof job->plane_start);
-    add_note(result, (TpcNote){.what = "compressed clusters dropped as beyond the time cut",
-                               .count = (uint64_t)(job->head.attached + job->head.loose - lost - count)});
+    note_losses(chain, &job->head, &followed, count, result);
+    if (!cuts) send_parts(chain, job, LOOSE_ARRAYS, &job->loose);
 
     TpcCluster *clusters;
     placing.clusters = job->loose_decoder.clusters = TAKE(chain, clusters, count);
