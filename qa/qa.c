@@ -8,6 +8,7 @@
 #include "io/npz/npz.h"
 #include "io/output.h"
 #include "io/root/root.h"
+#include "qa/objects.h"
 #include "qa/page/report.h"
 #include "qa/results.h"
 #include "qa/topics/topic.h"
@@ -74,9 +75,12 @@ static bool match_event(QaEvent *event, QaCensus *field, QaCensus *strict, int t
 
 static bool fill_topics(Qa *qa, const QaEvent *event, int threads, TpcError *error) {
     int failures = 0;
+    for (QaFigure *figure = qa->sums.figures; figure; figure = figure->next) figure->entries.count = 0;
 #pragma omp parallel for num_threads(threads) schedule(dynamic) reduction(+ : failures)
     for (int i = 0; i < TOPIC_COUNT; i++)
         if (event->has_truth || !TOPICS[i]->needs_truth) failures += !TOPICS[i]->fill(qa->states[i], event);
+    for (const QaFigure *figure = qa->sums.figures; figure; figure = figure->next)
+        failures += figure->entries.incomplete;
     return !failures || out_of_memory(error);
 }
 
@@ -106,24 +110,29 @@ static bool write_particles(const QaSums *sums, const QaCensus *census, const ch
     return ok;
 }
 
+static bool fill_with_truth(Qa *qa, QaEvent *matched, int threads, const char *folder, TpcError *error) {
+    const Truth *truth = &matched->event->truth;
+    qa->labels_taken_as_narrow |= !truth->wide_labels;
+    QaCensus field = {0}, strict = {0};
+    const bool ok = clear_marks(&qa->sums, truth->particle_count, error) &&
+                    match_event(matched, &field, &strict, threads, error) && fill_topics(qa, matched, threads, error) &&
+                    (!folder || write_particles(&qa->sums, &strict, folder, error));
+    qa_match_free(&matched->field.match);
+    qa_match_free(&matched->strict.match);
+    qa_match_free(&matched->sector_tracks.match);
+    qa_match_free(&matched->collected.match);
+    qa_census_free(&field);
+    qa_census_free(&strict);
+    return ok;
+}
+
 bool qa_add_event(Qa *qa, const TpcDetector *detector, const Event *event, const TpcResult *result, int threads,
                   const char *folder, TpcError *error) {
     QaEvent matched = {.detector = detector, .event = event, .result = result, .has_truth = event->truth.label_start};
     if (threads <= 0) threads = omp_get_max_threads();
-    if (!matched.has_truth) return fill_topics(qa, &matched, threads, error);
-    qa->labels_taken_as_narrow |= !event->truth.wide_labels;
-    QaCensus field = {0}, strict = {0};
-    const bool ok = clear_marks(&qa->sums, event->truth.particle_count, error) &&
-                    match_event(&matched, &field, &strict, threads, error) &&
-                    fill_topics(qa, &matched, threads, error) &&
-                    (!folder || write_particles(&qa->sums, &strict, folder, error));
-    qa_match_free(&matched.field.match);
-    qa_match_free(&matched.strict.match);
-    qa_match_free(&matched.sector_tracks.match);
-    qa_match_free(&matched.collected.match);
-    qa_census_free(&field);
-    qa_census_free(&strict);
-    return ok;
+    const bool filled = matched.has_truth ? fill_with_truth(qa, &matched, threads, folder, error)
+                                          : fill_topics(qa, &matched, threads, error);
+    return filled && (!folder || qa_objects_write(&qa->sums, event, &result->tracks, folder, error));
 }
 
 bool qa_add_folder(Qa *qa, const char *folder, TpcError *error) {
@@ -141,16 +150,18 @@ static bool write_root(const QaHistograms *histograms, const char *folder, TpcEr
 }
 
 bool qa_write(const Qa *qa, const json_t *record, const char *folder, TpcError *error) {
-    QaHistograms histograms;
+    QaHistograms histograms, plotted = {0};
     if (!qa_histograms(&qa->sums, &histograms, error)) return false;
     json_t *figures = qa_figures_json(&qa->sums);
     const bool ok = (figures || out_of_memory(error)) &&
                     qa_sums_write(&qa->sums, path_join(folder, QA_SUMS_FILE).text, error) &&
                     write_root(&histograms, folder, error) &&
                     output_json(path_join(folder, QA_FIGURES_FILE).text, figures, error) &&
-                    report_write(path_join(folder, "report.html").text, record, figures, &histograms, error);
+                    qa_histograms_to_plot(&qa->sums, &plotted, error) &&
+                    report_write(path_join(folder, "report.html").text, record, figures, &plotted, error);
     json_decref(figures);
     qa_histograms_free(&histograms);
+    qa_histograms_free(&plotted);
     return ok;
 }
 

@@ -24,8 +24,8 @@ Qa *qa_create(TpcError *error); /* NULL on failure */
 void qa_destroy(Qa *qa);
 QaSums *qa_sums(Qa *qa);
 
-/* The event may be empty or lack truth, and the result may lack cluster owners and history. With truth, and unless
- * `folder` is NULL, the fate of each particle goes to a file there. `threads` 0 means all cores. */
+/* The event may be empty or lack truth, and the result may lack cluster owners and history. Unless `folder` is NULL,
+ * the event's objects and, with truth, the fate of each particle go to files there. `threads` 0 means all cores. */
 bool qa_add_event(Qa *qa, const TpcDetector *detector, const Event *event, const TpcResult *result, int threads,
                   const char *folder, TpcError *error);
 String qa_particles_path(const char *folder, int event);

@@ -12,13 +12,25 @@ enum { FEWEST_FOR_A_WIDTH = 10 };
 /* The error of a 68.3% width of n normal values is this times sigma / sqrt(n). */
 static const double WIDTH_ERROR = 0.96;
 
-static const char *const BETTER_NAMES[QA_DIRECTIONS] = {"neither", "higher", "lower", "near 1"};
+static const double QUARTILES_APART = 1.349; /* in standard deviations of a normal distribution */
 
-static double entries_at(const QaCounts *counts, int x, int y) {
-    return (double)counts->cells[y * (counts->shape.x.bins + 2) + x] / QA_WHOLE_WEIGHT;
+static const char *const BETTER_NAMES[QA_DIRECTIONS] = {"neither", "higher", "lower", "near 1", "steady"};
+static const char *const SCOPE_NAMES[QA_SCOPES] = {"any data", "same data", "same data without truth"};
+static const char *const KIND_NAMES[QA_FIGURE_KINDS] = {"share",    "efficiency", "average", "total",
+                                                        "quantile", "median",     "width",   "band width"};
+
+/* The bins of the sums that make one bin of a histogram. */
+typedef struct {
+    int first, count;
+} Bins;
+
+static double entries_at(const QaCounts *counts, Bins x, int y) {
+    int64_t weight = 0;
+    for (int i = 0; i < x.count; i++) weight += counts->cells[y * (counts->shape.x.bins + 2) + x.first + i];
+    return (double)weight / QA_WHOLE_WEIGHT;
 }
 
-static HistogramCell share_at(const QaCounts *counts, int x) {
+static HistogramCell share_at(const QaCounts *counts, Bins x) {
     double whole = 0;
     for (int i = 0; i < QA_WHOLES && counts->wholes[i]; i++) whole += entries_at(counts->wholes[i], x, 0);
     if (whole == 0) return (HistogramCell){0};
@@ -29,7 +41,7 @@ static HistogramCell share_at(const QaCounts *counts, int x) {
 }
 
 /* The y below which `rank` entries of a column lie; NaN outside the axis. */
-static double column_quantile(const QaCounts *source, int x, double rank) {
+static double column_quantile(const QaCounts *source, Bins x, double rank) {
     for (int y = 0; y <= source->shape.y.bins; y++) {
         const double entries = entries_at(source, x, y);
         if (rank < entries) return y ? histogram_edge(&source->shape.y, y + rank / entries) : NAN;
@@ -38,7 +50,7 @@ static double column_quantile(const QaCounts *source, int x, double rank) {
     return NAN;
 }
 
-static HistogramCell width_at(const QaCounts *source, int x) {
+static HistogramCell width_at(const QaCounts *source, Bins x) {
     double n = 0;
     for (int y = 0; y <= source->shape.y.bins + 1; y++) n += entries_at(source, x, y);
     const double tail = n * (1 - QA_ONE_SIGMA) / 2;
@@ -48,7 +60,7 @@ static HistogramCell width_at(const QaCounts *source, int x) {
 }
 
 /* The mean or the r.m.s. about it, of the entries inside the axis. */
-static HistogramCell moment_at(const QaCounts *source, int x, QaRecipe recipe) {
+static HistogramCell moment_at(const QaCounts *source, Bins x, QaRecipe recipe) {
     double n = 0, sum = 0, squares = 0;
     for (int y = 1; y <= source->shape.y.bins; y++) {
         const double entries = entries_at(source, x, y), centre = histogram_edge(&source->shape.y, y + 0.5);
@@ -60,39 +72,61 @@ static HistogramCell moment_at(const QaCounts *source, int x, QaRecipe recipe) {
                              : (HistogramCell){.value = sqrt(variance), .variance = variance / (2 * n), .weight = n};
 }
 
-static HistogramCell cell_at(const QaCounts *counts, size_t index) {
+static HistogramCell cell_at(const QaCounts *counts, Bins x, int y) {
     switch (counts->recipe) {
-    case QA_SHARE: return share_at(counts, (int)index);
-    case QA_WIDTH: return width_at(counts->source, (int)index);
+    case QA_SHARE: return share_at(counts, x);
+    case QA_WIDTH: return width_at(counts->source, x);
     case QA_MEAN:
-    case QA_RMS: return moment_at(counts->source, (int)index, counts->recipe);
+    case QA_RMS: return moment_at(counts->source, x, counts->recipe);
     default: break;
     }
-    const double entries = (double)counts->cells[index] / QA_WHOLE_WEIGHT;
+    const double entries = entries_at(counts, x, y);
     return (HistogramCell){.value = entries, .variance = entries};
 }
 
-static bool finish_histogram(const QaCounts *counts, Histogram *histogram) {
+/* Points with error bars can be told apart up to about this many on a plot; maps keep all their cells. */
+static int bins_to_join(const Histogram *shape) {
+    enum { MOST_PLOTTED_BINS = 40, AZIMUTH_BINS = 144, AZIMUTH_BINS_PER_SECTOR = 8 };
+    if (shape->y.bins) return 1;
+    if (shape->x.bins == AZIMUTH_BINS) return AZIMUTH_BINS_PER_SECTOR;
+    int joined = 1;
+    while (shape->x.bins % joined || shape->x.bins / joined > MOST_PLOTTED_BINS) joined++;
+    return joined;
+}
+
+static bool finish_histogram(const QaCounts *counts, int joined, Histogram *histogram) {
     *histogram = counts->shape;
-    const size_t cells = histogram_cell_count(histogram);
+    histogram->x.bins /= joined;
+    const size_t cells = histogram_cell_count(histogram), columns = (size_t)histogram->x.bins + 2;
     histogram->cells = calloc(cells, sizeof *histogram->cells);
     for (size_t i = 0; histogram->cells && i < cells; i++) {
-        const HistogramCell cell = histogram->cells[i] = cell_at(counts, i);
+        const int x = (int)(i % columns);
+        const Bins bins = {x ? 1 + (x - 1) * joined : 0, x >= 1 && x <= histogram->x.bins ? joined : 1};
+        const HistogramCell cell = histogram->cells[i] = cell_at(counts, bins, (int)(i / columns));
         histogram->entries += histogram->derived ? cell.weight : cell.value;
     }
     return histogram->cells;
 }
 
-bool qa_histograms(const QaSums *sums, QaHistograms *histograms, TpcError *error) {
+static bool finish_all(const QaSums *sums, bool to_plot, QaHistograms *histograms, TpcError *error) {
     size_t count = 0;
     for (const QaCounts *counts = sums->counts; counts; counts = counts->next) count++;
     *histograms = (QaHistograms){.items = calloc(count + 1, sizeof(Histogram))};
     bool ok = histograms->items;
     for (const QaCounts *counts = sums->counts; ok && counts; counts = counts->next)
-        ok = finish_histogram(counts, &histograms->items[histograms->count++]);
+        ok = finish_histogram(counts, to_plot ? bins_to_join(&counts->shape) : 1,
+                              &histograms->items[histograms->count++]);
     if (ok) return true;
     qa_histograms_free(histograms);
     return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory for the QA histograms");
+}
+
+bool qa_histograms(const QaSums *sums, QaHistograms *histograms, TpcError *error) {
+    return finish_all(sums, false, histograms, error);
+}
+
+bool qa_histograms_to_plot(const QaSums *sums, QaHistograms *histograms, TpcError *error) {
+    return finish_all(sums, true, histograms, error);
 }
 
 void qa_histograms_free(QaHistograms *histograms) {
@@ -117,25 +151,35 @@ static QaValue quantile_value(const QaSpread *spread) {
     return (QaValue){.value = value, .error = fmax(error, WIDTH_ERROR * value / sqrt(n)), .entries = entries};
 }
 
-/* If most values are zero, the width counts as 100%. */
-static QaValue relative_width_value(const QaSpread *spread) {
+static QaValue median_value(const QaSpread *spread) {
+    const int64_t entries = qa_spread_count(spread);
+    const double error = entries ? qa_spread_quantile_error(spread, 0.5, (double)entries) : NAN;
+    return (QaValue){.value = qa_spread_quantile(spread, 0.5), .error = error, .entries = entries};
+}
+
+/* From the interval that holds the `central` share of the values, scaled to the standard deviation of a normal
+ * distribution. If most values are zero, the width counts as 100%. */
+static QaValue relative_width_value(const QaSpread *spread, double central, double deviations) {
     const int64_t entries = qa_spread_count(spread);
     if (entries == 0) return (QaValue){.value = NAN, .error = NAN};
-    const double n = (double)entries, low = (1 - QA_ONE_SIGMA) / 2, high = 1 - low;
-    const double scale = 50 / qa_spread_quantile(spread, 0.5);
+    const double n = (double)entries, low = (1 - central) / 2, high = 1 - low;
+    const double median = qa_spread_quantile(spread, 0.5), scale = 100 / (deviations * median);
     const bool mostly_zero = 2 * spread->bins[0] > entries;
     const double value =
         mostly_zero ? 100 : scale * (qa_spread_quantile(spread, high) - qa_spread_quantile(spread, low));
     const double error = mostly_zero ? 0
                                      : scale * hypot(qa_spread_quantile_error(spread, low, n),
                                                      qa_spread_quantile_error(spread, high, n));
-    return (QaValue){.value = value, .error = fmax(error, WIDTH_ERROR * value / sqrt(n)), .entries = entries};
+    return (QaValue){
+        .value = value, .error = fmax(error, WIDTH_ERROR * value / sqrt(n)), .entries = entries, .median = median};
 }
 
 static QaValue figure_value(const QaFigure *figure) {
     const QaRatio *ratio = &figure->ratio;
     if (figure->kind == QA_QUANTILE) return quantile_value(figure->spread);
-    if (figure->kind == QA_RELATIVE_WIDTH) return relative_width_value(figure->spread);
+    if (figure->kind == QA_MEDIAN) return median_value(figure->spread);
+    if (figure->kind == QA_RELATIVE_WIDTH) return relative_width_value(figure->spread, QA_ONE_SIGMA, 2);
+    if (figure->kind == QA_BAND_WIDTH) return relative_width_value(figure->spread, 0.5, QUARTILES_APART);
     if (figure->kind == QA_TOTAL) return (QaValue){.value = (double)ratio->part, .entries = ratio->units};
     const double scale = figure->kind == QA_AVERAGE ? 1 : 100;
     return (QaValue){.value = scale * (double)ratio->part / (double)ratio->whole,
@@ -147,10 +191,13 @@ static json_t *figure_json(const QaFigure *figure) {
     const QaValue value = figure_value(figure);
     const bool known = value.entries > 0 && isfinite(value.value) && isfinite(value.error);
     json_t *number = figure->kind == QA_TOTAL ? json_integer(figure->ratio.part) : json_real(value.value);
-    json_t *json =
-        json_pack("{s:O?, s:o, s:s, s:I, s:s, s:s}", "value", known ? number : NULL, "error",
-                  known ? json_real(value.error) : json_null(), "unit", figure->unit, "entries",
-                  (json_int_t)value.entries, "better", BETTER_NAMES[figure->better], "title", figure->title.text);
+    const QaAim *aim = &figure->aim;
+    json_t *json = json_pack("{s:O?, s:o, s:s, s:I, s:s, s:o*, s:s, s:s*, s:s*, s:s}", "value", known ? number : NULL,
+                             "error", known ? json_real(value.error) : json_null(), "unit", figure->unit, "entries",
+                             (json_int_t)value.entries, "kind", KIND_NAMES[figure->kind], "median",
+                             value.median > 0 ? json_real(value.median) : NULL, "better", BETTER_NAMES[aim->better],
+                             "judged_on", aim->better == QA_NEITHER ? NULL : SCOPE_NAMES[aim->scope], "reason",
+                             aim->reason, "title", figure->title.text);
     json_decref(number);
     return json;
 }
@@ -173,15 +220,23 @@ static double number_of(const json_t *object, const char *key) {
     return json_is_number(number) ? json_number_value(number) : NAN;
 }
 
+/* The place of the member's text among the names; 0 if it is none of them. */
+static int choice_of(const json_t *object, const char *key, const char *const *names, int count) {
+    while (--count > 0 && strcmp(json_text_at(object, key), names[count]) != 0) continue;
+    return count;
+}
+
 QaValue qa_value(const json_t *figure) {
-    QaValue value = {.title = json_text_at(figure, "title"),
+    return (QaValue){.title = json_text_at(figure, "title"),
                      .unit = json_text_at(figure, "unit"),
                      .value = number_of(figure, "value"),
                      .error = number_of(figure, "error"),
-                     .entries = json_integer_value(json_object_get(figure, "entries"))};
-    for (int better = 0; better < QA_DIRECTIONS; better++)
-        if (!strcmp(json_text_at(figure, "better"), BETTER_NAMES[better])) value.better = better;
-    return value;
+                     .entries = json_integer_value(json_object_get(figure, "entries")),
+                     .better = choice_of(figure, "better", BETTER_NAMES, QA_DIRECTIONS),
+                     .scope = choice_of(figure, "judged_on", SCOPE_NAMES, QA_SCOPES),
+                     .reason = json_text_at(figure, "reason"),
+                     .kind = choice_of(figure, "kind", KIND_NAMES, QA_FIGURE_KINDS),
+                     .median = number_of(figure, "median")};
 }
 
 int qa_decimals(double error) { return error > 0 ? (int)fmin(fmax(1 - floor(log10(error)), 0), 6) : 0; }

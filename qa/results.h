@@ -16,6 +16,8 @@ typedef struct {
 
 /* After a failure there is nothing to free. */
 bool qa_histograms(const QaSums *sums, QaHistograms *histograms, TpcError *error);
+/* Likewise, with neighbouring bins joined where a plot would have too many. */
+bool qa_histograms_to_plot(const QaSums *sums, QaHistograms *histograms, TpcError *error);
 void qa_histograms_free(QaHistograms *histograms);
 const Histogram *qa_find_histogram(const QaHistograms *histograms, const char *name); /* NULL if there is none */
 
@@ -28,6 +30,10 @@ typedef struct {
     double value, error; /* NaN if it has no entries */
     int64_t entries;
     QaBetter better;
+    QaScope scope;
+    const char *reason; /* why it has no better direction */
+    QaFigureKind kind;  /* files of the first release do not say, and seem to hold percentages */
+    double median;      /* of the values behind a relative width */
 } QaValue;
 
 QaValue qa_value(const json_t *figure);

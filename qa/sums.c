@@ -52,14 +52,46 @@ void qa_book_derived(QaSums *sums, const char *name, const char *title, const ch
 QaFigure *qa_book_figure(QaSums *sums, QaBlock block, QaFigureInfo info) {
     QaFigure *figure = allocate(sums, 1, sizeof *figure);
     if (!figure) return NULL;
-    const bool percent = info.kind == QA_PERCENT || info.kind == QA_EFFICIENCY || info.kind == QA_RELATIVE_WIDTH;
-    *figure = (QaFigure){.block = block, .kind = info.kind, .better = info.better, .unit = percent ? "%" : ""};
+    const bool width = info.kind == QA_RELATIVE_WIDTH || info.kind == QA_BAND_WIDTH;
+    const bool percent = info.kind == QA_PERCENT || info.kind == QA_EFFICIENCY || width;
+    *figure = (QaFigure){.block = block, .kind = info.kind, .aim = info.aim, .unit = percent ? "%" : ""};
     figure->name = string_format("%s", info.name), figure->title = string_format("%s", info.title);
     if (info.unit) figure->unit = info.unit;
-    if (info.kind == QA_QUANTILE || info.kind == QA_RELATIVE_WIDTH)
+    if (info.kind == QA_QUANTILE || info.kind == QA_MEDIAN || width)
         figure->spread = allocate(sums, 1, sizeof *figure->spread);
     *(sums->figures ? &sums->last_figure->next : &sums->figures) = figure;
     return sums->last_figure = figure;
+}
+
+static bool make_room(QaEntries *entries) {
+    if (entries->count < entries->capacity) return true;
+    const size_t capacity = 2 * entries->capacity + 1024;
+    uint32_t *objects = realloc(entries->objects, capacity * sizeof *objects);
+    if (objects) entries->objects = objects;
+    QaAmount *amounts = realloc(entries->amounts, capacity * sizeof *amounts);
+    if (amounts) entries->amounts = amounts;
+    if (objects && amounts) entries->capacity = capacity;
+    return objects && amounts;
+}
+
+void qa_attribute(QaFigure *figure, uint32_t object, double part, double whole) {
+    QaEntries *entries = &figure->entries;
+    if (!qa_keeps_entries(figure) || entries->incomplete) return;
+    entries->incomplete = !make_room(entries);
+    if (entries->incomplete) return;
+    entries->objects[entries->count] = object;
+    entries->amounts[entries->count++] = (QaAmount){(float)part, (float)whole};
+}
+
+void qa_count(QaFigure *figure, uint32_t object, int64_t part, int64_t whole) {
+    if (whole == 0) return;
+    qa_ratio_add(&figure->ratio, part, whole);
+    qa_attribute(figure, object, (double)part, (double)whole);
+}
+
+void qa_measure(QaFigure *figure, uint32_t object, double value) {
+    qa_spread_add(figure->spread, value);
+    qa_attribute(figure, object, value, 1);
 }
 
 void qa_sums_free(QaSums *sums) {
@@ -72,6 +104,8 @@ void qa_sums_free(QaSums *sums) {
         next = figure->next;
         free(figure->spread);
         free(figure->marks);
+        free(figure->entries.objects);
+        free(figure->entries.amounts);
         free(figure);
     }
     *sums = (QaSums){0};

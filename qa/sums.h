@@ -49,37 +49,85 @@ void qa_fill_2d(QaCounts *counts, double x, double y, int64_t entries);
 typedef enum { QA_BLOCK_FIELD, QA_BLOCK_STRICT, QA_BLOCK_STAGES, QA_BLOCK_TRACKS, QA_BLOCKS } QaBlock;
 
 typedef enum {
-    QA_PERCENT,       /* of qa_ratio_add */
-    QA_EFFICIENCY,    /* a percentage of particles, from qa_mark, which compare can follow particle by particle */
-    QA_AVERAGE,       /* of qa_ratio_add, as it is */
-    QA_TOTAL,         /* of qa_total_add */
-    QA_QUANTILE,      /* 68.3% of the magnitudes of qa_spread_add are smaller */
-    QA_RELATIVE_WIDTH /* half of their central 68.3% interval over their median, in percent */
+    QA_PERCENT,        /* of qa_count */
+    QA_EFFICIENCY,     /* a percentage of particles, from qa_mark, which compare can follow particle by particle */
+    QA_AVERAGE,        /* of qa_count, as it is */
+    QA_TOTAL,          /* of qa_total_add */
+    QA_QUANTILE,       /* 68.3% of the magnitudes of qa_measure are smaller */
+    QA_MEDIAN,         /* half of them are */
+    QA_RELATIVE_WIDTH, /* half of their central 68.3% interval over their median, in percent */
+    QA_BAND_WIDTH,     /* the same for a normal distribution, but from the quartiles, which other bands move less */
+    QA_FIGURE_KINDS
 } QaFigureKind;
 
-typedef enum { QA_NEITHER, QA_HIGHER, QA_LOWER, QA_NEAR_ONE, QA_DIRECTIONS } QaBetter;
+/* A steady figure should not move either way. */
+typedef enum { QA_NEITHER, QA_HIGHER, QA_LOWER, QA_NEAR_ONE, QA_STEADY, QA_DIRECTIONS } QaBetter;
+
+/* Where a figure is judged. Many depend on the collisions more than their errors say, and mean nothing across data
+ * sets. Some only hint at a fault, and give way to the figures with truth where those exist. */
+typedef enum { QA_ANY_DATA, QA_SAME_DATA, QA_SAME_DATA_WITHOUT_TRUTH, QA_SCOPES } QaScope;
+
+/* Every figure has a better direction, or a reason why it has none. */
+typedef struct {
+    QaBetter better;
+    QaScope scope;
+    const char *reason;
+} QaAim;
+
+#define QA_ALWAYS(better) ((QaAim){better, QA_ANY_DATA, NULL})
+#define QA_ON_SAME_DATA(better) ((QaAim){better, QA_SAME_DATA, NULL})
+#define QA_WITHOUT_TRUTH(better) ((QaAim){better, QA_SAME_DATA_WITHOUT_TRUTH, NULL})
+#define QA_NOT_JUDGED(reason) ((QaAim){QA_NEITHER, QA_ANY_DATA, reason})
+#define QA_OF_THE_INPUT QA_NOT_JUDGED("it describes the input")
 
 typedef enum { QA_NOT_IN_SAMPLE, QA_MISSED, QA_PASSED } QaMark;
 
 typedef struct {
     const char *name, *title;
     QaFigureKind kind;
-    QaBetter better;
+    QaAim aim;
     const char *unit; /* NULL: none, or percent */
 } QaFigureInfo;
+
+/* An object is a particle's number, or this plus a final track's, or TPC_NONE for what belongs to neither. */
+#define QA_FIRST_TRACK_OBJECT 0x80000000U
+static inline uint32_t qa_track_object(uint64_t track) { return QA_FIRST_TRACK_OBJECT + (uint32_t)track; }
+
+/* What an object adds to a ratio or a total. For a quantile or a width, these are a value and its weight. */
+typedef struct {
+    float part, whole;
+} QaAmount;
+
+typedef struct {
+    uint32_t *objects; /* one may come several times */
+    QaAmount *amounts;
+    size_t count, capacity;
+    bool incomplete; /* memory was short */
+} QaEntries;
 
 typedef struct QaFigure QaFigure;
 struct QaFigure {
     QaBlock block;
     String name, title;
     QaFigureKind kind;
-    QaBetter better;
+    QaAim aim;
     const char *unit;
     QaRatio ratio;
-    QaSpread *spread; /* of a quantile */
-    uint8_t *marks;   /* of an efficiency: a QaMark for each particle of the latest event */
+    QaSpread *spread;  /* of a quantile or a width */
+    uint8_t *marks;    /* of an efficiency: a QaMark for each particle of the latest event */
+    QaEntries entries; /* of any other figure that is judged: what the objects of the latest event added */
     QaFigure *next;
 };
+
+static inline bool qa_keeps_entries(const QaFigure *figure) {
+    return figure->aim.better != QA_NEITHER && figure->kind != QA_EFFICIENCY;
+}
+
+/* These two add to a figure, and note which object did. */
+void qa_count(QaFigure *figure, uint32_t object, int64_t part, int64_t whole);
+void qa_measure(QaFigure *figure, uint32_t object, double value);
+/* Only notes it, for a figure whose sums are made in other units than its objects. */
+void qa_attribute(QaFigure *figure, uint32_t object, double part, double whole);
 
 static inline void qa_total_add(QaFigure *figure, int64_t count) { figure->ratio.units++, figure->ratio.part += count; }
 

@@ -1,16 +1,7 @@
 #include "qa/compare/compare.h"
 
 #include <stdlib.h>
-
-static const char *speed_refusal(const json_t *base, const json_t *now) {
-    if (!records_share_data(base, now)) return "the two runs are on different data";
-    if (!records_share_device(base, now)) return "the two runs are on different devices or numbers of threads";
-    if (!records_share(base, now, "refit")) return "only one of the runs is a refit";
-    if (!records_share(base, now, "timed_with_history"))
-        return "only one of the runs was timed while it recorded its stages (give both --runs)";
-    if (!records_share(base, now, "pipeline")) return "only one of the runs overlapped its events (give both --runs)";
-    return NULL;
-}
+#include <string.h>
 
 bool compare_folders(Comparison *comparison, const char *base, const char *now, double threshold, double sigmas,
                      TpcError *error) {
@@ -25,13 +16,18 @@ bool compare_folders(Comparison *comparison, const char *base, const char *now, 
         return false;
     comparison->speed_judged = speed->total.verdict != VERDICT_NONE;
     comparison->physics_judged = physics->judged > 0;
-    comparison->regressions = speed->total.verdict == VERDICT_WORSE;
-    for (int i = 0; i < speed->count; i++) comparison->regressions += speed->kernels[i].verdict == VERDICT_WORSE;
-    for (int i = 0; i < physics->count; i++) comparison->regressions += physics->figures[i].verdict == VERDICT_WORSE;
+    comparison->absent = record_absent_events(comparison->now.record, comparison->base.record);
+    comparison->checks = comparison->absent ? comparison_checks(comparison) : NULL;
+    if (!comparison->checks) return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory for the comparison");
+    for (size_t i = 0; i < json_array_size(comparison->checks); i++)
+        comparison->regressions +=
+            !strcmp(json_text_at(json_array_get(comparison->checks, i), "verdict"), "regression");
     return true;
 }
 
 void comparison_free(Comparison *comparison) {
+    json_decref(comparison->absent);
+    json_decref(comparison->checks);
     free(comparison->speed.kernels);
     physics_change_free(&comparison->physics);
     run_folder_free(&comparison->base);

@@ -1,19 +1,25 @@
 /* A figure has changed if it moved by several times the uncertainty of the difference.
  *
- * On the same particles, only those that one run found and the other did not make an efficiency's difference
- * uncertain (McNemar's test), which is far sharper than the two errors. Elsewhere the errors are taken as independent,
- * which on the same data errs towards no alarm. */
-#include "qa/compare/compare.h"
+ * On the same data, most objects add the same to a figure in both runs. Only those that changed make the difference
+ * uncertain: if the two runs are equally good, each of them could as well have changed the other way. For an efficiency
+ * that is McNemar's test. It is far sharper than the two runs' errors, which are used where objects cannot be paired.
+ */
+#include "qa/compare/physics.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "io/input.h"
-#include "io/npz/npz.h"
-#include "qa/qa.h"
 
-static const char FOUND_KEY[] = "strict.eff_findable";
+/* In a large sample, pairing proves changes too small to matter. Any change of a rate counts, but a count, a mean or a
+ * width must move by this share of itself. */
+static const double LEAST_RELATIVE_CHANGE = 0.01;
+
+/* A figure with fewer entries may lose them all by chance. */
+enum { FEWEST_ENTRIES_TO_MISS = 15 };
+
+enum { TRACK_FIGURES = 2 };
 
 /* The figures whose definition was corrected, each with the revision that did so. */
 static const struct {
@@ -22,172 +28,187 @@ static const struct {
 } CORRECTED[] = {
     {"strict.eff_whole", 2}, {"strict.clone_core", 2}, {"strict.attached", 2}, {"strict.attached_inner", 2}};
 
-static bool is_redefined(const FigureChange *figure, const json_t *base, const json_t *now) {
-    const String key = string_format("%s.%s", figure->block, figure->name);
+String figure_key(const FigureChange *figure) { return string_format("%s.%s", figure->block, figure->name); }
+
+const char *figure_word(const FigureChange *figure) {
+    if (figure->verdict == VERDICT_BETTER) return "better";
+    if (figure->verdict != VERDICT_WORSE) return "";
+    return figure->gone ? "GONE" : figure->now.better == QA_STEADY ? "CHANGED" : "WORSE";
+}
+
+const char *track_fate_name(TrackFate fate) {
+    static const char *const NAMES[TRACK_FATES] = {"lost", "split", "gained", "joined"};
+    return NAMES[fate];
+}
+
+/* ---- which figures are judged ---- */
+
+typedef struct {
+    const json_t *base, *now; /* qa.json */
+    bool same_data, both_have_truth;
+} Circumstances;
+
+static bool has_truth(const json_t *figures) {
+    return qa_value(json_object_get(json_object_get(figures, "tracks"), "events_with_truth")).value > 0;
+}
+
+static bool is_redefined(const FigureChange *figure, const Circumstances *runs) {
+    const String key = figure_key(figure);
     for (size_t i = 0; i < sizeof CORRECTED / sizeof *CORRECTED; i++) {
         const int since = CORRECTED[i].revision;
         if (!strcmp(CORRECTED[i].key, key.text) &&
-            (json_number_at(base, "revision") >= since) != (json_number_at(now, "revision") >= since))
+            (json_number_at(runs->base, "revision") >= since) != (json_number_at(runs->now, "revision") >= since))
             return true;
     }
     return false;
 }
 
-static bool list_figures(PhysicsChange *physics, json_t *base, json_t *now, TpcError *error) {
+/* A merge of an earlier revision's parts lists the figures booked since, without entries. */
+static bool is_gone(const FigureChange *figure, const Circumstances *runs) {
+    return isnan(figure->now.value) && figure->base.entries >= FEWEST_ENTRIES_TO_MISS && runs->same_data &&
+           json_number_at(runs->now, "revision") >= json_number_at(runs->base, "revision");
+}
+
+static const char *why_not_judged(const FigureChange *figure, const Circumstances *runs) {
+    const QaValue *now = &figure->now;
+    if (is_redefined(figure, runs)) return "it was redefined";
+    if (now->better == QA_NEITHER) return *now->reason ? now->reason : "it has no better direction";
+    if (now->scope != QA_ANY_DATA && !runs->same_data) return "it depends on the data, which differ";
+    if (now->scope == QA_SAME_DATA_WITHOUT_TRUTH && runs->both_have_truth) return "the figures with truth say more";
+    if (isnan(figure->base.value) || (isnan(now->value) && !is_gone(figure, runs))) return "one run has no entries";
+    return NULL;
+}
+
+static bool list_figures(PhysicsChange *physics, const Circumstances *runs, TpcError *error) {
     const char *block, *name;
     json_t *figures, *figure;
-    size_t most = 0;
-    json_object_foreach (now, block, figures) most += json_object_size(figures);
+    size_t most = TRACK_FIGURES;
+    json_object_foreach ((json_t *)runs->now, block, figures) most += json_object_size(figures);
     physics->figures = allocate_array(most, sizeof *physics->figures, "the figures", error);
     if (!physics->figures) return false;
-    json_object_foreach (now, block, figures) {
+    json_object_foreach ((json_t *)runs->now, block, figures) {
         json_object_foreach (figures, name, figure) {
-            const QaValue before = qa_value(json_object_get(json_object_get(base, block), name));
+            const QaValue before = qa_value(json_object_get(json_object_get(runs->base, block), name));
             FigureChange change = {.block = block, .name = name, .base = before, .now = qa_value(figure)};
-            change.redefined = is_redefined(&change, base, now);
+            change.not_why = why_not_judged(&change, runs);
+            change.gone = !change.not_why && isnan(change.now.value);
             if (!isnan(change.base.value) || !isnan(change.now.value)) physics->figures[physics->count++] = change;
         }
     }
     return true;
 }
 
-/* The arrays of one event's particles file. */
-typedef struct {
-    Npz file;
-    uint64_t count;
-    const float *pt, *eta;
-    const uint32_t *clusters;
-} Particles;
-
-static const void *column(const Particles *particles, const char *name, const char *type) {
-    const NpzArray *array = npz_find(&particles->file, name);
-    return array && !strcmp(array->type, type) && array->width == 1 && array->rows == particles->count ? array->data
-                                                                                                       : NULL;
+/* The fate of BASE's tracks in NEW is set against that of NEW's tracks in BASE. */
+static void add_track_figure(PhysicsChange *physics, TrackFate fate, TrackFate opposite, const char *title) {
+    const QaValue count = {.title = title, .unit = "", .reason = "", .better = QA_LOWER, .kind = QA_TOTAL};
+    FigureChange *figure = &physics->figures[physics->count++];
+    *figure = (FigureChange){.block = "matched", .name = track_fate_name(fate), .base = count, .now = count};
+    figure->base.value = (double)physics->fates[opposite];
+    figure->now.value = (double)physics->fates[fate];
 }
 
-/* Without the file, `particles` stays zero. */
-static bool read_particles(Particles *particles, const RunFolder *folder, int event, TpcError *error) {
-    const String path = qa_particles_path(folder->main.text, event);
-    if (!record_lists_file(folder->record, path.text)) return true;
-    if (!npz_read(path.text, &particles->file, error)) return false;
-    particles->count = 1;
-    const int32_t *format = column(particles, "format", "i4");
-    const NpzArray *pt = npz_find(&particles->file, "pt");
-    particles->count = pt ? pt->rows : 0;
-    particles->pt = column(particles, "pt", "f4"), particles->eta = column(particles, "eta", "f4");
-    particles->clusters = column(particles, "clusters", "u4");
-    return (format && *format == QA_PARTICLES_FORMAT && particles->pt && particles->eta && particles->clusters) ||
-           tpc_fail(error, TPC_BAD_INPUT, "%s is not a list of particles of format %d", path.text, QA_PARTICLES_FORMAT);
-}
+/* ---- errors ---- */
 
-static void pair_figure(FigureChange *figure, const Particles *base, const Particles *now) {
-    const String key = string_format("%s.%s", figure->block, figure->name);
-    const uint8_t *before = column(base, key.text, "u1"), *after = column(now, key.text, "u1");
-    figure->paired = before && after && figure->base.entries == figure->now.entries;
-    for (uint64_t i = 0; figure->paired && i < now->count; i++) {
-        figure->lost += before[i] == QA_PASSED && after[i] == QA_MISSED;
-        figure->gained += before[i] == QA_MISSED && after[i] == QA_PASSED;
+void moments_add(Moments *moments, const double object[MOMENTS]) {
+    for (int i = 0; i < MOMENTS; i++) {
+        moments->sums[i] += object[i];
+        for (int k = 0; k < MOMENTS; k++) moments->products[i][k] += object[i] * object[k];
     }
 }
 
-static bool differ(uint8_t before, uint8_t after) { return before && after && before != after; }
-
-static bool list_particles(PhysicsChange *physics, int event, const Particles *base, const Particles *now,
-                           TpcError *error) {
-    const uint8_t *before = column(base, FOUND_KEY, "u1"), *after = column(now, FOUND_KEY, "u1");
-    if (!before || !after) return true;
-    size_t count = physics->particle_count;
-    for (uint64_t i = 0; i < now->count; i++) count += differ(before[i], after[i]);
-    ParticleChange *list = realloc(physics->particles, (count + 1) * sizeof *list);
-    if (!list) return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to list the particles");
-    physics->particles = list;
-    for (uint32_t i = 0; i < now->count; i++) {
-        if (!differ(before[i], after[i])) continue;
-        const bool lost = after[i] == QA_MISSED;
-        list[physics->particle_count++] = (ParticleChange){event, i, now->clusters[i], now->pt[i], now->eta[i], lost};
-        physics->lost += lost;
+/* The change of a total or a ratio is a sum over the objects, each with these weights on its four amounts. Its
+ * variance is the sum of their squares. */
+static double paired_error(const FigureChange *figure) {
+    const double *sums = figure->moments.sums;
+    const QaFigureKind kind = figure->now.kind;
+    const double pooled = (sums[BASE_PART] + sums[NEW_PART]) / (sums[BASE_WHOLE] + sums[NEW_WHOLE]);
+    const double of_ratio[MOMENTS] = {-1 / sums[BASE_WHOLE], pooled / sums[BASE_WHOLE], 1 / sums[NEW_WHOLE],
+                                      -pooled / sums[NEW_WHOLE]};
+    const double of_total[MOMENTS] = {[BASE_PART] = -1, [NEW_PART] = 1};
+    const double *weights = kind == QA_TOTAL ? of_total : of_ratio;
+    double shift = 0, variance = 0;
+    for (int i = 0; i < MOMENTS; i++) {
+        shift += weights[i] * sums[i];
+        for (int k = 0; k < MOMENTS; k++) variance += weights[i] * weights[k] * figure->moments.products[i][k];
     }
-    return true;
+    const double error = sqrt(fabs(variance));
+    if (kind == QA_TOTAL || kind == QA_AVERAGE) return error;
+    if (kind == QA_PERCENT || kind == QA_EFFICIENCY) return 100 * error;
+    /* For a quantile the ratio is the share above a threshold, and the change is as many errors as that share's. */
+    const double change = figure->now.value - figure->base.value;
+    return fabs(change) / fmax((change > 0 ? shift : -shift) / error, 1);
 }
 
-/* Clears `*alike` unless both runs have the same particles in the event, or neither has any. */
-static bool pair_event(PhysicsChange *physics, const RunFolder *base, const RunFolder *now, int event, bool *alike,
-                       TpcError *error) {
-    Particles before = {0}, after = {0};
-    bool ok = read_particles(&before, base, event, error) && read_particles(&after, now, event, error);
-    const bool same = before.clusters && after.clusters && before.count == after.count &&
-                      !memcmp(before.clusters, after.clusters, after.count * sizeof *after.clusters);
-    *alike = same || (!before.clusters && !after.clusters);
-    if (ok && same) {
-        physics->paired = true;
-        for (int i = 0; i < physics->count; i++) pair_figure(&physics->figures[i], &before, &after);
-        ok = list_particles(physics, event, &before, &after, error);
-    }
-    npz_free(&before.file);
-    npz_free(&after.file);
-    return ok;
+static double independent_error(const FigureChange *figure) {
+    if (figure->now.kind == QA_TOTAL) return sqrt(figure->base.value + figure->now.value);
+    return hypot(figure->base.error, figure->now.error);
 }
 
-static int by_interest(const void *first, const void *second) {
-    const ParticleChange *a = first, *b = second;
-    if (a->lost != b->lost) return b->lost - a->lost;
-    if (a->pt != b->pt) return a->pt < b->pt ? 1 : -1;
-    if (a->event != b->event) return a->event > b->event ? 1 : -1;
-    return (a->particle > b->particle) - (a->particle < b->particle);
+/* n objects can show no more than sqrt(n) paired errors, so in a small sample the independent error may be less. */
+static void find_error(FigureChange *figure, size_t events) {
+    const double paired = events && figure->moments.events == events ? paired_error(figure) : NAN;
+    const double independent = independent_error(figure);
+    figure->paired = isfinite(paired);
+    figure->error = !figure->paired                    ? independent
+                    : figure->now.scope == QA_ANY_DATA ? fmin(paired, independent)
+                                                       : paired;
 }
 
-static bool pair_events(PhysicsChange *physics, const RunFolder *base, const RunFolder *now, TpcError *error) {
-    const json_t *events = json_object_get(now->record, "events");
-    bool alike = records_share_data(base->record, now->record);
-    for (size_t i = 0; alike && i < json_array_size(events); i++) {
-        const int event = (int)json_integer_value(json_object_get(json_array_get(events, i), "index"));
-        if (!pair_event(physics, base, now, event, &alike, error)) return false;
-    }
-    if (!alike) physics->paired = false, physics->particle_count = physics->lost = 0;
-    if (physics->particle_count)
-        qsort(physics->particles, physics->particle_count, sizeof *physics->particles, by_interest);
-    return true;
-}
+/* ---- verdicts ---- */
 
-/* How much worse the figure became; NaN if that has no meaning. */
 static double worsening(const FigureChange *figure) {
+    const double base = figure->base.value, now = figure->now.value;
     switch (figure->now.better) {
-    case QA_HIGHER: return figure->base.value - figure->now.value;
-    case QA_LOWER: return figure->now.value - figure->base.value;
-    case QA_NEAR_ONE: return fabs(figure->now.value - 1) - fabs(figure->base.value - 1);
-    default: return NAN;
+    case QA_HIGHER: return base - now;
+    case QA_LOWER: return now - base;
+    case QA_NEAR_ONE: return fabs(now - 1) - fabs(base - 1);
+    default: return fabs(now - base);
     }
 }
 
-static void judge(PhysicsChange *physics, double sigmas) {
-    FigureChange *const end = physics->figures + physics->count;
-    for (FigureChange *figure = physics->figures; figure < end; figure++) {
-        figure->paired &= physics->paired;
-        figure->error = figure->paired
-                            ? 100 * sqrt((double)(figure->lost + figure->gained)) / (double)figure->now.entries
-                            : hypot(figure->base.error, figure->now.error);
-        if (figure->redefined || isnan(worsening(figure)) || isnan(figure->error)) continue;
-        figure->verdict = VERDICT_SAME;
+static Verdict verdict_on(const FigureChange *figure, double sigmas) {
+    if (figure->not_why) return VERDICT_NONE;
+    if (figure->gone) return VERDICT_WORSE;
+    const bool is_rate = figure->now.kind == QA_PERCENT || figure->now.kind == QA_EFFICIENCY;
+    const double least = fmax(sigmas * figure->error, is_rate ? 0 : LEAST_RELATIVE_CHANGE * figure->base.value);
+    if (fabs(worsening(figure)) <= least) return VERDICT_SAME;
+    return worsening(figure) > 0 ? VERDICT_WORSE : VERDICT_BETTER;
+}
+
+static void judge(PhysicsChange *physics, size_t events, double sigmas) {
+    int tails = 0;
+    for (FigureChange *figure = physics->figures; figure < physics->figures + physics->count; figure++) {
+        find_error(figure, events);
+        if (figure->not_why) continue;
         physics->judged++;
+        tails += figure->now.better == QA_STEADY ? 2 : 1;
     }
-    physics->sigmas = sigmas > 0 ? sigmas : qa_normal_limit(COMPARE_FIGURES_LEVEL / fmax(physics->judged, 1));
-    for (FigureChange *figure = physics->figures; figure < end; figure++)
-        if (figure->verdict == VERDICT_SAME && fabs(worsening(figure)) > physics->sigmas * figure->error)
-            figure->verdict = worsening(figure) > 0 ? VERDICT_WORSE : VERDICT_BETTER;
+    physics->sigmas = sigmas > 0 ? sigmas : qa_normal_limit(COMPARE_FIGURES_LEVEL / fmax(tails, 1));
+    for (int i = 0; i < physics->count; i++)
+        physics->figures[i].verdict = verdict_on(&physics->figures[i], physics->sigmas);
 }
 
 bool compare_physics(PhysicsChange *physics, const RunFolder *base, const RunFolder *now, double sigmas,
                      TpcError *error) {
     *physics = (PhysicsChange){0};
     if (!base->figures || !now->figures) return true;
-    if (!list_figures(physics, base->figures, now->figures, error) || !pair_events(physics, base, now, error))
+    const Circumstances runs = {base->figures, now->figures, records_share_data(base->record, now->record),
+                                has_truth(base->figures) && has_truth(now->figures)};
+    if (!list_figures(physics, &runs, error)) return false;
+    if (runs.same_data && records_share_events(base->record, now->record, "clusters") &&
+        !(pair_particles(physics, base, now, error) && pair_objects(physics, base, now, error)))
         return false;
-    judge(physics, sigmas);
+    if (physics->tracks_paired) {
+        add_track_figure(physics, TRACK_LOST, TRACK_GAINED, "Tracks that only the other run has");
+        add_track_figure(physics, TRACK_SPLIT, TRACK_JOINED, "Tracks of the other run that are in pieces");
+    }
+    judge(physics, record_event_count(now->record), sigmas);
     return true;
 }
 
 void physics_change_free(PhysicsChange *physics) {
     free(physics->figures);
     free(physics->particles);
+    free(physics->tracks);
     *physics = (PhysicsChange){0};
 }

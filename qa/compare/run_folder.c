@@ -51,9 +51,80 @@ bool records_share_events(const json_t *a, const json_t *b, const char *key) {
     return json_array_size(first) == json_array_size(second);
 }
 
+static bool entries_share_input(const json_t *a, const json_t *b) {
+    return records_share(a, b, "input_id") && (json_object_get(a, "input_id") || records_share(a, b, "clusters"));
+}
+
 bool records_share_data(const json_t *a, const json_t *b) {
-    return records_share_events(a, b, "index") && records_share_events(a, b, "clusters") &&
-           records_share_events(a, b, "input_id");
+    const json_t *first = json_object_get(a, "events"), *second = json_object_get(b, "events");
+    for (size_t i = 0; i < json_array_size(first); i++)
+        if (!entries_share_input(json_array_get(first, i), json_array_get(second, i))) return false;
+    return records_share_events(a, b, "index");
+}
+
+size_t record_event_count(const json_t *record) { return json_array_size(json_object_get(record, "events")); }
+
+int record_event_index(const json_t *record, size_t place) {
+    return (int)json_number_at(json_array_get(json_object_get(record, "events"), place), "index");
+}
+
+/* A record's events are in the order of their indices. */
+static const json_t *find_event(const json_t *record, double index) {
+    size_t low = 0, high = record_event_count(record);
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (record_event_index(record, middle) == index)
+            return json_array_get(json_object_get(record, "events"), middle);
+        if (record_event_index(record, middle) < index)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
+/* Whether they have events in common, and agree on those. */
+static bool records_overlap(const json_t *a, const json_t *b) {
+    bool any = false;
+    size_t i;
+    const json_t *event;
+    json_array_foreach (json_object_get(a, "events"), i, event) {
+        const json_t *twin = find_event(b, json_number_at(event, "index"));
+        if (twin && !entries_share_input(event, twin)) return false;
+        any |= twin != NULL;
+    }
+    return any;
+}
+
+/* `absent` is an object, so that each index is kept once, with its first cause. */
+static bool note_absence(json_t *absent, const json_t *record, double index, const char *cause) {
+    const String key = string_format("%.0f", index);
+    return find_event(record, index) || json_object_get(absent, key.text) ||
+           json_object_set_new(absent, key.text, json_pack("{sf so}", "index", index, "cause", json_text(cause))) == 0;
+}
+
+json_t *record_absent_events(const json_t *record, const json_t *base) {
+    enum { MOST_GAPS_NAMED = 1000 }; /* a record can claim any number of events */
+    json_t *absent = json_object(), *list = json_array(), *entry;
+    bool ok = absent && list;
+    size_t i;
+    json_array_foreach (json_object_get(record, "failed"), i, entry) {
+        ok = ok && note_absence(absent, record, json_number_at(entry, "index"),
+                                string_format("failed: %s", json_text_at(entry, "cause")).text);
+    }
+    const double asked = json_object_get(record, "shard") ? 0 : json_number_at(record, "count");
+    for (i = 0; ok && (double)i < asked && i < record_event_count(record) + MOST_GAPS_NAMED; i++)
+        ok = note_absence(absent, record, json_number_at(record, "first") + (double)i,
+                          "missing: the run was asked for it");
+    const size_t in_base = records_overlap(record, base) ? record_event_count(base) : 0;
+    for (i = 0; ok && i < in_base; i++)
+        ok = note_absence(absent, record, record_event_index(base, i), "missing: the base has it");
+    const char *key;
+    json_object_foreach (absent, key, entry) ok = ok && json_array_append(list, entry) == 0;
+    json_decref(absent);
+    if (ok) return list;
+    json_decref(list);
+    return NULL;
 }
 
 static bool add_round(RunFolder *folder, const char *round, TpcError *error) {

@@ -1,12 +1,34 @@
-/* A time has changed if its median moved by more than the threshold and a rank test puts that beyond chance. */
+/* A time has changed if its median moved by more than the threshold and a rank test puts that beyond chance.
+ *
+ * No proof of a slowdown is not yet proof of none. A time counts as the same only if the same test rules out a slowdown
+ * of some thresholds, and nothing points to a smaller one. Otherwise it is inconclusive. */
 #include "qa/compare/compare.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "io/input.h"
 
 /* A kernel below this share of the total in both runs is too short to time, and too short to matter. */
 static const double LEAST_SHARE = 0.01;
+
+/* The slowdown that must be ruled out, in thresholds, and the level at which it is. Single kernels are noisier. */
+static const double TOTAL_MARGIN = 3, KERNEL_MARGIN = 6, RULING_OUT_LEVEL = 0.05;
+/* A slowdown beyond the threshold is suspect if it misses its level by less than this factor. */
+static const double SUSPECT_FACTOR = 5;
+/* The estimate of the samples that settle a time aims to be enough in this share of the cases. */
+static const double SETTLING_POWER = 0.8;
+enum { MOST_SAMPLES_ADVISED = 100000 };
+
+const char *speed_refusal(const json_t *base, const json_t *now) {
+    if (!records_share_data(base, now)) return "the two runs are on different data";
+    if (!records_share_device(base, now)) return "the two runs are on different devices or numbers of threads";
+    if (!records_share(base, now, "refit")) return "only one of the runs is a refit";
+    if (!records_share(base, now, "timed_with_history"))
+        return "only one of the runs was timed while it recorded its stages (give both --runs)";
+    if (!records_share(base, now, "pipeline")) return "only one of the runs overlapped its events (give both --runs)";
+    return NULL;
+}
 
 /* The chance of the most extreme ranking: that every new sample is above every base one. */
 static double least_chance(size_t base, size_t now) {
@@ -22,7 +44,7 @@ static int samples_lacking(const Timings *base, const Timings *now, double level
     return (int)needed;
 }
 
-static TimeChange measure(const Timings *base, const Timing *before, const Timings *now, const Timing *after) {
+TimeChange time_change(const Timings *base, const Timing *before, const Timings *now, const Timing *after) {
     TimeChange change = {.base = before, .now = after, .change = NAN, .chance = NAN};
     if (!before || !after || !(before->median > 0)) return change;
     change.change = 100 * (after->median / before->median - 1);
@@ -31,11 +53,61 @@ static TimeChange measure(const Timings *base, const Timing *before, const Timin
     return change;
 }
 
-static Verdict judge(const TimeChange *change, double threshold, double level) {
-    if (isnan(change->change)) return VERDICT_NONE;
-    if (fabs(change->change) <= threshold) return VERDICT_SAME;
-    if (change->chance > level) return VERDICT_UNSURE;
-    return change->change > 0 ? VERDICT_WORSE : VERDICT_BETTER;
+typedef struct {
+    const Timings *base, *now;
+    double threshold, margin; /* in percent */
+    double level;
+    double *scratch; /* for the samples of both runs */
+} Test;
+
+static bool rules_out_margin(const Test *test, const TimeChange *time) {
+    for (size_t i = 0; i < test->base->samples; i++) test->scratch[i] = time->base->ms[i] * (1 + test->margin / 100);
+    return qa_rank_test(time->now->ms, test->now->samples, test->scratch, test->base->samples) <= RULING_OUT_LEVEL;
+}
+
+static Verdict judge(const Test *test, const TimeChange *time) {
+    if (isnan(time->change)) return VERDICT_NONE;
+    if (fabs(time->change) > test->threshold && time->chance <= test->level)
+        return time->change > 0 ? VERDICT_WORSE : VERDICT_BETTER;
+    const bool suspect = time->change > test->threshold && time->chance <= SUSPECT_FACTOR * test->level;
+    return !suspect && rules_out_margin(test, time) ? VERDICT_SAME : VERDICT_INCONCLUSIVE;
+}
+
+/* The standard deviation of the times' logarithms, from their median distance to their run's median. */
+static double relative_noise(const Test *test, const TimeChange *time) {
+    const double sigmas_per_median_distance = 1.48;
+    size_t count = 0;
+    for (size_t i = 0; i < test->base->samples; i++)
+        test->scratch[count++] = fabs(log(time->base->ms[i] / time->base->median));
+    for (size_t i = 0; i < test->now->samples; i++)
+        test->scratch[count++] = fabs(log(time->now->ms[i] / time->now->median));
+    return sigmas_per_median_distance * qa_median(test->scratch, count);
+}
+
+/* The samples on each side with which a test at this level sees a gap of so many standard deviations. */
+static double samples_to_see(double gap, double level) {
+    return gap > 0 ? 2 * pow((qa_normal_limit(level) + qa_normal_limit(1 - SETTLING_POWER)) / gap, 2) : INFINITY;
+}
+
+/* If the change stays as it is: the samples that would prove it, or rule out the margin, whichever are fewer. Since
+ * those at hand did not, it is at least half as many again. */
+static int samples_to_settle(const Test *test, const TimeChange *time) {
+    const double noise = relative_noise(test, time), change = log1p(time->change / 100);
+    const double to_prove = time->change > test->threshold ? samples_to_see(change / noise, test->level) : INFINITY;
+    const double to_rule_out = samples_to_see((log1p(test->margin / 100) - change) / noise, RULING_OUT_LEVEL);
+    const double at_hand = fmin((double)test->base->samples, (double)test->now->samples);
+    const double fewest = fmax(1.5 * at_hand, samples_lacking(test->base, test->now, test->level));
+    return (int)ceil(fmin(fmax(fmin(to_prove, to_rule_out), fewest), MOST_SAMPLES_ADVISED));
+}
+
+static void judge_time(SpeedChange *speed, const Test *test, TimeChange *time) {
+    time->verdict = judge(test, time);
+    if (time != &speed->total && speed->total.verdict == VERDICT_BETTER) {
+        if (time->verdict == VERDICT_WORSE) time->verdict = VERDICT_MOVED;
+        if (time->verdict == VERDICT_INCONCLUSIVE) time->verdict = VERDICT_NONE; /* it could not fail either way */
+    }
+    const int needed = time->verdict == VERDICT_INCONCLUSIVE ? samples_to_settle(test, time) : 0;
+    if (needed > speed->samples_to_settle) speed->samples_to_settle = needed;
 }
 
 bool kernel_is_short(const TimeChange *kernel, const TimeChange *total) {
@@ -48,14 +120,14 @@ static bool matters(const TimeChange *kernel, const TimeChange *total) {
 }
 
 bool compare_speed(SpeedChange *speed, const Timings *base, const Timings *now, double threshold, TpcError *error) {
-    *speed = (SpeedChange){.total = measure(base, &base->wall, now, &now->wall)};
+    *speed = (SpeedChange){.total = time_change(base, &base->wall, now, &now->wall)};
     speed->kernels = allocate_array((size_t)base->count + now->count, sizeof *speed->kernels, "the kernels", error);
     if (!speed->kernels) return false;
     for (int i = 0; i < now->count; i++)
-        speed->kernels[speed->count++] = measure(base, timings_find(base, &now->kernels[i]), now, &now->kernels[i]);
+        speed->kernels[speed->count++] = time_change(base, timings_find(base, &now->kernels[i]), now, &now->kernels[i]);
     for (int i = 0; i < base->count; i++)
         if (!timings_find(now, &base->kernels[i]))
-            speed->kernels[speed->count++] = measure(base, &base->kernels[i], now, NULL);
+            speed->kernels[speed->count++] = time_change(base, &base->kernels[i], now, NULL);
 
     int judged = 0;
     for (int i = 0; i < speed->count; i++) judged += matters(&speed->kernels[i], &speed->total);
@@ -63,10 +135,14 @@ bool compare_speed(SpeedChange *speed, const Timings *base, const Timings *now, 
     speed->samples_for_total = samples_lacking(base, now, COMPARE_TOTAL_LEVEL);
     speed->samples_for_kernels = samples_lacking(base, now, level);
     if (speed->samples_for_total) return true;
-    speed->total.verdict = judge(&speed->total, threshold, COMPARE_TOTAL_LEVEL);
-    for (TimeChange *kernel = speed->kernels; kernel < speed->kernels + speed->count; kernel++) {
-        if (matters(kernel, &speed->total)) kernel->verdict = judge(kernel, threshold, level);
-        if (kernel->verdict == VERDICT_WORSE && speed->total.verdict == VERDICT_BETTER) kernel->verdict = VERDICT_MOVED;
-    }
+    double *scratch = allocate_array(base->samples + now->samples, sizeof *scratch, "the times", error);
+    if (!scratch) return false;
+    const double unit = fmax(threshold, 1); /* no number of samples rules out a slowdown of 0 */
+    const Test total = {base, now, threshold, TOTAL_MARGIN * unit, COMPARE_TOTAL_LEVEL, scratch};
+    const Test single = {base, now, threshold, KERNEL_MARGIN * unit, level, scratch};
+    judge_time(speed, &total, &speed->total);
+    for (TimeChange *kernel = speed->kernels; kernel < speed->kernels + speed->count; kernel++)
+        if (matters(kernel, &speed->total)) judge_time(speed, &single, kernel);
+    free(scratch);
     return true;
 }

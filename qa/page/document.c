@@ -5,8 +5,13 @@
 #include <string.h>
 
 static const char STYLE[] =
-    "body{font:15px/1.45 Helvetica,Arial,sans-serif;color:#1b1f24;background:#fff;max-width:1480px;margin:0 auto;"
-    "padding:16px 28px 48px}h1{font-size:28px;margin:16px 0 8px}"
+    "body{font:15px/1.45 Helvetica,Arial,sans-serif;color:#1b1f24;background:#fff;max-width:1720px;margin:0 auto;"
+    "padding:16px 28px 48px;display:flex;gap:32px;align-items:flex-start}main{flex:1;min-width:0}"
+    "nav{order:-1;flex:0 0 190px;position:sticky;top:16px;margin-top:24px;font-size:14px}"
+    "nav a{display:block;padding:3px 0;color:#0b5cad;text-decoration:none}nav a:hover{text-decoration:underline}"
+    "@media(max-width:900px){body{flex-direction:column;align-items:stretch;gap:0;padding:12px}"
+    "nav{position:static;flex:none;margin:0}nav a{display:inline-block;margin-left:14px}main{overflow-x:auto}}"
+    "h1{font-size:28px;margin:16px 0 8px}"
     "h2{font-size:20px;margin:32px 0 8px;padding-bottom:4px;border-bottom:1px solid #d0d7de}"
     "p{margin:6px 0;max-width:110ch;overflow-wrap:anywhere}p.good,p.bad{font-size:18px;font-weight:bold}"
     "table{border-collapse:collapse;margin:8px 0;font-variant-numeric:tabular-nums}"
@@ -16,7 +21,7 @@ static const char STYLE[] =
     ".columns{display:flex;flex-wrap:wrap;gap:0 40px;align-items:flex-start}.columns>svg{width:560px}"
     ".plots{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(420px,100%),1fr));gap:12px}"
     "svg{max-width:100%;height:auto;cursor:pointer}.plots>svg{width:100%}"
-    "@media print{svg,tr{break-inside:avoid}h2{break-after:avoid}}";
+    "@media print{nav{display:none}svg,tr{break-inside:avoid}h2{break-after:avoid}}";
 
 /* A click on a plot saves it as a file of its own. */
 static const char SCRIPT[] =
@@ -52,17 +57,31 @@ Document page_begin(FILE *file, const char *title) {
           "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\"/><title>",
           file);
     html_escape(file, title);
-    fprintf(file, "</title>\n<style>%s</style></head>\n<body><h1>", STYLE);
+    fprintf(file, "</title>\n<style>%s</style></head>\n<body><main><h1>", STYLE);
     html_escape(file, title);
     fputs("</h1>\n", file);
     return (Document){.file = file, .style = DOCUMENT_HTML};
 }
 
-void page_end(Document *page) { fprintf(page->file, "<script>%s</script></body></html>\n", SCRIPT); }
+/* The contents are known only now; the style puts them first. */
+void page_end(Document *page) {
+    fputs("</main><nav><strong>Contents</strong>\n", page->file);
+    for (int i = 0; i < page->heading_count; i++) {
+        fprintf(page->file, "<a href=\"#section%d\">", i);
+        html_escape(page->file, page->headings[i]);
+        fputs("</a>\n", page->file);
+    }
+    fprintf(page->file, "</nav><script>%s</script></body></html>\n", SCRIPT);
+}
 
 void document_heading(Document *document, const char *text) {
     static const char *const before[] = {"\n", "### ", "<h2>"}, *const after[] = {"\n", "\n\n", "</h2>\n"};
-    fputs(before[document->style], document->file);
+    if (document->style == DOCUMENT_HTML && document->heading_count < MOST_HEADINGS) {
+        fprintf(document->file, "<h2 id=\"section%d\">", document->heading_count);
+        snprintf(document->headings[document->heading_count++], HEADING_BYTES, "%s", text);
+    } else {
+        fputs(before[document->style], document->file);
+    }
     put_text(document, text);
     fputs(after[document->style], document->file);
 }

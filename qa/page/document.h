@@ -14,10 +14,14 @@ typedef struct {
     int width; /* in plain text; negative for a column that is aligned left */
 } Column;
 
+enum { MOST_HEADINGS = 40, HEADING_BYTES = 100 };
+
 typedef struct {
     FILE *file;
     DocumentStyle style;
-    const Column *columns; /* of the open table */
+    const Column *columns;                       /* of the open table */
+    char headings[MOST_HEADINGS][HEADING_BYTES]; /* for a page's table of contents */
+    int heading_count;
 } Document;
 
 /* These two enclose a whole HTML page, which needs no other file. */

@@ -139,6 +139,12 @@ static void draw(FILE *file, const Plot *plot) {
 }
 
 void gallery_write(Document *page, const QaHistograms *now, const QaHistograms *base) {
+    if (base) {
+        document_heading(page, "About the plots");
+        document_paragraph(page, TONE_PLAIN,
+                           "The base is dashed. The bars on a ratio take the two runs as independent; on the same "
+                           "data they are an upper limit, and the table of figures is sharper.");
+    }
     for (size_t i = 0; i < sizeof SECTIONS / sizeof *SECTIONS; i++) {
         bool begun = false;
         for (const PlotInfo *info = SECTIONS[i].plots; info->title; info++) {

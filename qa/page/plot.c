@@ -5,7 +5,8 @@
 
 #include "qa/page/svg.h"
 
-enum { WIDTH = 480, LEFT = 68, RIGHT = 462, TOP = 28, LEGEND_LINE = 17, BOTTOM = 316, FOOT = 44, RATIO_HEIGHT = 90 };
+enum { WIDTH = 480, LEFT = 68, RIGHT = 462, TOP = 28, LEGEND_LINE = 17, BOTTOM = 316, FOOT = 44, RATIO_HEIGHT = 110 };
+enum { LONG_BAR = 70 };
 
 typedef struct {
     double value, low, high; /* value is NaN where there is nothing to draw */
@@ -24,10 +25,26 @@ static Point point_of(const Histogram *histogram, int bin) {
 static Point now_point(const PlotSeries *series, int bin) { return point_of(series->now, bin); }
 static Point base_point(const PlotSeries *series, int bin) { return point_of(series->base, bin); }
 
-/* It has no error bars: two runs on the same data share most of their fluctuations. */
+/* The two errors are taken as independent. On the same data they are not, and the bars are an upper limit. */
 static Point ratio_point(const PlotSeries *series, int bin) {
-    const double base = base_point(series, bin).value, ratio = base > 0 ? now_point(series, bin).value / base : NAN;
-    return (Point){ratio, ratio, ratio};
+    const Point base = base_point(series, bin), now = now_point(series, bin);
+    const double ratio = base.value > 0 ? now.value / base.value : NAN;
+    const double error = hypot(now.high - now.low, ratio * (base.high - base.low)) / (2 * base.value);
+    return (Point){ratio, ratio - error, ratio + error};
+}
+
+/* The half length of the plot's typical bar: the geometric mean. */
+static double typical_ratio_error(const Plot *plot) {
+    double logarithms = 0;
+    int count = 0;
+    for (const PlotSeries *series = plot->series; series < plot->series + plot->count; series++)
+        for (int bin = 1; bin <= series->now->x.bins; bin++) {
+            const Point point = ratio_point(series, bin);
+            if (!(point.high > point.value)) continue;
+            logarithms += log(point.high - point.value);
+            count++;
+        }
+    return count ? exp(logarithms / count) : 0;
 }
 
 typedef struct {
@@ -65,7 +82,7 @@ static void draw_bars(FILE *file, const Panel *panel, const PlotSeries *series, 
         const Point point = source(series, bin);
         if (!(point.low < point.high)) continue;
         const double low = scale_at(&panel->y, point.low), high = scale_at(&panel->y, point.high);
-        if (faint == (low - high > (panel->y.start - panel->y.end) / 4))
+        if (faint == (low - high > LONG_BAR))
             fprintf(file, "M%.1f %.1fV%.1f", scale_at(&panel->x, histogram_edge(axis, bin + 0.5)), low, high);
     }
     fputs("\"/>", file);
@@ -75,8 +92,7 @@ static void draw_points(FILE *file, const Panel *panel, const PlotSeries *series
     const HistogramAxis *axis = &series->now->x;
     draw_bars(file, panel, series, source, true);
     draw_bars(file, panel, series, source, false);
-    fprintf(file, "<path stroke=\"%s\" stroke-width=\"%g\" stroke-linecap=\"round\" d=\"", svg_colour(series->colour),
-            axis->bins > 100 ? 3.2 : 5);
+    fprintf(file, "<path stroke=\"%s\" stroke-width=\"5\" stroke-linecap=\"round\" d=\"", svg_colour(series->colour));
     for (int bin = 1; bin <= axis->bins; bin++) {
         const double x = histogram_edge(axis, bin + 0.5), y = source(series, bin).value;
         if (!isnan(y)) fprintf(file, "M%.1f %.1fh.01", scale_at(&panel->x, x), scale_at(&panel->y, y));
@@ -119,7 +135,7 @@ static double draw_legend(FILE *file, const Plot *plot, bool compared) {
 
 static void draw_ratios(FILE *file, const Plot *plot, Scale x) {
     const Extent extent = extend(NO_EXTENT, plot, ratio_point);
-    const double reach = 1.15 * fmin(fmax(fmax(extent.high - 1, 1 - extent.low), 0.01), 1);
+    const double reach = 1.15 * fmin(fmax(fmax(extent.high - 1, 1 - extent.low) + typical_ratio_error(plot), 0.01), 1);
     const Panel panel = {x, {1 - reach, 1 + reach, BOTTOM + RATIO_HEIGHT, BOTTOM + 10, false}};
     svg_x_axis(file, &panel, plot->series[0].now->x.title);
     svg_y_axis(file, &panel, "new / base");

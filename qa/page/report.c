@@ -24,6 +24,18 @@ String report_setting_text(const json_t *value) {
     return string_format("%s", json_is_string(value) ? json_string_value(value) : "–");
 }
 
+String report_commit(const json_t *record) {
+    const bool dirty = json_is_true(json_object_get(record, "dirty"));
+    return string_format("%.10s%s", json_text_at(record, "commit"), dirty ? "-dirty" : "");
+}
+
+static String describe_origin(const json_t *record) {
+    const String commit = report_commit(record);
+    const char *date = json_text_at(record, "date");
+    const String run = string_format(", run at %s on %s", date, json_text_at(record, "host"));
+    return string_format("%s%s%s", *commit.text ? ", commit " : "", commit.text, *date ? run.text : "");
+}
+
 void report_describe_run(Document *document, const char *label, const json_t *record) {
     const json_t *events = json_object_get(record, "events");
     const char *backend = json_text_at(record, "backend"), *data = json_text_at(record, "dataset");
@@ -31,12 +43,12 @@ void report_describe_run(Document *document, const char *label, const json_t *re
     double clusters = 0;
     for (size_t i = 0; i < json_array_size(events); i++)
         clusters += json_number_at(json_array_get(events, i), "clusters");
-    document_paragraph(document, TONE_PLAIN, "%s: %zu event%s with %.0f clusters%s%s, on %s (%s%s), version %s.", label,
-                       json_array_size(events), json_array_size(events) == 1 ? "" : "s", clusters,
+    document_paragraph(document, TONE_PLAIN, "%s: %zu event%s with %.0f clusters%s%s, on %s (%s%s), version %s%s.",
+                       label, json_array_size(events), json_array_size(events) == 1 ? "" : "s", clusters,
                        *data ? " from " : "", data, json_text_at(record, "device"), backend,
                        strcmp(backend, "cpu") ? ""
                                               : string_format(", %.0f thread%s", threads, threads == 1 ? "" : "s").text,
-                       json_text_at(record, "version"));
+                       json_text_at(record, "version"), describe_origin(record).text);
 }
 
 static void write_block(Document *page, const json_t *figures, QaBlock block) {
@@ -105,11 +117,14 @@ static void write_page(FILE *file, const json_t *record, const json_t *figures, 
     report_describe_run(&page, "Run", record);
     document_paragraph(&page, TONE_PLAIN, "A click on a plot saves it as SVG.%s",
                        has_truth(figures) ? "" : " The data have no truth, so there is no efficiency or resolution.");
+    const size_t failed = json_array_size(json_object_get(record, "failed"));
+    if (failed) document_paragraph(&page, TONE_BAD, "Events that failed, and are left out: %zu.", failed);
     const String advice = report_calibration_advice(figures);
     if (*advice.text) document_paragraph(&page, TONE_BAD, "Note: %s", advice.text);
     if (has_truth(figures)) write_blocks(&page, "Headline figures", figures, QA_BLOCK_FIELD, QA_BLOCK_STRICT);
+    if (!has_truth(figures)) write_blocks(&page, "Figures", figures, QA_BLOCK_TRACKS, QA_BLOCK_STAGES);
     gallery_write(&page, histograms, NULL);
-    write_blocks(&page, "Further figures", figures, QA_BLOCK_STAGES, QA_BLOCK_TRACKS);
+    if (has_truth(figures)) write_blocks(&page, "Further figures", figures, QA_BLOCK_STAGES, QA_BLOCK_TRACKS);
     write_times(&page, record, timings);
     write_settings(&page, record);
     page_end(&page);

@@ -10,7 +10,9 @@ bool report_write(const char *path, const json_t *record, const json_t *figures,
                   TpcError *error);
 void report_print_headlines(const json_t *figures, FILE *file);
 
-/* One sentence on a run: its data, its device and its version. */
+/* The start of the commit's hash, with "-dirty" if the tree was; empty if the record has none. */
+String report_commit(const json_t *record);
+/* One sentence on a run: its data, its device, its version and its origin. */
 void report_describe_run(Document *document, const char *label, const json_t *record);
 /* A setting's value in run.json as text; "–" for NULL. */
 String report_setting_text(const json_t *value);

@@ -34,9 +34,9 @@ typedef struct {
     Coordinate coordinates[COORDINATES]; /* y, z */
 } ClusterResiduals;
 
-static QaFigure *book_width(QaSums *sums, String name, String title, const char *unit) {
-    /* They describe the errors, not the tracks, so compare shows them and does not judge them. */
-    return qa_book_figure(sums, QA_BLOCK_TRACKS, (QaFigureInfo){name.text, title.text, QA_QUANTILE, QA_NEITHER, unit});
+static QaFigure *book_width(QaSums *sums, String name, String title, QaBetter better, const char *unit) {
+    return qa_book_figure(sums, QA_BLOCK_TRACKS,
+                          (QaFigureInfo){name.text, title.text, QA_QUANTILE, QA_ON_SAME_DATA(better), unit});
 }
 
 static void book_coordinate(Coordinate *coordinate, QaSums *sums, const char *name, const char *symbol) {
@@ -54,9 +54,9 @@ static void book_coordinate(Coordinate *coordinate, QaSums *sums, const char *na
                          "pull width");
     }
     coordinate->residual_width = book_width(sums, string_format("cluster_res_%s_mm", symbol),
-                                            string_format("Cluster residual in %s", symbol), "mm");
-    coordinate->pull_width =
-        book_width(sums, string_format("cluster_pull_%s", symbol), string_format("Cluster pull in %s", symbol), NULL);
+                                            string_format("Cluster residual in %s", symbol), QA_LOWER, "mm");
+    coordinate->pull_width = book_width(sums, string_format("cluster_pull_%s", symbol),
+                                        string_format("Cluster pull in %s", symbol), QA_NEAR_ONE, NULL);
 }
 
 static void book(void *state, QaSums *sums) {
@@ -127,8 +127,26 @@ static double crossing_angle(const Circle *circle, const float position[3]) {
 
 /* ---- filling ---- */
 
-static void fill_coordinate(Coordinate *coordinate, const int bins[AXES], double residual_cm, double sigma_cm) {
+/* The sums of the magnitudes along one track. */
+typedef struct {
+    double residual, pull;
+    int hits;
+} TrackSums;
+
+/* For compare, a track stands for all its hits with one width: that of a normal distribution of their mean size. */
+static void attribute_to_track(Coordinate *coordinate, uint64_t track, const TrackSums *sums) {
+    if (sums->hits == 0) return;
+    const double scale = sqrt(M_PI / 2) / sums->hits;
+    qa_attribute(coordinate->residual_width, qa_track_object(track), scale * sums->residual, sums->hits);
+    qa_attribute(coordinate->pull_width, qa_track_object(track), scale * sums->pull, sums->hits);
+}
+
+static void fill_coordinate(Coordinate *coordinate, TrackSums *sums, const int bins[AXES], double residual_cm,
+                            double sigma_cm) {
     const double residual = 10 * residual_cm, pull = residual_cm / sigma_cm;
+    sums->residual += fabs(residual);
+    sums->pull += fabs(pull);
+    sums->hits++;
     const int residual_bin = histogram_bin(&RESIDUAL_AXIS, residual), pull_bin = histogram_bin(&PULL_AXIS, pull);
     for (int axis = 0; axis < AXES; axis++) {
         qa_fill_bins(coordinate->residuals[axis], bins[axis], residual_bin);
@@ -144,6 +162,7 @@ static void fill_track(ClusterResiduals *topic, const QaEvent *event, const Occu
     const double time0 = tracks->time0[track];
     const int dip_bin = histogram_bin(&AXIS[VS_ANGLE], degrees_of_slope(tracks->param[QA_PARAMETERS * track + 3]));
     Circle circle = {.sector = -1};
+    TrackSums sums[COORDINATES] = {0};
     int plane = 0;
     for (uint64_t hit = tracks->hit_offset[track]; hit < tracks->hit_offset[track + 1]; hit++) {
         const float *residual = &event->result->history.hit_residual[RESIDUAL_VALUES * hit];
@@ -162,10 +181,11 @@ static void fill_track(ClusterResiduals *topic, const QaEvent *event, const Occu
                                  [VS_OCCUPANCY] = occupancy_at(occupancy, detector, plane, cluster)};
         int bins[AXES];
         for (int axis = 0; axis < AXES; axis++) bins[axis] = histogram_bin(&AXIS[axis], at[axis]);
-        fill_coordinate(&topic->coordinates[0], bins, residual[0], sigma[0]);
+        fill_coordinate(&topic->coordinates[0], &sums[0], bins, residual[0], sigma[0]);
         bins[VS_ANGLE] = dip_bin;
-        fill_coordinate(&topic->coordinates[1], bins, residual[1], sigma[1]);
+        fill_coordinate(&topic->coordinates[1], &sums[1], bins, residual[1], sigma[1]);
     }
+    for (int i = 0; i < COORDINATES; i++) attribute_to_track(&topic->coordinates[i], track, &sums[i]);
 }
 
 static bool fill(void *state, const QaEvent *event) {

@@ -34,6 +34,13 @@ static void book_axis(QaCounts *counts[CLASSES], QaSums *sums, HistogramAxis axi
                         "share of clusters (%)", QA_SHARE, counts[i], (QaCounts *[]){counts[ALL], NULL});
 }
 
+/* Only the two ends are judged: a cluster that moves between the classes in the middle is no better off. */
+static QaAim aim_of(int class) {
+    if (class == TPC_CLASS_ON_TRACK) return QA_ON_SAME_DATA(QA_HIGHER);
+    if (class == TPC_CLASS_UNATTACHED) return QA_ON_SAME_DATA(QA_LOWER);
+    return QA_NOT_JUDGED("it trades with the attached and the unattached clusters, which are judged");
+}
+
 static void book(void *state, QaSums *sums) {
     Clusters *clusters = state;
     book_axis(clusters->by_pt, sums, QA_AXIS[QA_VS_PT], "");
@@ -43,11 +50,11 @@ static void book(void *state, QaSums *sums) {
     for (int i = TPC_CLASS_COUNT - 1; i >= 0; i--) {
         const String name = string_format("clusters_%s", CLASS[i].figure);
         clusters->shares[i] = qa_book_figure(sums, QA_BLOCK_TRACKS,
-                                             (QaFigureInfo){name.text, CLASS[i].title, QA_PERCENT, QA_NEITHER, NULL});
+                                             (QaFigureInfo){name.text, CLASS[i].title, QA_PERCENT, aim_of(i), NULL});
     }
-    clusters->several_labels =
-        qa_book_figure(sums, QA_BLOCK_FIELD,
-                       (QaFigureInfo){"several_labels", "Clusters with several labels", QA_PERCENT, QA_NEITHER, NULL});
+    clusters->several_labels = qa_book_figure(
+        sums, QA_BLOCK_FIELD,
+        (QaFigureInfo){"several_labels", "Clusters with several labels", QA_PERCENT, QA_OF_THE_INPUT, NULL});
 }
 
 /* Clusters count at the nominal centre of their pad, which spares a transform for each. */
@@ -99,6 +106,31 @@ static void fill_plane(Clusters *clusters, const QaEvent *event, int plane, Tall
     if (of_particle) qa_ratio_add(&clusters->several_labels->ratio, several_labels, tally[ALL]);
 }
 
+/* A track's clusters come and go together. Each track takes its own away from the unattached ones. */
+static bool attribute_to_tracks(Clusters *clusters, const QaEvent *event) {
+    const TpcResult *result = event->result;
+    struct {
+        uint32_t attached, claimed;
+    } *counts = calloc(result->tracks.count + 1, sizeof *counts);
+    if (!counts) return false;
+    const uint32_t all = event_clusters(event->event);
+    for (uint32_t i = 0; i < all; i++) {
+        if (result->cluster_class[i] == TPC_CLASS_UNATTACHED || result->cluster_track[i] >= result->tracks.count)
+            continue;
+        counts[result->cluster_track[i]].attached += result->cluster_class[i] == TPC_CLASS_ON_TRACK;
+        counts[result->cluster_track[i]].claimed++;
+    }
+    QaFigure *attached = clusters->shares[TPC_CLASS_ON_TRACK], *unattached = clusters->shares[TPC_CLASS_UNATTACHED];
+    qa_attribute(attached, TPC_NONE, 0, all);
+    qa_attribute(unattached, TPC_NONE, all, all);
+    for (uint64_t track = 0; track < result->tracks.count; track++) {
+        qa_attribute(attached, qa_track_object(track), counts[track].attached, 0);
+        qa_attribute(unattached, qa_track_object(track), -(double)counts[track].claimed, 0);
+    }
+    free(counts);
+    return true;
+}
+
 static bool fill(void *state, const QaEvent *event) {
     Clusters *clusters = state;
     for (int plane = 0; plane < TPC_PLANES; plane++) fill_map(clusters->map, event, plane);
@@ -113,7 +145,7 @@ static bool fill(void *state, const QaEvent *event) {
                 qa_fill_weight(clusters->by_pt[i], event->field.census->particles[particle].pt,
                                of_particle[particle][i]);
     free(of_particle);
-    return true;
+    return attribute_to_tracks(clusters, event);
 }
 
 const QaTopic qa_clusters_topic = {sizeof(Clusters), false, book, fill};

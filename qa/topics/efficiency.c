@@ -46,7 +46,7 @@ static void book_sample(Sample *sample, QaSums *sums, bool secondary, bool finda
                            (QaFigureInfo){.name = string_format("%s_%s", NAMES[i].figure, name.text).text,
                                           .title = string_format("%s, %s", NAMES[i].rate_title, title.text).text,
                                           .kind = i == FOUND ? QA_EFFICIENCY : QA_PERCENT,
-                                          .better = i == FOUND ? QA_HIGHER : QA_LOWER});
+                                          .aim = QA_ALWAYS(i == FOUND ? QA_HIGHER : QA_LOWER)});
 }
 
 static void book(void *state, QaSums *sums) {
@@ -65,7 +65,7 @@ static void fill_sample(Sample *sample, uint32_t particle, const QaPlace *place,
     if (!place->accepted) return;
     qa_mark(sample->rates[FOUND], particle, found);
     for (int i = CLONE; i <= FAKE; i++)
-        qa_ratio_add(&sample->rates[i]->ratio, outcomes[i], outcomes[FOUND] + outcomes[CLONE] + outcomes[FAKE]);
+        qa_count(sample->rates[i], particle, outcomes[i], outcomes[FOUND] + outcomes[CLONE] + outcomes[FAKE]);
 }
 
 static bool fill(void *state, const QaEvent *event) {

@@ -4,7 +4,7 @@
 
 typedef struct {
     QaCounts *merges[2], *chi2[2]; /* [right] */
-    QaFigure *count, *right, *wrong;
+    QaFigure *count, *right, *wrong, *missed;
 } Kind;
 
 typedef struct {
@@ -19,8 +19,8 @@ static const struct {
                                 {"Electrode", "across_electrode", "across the electrode"},
                                 {"Legs", "looper_legs", "of looper legs"}};
 
-static QaFigure *book_figure(QaSums *sums, const char *name, const char *title, QaFigureKind kind) {
-    return qa_book_figure(sums, QA_BLOCK_STAGES, (QaFigureInfo){name, title, kind, QA_NEITHER, NULL});
+static QaFigure *book_figure(QaSums *sums, const char *name, const char *title, QaFigureKind kind, QaAim aim) {
+    return qa_book_figure(sums, QA_BLOCK_STAGES, (QaFigureInfo){name, title, kind, aim, NULL});
 }
 
 static void book_kind(Kind *kind, QaSums *sums, const char *name, const char *figure, const char *title) {
@@ -37,24 +37,32 @@ static void book_kind(Kind *kind, QaSums *sums, const char *name, const char *fi
                     "right merges (%)", QA_SHARE, kind->merges[1],
                     (QaCounts *[]){kind->merges[0], kind->merges[1], NULL});
     kind->count =
-        book_figure(sums, string_format("merges_%s", figure).text, string_format("Merges %s", title).text, QA_TOTAL);
-    kind->right = book_figure(sums, string_format("right_%s", figure).text,
-                              string_format("Right merges %s", title).text, QA_PERCENT);
+        book_figure(sums, string_format("merges_%s", figure).text, string_format("Merges %s", title).text, QA_TOTAL,
+                    QA_NOT_JUDGED("it counts right and wrong ones, and falls when sector tracks become more whole"));
+    kind->right =
+        book_figure(sums, string_format("right_%s", figure).text, string_format("Right merges %s", title).text,
+                    QA_PERCENT, QA_NOT_JUDGED("it is 100% less the wrong ones, which are judged"));
     kind->wrong = book_figure(sums, string_format("wrong_%s", figure).text,
-                              string_format("Wrong merges %s", title).text, QA_PERCENT);
+                              string_format("Wrong merges %s", title).text, QA_PERCENT, QA_ON_SAME_DATA(QA_LOWER));
+    kind->missed =
+        book_figure(sums, string_format("missed_%s", figure).text, string_format("Refused right merges %s", title).text,
+                    QA_PERCENT, QA_ON_SAME_DATA(QA_LOWER));
 }
 
 static void book(void *state, QaSums *sums) {
     Merges *merges = state;
-    merges->fake_sector_tracks = book_figure(sums, "fake_sector_tracks", "Fake sector tracks", QA_PERCENT);
-    merges->fake_collected = book_figure(sums, "fake_collected", "Fake tracks before the rebuild", QA_PERCENT);
+    merges->fake_sector_tracks =
+        book_figure(sums, "fake_sector_tracks", "Fake sector tracks", QA_PERCENT, QA_ON_SAME_DATA(QA_LOWER));
+    merges->fake_collected =
+        book_figure(sums, "fake_collected", "Fake tracks before the rebuild", QA_PERCENT, QA_ON_SAME_DATA(QA_LOWER));
     for (int i = 0; i < TPC_MERGE_KIND_COUNT; i++)
         book_kind(&merges->kinds[i], sums, KIND[i].name, KIND[i].figure, KIND[i].title);
 }
 
 static void fill_fakes(QaFigure *figure, const QaMatch *match, uint64_t count) {
     for (uint64_t i = 0; i < count; i++)
-        qa_ratio_add(&figure->ratio, match->tracks[i].kind == QA_TRACK_FAKE, match->tracks[i].kind != QA_TRACK_SHORT);
+        qa_count(figure, match->tracks[i].particle, match->tracks[i].kind == QA_TRACK_FAKE,
+                 match->tracks[i].kind != QA_TRACK_SHORT);
 }
 
 static void fill_pair(Kind *kind, const QaEvent *event, const TpcMergePair *pair) {
@@ -62,11 +70,13 @@ static void fill_pair(Kind *kind, const QaEvent *event, const TpcMergePair *pair
     const uint32_t first = pieces->match.tracks[pair->first].particle;
     const bool right = first != TPC_NONE && first == pieces->match.tracks[pair->second].particle;
     if (pair->verdict != TPC_MERGE_UNREACHABLE) qa_fill(kind->chi2[right], pair->chi2);
+    if (right && pair->verdict != TPC_MERGE_OUTBID)
+        qa_count(kind->missed, first, pair->verdict != TPC_MERGE_ACCEPTED, 1);
     if (pair->verdict != TPC_MERGE_ACCEPTED) return;
     qa_fill(kind->merges[right], first == TPC_NONE ? 0 : pieces->census->particles[first].pt);
     qa_total_add(kind->count, 1);
-    qa_ratio_add(&kind->right->ratio, right, 1);
-    qa_ratio_add(&kind->wrong->ratio, !right, 1);
+    qa_count(kind->right, first, right, 1);
+    qa_count(kind->wrong, first, !right, 1);
 }
 
 static bool fill(void *state, const QaEvent *event) {

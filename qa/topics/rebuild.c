@@ -28,12 +28,12 @@ static void book_origin(Origin *origin, QaSums *sums, QaCounts *all, const char 
                     origin->hits, (QaCounts *[]){all, NULL});
     qa_book_derived(sums, string_format("rightly%sVsRow", name).text, right.text, "right decisions (%)", QA_SHARE,
                     origin->right, (QaCounts *[]){origin->judged, NULL});
-    origin->share =
-        qa_book_figure(sums, QA_BLOCK_STAGES,
-                       (QaFigureInfo){string_format("hits_%s", word).text, title.text, QA_PERCENT, QA_NEITHER, NULL});
-    origin->rightly = qa_book_figure(
-        sums, QA_BLOCK_STAGES,
-        (QaFigureInfo){string_format("rightly_%s", word).text, right.text, QA_PERCENT, QA_NEITHER, NULL});
+    const QaAim none = QA_NOT_JUDGED("it says what the rebuild does, and not how well");
+    origin->share = qa_book_figure(
+        sums, QA_BLOCK_STAGES, (QaFigureInfo){string_format("hits_%s", word).text, title.text, QA_PERCENT, none, NULL});
+    origin->rightly = qa_book_figure(sums, QA_BLOCK_STAGES,
+                                     (QaFigureInfo){string_format("rightly_%s", word).text, right.text, QA_PERCENT,
+                                                    QA_ON_SAME_DATA(QA_HIGHER), NULL});
 }
 
 static void book(void *state, QaSums *sums) {
@@ -63,8 +63,8 @@ static void fill_track(Rebuild *rebuild, const QaEvent *event, uint64_t track) {
         if (foreign == dropped) right[origin]++, rebuild->origins[origin].right->cells[bin] += QA_WHOLE_WEIGHT;
     }
     for (int i = 0; i < ORIGINS; i++) {
-        qa_ratio_add(&rebuild->origins[i].share->ratio, hits[i], all);
-        if (particle != TPC_NONE) qa_ratio_add(&rebuild->origins[i].rightly->ratio, right[i], hits[i]);
+        qa_count(rebuild->origins[i].share, qa_track_object(track), hits[i], all);
+        if (particle != TPC_NONE) qa_count(rebuild->origins[i].rightly, qa_track_object(track), right[i], hits[i]);
     }
 }
 

@@ -43,15 +43,16 @@ static void book(void *state, QaSums *sums) {
         for (int axis = 0; axis < QA_AXES; axis++) book_histograms(resolution, sums, i, axis);
         const String name = string_format("resolution_%s", QUANTITY[i].figure);
         const String title = string_format("Resolution in %s", QUANTITY[i].text);
-        resolution->resolution[i] = qa_book_figure(
-            sums, QA_BLOCK_FIELD, (QaFigureInfo){name.text, title.text, QA_QUANTILE, QA_LOWER, QUANTITY[i].unit});
+        resolution->resolution[i] =
+            qa_book_figure(sums, QA_BLOCK_FIELD,
+                           (QaFigureInfo){name.text, title.text, QA_QUANTILE, QA_ALWAYS(QA_LOWER), QUANTITY[i].unit});
     }
     for (int i = 0; i < QUANTITIES; i++) {
         const String name = string_format("pull_%s", QUANTITY[i].figure),
                      title = string_format("Pull of %s", QUANTITY[i].text);
-        const QaBetter better = i == QA_TIME ? QA_NEITHER : QA_NEAR_ONE; /* its error is not the tracker's own */
+        const QaAim aim = i == QA_TIME ? QA_NOT_JUDGED("its error is not the tracker's own") : QA_ALWAYS(QA_NEAR_ONE);
         resolution->pull[i] =
-            qa_book_figure(sums, QA_BLOCK_FIELD, (QaFigureInfo){name.text, title.text, QA_QUANTILE, better, NULL});
+            qa_book_figure(sums, QA_BLOCK_FIELD, (QaFigureInfo){name.text, title.text, QA_QUANTILE, aim, NULL});
     }
 }
 
@@ -74,8 +75,8 @@ static bool fill_particle(Resolution *resolution, const QaEvent *event, uint32_t
             qa_fill_2d(resolution->pulls[i][axis], place.at[axis], fit.pull[i], 1);
         }
         if (!place.accepted) continue;
-        qa_spread_add(resolution->resolution[i]->spread, residuals[i]);
-        qa_spread_add(resolution->pull[i]->spread, fit.pull[i]);
+        qa_measure(resolution->resolution[i], particle, residuals[i]);
+        qa_measure(resolution->pull[i], particle, fit.pull[i]);
     }
     return place.accepted && fit.known[QA_TIME];
 }

@@ -10,29 +10,26 @@ enum { WHOLE_PERCENT = 90 };
 /* A particle with more clusters per row than this comes back through the same rows, as a looper does. */
 enum { ONE_PASS_PERCENT = 130 };
 
-/* The width of dE/dx is taken from pions at the minimum of ionisation, on long tracks. */
-static const double MIP_LOWEST_MOMENTUM = 0.35, MIP_HIGHEST_MOMENTUM = 0.6; /* GeV/c */
-enum { MIP_FEWEST_ROWS = 100 };
-
 /* clang-format off */
 #define FIGURES(X) \
-    X(tracks, "Tracks with at least 8 hits", QA_TOTAL, QA_NEITHER) \
-    X(core_particles, "Core particles", QA_TOTAL, QA_NEITHER) \
-    X(eff_core, "Efficiency, core particles", QA_EFFICIENCY, QA_HIGHER) \
-    X(eff_soft, "Efficiency, primaries of 0.05 to 0.2 GeV/c", QA_EFFICIENCY, QA_HIGHER) \
-    X(eff_secondary, "Efficiency, secondaries above 0.1 GeV/c", QA_EFFICIENCY, QA_HIGHER) \
-    X(eff_findable, "Efficiency, all findable particles", QA_EFFICIENCY, QA_HIGHER) \
-    X(eff_whole, "Core particles with 90% of their rows on one track", QA_EFFICIENCY, QA_HIGHER) \
-    X(clone_core, "Surplus tracks of core particles", QA_PERCENT, QA_LOWER) \
-    X(clone_soft, "Surplus tracks of primaries of 0.05 to 0.2 GeV/c", QA_PERCENT, QA_LOWER) \
-    X(fake, "Fake tracks", QA_PERCENT, QA_LOWER) \
-    X(attached, "Core particles' rows on their best track", QA_PERCENT, QA_HIGHER) \
-    X(attached_inner, "The same in rows 0 to 19", QA_PERCENT, QA_HIGHER) \
-    X(covered, "Clusters above 0.05 GeV/c on a track of their particle", QA_PERCENT, QA_HIGHER) \
-    X(repeated_hits, "Right hits that another track of the particle has too", QA_PERCENT, QA_LOWER) \
-    X(wrong_hits, "Hits that are not from their track's particle", QA_PERCENT, QA_LOWER) \
-    X(dedx_missing, "Core particles' best tracks without dE/dx", QA_PERCENT, QA_LOWER) \
-    X(dedx_width, "Width of dE/dx, minimum-ionising pions", QA_RELATIVE_WIDTH, QA_LOWER)
+    X(tracks, "Tracks with at least 8 hits", QA_TOTAL, QA_NOT_JUDGED("efficiencies, clones and fakes say whether more is better")) \
+    X(core_particles, "Core particles", QA_TOTAL, QA_OF_THE_INPUT) \
+    X(eff_core, "Efficiency, core particles", QA_EFFICIENCY, QA_ALWAYS(QA_HIGHER)) \
+    X(eff_soft, "Efficiency, primaries of 0.05 to 0.2 GeV/c", QA_EFFICIENCY, QA_ALWAYS(QA_HIGHER)) \
+    X(eff_secondary, "Efficiency, secondaries above 0.1 GeV/c", QA_EFFICIENCY, QA_ALWAYS(QA_HIGHER)) \
+    X(eff_findable, "Efficiency, all findable particles", QA_EFFICIENCY, QA_ALWAYS(QA_HIGHER)) \
+    X(eff_whole, "Core particles with 90% of their rows on one track", QA_EFFICIENCY, QA_ALWAYS(QA_HIGHER)) \
+    X(clone_core, "Surplus tracks of core particles", QA_PERCENT, QA_ALWAYS(QA_LOWER)) \
+    X(clone_soft, "Surplus tracks of primaries of 0.05 to 0.2 GeV/c", QA_PERCENT, QA_ALWAYS(QA_LOWER)) \
+    X(clone_all, "Surplus tracks of all particles", QA_PERCENT, QA_ON_SAME_DATA(QA_LOWER)) \
+    X(fake, "Fake tracks", QA_PERCENT, QA_ALWAYS(QA_LOWER)) \
+    X(attached, "Core particles' rows on their best track", QA_PERCENT, QA_ALWAYS(QA_HIGHER)) \
+    X(attached_inner, "The same in rows 0 to 19", QA_PERCENT, QA_ALWAYS(QA_HIGHER)) \
+    X(covered, "Clusters above 0.05 GeV/c on a track of their particle", QA_PERCENT, QA_ALWAYS(QA_HIGHER)) \
+    X(repeated_hits, "Right hits that another track of the particle has too", QA_PERCENT, QA_ALWAYS(QA_LOWER)) \
+    X(wrong_hits, "Hits that are not from their track's particle", QA_PERCENT, QA_ALWAYS(QA_LOWER)) \
+    X(dedx_missing, "Core particles' best tracks without dE/dx", QA_PERCENT, QA_ALWAYS(QA_LOWER)) \
+    X(dedx_width, "Width of dE/dx, minimum-ionising pions", QA_RELATIVE_WIDTH, QA_ALWAYS(QA_LOWER))
 /* clang-format on */
 
 typedef struct {
@@ -52,20 +49,21 @@ static const struct {
 
 static void book(void *state, QaSums *sums) {
     Strict *strict = state;
-#define BOOK(name, title, kind, better)                                                                                \
-    strict->name = qa_book_figure(sums, QA_BLOCK_STRICT, (QaFigureInfo){#name, title, kind, better, NULL});
+#define BOOK(name, title, kind, aim)                                                                                   \
+    strict->name = qa_book_figure(sums, QA_BLOCK_STRICT, (QaFigureInfo){#name, title, kind, aim, NULL});
     FIGURES(BOOK)
     for (int i = 0; i < QA_PARAMETERS; i++) {
         const String name = string_format("res_%s_%s", PARAMETERS[i].name, PARAMETERS[i].suffix);
         const String title = string_format("Resolution in %s", PARAMETERS[i].title);
-        strict->resolution[i] = qa_book_figure(
-            sums, QA_BLOCK_STRICT, (QaFigureInfo){name.text, title.text, QA_QUANTILE, QA_LOWER, PARAMETERS[i].unit});
+        strict->resolution[i] =
+            qa_book_figure(sums, QA_BLOCK_STRICT,
+                           (QaFigureInfo){name.text, title.text, QA_QUANTILE, QA_ALWAYS(QA_LOWER), PARAMETERS[i].unit});
     }
     for (int i = 0; i < QA_PARAMETERS; i++) {
         const String name = string_format("pull_%s", PARAMETERS[i].name),
                      title = string_format("Pull of %s", PARAMETERS[i].title);
-        strict->pull[i] = qa_book_figure(sums, QA_BLOCK_STRICT,
-                                         (QaFigureInfo){name.text, title.text, QA_QUANTILE, QA_NEAR_ONE, NULL});
+        strict->pull[i] = qa_book_figure(
+            sums, QA_BLOCK_STRICT, (QaFigureInfo){name.text, title.text, QA_QUANTILE, QA_ALWAYS(QA_NEAR_ONE), NULL});
     }
 }
 
@@ -74,30 +72,29 @@ static void fill_residuals(Strict *strict, const QaEvent *event, uint32_t track,
     fit.residual[4] *= event->strict.census->particles[particle].pt;
     for (int i = 0; i < QA_PARAMETERS; i++) {
         if (!fit.known[i]) continue;
-        qa_spread_add(strict->resolution[i]->spread, fit.residual[i] * PARAMETERS[i].scale);
-        qa_spread_add(strict->pull[i]->spread, fit.pull[i]);
+        qa_measure(strict->resolution[i], particle, fit.residual[i] * PARAMETERS[i].scale);
+        qa_measure(strict->pull[i], particle, fit.pull[i]);
     }
 }
 
 static bool is_minimum_ionising_pion(const McParticle *mc) {
     const double momentum = hypot(hypot((double)mc->px, (double)mc->py), (double)mc->pz);
-    return mc->pid == MC_PION && momentum > MIP_LOWEST_MOMENTUM && momentum < MIP_HIGHEST_MOMENTUM;
+    return mc->pid == MC_PION && qa_is_minimum_ionising(momentum);
 }
 
 /* The fit and dE/dx of a core particle's best track. */
 static void fill_best_track(Strict *strict, const QaEvent *event, uint32_t track, uint32_t particle) {
     const McParticle *particles = event->event->truth.particles;
     const float dedx = event->result->tracks.dedx_total[track];
-    qa_ratio_add(&strict->dedx_missing->ratio, dedx <= 0, 1);
+    qa_count(strict->dedx_missing, particle, dedx <= 0, 1);
     if (!particles) return;
     fill_residuals(strict, event, track, particle);
-    if (event->strict.match.tracks[track].right_rows >= MIP_FEWEST_ROWS &&
-        is_minimum_ionising_pion(&particles[particle]))
-        qa_spread_add(strict->dedx_width->spread, dedx);
+    if (event->strict.match.tracks[track].right_rows >= QA_LONG_TRACK && is_minimum_ionising_pion(&particles[particle]))
+        qa_measure(strict->dedx_width, particle, dedx);
 }
 
-static void fill_clones(QaFigure *figure, const QaParticleMatch *match) {
-    if (match->good_tracks) qa_ratio_add(&figure->ratio, match->good_tracks - 1, match->good_tracks);
+static void fill_clones(QaFigure *figure, uint32_t particle, const QaParticleMatch *match) {
+    if (match->good_tracks) qa_count(figure, particle, match->good_tracks - 1, match->good_tracks);
 }
 
 static void fill_core(Strict *strict, const QaEvent *event, uint32_t index) {
@@ -108,9 +105,9 @@ static void fill_core(Strict *strict, const QaEvent *event, uint32_t index) {
     const int64_t rows = qa_count_rows(&particle->rows);
     qa_mark(strict->eff_core, index, found);
     qa_mark(strict->eff_whole, index, 100 * (int64_t)best.right_rows >= WHOLE_PERCENT * rows);
-    if (100 * (int64_t)particle->clusters <= ONE_PASS_PERCENT * rows) fill_clones(strict->clone_core, match);
-    qa_ratio_add(&strict->attached->ratio, best.right_rows, rows);
-    qa_ratio_add(&strict->attached_inner->ratio, best.right_inner_rows, qa_count_inner_rows(&particle->rows));
+    if (100 * (int64_t)particle->clusters <= ONE_PASS_PERCENT * rows) fill_clones(strict->clone_core, index, match);
+    qa_count(strict->attached, index, best.right_rows, rows);
+    qa_count(strict->attached_inner, index, best.right_inner_rows, qa_count_inner_rows(&particle->rows));
     if (found) fill_best_track(strict, event, match->best_track, index);
 }
 
@@ -126,9 +123,10 @@ static void fill_particles(Strict *strict, const QaEvent *event, const Claimed *
         const QaParticle *particle = &event->strict.census->particles[i];
         const QaParticleMatch *match = &event->strict.match.particles[i];
         const float pt = event->event->truth.particles ? particle->pt : 1;
-        qa_ratio_add(&strict->repeated_hits->ratio, match->right_hits - claimed[i].labelled, match->right_hits);
+        qa_count(strict->repeated_hits, i, match->right_hits - claimed[i].labelled, match->right_hits);
+        fill_clones(strict->clone_all, i, match);
         if (truth_is_background(&event->event->truth, i)) continue;
-        if (pt > SOFT_PT) qa_ratio_add(&strict->covered->ratio, claimed[i].own, particle->clusters);
+        if (pt > SOFT_PT) qa_count(strict->covered, i, claimed[i].own, particle->clusters);
         if (!particle->findable) continue;
         qa_mark(strict->eff_findable, i, !match->lost);
         if (particle->primary && pt > CORE_PT) {
@@ -136,7 +134,7 @@ static void fill_particles(Strict *strict, const QaEvent *event, const Claimed *
             core++;
         } else if (particle->primary && pt > SOFT_PT) {
             qa_mark(strict->eff_soft, i, !match->lost);
-            fill_clones(strict->clone_soft, match);
+            fill_clones(strict->clone_soft, i, match);
         } else if (!particle->primary && pt > SECONDARY_PT) {
             qa_mark(strict->eff_secondary, i, !match->lost);
         }
@@ -164,8 +162,8 @@ static void fill_tracks(Strict *strict, const QaEvent *event, Claimed *claimed, 
         const QaTrackMatch *track = &event->strict.match.tracks[i];
         if (track->kind == QA_TRACK_SHORT) continue;
         counted++;
-        qa_ratio_add(&strict->fake->ratio, track->kind == QA_TRACK_FAKE, 1);
-        qa_ratio_add(&strict->wrong_hits->ratio, (int64_t)track->hits - track->right_hits, track->hits);
+        qa_count(strict->fake, qa_track_object(i), track->kind == QA_TRACK_FAKE, 1);
+        qa_count(strict->wrong_hits, qa_track_object(i), (int64_t)track->hits - track->right_hits, track->hits);
         if (track->particle != TPC_NONE) claim_clusters(event, i, track->particle, &claimed[track->particle], taken);
     }
     qa_total_add(strict->tracks, counted);

@@ -55,6 +55,11 @@ typedef struct {
 
 QaPlace qa_place(const QaCensus *census, uint32_t particle);
 
+/* The width of dE/dx is taken from long tracks, with so many rows or hits, at the momentum (GeV/c) at which pions
+ * ionise least. */
+enum { QA_LONG_TRACK = 100 };
+static inline bool qa_is_minimum_ionising(double momentum) { return momentum > 0.35 && momentum < 0.6; }
+
 /* ---- residuals ---- */
 
 /* Books the mean, r.m.s. and width of `source` in each bin, named <prefix>mean_<suffix> and so on. */

@@ -25,8 +25,8 @@ static void book_share(QaSums *sums, const char *name, const char *title, QaCoun
     qa_book_derived(sums, name, title, "share (%)", QA_SHARE, part, (QaCounts *[]){whole, NULL});
 }
 
-static QaFigure *book_figure(QaSums *sums, const char *name, const char *title, QaFigureKind kind, QaBetter better) {
-    return qa_book_figure(sums, QA_BLOCK_STAGES, (QaFigureInfo){name, title, kind, better, NULL});
+static QaFigure *book_figure(QaSums *sums, const char *name, const char *title, QaFigureKind kind, QaAim aim) {
+    return qa_book_figure(sums, QA_BLOCK_STAGES, (QaFigureInfo){name, title, kind, aim, NULL});
 }
 
 static void book(void *state, QaSums *sums) {
@@ -44,12 +44,13 @@ static void book(void *state, QaSums *sums) {
     book_share(sums, "trdMatchedShareVsPt", "Tracks with TRD tracklets", t->matched, t->tracks);
     book_share(sums, "trdEfficiencyVsPt", "TRD matching efficiency", t->found, t->matchable);
     book_share(sums, "trdWrongShareVsPt", "Wrong TRD tracklets", t->wrong, t->attached);
-    t->matched_share = book_figure(sums, "trd_matched", "Tracks with TRD tracklets", QA_PERCENT, QA_NEITHER);
+    t->matched_share =
+        book_figure(sums, "trd_matched", "Tracks with TRD tracklets", QA_PERCENT, QA_WITHOUT_TRUTH(QA_STEADY));
     t->efficiency = book_figure(sums, "trd_efficiency", "TRD matching efficiency, primaries above 1 GeV/c",
-                                QA_EFFICIENCY, QA_HIGHER);
-    t->wrong_stiff_share =
-        book_figure(sums, "trd_wrong_stiff", "Wrong TRD tracklets, primaries above 1 GeV/c", QA_PERCENT, QA_LOWER);
-    t->wrong_share = book_figure(sums, "trd_wrong", "Wrong TRD tracklets, all tracks", QA_PERCENT, QA_LOWER);
+                                QA_EFFICIENCY, QA_ALWAYS(QA_HIGHER));
+    t->wrong_stiff_share = book_figure(sums, "trd_wrong_stiff", "Wrong TRD tracklets, primaries above 1 GeV/c",
+                                       QA_PERCENT, QA_ALWAYS(QA_LOWER));
+    t->wrong_share = book_figure(sums, "trd_wrong", "Wrong TRD tracklets, all tracks", QA_PERCENT, QA_ALWAYS(QA_LOWER));
 }
 
 static int tracklets_of(const TpcTracks *tracks, uint64_t track) {
@@ -66,7 +67,7 @@ static double track_pt(const TpcTracks *tracks, uint64_t track) {
 static void fill_track(Trd *t, const TpcTracks *tracks, uint64_t track) {
     const int count = tracklets_of(tracks, track);
     qa_fill(t->tracks, track_pt(tracks, track));
-    qa_ratio_add(&t->matched_share->ratio, count > 0, 1);
+    qa_count(t->matched_share, qa_track_object(track), count > 0, 1);
     if (count == 0) return;
     qa_fill(t->matched, track_pt(tracks, track));
     qa_fill(t->per_track, count);
@@ -90,9 +91,9 @@ static void judge_track(Trd *t, const QaEvent *event, uint64_t track, Tally *tal
     const int64_t wrong = count - (int64_t)right;
     qa_fill_weight(t->attached, track_pt(tracks, track), (int64_t)count * QA_WHOLE_WEIGHT);
     qa_fill_weight(t->wrong, track_pt(tracks, track), wrong * QA_WHOLE_WEIGHT);
-    qa_ratio_add(&t->wrong_share->ratio, wrong, count);
+    qa_count(t->wrong_share, qa_track_object(track), wrong, count);
     if (particle == TPC_NONE) return;
-    if (is_stiff_primary(&particles[particle])) qa_ratio_add(&t->wrong_stiff_share->ratio, wrong, count);
+    if (is_stiff_primary(&particles[particle])) qa_count(t->wrong_stiff_share, qa_track_object(track), wrong, count);
     if (right > tallies[particle].most_right) tallies[particle].most_right = right;
 }
 

@@ -52,8 +52,9 @@ static bool speed_alarm(double noise, int first_slow, unsigned short *seed) {
 static json_t *simulate_figures(unsigned short *seed) {
     QaSums sums = {0};
     for (int i = 0; i < FIGURES; i++) {
-        QaFigure *figure = qa_book_figure(&sums, QA_BLOCK_FIELD,
-                                          (QaFigureInfo){string_format("%d", i).text, "", QA_PERCENT, QA_HIGHER, NULL});
+        QaFigure *figure =
+            qa_book_figure(&sums, QA_BLOCK_FIELD,
+                           (QaFigureInfo){string_format("%d", i).text, "", QA_PERCENT, QA_ALWAYS(QA_HIGHER), NULL});
         for (int particle = 0; particle < 500; particle++)
             qa_ratio_add(&figure->ratio, erand48(seed) > 0.005 * (i + 1), 1);
     }

@@ -108,7 +108,7 @@ START_TEST(its_results_are_compared_with_todays) {
     const Outcome compared = shell("tpctrack compare whole today");
     ck_assert_msg(compared.status <= 1, "%s", compared.err);
     ASSERT_CONTAINS(compared.out, "figures are unchanged");
-    shell_ok("grep 'strict.eff_whole' today/compare.html | grep -q 'redefined: not judged'");
+    shell_ok("grep 'strict.eff_whole' today/compare.html | grep -q 'not judged: it was redefined'");
     shell_ok("grep -q cluster_pull_width_Y_vs_Row today/compare.html");
     shell_ok("grep -q 'dE/dx from the total charge: base' today/compare.html");
     shell_ok("tpctrack compare whole whole -o same && grep -q efficiencyFindablePrimVsPt same/compare.html");

@@ -1,0 +1,196 @@
+/* Pairs the objects of two runs on the same clusters. A particle is the same in both. A track's partner is the track
+ * of the other run that has more than half of its hits, and tracks that are connected by partnership count as one
+ * object: so do a track and its pieces. */
+#include "qa/compare/physics.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/input.h"
+#include "qa/objects.h"
+
+enum {
+    FEWEST_HITS_TO_MISS = QA_ENTERING_CLUSTERS, /* shorter tracks are often chance, and their loss is no fault */
+    FEWEST_HITS_OF_A_PIECE = 10
+};
+
+/* A value this many times the threshold counts 1/(1 + times^4) as below it. */
+static const double THRESHOLD_SHARPNESS = 4;
+
+enum { BASE, NEW, SIDES };
+
+typedef struct {
+    QaObjects sides[SIDES];
+    uint32_t *group;            /* of BASE's tracks, then NEW's: a track of the same object, or itself */
+    double (*amounts)[MOMENTS]; /* of each track, each particle, and the rest; zero between figures */
+} Pairing;
+
+static uint32_t first_track(const Pairing *pairing, int side) { return side == NEW ? pairing->sides[BASE].tracks : 0; }
+
+static uint32_t hits_of(const QaObjects *side, uint32_t track) {
+    return (uint32_t)(side->hit_offset[track + 1] - side->hit_offset[track]);
+}
+
+static uint32_t find_group(uint32_t *group, uint32_t track) {
+    while (group[track] != track) track = group[track] = group[group[track]];
+    return track;
+}
+
+/* ---- tracks ---- */
+
+/* The hits of a track that are on any track of the other run, and on its partner. */
+typedef struct {
+    uint32_t partner, on_partner, on_any;
+} Overlap;
+
+/* Boyer and Moore's vote: if any track has the majority, it is the one left standing. */
+static Overlap find_overlap(const QaObjects *side, uint32_t track, const uint32_t *other_owner) {
+    const uint32_t *clusters = side->hit_cluster + side->hit_offset[track], count = hits_of(side, track);
+    Overlap overlap = {.partner = TPC_NONE};
+    uint32_t lead = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (lead == 0) overlap.partner = other_owner[clusters[i]];
+        lead = other_owner[clusters[i]] == overlap.partner ? lead + 1 : lead - 1;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        overlap.on_partner += other_owner[clusters[i]] == overlap.partner;
+        overlap.on_any += other_owner[clusters[i]] != TPC_NONE;
+    }
+    if (2 * overlap.on_partner <= count) overlap.partner = TPC_NONE;
+    return overlap;
+}
+
+static void list_track(PhysicsChange *physics, TrackFate fate, int event, const QaObjects *side, uint32_t track) {
+    physics->tracks[physics->track_count++] = (TrackChange){fate, event, track, hits_of(side, track), side->pt[track]};
+    physics->fates[fate]++;
+}
+
+/* Looks for the partners of one side's tracks. That shows which of them the other side lacks, and which of the other
+ * side's are in pieces here. */
+static bool match_side(PhysicsChange *physics, Pairing *pairing, int side, int event, TpcError *error) {
+    const QaObjects *own = &pairing->sides[side], *other = &pairing->sides[!side];
+    uint32_t *owner = allocate_array((uint64_t)other->clusters + other->tracks, sizeof *owner, "the clusters", error);
+    if (!owner) return false;
+    uint32_t *pieces = owner + other->clusters;
+    memset(owner, 0xff, other->clusters * sizeof *owner);
+    for (uint32_t track = 0; track < other->tracks; track++)
+        for (uint64_t hit = other->hit_offset[track]; hit < other->hit_offset[track + 1]; hit++)
+            owner[other->hit_cluster[hit]] = track;
+    for (uint32_t track = 0; track < own->tracks; track++) {
+        const Overlap overlap = find_overlap(own, track, owner);
+        if (hits_of(own, track) >= FEWEST_HITS_TO_MISS && 2 * overlap.on_any < hits_of(own, track))
+            list_track(physics, side == BASE ? TRACK_LOST : TRACK_GAINED, event, own, track);
+        if (overlap.partner == TPC_NONE) continue;
+        const uint32_t group = find_group(pairing->group, first_track(pairing, !side) + overlap.partner);
+        pairing->group[find_group(pairing->group, first_track(pairing, side) + track)] = group;
+        if (overlap.on_partner >= FEWEST_HITS_OF_A_PIECE && ++pieces[overlap.partner] == 2)
+            list_track(physics, side == NEW ? TRACK_SPLIT : TRACK_JOINED, event, other, overlap.partner);
+    }
+    free(owner);
+    return true;
+}
+
+static bool match_tracks(PhysicsChange *physics, Pairing *pairing, int event, TpcError *error) {
+    const uint32_t tracks = pairing->sides[BASE].tracks + pairing->sides[NEW].tracks;
+    TrackChange *list = reallocarray(physics->tracks, physics->track_count + 2 * (size_t)tracks + 1, sizeof *list);
+    if (!list) return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to list the tracks");
+    physics->tracks = list;
+    pairing->group = allocate_array(tracks, sizeof *pairing->group, "the tracks", error);
+    if (!pairing->group) return false;
+    for (uint32_t track = 0; track < tracks; track++) pairing->group[track] = track;
+    return match_side(physics, pairing, BASE, event, error) && match_side(physics, pairing, NEW, event, error);
+}
+
+/* ---- figures ---- */
+
+static double *amounts_of(const Pairing *pairing, int side, uint32_t object) {
+    const size_t rest = (size_t)pairing->sides[BASE].tracks + pairing->sides[NEW].tracks;
+    if (object == TPC_NONE) return pairing->amounts[rest];
+    if (object < QA_FIRST_TRACK_OBJECT) return pairing->amounts[rest + 1 + object];
+    return pairing->amounts[find_group(pairing->group, first_track(pairing, side) + (object - QA_FIRST_TRACK_OBJECT))];
+}
+
+/* A quantile grows as the share of the values above a fixed threshold does, and that share is a ratio like any other.
+ * The threshold lies between the two runs' results. It is soft, so that every pair near it has a say, and not only the
+ * few that cross it. */
+static double part_of(const FigureChange *figure, int side, QaAmount amount) {
+    const QaFigureKind kind = figure->now.kind;
+    const bool relative = kind == QA_RELATIVE_WIDTH || kind == QA_BAND_WIDTH;
+    if (!relative && kind != QA_QUANTILE && kind != QA_MEDIAN) return amount.part;
+    const double median = side == BASE ? figure->base.median : figure->now.median;
+    const double size = fabs(relative ? 100 * (amount.part / median - 1) : amount.part);
+    const double threshold = (figure->base.value + figure->now.value) / 2;
+    return isnan(size) ? amount.whole : amount.whole / (1 + pow(threshold / size, THRESHOLD_SHARPNESS));
+}
+
+static void pair_figure(FigureChange *figure, const Pairing *pairing) {
+    const String key = figure_key(figure);
+    QaEntries entries[SIDES];
+    for (int side = 0; side < SIDES; side++)
+        if (!qa_objects_entries(&pairing->sides[side], key.text, &entries[side])) return;
+    for (int side = 0; side < SIDES; side++)
+        for (size_t i = 0; i < entries[side].count; i++) {
+            double *amounts = amounts_of(pairing, side, entries[side].objects[i]);
+            amounts[side == BASE ? BASE_PART : NEW_PART] += part_of(figure, side, entries[side].amounts[i]);
+            amounts[side == BASE ? BASE_WHOLE : NEW_WHOLE] += entries[side].amounts[i].whole;
+        }
+    for (int side = 0; side < SIDES; side++)
+        for (size_t i = 0; i < entries[side].count; i++) {
+            double *amounts = amounts_of(pairing, side, entries[side].objects[i]);
+            moments_add(&figure->moments, amounts);
+            memset(amounts, 0, MOMENTS * sizeof *amounts);
+        }
+    figure->moments.events++;
+}
+
+static bool pair_sides(PhysicsChange *physics, Pairing *pairing, int event, TpcError *error) {
+    const QaObjects *base = &pairing->sides[BASE], *now = &pairing->sides[NEW];
+    if (base->clusters != now->clusters)
+        return tpc_fail(error, TPC_BAD_INPUT,
+                        "the objects of event %d are not those of the runs: their clusters differ", event);
+    const uint64_t particles = base->particles > now->particles ? base->particles : now->particles;
+    pairing->amounts =
+        allocate_array(particles + base->tracks + now->tracks + 1, sizeof *pairing->amounts, "the objects", error);
+    if (!pairing->amounts || !match_tracks(physics, pairing, event, error)) return false;
+    for (int i = 0; i < physics->count; i++) pair_figure(&physics->figures[i], pairing);
+    return true;
+}
+
+static bool pair_event(PhysicsChange *physics, const RunFolder *base, const RunFolder *now, int event,
+                       TpcError *error) {
+    Pairing pairing = {0};
+    const bool ok = qa_objects_read(&pairing.sides[BASE], qa_objects_path(base->main.text, event).text, error) &&
+                    qa_objects_read(&pairing.sides[NEW], qa_objects_path(now->main.text, event).text, error) &&
+                    pair_sides(physics, &pairing, event, error);
+    for (int side = 0; side < SIDES; side++) npz_free(&pairing.sides[side].file);
+    free(pairing.group);
+    free(pairing.amounts);
+    return ok;
+}
+
+static bool has_objects(const RunFolder *folder) {
+    const size_t events = record_event_count(folder->record);
+    for (size_t i = 0; i < events; i++)
+        if (!record_lists_file(folder->record,
+                               qa_objects_path(folder->main.text, record_event_index(folder->record, i)).text))
+            return false;
+    return events > 0;
+}
+
+static int by_interest(const void *first, const void *second) {
+    const TrackChange *a = first, *b = second;
+    if (a->fate != b->fate) return (int)a->fate - (int)b->fate;
+    if (a->pt < b->pt || a->pt > b->pt) return a->pt < b->pt ? 1 : -1;
+    if (a->event != b->event) return a->event > b->event ? 1 : -1;
+    return (a->track > b->track) - (a->track < b->track);
+}
+
+bool pair_objects(PhysicsChange *physics, const RunFolder *base, const RunFolder *now, TpcError *error) {
+    if (!has_objects(base) || !has_objects(now)) return true;
+    for (size_t i = 0; i < record_event_count(now->record); i++)
+        if (!pair_event(physics, base, now, record_event_index(now->record, i), error)) return false;
+    qsort(physics->tracks, physics->track_count, sizeof *physics->tracks, by_interest);
+    physics->tracks_paired = true;
+    return true;
+}
