@@ -11,44 +11,75 @@ typedef struct {
     uint32_t flags;
 } Moments;
 
-INLINE void add_cell(Moments *sums, int32_t charge, bool split, int32_t pads, int32_t bins) {
-    sums->charge += charge;
-    sums->by_pad += charge * pads;
-    sums->by_time += charge * bins;
-    sums->by_pad2 += charge * pads * pads;
-    sums->by_time2 += charge * bins * bins;
-    sums->flags |= (uint32_t)split * ((pads ? TPC_CLUSTER_SPLIT_PAD : 0) | (bins ? TPC_CLUSTER_SPLIT_TIME : 0));
+/* A peak's share of a cell with n owners is charge div n, which is the high word of the cell's level times 2^31 / n,
+ * rounded up. These factors are odd if n > 1, as the level is if there is a sample: both, and the sample is split. */
+enum { MOST_OWNERS = 8, NO_SHARE = MOST_OWNERS + 1 };
+INLINE uint32_t share_factor(uint32_t owners) {
+#define FACTOR(n) ((0x80000000u / (n) + 1) | 1)
+    static const uint32_t FACTORS[NO_SHARE + 1] = {0x80000000u, 0x80000000u, FACTOR(2), FACTOR(3), FACTOR(4),
+                                                   FACTOR(5),   FACTOR(6),   FACTOR(7), FACTOR(8), 0};
+#undef FACTOR
+    return FACTORS[owners];
 }
 
-/* A cell of the outer ring belongs to the cluster if the inner one before it gave charge, and no peak is near it. */
+/* A cluster's charge by pad and by time bin, from 2 before its peak. */
+typedef struct {
+    int32_t by_pad[5], by_time[5];
+    uint32_t split_pad, split_time; /* in bit 0 */
+} Profiles;
+
+/* Returns the share. */
+INLINE int32_t add_share(Profiles *sums, const Tile *tile, int32_t peak, int32_t pads, int32_t bins, uint32_t owners) {
+    const uint32_t level = tile->maps.level.at[peak + cell_step(pads, bins)], factor = share_factor(owners);
+    const int32_t share = (int32_t)((uint64_t)level * factor >> 32);
+    sums->by_pad[pads + 2] += share;
+    sums->by_time[bins + 2] += share;
+    if (pads) sums->split_pad |= level & factor;
+    if (bins) sums->split_time |= level & factor;
+    return share;
+}
+
+INLINE int32_t first_moment(const int32_t *profile) { return profile[3] - profile[1] + 2 * (profile[4] - profile[0]); }
+INLINE int32_t second_moment(const int32_t *profile) { return profile[3] + profile[1] + 4 * (profile[4] + profile[0]); }
+
+/* The peaks that are near a cell own it; if there are none, those that claim it from afar. A cell of the outer ring
+ * belongs to the cluster only if the inner one before it gave charge. */
 INLINE Moments sum_cells_around(const Tile *tile, int32_t peak) {
-    Moments sums = {0, 0, 0, 0, 0, 0};
-    bool gave[3][3];
+    const uint8_t *claims = &tile->turn.claims[peak];
+    Profiles sums = {{0, 0, 0, 0, 0}, {0, 0, 0, 0, 0}, 0, 0};
+    int32_t fewest_owners[3][3]; /* of the cells behind: NO_SHARE if this one gave nothing */
     UNROLL for (int32_t bins = -1; bins <= 1; bins++) {
         UNROLL for (int32_t pads = -1; pads <= 1; pads++) {
-            const CellShare share = share_of_cell(tile, peak + cell_step(pads, bins));
-            gave[bins + 1][pads + 1] = share.charge > 0;
-            add_cell(&sums, share.charge, share.split, pads, bins);
+            const int32_t share = add_share(&sums, tile, peak, pads, bins, claims[cell_step(pads, bins)] / NEAR_CLAIM);
+            fewest_owners[bins + 1][pads + 1] = (share == 0) * NO_SHARE;
         }
     }
     UNROLL for (int32_t bins = -2; bins <= 2; bins++) {
         UNROLL for (int32_t pads = -2; pads <= 2; pads++) {
             if (pads * pads <= 1 && bins * bins <= 1) continue;
-            const CellShare share = share_of_cell(tile, peak + cell_step(pads, bins));
-            const bool belongs = gave[step_sign(bins) + 1][step_sign(pads) + 1] & !share.near;
-            add_cell(&sums, share.charge * belongs, share.split & belongs, pads, bins);
+            const int32_t fewest = fewest_owners[step_sign(bins) + 1][step_sign(pads) + 1];
+            const int32_t owners = min_int(claims[cell_step(pads, bins)] + fewest, NO_SHARE);
+            add_share(&sums, tile, peak, pads, bins, (uint32_t)owners);
         }
     }
-    return sums;
+    const int32_t *by_pad = sums.by_pad;
+    const Moments moments = {by_pad[0] + by_pad[1] + by_pad[2] + by_pad[3] + by_pad[4],
+                             first_moment(by_pad),
+                             first_moment(sums.by_time),
+                             second_moment(by_pad),
+                             second_moment(sums.by_time),
+                             (sums.split_pad & 1) * TPC_CLUSTER_SPLIT_PAD |
+                                 (sums.split_time & 1) * TPC_CLUSTER_SPLIT_TIME};
+    return moments;
 }
 
 typedef struct {
     float mean, width;
 } Spread;
 
-INLINE Spread spread_of(int32_t charge, int32_t first_moment, int32_t second_moment) {
-    const float mean = (float)first_moment / (float)charge;
-    const float variance = (float)second_moment / (float)charge - mean * mean;
+INLINE Spread spread_of(int32_t charge, int32_t sum, int32_t sum_of_squares) {
+    const float mean = (float)sum / (float)charge;
+    const float variance = (float)sum_of_squares / (float)charge - mean * mean;
     const Spread spread = {mean, sqrtf(scalar_max(variance, 0.0f))};
     return spread;
 }
@@ -92,12 +123,12 @@ INLINE void number_peaks(const FindTileClusters *args, Tile *tile, int32_t item,
     const int32_t first = (int32_t)atomic_add_wide(args->found_count, (uint64_t)all);
     tile->first_found = first + all <= args->room ? first : NONE;
     args->ranges[item].first = first;
-    args->ranges[item].count = all;
+    args->ranges[item].count = args->kept[item] = all;
 }
 
-INLINE void measure_cluster(const Context *ctx, const FindTileClusters *args, const TileSource *source, Tile *tile,
-                            int32_t cell) {
-    if (!has_bit(tile->maps.is_peak, cell)) return;
+INLINE void measure_cluster(const Context *ctx, const FindTileClusters *args, const TileSource *source,
+                            const Tile *tile, int32_t item, int32_t cell) {
+    if (!(near_slab(cell, 0) & has_bit(tile->maps.is_peak, cell))) return;
     const Moments sums = sum_cells_around(tile, cell);
     const int32_t pad = column_of(cell) - LINE_MARGIN, time = source->slab_start - HALO_BINS + cell / LINE_CELLS;
     FoundCluster found;
@@ -105,7 +136,7 @@ INLINE void measure_cluster(const Context *ctx, const FindTileClusters *args, co
                                  args->rules_of_2024);
     const bool kept = found.cluster.q_total > SETTING(ctx, cluster_threshold);
     found.peak = kept ? TPC_PEAK(time, pad) : TPC_NONE;
-    if (kept) shared_add(&tile->maps.kept, 1);
+    if (!kept) atomic_add(&args->kept[item], -1);
     const uint32_t earlier = tile->maps.is_peak[cell >> 5] & ((1u << (cell & 31)) - 1);
     args->found[tile->first_found + tile->peaks_before[cell >> 5] + count_bits(earlier)] = found;
 }
@@ -123,19 +154,21 @@ KERNEL find_tile_clusters(const Context *ctx, const FindTileClusters *args, int3
     block_clear(&tile.maps, sizeof tile.maps, member);
     EACH_SHARE (column, member, LINE_CELLS) tile.noisy[column] = args->noisy[plane * LINE_CELLS + column];
     block_sync();
-    EACH_TILE_SAMPLE(tiling, &source, member, first_time, TILE_LINES, put_sample(&tile, cell, charge))
+    EACH_TILE_SAMPLE(tiling, &source, member, first_time, TILE_LINES, put_sample(ctx, &tile, cell, charge))
     block_sync();
-    EACH_TILE_SAMPLE(tiling, &source, member, first_time, TILE_LINES, (void)charge, test_candidate(ctx, &tile, cell))
+    find_candidates(ctx, &tile, member);
     block_sync();
     const int32_t candidates = tile.maps.candidate_count;
     EACH_SHARE (i, member, candidates) test_peak(ctx, &tile, tile.candidates[i]);
+    block_clear(&tile.turn, sizeof tile.turn, member);
     block_sync();
-    if (member < TEAM_SIZE) number_peaks(args, &tile, item, member);
+    /* The last team is the least likely to have candidates. */
+    if (member >= block_size() - TEAM_SIZE) number_peaks(args, &tile, item, member % TEAM_SIZE);
+    EACH_SHARE (i, member, candidates)
+        if (has_bit(tile.maps.is_peak, tile.candidates[i])) claim_cells(&tile, tile.candidates[i]);
     block_sync();
     if (tile.first_found == NONE) return;
-    EACH_SHARE (i, member, candidates) measure_cluster(ctx, args, &source, &tile, tile.candidates[i]);
-    block_sync();
-    if (member == 0) args->kept[item] = tile.maps.kept;
+    EACH_SHARE (i, member, candidates) measure_cluster(ctx, args, &source, &tile, item, tile.candidates[i]);
 }
 
 /* Puts a tile's kept clusters after those of all earlier tiles. */

@@ -3,6 +3,7 @@
 #define TPC_CLUSTER_KERNELS_H
 
 #include "context.h"
+#include "math/bits.h"
 #include "math/block.h"
 #include "readout/samples.h"
 

@@ -14,7 +14,8 @@ enum { CANDIDATE_REACH = 7, PEAK_REACH = 4, TILE_WORDS = TILE_CELLS / 32 };
 /* No two candidates touch. */
 enum { MOST_CANDIDATES = (SLAB_BINS / 2 + CANDIDATE_REACH) * (MAX_ROW_PADS / 2) };
 /* A cell's claims: the peaks that have it in their inner ring, or are it, count this much, and the others 1. */
-enum { NEAR_CLAIM = 16, MOST_OWNERS = 8 };
+enum { NEAR_CLAIM = 16 };
+enum { MOST_LISTED = TILE_CELLS / 2 };
 
 /* The part of a tile that starts as all zero. */
 typedef struct WIDE {
@@ -22,16 +23,18 @@ typedef struct WIDE {
         uint16_t at[TILE_CELLS]; /* 2 charge + 1 if the cell has a sample, which may be of no charge */
         uint32_t words[TILE_CELLS / 2];
     } level;
-    union {
-        uint8_t at[TILE_CELLS];
-        int32_t words[TILE_CELLS / 4];
-    } claims;
     uint32_t is_candidate[TILE_WORDS + 1], is_peak[TILE_WORDS]; /* a bit for each cell */
-    int32_t candidate_count, kept;
+    int32_t high_count, candidate_count;
 } TileMaps;
 
 typedef struct {
     TileMaps maps;
+    /* The list is done with before the claims begin. */
+    union WIDE {
+        uint16_t high_cells[MOST_LISTED]; /* those above the threshold of a peak, in any order, as far as they fit */
+        uint8_t claims[TILE_CELLS];
+        int32_t claim_words[TILE_CELLS / 4];
+    } turn;
     uint16_t candidates[MOST_CANDIDATES]; /* their cells, in any order */
     uint16_t peaks_before[TILE_WORDS];    /* of the slab itself, by word of is_peak */
     uint8_t noisy[LINE_CELLS];
@@ -50,12 +53,15 @@ INLINE bool near_slab(int32_t cell, int32_t reach) {
 }
 
 /* Damaged data may name a cell twice. Joining the bits gives the same in any order. */
-INLINE void put_sample(Tile *tile, int32_t cell, int32_t charge) {
+INLINE void put_sample(const Context *ctx, Tile *tile, int32_t cell, int32_t charge) {
 #if TPC_GPU
     shared_or(&tile->maps.level.words[cell >> 1], (uint32_t)(2 * charge + 1) << 16 * (cell & 1));
 #else
     tile->maps.level.at[cell] |= (uint16_t)(2 * charge + 1);
 #endif
+    if (charge <= CHARGE_STEPS * SETTING(ctx, peak_threshold)) return;
+    const int32_t place = shared_add(&tile->maps.high_count, 1);
+    if (place < MOST_LISTED) tile->turn.high_cells[place] = (uint16_t)cell;
 }
 
 /* A candidate is the largest of its inner ring. Of equal neighbours the later wins, by pad and then by time. */
@@ -73,17 +79,25 @@ INLINE void test_candidate(const Context *ctx, Tile *tile, int32_t cell) {
     tile->candidates[shared_add(&tile->maps.candidate_count, 1)] = (uint16_t)cell;
 }
 
+INLINE void find_candidates(const Context *ctx, Tile *tile, int32_t member) {
+    const int32_t listed = tile->maps.high_count;
+    if (listed <= MOST_LISTED)
+        EACH_SHARE (i, member, listed) test_candidate(ctx, tile, tile->turn.high_cells[i]);
+    else
+        EACH_SHARE (cell, member, TILE_CELLS) test_candidate(ctx, tile, cell);
+}
+
 /* ---- peaks ---- */
 
 INLINE bool is_dip(const Context *ctx, int32_t top, int32_t charge) {
     const int32_t fall = top - charge;
-    return fall > CHARGE_STEPS * SETTING(ctx, dip_depth) && 255 * fall > SETTING(ctx, dip_share) * top;
+    return (fall > CHARGE_STEPS * SETTING(ctx, dip_depth)) & (255 * fall > SETTING(ctx, dip_share) * top);
 }
 
 /* The candidates among the five cells of a line around this one. */
 INLINE uint32_t candidates_around(const Tile *tile, int32_t cell) {
     const uint32_t *words = &tile->maps.is_candidate[(cell - 2) >> 5];
-    return (uint32_t)(((uint64_t)words[1] << 32 | words[0]) >> ((cell - 2) & 31)) & 31;
+    return join_words(words[0], words[1], (uint32_t)cell - 2) & 31;
 }
 
 /* A candidate is a peak unless a higher one lies within 2 pads and 3 bins, with no dip between them. */
@@ -95,16 +109,22 @@ INLINE bool stands_out(const Context *ctx, const Tile *tile, int32_t cell) {
     others |= (own_line & 1) << 30 | (own_line >> 4) << 31;
 
     const int32_t top = charge_at(tile, cell);
+    bool stands = true;
     for (; others; others &= others - 1) {
         const int32_t bit = trailing_zeros(others), line = bit / 5;
         const int32_t pads = bit < 30 ? bit % 5 - 2 : 4 * (bit - 30) - 2;
         const int32_t bins = bit < 30 ? line - (line < 3 ? 3 : 2) : 0;
-        if (charge_at(tile, cell + cell_step(pads, bins)) <= top) continue;
         const int32_t between = cell + cell_step(step_sign(pads), step_sign(bins));
         const int32_t further = between + (bins == 3 || bins == -3 ? cell_step(0, step_sign(bins)) : 0);
-        if (!is_dip(ctx, top, min_int(charge_at(tile, between), charge_at(tile, further)))) return false;
+        stands &= (charge_at(tile, cell + cell_step(pads, bins)) <= top) |
+                  is_dip(ctx, top, min_int(charge_at(tile, between), charge_at(tile, further)));
     }
-    return true;
+    return stands;
+}
+
+INLINE void test_peak(const Context *ctx, Tile *tile, int32_t cell) {
+    if (near_slab(cell, PEAK_REACH))
+        shared_or(&tile->maps.is_peak[cell >> 5], (uint32_t)stands_out(ctx, tile, cell) << (cell & 31));
 }
 
 /* ---- sharing ---- */
@@ -127,33 +147,9 @@ INLINE void claim_cells(Tile *tile, int32_t peak) {
         }
         const int32_t first = peak + cell_step(-2, bins);
         claims <<= 8 * (first & 3);
-        shared_add(&tile->maps.claims.words[first >> 2], (int32_t)(uint32_t)claims);
-        shared_add(&tile->maps.claims.words[(first >> 2) + 1], (int32_t)(claims >> 32));
+        shared_add(&tile->turn.claim_words[first >> 2], (int32_t)(uint32_t)claims);
+        shared_add(&tile->turn.claim_words[(first >> 2) + 1], (int32_t)(claims >> 32));
     }
-}
-
-INLINE void test_peak(const Context *ctx, Tile *tile, int32_t cell) {
-    if (!near_slab(cell, PEAK_REACH) || !stands_out(ctx, tile, cell)) return;
-    if (near_slab(cell, 0)) shared_or(&tile->maps.is_peak[cell >> 5], 1u << (cell & 31));
-    claim_cells(tile, cell);
-}
-
-/* What one peak gets of a cell. */
-typedef struct {
-    int32_t charge;
-    bool near, split;
-} CellShare;
-
-/* The peaks that are near a cell own it; if there are none, those that claim it from afar. */
-INLINE CellShare share_of_cell(const Tile *tile, int32_t cell) {
-    /* 2^17 / n, rounded up, which divides every charge of 14 bits exactly. */
-    static const uint32_t RECIPROCAL[MOST_OWNERS + 1] = {131072, 131072, 65536, 43691, 32768,
-                                                         26215,  21846,  18725, 16384};
-    const uint32_t level = tile->maps.level.at[cell], claims = tile->maps.claims.at[cell];
-    const uint32_t owners = claims >= NEAR_CLAIM ? claims / NEAR_CLAIM : claims;
-    const CellShare share = {(int32_t)((level >> 1) * RECIPROCAL[owners] >> 17), claims >= NEAR_CLAIM,
-                             (bool)((owners > 1) & level)};
-    return share;
 }
 
 #endif

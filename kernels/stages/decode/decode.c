@@ -72,7 +72,7 @@ static int32_t stream_reach(const TpcPages *pages, const DecodeTables *tables, i
     for (int32_t number = tables->stream_start[stream + 1] - 1; number >= tables->stream_start[stream]; number--) {
         const PageView page = view_page(host_page(pages, number));
         const int32_t crossings = orbit_crossings(page.bytes, tables->first_orbit[stream / SECTOR_STREAMS]);
-        if (page.version) return (crossings + page.first_crossing) / CROSSINGS_PER_BIN + page.span;
+        if (page.layout.version) return (crossings + page.first_crossing) / CROSSINGS_PER_BIN + page.span;
     }
     return 0;
 }

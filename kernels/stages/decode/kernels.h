@@ -3,6 +3,7 @@
 #define TPC_DECODE_KERNELS_H
 
 #include "context.h"
+#include "math/bits.h"
 #include "math/block.h"
 #include "readout/samples.h"
 
@@ -45,16 +46,21 @@ typedef struct {
 } DecodeTally;
 
 /* Up to 80 neighbouring channels in one time bin, whose values follow each other: a link, or part of a run of pads. */
-typedef struct WIDE {
-    uint32_t low_mask[2]; /* the channels that have a sample */
-    uint16_t high_mask;
-    uint16_t values; /* where a string of values starts, as an offset for page_byte */
-    uint32_t place;  /* the first channel, the line in the batch, and the first value's number in that string */
+typedef struct __attribute__((aligned(8))) {
+    uint16_t channels; /* the offset of a link's record, which says which of them have a sample; or a run's length */
+    uint16_t values;   /* the offset of a string of values */
+    uint32_t place;    /* the first channel, the line in the batch, and the first value's number in that string */
 } Strip;
 
-/* A page's places in the arrays of its part. */
+/* What it takes to read a page's records. Offsets from `end` on lie `gap` bytes further, in the next page. */
+typedef struct {
+    int32_t version, end, gap;
+} PageLayout;
+
+/* A page's places in the arrays of its part, and what the walk found. */
 typedef struct {
     int32_t first_sample, first_strip, strip_count;
+    PageLayout layout;
 } PagePlan;
 
 /* The pages of one part. */
@@ -72,7 +78,7 @@ typedef struct {
 
 typedef struct {
     PagePart part;
-    PagePlan *plans; /* gets the numbers of strips */
+    PagePlan *plans; /* gets the rest */
     Strip *strips;
     SampleBatch *batches; /* gets all but the rows' starts */
     DecodeTally *tally;

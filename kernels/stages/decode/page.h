@@ -13,9 +13,8 @@ enum { MAX_PAGE_SAMPLES = (PAGE_BYTES - HEADER_BYTES) * 8 / VALUE_BITS + MAX_BLO
 typedef struct {
     const uint8_t *bytes;
     DecodeFault fault;
-    int32_t version; /* 0: the page is empty or has a fault, and the rest is 0 */
+    PageLayout layout; /* of version 0 if the page is empty or has a fault; the rest is then 0 too */
     int32_t span, first_crossing, samples, data_start, blocks, flags;
-    int32_t end; /* of the payload */
 } PageView;
 
 INLINE const PageHeader *header_of(const uint8_t *page) { return (const PageHeader *)page; }
@@ -30,7 +29,7 @@ INLINE DecodeFault check_version(int32_t kind, int32_t version) {
 }
 
 INLINE PageView blank_page(const uint8_t *bytes, DecodeFault fault) {
-    const PageView page = {bytes, fault, 0, 0, 0, 0, 0, 0, 0, 0};
+    const PageView page = {bytes, fault, {0, 0, 0}, 0, 0, 0, 0, 0, 0};
     return page;
 }
 
@@ -51,27 +50,19 @@ INLINE PageView view_page(const uint8_t *bytes) {
 
     PageView page = {bytes,
                      fault,
-                     descriptor.version,
+                     {descriptor.version, used, 0},
                      descriptor.span,
                      descriptor.first_crossing,
                      descriptor.samples,
                      descriptor.data_start,
                      descriptor.blocks,
-                     0,
-                     used};
+                     0};
     if (kind != PAGES_DENSE) return page;
     page.flags = descriptor.flags;
     page.span += page.flags & PAGE_SPAN_PLUS_256 ? 256 : 0;
-    page.end -= DESCRIPTOR_BYTES + (page.flags & PAGE_HAS_TRIGGER ? TRIGGER_BYTES : 0);
-    const bool fits = page.end >= HEADER_BYTES && (page.data_start >= HEADER_BYTES || !page.blocks);
+    page.layout.end -= DESCRIPTOR_BYTES + (page.flags & PAGE_HAS_TRIGGER ? TRIGGER_BYTES : 0);
+    const bool fits = page.layout.end >= HEADER_BYTES && (page.data_start >= HEADER_BYTES || !page.blocks);
     return fits ? page : blank_page(bytes, FAULT_PAGE_DAMAGED);
-}
-
-INLINE int32_t value_bits(const PageView *page) { return page->version == 1 ? 10 : VALUE_BITS; }
-
-/* Offsets from the end of the payload on lead into the payload of the next page. */
-INLINE int32_t page_byte(const PageView *page, int32_t offset) {
-    return page->bytes[offset < page->end ? offset : offset - page->end + PAGE_BYTES + HEADER_BYTES];
 }
 
 /* The bunch crossings from the start of time to the page's orbit. For an orbit before the first, or far too late, they
@@ -80,21 +71,6 @@ INLINE int32_t orbit_crossings(const uint8_t *page, uint32_t first_orbit) {
     const uint32_t orbits = header_of(page)->orbit - first_orbit;
     const uint32_t too_many = (LAST_TIME_BIN + 1) * CROSSINGS_PER_BIN / CROSSINGS_PER_ORBIT + 1;
     return (int32_t)(orbits < too_many ? orbits : too_many) * CROSSINGS_PER_ORBIT;
-}
-
-/* ---- a strip's `place` ---- */
-
-enum { CHANNEL_BITS = 11, LINE_BITS = 9, VALUE_NUMBER_SHIFT = CHANNEL_BITS + LINE_BITS };
-
-INLINE uint32_t strip_place(int32_t first_channel, int32_t line, int32_t first_value) {
-    return (uint32_t)(first_channel | line << CHANNEL_BITS | first_value << VALUE_NUMBER_SHIFT);
-}
-INLINE int32_t place_channel(uint32_t place) { return (int32_t)(place & ((1 << CHANNEL_BITS) - 1)); }
-INLINE int32_t place_line(uint32_t place) { return (int32_t)(place >> CHANNEL_BITS & ((1 << LINE_BITS) - 1)); }
-INLINE int32_t place_value(uint32_t place) { return (int32_t)(place >> VALUE_NUMBER_SHIFT); }
-
-INLINE int32_t strip_samples(const Strip *strip) {
-    return count_bits(strip->low_mask[0]) + count_bits(strip->low_mask[1]) + count_bits(strip->high_mask);
 }
 
 #endif

@@ -6,7 +6,7 @@
 #define TPC_DECODE_UNPACK_PAGES_H
 
 #include "stages/decode/common.h"
-#include "stages/decode/page.h"
+#include "stages/decode/strips.h"
 
 /* A sample's name: its strip, its number among that strip's samples, and its channel within the strip. */
 enum { NAME_FIELD_BITS = 7, NAME_FIELD = (1 << NAME_FIELD_BITS) - 1 };
@@ -20,10 +20,10 @@ typedef struct {
     int32_t count;
 } PageScratch;
 
-INLINE void load_channels(PageScratch *scratch, const ReadOut *read_out, const PageView *page, int32_t stream,
+INLINE void load_channels(PageScratch *scratch, const ReadOut *read_out, PageLayout layout, int32_t stream,
                           int32_t member) {
     const int32_t region = stream % SECTOR_STREAMS / ENDPOINTS, first_row = region_first_row(region);
-    const ChannelOrder order = page->version < LINK_VERSION ? CHANNELS_BY_ROW : CHANNELS_BY_LINK;
+    const ChannelOrder order = layout.version < LINK_VERSION ? CHANNELS_BY_ROW : CHANNELS_BY_LINK;
     const int32_t channels = region_links(region) * LINK_CHANNELS;
     EACH_SHARE (channel, member, channels) {
         const uint16_t pad = read_out->tables->pad_of[order][region][channel];
@@ -32,37 +32,40 @@ INLINE void load_channels(PageScratch *scratch, const ReadOut *read_out, const P
     }
 }
 
-INLINE void name_samples(PageScratch *scratch, const Strip strip, int32_t index) {
-    uint32_t *next = &scratch->samples[shared_add(&scratch->count, strip_samples(&strip))];
-    uint32_t name = (uint32_t)index << 2 * NAME_FIELD_BITS;
-    UNROLL for (uint32_t word = 0; word < 3; word++) {
-        for (uint32_t mask = word < 2 ? strip.low_mask[word % 2] : strip.high_mask; mask; mask &= mask - 1) {
-            *next++ = name + 32 * word + (uint32_t)trailing_zeros(mask);
+INLINE void name_samples(PageScratch *scratch, ChannelMask mask, int32_t strip) {
+    uint32_t *next = &scratch->samples[shared_add(&scratch->count, count_channels(mask))];
+    uint32_t name = (uint32_t)strip << 2 * NAME_FIELD_BITS;
+    UNROLL for (uint32_t word = 0; word < MASK_WORDS; word++) {
+        for (uint32_t bits = mask.words[word]; bits; bits &= bits - 1) {
+            *next++ = name + 32 * word + (uint32_t)trailing_zeros(bits);
             name += 1 << NAME_FIELD_BITS;
         }
     }
 }
 
 /* Value `number` of the string at `values`, in ADC counts. Version 3 has four spare bits after every five values. */
-INLINE float read_value(const PageView *page, int32_t values, uint32_t number) {
-    const uint32_t bits = (uint32_t)value_bits(page);
-    const uint32_t spare = page->version == LINK_VERSION ? number / WORD_VALUES * (64 - WORD_VALUES * VALUE_BITS) : 0;
-    const uint32_t bit = number * bits + spare;
-    const int32_t at = values + (int32_t)(bit / 8);
-    const int32_t value = (page_byte(page, at) | page_byte(page, at + 1) << 8) >> bit % 8 & ((1 << bits) - 1);
-    return (float)value * (page->version == 1 ? 1.0f : 1.0f / STEPS_PER_COUNT);
+INLINE float read_value(const uint8_t *page, PageLayout layout, uint32_t values, uint32_t number) {
+    const uint32_t bits = (uint32_t)value_bits(layout);
+    const uint32_t spare = layout.version == LINK_VERSION ? number / WORD_VALUES * (64 - WORD_VALUES * VALUE_BITS) : 0;
+    const uint32_t bit = number * bits + spare, at = values + bit / 8;
+    const uint32_t pair = page_byte(page, layout, at) | page_byte(page, layout, at + 1) << 8;
+    return (float)(int32_t)(pair >> bit % 8 & ((1u << bits) - 1)) *
+           (layout.version == 1 ? 1.0f : 1.0f / STEPS_PER_COUNT);
 }
 
-INLINE void read_sample(PageScratch *scratch, const PageView *page, const Strip *strips, int32_t index) {
-    const uint32_t name = scratch->samples[index];
-    const Strip *strip = &strips[name >> 2 * NAME_FIELD_BITS];
-    const uint32_t place = strip->place;
-    const int32_t channel = place_channel(place) + (int32_t)(name & NAME_FIELD), pad = scratch->pad_of[channel];
-    const uint32_t number = (uint32_t)place_value(place) + (name >> NAME_FIELD_BITS & NAME_FIELD);
-    const int32_t charge = scaled_charge(read_value(page, strip->values, number), scratch->gain[channel]);
-    scratch->samples[index] = make_sample(place_line(place), pad & 0xff, charge);
-    scratch->row[index] = (uint8_t)(pad >> 8);
-    shared_add(&scratch->row_next[pad >> 8], 1);
+/* Replaces the names by the samples, and counts those of each row. */
+INLINE void read_samples(PageScratch *scratch, const uint8_t *page, PageLayout layout, const Strip *strips,
+                         int32_t count, int32_t member) {
+    EACH_SHARE (i, member, count) {
+        const uint32_t name = scratch->samples[i];
+        const Strip strip = strips[name >> 2 * NAME_FIELD_BITS];
+        const int32_t channel = strip_channel(strip) + (int32_t)(name & NAME_FIELD), pad = scratch->pad_of[channel];
+        const uint32_t number = strip_value(strip) + (name >> NAME_FIELD_BITS & NAME_FIELD);
+        const int32_t charge = scaled_charge(read_value(page, layout, strip.values, number), scratch->gain[channel]);
+        scratch->samples[i] = make_sample(strip_line(strip), pad & 0xff, charge);
+        scratch->row[i] = (uint8_t)(pad >> 8);
+        shared_add(&scratch->row_next[pad >> 8], 1);
+    }
 }
 
 KERNEL unpack_pages(const Context *ctx, const UnpackPages *args, int32_t item, int32_t member) {
@@ -70,18 +73,24 @@ KERNEL unpack_pages(const Context *ctx, const UnpackPages *args, int32_t item, i
     BLOCK_SHARED PageScratch scratch;
     const PagePlan plan = args->plans[item];
     if (!plan.strip_count) return;
-    const PageView page = view_page(args->part.pages + (int64_t)item * PAGE_BYTES);
+    const uint8_t *page = args->part.pages + (int64_t)item * PAGE_BYTES;
     const Strip *strips = args->strips + plan.first_strip;
     SampleBatch *batch = &args->batches[item];
 
     EACH_SHARE (row, member, MAX_REGION_ROWS) scratch.row_next[row] = 0;
     if (member == 0) scratch.count = 0;
     block_sync();
-    load_channels(&scratch, &args->part.read_out, &page, batch->stream, member);
-    EACH_SHARE (strip, member, plan.strip_count) name_samples(&scratch, strips[strip], strip);
+    load_channels(&scratch, &args->part.read_out, plan.layout, batch->stream, member);
+    EACH_SHARE (strip, member, plan.strip_count)
+        name_samples(&scratch, strip_mask(page, plan.layout, strips[strip]), strip);
     block_sync();
     const int32_t count = scratch.count;
-    EACH_SHARE (i, member, count) read_sample(&scratch, &page, strips, i);
+    /* The version of real data gets a copy of the loop in which it is a constant. */
+    const PageLayout dense = {DENSE_VERSION, plan.layout.end, plan.layout.gap};
+    if (plan.layout.version == DENSE_VERSION)
+        read_samples(&scratch, page, dense, strips, count, member);
+    else
+        read_samples(&scratch, page, plan.layout, strips, count, member);
     block_sync();
     if (member == 0) {
         start_rows(scratch.row_next, MAX_REGION_ROWS, plan.first_sample);

@@ -5,12 +5,12 @@
 #define TPC_DECODE_WALK_PAGES_H
 
 #include "stages/decode/common.h"
-#include "stages/decode/page.h"
+#include "stages/decode/strips.h"
 
 /* Only strips with samples are listed. */
 INLINE int32_t most_strips(const PageView *page) {
-    if (page->version < LINK_VERSION) return page->samples;
-    return min_int(page->samples, page->blocks * (page->version == DENSE_VERSION ? MAX_BLOCK_LINKS : 1));
+    if (page->layout.version < LINK_VERSION) return page->samples;
+    return min_int(page->samples, page->blocks * (page->layout.version == DENSE_VERSION ? MAX_BLOCK_LINKS : 1));
 }
 
 /* Makes room for what each page announces. The order of the pages' places shows in no result. */
@@ -39,12 +39,11 @@ INLINE DecodeFault check_time(const Walk *walk, int32_t time) {
 }
 
 /* False if the page has more samples than it announced. */
-INLINE bool list_strip(Walk *walk, const Strip *strip) {
-    const int32_t samples = strip_samples(strip);
+INLINE bool list_strip(Walk *walk, Strip strip, int32_t samples) {
     walk->samples += samples;
-    if (walk->samples > walk->page.samples) return false;
-    if (samples) walk->strips[walk->listed++] = *strip;
-    return true;
+    const bool announced = walk->samples <= walk->page.samples;
+    if (announced && samples) walk->strips[walk->listed++] = strip;
+    return announced;
 }
 
 /* Ends a sound record of this time bin. */
@@ -58,76 +57,52 @@ INLINE void keep_strips(Walk *walk, int32_t time) {
 
 /* ---- version 4 ---- */
 
-/* Reads the masks of the groups that are present. */
-INLINE Strip read_groups(const PageView *page, int32_t at, uint32_t groups) {
-    uint32_t words[3] = {0, 0, 0};
-    UNROLL for (int32_t group = 0; group < GROUPS; group++) {
-        const uint32_t present = groups >> group & 1;
-        /* An absent group reads the byte before, which exists, and spares the CPU a branch that it cannot predict. */
-        at += (int32_t)present;
-        words[group / 4] |= (uint32_t)page_byte(page, at - 1) * present << 8 * (group % 4);
-    }
-    const Strip strip = {{words[0], words[1]}, (uint16_t)words[2], 0, 0};
-    return strip;
-}
-
-/* The block starts at `*offset`, which moves to its end, and must end by `limit`. */
+/* The block starts at `*offset`, which moves to its end, and must end by `limit`. The loops of this version have one
+ * way out, since a GPU's threads that leave by several do not meet again. */
 INLINE DecodeFault walk_dense_block(Walk *walk, int32_t *offset, int32_t limit) {
-    const PageView *page = &walk->page;
-    int32_t at = *offset + 2;
-    if (at > limit) return FAULT_PAGE_DAMAGED;
-    const int32_t head = page_byte(page, at - 2) | page_byte(page, at - 1) << 8;
+    const uint8_t *bytes = walk->page.bytes;
+    const PageLayout layout = walk->page.layout;
+    const uint32_t start = (uint32_t)min_int(*offset, limit);
+    const int32_t head = (int32_t)(page_byte(bytes, layout, start) | page_byte(bytes, layout, start + 1) << 8);
     const int32_t time = time_of(walk, head >> CROSSING_SHIFT), earlier_samples = walk->samples;
-    const DecodeFault fault = check_time(walk, time);
-    if (fault != NO_DECODE_FAULT) return fault;
-
-    const int32_t links = region_links(walk->region);
-    for (int32_t left = head & MAX_BLOCK_LINKS; left > 0; left--) {
-        if (at + 2 > limit) return FAULT_PAGE_DAMAGED;
-        const int32_t first = page_byte(page, at), second = page_byte(page, at + 1);
-        const int32_t link = first & (HAS_ALL_GROUPS - 1);
-        const uint32_t groups = first & HAS_ALL_GROUPS ? ALL_GROUPS : first >> LAST_GROUPS_SHIFT << 8 | second;
-        const int32_t masks = at + (first & HAS_ALL_GROUPS ? 1 : 2);
-        at = masks + count_bits(groups);
-        if (at > limit || link >= links) return FAULT_PAGE_DAMAGED;
-        Strip strip = read_groups(page, masks, groups);
-        strip.place = strip_place(link * LINK_CHANNELS, time - walk->origin, walk->samples - earlier_samples);
-        if (!list_strip(walk, &strip)) return FAULT_PAGE_DAMAGED;
+    const int32_t links = region_links(walk->region), line = (time - walk->origin) % BATCH_BINS;
+    int32_t at = (int32_t)start + 2;
+    bool sound = at <= limit;
+    for (int32_t left = head & MAX_BLOCK_LINKS; sound & (left > 0); left--) {
+        const DenseLink link = read_dense_link(bytes, layout, at);
+        const Strip strip = make_strip(at, 0, link.number * LINK_CHANNELS, line, walk->samples - earlier_samples);
+        at += link.bytes;
+        sound = list_strip(walk, strip, count_channels(link.packed)) & (at <= limit) & (link.number < links);
     }
     *offset = at + ((walk->samples - earlier_samples) * VALUE_BITS + 7) / 8;
-    if (*offset > limit) return FAULT_PAGE_DAMAGED;
-    for (int32_t i = walk->kept; i < walk->listed; i++) walk->strips[i].values = (uint16_t)at;
-    keep_strips(walk, time);
-    return NO_DECODE_FAULT;
+    const DecodeFault fault = sound & (*offset <= limit) ? check_time(walk, time) : FAULT_PAGE_DAMAGED;
+    NO_UNROLL for (int32_t i = walk->kept; i < walk->listed; i++) walk->strips[i].values = (uint16_t)at;
+    if (fault == NO_DECODE_FAULT) keep_strips(walk, time);
+    return fault;
 }
 
 /* The bytes of this page's last block that the next page has; NONE if that is not the page that should follow. */
 INLINE int32_t continued_bytes(const uint8_t *page) {
     const PageView next = view_page(page + PAGE_BYTES);
     const bool follows = header_of(next.bytes)->page_counter == (uint16_t)(header_of(page)->page_counter + 1);
-    if (!follows || next.version != DENSE_VERSION) return NONE;
-    return max_int(min_int(next.data_start, next.end) - HEADER_BYTES, 0);
+    if (!follows || next.layout.version != DENSE_VERSION) return NONE;
+    return max_int(min_int(next.data_start, next.layout.end) - HEADER_BYTES, 0);
 }
 
 INLINE DecodeFault walk_dense(Walk *walk, bool has_next_page) {
-    const PageView *page = &walk->page;
-    const bool cut = page->flags & PAGE_CONTINUES;
+    PageView *page = &walk->page;
+    const bool cut = page->flags & PAGE_CONTINUES && page->blocks;
     const int32_t continued = cut && has_next_page ? continued_bytes(page->bytes) : NONE;
+    const bool lost = cut && continued == NONE;
+    if (continued > 0) page->layout.gap = PAGE_BYTES + HEADER_BYTES - page->layout.end;
     int32_t at = page->data_start;
-    for (int32_t left = page->blocks; left > 0; left--) {
-        const bool is_cut = cut && left == 1;
-        if (is_cut && continued == NONE) return FAULT_NEXT_PAGE_LOST;
-        const DecodeFault fault = walk_dense_block(walk, &at, page->end + (is_cut ? continued : 0));
-        if (fault != NO_DECODE_FAULT) return fault;
-    }
-    return NO_DECODE_FAULT;
+    DecodeFault fault = NO_DECODE_FAULT;
+    for (int32_t left = page->blocks; (fault == NO_DECODE_FAULT) & (left > lost); left--)
+        fault = walk_dense_block(walk, &at, page->layout.end + (cut && left == 1 ? continued : 0));
+    return lost && fault == NO_DECODE_FAULT ? FAULT_NEXT_PAGE_LOST : fault;
 }
 
 /* ---- version 3 ---- */
-
-INLINE uint32_t read_u32(const uint8_t *bytes) {
-    return (uint32_t)read_u16(bytes) | (uint32_t)read_u16(bytes + 2) << 16;
-}
 
 /* A block is a head of 16 bytes and W pairs of words. The head has the mask, then a u16 with the crossing and W. */
 INLINE DecodeFault walk_links(Walk *walk) {
@@ -136,19 +111,17 @@ INLINE DecodeFault walk_links(Walk *walk) {
     int32_t at = HEADER_BYTES + DESCRIPTOR_BYTES + PAIR_BYTES * page->data_start;
     for (int32_t block = 0; block < page->blocks; block++) {
         const int32_t values = at + LINK_HEAD_BYTES;
-        if (values > page->end) return FAULT_PAGE_DAMAGED;
+        if (values > page->layout.end) return FAULT_PAGE_DAMAGED;
         const uint8_t *head = page->bytes + at;
         const int32_t pairs = read_u16(head + CROSSING_AT) >> PAIRS_SHIFT, link = head[LINK_AT];
         const int32_t time = time_of(walk, page->first_crossing + read_u16(head + CROSSING_AT) % (1 << PAIRS_SHIFT));
         const DecodeFault fault = check_time(walk, time);
         if (fault != NO_DECODE_FAULT) return fault;
-        const Strip strip = {{read_u32(head), read_u32(head + 4)},
-                             (uint16_t)read_u16(head + 8),
-                             (uint16_t)values,
-                             strip_place(link * LINK_CHANNELS, time - walk->origin, 0)};
+        const Strip strip = make_strip(at, values, link * LINK_CHANNELS, time - walk->origin, 0);
+        const int32_t samples = count_channels(strip_mask(page->bytes, page->layout, strip));
         at = values + PAIR_BYTES * pairs;
-        if (head[MAGIC_AT] != LINK_MAGIC || link >= region_links(walk->region) || at > page->end ||
-            strip_samples(&strip) > 2 * WORD_VALUES * pairs || !list_strip(walk, &strip))
+        if (head[MAGIC_AT] != LINK_MAGIC || link >= region_links(walk->region) || at > page->layout.end ||
+            samples > 2 * WORD_VALUES * pairs || !list_strip(walk, strip, samples))
             return FAULT_PAGE_DAMAGED;
         keep_strips(walk, time);
     }
@@ -161,9 +134,9 @@ INLINE DecodeFault walk_links(Walk *walk) {
  * the record's end, or NONE if it is damaged. */
 INLINE int32_t walk_row(Walk *walk, const PadPlane *plane, int32_t row, int32_t time, int32_t at) {
     const PageView *page = &walk->page;
-    if (at >= page->end) return NONE;
+    if (at >= page->layout.end) return NONE;
     const int32_t values = at + 1 + 2 * page->bytes[at];
-    if (values > page->end) return NONE;
+    if (values > page->layout.end) return NONE;
     const int32_t row_channel = plane->first_pad[row] - plane->first_pad[region_first_row(walk->region)];
     int32_t value = 0;
     for (int32_t run = at + 1; run < values; run += 2) {
@@ -171,18 +144,15 @@ INLINE int32_t walk_row(Walk *walk, const PadPlane *plane, int32_t row, int32_t 
         int32_t pad = page->bytes[run];
         if (end_value < value || pad + end_value - value > row_pads(plane, row)) return NONE;
         while (value < end_value) {
-            const int32_t length = min_int(end_value - value, 32);
-            const Strip strip = {{UINT32_MAX >> (32 - length), 0},
-                                 0,
-                                 (uint16_t)values,
-                                 strip_place(row_channel + pad, time - walk->origin, value)};
-            if (!list_strip(walk, &strip)) return NONE;
+            const int32_t length = min_int(end_value - value, LINK_CHANNELS);
+            const Strip strip = make_strip(length, values, row_channel + pad, time - walk->origin, value);
+            if (!list_strip(walk, strip, length)) return NONE;
             value += length;
             pad += length;
         }
     }
-    const int32_t end = values + (value * value_bits(page) + 7) / 8;
-    return end <= page->end ? end : NONE;
+    const int32_t end = values + (value * value_bits(page->layout) + 7) / 8;
+    return end <= page->layout.end ? end : NONE;
 }
 
 /* A time bin's record is a mask of rows, the offsets of all their records but the first, and those records. */
@@ -192,12 +162,12 @@ INLINE DecodeFault walk_rows(Walk *walk, const PadPlane *plane) {
     int32_t at = HEADER_BYTES + ROW_DESCRIPTOR_BYTES;
     for (int32_t time = walk->origin; time < walk->origin + page->span; time++) {
         const int32_t head = at + at % 2;
-        if (head + 2 > page->end) return FAULT_PAGE_DAMAGED;
+        if (head + 2 > page->layout.end) return FAULT_PAGE_DAMAGED;
         const int32_t word = read_u16(page->bytes + head), first_row = word >> ENDPOINT_BIT ? rows / 2 : 0;
         uint32_t mask = (uint32_t)word % (1 << MAX_ENDPOINT_ROWS);
         if (mask && time > LAST_TIME_BIN) return FAULT_PAGE_OUT_OF_TIME;
         at = head + 2 * max_int(count_bits(mask), 1);
-        if (at > page->end) return FAULT_PAGE_DAMAGED;
+        if (at > page->layout.end) return FAULT_PAGE_DAMAGED;
         for (int32_t record = 0; mask; record++, mask &= mask - 1) {
             const int32_t row = first_row + trailing_zeros(mask);
             if (row >= rows || (record && read_u16(page->bytes + head + 2 * (size_t)record) != at))
@@ -225,11 +195,11 @@ INLINE int32_t stream_of_page(const DecodeTables *tables, int32_t page) {
 
 INLINE DecodeFault walk_page(Walk *walk, const ReadOut *read_out, bool has_next_page) {
     const PageView *page = &walk->page;
-    if (!page->version) return page->fault;
-    if (page->version >= LINK_VERSION && !read_out->has_mapping) return FAULT_NO_MAPPING;
-    const DecodeFault fault = page->version == DENSE_VERSION  ? walk_dense(walk, has_next_page)
-                              : page->version == LINK_VERSION ? walk_links(walk)
-                                                              : walk_rows(walk, &read_out->tables->plane);
+    if (!page->layout.version) return page->fault;
+    if (page->layout.version >= LINK_VERSION && !read_out->has_mapping) return FAULT_NO_MAPPING;
+    const DecodeFault fault = page->layout.version == DENSE_VERSION  ? walk_dense(walk, has_next_page)
+                              : page->layout.version == LINK_VERSION ? walk_links(walk)
+                                                                     : walk_rows(walk, &read_out->tables->plane);
     return fault == NO_DECODE_FAULT && walk->samples != page->samples ? FAULT_PAGE_DAMAGED : fault;
 }
 
@@ -242,7 +212,7 @@ KERNEL walk_pages(const Context *ctx, const WalkPages *args, int32_t item) {
     walk.region = stream % SECTOR_STREAMS / ENDPOINTS;
     walk.time_cut = read_out->time_cut;
     walk.crossings = orbit_crossings(walk.page.bytes, read_out->tables->first_orbit[stream / SECTOR_STREAMS]);
-    walk.origin = time_of(&walk, walk.page.version == DENSE_VERSION ? 0 : walk.page.first_crossing);
+    walk.origin = time_of(&walk, walk.page.layout.version == DENSE_VERSION ? 0 : walk.page.first_crossing);
     walk.strips = args->strips + args->plans[item].first_strip;
     walk.listed = walk.kept = walk.samples = 0;
     walk.first_time = LAST_TIME_BIN;
@@ -252,6 +222,7 @@ KERNEL walk_pages(const Context *ctx, const WalkPages *args, int32_t item) {
     if (fault != NO_DECODE_FAULT) tally_fault(args->tally, fault, (uint64_t)number);
     tally_times(args->tally, walk.first_time, walk.last_time);
     args->plans[item].strip_count = walk.kept;
+    args->plans[item].layout = walk.page.layout;
     SampleBatch *batch = &args->batches[item];
     batch->stream = stream;
     batch->origin = walk.origin;
