@@ -108,34 +108,57 @@ START_TEST(the_setting_overrides_the_data_sets_rules) {
     raw_event_free(&raw);
 }
 
-/* Whether a pad is noisy that has `count` small samples, `step` bins apart: then a peak on it at `peak_bin` is lost. */
-static bool is_noisy(int row, int pad, int first_bin, int count, int step, float last_charge, int peak_bin,
-                     const char *assignments) {
+/* A pad with `count` small samples, `step` bins apart, of which the last may be larger. */
+typedef struct {
+    int row, pad, first_bin, count, step;
+    float last_charge;
+    bool noisy;
+} BusyPad;
+
+/* Each pad also has a peak, which is lost if it is noisy. The list ends with a count of 0. */
+static void assert_noise(const char *assignments, int peak_bin, const BusyPad *pads) {
     RawEvent raw = {0};
-    for (int i = 0; i < count; i++) add_digit(&raw, 7, row, pad, first_bin + i * step, i + 1 < count ? 1 : last_charge);
-    add_digit(&raw, 7, row, pad, peak_bin, 50);
-    const bool noisy = count_with(&raw, assignments) == 0;
+    for (const BusyPad *pad = pads; pad->count; pad++) {
+        const int sector = (int)(pad - pads);
+        for (int i = 0; i < pad->count; i++)
+            add_digit(&raw, sector, pad->row, pad->pad, pad->first_bin + i * pad->step,
+                      i + 1 < pad->count ? 1 : pad->last_charge);
+        add_digit(&raw, sector, pad->row, pad->pad, peak_bin, 50);
+    }
+    const TpcDetector detector = tpc_detector_nominal();
+    const uint32_t *start = find_in_digits(&raw, &detector, assignments)->clusters->plane_start;
+    for (const BusyPad *pad = pads; pad->count; pad++, start += TPC_ROWS)
+        ck_assert_msg((start[0] == start[TPC_ROWS]) == pad->noisy, "pad %d with '%s'", (int)(pad - pads), assignments);
     raw_event_free(&raw);
-    return noisy;
 }
 
 START_TEST(noisy_pads_have_no_peaks) {
-    ck_assert(is_noisy(0, 9, 77, 200, 1, 1, 5000, "") && !is_noisy(0, 9, 77, 199, 1, 1, 5000, ""));
-    ck_assert(is_noisy(0, 9, 0, 1996, 2, 1, 5000, "") && !is_noisy(0, 9, 0, 1995, 2, 1, 5000, ""));
-    ck_assert(is_noisy(0, 9, 77, 200, 1, 699.75f, 5000, "") && !is_noisy(0, 9, 77, 200, 1, 700, 5000, ""));
-    ck_assert(is_noisy(0, 9, 77, 40, 1, 1, 5000, "noisy_run=40"));
-    ck_assert(is_noisy(0, 9, 0, 400, 2, 1, 5000, "noisy_percent=10"));
-    ck_assert(!is_noisy(0, 9, 77, 200, 1, 1, 5000, "noisy_saturation=0"));
-
-    /* The window ends at 3992 bins, or at 4000 in a short event and by the later rules. */
-    ck_assert(is_noisy(0, 9, 3792, 200, 1, 1, 5000, "") && !is_noisy(0, 9, 3793, 200, 1, 1, 5000, ""));
-    ck_assert(is_noisy(0, 9, 3800, 200, 1, 1, 100, "") && is_noisy(0, 9, 3800, 200, 1, 1, 5000, "cluster_rules=later"));
-    ck_assert(!is_noisy(0, 9, 900, 200, 1, 1, 5000, "fragment_bins=1000"));
-
-    /* Row 2 starts at pad 132 and follows one of 66 pads: 4 < 6. */
-    ck_assert(!is_noisy(2, 7, 77, 200, 1, 1, 5000, "") && is_noisy(2, 8, 77, 200, 1, 1, 5000, ""));
-    ck_assert(!is_noisy(151, 136, 77, 200, 1, 1, 5000, "") && is_noisy(151, 135, 77, 200, 1, 1, 5000, ""));
-    ck_assert(is_noisy(2, 7, 77, 200, 1, 1, 5000, "cluster_rules=later"));
+    assert_noise("", 4010,
+                 (BusyPad[]){{0, 9, 77, 200, 1, 1, true},
+                             {0, 9, 77, 199, 1, 1, false},
+                             {0, 9, 0, 1996, 2, 1, true},
+                             {0, 9, 0, 1995, 2, 1, false},
+                             {0, 9, 77, 200, 1, 699.75f, true},
+                             {0, 9, 77, 200, 1, 700, false},
+                             /* The window ends at bin 3992. */
+                             {0, 9, 3792, 200, 1, 1, true},
+                             {0, 9, 3793, 200, 1, 1, false},
+                             /* Those that O2 missed. Row 2 starts at pad 132 and follows one of 66 pads: 4 < 6. */
+                             {2, 7, 77, 200, 1, 1, false},
+                             {2, 8, 77, 200, 1, 1, true},
+                             {151, 136, 77, 200, 1, 1, false},
+                             {151, 135, 77, 200, 1, 1, true},
+                             {0}});
+    /* It ends at 4000 in a short event, and by the later rules. */
+    assert_noise("", 3700, (BusyPad[]){{0, 9, 3800, 200, 1, 1, true}, {0}});
+    assert_noise("cluster_rules=later", 4010,
+                 (BusyPad[]){{2, 7, 3800, 200, 1, 1, true}, {2, 7, 3801, 200, 1, 1, false}, {0}});
+    assert_noise("fragment_bins=508 noisy_run=40 noisy_percent=10 noisy_saturation=20", 600,
+                 (BusyPad[]){{0, 9, 77, 40, 1, 1, true},
+                             {0, 9, 77, 40, 1, 20, false},
+                             {0, 9, 0, 50, 2, 1, true},
+                             {0, 9, 402, 50, 2, 1, false},
+                             {0}});
 }
 
 /* ---- O2's own files ---- */

@@ -15,7 +15,7 @@ enum { CANDIDATE_REACH = 7, PEAK_REACH = 4, TILE_WORDS = TILE_CELLS / 32 };
 enum { MOST_CANDIDATES = (SLAB_BINS / 2 + CANDIDATE_REACH) * (MAX_ROW_PADS / 2) };
 /* A cell's claims: the peaks that have it in their inner ring, or are it, count this much, and the others 1. */
 enum { NEAR_CLAIM = 16 };
-enum { MOST_LISTED = TILE_CELLS / 2 };
+enum { MOST_HIGH_CELLS = TILE_CELLS / 2 };
 
 /* The part of a tile that starts as all zero. */
 typedef struct WIDE {
@@ -31,7 +31,8 @@ typedef struct {
     TileMaps maps;
     /* The list is done with before the claims begin. */
     union WIDE {
-        uint16_t high_cells[MOST_LISTED]; /* those above the threshold of a peak, in any order, as far as they fit */
+        uint16_t
+            high_cells[MOST_HIGH_CELLS]; /* those above the threshold of a peak, in any order, as far as they fit */
         uint8_t claims[TILE_CELLS];
         int32_t claim_words[TILE_CELLS / 4];
     } turn;
@@ -61,7 +62,7 @@ INLINE void put_sample(const Context *ctx, Tile *tile, int32_t cell, int32_t cha
 #endif
     if (charge <= CHARGE_STEPS * SETTING(ctx, peak_threshold)) return;
     const int32_t place = shared_add(&tile->maps.high_count, 1);
-    if (place < MOST_LISTED) tile->turn.high_cells[place] = (uint16_t)cell;
+    if (place < MOST_HIGH_CELLS) tile->turn.high_cells[place] = (uint16_t)cell;
 }
 
 /* A candidate is the largest of its inner ring. Of equal neighbours the later wins, by pad and then by time. */
@@ -81,7 +82,7 @@ INLINE void test_candidate(const Context *ctx, Tile *tile, int32_t cell) {
 
 INLINE void find_candidates(const Context *ctx, Tile *tile, int32_t member) {
     const int32_t listed = tile->maps.high_count;
-    if (listed <= MOST_LISTED)
+    if (listed <= MOST_HIGH_CELLS)
         EACH_SHARE (i, member, listed) test_candidate(ctx, tile, tile->turn.high_cells[i]);
     else
         EACH_SHARE (cell, member, TILE_CELLS) test_candidate(ctx, tile, cell);
