@@ -1,6 +1,8 @@
 /* Settings by name and as text, all derived from settings_table.h. */
 #include "settings_table.h"
 
+#include "environment.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -23,7 +25,8 @@ int tpc_setting_count(void) { return COUNT; }
 const TpcSettingInfo *tpc_setting_info(int index) { return index >= 0 && index < COUNT ? &INFO[index] : NULL; }
 
 int tpc_setting_find(const char *name) {
-    for (int i = 0; i < COUNT; i++)
+    USE_DEFAULT_ENVIRONMENT;
+    for (int i = 0; name && i < COUNT; i++)
         if (strcasecmp(name, INFO[i].name) == 0) return i;
     return -1;
 }
@@ -37,6 +40,8 @@ static void store(TpcSettings *settings, int index, double value) {
 }
 
 double tpc_settings_get(const TpcSettings *settings, int index) {
+    if (!tpc_setting_info(index)) return NAN;
+    if (!settings) return INFO[index].type == TPC_SETTING_REAL ? (float)INFO[index].initial : INFO[index].initial;
     const void *field = (const char *)settings + OFFSETS[index];
     return INFO[index].type == TPC_SETTING_REAL ? (double)*(const float *)field : (double)*(const int32_t *)field;
 }
@@ -99,8 +104,15 @@ static bool read_number(const char *text, double *value) {
     return end != text && *end == '\0' && isfinite(*value) && fabs(*value) < 1e38;
 }
 
+/* A word of the list, or a number below `count`. Scripts write 1 as 1.0 at the slightest touch. -1 if it is neither. */
+static int find_word_or_number(const char *words, int count, const char *text) {
+    double number;
+    const bool is_number = read_number(text, &number) && number >= 0 && number < count && number == floor(number);
+    return is_number ? (int)number : find_word(words, text);
+}
+
 static bool parse_switch(const TpcSettingInfo *info, const char *text, double *value, TpcError *error) {
-    const int word = find_word("0|1|off|on|false|true|no|yes", text);
+    const int word = find_word_or_number("off|on|false|true|no|yes", 2, text);
     *value = word % 2;
     return word >= 0 ||
            tpc_fail(error, TPC_BAD_INPUT, "setting %s takes 0 or 1 (also off/on, false/true, no/yes), not '%s'",
@@ -109,10 +121,9 @@ static bool parse_switch(const TpcSettingInfo *info, const char *text, double *v
 
 /* A choice is given by its word or by its number. */
 static bool parse_choice(const TpcSettingInfo *info, const char *text, double *value, TpcError *error) {
-    size_t length;
-    int word = find_word(info->choices, text);
-    if (word < 0 && isdigit((unsigned char)text[0]) && !text[1] && word_at(info->choices, text[0] - '0', &length))
-        word = text[0] - '0';
+    int count = 0;
+    for (size_t length; word_at(info->choices, count, &length);) count++;
+    const int word = find_word_or_number(info->choices, count, text);
     *value = word;
     return word >= 0 ||
            tpc_fail(error, TPC_BAD_INPUT, "setting %s takes one of %s, not '%s'", info->name, info->choices, text);
@@ -140,6 +151,9 @@ static bool parse(const TpcSettingInfo *info, const char *text, double *value, T
 }
 
 bool tpc_settings_set(TpcSettings *settings, const char *name, const char *value, TpcError *error) {
+    USE_DEFAULT_ENVIRONMENT;
+    if (!settings || !name || !value)
+        return tpc_fail(error, TPC_BAD_INPUT, "the settings, the name and the value must not be NULL");
     const int index = tpc_setting_find(name);
     if (index < 0)
         return tpc_fail(error, TPC_BAD_INPUT, "unknown setting '%.100s'; did you mean '%s'?", name, nearest_name(name));
@@ -160,6 +174,9 @@ static void format_real(double value, char *text, size_t size) {
 }
 
 void tpc_settings_format(const TpcSettings *settings, int index, char *text, size_t size) {
+    USE_DEFAULT_ENVIRONMENT;
+    if (size) *text = '\0';
+    if (!tpc_setting_info(index)) return;
     const double value = tpc_settings_get(settings, index);
     size_t length = 0;
     const char *word = INFO[index].choices ? word_at(INFO[index].choices, (int)value, &length) : NULL;

@@ -1,7 +1,9 @@
 /* The tpctrack library: turns ALICE TPC data in memory into tracks, on a CPU or a GPU.
  *
  * Units are cm, GeV/c, kG and time bins. Track parameters are y, z, sin(phi), tan(lambda) and q/pT on a plane of
- * constant x, in the frame rotated by alpha. The library knows no files and has no global state. */
+ * constant x, in the frame rotated by alpha. The library knows no files and has no global state. The caller's locale
+ * and floating-point modes change no result of a run, and are left as they were. NULL settings stand for the defaults.
+ */
 #ifndef TPCTRACK_H
 #define TPCTRACK_H
 
@@ -279,8 +281,8 @@ int tpc_name_distance(const char *typed, const char *name);
 TpcSettings *tpc_settings_create(void); /* the defaults; NULL if memory is short */
 void tpc_settings_destroy(TpcSettings *settings);
 bool tpc_settings_set(TpcSettings *settings, const char *name, const char *value, TpcError *error);
-double tpc_settings_get(const TpcSettings *settings, int index);
-/* The shortest text that tpc_settings_set reads back as the same value. */
+double tpc_settings_get(const TpcSettings *settings, int index); /* NaN if there is no such setting */
+/* The shortest text that tpc_settings_set reads back as the same value; empty if there is no such setting. */
 void tpc_settings_format(const TpcSettings *settings, int index, char *text, size_t size);
 
 /* ---- tracks ---- */
@@ -483,7 +485,7 @@ typedef struct {
 
 enum { TPC_MAX_NOTES = 8 };
 
-/* It belongs to the tracker and lasts until that tracker's next run. */
+/* It belongs to the tracker and lasts until that tracker's next run, whose input may be a part of it. */
 typedef struct {
     TpcTracks tracks;
     uint32_t *cluster_track; /* with TPC_WANT_CLUSTER_OWNERS, per cluster: a track or TPC_NONE */
@@ -513,11 +515,15 @@ bool tpc_backend_built(TpcBackend backend);
 bool tpc_device_name(TpcBackend backend, int device, char *name, size_t size);
 /* The version that a GPU's driver reports, such as "CUDA 13.0". False if there is no driver, as for the CPU. */
 bool tpc_driver_name(TpcBackend backend, char *name, size_t size);
+/* True if the machine has such a GPU, or its driver, but this build can use none; `why` says why. */
+bool tpc_backend_barred(TpcBackend backend, TpcError *why);
 
 TpcTracker *tpc_tracker_create(const TpcTrackerOptions *options, TpcError *error);
 void tpc_tracker_destroy(TpcTracker *tracker);
 /* The options in force, with the backend and the number of threads decided. */
 TpcTrackerOptions tpc_tracker_options(const TpcTracker *tracker);
+/* Why TPC_BACKEND_AUTO passed over a GPU that the machine has; NULL if it did not. */
+const char *tpc_tracker_note(const TpcTracker *tracker);
 
 /* Host memory that uploads at full speed. The input may also lie in any other memory. */
 void *tpc_host_alloc(TpcTracker *tracker, size_t bytes, TpcError *error);

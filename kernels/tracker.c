@@ -1,7 +1,10 @@
 /* The public face of the library: checks what callers hand in, and runs the chain on a device. */
+#include "backend/choice.h"
 #include "backend/lifecycle.h"
 #include "chain.h"
+#include "environment.h"
 #include "input.h"
+#include "recycled.h"
 #include "settings_table.h"
 #include "stages/trd/trd.h"
 
@@ -15,6 +18,8 @@ struct TpcTracker {
     TpcTrackerOptions options;
     Device *device;
     TpcResult result;
+    TpcSettings *defaults;
+    TpcError passed_over; /* why `auto` did not take a GPU that is there */
 };
 
 const char *tpc_version(void) { return TPC_VERSION; }
@@ -40,6 +45,7 @@ const Backend *tpc_find_backend(TpcBackend backend) {
 bool tpc_backend_built(TpcBackend backend) { return backend == TPC_BACKEND_AUTO || tpc_find_backend(backend); }
 
 bool tpc_device_name(TpcBackend backend, int device, char *name, size_t size) {
+    USE_DEFAULT_ENVIRONMENT;
     const Backend *found = tpc_find_backend(backend);
     return found && found->device_name(device, name, size);
 }
@@ -49,25 +55,10 @@ bool tpc_driver_name(TpcBackend backend, char *name, size_t size) {
     return found && found->driver_name && found->driver_name(name, size);
 }
 
-/* The first kind of GPU that the machine has, or else the CPU. */
-static TpcBackend choose_backend(void) {
-    char name[8];
-    if (tpc_device_name(TPC_BACKEND_CUDA, 0, name, sizeof name)) return TPC_BACKEND_CUDA;
-    if (tpc_device_name(TPC_BACKEND_HIP, 0, name, sizeof name)) return TPC_BACKEND_HIP;
-    return TPC_BACKEND_CPU;
-}
-
-static bool decide_backend(TpcTrackerOptions *options, TpcError *error) {
-    TpcRtcOptions *rtc = &options->rtc;
-    rtc->enabled = rtc->enabled || rtc->fast_math || rtc->source || rtc->cache;
-    if (rtc->enabled && options->backend == TPC_BACKEND_CPU)
-        return tpc_fail(error, TPC_BAD_INPUT, "run-time compilation and fast math are for GPUs, not the cpu backend");
-    if (options->backend == TPC_BACKEND_AUTO) options->backend = choose_backend();
-    if (rtc->enabled && options->backend == TPC_BACKEND_CPU)
-        return tpc_fail(error, TPC_NO_RESOURCE, "run-time compilation and fast math need a GPU, and none is found");
-    if (options->backend == TPC_BACKEND_CPU) options->device = 0;
-    return tpc_find_backend(options->backend) ||
-           tpc_fail(error, TPC_NO_RESOURCE, "this build has no %s backend", tpc_backend_name(options->backend));
+bool tpc_backend_barred(TpcBackend backend, TpcError *why) {
+    USE_DEFAULT_ENVIRONMENT;
+    const Backend *found = tpc_find_backend(backend);
+    return found && found->is_barred && found->is_barred(why);
 }
 
 /* What the user's environment asks for. */
@@ -95,38 +86,53 @@ static bool decide_options(TpcTrackerOptions *options, TpcError *error) {
     if (options->device < 0) return tpc_fail(error, TPC_BAD_INPUT, "there is no device %d", options->device);
     if (options->threads == 0) options->threads = tpc_cpu_cores();
     options->debug |= debug_from_environment();
-    return decide_backend(options, error);
+    return true;
 }
 
 TpcTracker *tpc_tracker_create(const TpcTrackerOptions *options, TpcError *error) {
+    USE_DEFAULT_ENVIRONMENT;
     TpcTracker *tracker = calloc(1, sizeof *tracker);
-    if (!tracker) {
+    if (tracker) tracker->defaults = tpc_settings_create();
+    if (tracker && options) tracker->options = *options;
+    if (!tracker || !tracker->defaults)
         tpc_fail(error, TPC_NO_RESOURCE, "out of memory for the tracker");
-        return NULL;
-    }
-    if (options) tracker->options = *options;
-    if (decide_options(&tracker->options, error))
-        tracker->device = device_create(tpc_find_backend(tracker->options.backend), &tracker->options, error);
-    if (tracker->device) return tracker;
-    free(tracker);
+    else if (decide_options(&tracker->options, error))
+        tracker->device = open_chosen_device(tpc_find_backend, &tracker->options, &tracker->passed_over, error);
+    if (tracker && tracker->device) return tracker;
+    tpc_tracker_destroy(tracker);
     return NULL;
 }
 
 void tpc_tracker_destroy(TpcTracker *tracker) {
-    if (tracker) device_destroy(tracker->device);
+    if (!tracker) return;
+    USE_DEFAULT_ENVIRONMENT;
+    device_destroy(tracker->device);
+    tpc_settings_destroy(tracker->defaults);
     free(tracker);
 }
 
-TpcTrackerOptions tpc_tracker_options(const TpcTracker *tracker) { return tracker->options; }
+const char *tpc_tracker_note(const TpcTracker *tracker) {
+    return tracker && tracker->passed_over.status ? tracker->passed_over.message : NULL;
+}
+
+static bool is_given(const void *argument, const char *name, TpcError *error) {
+    if (!argument) tpc_fail(error, TPC_BAD_INPUT, "the argument '%s' is NULL", name);
+    return argument;
+}
+
+TpcTrackerOptions tpc_tracker_options(const TpcTracker *tracker) {
+    return tracker ? tracker->options : (TpcTrackerOptions){0};
+}
 
 void *tpc_host_alloc(TpcTracker *tracker, size_t bytes, TpcError *error) {
+    if (!is_given(tracker, "tracker", error)) return NULL;
     void *memory = device_allocate_host(tracker->device, bytes);
     if (!memory) tpc_fail(error, TPC_NO_RESOURCE, "out of host memory: %.1f MB are not available", (double)bytes / 1e6);
     return memory;
 }
 
 void tpc_host_free(TpcTracker *tracker, void *memory) {
-    if (memory) device_free_host(tracker->device, memory);
+    if (tracker && memory) device_free_host(tracker->device, memory);
 }
 
 static bool within(float value, float low, float high) { return value >= low && value <= high; }
@@ -185,8 +191,9 @@ static bool check_tracks(const TpcTracks *tracks, TpcError *error) {
 typedef enum { JOB_CLUSTERS, JOB_TRACK, JOB_REFIT } Job;
 
 /* `stored` are the tracks of a refit. */
-static const TpcResult *run(TpcTracker *tracker, Job job, const TpcDetector *detector, const TpcSettings *settings,
-                            const TpcEvent *event, unsigned want, const TpcTracks *stored, TpcError *error) {
+static const TpcResult *run_chain(TpcTracker *tracker, Job job, const TpcDetector *detector,
+                                  const TpcSettings *settings, const TpcEvent *event, unsigned want,
+                                  const TpcTracks *stored, TpcError *error) {
     TpcResult *result = &tracker->result;
     do {
         *result = (TpcResult){0};
@@ -202,58 +209,36 @@ static const TpcResult *run(TpcTracker *tracker, Job job, const TpcDetector *det
     return NULL;
 }
 
+static const TpcResult *run(TpcTracker *tracker, Job job, const TpcDetector *detector, const TpcSettings *settings,
+                            const TpcEvent *event, unsigned want, const TpcTracks *tracks, TpcError *error) {
+    USE_DEFAULT_ENVIRONMENT;
+    if (!is_given(tracker, "tracker", error) || !is_given(detector, "detector", error) ||
+        !is_given(event, "event", error) || !check_detector(detector, error) || !check_input(event, error))
+        return NULL;
+    if (!settings) settings = tracker->defaults;
+    if (job == JOB_TRACK && settings->trd && !trd_check(&event->trd, error)) return NULL;
+    if (job == JOB_REFIT && !(is_given(tracks, "tracks", error) && check_tracks(tracks, error))) return NULL;
+    RunInput input;
+    const bool secured = run_input_secure(&input, tracker->device, event, tracks, error);
+    uint64_t no_hits = 0;
+    if (!input.tracks.hit_offset) input.tracks.hit_offset = &no_hits;
+    const TpcResult *result =
+        secured ? run_chain(tracker, job, detector, settings, &input.event, want, &input.tracks, error) : NULL;
+    run_input_free(&input);
+    return result;
+}
+
 const TpcResult *tpc_track(TpcTracker *tracker, const TpcDetector *detector, const TpcSettings *settings,
                            const TpcEvent *event, unsigned want, TpcError *error) {
-    if (!check_detector(detector, error) || !check_input(event, error)) return NULL;
-    if (settings->trd && !trd_check(&event->trd, error)) return NULL;
     return run(tracker, JOB_TRACK, detector, settings, event, want, NULL, error);
 }
 
 const TpcResult *tpc_find_clusters(TpcTracker *tracker, const TpcDetector *detector, const TpcSettings *settings,
                                    const TpcEvent *event, unsigned want, TpcError *error) {
-    if (!check_detector(detector, error) || !check_input(event, error)) return NULL;
     return run(tracker, JOB_CLUSTERS, detector, settings, event, want, NULL, error);
-}
-
-/* Points `tracks` at a copy of its arrays, which lies in the returned block; NULL if memory is short. */
-static void *detach(TpcTracks *tracks) {
-#define ADD_SIZE(name, type, width) size += count * (width) * sizeof(type) + sizeof(uint64_t);
-#define MOVE_ARRAY(name, type, width)                                                                                  \
-    size = count * (width) * sizeof(type);                                                                             \
-    if (tracks->name) tracks->name = memcpy(next, tracks->name, size);                                                 \
-    next += (size + sizeof *next - 1) / sizeof *next;
-#define EACH_ARRAY(X)                                                                                                  \
-    count = tracks->count + 1;                                                                                         \
-    X(hit_offset, uint64_t, 1)                                                                                         \
-    count = tracks->count;                                                                                             \
-    TPC_TRACK_ARRAYS(X)                                                                                                \
-    count = tracks->hit_count;                                                                                         \
-    TPC_HIT_ARRAYS(X)
-    size_t size = 0, count;
-    EACH_ARRAY(ADD_SIZE)
-    uint64_t *block = malloc(size), *next = block;
-    if (!block) return NULL;
-    EACH_ARRAY(MOVE_ARRAY)
-    (void)next;
-    return block;
 }
 
 const TpcResult *tpc_refit(TpcTracker *tracker, const TpcDetector *detector, const TpcSettings *settings,
                            const TpcEvent *event, const TpcTracks *tracks, TpcError *error) {
-    if (!check_detector(detector, error) || !check_input(event, error) || !check_tracks(tracks, error)) return NULL;
-    uint64_t no_hits = 0;
-    TpcTracks stored = *tracks;
-    if (!stored.hit_offset) stored.hit_offset = &no_hits;
-    /* The tracker's own last result would be overwritten by the run that reads it. */
-    void *copy = NULL;
-    if (stored.hit_offset == tracker->result.tracks.hit_offset) {
-        copy = detach(&stored);
-        if (!copy) {
-            tpc_fail(error, TPC_NO_RESOURCE, "out of memory for a copy of the tracks to refit");
-            return NULL;
-        }
-    }
-    const TpcResult *result = run(tracker, JOB_REFIT, detector, settings, event, 0, &stored, error);
-    free(copy);
-    return result;
+    return run(tracker, JOB_REFIT, detector, settings, event, 0, tracks, error);
 }

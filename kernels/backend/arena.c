@@ -117,6 +117,12 @@ void *arena_take(Arena *arena, const char *name, uint64_t bytes, TpcError *error
     return buffer.memory;
 }
 
+bool arena_holds(const Arena *arena, const void *memory) {
+    for (size_t i = 0; i < arena->count; i++)
+        if ((uintptr_t)memory - (uintptr_t)arena->buffers[i].memory < arena->buffers[i].span) return true;
+    return false;
+}
+
 static void release_at(Arena *arena, size_t index) {
     ArenaBuffer *buffer = &arena->buffers[index];
     arena->record.placements[buffer->placement].released = arena->record.count;

@@ -39,6 +39,8 @@ typedef struct {
 void *arena_take(Arena *arena, const char *name, uint64_t bytes, TpcError *error);
 /* Whether `bytes` more in use would leave the peak of this run as it is. */
 bool arena_within_peak(const Arena *arena, uint64_t bytes);
+/* Whether `memory` points into a buffer that is in use. */
+bool arena_holds(const Arena *arena, const void *memory);
 /* Memory that is not the arena's is ignored. */
 void arena_release(Arena *arena, const void *memory);
 /* Releases every buffer, and makes the slab fit a run like the last. If the next will need more, the slab

@@ -34,6 +34,8 @@ static inline bool goes_by_plane(const Kernel *kernel) {
 typedef struct {
     bool is_host; /* kernels read host memory, and every call is done on return */
     bool (*device_name)(int device, char *name, size_t size);
+    /* May be NULL. True if the machine has this kind of GPU or its driver, but none can be used; `why` says why. */
+    bool (*is_barred)(TpcError *why);
     void *(*open)(const TpcTrackerOptions *options, TpcError *error);
     void (*close)(void *state);
     /* Gets ready for a run on the calling thread. */

@@ -86,6 +86,10 @@ void *device_take_host(Device *device, uint64_t count, size_t element_size) {
     return memory;
 }
 
+bool device_holds(const Device *device, const void *memory) {
+    return arena_holds(&device->results, memory) || (device->backend->is_host && arena_holds(&device->memory, memory));
+}
+
 void *device_allocate_host(const Device *device, uint64_t bytes) {
     return bytes > LARGEST_BUFFER ? NULL : device->backend->allocate(device->state, MEMORY_HOST, bytes ? bytes : 1);
 }

@@ -1,6 +1,8 @@
 /* See host_limits.h. */
 #include "backend/host_limits.h"
 
+#include "environment.h"
+
 #include <math.h>
 #include <omp.h>
 #include <stdio.h>
@@ -15,8 +17,7 @@ static FILE *open_in(const char *folder, const char *name) {
     return fopen(path, "re");
 }
 
-/* Number `index` after `key` at the start of a line of the file; `otherwise` if there is none, or it is negative. */
-static double read_figure(const char *folder, const char *name, const char *key, int index, double otherwise) {
+double host_figure(const char *folder, const char *name, const char *key, int index, double otherwise) {
     FILE *file = open_in(folder, name);
     if (!file) return otherwise;
     char line[256];
@@ -62,40 +63,44 @@ static double tightest(const char *root, const char *controller, double (*limit_
 }
 
 static double cores_v1(const char *group) {
-    return read_figure(group, "cpu.cfs_quota_us", "", 0, INFINITY) /
-           fmax(read_figure(group, "cpu.cfs_period_us", "", 0, 1), 1);
+    return host_figure(group, "cpu.cfs_quota_us", "", 0, INFINITY) /
+           fmax(host_figure(group, "cpu.cfs_period_us", "", 0, 1), 1);
 }
 
 static double cores_v2(const char *group) {
-    return read_figure(group, "cpu.max", "", 0, INFINITY) / fmax(read_figure(group, "cpu.max", "", 1, 1), 1);
+    return host_figure(group, "cpu.max", "", 0, INFINITY) / fmax(host_figure(group, "cpu.max", "", 1, 1), 1);
 }
 
 double host_core_quota(const char *root) { return fmin(tightest(root, "cpu", cores_v1), tightest(root, "", cores_v2)); }
 
 /* Threads beyond the quota only hold the others up. */
 int tpc_cpu_cores(void) {
+    USE_DEFAULT_ENVIRONMENT;
     const int cores = omp_get_max_threads();
     return getenv("OMP_NUM_THREADS") ? cores : (int)fmax(fmin(ceil(host_core_quota("")), cores), 1);
 }
 
 /* Cached files will give way. */
 static double bytes_v1(const char *group) {
-    return read_figure(group, "memory.limit_in_bytes", "", 0, INFINITY) -
-           read_figure(group, "memory.usage_in_bytes", "", 0, 0) +
-           read_figure(group, "memory.stat", "total_active_file ", 0, 0) +
-           read_figure(group, "memory.stat", "total_inactive_file ", 0, 0);
+    return host_figure(group, "memory.limit_in_bytes", "", 0, INFINITY) -
+           host_figure(group, "memory.usage_in_bytes", "", 0, 0) +
+           host_figure(group, "memory.stat", "total_active_file ", 0, 0) +
+           host_figure(group, "memory.stat", "total_inactive_file ", 0, 0);
 }
 
 static double bytes_v2(const char *group) {
-    return read_figure(group, "memory.max", "", 0, INFINITY) - read_figure(group, "memory.current", "", 0, 0) +
-           read_figure(group, "memory.stat", "active_file ", 0, 0) +
-           read_figure(group, "memory.stat", "inactive_file ", 0, 0);
+    return host_figure(group, "memory.max", "", 0, INFINITY) - host_figure(group, "memory.current", "", 0, 0) +
+           host_figure(group, "memory.stat", "active_file ", 0, 0) +
+           host_figure(group, "memory.stat", "inactive_file ", 0, 0);
 }
 
 double host_bytes_left(const char *root) {
-    const double kilobytes = read_figure(root, "proc/meminfo", "MemAvailable:", 0, INFINITY) +
-                             read_figure(root, "proc/meminfo", "SwapFree:", 0, 0);
+    const double kilobytes = host_figure(root, "proc/meminfo", "MemAvailable:", 0, INFINITY) +
+                             host_figure(root, "proc/meminfo", "SwapFree:", 0, 0);
     return fmin(1024 * kilobytes, fmin(tightest(root, "memory", bytes_v1), tightest(root, "", bytes_v2)));
 }
 
-bool tpc_host_has_room(uint64_t bytes) { return bytes < WORTH_CHECKING || (double)bytes <= host_bytes_left(""); }
+bool tpc_host_has_room(uint64_t bytes) {
+    USE_DEFAULT_ENVIRONMENT;
+    return bytes < WORTH_CHECKING || (double)bytes <= host_bytes_left("");
+}

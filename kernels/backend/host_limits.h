@@ -14,4 +14,7 @@ bool tpc_host_has_room(uint64_t bytes);
 double host_core_quota(const char *root);
 double host_bytes_left(const char *root);
 
+/* Number `index` after `key` at the start of a line of the file; `otherwise` if there is none, or it is negative. */
+double host_figure(const char *folder, const char *name, const char *key, int index, double otherwise);
+
 #endif

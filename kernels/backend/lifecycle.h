@@ -15,6 +15,9 @@ bool device_end_run(Device *device, TpcResult *result, TpcError *error);
  */
 bool device_make_room(Device *device);
 
+/* Whether the next run takes this memory back. */
+bool device_holds(const Device *device, const void *memory);
+
 /* Host memory outside the arena, fast to upload from. Any thread may call these, also during a run. */
 void *device_allocate_host(const Device *device, uint64_t bytes);
 void device_free_host(const Device *device, void *memory);

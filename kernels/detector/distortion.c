@@ -1,5 +1,6 @@
 /* Checks distortion maps and packs them into the block that distortion.h reads. */
 #include "detector/distortion.h"
+#include "environment.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -98,7 +99,7 @@ static void count_map(const TpcDistortionMap *map, Counts *counts) {
 static void pack_axis(const float *positions, int knots, DistortionCell *cells) {
     for (int knot = 0; knot + 1 < knots; knot++)
         for (int cell = (int)positions[knot]; cell < (int)positions[knot + 1]; cell++)
-            cells[cell] = (DistortionCell){knot, positions[knot], 1 / (positions[knot + 1] - positions[knot])};
+            cells[cell] = (DistortionCell){knot, positions[knot], 1 / (positions[knot + 1] - positions[knot]), 0};
 }
 
 /* A missing spline keeps its zeroed patch, which reads the block's first cell and knots and gives no shift. */
@@ -132,6 +133,7 @@ static void pack_map(const TpcDistortionMap *map, int index, TpcDistortion *bloc
 }
 
 bool tpc_distortion_create(const TpcDistortionMap *maps, int count, TpcDistortion **distortion, TpcError *error) {
+    USE_DEFAULT_ENVIRONMENT;
     *distortion = NULL;
     if (count < 0 || count > TPC_MAX_DISTORTION_MAPS)
         return tpc_fail(error, TPC_BAD_INPUT, "a distortion has at most %d maps", TPC_MAX_DISTORTION_MAPS);

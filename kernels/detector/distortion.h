@@ -13,18 +13,21 @@ struct __attribute__((aligned(16))) TpcDistortion {
     int32_t map_count, has_inverse;
     float z_offset;
     float weight[TPC_MAX_DISTORTION_MAPS][TPC_DIRECTIONS][3];
+    int32_t unused; /* no struct of the block has padding, so that its bytes can be hashed */
 };
 
 typedef struct __attribute__((aligned(16))) {
     TpcSplineFrame frame;
     int32_t first_cell[2], last_cell[2]; /* per axis; the last counts from the first */
     int32_t knots_along_y, first_knot;
+    int32_t unused[2];
 } DistortionPatch;
 
 /* One unit of a grid axis, with the knot interval that it lies in. */
 typedef struct __attribute__((aligned(16))) {
     int32_t knot;
     float start, inverse_width;
+    int32_t unused;
 } DistortionCell;
 
 typedef struct __attribute__((aligned(16))) {

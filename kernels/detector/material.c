@@ -1,5 +1,6 @@
 /* Checks material layers and packs them into the block that material.h reads. */
 #include "detector/material.h"
+#include "environment.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -67,6 +68,7 @@ static bool lay_out(const TpcMaterialLayer *layers, int count, TpcMaterial *head
 }
 
 TpcMaterial *tpc_material_create(const TpcMaterialLayer *layers, int count, TpcError *error) {
+    USE_DEFAULT_ENVIRONMENT;
     TpcMaterial head = {.bytes = sizeof head};
     if (!lay_out(layers, count, &head, error)) return NULL;
     TpcMaterial *block = calloc(1, head.bytes);
@@ -82,5 +84,6 @@ TpcMaterial *tpc_material_create(const TpcMaterialLayer *layers, int count, TpcE
 void tpc_material_destroy(TpcMaterial *material) { free(material); }
 
 TpcMaterialBudget tpc_material_between(const TpcMaterial *material, const float from[3], const float to[3]) {
+    USE_DEFAULT_ENVIRONMENT;
     return material_between(material, from, to);
 }

@@ -10,6 +10,7 @@
 struct TpcMaterial {
     uint64_t bytes, wedges_at, cells_at; /* byte offsets from the start of the block */
     int32_t layer_count;
+    int32_t unused; /* instead of padding, so that the block's bytes can be hashed */
 };
 
 typedef struct {

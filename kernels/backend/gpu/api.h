@@ -27,6 +27,8 @@ extern "C" {
 GpuStatus OURS(scan)(GpuStream stream, void *scratch, size_t *scratch_bytes, int32_t *values, int32_t count);
 GpuStatus OURS(sort)(GpuStream stream, void *scratch, size_t *scratch_bytes, uint64_t *keys, int32_t *values,
                      int32_t count, int bits);
+/* Fails if the calling thread's device can run none of the code that was built of these. */
+GpuStatus OURS(find_primitives)(void);
 /* Copies a few bytes to pinned memory with a kernel, so that they do not queue behind a long download. */
 GpuStatus OURS(peek)(GpuStream stream, void *to, const void *from, uint32_t bytes);
 

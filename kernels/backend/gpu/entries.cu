@@ -6,6 +6,8 @@
 
 #define any any_lane /* CUDA has an any of its own */
 
+#include "math/root.h" /* before any use of sqrtf */
+
 #include "backend/gpu/launch_shapes.h"
 #include "kernel_list.h"
 #include "kernels.h"

@@ -84,8 +84,7 @@ Module *OURS(load)(const void *image, TpcError *error) {
     Module *module = calloc(1, sizeof *module);
     const Fault fault = module ? load_entries(module, image ? image : OURS(image)) : "out of host memory";
     if (!fault) return module;
-    tpc_fail(error, TPC_NO_RESOURCE, "cannot load the kernels on the GPU: %s%s", fault,
-             image ? "" : " (they are built for " TPC_ARCHITECTURES "; --rtc compiles them for any card)");
+    tpc_fail(error, TPC_NO_RESOURCE, "cannot load the kernels on the GPU: %s", fault);
     OURS(unload)(module);
     return NULL;
 }

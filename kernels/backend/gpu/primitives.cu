@@ -84,6 +84,11 @@ GpuStatus OURS(sort)(GpuStream stream, void *scratch, size_t *scratch_bytes, uin
     return status;
 }
 
+GpuStatus OURS(find_primitives)(void) {
+    GPU(FuncAttributes) attributes;
+    return GPU(FuncGetAttributes)(&attributes, (const void *)copy_bytes);
+}
+
 GpuStatus OURS(peek)(GpuStream stream, void *to, const void *from, uint32_t bytes) {
     const uint32_t threads = 256;
     copy_bytes<<<(bytes + threads - 1) / threads, threads, 0, stream>>>((char *)to, (const char *)from, bytes);

@@ -1,4 +1,5 @@
 /* The CUDA or HIP backend. Each queue is a stream that waits for no other, so trackers on one device overlap. */
+#include "backend/amd_cards.h"
 #include "backend/gpu/module.h"
 #include "backend/rtc/rtc.h"
 #include "settings_table.h"
@@ -48,10 +49,35 @@ static Fault fault_of(GpuStatus status) {
     return GPU(GetErrorString)(status);
 }
 
+#ifdef TPC_FOR_HIP
+/* No call of HIP's may come before this. */
+static bool gpu_is_barred(TpcError *why) {
+    return HIP_VERSION_MAJOR < 6 && !amd_cards_check("", TPC_ARCHITECTURES, why);
+}
+#else
+/* CUDA has one error for a driver that is too old and for none at all. */
+static bool gpu_is_barred(TpcError *why) {
+    int driver = 0, count = 0;
+    if (fault_of(cudaDriverGetVersion(&driver)) || !driver) return false;
+    const GpuStatus status = cudaGetDeviceCount(&count);
+    const Fault fault = fault_of(status);
+    if (!fault || status == cudaErrorNoDevice) return false;
+    if (status == cudaErrorInsufficientDriver)
+        tpc_fail(
+            why, TPC_NO_RESOURCE,
+            "the NVIDIA driver is too old: it serves CUDA %d.%d, and this build needs %d. Update it, or build with "
+            "an older toolkit",
+            driver / 1000, driver % 1000 / 10, RUNTIME_VERSION);
+    else
+        tpc_fail(why, TPC_NO_RESOURCE, "the NVIDIA driver does not start: %s", fault);
+    return true;
+}
+#endif
+
 static bool gpu_name(int device, char *name, size_t size) {
     int count = 0;
     Properties properties;
-    if (fault_of(GPU(GetDeviceCount)(&count)) || device < 0 || device >= count ||
+    if (gpu_is_barred(NULL) || fault_of(GPU(GetDeviceCount)(&count)) || device < 0 || device >= count ||
         fault_of(GPU(GetDeviceProperties)(&properties, device)))
         return false;
     snprintf(name, size, "%s", properties.name);
@@ -60,6 +86,7 @@ static bool gpu_name(int device, char *name, size_t size) {
 
 static bool gpu_driver_name(char *name, size_t size) {
     int version = 0;
+    if (BACKEND == TPC_BACKEND_HIP && gpu_is_barred(NULL)) return false;
     if (fault_of(GPU(DriverGetVersion)(&version)) || version == 0) return false;
     snprintf(name, size, TITLE " %d.%d", MAJOR_AND_MINOR(version));
     return true;
@@ -95,6 +122,7 @@ static void gpu_close(void *state) {
 }
 
 static bool find_device(int device, TpcError *error) {
+    if (gpu_is_barred(error)) return false;
     int count = 0;
     const Fault fault = fault_of(GPU(GetDeviceCount)(&count));
     if (fault)
@@ -104,11 +132,26 @@ static bool find_device(int device, TpcError *error) {
            tpc_fail(error, TPC_NO_RESOURCE, "there is no " TITLE " device %d: this machine has %d", device, count);
 }
 
+/* Scan and sort are always precompiled, so run-time compilation is no way round this. */
+static bool has_code(const Gpu *gpu, TpcError *error) {
+    const Fault fault = fault_of(OURS(find_primitives)());
+    if (!fault) return true;
+    Properties properties;
+    char architecture[256] = "unknown";
+    if (!fault_of(GPU(GetDeviceProperties)(&properties, gpu->device)))
+        snprintf(architecture, sizeof architecture, ARCHITECTURE(properties));
+    return tpc_fail(error, TPC_NO_RESOURCE,
+                    TITLE " device %d is %s, and cannot run this build for " TPC_ARCHITECTURES
+                          " (%s): build with its architecture in TPC_" TITLE "_ARCHITECTURES",
+                    gpu->device, architecture, fault);
+}
+
 static bool start(Gpu *gpu, TpcError *error) {
     Fault fault = settle(gpu);
     for (int i = 0; i < QUEUE_COUNT && !fault; i++)
         fault = fault_of(GPU(StreamCreateWithFlags)(&gpu->streams[i], GPU(StreamNonBlocking)));
     if (fault) return tpc_fail(error, TPC_NO_RESOURCE, "cannot start " TITLE " device %d: %s", gpu->device, fault);
+    if (!has_code(gpu, error)) return false;
     if (!gpu->rtc.enabled) gpu->module = OURS(load)(NULL, error);
     return gpu->module || gpu->rtc.enabled;
 }
@@ -223,6 +266,7 @@ static double gpu_elapsed_ms(void *from, void *to) {
 
 const Backend *OURS(backend)(void) {
     static const Backend backend = {.device_name = gpu_name,
+                                    .is_barred = gpu_is_barred,
                                     .open = gpu_open,
                                     .close = gpu_close,
                                     .prepare = gpu_prepare,

@@ -33,7 +33,7 @@ static const Vendor AMD = {
     .folders = {"", "/opt/rocm/lib/"},
     .flags = {"-std=c++17", "-w", "-O3"},
     .exact = {"-ffp-contract=off"},
-    .fast = {"-ffp-contract=fast", "-fno-hip-fp32-correctly-rounded-divide-sqrt"}};
+    .fast = {"-ffp-contract=fast", "-fno-hip-fp32-correctly-rounded-divide-sqrt", "-DTPC_FAST_MATH"}};
 
 /* A library is never unloaded, as compilers leave handlers behind that run at exit. */
 static void *load(const char *path) { return dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE); }
@@ -41,13 +41,14 @@ static void *load(const char *path) { return dlopen(path, RTLD_NOW | RTLD_LOCAL 
 static void *find_library(const Vendor *vendor, int version) {
     const char *wish = getenv("TPCTRACK_RTC_LIBRARY");
     if (wish) return load(wish);
+    const char *minor = vendor == &NVIDIA && version == 11 ? ".2" : ""; /* from CUDA 11.2 to 11.8 */
     void *library = NULL;
     for (const char *const *folder = vendor->folders; *folder && !library; folder++)
         for (const char *const *name = vendor->libraries; *name && !library; name++) {
             char path[256];
-            snprintf(path, sizeof path, "%s%s.%d", *folder, *name, version);
+            snprintf(path, sizeof path, "%s%s.%d%s", *folder, *name, version, minor);
             library = load(path);
-            *strrchr(path, '.') = '\0';
+            snprintf(path, sizeof path, "%s%s", *folder, *name);
             if (!library) library = load(path);
         }
     return library;
