@@ -25,7 +25,7 @@ SET_UP = [ $(PACKAGES) = no ] || scripts/packages.sh $(1) || echo "Going on with
 .NOTPARALLEL:
 
 all:
-	@$(CONFIGURE)
+	@$(CONFIGURE) || { scripts/packages.sh --explain build >&2; exit 1; }
 	@$(COMPILE) --target tpctrack tpctrack_library
 
 run:

@@ -30,6 +30,21 @@ static bool add_suite(SRunner *runner, const char *name) {
     return false;
 }
 
+/* After the tests, since a GPU runtime that has started does not survive a fork. */
+static void note_absent_parts(void) {
+    for (TpcBackend backend = TPC_BACKEND_CUDA; backend <= TPC_BACKEND_HIP; backend++) {
+        char name[8];
+        TpcError why = {.message = "no card is found"};
+        tpc_backend_barred(backend, &why);
+        can_test(tpc_device_name(backend, 0, name, sizeof name),
+                 string_format("kernels on a %s card", tpc_backend_name(backend)).text,
+                 tpc_backend_built(backend) ? why.message : "the backend is not built in");
+    }
+#ifndef TPC_HAS_DISPLAY
+    can_test(false, "the viewer", "it is not built in");
+#endif
+}
+
 int main(int argc, char **argv) {
     SRunner *runner = srunner_create(NULL);
     for (int i = 1; i < argc; i++)
@@ -46,6 +61,8 @@ int main(int argc, char **argv) {
     srunner_run_all(runner, CK_ENV);
     int failed = srunner_ntests_failed(runner);
     srunner_free(runner);
+    note_absent_parts();
+    print_skipped();
     remove_tree(root.text);
     return failed ? 1 : 0;
 }

@@ -221,7 +221,8 @@ static bool has_compiler(int target) {
     const bool found =
         tpc_backend_built(TARGETS[target].backend) && rtc_compiler_open(&compiler, &TARGETS[target], NULL);
     rtc_compiler_close(&compiler);
-    return found;
+    return can_test(found, target == CUDA ? "NVRTC" : "hipRTC",
+                    "the library is not found, or its backend not built in");
 }
 
 Suite *rtc_suite(void) {

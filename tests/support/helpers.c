@@ -97,7 +97,17 @@ char *read_file(const char *path, size_t *size) {
     return bytes;
 }
 
+static char skipped[4096];
+
+bool can_test(bool possible, const char *what, const char *why) {
+    const String line = string_format("Skipped the tests of %s: %s\n", what, why);
+    if (!possible && !strstr(skipped, line.text)) strncat(skipped, line.text, sizeof skipped - strlen(skipped) - 1);
+    return possible;
+}
+
+void print_skipped(void) { fputs(skipped, stdout); }
+
 const char *o2_samples(void) {
     const char *folder = getenv("TPCTRACK_O2_SAMPLES");
-    return folder && *folder ? folder : NULL;
+    return can_test(folder && *folder, "O2's own files", "TPCTRACK_O2_SAMPLES is not set") ? folder : NULL;
 }

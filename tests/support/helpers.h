@@ -50,6 +50,10 @@ void write_text(const char *path, const char *text);
 /* The whole file, followed by a NUL; the caller frees it. `size` may be NULL. */
 char *read_file(const char *path, size_t *size);
 
+/* Passes on `possible`. If that is false, the runner lists `what` as skipped, and why. For use outside the tests. */
+bool can_test(bool possible, const char *what, const char *why);
+void print_skipped(void);
+
 /* Files written by O2 itself, which are not part of the project: the folder in $TPCTRACK_O2_SAMPLES, or NULL.
  * A suite adds the tests that need them only if they are there. */
 const char *o2_samples(void);
