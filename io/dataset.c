@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "hash.h"
 #include "io/input.h"
@@ -13,6 +14,7 @@
 #include "io/o2/trd_labels.h"
 #include "io/output.h"
 #include "io/text/cluster_csv.h"
+#include "io/text/text.h"
 
 void dataset_note(DataSet *data, const char *format, ...) {
     if (data->note_count == DATASET_NOTES) return;
@@ -97,22 +99,29 @@ static bool count_events(DataSet *data, TpcError *error) {
     return true;
 }
 
+static bool is_pipe(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISFIFO(status.st_mode);
+}
+
 /* A file that is not called a dump and does not start like one is taken for a table. */
 static bool is_dump(const char *path) {
     Input input;
     char magic[4] = "";
-    if (strstr(path_name(path), ".dump") || !input_open(&input, path, NULL)) return true;
+    if (strstr(path_name(path), ".dump")) return true;
+    if (is_pipe(path)) return false;
+    if (!input_open(&input, path, NULL)) return true;
     input_read(&input, magic, sizeof magic, "the start", NULL);
     input_close(&input);
     return memcmp(magic, "CAv1", sizeof magic) == 0;
 }
 
 static bool inspect_table(DataSet *data, TpcError *error) {
-    char ignored[200];
     data->lacks_settings = true;
-    if (!cluster_csv_inspect(data->path.text, ignored, sizeof ignored, error)) return false;
-    if (*ignored) dataset_note(data, "these columns are ignored: %s", ignored);
-    return true;
+    if (!is_pipe(data->path.text)) return cluster_csv_inspect(data, error);
+    data->piped_text = text_read(data->path.text, error);
+    return data->piped_text ? cluster_csv_inspect(data, error)
+                            : tpc_fail(error, error->status, "%s (only a CSV may come from a pipe)", error->message);
 }
 
 bool dataset_open(DataSet *data, const char *path, TpcError *error) {
@@ -134,7 +143,11 @@ bool dataset_open(DataSet *data, const char *path, TpcError *error) {
     return ok;
 }
 
-void dataset_close(DataSet *data) { calibration_free(&data->detector); }
+void dataset_close(DataSet *data) {
+    calibration_free(&data->detector);
+    free(data->piped_text);
+    data->piped_text = NULL;
+}
 
 String dataset_event_path(const DataSet *data, int index) {
     String path = data->path;
@@ -143,6 +156,7 @@ String dataset_event_path(const DataSet *data, int index) {
 }
 
 uint64_t dataset_identity(const DataSet *data) {
+    if (data->piped_text) return tpc_hash_bytes(0, data->piped_text, strlen(data->piped_text));
     char start[1 << 16];
     FILE *first = fopen(dataset_event_path(data, data->first_event).text, "rbe");
     uint64_t hash = tpc_hash_bytes(0, start, first ? fread(start, 1, sizeof start, first) : 0);
@@ -187,7 +201,7 @@ bool dataset_read(const DataSet *data, int index, unsigned parts, const Allocato
                   TpcError *error) {
     *event = (Event){.index = index, .allocator = allocator ? *allocator : (Allocator){0}};
     const bool ok = dataset_check_event(data, index, error) &&
-                    (data->kind == DATASET_CSV ? cluster_csv_read(data->path.text, parts, event, error)
+                    (data->kind == DATASET_CSV ? cluster_csv_read(data, parts, event, error)
                                                : read_dump(data, parts, event, error));
     if (!ok) event_free(event);
     return ok;

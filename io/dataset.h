@@ -23,6 +23,7 @@ typedef struct {
     bool toy_mc;               /* O2 would fit without multiple scattering; the tracker never asks */
     bool lacks_settings;       /* the field and read-out are those of the nominal detector */
     bool needs_cluster_finder; /* the settings announce pages or digits */
+    char *piped_text;          /* of a CSV from a pipe, which can be read only once */
     int note_count;
     char notes[DATASET_NOTES][256]; /* what was assumed for lack of a file, for the user to see */
 } DataSet;

@@ -231,7 +231,7 @@ QaValue qa_value(const json_t *figure) {
                      .unit = json_text_at(figure, "unit"),
                      .value = number_of(figure, "value"),
                      .error = number_of(figure, "error"),
-                     .entries = json_integer_value(json_object_get(figure, "entries")),
+                     .entries = (int64_t)fmin(fmax(json_number_value(json_object_get(figure, "entries")), 0), 0x1p62),
                      .better = choice_of(figure, "better", BETTER_NAMES, QA_DIRECTIONS),
                      .scope = choice_of(figure, "judged_on", SCOPE_NAMES, QA_SCOPES),
                      .reason = json_text_at(figure, "reason"),

@@ -88,12 +88,13 @@ static const char *parse_member(uint8_t *bytes, uint64_t size, NpzArray *array) 
     return NULL;
 }
 
-static bool read_arrays(ZipReader *zip, Npz *archive, TpcError *error) {
+static bool read_arrays(ZipReader *zip, bool (*is_wanted)(const char *), Npz *archive, TpcError *error) {
     if (zip->count > MOST_ARRAYS)
         return tpc_fail(error, TPC_BAD_INPUT, "%s has more than %d arrays", zip->path, MOST_ARRAYS);
     archive->arrays = allocate_array(zip->count, sizeof *archive->arrays, "an archive", error);
     if (!archive->arrays) return false;
-    while ((uint64_t)archive->count < zip->count) {
+    for (uint64_t member = 0; member < zip->count; member++) {
+        if (is_wanted && zip_skip(zip, is_wanted)) continue;
         char name[ZIP_NAME_SIZE];
         uint64_t size = 0;
         uint8_t *bytes = zip_next(zip, name, &size, error);
@@ -107,12 +108,14 @@ static bool read_arrays(ZipReader *zip, Npz *archive, TpcError *error) {
     return true;
 }
 
-bool npz_read(const char *path, Npz *archive, TpcError *error) {
+bool npz_read(const char *path, Npz *archive, TpcError *error) { return npz_read_some(path, NULL, archive, error); }
+
+bool npz_read_some(const char *path, bool (*is_wanted)(const char *member), Npz *archive, TpcError *error) {
     *archive = (Npz){0};
     size_t size;
     void *bytes = input_whole(path, &size, error);
     ZipReader zip;
-    const bool ok = bytes && zip_open(&zip, path, bytes, size, error) && read_arrays(&zip, archive, error);
+    const bool ok = bytes && zip_open(&zip, path, bytes, size, error) && read_arrays(&zip, is_wanted, archive, error);
     free(bytes);
     if (!ok) npz_free(archive);
     return ok;

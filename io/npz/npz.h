@@ -28,6 +28,8 @@ typedef struct {
 } Npz;
 
 bool npz_read(const char *path, Npz *archive, TpcError *error);
+/* Only the members whose names, such as "x.npy", are wanted. The others may hold anything. */
+bool npz_read_some(const char *path, bool (*is_wanted)(const char *member), Npz *archive, TpcError *error);
 void npz_free(Npz *archive);
 const NpzArray *npz_find(const Npz *archive, const char *name); /* NULL if there is none */
 /* Value `index` of all rows * width, whatever the type. */

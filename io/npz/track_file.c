@@ -155,10 +155,21 @@ static bool translate_hits(const char *path, const Event *event, TpcTracks *trac
     return ok;
 }
 
+/* Users keep arrays of their own in track files, of any type and shape. */
+static bool is_ours(const char *member) {
+#define NAME(array, type, width) #array,
+    static const char *const names[] = {"format", "hit_offset",
+                                        TPC_TRACK_ARRAYS(NAME) TPC_HIT_ARRAYS(NAME) TPC_TRD_ARRAYS(NAME)};
+#undef NAME
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strcmp(member, names[i]) == 0 || strcmp(member, string_format("%s.npy", names[i]).text) == 0) return true;
+    return false;
+}
+
 bool track_file_read(const char *path, const Event *event, TpcTracks *tracks, TpcError *error) {
     *tracks = (TpcTracks){0};
     Npz archive;
-    if (!npz_read(path, &archive, error)) return false;
+    if (!npz_read_some(path, is_ours, &archive, error)) return false;
     const bool ok = load_tracks(&archive, path, tracks, error) && check_offsets(path, tracks, error) &&
                     (!event || translate_hits(path, event, tracks, error));
     npz_free(&archive);

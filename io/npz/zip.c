@@ -162,6 +162,16 @@ static bool read_entry(ZipReader *zip, char name[ZIP_NAME_SIZE], Entry *entry, T
            damaged(zip, at, "a member does not fit the archive", error);
 }
 
+bool zip_skip(ZipReader *zip, bool (*is_wanted)(const char *name)) {
+    const uint64_t at = zip->next, name_size = get(zip, at + 28, 2);
+    if (get(zip, at, 4) != ENTRY || !holds(zip, at, ENTRY_SIZE + name_size)) return false;
+    char name[ZIP_NAME_SIZE] = "";
+    if (name_size < ZIP_NAME_SIZE) memcpy(name, zip->bytes + at + ENTRY_SIZE, name_size);
+    if (is_wanted(name)) return false;
+    zip->next = at + ENTRY_SIZE + name_size + get(zip, at + 30, 2) + get(zip, at + 32, 2);
+    return true;
+}
+
 static uInt take_step(uint64_t *left) {
     const uInt step = *left < UINT32_MAX ? (uInt)*left : UINT32_MAX;
     *left -= step;

@@ -28,6 +28,8 @@ typedef struct {
 } ZipReader;
 
 bool zip_open(ZipReader *zip, const char *path, const void *bytes, uint64_t size, TpcError *error);
+/* Passes over the next member, whatever it holds, unless its name is wanted. False if it stays the next. */
+bool zip_skip(ZipReader *zip, bool (*is_wanted)(const char *name));
 /* The next member, unpacked and checked, in memory that the caller frees. NULL on failure. */
 uint8_t *zip_next(ZipReader *zip, char name[ZIP_NAME_SIZE], uint64_t *size, TpcError *error);
 

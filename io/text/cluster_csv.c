@@ -27,7 +27,8 @@ static const struct {
 
 typedef struct {
     const char *path;
-    char *text;
+    const char *text;
+    char *own_text; /* the same, unless it is the data set's */
     CsvCursor body; /* after the header */
     CsvRow header;
     int cell_of[COLUMN_COUNT];
@@ -116,23 +117,10 @@ static bool find_header(Table *table, TpcError *error) {
     return check_header(table, error);
 }
 
-static bool open_table(Table *table, const char *path, TpcError *error) {
-    *table = (Table){.path = path, .text = text_read(path, error)};
+static bool open_table(Table *table, const DataSet *data, TpcError *error) {
+    char *own_text = data->piped_text ? NULL : text_read(data->path.text, error);
+    *table = (Table){.path = data->path.text, .text = own_text ? own_text : data->piped_text, .own_text = own_text};
     return table->text && find_header(table, error);
-}
-
-bool cluster_csv_inspect(const char *path, char *ignored, size_t size, TpcError *error) {
-    Table table;
-    const bool ok = open_table(&table, path, error);
-    *ignored = '\0';
-    for (int cell = 0; ok && cell < stored_cells(&table.header); cell++) {
-        const Span name = table.header.cells[cell];
-        const size_t used = strlen(ignored);
-        if (name.length && column_named(name) == ABSENT)
-            snprintf(ignored + used, size - used, "%s'%.*s'", used ? ", " : "", SPAN_ARGUMENTS(name));
-    }
-    free(table.text);
-    return ok;
 }
 
 /* ---- the rows ---- */
@@ -143,9 +131,10 @@ static Span cell_in(const Table *table, const CsvRow *row, int column) {
 }
 
 /* Passes over empty rows, comments, and the header again where files were joined. */
-static bool next_data_row(const Table *table, CsvCursor *cursor, CsvRow *row) {
+static bool next_data_row(const Table *table, CsvCursor *cursor, CsvRow *row, SkippedLines *comments) {
     do {
         while (*cursor->next == '#') {
+            if (comments) skipped_add(comments, cursor->line + 1, cursor->next);
             cursor->next = text_next_line(cursor->next);
             cursor->line++;
         }
@@ -161,7 +150,7 @@ static bool next_data_row(const Table *table, CsvCursor *cursor, CsvRow *row) {
 static char find_decimal_mark(const Table *table) {
     CsvCursor cursor = table->body;
     CsvRow row;
-    while (next_data_row(table, &cursor, &row)) {
+    while (next_data_row(table, &cursor, &row, NULL)) {
         for (int column = 0; column < COLUMN_COUNT; column++) {
             const char mark = number_decimal_mark(cell_in(table, &row, column));
             if (mark) return mark;
@@ -228,7 +217,7 @@ static void pack(const double *value, TpcCluster *cluster) {
 static bool read_rows(const Table *table, Rows *rows, TpcError *error) {
     CsvCursor cursor = table->body;
     CsvRow row;
-    while (next_data_row(table, &cursor, &row)) {
+    while (next_data_row(table, &cursor, &row, NULL)) {
         if (rows->count == TPC_MAX_CLUSTERS)
             return text_fail(table->path, row.line, error, "the limit is %d clusters", TPC_MAX_CLUSTERS);
         if (!check_shape(table, &row, error)) return false;
@@ -257,18 +246,55 @@ static bool give_labels(const Rows *rows, Truth *truth, TpcError *error) {
     return truth->label_start && truth_number_labels(truth, rows->labels, rows->count, error);
 }
 
-bool cluster_csv_read(const char *path, unsigned parts, Event *event, TpcError *error) {
+bool cluster_csv_read(const DataSet *data, unsigned parts, Event *event, TpcError *error) {
     Table table;
     Rows rows = {0};
-    bool ok = open_table(&table, path, error) &&
+    bool ok = open_table(&table, data, error) &&
               allocate_rows(&table, parts & READ_TRUTH && table.cell_of[LABEL] != ABSENT, &rows, error);
     if (ok) table.decimal_mark = find_decimal_mark(&table);
     ok = ok && read_rows(&table, &rows, error) && (!rows.labels || give_labels(&rows, &event->truth, error)) &&
          event_arrange(event, rows.clusters, rows.planes, rows.count, error);
     event->section_count[ID_CLUSTERS] = rows.count;
-    free(table.text);
+    free(table.own_text);
     free(rows.clusters);
     free(rows.planes);
     free(rows.labels);
+    return ok;
+}
+
+/* ---- what is left out ---- */
+
+static void note_other_columns(const Table *table, DataSet *data) {
+    char ignored[200] = "";
+    for (int cell = 0; cell < stored_cells(&table->header); cell++) {
+        const Span name = table->header.cells[cell];
+        const size_t used = strlen(ignored);
+        if (name.length && column_named(name) == ABSENT)
+            snprintf(ignored + used, sizeof ignored - used, "%s'%.*s'", used ? ", " : "", SPAN_ARGUMENTS(name));
+    }
+    if (*ignored) dataset_note(data, "these columns are ignored: %s", ignored);
+}
+
+/* A comment cannot be told from a row that begins with a spreadsheet's error value, such as #N/A or #BEZUG!. */
+static void note_other_lines(const Table *table, DataSet *data) {
+    SkippedLines above = {0}, comments = {0};
+    const char *text = table->text;
+    for (uint64_t line = 1; line < table->header.line; line++, text = text_next_line(text))
+        if (strspn(text, ",;| \t") < strcspn(text, "\n")) skipped_add(&above, line, text);
+    CsvCursor cursor = table->body;
+    CsvRow row;
+    for (bool more = strchr(cursor.next, '#'); more;) more = next_data_row(table, &cursor, &row, &comments);
+    if (above.count) dataset_note(data, "%s", skipped_note(&above, "lie above the header and are left out").text);
+    if (comments.count) dataset_note(data, "%s", skipped_note(&comments, "begin with # and are left out").text);
+}
+
+bool cluster_csv_inspect(DataSet *data, TpcError *error) {
+    Table table;
+    const bool ok = open_table(&table, data, error);
+    if (ok) {
+        note_other_columns(&table, data);
+        note_other_lines(&table, data);
+    }
+    free(table.own_text);
     return ok;
 }

@@ -3,12 +3,12 @@
 #ifndef IO_TEXT_CLUSTER_CSV_H
 #define IO_TEXT_CLUSTER_CSV_H
 
-#include "io/event.h"
+#include "io/dataset.h"
 
-/* Finds the header, and lists the names of its other columns in `ignored`. */
-bool cluster_csv_inspect(const char *path, char *ignored, size_t size, TpcError *error);
+/* Finds the header, and notes the columns and lines that are left out. */
+bool cluster_csv_inspect(DataSet *data, TpcError *error);
 
 /* Fills `event`, which is zero but for its index and allocator, and which the caller frees even after a failure. */
-bool cluster_csv_read(const char *path, unsigned parts, Event *event, TpcError *error);
+bool cluster_csv_read(const DataSet *data, unsigned parts, Event *event, TpcError *error);
 
 #endif

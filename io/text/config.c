@@ -115,16 +115,21 @@ static uint64_t first_setting_line(const char *text) {
     return 1;
 }
 
-static bool read_lines(const char *path, const char *text, TpcSettings *settings, TpcError *error) {
+static bool read_lines(const char *path, const char *text, TpcSettings *settings, String *note, TpcError *error) {
     uint64_t *set_in = allocate_array((uint64_t)tpc_setting_count(), sizeof *set_in, "the settings", error);
     const uint64_t first = first_setting_line(text);
+    SkippedLines title = {0};
     bool ok = set_in;
     for (uint64_t line = 1; ok && *text; text = text_next_line(text), line++) {
         const Span content = content_of(text);
+        if (line < first && content.length) skipped_add(&title, line, text);
         if (line >= first && content.length && !read_line(content, line, set_in, settings, error))
             ok = text_fail(path, line, error, "%s%s", error->message,
                            memchr(content.start, '=', content.length) ? "" : " (a comment starts with #)");
     }
+    if (title.count)
+        *note = string_format("%s: %s", path_brief(path).text,
+                              skipped_note(&title, "name no setting and are taken for a title").text);
     free(set_in);
     return ok;
 }
@@ -146,10 +151,11 @@ static bool read_json(const char *path, const char *text, TpcSettings *settings,
     return ok;
 }
 
-bool config_read(const char *path, TpcSettings *settings, TpcError *error) {
+bool config_read(const char *path, TpcSettings *settings, String *note, TpcError *error) {
     char *text = text_read(path, error);
     if (!text) return false;
-    const bool ok = (text[strspn(text, " \t\n")] == '{' ? read_json : read_lines)(path, text, settings, error);
+    const bool ok = text[strspn(text, " \t\n")] == '{' ? read_json(path, text, settings, error)
+                                                       : read_lines(path, text, settings, note, error);
     free(text);
     return ok;
 }

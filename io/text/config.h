@@ -4,9 +4,11 @@
 
 #include <stdio.h>
 
+#include "io/string_value.h"
 #include "tpctrack.h"
 
-bool config_read(const char *path, TpcSettings *settings, TpcError *error);
+/* `note` gets a sentence if lines were taken for a title. */
+bool config_read(const char *path, TpcSettings *settings, String *note, TpcError *error);
 /* One NAME=VALUE from the command line. */
 bool config_assign(const char *assignment, TpcSettings *settings, TpcError *error);
 /* Every setting with its help, in the form that config_read reads. */

@@ -30,6 +30,18 @@ const char *json_text_at(const json_t *object, const char *key) {
     return text ? text : "";
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): Jansson limits the depth */
+bool json_same(const json_t *a, const json_t *b) {
+    if (json_is_number(a) && json_is_number(b) && json_typeof(a) != json_typeof(b))
+        return json_number_value(a) == json_number_value(b);
+    if (!json_is_object(a) || !json_is_object(b)) return json_equal(a, b);
+    const char *key;
+    const json_t *value;
+    json_object_foreach ((json_t *)a, key, value)
+        if (!json_same(value, json_object_get(b, key))) return false;
+    return json_object_size(a) == json_object_size(b);
+}
+
 static json_t *describe_settings(const TpcSettings *settings) {
     json_t *table = json_object();
     for (int i = 0; table && i < tpc_setting_count(); i++) {
@@ -83,10 +95,11 @@ json_t *record_create(const DataSet *data, const TpcSettings *settings, const Tp
     json_t *record = json_pack("{si ss}", "format", RECORD_FORMAT, "version", tpc_version());
     const bool has_origin = json_object_update_new(record, describe_origin(options.backend)) == 0;
     json_t *rest =
-        json_pack("{ss so si sb sb so so so so s[]}", "backend", tpc_backend_name(options.backend), "device",
+        json_pack("{ss so si sb sb so so so so so s[]}", "backend", tpc_backend_name(options.backend), "device",
                   json_text(device), "threads", options.threads, "rtc", rtc, "fast_math", options.rtc.fast_math,
                   "dataset", json_text(data->path.text), "dataset_id", json_hash(dataset_identity(data)), "detector",
-                  describe_detector(&data->detector), "settings", describe_settings(settings), "events");
+                  describe_detector(&data->detector), "calibration_id",
+                  json_hash(calibration_identity(&data->detector)), "settings", describe_settings(settings), "events");
     if (json_object_update_new(record, rest) == 0 && has_origin) return record;
     json_decref(record);
     return NULL;
@@ -200,8 +213,8 @@ static bool are_times(const json_t *samples, size_t count) {
 static bool is_event(const json_t *entry) {
     const json_t *wall = json_object_get(entry, "wall_ms"), *kernels = json_object_get(entry, "kernels");
     const double index = json_number_at(entry, "index");
-    bool ok = json_is_integer(json_object_get(entry, "index")) && index >= 0 && index < INT32_MAX &&
-              json_is_array(kernels) && are_times(wall, json_array_size(wall));
+    bool ok = json_is_number(json_object_get(entry, "index")) && index == floor(index) && index >= 0 &&
+              index < INT32_MAX && json_is_array(kernels) && are_times(wall, json_array_size(wall));
     for (size_t i = 0; ok && i < json_array_size(kernels); i++)
         ok = are_times(json_object_get(json_array_get(kernels, i), "ms"), json_array_size(wall));
     return ok;

@@ -37,5 +37,7 @@ json_t *json_hash(uint64_t hash);
 /* The member as a number, or 0; as a string, or "". */
 double json_number_at(const json_t *object, const char *key);
 const char *json_text_at(const json_t *object, const char *key);
+/* json_equal, but 1 is the same as 1.0: tools that rewrite JSON turn one into the other. */
+bool json_same(const json_t *a, const json_t *b);
 
 #endif

@@ -70,6 +70,18 @@ const char *text_next_line(const char *text) {
     return text + (*text == '\n');
 }
 
+void skipped_add(SkippedLines *skipped, uint64_t line, const char *text) {
+    if (skipped->count++) return;
+    skipped->first_line = line;
+    skipped->first = text;
+}
+
+String skipped_note(const SkippedLines *skipped, const char *what) {
+    const Span first = {skipped->first, strcspn(skipped->first, "\n")};
+    return string_format("lines that %s: %" PRIu64 ", the first is line %" PRIu64 " ('%.*s')", what, skipped->count,
+                         skipped->first_line, SPAN_ARGUMENTS(first));
+}
+
 /* The length of `prefix` if the span starts with it, else 0. */
 static size_t starts_with(Span span, const char *prefix) {
     const size_t length = strlen(prefix);

@@ -2,6 +2,7 @@
 #ifndef IO_TEXT_TEXT_H
 #define IO_TEXT_TEXT_H
 
+#include "io/string_value.h"
 #include "tpctrack.h"
 
 /* A file in UTF-8, or in UTF-16 with a byte order mark, as a string without the mark and with \n for every kind of
@@ -30,5 +31,15 @@ bool text_fail(const char *path, uint64_t line, TpcError *error, const char *for
 char number_decimal_mark(Span number);
 /* Reads a finite number with this decimal mark. The other mark, a space or an apostrophe may group thousands. */
 bool number_parse(Span number, char decimal_mark, double *value);
+
+/* Lines that a reader passes over, for a note that counts them and quotes the first. */
+typedef struct {
+    uint64_t count, first_line;
+    const char *first;
+} SkippedLines;
+
+void skipped_add(SkippedLines *skipped, uint64_t line, const char *text);
+/* "lines that <what>: 2, the first is line 7 ('...')" */
+String skipped_note(const SkippedLines *skipped, const char *what);
 
 #endif

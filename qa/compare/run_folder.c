@@ -36,7 +36,7 @@ bool record_lists_file(const json_t *record, const char *path) {
 
 bool records_share(const json_t *a, const json_t *b, const char *key) {
     const json_t *first = json_object_get(a, key), *second = json_object_get(b, key);
-    return first == second || json_equal(first, second);
+    return first == second || json_same(first, second);
 }
 
 bool records_share_device(const json_t *a, const json_t *b) {

@@ -79,7 +79,11 @@ void print_version(void) {
         for (; (!count || backend != TPC_BACKEND_CPU) && tpc_device_name(backend, count, device, sizeof device);
              count++)
             printf("%-5s device %d: %s\n", name, count, device);
-        if (!count)
+        TpcError why;
+        if (count) continue;
+        if (tpc_backend_barred(backend, &why))
+            printf("%-5s built in, but %s\n", name, why.message);
+        else
             printf("%-5s %s\n", name, tpc_backend_built(backend) ? "built in, no device found" : "not built in");
     }
 }

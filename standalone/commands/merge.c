@@ -6,6 +6,7 @@
 #include "io/input.h"
 #include "io/text/record.h"
 #include "qa/compare/run_folder.h"
+#include "standalone/outputs/file_sums.h"
 #include "standalone/outputs/parts.h"
 
 typedef struct {
@@ -55,6 +56,33 @@ static bool add_operand(json_t *parts, const char *path, TpcError *error) {
     return ok && (has_shards || add_part(parts, path, error));
 }
 
+/* Parts of version 0.1.0 do not name their calibration. */
+static bool check_calibration(const json_t *parts, TpcError *error) {
+    static const char KEY[] = "calibration_id";
+    for (size_t i = 0, last = 0; i < json_array_size(parts); i++) {
+        if (!json_object_get(record_of(parts, i), KEY)) continue;
+        if (json_object_get(record_of(parts, last), KEY) &&
+            !records_share(record_of(parts, last), record_of(parts, i), KEY))
+            return tpc_fail(error, TPC_BAD_INPUT, "%s and %s are not parts of one run: their calibrations differ",
+                            path_of(parts, last), path_of(parts, i));
+        last = i;
+    }
+    return true;
+}
+
+static bool check_files(const json_t *parts, TpcError *error) {
+    size_t unchecked = 0;
+    for (size_t i = 0; i < json_array_size(parts); i++) {
+        unchecked += !json_object_get(record_of(parts, i), FILE_SUMS);
+        if (!file_sums_check(record_of(parts, i), path_of(parts, i), error))
+            return tpc_fail(error, error->status, "%s. Run that shard again", error->message);
+    }
+    if (unchecked)
+        fprintf(stderr, "note: parts of an earlier version, whose files and calibration cannot be checked: %zu\n",
+                unchecked);
+    return true;
+}
+
 static bool check_alike(const json_t *parts, TpcError *error) {
     static const char *const keys[] = {"version", "dataset_id", "detector", "settings",
                                        "outputs", "runs",       "refit",    "fast_math"};
@@ -65,7 +93,7 @@ static bool check_alike(const json_t *parts, TpcError *error) {
             if (!first)
                 return tpc_fail(error, TPC_BAD_INPUT, "the " RECORD_FILE " in %s lacks '%s'", path_of(parts, 0),
                                 keys[k]);
-            if (!json_equal(first, json_object_get(record_of(parts, i), keys[k])))
+            if (!json_same(first, json_object_get(record_of(parts, i), keys[k])))
                 return tpc_fail(error, TPC_BAD_INPUT, "%s and %s are not parts of one run: they differ in '%s'",
                                 path_of(parts, 0), path_of(parts, i), keys[k]);
         }
@@ -232,8 +260,9 @@ static bool merge_parts(const MergeOptions *options, Words operands, StagingFold
     Coverage coverage = {0};
     bool ok = record_fits(parts, error);
     for (int i = 0; ok && i < operands.count; i++) ok = add_operand(parts, operands.items[i], error);
-    ok = ok && check_alike(parts, error) && find_coverage(parts, &coverage, error) &&
-         check_coverage(parts, &coverage, options->partial, error) && join(parts, &coverage, staging, error);
+    ok = ok && check_alike(parts, error) && check_calibration(parts, error) && find_coverage(parts, &coverage, error) &&
+         check_coverage(parts, &coverage, options->partial, error) && check_files(parts, error) &&
+         join(parts, &coverage, staging, error);
     free(coverage.claims);
     json_decref(parts);
     return ok;

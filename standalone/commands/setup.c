@@ -39,7 +39,9 @@ const Option setup_options[] = {
 TpcSettings *setup_settings(const SetupOptions *options, TpcError *error) {
     TpcSettings *settings = tpc_settings_create();
     bool ok = settings || tpc_fail(error, TPC_NO_RESOURCE, "out of memory for the settings");
-    if (ok && options->config) ok = config_read(options->config, settings, error);
+    String note = {0};
+    if (ok && options->config) ok = config_read(options->config, settings, &note, error);
+    if (ok && *note.text) fprintf(stderr, "note: %s\n", note.text);
     for (int i = 0; ok && i < options->assignments.count; i++)
         ok = config_assign(options->assignments.items[i], settings, error);
     if (ok) return settings;
@@ -66,6 +68,9 @@ bool setup_start_tracker(Setup *setup, const SetupOptions *options, TpcError *er
                                       .rtc = options->rtc,
                                       .debug = options->debug};
     setup->tracker = tpc_tracker_create(&wanted, error);
+    if (tpc_tracker_note(setup->tracker))
+        fprintf(stderr, "note: %s; the %s backend is used\n", tpc_tracker_note(setup->tracker),
+                tpc_backend_name(tpc_tracker_options(setup->tracker).backend));
     return setup->tracker;
 }
 

@@ -21,7 +21,7 @@ static bool is_sample_file(const char *name) {
 
 static bool is_event_file(const json_t *options, const char *name, const char *stem) {
     const int number = path_number(name, stem);
-    return number >= 0 && number < json_integer_value(json_object_get(options, "events")) &&
+    return number >= 0 && number < json_number_value(json_object_get(options, "events")) &&
            strcmp(name, string_format("%s.%d.dump", stem, number).text) == 0;
 }
 

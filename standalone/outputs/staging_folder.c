@@ -1,10 +1,12 @@
 #include "standalone/outputs/staging_folder.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "io/output.h"
@@ -39,31 +41,50 @@ static json_t *list_matching(const char *path, int (*matches)(const struct diren
 
 json_t *list_folder(const char *path, TpcError *error) { return list_matching(path, is_visible, error); }
 
-/* A descriptor that holds the lock, or -1. */
-static int lock_folder(const char *path) {
-    const int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (descriptor < 0 || flock(descriptor, LOCK_EX | LOCK_NB) == 0) return descriptor;
-    close(descriptor);
-    return -1;
+/* A file, since a network file system shows other nodes no lock on a folder. */
+static String lock_path(const StagingFolder *staging) { return path_join(staging->target.text, ".tpctrack-lock"); }
+
+/* A file system without locks is no failure. */
+static bool lock_target(StagingFolder *staging, TpcError *error) {
+    const String path = lock_path(staging);
+    for (;;) {
+        const int descriptor = open(path.text, O_CREAT | O_RDWR | O_CLOEXEC | O_NOFOLLOW, 0666);
+        if (descriptor < 0) return fail_on_file(error, "write into", staging->target.text);
+        const int fault = flock(descriptor, LOCK_EX | LOCK_NB) == 0 ? 0 : errno;
+        struct stat held, named; /* the last holder may have removed the file since it was opened */
+        if (!fault && fstat(descriptor, &held) == 0 && stat(path.text, &named) == 0 && held.st_ino == named.st_ino) {
+            staging->lock = descriptor;
+            return true;
+        }
+        close(descriptor);
+        if (fault == EWOULDBLOCK)
+            return tpc_fail(error, TPC_BAD_INPUT, "%s is in use by another process; give each a folder of its own",
+                            path_brief(staging->target.text).text);
+        if (fault) {
+            unlink(path.text);
+            return true;
+        }
+    }
 }
 
+/* To the holder of the lock, every other staging folder is that of a killed process. */
 static void remove_abandoned(const char *target) {
     json_t *names = list_matching(target, is_staging_folder, NULL);
-    for (size_t i = 0; i < json_array_size(names); i++) {
-        const String path = path_join(target, json_string_value(json_array_get(names, i)));
-        const int lock = lock_folder(path.text);
-        if (lock < 0) continue;
-        remove_tree(path.text);
-        close(lock);
-    }
+    for (size_t i = 0; i < json_array_size(names); i++)
+        remove_tree(path_join(target, json_string_value(json_array_get(names, i))).text);
     json_decref(names);
 }
 
 /* Renamed first, so that a thread that is still writing cannot add to it. */
-static void remove_staging_folder(const StagingFolder *staging) {
+static void remove_staging_folder(StagingFolder *staging) {
     const String doomed = string_format("%s-", staging->path.text);
     if (*staging->path.text)
         remove_tree(rename(staging->path.text, doomed.text) == 0 ? doomed.text : staging->path.text);
+    if (staging->lock >= 0) {
+        unlink(lock_path(staging).text);
+        close(staging->lock);
+        staging->lock = -1;
+    }
     if (staging->made_target) rmdir(staging->target.text); /* only if it is empty */
 }
 
@@ -77,12 +98,11 @@ static void tidy(void *context) {
 
 static bool make_staging_folder(StagingFolder *staging, TpcError *error) {
     staging->made_target = !path_exists(staging->target.text);
-    if (!make_folder(staging->target.text, error)) return false;
-    remove_abandoned(staging->target.text);
+    if (!make_folder(staging->target.text, error) || !lock_target(staging, error)) return false;
+    if (staging->lock >= 0) remove_abandoned(staging->target.text);
     String path = path_join(staging->target.text, STAGING_PREFIX "XXXXXX");
     if (!mkdtemp(path.text)) return fail_on_file(error, "write into", staging->target.text);
     staging->path = path;
-    staging->lock = lock_folder(path.text);
     return true;
 }
 
@@ -126,5 +146,4 @@ void staging_folder_close(StagingFolder *staging) {
     remove_staging_folder(staging);
     pthread_mutex_unlock(&staging->moving);
     interrupt_unwatch(&staging->watch);
-    if (staging->lock >= 0) close(staging->lock);
 }

@@ -11,12 +11,13 @@
 typedef struct {
     String path, target;
     bool made_target;
-    int lock; /* on the folder; one that nobody holds was left by a killed process */
+    int lock; /* keeps other processes out of the target; -1 if this one does not hold it */
     pthread_mutex_t moving;
     InterruptWatch watch;
 } StagingFolder;
 
-/* Open it before any thread is started. After a failure there is nothing to close. */
+/* Open it before any thread is started. Fails if another process is writing to the target. After a failure there is
+ * nothing to close. */
 bool staging_folder_open(StagingFolder *staging, const char *target, TpcError *error);
 /* Moves every file into the target, run.json last. */
 bool staging_folder_commit(StagingFolder *staging, TpcError *error);

@@ -7,6 +7,7 @@
 #include "hash.h"
 #include "io/output.h"
 #include "io/text/record.h"
+#include "standalone/outputs/file_sums.h"
 #include "standalone/outputs/parts.h"
 
 static const char FINGERPRINT[] = "fingerprint";
@@ -63,10 +64,10 @@ static json_t *fingerprint(const Checkpoint *checkpoint, const int *events, int 
 
 /* ---- what is there ---- */
 
-static bool check_owner(const Checkpoint *checkpoint, TpcError *error) {
+static bool check_owner_of(const Checkpoint *checkpoint, const char *results, TpcError *error) {
     TpcError none;
     const char *folder = checkpoint->staging->target.text;
-    json_t *earlier = record_read(folder, &none);
+    json_t *earlier = record_read(results, &none);
     const json_t *theirs = json_object_get(earlier, "shard"), *ours = json_object_get(checkpoint->record, "shard");
     const bool foreign = theirs && json_number_at(theirs, "index") != json_number_at(ours, "index");
     if (foreign)
@@ -74,6 +75,17 @@ static bool check_owner(const Checkpoint *checkpoint, TpcError *error) {
                  folder, json_number_at(theirs, "index"), json_number_at(theirs, "count"));
     json_decref(earlier);
     return !foreign;
+}
+
+/* The events that a killed shard has saved make the folder that shard's too. */
+static bool check_owner(const Checkpoint *checkpoint, TpcError *error) {
+    const String saved = saved_events(checkpoint);
+    json_t *names = list_folder(saved.text, NULL);
+    const char *first = json_string_value(json_array_get(names, 0));
+    const bool ok = check_owner_of(checkpoint, checkpoint->staging->target.text, error) &&
+                    (!first || check_owner_of(checkpoint, path_join(saved.text, first).text, error));
+    json_decref(names);
+    return ok;
 }
 
 bool checkpoint_begin(Checkpoint *checkpoint, const int *events, int count, TpcError *error) {
@@ -92,6 +104,11 @@ static bool holds_results(const char *folder, const json_t *wanted) {
     const json_t *file;
     json_array_foreach (json_object_get(found, "files"), i, file)
         whole = whole && json_is_string(file) && path_exists(path_join(folder, json_string_value(file)).text);
+    TpcError damage;
+    if (whole && !file_sums_check(found, folder, &damage)) {
+        fprintf(stderr, "note: %s; it is made again\n", damage.message);
+        whole = false;
+    }
     json_decref(found);
     return whole;
 }

@@ -90,6 +90,25 @@ START_TEST(ignored_columns_and_assumptions_are_noted) {
     ASSERT_CONTAINS(run.err, "triggered read-out in a field of -5.00668 kG is assumed");
 }
 
+START_TEST(lines_that_are_left_out_are_counted) {
+    write_text("clusters.csv",
+               "1,2,3,4\n,,,\nsector,row,pad,time,why\n0,0,1,1,\"a\n#b\"\n#N/A,0,1,2,\n0,0,1,3,\n#BEZUG!,0,1,4,\n");
+    const Outcome run = shell_ok("tpctrack run clusters.csv");
+    ASSERT_CONTAINS(run.err, "above the header and are left out: 1, the first is line 1 ('1,2,3,4')");
+    ASSERT_CONTAINS(run.err, "begin with # and are left out: 2, the first is line 6 ('#N/A,0,1,2,')");
+    write_text("a.cfg", "# mine\ntrd_matching: off\nmin_hits: 20\n");
+    ASSERT_CONTAINS(shell_ok("tpctrack run --print-settings --config a.cfg").err,
+                    "taken for a title: 1, the first is line 2 ('trd_matching: off')");
+}
+
+START_TEST(a_table_may_come_from_a_pipe) {
+    write_text("clean", CLEAN);
+    shell_ok("mkfifo clusters.csv; gzip <clean >clusters.csv &");
+    assert_like_clean("a named pipe");
+    shell_ok("cat clean | tpctrack run /dev/stdin --qa -o out && grep '\"clusters\": 2' out/run.json");
+    shell_fails("printf 'CAv1\\0' | tpctrack run /dev/stdin", 2, "only a CSV may come from a pipe");
+}
+
 /* The first setting that is a real number which may be 2.5. */
 static int real_setting(void) {
     int index = 0;
@@ -105,7 +124,7 @@ static bool read_config(const char *text, TpcSettings *settings, TpcError *error
     ck_assert_ptr_nonnull(file);
     for (; *text; text++) *text == '@' ? fputs(tpc_setting_info(real_setting())->name, file) : fputc(*text, file);
     fclose(file);
-    return config_read("settings.cfg", settings, error);
+    return config_read("settings.cfg", settings, &(String){0}, error);
 }
 
 START_TEST(config_files_in_any_form_give_the_same_settings) {
@@ -161,5 +180,6 @@ START_TEST(printed_and_recorded_settings_read_back_the_same) {
 }
 
 SUITE(text_files, tables_in_any_form_give_the_same_clusters, bad_tables_are_refused_with_line_and_cause,
-      ignored_columns_and_assumptions_are_noted, config_files_in_any_form_give_the_same_settings,
-      bad_config_files_are_refused_with_line_and_cause, printed_and_recorded_settings_read_back_the_same)
+      ignored_columns_and_assumptions_are_noted, lines_that_are_left_out_are_counted, a_table_may_come_from_a_pipe,
+      config_files_in_any_form_give_the_same_settings, bad_config_files_are_refused_with_line_and_cause,
+      printed_and_recorded_settings_read_back_the_same)

@@ -111,7 +111,7 @@ static bool read_calibration(TpcError *error) {
 
 static bool read_config(TpcError *error) {
     TpcSettings *settings = tpc_settings_create();
-    const bool ok = config_read("settings.cfg", settings, error);
+    const bool ok = config_read("settings.cfg", settings, &(String){0}, error);
     config_print(stdout, settings);
     tpc_settings_destroy(settings);
     return ok;
