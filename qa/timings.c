@@ -59,7 +59,8 @@ static void add_times(double *sums, size_t runs, const json_t *times) {
     for (size_t run = 0; run < runs; run++) sums[run] += json_number_value(json_array_get(times, run));
 }
 
-/* For each run, the time of a kernel, or with NULL the wall time, summed over the events. The caller frees it. */
+/* For each run, the time of a kernel or stage, or with NULL the wall time, summed over the events. The caller frees it.
+ */
 static double *sum_events(const json_t *record, const Timing *kernel) {
     const size_t runs = count_runs(record);
     const json_t *events = json_object_get(record, "events");
@@ -69,7 +70,9 @@ static double *sum_events(const json_t *record, const Timing *kernel) {
         if (!kernel) add_times(sums, runs, json_object_get(event, "wall_ms"));
         for (size_t k = 0; kernel && k < json_array_size(kernels); k++) {
             const Timing listed = named_as(json_array_get(kernels, k));
-            if (same_kernel(&listed, kernel)) add_times(sums, runs, json_object_get(json_array_get(kernels, k), "ms"));
+            const bool whole_stage = !*kernel->name && !strcmp(listed.stage, kernel->stage);
+            if (whole_stage || same_kernel(&listed, kernel))
+                add_times(sums, runs, json_object_get(json_array_get(kernels, k), "ms"));
         }
     }
     return sums;
@@ -90,6 +93,17 @@ static bool take_samples(const Timings *timings, const json_t *records, Timing *
     return true;
 }
 
+static bool list_stages(Timings *timings) {
+    timings->stages = calloc((size_t)timings->count + 1, sizeof *timings->stages);
+    for (int i = 0; timings->stages && i < timings->count; i++) {
+        const Timing *kernel = &timings->kernels[i];
+        if (kernel->stage_number == timings->stage_count)
+            timings->stages[timings->stage_count++] =
+                (Timing){.name = "", .stage = kernel->stage, .stage_number = kernel->stage_number};
+    }
+    return timings->stages;
+}
+
 bool timings_read(Timings *timings, const json_t *records, TpcError *error) {
     const size_t rounds = json_array_size(records);
     *timings = (Timings){.wall = {.name = "total (wall time)", .stage = ""}};
@@ -99,7 +113,8 @@ bool timings_read(Timings *timings, const json_t *records, TpcError *error) {
         if (count_runs(json_array_get(records, i)) == 0) timings->samples = 0;
         ok = list_kernels(timings, json_array_get(records, i));
     }
-    ok = ok && take_samples(timings, records, &timings->wall);
+    ok = ok && take_samples(timings, records, &timings->wall) && list_stages(timings);
+    for (int i = 0; ok && i < timings->stage_count; i++) ok = take_samples(timings, records, &timings->stages[i]);
     for (int i = 0; ok && i < timings->count; i++) ok = take_samples(timings, records, &timings->kernels[i]);
     if (ok) return true;
     timings_free(timings);
@@ -108,6 +123,8 @@ bool timings_read(Timings *timings, const json_t *records, TpcError *error) {
 
 void timings_free(Timings *timings) {
     for (int i = 0; i < timings->count; i++) free(timings->kernels[i].ms);
+    for (int i = 0; i < timings->stage_count; i++) free(timings->stages[i].ms);
+    free(timings->stages);
     free(timings->kernels);
     free(timings->wall.ms);
     *timings = (Timings){0};

@@ -17,6 +17,8 @@ typedef struct {
     size_t samples; /* of every Timing; 0 if a record has no times */
     Timing wall, *kernels;
     int count;
+    Timing *stages; /* the sums of their kernels, with empty names */
+    int stage_count;
 } Timings;
 
 /* `records` is an array of run.json contents. One record gives a sample for each run: the sum over its events. Several

@@ -38,3 +38,14 @@ bool csv_next_row(CsvCursor *cursor, CsvRow *row) {
     }
     return true;
 }
+
+void csv_write_text(FILE *file, const char *text) {
+    const bool quoted = strpbrk(text, ",;\"\t\r\n");
+    if (quoted) fputc('"', file);
+    if (*text && strchr("=+-@\t\r", *text)) fputc('\'', file);
+    for (; *text; text++) {
+        if (*text == '"') fputc('"', file);
+        fputc(*text, file);
+    }
+    if (quoted) fputc('"', file);
+}

@@ -2,6 +2,8 @@
 #ifndef IO_TEXT_CSV_H
 #define IO_TEXT_CSV_H
 
+#include <stdio.h>
+
 #include "io/text/text.h"
 
 enum { CSV_MOST_CELLS = 256 };
@@ -22,5 +24,9 @@ typedef struct {
 
 /* False at the end of the text. */
 bool csv_next_row(CsvCursor *cursor, CsvRow *row);
+
+/* Writes a cell that stays text: quoted where it must be, and after an apostrophe if a spreadsheet would take it for a
+ * formula. */
+void csv_write_text(FILE *file, const char *text);
 
 #endif

@@ -24,6 +24,8 @@ typedef struct {
 
 /* Why the times of two records cannot be compared; NULL if they can. */
 const char *speed_refusal(const json_t *base, const json_t *now);
+/* The samples that the rank test needs on each side to reach this level; 0 if there are enough. */
+int samples_lacking(const Timings *base, const Timings *now, double level);
 /* One time, without a verdict. */
 TimeChange time_change(const Timings *base, const Timing *before, const Timings *now, const Timing *after);
 /* `threshold` is in percent. Free `speed->kernels`. */

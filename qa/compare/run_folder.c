@@ -134,10 +134,10 @@ static bool add_round(RunFolder *folder, const char *round, TpcError *error) {
         return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to read %s", round);
     const json_t *first = folder->record ? folder->record : record;
     if (!records_share_device(first, record) || !records_share_data(first, record) ||
-        !records_share(first, record, "settings"))
+        !records_share(first, record, "settings") || !records_share(first, record, "commit"))
         return tpc_fail(error, TPC_BAD_INPUT,
-                        "%s and %s are not rounds of one benchmark: device, data or settings differ", folder->main.text,
-                        round);
+                        "%s and %s are not rounds of one benchmark: commit, device, data or settings differ",
+                        folder->main.text, round);
     const String figures = path_join(round, QA_FIGURES_FILE);
     const bool first_qa = !folder->figures && record_lists_file(record, figures.text);
     if (first_qa || !folder->record) folder->record = record, folder->main = string_format("%s", round);

@@ -37,7 +37,7 @@ static double least_chance(size_t base, size_t now) {
     return chance;
 }
 
-static int samples_lacking(const Timings *base, const Timings *now, double level) {
+int samples_lacking(const Timings *base, const Timings *now, double level) {
     if (least_chance(base->samples, now->samples) <= level) return 0;
     size_t needed = 1;
     while (least_chance(needed, needed) > level) needed++;

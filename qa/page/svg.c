@@ -117,8 +117,7 @@ static Ticks find_ticks(const Scale *scale, double spacing) {
     return ticks;
 }
 
-void svg_x_axis(FILE *file, const Panel *panel, const char *title) {
-    const Ticks ticks = find_ticks(&panel->x, PIXELS_PER_X_NUMBER);
+static void draw_x_axis(FILE *file, const Panel *panel, const char *title, Ticks ticks) {
     const double bottom = panel->y.start;
     fputs("<path stroke=\"#e6e8eb\" d=\"", file);
     for (int i = 0; i < ticks.count; i++)
@@ -133,6 +132,19 @@ void svg_x_axis(FILE *file, const Panel *panel, const char *title) {
         if (ticks.numbered[i])
             svg_number(file, scale_at(&panel->x, ticks.values[i]), bottom + 16, "middle", ticks.values[i]);
     svg_label(file, panel->x.end, bottom + 35, "end", title);
+}
+
+void svg_x_axis(FILE *file, const Panel *panel, const char *title) {
+    draw_x_axis(file, panel, title, find_ticks(&panel->x, PIXELS_PER_X_NUMBER));
+}
+
+void svg_counting_axis(FILE *file, const Panel *panel, const char *title) {
+    const Ticks all = find_ticks(&panel->x, PIXELS_PER_X_NUMBER);
+    Ticks whole = {0};
+    for (int i = 0; i < all.count; i++)
+        if (fabs(all.values[i] - round(all.values[i])) < 1e-6)
+            add_tick(&whole, &panel->x, all.values[i], all.numbered[i]);
+    draw_x_axis(file, panel, title, whole);
 }
 
 void svg_y_axis(FILE *file, const Panel *panel, const char *title) {

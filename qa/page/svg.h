@@ -31,6 +31,7 @@ void svg_box(FILE *file, double x, double y, double width, double height, const 
 
 /* Grid lines, ticks and, unless the title is NULL, numbers. */
 void svg_x_axis(FILE *file, const Panel *panel, const char *title);
+void svg_counting_axis(FILE *file, const Panel *panel, const char *title); /* along x, with whole numbers only */
 void svg_y_axis(FILE *file, const Panel *panel, const char *title);
 void svg_frame(FILE *file, const Panel *panel);
 /* A tick's number: 0.5, 20, or a power of ten with an exponent. */

@@ -62,6 +62,7 @@ typedef struct {
     X(convert) \
     X(info) \
     X(compare) \
+    X(trend) \
     X(diff) \
     X(merge) \
     X(explain)
