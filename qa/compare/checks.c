@@ -34,7 +34,8 @@ static bool check_events(json_t *checks, const json_t *absent) {
 
 static bool check_time(json_t *checks, const SpeedChange *speed, const TimeChange *time) {
     const bool total = time == &speed->total;
-    const String settle = string_format("; about %d samples on each side would settle it", speed->samples_to_settle);
+    const String settle =
+        string_format("; about %d samples on each side would settle the speed", speed->samples_to_settle);
     const String message = string_format("%s%sfrom %.3f to %.3f ms, %+.1f%%, p = %.2g%s", time->now->stage,
                                          total ? "" : ": ", time->base->median, time->now->median, time->change,
                                          time->chance, time->verdict == VERDICT_INCONCLUSIVE ? settle.text : "");

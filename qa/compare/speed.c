@@ -100,14 +100,22 @@ static int samples_to_settle(const Test *test, const TimeChange *time) {
     return (int)ceil(fmin(fmax(fmin(to_prove, to_rule_out), fewest), MOST_SAMPLES_ADVISED));
 }
 
-static void judge_time(SpeedChange *speed, const Test *test, TimeChange *time) {
+/* The comparison is settled when all its times are, or when one that looks slower is proved to be. */
+typedef struct {
+    int for_all, for_a_proof; /* samples on each side; 0 if there is no such time */
+} Advice;
+
+static void judge_time(const SpeedChange *speed, const Test *test, TimeChange *time, Advice *advice) {
     time->verdict = judge(test, time);
     if (time != &speed->total && speed->total.verdict == VERDICT_BETTER) {
         if (time->verdict == VERDICT_WORSE) time->verdict = VERDICT_MOVED;
         if (time->verdict == VERDICT_INCONCLUSIVE) time->verdict = VERDICT_NONE; /* it could not fail either way */
     }
-    const int needed = time->verdict == VERDICT_INCONCLUSIVE ? samples_to_settle(test, time) : 0;
-    if (needed > speed->samples_to_settle) speed->samples_to_settle = needed;
+    if (time->verdict != VERDICT_INCONCLUSIVE) return;
+    const int needed = samples_to_settle(test, time);
+    const bool looks_slower = time->change > test->margin && time->chance <= RULING_OUT_LEVEL;
+    if (needed > advice->for_all) advice->for_all = needed;
+    if (looks_slower && (!advice->for_a_proof || needed < advice->for_a_proof)) advice->for_a_proof = needed;
 }
 
 bool kernel_is_short(const TimeChange *kernel, const TimeChange *total) {
@@ -140,9 +148,11 @@ bool compare_speed(SpeedChange *speed, const Timings *base, const Timings *now, 
     const double unit = fmax(threshold, 1); /* no number of samples rules out a slowdown of 0 */
     const Test total = {base, now, threshold, TOTAL_MARGIN * unit, COMPARE_TOTAL_LEVEL, scratch};
     const Test single = {base, now, threshold, KERNEL_MARGIN * unit, level, scratch};
-    judge_time(speed, &total, &speed->total);
+    Advice advice = {0};
+    judge_time(speed, &total, &speed->total, &advice);
     for (TimeChange *kernel = speed->kernels; kernel < speed->kernels + speed->count; kernel++)
-        if (matters(kernel, &speed->total)) judge_time(speed, &single, kernel);
+        if (matters(kernel, &speed->total)) judge_time(speed, &single, kernel, &advice);
+    speed->samples_to_settle = advice.for_a_proof ? advice.for_a_proof : advice.for_all;
     free(scratch);
     return true;
 }

@@ -156,6 +156,72 @@ START_TEST(each_round_is_one_sample) {
 }
 END_TEST
 
+START_TEST(a_kernel_twice_as_slow_in_noise_is_no_pass) {
+    write_noisy_rounds("base", 1, 5, 1);
+    write_noisy_rounds("new", 1, 5, 2);
+    const Outcome outcome = compare("base new --require speed --json new.json --junit new.xml", 2);
+    ASSERT_CONTAINS(outcome.out, "speed is inconclusive (total time, seed, fit)");
+    ck_assert_ptr_null(strstr(outcome.out, "no regression"));
+    ASSERT_CONTAINS(shell_ok("cat new.xml").out, "<error message=\"speed is inconclusive: about ");
+    json_t *json = json_load_file("new.json", 0, NULL);
+    ck_assert_str_eq(json_text_at(json, "verdict"), "inconclusive");
+    const int rounds = (int)json_number_at(json, "samples_to_settle");
+    json_decref(json);
+    ck_assert(rounds > 5 && rounds < 30);
+    ASSERT_CONTAINS(outcome.err, string_format("about %d runs or rounds", rounds).text);
+
+    write_noisy_rounds("base", 6, rounds, 1);
+    write_noisy_rounds("new", 6, rounds, 2);
+    ASSERT_CONTAINS(compare("base new --require speed", 1).out, "1 regression (fit)");
+}
+END_TEST
+
+START_TEST(noise_that_could_hide_a_slowdown_is_no_pass_either) {
+    write_noisy_rounds("base", 1, 5, 1);
+    ASSERT_CONTAINS(compare("base base --require speed", 2).err, "inconclusive");
+    write_noisy_rounds("base", 6, 60, 1);
+    ASSERT_CONTAINS(compare("base base --require speed", 0).out, "no regression in speed");
+}
+END_TEST
+
+START_TEST(failed_and_missing_events_fail) {
+    shell_ok("tpctrack generate data --collisions 1 --dndeta 3 --events 4 && tpctrack run data -o base");
+    shell_ok("tpctrack run data --count 3 -o fewer && tpctrack run data --shard 0/2 -o parts/shard.0");
+    shell_ok("tpctrack merge --partial -o partial parts && truncate -s 1000 data/event.[123].dump");
+    shell_fails("tpctrack run data --continue-on-error -o failed", 2, "events left out");
+    const Outcome failed = compare("base failed", 1);
+    ASSERT_CONTAINS(failed.out, "events failed or missing: 3; 3 regressions (event 1, event 2, event 3)");
+    ASSERT_CONTAINS(failed.out, "failed: ");
+    ASSERT_CONTAINS(compare("failed failed", 1).out, "(event 1, event 2, event 3)");
+    ASSERT_CONTAINS(compare("base fewer", 1).out, "1 regression (event 3)");
+    ASSERT_CONTAINS(compare("partial partial", 1).out, "2 regressions (event 1, event 3)");
+    ASSERT_CONTAINS(compare("failed base", 2).out, "Events that failed in the base: 3.");
+    compare("fewer base", 2);
+}
+END_TEST
+
+START_TEST(junit_and_json_list_every_check) {
+    write_times("<base>", "chip", 100, 7, 90, 10);
+    write_times("new", "chip", 100, 7, 90, 12);
+    shell_ok("sed -i 's/\"name\": \"fit\"/\"name\": \"a<\\\\\"\\&\"/' '<base>/run.json' new/run.json");
+    compare("'<base>' new --junit out.xml --json out.json", 1);
+    const Outcome cases =
+        shell_ok("python3 -c 'import xml.etree.ElementTree as E; s = E.parse(\"out.xml\").getroot()[0]; "
+                 "print(*map(s.get, (\"tests\", \"failures\", \"skipped\")), "
+                 "*(c.get(\"name\") + \":\" + c[0].tag for c in s), sep=\"|\")'");
+    ck_assert_str_eq(cases.out, "5|1|1|all events:system-out|total time:system-out|sector.seed:system-out|"
+                                "fit.a<\"&:failure|figures:skipped\n");
+    json_t *json = json_load_file("out.json", 0, NULL);
+    const json_t *check = json_array_get(json_object_get(json, "checks"), 3);
+    ck_assert_str_eq(json_text_at(json, "verdict"), "regression");
+    ck_assert_str_eq(json_text_at(json_object_get(json, "base"), "folder"), "<base>");
+    ck_assert_str_eq(json_text_at(check, "verdict"), "regression");
+    ck_assert_double_eq_tol(json_number_at(check, "new") / json_number_at(check, "base"), 1.2, 1e-9);
+    json_decref(json);
+    ASSERT_CONTAINS(compare("new new --junit nowhere/out.xml", 2).err, "nowhere/out.xml");
+}
+END_TEST
+
 START_TEST(times_that_cannot_be_compared_are_refused) {
     write_record("base", "chip", 100, 7, 100);
     write_record("device", "other chip", 100, 7, 200);
@@ -193,6 +259,8 @@ START_TEST(a_point_of_efficiency_is_caught_and_its_particles_are_listed) {
     ck_assert_str_eq(shell_ok("sed -n '2p;$p' page/compare.csv").out, "lost,0,1410,1,0,100\ngained,0,0,1,0,100\n");
     shell_ok(
         "grep -q 'data-name=\"efficiencyFindablePrimVsPt\"' page/compare.html && grep -q 'new / base' page/*.html");
+    ASSERT_CONTAINS(shell_ok("grep -m 1 '<h2' page/compare.html").out, "id=\"section0\">Regressions<");
+    shell_ok("grep -q '<a href=\"#section0\">Regressions</a>' page/compare.html");
     ASSERT_CONTAINS(compare("worse base", 0).out, "better");
     ASSERT_CONTAINS(compare("base shuffled", 0).out, "no regression in physics; speed was not judged");
     compare("base shuffled --require speed", 2);
@@ -214,5 +282,7 @@ END_TEST
 
 SUITE(compare, false_alarms_come_less_than_one_time_in_twenty, a_tenth_slower_is_caught_through_noise,
       a_slowdown_fails_and_a_gain_passes, work_may_move_between_kernels_if_the_total_gains,
-      short_kernels_are_only_on_the_page, each_round_is_one_sample, times_that_cannot_be_compared_are_refused,
+      short_kernels_are_only_on_the_page, each_round_is_one_sample, a_kernel_twice_as_slow_in_noise_is_no_pass,
+      noise_that_could_hide_a_slowdown_is_no_pass_either, failed_and_missing_events_fail,
+      junit_and_json_list_every_check, times_that_cannot_be_compared_are_refused,
       a_point_of_efficiency_is_caught_and_its_particles_are_listed, settings_are_listed_and_names_stay_text)

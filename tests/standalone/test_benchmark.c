@@ -1,21 +1,35 @@
 /* scripts/benchmark.sh, in a repository whose "build" is a wrapper of the executable under test. */
 #include "tests/support/helpers.h"
+#include "tests/support/qa_toy.h"
 
 #define BENCHMARK "'" SOURCE_FOLDER "/scripts/benchmark.sh' --data '" SOURCE_FOLDER "/testdata/sample' "
+
+static void commit_wrapper(const char *name) {
+    write_text("Makefile", "all:\n\tinstall -D wrapper build/tpctrack\n");
+    shell_ok("git init -q && git add Makefile wrapper && "
+             "git -c user.name=test -c user.email=test@invalid -c commit.gpgsign=false commit -qm %s",
+             name);
+}
 
 static void commit(const char *name, const char *run_options) {
     write_text("wrapper", string_format("#!/bin/sh\n[ $1 = run ] || exec tpctrack \"$@\"\n"
                                         "printf '%s ' >>order\nexec tpctrack \"$@\" --threads 1 %s\n",
                                         name, run_options)
                               .text);
-    shell_ok("git add Makefile wrapper && git -c user.name=test -c user.email=test@invalid -c commit.gpgsign=false "
-             "commit -qm %s",
-             name);
+    commit_wrapper(name);
+}
+
+/* Its "run" copies a round that was written beforehand. */
+static void commit_noisy(const char *name, double fit_factor) {
+    write_noisy_rounds(name, 1, 40, fit_factor);
+    write_text("wrapper", string_format("#!/bin/sh\n[ $1 = run ] || exec tpctrack \"$@\"\n"
+                                        "while [ $1 != -o ]; do shift; done\nmkdir -p $2 && cp %s/${2##*/}/* $2\n",
+                                        name)
+                              .text);
+    commit_wrapper(name);
 }
 
 START_TEST(revisions_alternate_and_the_verdict_is_the_status) {
-    write_text("Makefile", "all:\n\tinstall -D wrapper build/tpctrack\n");
-    shell_ok("git init -q");
     commit("old", "");
     commit("new", "--set min_hits=150");
     const Outcome outcome = shell(BENCHMARK "--rounds 4 --runs 1 --threshold 1000 HEAD~1");
@@ -31,4 +45,21 @@ START_TEST(revisions_alternate_and_the_verdict_is_the_status) {
 }
 END_TEST
 
-SUITE(benchmark, revisions_alternate_and_the_verdict_is_the_status)
+START_TEST(rounds_are_added_until_the_speed_is_settled_or_up_to_the_limit) {
+    commit_noisy("old", 1);
+    commit_noisy("new", 2);
+    const Outcome settled = shell(BENCHMARK "--rounds 5 --max-rounds 40 --require speed --json out.json HEAD~1");
+    ck_assert_msg(settled.status == 1, "status %d: %.1500s", settled.status, settled.err);
+    ASSERT_CONTAINS(settled.err, "round 6 of 10");
+    ASSERT_CONTAINS(settled.out, "1 regression (fit)");
+    shell_ok("grep -q '\"verdict\": \"regression\"' out.json && test ! -e build-benchmark/new/40");
+
+    const Outcome limited = shell(BENCHMARK "--rounds 4 --max-rounds 5 --require speed HEAD~1");
+    ck_assert_int_eq(limited.status, 2);
+    ASSERT_CONTAINS(limited.out, "Medians of 5 and 5 samples");
+    ASSERT_CONTAINS(limited.err, "speed is inconclusive");
+}
+END_TEST
+
+SUITE(benchmark, revisions_alternate_and_the_verdict_is_the_status,
+      rounds_are_added_until_the_speed_is_settled_or_up_to_the_limit)

@@ -109,13 +109,24 @@ static json_t *times(int runs, double ms) {
     return list;
 }
 
-void write_record(const char *folder, const char *device, int clusters, int runs, double ms) {
+void write_times(const char *folder, const char *device, int clusters, int runs, double seed_ms, double fit_ms) {
     TpcError error;
     json_t *kernels = json_pack("[{ss ss so} {ss ss so}]", "name", "seed", "stage", "sector", "ms",
-                                times(runs, 0.4 * ms), "name", "fit", "stage", "fit", "ms", times(runs, 0.6 * ms));
+                                times(runs, seed_ms), "name", "fit", "stage", "fit", "ms", times(runs, fit_ms));
     json_t *record = json_pack("{si ss ss si s{si} s[{si si ss so so}]}", "format", 1, "backend", "cpu", "device",
                                device, "threads", 2, "settings", "rebuild", 1, "events", "index", 0, "clusters",
-                               clusters, "hash", "00ff", "wall_ms", times(runs, ms), "kernels", kernels);
+                               clusters, "hash", "00ff", "wall_ms", times(runs, seed_ms + fit_ms), "kernels", kernels);
     ASSERT_OK(make_folder(folder, &error) && output_json(path_join(folder, "run.json").text, record, &error));
     json_decref(record);
+}
+
+void write_record(const char *folder, const char *device, int clusters, int runs, double ms) {
+    write_times(folder, device, clusters, runs, 0.4 * ms, 0.6 * ms);
+}
+
+void write_noisy_rounds(const char *folder, int first, int last, double fit_factor) {
+    for (int round = first; round <= last; round++) {
+        const double luck = pow(3, fmod(round * 0.618, 1));
+        write_times(string_format("%s/%d", folder, round).text, "chip", 100, 1, 90 * luck, 10 * luck * fit_factor);
+    }
 }

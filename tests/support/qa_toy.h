@@ -29,5 +29,10 @@ void toy_write(const Toy *toy, const char *folder);
 
 /* A run.json with two kernels: "fit" takes 60% of `ms` and "seed" 40%. Each run is 0.1% slower than the last. */
 void write_record(const char *folder, const char *device, int clusters, int runs, double ms);
+/* Likewise, with a time for each. */
+void write_times(const char *folder, const char *device, int clusters, int runs, double seed_ms, double fit_ms);
+/* Rounds `first` to `last` of a benchmark on a machine whose speed varies by a factor of 3 from round to round, as
+ * folder/<round>. */
+void write_noisy_rounds(const char *folder, int first, int last, double fit_factor);
 
 #endif
