@@ -140,7 +140,8 @@ static double paired_error(const FigureChange *figure) {
 }
 
 static double independent_error(const FigureChange *figure) {
-    if (figure->now.kind == QA_TOTAL) return sqrt(figure->base.value + figure->now.value);
+    if (figure->now.kind == QA_TOTAL && figure->now.better != QA_NEITHER)
+        return sqrt(figure->base.value + figure->now.value);
     return hypot(figure->base.error, figure->now.error);
 }
 

@@ -140,7 +140,7 @@ static void draw_ratios(FILE *file, const Plot *plot, Scale x) {
     svg_x_axis(file, &panel, plot->series[0].now->x.title);
     svg_y_axis(file, &panel, "new / base");
     svg_box(file, x.start, scale_at(&panel.y, 1) - 0.4, x.end - x.start, 0.8, "#57606a");
-    for (int i = 0; i < plot->count; i++) draw_points(file, &panel, &plot->series[i], ratio_point);
+    for (int i = plot->count - 1; i >= 0; i--) draw_points(file, &panel, &plot->series[i], ratio_point);
     svg_frame(file, &panel);
 }
 

@@ -87,8 +87,9 @@ static void draw_marks(FILE *file, const Trend *trend, const TrendSeries *series
         svg_box(file, x - 0.5, TOP, 1, BOTTOM - TOP, colour_of(&series->points[i]));
         if (x < free_from) continue;
         fprintf(file, "<g transform=\"rotate(-90)\" font-size=\"11\" fill=\"%s\">", colour_of(&series->points[i]));
-        svg_text(file, -(TOP + BOTTOM) / 2.0, x - 4, "middle",
-                 string_format("%.24s", label_of(&trend->runs[i]).text).text);
+        const bool high = !(scale_at(&panel->y, series->points[i].value) > (TOP + BOTTOM) / 2.0);
+        svg_text(file, high ? 8 - BOTTOM : -TOP - 4, x - 4, high ? "start" : "end",
+                 string_format("%.16s", label_of(&trend->runs[i]).text).text);
         fputs("</g>", file);
         free_from = x + LABEL_PITCH;
     }
