@@ -13,6 +13,7 @@
 #include "stages/prepare/prepare.h"
 #include "stages/rebuild/rebuild.h"
 #include "stages/refit/refit.h"
+#include "stages/sample/sample.h"
 #include "stages/sector/sector.h"
 #include "stages/trd/trd.h"
 
@@ -23,14 +24,14 @@ static void release_clusters(Chain *chain, ClusterSet *clusters) {
     clusters->at = NULL;
 }
 
-HitSet prepare_hits(Chain *chain, ClusterSet *clusters) {
+HitSet prepare_hits(Chain *chain, ClusterSet *clusters, TpcResult *result) {
     HitSorter sorter = begin_hits(chain, clusters);
     for (Planes part = clusters->planes; next_planes(chain, clusters, &part);) {
         device_stage(chain->device, "prepare");
         sort_hits(chain, clusters, &part, &sorter);
     }
     release_clusters(chain, clusters);
-    return end_hits(chain, &sorter);
+    return end_hits(chain, &sorter, result);
 }
 
 /* Each part of the clusters is sorted and linked while the next is still on its way to the device. */
@@ -45,7 +46,7 @@ static HitSet prepare_and_link(Chain *chain, ClusterSet *clusters, HitLinks *lin
     }
     if (wants(chain, TPC_WANT_CLUSTERS)) result->clusters = download_clusters(chain, clusters);
     if (!chain->context.settings.compress) release_clusters(chain, clusters);
-    return end_hits(chain, &sorter);
+    return end_hits(chain, &sorter, result);
 }
 
 static TrackSet find_pieces(Chain *chain, HitSet *hits, HitLinks *links, TpcHistory *history) {
@@ -75,7 +76,7 @@ static TrackSet merge_pieces(Chain *chain, const HitSet *hits, TrackSet *pieces,
     return merged.tracks;
 }
 
-static TrackSet choose_final_hits(Chain *chain, const HitSet *hits, const TrackSet *merged, TpcHistory *history) {
+static TrackSet choose_final_hits(Chain *chain, HitSet *hits, const TrackSet *merged, TpcHistory *history) {
     device_stage(chain->device, "rebuild");
     if (!chain->context.settings.rebuild) return keep_merged_tracks(chain, merged).tracks;
     const RebuiltTracks rebuilt = rebuild_tracks(chain, hits, merged);
@@ -94,22 +95,21 @@ static JoinedLegs join_legs(Chain *chain, const TrackSet *legs, const TrackFit *
     return joined;
 }
 
-FinalLegs finish_tracks(Chain *chain, const HitSet *hits, const TrackSet *merged, const TpcTrdData *trd,
-                        TpcResult *result) {
+FinalLegs finish_tracks(Chain *chain, HitSet *hits, const TrackSet *merged, const TpcTrdData *trd, TpcResult *result) {
     TrackSet legs = choose_final_hits(chain, hits, merged, &result->history);
     device_stage(chain->device, "fit");
     const FittedTracks fitted = fit_final_tracks(chain, hits, &legs);
     device_stage(chain->device, "finish");
-    const Dedx *dedx = measure_energy_loss(chain, hits, &legs);
-    const Paths paths = join_legs(chain, &legs, fitted.fits, &result->history).links.paths;
+    const Dedx *dedx = measure_energy_loss(chain, hits, &legs, fitted.fits);
+    const Flights flights = join_legs(chain, &legs, fitted.fits, &result->history).flights;
 
     device_stage(chain->device, "finish");
-    const LegSet finished = {VIEW_OF(legs), VIEW_OF(*merged), paths, FINISHED, fitted.fits, dedx};
+    const LegSet finished = {VIEW_OF(legs), VIEW_OF(*merged), flights, FINISHED, fitted.fits, dedx};
     TrackTable table = tabulate_tracks(chain, &finished);
     TpcTracks matches = {0};
     if (trd->points && chain->context.settings.trd) {
         device_stage(chain->device, "trd");
-        matches = match_trd(chain, trd, fitted.fits, paths, &table);
+        matches = match_trd(chain, trd, fitted.fits, flights.paths, &table);
         device_stage(chain->device, "finish");
     }
     export_table(chain, hits, &legs, &finished, fitted.residuals, &table, result);
@@ -125,13 +125,19 @@ FinalLegs finish_tracks(Chain *chain, const HitSet *hits, const TrackSet *merged
     return (FinalLegs){legs, fitted.fits};
 }
 
-void track_clusters(Chain *chain, ClusterSet *clusters, const TpcTrdData *trd, TpcResult *result) {
+static TrackSet find_merged_tracks(Chain *chain, ClusterSet *clusters, HitSet *hits, TpcResult *result) {
     device_stage(chain->device, "prepare");
     HitLinks links;
-    HitSet hits = prepare_and_link(chain, clusters, &links, result);
-    TrackSet pieces = find_pieces(chain, &hits, &links, &result->history);
-    const TrackSet merged = merge_pieces(chain, &hits, &pieces, &result->history);
+    *hits = prepare_and_link(chain, clusters, &links, result);
+    TrackSet pieces = find_pieces(chain, hits, &links, &result->history);
+    const TrackSet merged = merge_pieces(chain, hits, &pieces, &result->history);
     release_tracks(chain, &pieces);
+    return merged;
+}
+
+void track_clusters(Chain *chain, ClusterSet *clusters, const TpcTrdData *trd, TpcResult *result) {
+    HitSet hits;
+    const TrackSet merged = find_merged_tracks(chain, clusters, &hits, result);
     const FinalLegs final = finish_tracks(chain, &hits, &merged, trd, result);
     if (!chain->context.settings.compress) return;
     device_stage(chain->device, "compress");
@@ -145,6 +151,21 @@ void chain_track(Device *device, const TpcDetector *detector, const TpcSettings 
     chain_begin(&chain, device, detector, settings, want);
     ClusterSet clusters = clusters_of_event(&chain, event, result);
     track_clusters(&chain, &clusters, &event->trd, result);
+}
+
+TrackSamples chain_sample(Device *device, const TpcDetector *detector, const TpcSettings *settings,
+                          const TpcEvent *event, int32_t most, TpcResult *result) {
+    Chain chain;
+    HitSet hits;
+    device_stage(device, "prepare");
+    chain_begin(&chain, device, detector, settings, 0);
+    ClusterSet clusters = clusters_of_event(&chain, event, result);
+    const TrackSet merged = find_merged_tracks(&chain, &clusters, &hits, result);
+    TrackSet tracks = choose_final_hits(&chain, &hits, &merged, &result->history);
+    device_stage(device, "fit");
+    const FittedTracks fitted = fit_final_tracks(&chain, &hits, &tracks);
+    device_stage(device, "sample");
+    return sample_tracks(&chain, &hits, &tracks, fitted.fits, most);
 }
 
 void chain_find_clusters(Device *device, const TpcDetector *detector, const TpcSettings *settings,
@@ -178,7 +199,7 @@ void chain_refit(Device *device, const TpcDetector *detector, const TpcSettings 
     check_stored_hits(device, tracks, result->cluster_count);
     if (device_failed(device)) return;
     device_stage(device, "prepare");
-    const HitSet hits = prepare_hits(&chain, &clusters);
+    const HitSet hits = prepare_hits(&chain, &clusters, result);
     device_stage(device, "refit");
     result->tracks = refit_stored_tracks(&chain, &hits, tracks);
 }

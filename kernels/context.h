@@ -1,10 +1,10 @@
-/* What every kernel may read and none can write: the settings and the detector.
+/* What every kernel may read and none can write: the settings, the cluster model and the detector.
  *
  * Lengths are in cm. Times are in ticks, 1/64 of a time bin, which is the clusters' own unit. */
 #ifndef TPC_CONTEXT_H
 #define TPC_CONTEXT_H
 
-#include "settings_table.h"
+#include "model/cluster_model.h"
 
 enum { NONE = -1, SECTORS_PER_SIDE = TPC_SECTORS / 2, TICKS_PER_BIN = 64, STEPS_PER_PAD = 64 };
 
@@ -16,6 +16,7 @@ typedef struct {
     float steps_per_cm; /* a step is 1/64 of a pad */
     float half_width;   /* from the row's middle to the centre of its first pad */
     float slack;        /* how much of the distortion left at the innermost row is expected here */
+    float near_cage;    /* how much of the variance at the inner field cage is left here */
 } RowGeometry;
 
 typedef struct {
@@ -25,6 +26,7 @@ typedef struct {
 
 typedef struct Context {
     struct TpcSettings settings;
+    ClusterModel model;
     const Geometry *geometry;
     const TpcDistortion *distortion;
     int32_t has_distortion, continuous;
@@ -33,6 +35,9 @@ typedef struct Context {
     float drift_per_tick, ticks_per_cm, drift_length;
     float z_at_collision; /* |z| of a cluster that arrives at its collision's tick */
 } Context;
+
+/* Host only. Fills `geometry`, and points to it and to the detector's distortion where they are. */
+Context describe_context(const TpcDetector *detector, const struct TpcSettings *settings, Geometry *geometry);
 
 /* A number in device memory that kernels add to, and the host reads. */
 typedef uint64_t Counter;

@@ -30,7 +30,7 @@ bool run_input_secure(RunInput *input, const Device *device, const TpcEvent *eve
     SECURE(hit_offset, uint64_t, 1)
     count = input->tracks.count;
     TPC_TRACK_ARRAYS(SECURE)
-    TPC_TRD_ARRAYS(SECURE)
+    TPC_OPTIONAL_ARRAYS(SECURE)
     count = input->tracks.hit_count;
     TPC_HIT_ARRAYS(SECURE)
 #undef SECURE

@@ -31,7 +31,7 @@ int tpc_setting_find(const char *name) {
     return -1;
 }
 
-static void store(TpcSettings *settings, int index, double value) {
+void settings_store(TpcSettings *settings, int index, double value) {
     void *field = (char *)settings + OFFSETS[index];
     if (INFO[index].type == TPC_SETTING_REAL)
         *(float *)field = (float)value + 0.0F; /* -0 becomes 0 */
@@ -48,7 +48,7 @@ double tpc_settings_get(const TpcSettings *settings, int index) {
 
 TpcSettings *tpc_settings_create(void) {
     TpcSettings *settings = calloc(1, sizeof *settings);
-    for (int i = 0; settings && i < COUNT; i++) store(settings, i, INFO[i].initial);
+    for (int i = 0; settings && i < COUNT; i++) settings_store(settings, i, INFO[i].initial);
     return settings;
 }
 
@@ -159,7 +159,7 @@ bool tpc_settings_set(TpcSettings *settings, const char *name, const char *value
         return tpc_fail(error, TPC_BAD_INPUT, "unknown setting '%.100s'; did you mean '%s'?", name, nearest_name(name));
     double number = 0;
     if (!parse(&INFO[index], value, &number, error)) return false;
-    store(settings, index, number);
+    settings_store(settings, index, number);
     return true;
 }
 

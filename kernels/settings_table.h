@@ -23,14 +23,16 @@
     /* Seeds */ \
     REAL(link_slope_y, 1.2, 0.1, 10, "largest dy/dx of a link in the first pass") \
     REAL(link_slope_z, 1.7, 0.1, 10, "largest dz/dx of a link in the first pass") \
-    REAL(link_steep_factor, 2.8, 0, 10, "the second pass links the hits left over, at slopes this many times larger; 0: no second pass") \
+    REAL(link_steep_factor, 3.1, 0, 10, "the second pass links the hits left over, across empty rows and at slopes this many times larger; 0: no second pass") \
     REAL(link_chi2, 14, 1, 100, "largest chi2 of three hits against a straight line") \
     INTEGER(seed_hits, 4, 3, 40, "fewest linked hits that make a seed") \
     INTEGER(sector_track_hits, 6, 4, 152, "fewest hits of a sector track") \
     /* Search */ \
     SWITCH(follow_across_sectors, 1, "follow seeds into neighbouring sectors") \
-    REAL(search_window, 4.5, 1, 10, "half width of the search window, in standard deviations") \
+    REAL(search_window, 4, 1, 10, "half width of the search window, in standard deviations") \
     REAL(miss_cost, 2.5, 0, 20, "log-likelihood lost by a first row without a hit; further rows cost less") \
+    REAL(chance_factor, 2, 0.1, 100, "chance hits near a track are so many times as dense as on average in its row") \
+    REAL(miss_area, 15, 0, 1000, "that cost is halved where this area (cm^2) holds one hit, as neighbours swallow clusters") \
     REAL(follow_give_up, 5, 0, 100, "a seed is followed until its log-likelihood is this far below its best") \
     REAL(vaguest_search, 0.8, 0.1, 5, "a search ends when the error (cm) of its prediction exceeds this") \
     REAL(search_slack, 0.002, 0, 0.1, "random turn per row (rad) that searches allow at the innermost row, for distortion left uncorrected") \
@@ -42,7 +44,8 @@
     SWITCH(merge_across_electrode, 1, "merge sector tracks across the central electrode") \
     SWITCH(merge_loopers, 1, "join the legs of a looper") \
     REAL(merge_chi2, 30, 0, 1000, "largest chi2 of two sector tracks that merge") \
-    INTEGER(merge_gap, 45, 0, 151, "most pad rows between two sector tracks that merge") \
+    INTEGER(merge_gap, 100, 0, 151, "most pad rows between two sector tracks that merge") \
+    REAL(merge_gap_per_hit, 2, 0, 151, "each of the two may bridge 15 rows, and so many more for each of its hits") \
     INTEGER(merge_overlap, 10, 0, 151, "most pad rows in which two sector tracks that merge overlap") \
     INTEGER(merge_open_rows, 4, 0, 40, "an end with fewer pad rows than this beyond it has nothing to merge with") \
     REAL(merge_mismatch, 16, 1, 1000, "largest rough chi2, against one circle, of two ends that are compared in full") \
@@ -50,10 +53,12 @@
     REAL(merge_angle_error, 0.004, 0, 1, "likewise in sin(phi) and tan(lambda)") \
     REAL(merge_momentum_error, 0.02, 0, 1, "likewise in q/pT, relative") \
     REAL(merge_electrode_cost, 6, 0, 100, "added to the cost of a pair across the electrode whose time is free, so that z tests little") \
-    REAL(looper_inner_radius, 60, 0, 300, "a looper that turns round further in than this (cm) meets too much material to be joined") \
-    REAL(looper_outer_radius, 265, 0, 1000, "likewise further out") \
-    REAL(looper_centre_error, 3, 0, 100, "legs whose circle's centre is less sure than this (cm) are not joined, as they would match by chance") \
-    REAL(looper_chi2, 16, 0, 1000, "largest chi2 of two looper legs that join") \
+    REAL(looper_inner_radius, 20, 0, 300, "legs too stiff to loop are joined only if they pass the beam line further off than this (cm)") \
+    REAL(looper_outer_radius, 275, 0, 1000, "a particle that turns round further out than this (cm) meets too much material to come back") \
+    REAL(looper_gap, 200, 0, 1000, "longest arc (cm) from a leg's end to the turn at which it joins another") \
+    REAL(looper_wall_x0, 0.001, 0, 0.1, "radiation lengths per cm inside the gas's inner wall, and outside its outer one") \
+    REAL(looper_chi2, 30, 0, 1000, "largest chi2 of two legs that join") \
+    REAL(looper_cost, 40, 0, 1000, "largest sum of that chi2 and a penalty for vague legs, which would match by chance") \
     SWITCH(validate, 0, "check that merge links are mutual and acyclic, and that each piece is in one track") \
     /* Rebuild */ \
     SWITCH(rebuild, 1, "choose every track's hits again with the fitted track in hand") \
@@ -63,19 +68,23 @@
     SWITCH(rebuild_outward, 1, "extend tracks outward") \
     SWITCH(rebuild_share, 1, "let a track keep a hit that a better track has too") \
     REAL(rebuild_give_up, 9, 0, 100, "a track is extended until its log-likelihood is this far below its best") \
+    REAL(rebuild_least_ratio, -2.8, -20, 20, "least log-likelihood ratio against chance of a hit between a track's ends") \
     REAL(rebuild_least_score, 0.6, 0, 1, "a track keeps its old hits if the new ones have less than this share of their log-likelihood") \
+    REAL(rebuild_least_kept, 0.4, 0, 1, "likewise if the new ones include less than this share of them") \
     INTEGER(rebuild_rounds, 2, 1, 3, "rounds of bidding for hits; in each, a loser tries its next candidate") \
     REAL(max_shared, 0.35, 0, 1, "largest fraction of its hits that a track may share with better ones") \
     REAL(clone_shared, 0.6, 0, 1, "a track that loses this fraction of its hits to better ones is removed") \
+    INTEGER(clone_own_hits, 25, 1, 153, "a track that wins so many hits is no clone, however many it loses") \
     INTEGER(min_hits, 10, 4, 152, "fewest hits of a track") \
     REAL(min_score, 20, -1000, 1000, "least log-likelihood of a track's hits against chance") \
     /* Fit */ \
     REAL(outlier_chi2, 9, 1, 1000, "a hit beyond this chi2 weighs less in the fit") \
     REAL(reject_chi2, 60, 1, 10000, "the last fit rejects a hit beyond this chi2 from the interpolated track") \
     REAL(max_rejected, 0.5, 0.01, 100, "a fit that rejects this many hits for each one that it keeps is repeated without rejection") \
+    REAL(trigger_margin, 1.5, 0, 1000, "in triggered data, a track that would reach further than this (cm) beyond the electrode gets a time of its own") \
     REAL(reference_x, 83, 0, 250, "x (cm) at which a track's parameters are given, if it gets there") \
     SWITCH(dedx, 1, "measure dE/dx") \
-    REAL(dedx_fraction, 0.6, 0.1, 1, "dE/dx is the mean of this lowest fraction of the samples") \
+    REAL(dedx_fraction, 0.7, 0.1, 1, "dE/dx is the mean of this lowest fraction of the samples") \
     CHOICE(follow_loopers, 2, "off|fit|pass", "claim the clusters on a looper's path, in a pass of its own; fit means the same as pass") \
     CHOICE(refit_direction, 0, "inward|outward", "the direction of a refit") \
     SWITCH(refit_reset, 1, "a refit forgets the stored covariance") \
@@ -87,25 +96,56 @@
     REAL(trd_chi2, 25, 1, 1000, "largest chi2 of a tracklet, in y, z and deflection") \
     REAL(trd_wall_x0, 0.03, 0, 1, "radiation lengths between the TPC's gas and the TRD, if there is no material table") \
     REAL(trd_layer_x0, 0.035, 0, 1, "radiation lengths of a TRD layer, if there is no material table") \
-    /* Calibration */ \
-    REAL(error_floor, 0.05, 0.001, 1, "least position error of a cluster (cm)") \
-    REAL(error_charge, 4.5, 0, 100, "ADC counts per effective electron; a cluster's position variance has width^2 / electrons") \
-    REAL(error_angle, 0.015, 0, 1, "position variance per slope^2 and pad height (cm)") \
-    REAL(error_split, 0.2, 0, 2, "position error of a cluster split from a neighbour (pads or time bins)") \
-    REAL(error_edge, 0.3, 0, 2, "position error of a cluster at the edge of its row (pads)") \
-    REAL(error_merged, 1, 0, 10, "position variance per excess of width^2, for clusters that look merged") \
-    REAL(merged_rows, 4, 1, 100, "rows over which a second particle pulls merged clusters the same way") \
-    REAL(error_occupancy, 0.015, 0, 1, "position variance (cm^2) per hit per cm^2 nearby") \
-    REAL(error_electrode, 0.1, 0, 10, "error in z (cm) added on crossing the central electrode") \
-    REAL(width_tolerance, 0.1, 0.01, 10, "relative scatter of width^2 among the clusters of one track") \
+    /* The cluster model. These are what tpctrack calibrate fits. */ \
+    REAL(error_floor, 0.001, 0.001, 1, "least position error of a cluster (cm)") \
+    REAL(error_cage, 0.0336, 0, 5, "position error (cm) at the inner field cage; it falls by e every 5 cm") \
+    REAL(error_charge, 8.18, 0, 100, "ADC counts per effective electron; diffusion gives the position variance diffusion^2 * drift / electrons") \
+    REAL(error_pad, 1.04, 0, 100, "position variance (pads^2) times charge, from noise and the steps of the pads") \
+    REAL(error_time, 0, 0, 100, "likewise in time (bins^2)") \
+    REAL(error_angle, 0, 0, 1, "position variance per slope^2 and pad height (cm)") \
+    REAL(error_clumps, 44.3, 0, 1000, "variance of a cluster's place along the track, in pad height^2 / 12, times its charge") \
+    REAL(error_heavy, 0.496, 0, 10, "the same variance per share of the charge that lies beyond the track's typical one") \
+    REAL(error_partial, 0.603, 0, 10, "the same variance per share of a long crossing's charge that the cluster lacks") \
+    REAL(error_single, 0.092, 0, 2, "position error of a cluster of one pad or one time bin (pads or time bins)") \
+    REAL(error_edge, 0.39, 0, 2, "position error of a cluster at the edge of its row (pads)") \
+    REAL(error_split, 0.0141, 0, 2, "position error of a cluster split from a neighbour (pads or time bins)") \
+    REAL(error_split_width, 0.0241, 0, 10, "position variance of such a cluster per width^2") \
+    REAL(error_merged, 0.135, 0, 10, "position variance per excess of width^2, for clusters that look merged") \
+    REAL(error_merged_heavy, 0.364, 0, 10, "its growth with the charge beyond the track's typical one, relative to that") \
+    REAL(error_shared, 0.202, 0, 10, "position variance per width^2 of a cluster that several tracks share") \
+    REAL(error_occupancy, 0.0017, 0, 1, "position variance (cm^2) per hit per cm^2 nearby") \
+    REAL(tail_share, 0.05, 0.001, 0.2, "share of the hits whose errors are larger than the model's") \
+    REAL(tail_scale, 2, 1.5, 10, "by how many times") \
+    REAL(correlated_rows_y, 0.948, 0.5, 10, "rows over which a hit's error in y does not average out") \
+    REAL(correlated_rows_z, 0.847, 0.5, 10, "likewise in z") \
+    REAL(width_pad, 0.37, 0, 3, "width (pads) of a cluster without diffusion and inclination") \
+    REAL(width_time, 0.235, 0, 3, "likewise in time (bins)") \
+    REAL(width_tolerance, 0.445, 0.01, 10, "relative scatter of width^2 among clean clusters; what lies beyond it is an excess") \
+    REAL(width_seen_y, 0.576, 0, 3, "share of the spread^2 from diffusion and inclination that a cluster's width^2 shows above the threshold") \
+    REAL(width_seen_z, 1.01, 0, 3, "likewise in time") \
+    REAL(mip_charge, 79.2, 1, 10000, "typical ADC counts per cm of a minimum-ionising particle") \
+    REAL(dedx_threshold, 16.2, 0, 1000, "ADC counts that a cluster loses below the threshold") \
+    REAL(dedx_path, -0.114, -1, 1, "growth of ln(charge per cm) with ln(path in the row)") \
+    REAL(dedx_drift, -0.0772, -2, 2, "its change over the whole drift length") \
+    REAL(dedx_angle, -0.181, -2, 2, "its change with sin^2(phi)") \
+    REAL(dedx_occupancy, 0.973, -10, 10, "its change per hit per cm^2 nearby") \
+    REAL(dedx_oroc1, 0.0407, -1, 1, "its excess in the first outer chamber over the inner one") \
+    REAL(dedx_oroc2, 0.0504, -1, 1, "likewise in the second") \
+    REAL(dedx_oroc3, 0.0534, -1, 1, "likewise in the third") \
+    /* The detector */ \
     REAL(diffusion_y, 0.0209, 0, 1, "transverse diffusion (cm per root cm)") \
     REAL(diffusion_z, 0.0221, 0, 1, "longitudinal diffusion (cm per root cm)") \
-    REAL(mip_charge, 70, 1, 10000, "typical ADC counts per cm of a minimum-ionising particle") \
+    REAL(merged_rows, 6, 1, 100, "rows over which a second particle, or the edge, pulls clusters the same way") \
+    REAL(error_systematic, 0.018, 0, 10, "position error (cm) that all hits of a track share, so that no residual shows it; it is added to the track's") \
+    REAL(error_electrode, 0.1, 0, 10, "error in z (cm) added on crossing the central electrode") \
     REAL(gas_radiation_length, 28811.7, 100, 1e9, "radiation length of the gas (cm)") \
     REAL(gas_energy_loss, 1.763e-6, 0, 1e-3, "energy loss of a minimum-ionising particle in the gas (GeV per cm)")
 /* clang-format on */
 
 enum { RULES_OF_DATA_SET, RULES_OF_2024, RULES_AFTER_2024 };
+#define FIRST_FITTED_SETTING "error_floor"
+#define LAST_FITTED_SETTING "dedx_oroc3"
+
 enum { LOOPERS_OFF, LOOPERS_IN_FIT, LOOPERS_IN_PASS };
 enum { REFIT_INWARD, REFIT_OUTWARD };
 
@@ -114,6 +154,9 @@ enum { REFIT_INWARD, REFIT_OUTWARD };
 struct TpcSettings {
     TPC_SETTINGS(TPC_WHOLE_FIELD, TPC_WHOLE_FIELD, TPC_REAL_FIELD, TPC_WHOLE_FIELD)
 };
+
+/* Host only. The value is within the setting's range. */
+void settings_store(struct TpcSettings *settings, int index, double value);
 
 /* Kernels read settings only through this, so that run-time compilation can make them constants. */
 #ifndef SETTING

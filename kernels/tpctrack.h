@@ -343,6 +343,10 @@ enum {
     X(trd_trigger, uint32_t, 1)                                                                                        \
     X(trd_tracklet, uint32_t, TPC_TRD_LAYERS)                                                                          \
     X(trd_chi2, float, 1)
+/* Per track: the number of clusters that dE/dx was taken from. NULL in tracks that were stored without it. */
+#define TPC_DEDX_ARRAYS(X) X(dedx_samples, uint8_t, 1)
+/* All that a track set may lack. */
+#define TPC_OPTIONAL_ARRAYS(X) TPC_TRD_ARRAYS(X) TPC_DEDX_ARRAYS(X)
 
 typedef struct {
     uint64_t count, hit_count;
@@ -350,7 +354,7 @@ typedef struct {
 #define TPC_DECLARE_ARRAY(name, type, width) type *name;
     TPC_TRACK_ARRAYS(TPC_DECLARE_ARRAY)
     TPC_HIT_ARRAYS(TPC_DECLARE_ARRAY)
-    TPC_TRD_ARRAYS(TPC_DECLARE_ARRAY)
+    TPC_OPTIONAL_ARRAYS(TPC_DECLARE_ARRAY)
 #undef TPC_DECLARE_ARRAY
 } TpcTracks;
 
@@ -542,6 +546,27 @@ const TpcResult *tpc_find_clusters(TpcTracker *tracker, const TpcDetector *detec
  * `tracks`, with the same hits. */
 const TpcResult *tpc_refit(TpcTracker *tracker, const TpcDetector *detector, const TpcSettings *settings,
                            const TpcEvent *event, const TpcTracks *tracks, TpcError *error);
+
+/* ---- calibration ---- */
+
+/* The 68.3% quantiles of |residual| over its standard deviation, in y and z: 1 if the errors are right. */
+typedef struct {
+    double hit[2];    /* of a hit against the rest of its track */
+    double halves[2]; /* of the two parts of a track, fitted separately, where they meet */
+} TpcPulls;
+
+typedef struct {
+    uint64_t tracks, hits;                  /* that the fit used */
+    bool widths_measured, charges_measured; /* if not, the settings that concern them stay as they were */
+    TpcPulls before, after;
+} TpcCalibrationReport;
+
+/* Fits the cluster model and the corrections of dE/dx to the events, without truth, in a few rounds of tracking. It
+ * reads only as many events as it needs. `settings` changes only on success; too few tracks are bad input. */
+bool tpc_calibrate(TpcTracker *tracker, const TpcDetector *detector, TpcSettings *settings,
+                   const TpcEvent *const *events, int event_count, TpcCalibrationReport *report, TpcError *error);
+/* Whether tpc_calibrate may change a setting. */
+bool tpc_setting_is_fitted(int index);
 
 #ifdef __cplusplus
 }

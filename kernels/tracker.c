@@ -1,4 +1,6 @@
 /* The public face of the library: checks what callers hand in, and runs the chain on a device. */
+#include "tracker.h"
+
 #include "backend/choice.h"
 #include "backend/lifecycle.h"
 #include "chain.h"
@@ -18,6 +20,8 @@ struct TpcTracker {
     TpcTrackerOptions options;
     Device *device;
     TpcResult result;
+    int32_t most_samples; /* for a run that samples tracks, with its result */
+    TrackSamples samples;
     TpcSettings *defaults;
     TpcError passed_over; /* why `auto` did not take a GPU that is there */
 };
@@ -188,7 +192,7 @@ static bool check_tracks(const TpcTracks *tracks, TpcError *error) {
     return true;
 }
 
-typedef enum { JOB_CLUSTERS, JOB_TRACK, JOB_REFIT } Job;
+typedef enum { JOB_CLUSTERS, JOB_TRACK, JOB_REFIT, JOB_SAMPLE } Job;
 
 /* `stored` are the tracks of a refit. */
 static const TpcResult *run_chain(TpcTracker *tracker, Job job, const TpcDetector *detector,
@@ -202,6 +206,8 @@ static const TpcResult *run_chain(TpcTracker *tracker, Job job, const TpcDetecto
             chain_find_clusters(tracker->device, detector, settings, event, want, result);
         else if (job == JOB_REFIT)
             chain_refit(tracker->device, detector, settings, event, stored, result);
+        else if (job == JOB_SAMPLE)
+            tracker->samples = chain_sample(tracker->device, detector, settings, event, tracker->most_samples, result);
         else
             chain_track(tracker->device, detector, settings, event, want, result);
         if (device_end_run(tracker->device, result, error)) return result;
@@ -241,4 +247,12 @@ const TpcResult *tpc_find_clusters(TpcTracker *tracker, const TpcDetector *detec
 const TpcResult *tpc_refit(TpcTracker *tracker, const TpcDetector *detector, const TpcSettings *settings,
                            const TpcEvent *event, const TpcTracks *tracks, TpcError *error) {
     return run(tracker, JOB_REFIT, detector, settings, event, 0, tracks, error);
+}
+
+bool tracker_sample(TpcTracker *tracker, const TpcDetector *detector, const TpcSettings *settings,
+                    const TpcEvent *event, int32_t most, TrackSamples *samples, TpcError *error) {
+    tracker->most_samples = most;
+    if (!run(tracker, JOB_SAMPLE, detector, settings, event, 0, NULL, error)) return false;
+    *samples = tracker->samples;
+    return true;
 }

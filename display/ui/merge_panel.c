@@ -12,9 +12,9 @@ static void paint_pull(Column *column, const TpcMergePair *pair, int parameter) 
     const float pull = pair_pull(pair, parameter), length = half * fmaxf(-1, fminf(1, pull / FULL_PULL));
     const float band = half * LARGE_PULL / FULL_PULL;
     const Pen right = {FONT_SMALL, theme->text, ALIGN_RIGHT};
-    canvas_text(column->canvas, column->x, middle, muted_pen(column), "Δ %s", pair_quantity(pair, parameter)->name);
+    canvas_text(column->canvas, column->x, middle, muted_pen(column), "Δ %s", PARAMETERS[parameter].name);
     canvas_text(column->canvas, zero - half - 8, middle, right, "%+.3g %s", pair->residual[parameter],
-                pair_quantity(pair, parameter)->unit);
+                PARAMETERS[parameter].unit);
     canvas_box(column->canvas, (Box){zero - half, middle - 5, 2 * half, 10}, 2, theme->background);
     canvas_box(column->canvas, (Box){zero - band, middle - 5, 2 * band, 10}, 0, colour_faded(theme->accent, 0.2F));
     canvas_box(column->canvas, (Box){fminf(zero, zero + length), middle - 3, fabsf(length), 6}, 0,

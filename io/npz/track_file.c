@@ -25,11 +25,11 @@ void track_arrays(const TpcTracks *tracks, const char *prefix, NpzArray arrays[T
     if (!tracks->hit_offset) arrays[0].data = &no_hits;
 }
 
-int track_trd_arrays(const TpcTracks *tracks, NpzArray arrays[TRD_ARRAY_COUNT]) {
+int track_optional_arrays(const TpcTracks *tracks, NpzArray arrays[OPTIONAL_ARRAY_COUNT]) {
     int count = 0;
 #define DESCRIBE_IF_THERE(array, type, width)                                                                          \
     if (tracks->array) arrays[count++] = NPZ_ARRAY(#array, type, tracks->count, width, tracks->array);
-    TPC_TRD_ARRAYS(DESCRIBE_IF_THERE)
+    TPC_OPTIONAL_ARRAYS(DESCRIBE_IF_THERE)
 #undef DESCRIBE_IF_THERE
     return count;
 }
@@ -43,9 +43,9 @@ bool track_file_write(const char *path, const TpcTracks *tracks, const Event *ev
         for (uint64_t i = 0; i < tracks->hit_count; i++) translated[i] = event->file_index[tracks->hit_cluster[i]];
     }
     const int32_t format = TRACK_FILE_FORMAT;
-    NpzArray arrays[1 + TRACK_ARRAY_COUNT + TRD_ARRAY_COUNT] = {NPZ_ARRAY("format", int32_t, 1, 1, &format)};
+    NpzArray arrays[1 + TRACK_ARRAY_COUNT + OPTIONAL_ARRAY_COUNT] = {NPZ_ARRAY("format", int32_t, 1, 1, &format)};
     track_arrays(&stored, "", arrays + 1);
-    const int count = 1 + TRACK_ARRAY_COUNT + track_trd_arrays(tracks, arrays + 1 + TRACK_ARRAY_COUNT);
+    const int count = 1 + TRACK_ARRAY_COUNT + track_optional_arrays(tracks, arrays + 1 + TRACK_ARRAY_COUNT);
     const bool ok = npz_write(path, arrays, count, error);
     free(translated);
     return ok;
@@ -118,6 +118,9 @@ static bool load_tracks(const Npz *archive, const char *path, TpcTracks *tracks,
     if (npz_find(archive, "trd_trigger")) {
         TPC_TRD_ARRAYS(LOAD)
     }
+    if (npz_find(archive, "dedx_samples")) {
+        TPC_DEDX_ARRAYS(LOAD)
+    }
     rows = tracks->hit_count;
     TPC_HIT_ARRAYS(LOAD)
     rows = tracks->count + 1;
@@ -159,7 +162,7 @@ static bool translate_hits(const char *path, const Event *event, TpcTracks *trac
 static bool is_ours(const char *member) {
 #define NAME(array, type, width) #array,
     static const char *const names[] = {"format", "hit_offset",
-                                        TPC_TRACK_ARRAYS(NAME) TPC_HIT_ARRAYS(NAME) TPC_TRD_ARRAYS(NAME)};
+                                        TPC_TRACK_ARRAYS(NAME) TPC_HIT_ARRAYS(NAME) TPC_OPTIONAL_ARRAYS(NAME)};
 #undef NAME
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         if (strcmp(member, names[i]) == 0 || strcmp(member, string_format("%s.npy", names[i]).text) == 0) return true;
@@ -181,7 +184,7 @@ void track_file_free(TpcTracks *tracks) {
 #define FREE(array, type, width) free(tracks->array);
     TPC_TRACK_ARRAYS(FREE)
     TPC_HIT_ARRAYS(FREE)
-    TPC_TRD_ARRAYS(FREE)
+    TPC_OPTIONAL_ARRAYS(FREE)
 #undef FREE
     free(tracks->hit_offset);
     *tracks = (TpcTracks){0};

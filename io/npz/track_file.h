@@ -9,12 +9,12 @@ enum { TRACK_FILE_FORMAT = 1 };
 
 #define TRACK_FILE_COUNT(...) +1
 enum { TRACK_ARRAY_COUNT = 1 TPC_TRACK_ARRAYS(TRACK_FILE_COUNT) TPC_HIT_ARRAYS(TRACK_FILE_COUNT) };
-enum { TRD_ARRAY_COUNT = 0 TPC_TRD_ARRAYS(TRACK_FILE_COUNT) };
+enum { OPTIONAL_ARRAY_COUNT = 0 TPC_OPTIONAL_ARRAYS(TRACK_FILE_COUNT) };
 
 /* Describes every array of `tracks`, with `prefix` before its name. */
 void track_arrays(const TpcTracks *tracks, const char *prefix, NpzArray arrays[TRACK_ARRAY_COUNT]);
-/* Likewise those of the TRD, and returns how many `tracks` has. */
-int track_trd_arrays(const TpcTracks *tracks, NpzArray arrays[TRD_ARRAY_COUNT]);
+/* Likewise the optional ones, and returns how many `tracks` has. */
+int track_optional_arrays(const TpcTracks *tracks, NpzArray arrays[OPTIONAL_ARRAY_COUNT]);
 
 /* In the file, hits name clusters by their index in the event's file; in memory, by their index in `event`.
  * With `event` NULL, indices are neither translated nor checked. */

@@ -167,9 +167,10 @@ void config_range(const TpcSettingInfo *info, char *text, size_t size) {
         snprintf(text, size, "%.10g to %.10g", info->min, info->max);
 }
 
-void config_print(FILE *file, const TpcSettings *settings) {
+void config_print_some(FILE *file, const TpcSettings *settings, bool (*wanted)(int index)) {
     fprintf(file, "%s = %d\n", FORMAT_KEY, CONFIG_FORMAT);
     for (int i = 0; i < tpc_setting_count(); i++) {
+        if (!wanted(i)) continue;
         const TpcSettingInfo *info = tpc_setting_info(i);
         char value[WORD_SIZE], range[WORD_SIZE], assignment[2 * WORD_SIZE];
         tpc_settings_format(settings, i, value, sizeof value);
@@ -178,3 +179,7 @@ void config_print(FILE *file, const TpcSettings *settings) {
         fprintf(file, "%-36s # %s (%s)\n", assignment, info->help, range);
     }
 }
+
+static bool is_any(int index) { return index >= 0; }
+
+void config_print(FILE *file, const TpcSettings *settings) { config_print_some(file, settings, is_any); }

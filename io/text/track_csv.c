@@ -44,10 +44,10 @@ static void write_track(FILE *file, const TpcTracks *tracks, const NpzArray *arr
 bool track_csv_write(const char *path, const TpcTracks *tracks, TpcError *error) {
     Output output;
     if (!output_open(&output, path, error)) return false;
-    NpzArray all[TRACK_ARRAY_COUNT + TRD_ARRAY_COUNT];
+    NpzArray all[TRACK_ARRAY_COUNT + OPTIONAL_ARRAY_COUNT];
     track_arrays(tracks, "", all);
-    NpzArray *arrays = all + 1; /* after hit_offset; the TRD's take the place of the hits' */
-    const int count = COLUMN_ARRAYS + track_trd_arrays(tracks, arrays + COLUMN_ARRAYS);
+    NpzArray *arrays = all + 1; /* after hit_offset; the optional ones take the place of the hits' */
+    const int count = COLUMN_ARRAYS + track_optional_arrays(tracks, arrays + COLUMN_ARRAYS);
     fputs("track,hits,charge,pt,eta,phi", output.file);
     for (int i = 0; i < count; i++) write_names(output.file, &arrays[i]);
     fputc('\n', output.file);

@@ -19,6 +19,13 @@ INLINE Int cpu_lanes_from(int32_t first) {
     return items + first;
 }
 
+/* Code without AVX, such as the C library's, runs many times slower until the registers' upper halves are cleared. */
+INLINE void leave_lanes(void) {
+#ifdef __AVX__
+    _mm256_zeroupper();
+#endif
+}
+
 #define EACH_ITEM(begin, end, ...)                                                                                     \
     for (int32_t item = (begin); item < (end); item++) __VA_ARGS__;
 
@@ -49,5 +56,5 @@ INLINE Int cpu_lanes_from(int32_t first) {
     void CPU_ENTRY(name)(const Launch *launch, int32_t begin, int32_t end) {                                           \
         const Context *restrict ctx = launch->context;                                                                 \
         const Arguments args = *(const Arguments *)launch->arguments;                                                  \
-        RUN_##kind(name)                                                                                               \
+        RUN_##kind(name) leave_lanes();                                                                                \
     }

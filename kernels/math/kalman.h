@@ -98,6 +98,17 @@ INLINE Mask helix_rotate(Helix *h, Real cosine, Real sine, Real bend, float max_
     return (s1 != unlimited) | (mad(c0, cosine, s0 * sine) < 0.0f);
 }
 
+/* The same curve, run the other way, in the frame turned by half a circle. snp stays; y, tgl and q/pT change sign. */
+INLINE void helix_reverse(Helix *h, Mask mask) {
+    const Real sign = pick(mask, -1.0f, 1.0f);
+    h->x *= sign;
+    UNROLL for (int i = 0; i < PARAMETERS; i++) {
+        if (i == P_Z || i == P_SNP) continue;
+        h->p[i] *= sign;
+        stretch(h, i, sign);
+    }
+}
+
 /* Multiple scattering by an angle of the given variance in each of the two directions across the track. A kick in the
  * transverse plane changes phi by angle / cos(lambda). One in lambda changes tgl by (1 + tgl^2) angle and, as the
  * momentum stays, q/pT by tgl q/pT angle. */
@@ -146,7 +157,8 @@ INLINE Real helix_update(Helix *h, const Position *measured, Mask mask, float ma
     return mad(dy, mad(dy, w_yy, 2.0f * dz * w_yz), dz * dz * w_zz);
 }
 
-/* The chi2 of the parameters against zero, by eliminating one at a time. It uses up the helix. */
+/* The chi2 of the parameters against zero, by eliminating one at a time. It uses up the helix, and leaves variances
+ * whose product is the determinant. */
 INLINE Real helix_chi2(Helix *h) {
     Real chi2 = REAL(0.0f);
     UNROLL for (int k = 0; k < PARAMETERS; k++) {

@@ -83,6 +83,7 @@ INLINE int32_t atomic_add(int32_t *to, int32_t value) { return atomicAdd(to, val
 INLINE uint64_t atomic_add_wide(uint64_t *to, uint64_t value) { return atomicAdd((unsigned long long *)to, value); }
 INLINE void atomic_max(int32_t *to, int32_t value) { atomicMax(to, value); }
 INLINE void atomic_max_wide(uint64_t *to, uint64_t value) { atomicMax((unsigned long long *)to, value); }
+INLINE void atomic_or(int32_t *to, int32_t bits) { atomicOr(to, bits); }
 /* For a word that only this thread changes; as an atomic, it need not wait for the old value. */
 INLINE void set_bits(int32_t *to, int32_t bits) { atomicOr(to, bits); }
 #else
@@ -99,7 +100,13 @@ INLINE void atomic_max(int32_t *to, int32_t value) {
 INLINE void atomic_max_wide(uint64_t *to, uint64_t value) {
     TPC_ATOMIC_MAX(uint64_t, to, value) {}
 }
+INLINE void atomic_or(int32_t *to, int32_t bits) { __atomic_fetch_or(to, bits, __ATOMIC_RELAXED); }
 INLINE void set_bits(int32_t *to, int32_t bits) { *to |= bits; }
 #endif
+
+/* Sets a flag that many threads set. Reading it first spares nearly all of them the write. */
+INLINE void raise_flag(int32_t *flag) {
+    if (!TPC_GPU || !*flag) atomic_max(flag, 1);
+}
 
 #endif

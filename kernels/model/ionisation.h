@@ -20,6 +20,7 @@
 
 /* The 1 / beta^2 of a particle with this ionisation (ADC counts per cm), if a pion of its momentum has `of_pion`. */
 INLINE Real per_beta2_of(const Context *ctx, Real ionisation, Real of_pion) {
+    if (!ctx->model.measured.charges) return of_pion;
     const Real seen = mad(ionisation, rough_inverse(REAL(BETHE_BLOCH_SLOPE * SETTING(ctx, mip_charge))), -SEEN_OFFSET);
     return vmax(clamp(of_pion, mad(seen, LEAST_SEEN_SCALE, -RELATIVISTIC_RISE), MOST_SEEN_SCALE * seen), 1.0f);
 }

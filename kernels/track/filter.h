@@ -34,8 +34,8 @@ ROUTINE Tally filter_hits(const Context *ctx, const TrackSource *source, const T
         Measurement measurement;
         Real determinant;
         measure_row_hit(ctx, &source->hits, state, &crossing, row_hit, reader.hit, &measurement);
-        tally.chi2 += update(ctx, state, &crossing, &measurement,
-                             position_chi2(&measurement.at, &crossing.at, &determinant), fits);
+        tally.chi2 +=
+            update(ctx, state, &measurement, position_chi2(&measurement.at, &crossing.at, &determinant), fits);
         tally.fitted += one_if(fits);
     }
     return tally;

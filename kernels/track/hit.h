@@ -1,10 +1,11 @@
 /* A hit is a cluster as the search reads it, in one load of two words:
  *
  *   when:  tick (24 bits) | charge (6) | split along the pads | split in time
- *   where: pad * 64 (14) | width in pads * 32 (6) | width in bins * 32 (6) | occupancy (4) | edge | taken
+ *   where: pad * 64 (14) | width in pads * 16 (5) | width in bins * 16 (5) | occupancy (4) | 0 | shared | edge | taken
  *
  * Charge and occupancy are logarithmic: the exponent and the top bits of a float. A width of 0 means a single pad or
- * time bin. `taken` is the sign bit, set once a sector track has the hit. */
+ * time bin. `taken` is the sign bit, set once a sector track has the hit. The rebuild sets `shared` if several tracks
+ * keep it. */
 #ifndef TPC_TRACK_HIT_H
 #define TPC_TRACK_HIT_H
 
@@ -28,6 +29,10 @@ typedef struct {
     CellLayout layout;
 } HitIndex;
 
+/* A search sees at most so many hits of a row in one range of time, which bounds the work on any input. A cluster
+ * finder gives at most one for every two pads and two bins, so only a row that is nearly all signal comes near it. */
+enum { WINDOW_HITS = 248 };
+
 /* Windows are scanned in batches, which may read this many records beyond the last hit. */
 enum { HIT_PADDING = 9 };
 
@@ -39,10 +44,12 @@ enum {
     HIT_SPLIT_TIME = -0x7fffffff - 1,
     HIT_PAD = 0x3fff,
     HIT_PAD_WIDTH_SHIFT = 14,
-    HIT_TIME_WIDTH_SHIFT = 20,
-    HIT_WIDTH_CODES = 63,
-    HIT_OCCUPANCY_SHIFT = 26,
+    HIT_TIME_WIDTH_SHIFT = 19,
+    HIT_WIDTH_CODES = 31,
+    WIDTH_STEPS = 16,
+    HIT_OCCUPANCY_SHIFT = 24,
     HIT_OCCUPANCY_CODES = 15,
+    HIT_SHARED = 1 << 29,
     HIT_EDGE = 1 << 30,
     HIT_TAKEN = -0x7fffffff - 1
 };

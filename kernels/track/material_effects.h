@@ -1,8 +1,8 @@
 /* Multiple scattering and energy loss in the gas.
  *
  * For a particle of momentum p and speed beta, a path s in a gas of radiation length X0 scatters by an angle of
- * variance (13.6 MeV / (beta p))^2 s / X0 (Highland, without the logarithm). The Bethe-Bloch formula gives the energy
- * loss dE, and dp / p = dE / (beta p). */
+ * variance (13.6 MeV / (beta p))^2 s / X0 (Highland). The Bethe-Bloch formula gives the energy loss dE, and
+ * dp / p = dE / (beta p). */
 #ifndef TPC_TRACK_MATERIAL_EFFECTS_H
 #define TPC_TRACK_MATERIAL_EFFECTS_H
 
@@ -11,6 +11,8 @@
 
 #define PION_MASS 0.13957f /* GeV/c^2 */
 #define HIGHLAND_GEV 0.0136f
+/* Highland's factor (1 + 0.038 ln(s / X0))^2, for the 1% of a radiation length that a track crosses in the gas. */
+#define THIN_GAS 0.68f
 /* Values of (q/pT)^2, in (c/GeV)^2: the one assumed without a field (0.5 GeV/c), the largest (1 MeV/c), and the
  * largest from which a stored track's ionisation is guessed (70 MeV/c). */
 #define QPT2_WITHOUT_FIELD 4.0f
@@ -31,7 +33,7 @@ ROUTINE void set_material_effects(const Context *ctx, TrackState *state, Mask ma
     const Real secant2 = mad(h->p[P_TGL], h->p[P_TGL], 1.0f), per_p2 = qpt2 * rough_inverse(secant2);
     const Real secant = rough_sqrt(secant2);
     const Real per_beta2 = per_beta2_of(ctx, state->ionisation, mad(per_p2, PION_MASS * PION_MASS, 1.0f));
-    const Real scattering = per_beta2 * per_p2 * secant * (HIGHLAND_GEV * HIGHLAND_GEV) *
+    const Real scattering = per_beta2 * per_p2 * secant * (HIGHLAND_GEV * HIGHLAND_GEV * THIN_GAS) *
                             rough_inverse(REAL(SETTING(ctx, gas_radiation_length)));
     const Real loss = SETTING(ctx, gas_energy_loss) * mad(per_beta2, BETHE_BLOCH_SLOPE, BETHE_BLOCH_OFFSET) * secant *
                       rough_sqrt(per_beta2 * per_p2);
@@ -53,7 +55,7 @@ ROUTINE void load_state(const Context *ctx, const StoredState *states, size_t st
     state->qpt2 = square(h->p[P_QPT]) + COV(h, P_QPT, P_QPT);
     state->ionisation = SETTING(ctx, mip_charge) *
                         mad(vmin(state->qpt2, MOST_GUESSED_QPT2), BETHE_BLOCH_SLOPE * PION_MASS * PION_MASS, 1.0f);
-    state->scattering = state->loss = state->own_y = state->own_z = state->shift_y = state->shift_z = REAL(0.0f);
+    state->scattering = state->loss = state->occupancy = state->shift_y = state->shift_z = REAL(0.0f);
     set_material_effects(ctx, state, mask);
 }
 

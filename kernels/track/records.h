@@ -17,10 +17,8 @@ enum {
     ROW_HIT_SPLIT = 1 << 7,    /* the two others are parts of the same crossing; if clear, they are runners-up */
     ROW_HIT_REJECTED = 1 << 8, /* listed, but no longer on the track */
     ROW_HIT_LOST = 1 << 9,     /* a better track has it */
-    ROW_HIT_BLURRED = 1 << 10, /* it does not look like the whole charge of this particle alone */
+    ROW_HIT_MERGED = 1 << 10,  /* it looked to the search as if it held a second particle */
     ROW_HIT_VERDICT = 3 << 11, /* 0, or one of the three below */
-    ROW_HIT_SLANT_SHIFT = 13,  /* 7 bits: path length over pad height, as a float's exponent and top 5 bits */
-    ROW_HIT_SLANT = 127 << ROW_HIT_SLANT_SHIFT,
     ROW_HIT_OTHERS_SHIFT = 20,
     ROW_HIT_OTHER_BITS = 6,
     ROW_HIT_OTHERS = 2
@@ -98,11 +96,18 @@ typedef struct {
 /* In ADC counts per cm, of the total and of the peak charge. */
 typedef struct {
     float total, peak;
+    int32_t samples;
 } Dedx;
 
 /* Tracks joined into paths: for each one the next and the previous one, or NONE. */
 typedef struct {
     const int32_t *next, *previous;
 } Paths;
+
+/* Legs joined into the flights of particles. */
+typedef struct {
+    Paths paths;           /* in flight order */
+    const int32_t *inward; /* per leg: 1 if the particle flew it towards the beam line */
+} Flights;
 
 #endif

@@ -5,8 +5,6 @@
 #include "math/functions.h"
 #include "track/records.h"
 
-/* The slant has 32 codes to a doubling, from 1. */
-enum { SLANT_ZERO = 127 << 23, SLANT_STEP_BITS = 18 };
 enum { OTHER_CODES = (1 << ROW_HIT_OTHER_BITS) - 1, OTHER_SIGN = 1 << (ROW_HIT_OTHER_BITS - 1) };
 
 /* The distance from a row's hit to its other hit k; 0 if it has none. For lanes and scalars. */

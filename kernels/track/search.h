@@ -1,15 +1,8 @@
-/* Searches a pad row for a track's hit.
- *
- * The track's own hit has a Gaussian density about the prediction, exp(-chi2 / 2) / (2 pi sqrt(det S)), where S is the
- * sum of the two covariances. Hits of other particles have the density `occupancy`. So the log-likelihood ratio that a
- * hit is the track's, and not there by chance, is
- *
- *     -1/2 (chi2 + ln(det S (2 pi occupancy)^2) + oddness),
- *
- * where the last term says how ill its width and charge suit the track. The hit with the highest ratio is chosen. */
+/* Searches a pad row for a track's hit: the one with the highest log-likelihood ratio. */
 #ifndef TPC_TRACK_SEARCH_H
 #define TPC_TRACK_SEARCH_H
 
+#include "model/likelihood.h"
 #include "track/measurement.h"
 #include "track/window.h"
 
@@ -43,31 +36,21 @@ typedef struct {
     Mask on_pads;
 } Choice;
 
-/* A chi2 as -2 log-likelihood, where one hit in fifty has three times the error. */
-INLINE Real with_tails(Real chi2) { return vmin(chi2, mad(chi2, 1.0f / 9, 11.0f)); }
-
-INLINE Real log_likelihood_ratio(const Position *predicted, const Measurement *measurement, Real *chi2) {
-    Real determinant;
-    *chi2 = position_chi2(&measurement->at, predicted, &determinant);
-    const Real chance = rough_log(determinant * square(2.0f * PI_F * measurement->occupancy));
-    return -0.5f * (with_tails(*chi2) + chance + measurement->oddness);
-}
-
 /* The hits nearest to a prediction. A key is a distance^2 in units of the window, with the hit's place in the window
  * in its low bits. */
 typedef struct {
     Int begin, keys[RANKED];
 } Nearest;
 
-enum { PLACE_BITS = 31, NO_KEY = 0x7f000000 };
+enum { PLACE_BITS = 255, NO_KEY = 0x7f000000 };
 
 INLINE Nearest find_nearest(const Context *ctx, const HitIndex *hits, const TrackState *state, const Crossing *crossing,
                             int32_t step, Mask *on_pads, Mask active) {
     const RowGeometry *row = &ctx->geometry->rows[crossing->row];
     const float sigmas = SETTING(ctx, search_window);
-    const Real extent = pick(crossing->is_long, 0.5f, 0.0f);
-    const Real variance_y = mad(extent, crossing->smear_y, crossing->at.yy + crossing->error_y + WINDOW_ALLOWANCE);
-    const Real variance_z = mad(extent, crossing->smear_z, crossing->at.zz + crossing->error_z + WINDOW_ALLOWANCE);
+    const Position typical = typical_errors(ctx, crossing);
+    const Real variance_y = crossing->at.yy + typical.yy + WINDOW_ALLOWANCE;
+    const Real variance_z = crossing->at.zz + typical.zz + WINDOW_ALLOWANCE;
     const Real pads = clamp(sigmas * rough_sqrt(variance_y), NARROWEST_WINDOW, WIDEST_WINDOW) * row->steps_per_cm;
     const Real ticks = clamp(sigmas * rough_sqrt(variance_z), NARROWEST_WINDOW, WIDEST_WINDOW) * ctx->ticks_per_cm;
     const Real y = side_of(state->sector) * (crossing->at.y + state->shift_y);
@@ -76,27 +59,30 @@ INLINE Nearest find_nearest(const Context *ctx, const HitIndex *hits, const Trac
     const Int time = state->time0 + ticks_at_z(ctx, state->sector, crossing->at.z + state->shift_z);
     *on_pads = vabs(y) < row->half_width + PAD_PLANE_MARGIN * row->pad_width;
     Window window = open_window(hits, state->sector * TPC_ROWS + crossing->row, time - time_reach, time + time_reach,
-                                pad - pad_reach, pad + pad_reach, false, active);
+                                pad - pad_reach, pad + pad_reach, active);
 
     const Real rise = -side_of(state->sector) * crossing->slope_z * ((float)step * row->pad_height * ctx->ticks_per_cm);
     prefetch_windows(hits, state->sector, crossing->row, step, time - time_reach, to_int(rise));
 
     const Real per_pads = rough_inverse(pads), per_ticks = rough_inverse(ticks);
     Nearest nearest = {window.begin, {INT(NO_KEY), INT(NO_KEY), INT(NO_KEY)}};
-    while (any(window.bits != 0)) {
-        const Mask has = window.bits != 0;
-        const Int hit = next_in_window(&window);
-        const Hits read = load_hits(hits, hit, has);
-        const Real across = to_real((read.where & HIT_PAD) - pad) * per_pads;
-        const Real later = to_real((read.when & HIT_TIME) - time) * per_ticks;
-        const Real distance2 = mad(across, across, later * later);
-        Int key =
-            pick_int(has & (distance2 < WINDOW_EDGE), (as_int(distance2) & ~PLACE_BITS) | (hit - window.begin), NO_KEY);
-        UNROLL for (int k = 0; k < RANKED; k++) {
-            const Int further = vmax_int(key, nearest.keys[k]);
-            nearest.keys[k] = vmin_int(key, nearest.keys[k]), key = further;
+    do {
+        for (Batch batch = next_batch(hits, &window, ALL_HITS); any(batch.bits != 0);) {
+            const Mask has = batch.bits != 0;
+            const Int hit = next_in_batch(&batch);
+            const Hits read = load_hits(hits, hit, has);
+            const Real across = to_real((read.where & HIT_PAD) - pad) * per_pads;
+            const Real later = to_real((read.when & HIT_TIME) - time) * per_ticks;
+            const Real distance2 = mad(across, across, later * later);
+            Int key = pick_int(has & (distance2 < WINDOW_EDGE),
+                               (as_int(distance2) & ~PLACE_BITS) | (hit - nearest.begin), NO_KEY);
+            UNROLL for (int k = 0; k < RANKED; k++) {
+                const Int further = vmax_int(key, nearest.keys[k]);
+                nearest.keys[k] = vmin_int(key, nearest.keys[k]);
+                key = further;
+            }
         }
-    }
+    } while (any(has_more(&window)));
     return nearest;
 }
 
@@ -129,7 +115,8 @@ INLINE Int others_of(const Ranking *ranking) {
     UNROLL for (int k = 1; k < RANKED; k++) {
         const Mask belongs = (ranking->ratios[k] > least) & (except(split) | has_flag(ranking->codes[k], PARTIAL));
         const Int distance = (ranking->codes[k] & PLACE_BITS) - (ranking->codes[0] & PLACE_BITS);
-        info |= other_lane_bits(pick_int(belongs, distance, 0), k - 1);
+        info |=
+            other_lane_bits(pick_int(belongs & (distance > -OTHER_SIGN) & (distance < OTHER_SIGN), distance, 0), k - 1);
     }
     return info | flag_if(split & (info != 0), ROW_HIT_SPLIT);
 }
@@ -156,8 +143,8 @@ INLINE Mask choose_hit(const Context *ctx, const HitIndex *hits, const TrackStat
         const Int key = k == 0 ? nearest.keys[0] : k == 1 ? nearest.keys[1] : nearest.keys[2];
         const LocalCluster cluster = read_cluster_in_row(
             ctx, state, crossing->row, load_hits(hits, nearest.begin + (key & PLACE_BITS), key < limit));
-        choice->measurement = measure_cluster(ctx, state, crossing, &cluster);
-        const Real ratio = log_likelihood_ratio(&crossing->at, &choice->measurement, &choice->chi2);
+        choice->measurement = measure_cluster(ctx, crossing, &cluster);
+        const Real ratio = log_likelihood_ratio(ctx, crossing, &choice->measurement, &choice->chi2);
         rank_candidate(&ranking, pick((key < limit) & (ratio > request->least), ratio, NO_RATIO),
                        (key & PLACE_BITS) | flag_if(choice->measurement.partial, PARTIAL));
     }
@@ -186,11 +173,11 @@ ROUTINE void search_row(const Context *ctx, const HitIndex *hits, const TrackSta
         measure_row_hit(ctx, hits, state, crossing, choice->row_hit, load_hits(hits, choice->row_hit.hit, found),
                         &choice->measurement);
         choice->log_likelihood_ratio = pick(searches, choice->log_likelihood_ratio,
-                                            log_likelihood_ratio(&crossing->at, &choice->measurement, &choice->chi2));
+                                            log_likelihood_ratio(ctx, crossing, &choice->measurement, &choice->chi2));
     }
     choice->measurement.taken &= found;
     const Int marks = flag_if(crossing->steep, ROW_HIT_STEEP) |
-                      flag_if(found & choice->measurement.wide, ROW_HIT_BLURRED) |
+                      flag_if(found & choice->measurement.merged, ROW_HIT_MERGED) |
                       flag_if(choice->log_likelihood_ratio < DOUBTFUL_RATIO, VERDICT_DOUBTFUL);
     choice->row_hit.info = (choice->row_hit.info & ~ROW_HIT_SECTOR) | state->sector | pick_int(searches, marks, 0);
 }

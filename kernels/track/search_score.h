@@ -28,15 +28,16 @@ INLINE SearchScore start_score(Int row) {
     return score;
 }
 
-INLINE Real cost_of_miss(const Context *ctx, const SearchScore *score) {
-    return mad(SETTING(ctx, miss_cost), rough_inverse(square(score->misses + 1.0f)), LEAST_MISS_COST);
+INLINE Real cost_of_miss(const Context *ctx, const TrackState *state, const SearchScore *score) {
+    return mad(first_miss_cost(ctx, state->occupancy), rough_inverse(square(score->misses + 1.0f)), LEAST_MISS_COST);
 }
 
 /* Books a row. Returns the lanes for which it is the best end so far. */
-INLINE Mask score_row(const Context *ctx, SearchScore *score, int32_t row, const Choice *choice, Mask active) {
+INLINE Mask score_row(const Context *ctx, const TrackState *state, SearchScore *score, int32_t row,
+                      const Choice *choice, Mask active) {
     const Mask found = active & (choice->row_hit.hit >= 0), missed = active & except(found);
     const Mask taken = choice->measurement.taken, expected = missed & choice->on_pads & except(taken);
-    const Real cost = pick(expected, cost_of_miss(ctx, score), pick(taken, TAKEN_COST, OFF_PADS_COST));
+    const Real cost = pick(expected, cost_of_miss(ctx, state, score), pick(taken, TAKEN_COST, OFF_PADS_COST));
     score->sum += pick(found, choice->log_likelihood_ratio, pick(missed, -cost, 0.0f));
     score->misses = pick(found, 0.0f, score->misses + pick(expected, 1.0f, 0.0f));
     const Mask best = found & (score->sum > score->best);
@@ -61,7 +62,7 @@ INLINE void end_sweep(const Context *ctx, TrackState *state, const SavedState *s
 INLINE Mask search_goes_on(const Context *ctx, const SearchScore *score, const TrackState *state, float give_up) {
     const Helix *h = &state->helix;
     const float vaguest = SETTING(ctx, vaguest_search) * SETTING(ctx, vaguest_search);
-    return (score->sum > score->best - give_up) & (COV(h, P_Y, P_Y) * COV(h, P_Z, P_Z) < vaguest * vaguest) &
+    return (score->sum >= score->best - give_up) & (COV(h, P_Y, P_Y) * COV(h, P_Z, P_Z) < vaguest * vaguest) &
            (COV(h, P_Y, P_Y) > 0.0f) &
            except((state->timed | (score->misses > MISSES_AT_END_PLATE)) &
                   (vabs(h->p[P_Z]) > ctx->drift_length + END_PLATE_MARGIN));

@@ -13,9 +13,6 @@
 /* What scattering and energy loss between the three leave unknown: in rad^2, and as a relative variance of q/pT. */
 #define LEAST_ANGLE_VARIANCE 1e-5f
 #define START_QPT_VARIANCE 0.0025f
-/* Bounds (cm^2) on the width that a track starts with. It can be negative, since the drift length is a guess. */
-#define WIDEST_OWN 0.15f
-#define NARROWEST_OWN (-0.1f)
 
 typedef struct {
     Int hit, row, sector;
@@ -90,45 +87,37 @@ INLINE Real arc_from_beam(const Context *ctx, const Helix *h) {
 }
 
 /* Unless it is known, the collision time is the one that puts the track's origin at z = 0, as far as the drift length
- * allows for its first and last point. */
-INLINE void guess_time0(const Context *ctx, TrackState *state, Real last_z) {
+ * allows for its first and last point. In triggered data it is the trigger's, and counts as known, if the drift length
+ * allows that; if not, the track is of a later collision, or the drift is slower than calibrated. Returns the lanes
+ * with the trigger's time. */
+INLINE Mask guess_time0(const Context *ctx, TrackState *state, Real last_z) {
     Helix *h = &state->helix;
     const Real side = side_of(state->sector), first = side * h->p[P_Z], last = side * last_z;
+    const Real earliest = -vmin(first, last), latest = ctx->drift_length - vmax(first, last);
     const Real wanted = side * mad(h->p[P_TGL], arc_from_beam(ctx, h), -h->p[P_Z]);
-    const Real allowed = clamp(wanted, -vmin(first, last), ctx->drift_length - vmax(first, last));
-    const Int ticks = pick_int(state->timed, 0, to_int(clamp_abs(allowed * ctx->ticks_per_cm, FARTHEST_TICK)));
+    const Real to_trigger = to_real(state->time0) * -ctx->drift_per_tick;
+    const Mask at_trigger = everywhere(!ctx->continuous) & (to_trigger > earliest - SETTING(ctx, trigger_margin));
+    const Int guessed = to_int(clamp_abs(clamp(wanted, earliest, latest) * ctx->ticks_per_cm, FARTHEST_TICK));
+    const Int ticks = pick_int(state->timed, 0, pick_int(at_trigger, -state->time0, guessed));
     state->time0 += ticks;
     h->p[P_Z] = mad(side * ctx->drift_per_tick, to_real(ticks), h->p[P_Z]);
+    return at_trigger;
 }
 
-/* The ionisation and the widths of the cleanest of the three clusters. */
-INLINE void learn_from_anchors(const Context *ctx, TrackState *state, const AnchorPoint points[3],
-                               const Anchor anchors[3], Real moved) {
-    const Helix *h = &state->helix;
-    const Real per_csp2 = 1.0f / mad(-h->p[P_SNP], h->p[P_SNP], 1.0f), secant2 = mad(h->p[P_TGL], h->p[P_TGL], 1.0f);
+/* The median ionisation of the three clusters. */
+INLINE Real ionisation_at_anchors(const Context *ctx, const Helix *h, const AnchorPoint points[3]) {
+    if (!ctx->model.measured.charges) return REAL(SETTING(ctx, mip_charge));
     Real charge[3];
-    state->own_y = state->own_z = REAL(WIDEST_OWN);
-    UNROLL for (int k = 0; k < 3; k++) {
-        const LocalCluster *cluster = &points[k].cluster;
-        const Real drift = drift_of(ctx, anchors[k].sector, cluster->z + moved);
-        const Real smear = square(points[k].height) * (1.0f / 12);
-        const Real own_y = cluster->width_y -
-                           mad(drift, SETTING(ctx, diffusion_y) * SETTING(ctx, diffusion_y), smear * (per_csp2 - 1.0f));
-        const Real own_z = cluster->width_z - mad(drift, SETTING(ctx, diffusion_z) * SETTING(ctx, diffusion_z),
-                                                  smear * per_csp2 * (secant2 - 1.0f));
-        state->own_y = pick(cluster->width_y > 0.0f, vmin(state->own_y, vmax(own_y, NARROWEST_OWN)), state->own_y);
-        state->own_z = pick(cluster->width_z > 0.0f, vmin(state->own_z, vmax(own_z, NARROWEST_OWN)), state->own_z);
-        charge[k] = cluster->charge / points[k].height;
-    }
+    UNROLL for (int k = 0; k < 3; k++) charge[k] = points[k].cluster.charge / points[k].height;
     const Real median = clamp(charge[2], vmin(charge[0], charge[1]), vmax(charge[0], charge[1]));
-    state->ionisation = median / vsqrt(per_csp2 * secant2);
+    return median * vsqrt(mad(-h->p[P_SNP], h->p[P_SNP], 1.0f) / mad(h->p[P_TGL], h->p[P_TGL], 1.0f));
 }
 
 /* The state starts at the first anchor. `time0` counts only where `timed`. */
 ROUTINE void start_state(const Context *ctx, const HitIndex *hits, const Anchor anchors[3], Int time0, Mask timed,
                          Mask live, TrackState *state) {
     AnchorPoint points[3];
-    Real moved = REAL(0.0f);
+    Mask at_trigger = everywhere(false);
     enter_sector(ctx, state, anchors[0].sector);
     state->timed = timed;
     state->time0 = pick_int(timed, time0, hit_when(hits, anchors[0].hit, live) & HIT_TIME);
@@ -136,10 +125,11 @@ ROUTINE void start_state(const Context *ctx, const HitIndex *hits, const Anchor 
     for (int pass = 0; pass < (ctx->has_distortion ? 2 : 1); pass++) {
         UNROLL for (int k = 0; k < 3; k++) points[k] = place_anchor(ctx, hits, state, &anchors[k], pass == 1, live);
         helix_through(ctx, points, &state->helix);
-        guess_time0(ctx, state, points[2].z);
-        moved = state->helix.p[P_Z] - points[0].z;
+        at_trigger = guess_time0(ctx, state, points[2].z);
     }
-    learn_from_anchors(ctx, state, points, anchors, moved);
+    state->timed |= at_trigger;
+    state->ionisation = ionisation_at_anchors(ctx, &state->helix, points);
+    state->occupancy = points[0].cluster.occupancy;
     if (ctx->has_distortion)
         state->shift_y = points[0].cluster.y - points[0].y, state->shift_z = points[0].cluster.z - points[0].z;
     state->qpt2 = square(state->helix.p[P_QPT]) + COV(&state->helix, P_QPT, P_QPT);

@@ -22,7 +22,7 @@ typedef struct {
     Real qpt2;             /* the (q/pT)^2 for which material effects are set; steadier than the running estimate */
     Real scattering, loss; /* per cm of transverse arc: angle^2, and relative momentum */
     Real ionisation;       /* typical ADC counts per cm */
-    Real own_y, own_z;     /* typical width^2 of its clusters, less diffusion and inclination */
+    Real occupancy;        /* hits per cm^2 around its last few */
     Real shift_y, shift_z; /* from the track to where distortion lets it appear in the current row */
 } TrackState;
 

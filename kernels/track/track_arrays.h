@@ -11,6 +11,10 @@ INLINE void export_state(const Context *ctx, const StoredState *state, int64_t t
     alpha[track] = ctx->geometry->alpha[state->sector];
     UNROLL for (int i = 0; i < PARAMETERS; i++) param[PARAMETERS * track + i] = state->param[i];
     UNROLL for (int i = 0; i < COVARIANCES; i++) cov[COVARIANCES * track + i] = state->cov[i];
+    if (state->x == 0.0f) return; /* it was not fitted */
+    const float systematic = SETTING(ctx, error_systematic) * SETTING(ctx, error_systematic);
+    cov[COVARIANCES * track + triangle(P_Y, P_Y)] += systematic;
+    cov[COVARIANCES * track + triangle(P_Z, P_Z)] += systematic;
 }
 
 /* `inner` is the fit's state that stands for the track's inner end. */

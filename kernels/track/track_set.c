@@ -74,6 +74,9 @@ void hand_over_track_arrays(Chain *chain, const TpcTracks *device, TpcTracks *ho
     const uint64_t count = host->count = device->count;
     host->hit_offset = EXPORT(chain, device->hit_offset, count + 1);
     TPC_TRACK_ARRAYS(HAND_OVER)
+    if (device->dedx_samples) {
+        TPC_DEDX_ARRAYS(HAND_OVER)
+    }
 }
 
 void hand_over_hit_arrays(Chain *chain, const TpcTracks *device, TpcTracks *host) {

@@ -5,13 +5,18 @@
 #include "math/functions.h"
 #include "track/hit.h"
 
-/* Of more hits than this in a window's time range, the middle ones are seen. It bounds the work on any input. */
-enum { WINDOW_HITS = 31 };
+/* The hits in a window's time range are held against its pads in batches of so many. */
+enum { BATCH_HITS = 31 };
 enum { HITS_PER_CACHE_LINE = 64 / sizeof(Hit) };
 
 /* Hit begin + i is in the window if bit i is set. It may still lie a little outside the time range. */
 typedef struct {
     Int begin, bits;
+} Batch;
+
+/* The hits from `begin` up to `end`, as far as they lie on these pads. */
+typedef struct {
+    Int begin, end, first_pad, last_pad;
 } Window;
 
 typedef struct {
@@ -28,7 +33,7 @@ INLINE Int hit_when(const HitIndex *hits, Int hit, Mask mask) { return GATHER_IN
 INLINE Int hit_where(const HitIndex *hits, Int hit, Mask mask) { return GATHER_INT(hits->at, hit, where, mask); }
 
 /* The first hit from `low` up to `high` that is not before `time`. */
-INLINE Int first_hit_from(const HitIndex *hits, Int low, Int high, Int time, Mask mask) {
+ROUTINE Int first_hit_from(const HitIndex *hits, Int low, Int high, Int time, Mask mask) {
     for (Mask open = mask & (low < high); any(open); open &= low < high) {
         const Int middle = low + ((high - low) >> 1);
         const Mask early = (hit_when(hits, middle, open) & HIT_TIME) < time;
@@ -38,25 +43,38 @@ INLINE Int first_hit_from(const HitIndex *hits, Int low, Int high, Int time, Mas
     return low;
 }
 
-/* Bounds are inclusive, in ticks and in pads * 64. With `free_only`, taken hits are left out. */
-ROUTINE Window open_window(const HitIndex *hits, Int plane, Int first_time, Int last_time, Int first_pad, Int last_pad,
-                           bool free_only, Mask mask) {
-    const Int first_cell =
-        clamp_int((first_time - hits->layout.first_time) >> hits->layout.cell_shift, 0, hits->layout.cells - 1);
-    const Int end_cell =
-        clamp_int(((last_time - hits->layout.first_time) >> hits->layout.cell_shift) + 1, 1, hits->layout.cells);
-    Int begin = load_ints(hits->cell_start, plane * (hits->layout.cells + 1) + first_cell, mask);
-    Int end = load_ints(hits->cell_start, plane * (hits->layout.cells + 1) + end_cell, mask);
-    const Mask crowded = end - begin > WINDOW_HITS;
+/* Bounds are inclusive, in ticks and in pads * 64. Of more than WINDOW_HITS in the time range, the middle ones are
+ * seen. */
+INLINE Window open_window(const HitIndex *hits, Int plane, Int first_time, Int last_time, Int first_pad, Int last_pad,
+                          Mask mask) {
+    const CellLayout *layout = &hits->layout;
+    const Int first_cell = clamp_int((first_time - layout->first_time) >> layout->cell_shift, 0, layout->cells - 1);
+    const Int end_cell = clamp_int(((last_time - layout->first_time) >> layout->cell_shift) + 1, 1, layout->cells);
+    Window window = {load_ints(hits->cell_start, plane * (layout->cells + 1) + first_cell, mask),
+                     load_ints(hits->cell_start, plane * (layout->cells + 1) + end_cell, mask), vmax_int(first_pad, 0),
+                     vmin_int(last_pad, HIT_PAD - 1)};
+    const Mask crowded = window.end - window.begin > WINDOW_HITS;
     if (any(crowded)) {
-        begin = first_hit_from(hits, begin, end, first_time, crowded);
-        end = pick_int(crowded, first_hit_from(hits, begin, end, last_time + 1, crowded), end);
-        begin += vmax_int(end - begin - WINDOW_HITS, 0) >> 1;
+        window.begin = first_hit_from(hits, window.begin, window.end, first_time, crowded);
+        window.end =
+            pick_int(crowded, first_hit_from(hits, window.begin, window.end, last_time + 1, crowded), window.end);
+        window.begin += vmax_int(window.end - window.begin - WINDOW_HITS, 0) >> 1;
+        window.end = vmin_int(window.end, window.begin + WINDOW_HITS);
     }
-    const Window window = {begin, hits_between(&hits->at->where, begin, vmin_int(end - begin, WINDOW_HITS),
-                                               free_only ? HIT_PAD | HIT_TAKEN : HIT_PAD, vmax_int(first_pad, 0),
-                                               vmin_int(last_pad, HIT_PAD - 1))};
     return window;
+}
+
+typedef enum { ALL_HITS = HIT_PAD, FREE_HITS = HIT_PAD | HIT_TAKEN } HitFilter;
+
+INLINE Mask has_more(const Window *window) { return window->begin < window->end; }
+
+/* Takes the next batch out of a window. Nearly every window has only one. */
+INLINE Batch next_batch(const HitIndex *hits, Window *window, HitFilter filter) {
+    const Int count = vmin_int(window->end - window->begin, BATCH_HITS);
+    const Batch batch = {window->begin, hits_between(&hits->at->where, window->begin, count, filter, window->first_pad,
+                                                     window->last_pad)};
+    window->begin += count;
+    return batch;
 }
 
 /* Warms the cache for a track that moves on by `step` rows and `ticks` a row: the next row's hits, and the cell of the
@@ -74,10 +92,10 @@ INLINE void prefetch_windows(const HitIndex *hits, Int sector, int32_t row, int3
                  clamp_int((since + ticks) >> hits->layout.cell_shift, 0, hits->layout.cells));
 }
 
-/* Takes the next hit out of a window; valid in the lanes whose bits were not 0. */
-INLINE Int next_in_window(Window *window) {
-    const Int hit = window->begin + lowest_bit(window->bits);
-    window->bits &= window->bits - 1;
+/* Takes the next hit out of a batch; valid in the lanes whose bits were not 0. */
+INLINE Int next_in_batch(Batch *batch) {
+    const Int hit = batch->begin + lowest_bit(batch->bits);
+    batch->bits &= batch->bits - 1;
     return hit;
 }
 

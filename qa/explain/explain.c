@@ -31,8 +31,7 @@ static void print_pair(FILE *out, const HistoryIndex *index, const TpcMergePair 
     const char *separator = "      ";
     for (int i = 0; i < TRACK_PARAMETERS; i++) {
         if (!(pair->sigma[i] > 0)) continue;
-        fprintf(out, "%sΔ%s %+.3g (%+.1f σ)", separator, pair_quantity(pair, i)->name, pair->residual[i],
-                pair_pull(pair, i));
+        fprintf(out, "%sΔ%s %+.3g (%+.1f σ)", separator, PARAMETERS[i].name, pair->residual[i], pair_pull(pair, i));
         separator = ", ";
     }
     fputc('\n', out);

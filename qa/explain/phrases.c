@@ -5,8 +5,6 @@
 #include <math.h>
 
 const Quantity PARAMETERS[] = {{"y", "cm"}, {"z", "cm"}, {"sin φ", ""}, {"tan λ", ""}, {"q/pT", "c/GeV"}};
-static const Quantity TURN_PARAMETERS[] = {
-    {"centre rφ", "cm"}, {"z", "cm"}, {"centre r", "cm"}, {"tan λ", ""}, {"radius", "cm"}};
 const char *const MERGE_KIND_NAMES[] = {[TPC_MERGE_WITHIN_SECTOR] = "within a sector",
                                         [TPC_MERGE_ACROSS_SECTORS] = "across sectors",
                                         [TPC_MERGE_ACROSS_ELECTRODE] = "across the electrode",
@@ -104,10 +102,6 @@ String pair_phrase(const HistoryIndex *index, const TpcMergePair *pair) {
     return string_format("sector tracks %u and %u", pair_piece(index, pair, 0), pair_piece(index, pair, 1));
 }
 
-const Quantity *pair_quantity(const TpcMergePair *pair, int parameter) {
-    return &(pair->kind == TPC_MERGE_LOOPER_LEGS ? TURN_PARAMETERS : PARAMETERS)[parameter];
-}
-
 float pair_pull(const TpcMergePair *pair, int parameter) {
     return pair->sigma[parameter] > 0 ? pair->residual[parameter] / pair->sigma[parameter] : 0;
 }
@@ -121,7 +115,7 @@ String verdict_phrase(const TpcMergePair *pair) {
         return string_format("χ² %.1f is %.1f below the cut of %g", pair->chi2, pair->limit - pair->chi2, pair->limit);
     case TPC_MERGE_CUT_CHI2:
         return string_format("χ² %.1f is %.1f above the cut of %g; %s is off by %.1f σ", pair->chi2,
-                             pair->chi2 - pair->limit, pair->limit, pair_quantity(pair, worst)->name,
+                             pair->chi2 - pair->limit, pair->limit, PARAMETERS[worst].name,
                              fabsf(pair_pull(pair, worst)));
     case TPC_MERGE_OUTBID:
         return string_format("χ² %.1f passes, but the cost of %.1f is %.1f above a rival's %.1f", pair->chi2,

@@ -50,8 +50,6 @@ String pair_phrase(const HistoryIndex *index, const TpcMergePair *pair);
 String verdict_phrase(const TpcMergePair *pair);
 /* "across sectors, 3 rows apart" */
 String meeting_phrase(const TpcMergePair *pair);
-/* What a residual is of. Looper legs are compared by their circles at the turn. */
-const Quantity *pair_quantity(const TpcMergePair *pair, int parameter);
 /* A residual in standard deviations; 0 if it was not compared. */
 float pair_pull(const TpcMergePair *pair, int parameter);
 

@@ -60,6 +60,7 @@ typedef struct {
     X(run) \
     X(generate) \
     X(convert) \
+    X(calibrate) \
     X(info) \
     X(compare) \
     X(trend) \

@@ -253,7 +253,8 @@ START_TEST(clusters_of_zero_or_full_charge_still_make_tracks) {
             if (i & 2) mark->cluster.sigma_pad = mark->cluster.sigma_time = 0;
         }
         const TpcTracks *tracks = assert_bundle_found();
-        ck_assert(i & 1 ? tracks->dedx_peak[0] > 2e4F : tracks->dedx_total[0] == 0);
+        /* Charges that are all alike were not measured. */
+        ck_assert(tracks->dedx_total[0] == 0 && tracks->dedx_peak[0] == 0 && tracks->dedx_samples[0] == 0);
     }
 }
 END_TEST

@@ -36,7 +36,7 @@ static void rebuild_given_tracks(Device *device, TpcResult *result) {
     Chain chain;
     chain_begin(&chain, device, &trial.detector, trial.settings, trial.want);
     ClusterSet clusters = upload_clusters(&chain, trial.event);
-    const HitSet hits = prepare_hits(&chain, &clusters);
+    HitSet hits = prepare_hits(&chain, &clusters, result);
     TrackSet merged = {0};
     append_tracks(&chain, &merged, given.count, given.count * TPC_ROWS);
     device_upload(device, merged.at, given.tracks, given.count * sizeof *given.tracks);
@@ -242,7 +242,10 @@ START_TEST(the_worse_track_shares_hits_up_to_a_limit) {
     ck_assert_int_eq(shared_by(tracks, 1), 0);
     ck_assert_int_le(finding_of(tracks, 1).foreign, 2);
     ck_assert_int_eq(shared_by(rebuild_with("rebuild_share", 0), 1), 0);
-    ck_assert_uint_eq(rebuild_with("clone_shared", 0.1)->count, 1);
+    /* With so many hits of its own, it is no clone. */
+    ck_assert_uint_eq(rebuild_with("clone_shared", 0.1)->count, 2);
+    trial_set("clone_shared", 0.1);
+    ck_assert_uint_eq(rebuild_with("clone_own_hits", 153)->count, 1);
 }
 END_TEST
 

@@ -57,7 +57,7 @@ START_TEST(each_fault_is_traced_to_its_cause) {
     story.result.history.pairs[2].residual[4] = 7;
     ASSERT_FINDING(TPC_NONE, 0,
                    "Split into 2 tracks. The merge of sector tracks 0 and 1 as looper legs was refused: "
-                   "χ² 45.0 is 15.0 above the cut of 30; radius is off by 7.0 σ.");
+                   "χ² 45.0 is 15.0 above the cut of 30; q/pT is off by 7.0 σ.");
     story.result.history.pair_count = 0;
     ASSERT_FINDING(TPC_NONE, 0,
                    "Split into 2 tracks. Tracks 1 and 0 were never a candidate pair: they span rows 70–151 and 0–59, "

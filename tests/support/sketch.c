@@ -20,6 +20,10 @@ void sketch_begin(void) {
     sketch.mark_count = sketch.flight_count = 0, sketch.random = 1;
     trial_begin(&event, detector);
     trial_set("gas_energy_loss", 0);
+    /* A sketch's charges are exactly proportional to the path. */
+    for (int i = 0; i < tpc_setting_count(); i++)
+        if (tpc_setting_is_fitted(i) && strncmp(tpc_setting_info(i)->name, "dedx_", 5) == 0)
+            trial_set(tpc_setting_info(i)->name, 0);
 }
 
 static double curvature_per_qpt(void) { return -0.000299792458 * trial.detector.bz; }

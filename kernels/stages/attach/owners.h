@@ -15,16 +15,17 @@ INLINE void claim_as(int32_t *owners, int32_t hit, TpcClusterClass kind, int32_t
 ROUTINE void claim_around(const Context *ctx, const ClaimClusters *args, Int plane, Int pad, Int time, float reach,
                           Real steps_per_cm, TpcClusterClass kind, Int track, Mask mask) {
     const Int pads = to_int(reach * steps_per_cm), ticks = to_int(REAL(reach * ctx->ticks_per_cm));
-    Window window =
-        open_window(&args->source.hits, plane, time - ticks, time + ticks, pad - pads, pad + pads, false, mask);
-    while (any(window.bits != 0)) {
-        const Mask has = window.bits != 0;
-        const Int hit = next_in_window(&window), later = (hit_when(&args->source.hits, hit, has) & HIT_TIME) - time;
-        const Mask near = has & (later >= -ticks) & (later <= ticks);
-        EACH_LANE (lane) {
-            if (LANE(near, lane)) claim_as(args->owners, LANE(hit, lane), kind, LANE(track, lane));
+    const HitIndex *hits = &args->source.hits;
+    Window window = open_window(hits, plane, time - ticks, time + ticks, pad - pads, pad + pads, mask);
+    while (any(has_more(&window)))
+        for (Batch batch = next_batch(hits, &window, ALL_HITS); any(batch.bits != 0);) {
+            const Mask has = batch.bits != 0;
+            const Int hit = next_in_batch(&batch), later = (hit_when(hits, hit, has) & HIT_TIME) - time;
+            const Mask near = has & (later >= -ticks) & (later <= ticks);
+            EACH_LANE (lane) {
+                if (LANE(near, lane)) claim_as(args->owners, LANE(hit, lane), kind, LANE(track, lane));
+            }
         }
-    }
 }
 
 #endif

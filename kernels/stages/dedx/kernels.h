@@ -5,7 +5,8 @@
 #include "track/records.h"
 
 typedef struct {
-    TrackView tracks;
+    TrackSource source;
+    const TrackFit *fits;
     const int32_t *order, *charges;
     Dedx *dedx;
 } MeasureDedx;

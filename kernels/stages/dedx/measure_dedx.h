@@ -1,83 +1,117 @@
-/* dE/dx: the mean of the lowest samples of charge per path length, for the total and for the peak charge. */
+/* dE/dx: the truncated mean of corrected charge per path length, for the total and for the peak charge. */
 #ifndef TPC_DEDX_MEASURE_DEDX_H
 #define TPC_DEDX_MEASURE_DEDX_H
 
+#include "model/dedx.h"
 #include "stages/dedx/kernels.h"
-#include "track/pass.h"
+#include "stages/dedx/truncated_mean.h"
+#include "track/charges.h"
+#include "track/measurement.h"
 
-/* Stands for a row that gives no sample, and for one whose cluster stayed below the threshold. */
-#define NO_SAMPLE 1e30f
-#define FAINT_SAMPLE 0.0f
-enum { DEDX_HALVINGS = 7, DEDX_SAMPLES = 4 };
+/* A track with fewer clean hits than this takes its shared and edge hits too. */
+enum { FEWEST_CLEAN_SAMPLES = 8 };
+/* A charge of 0 counts as this many ADC counts, so that every sample has a logarithm. */
+#define LEAST_CHARGE 0.5f
 
-/* Finds the cut by bisection instead of sorting. Samples short of the wanted number count as lying at the cut, so
- * an error in the cut enters only in second order. A faint sample counts as `least`. */
-ROUTINE Real truncated_mean(const Real *samples, const Pass *rows, Real least, Real mean, Real wanted) {
-    Real low = least, high = 2.0f * mean, result = REAL(0.0f);
-    for (int halving = 0; halving < DEDX_HALVINGS; halving++) {
-        const Real cut = 0.5f * (low + high);
-        Real below = REAL(0.0f), sum = REAL(0.0f);
-        EACH_ROW (row, *rows) {
-            const Real sample = vmax(samples[row], least);
-            below += pick(sample < cut, 1.0f, 0.0f);
-            sum += pick(sample < cut, sample, 0.0f);
-        }
-        result = mad(wanted - below, cut, sum) / wanted;
-        low = pick(below < wanted, cut, low), high = pick(below < wanted, high, cut);
-    }
-    return vmax(result, least); /* a few huge samples make the cut too coarse for the rest */
+/* The circle of a track's end in the transverse plane, as its curvature k and k times its global centre. That stays
+ * finite for a straight track. On the circle, snp = k x - k centre_x in any frame. */
+typedef struct {
+    Real curvature, x, y;
+} Circle;
+
+INLINE Circle circle_of(const Context *ctx, const StoredState *states, Int index, Mask live) {
+#define END(member) as_real(gather_words(&states->member, sizeof(TrackFit), index, live))
+    const Int sector = as_int(END(sector));
+    const Real cosine = load_reals(ctx->geometry->cos_alpha, sector, live),
+               sine = load_reals(ctx->geometry->sin_alpha, sector, live);
+    const Real curvature = ctx->bend * END(param[P_QPT]), snp = END(param[P_SNP]);
+    const Real x = mad(curvature, END(x), -snp), y = mad(curvature, END(param[P_Y]), cosine_from(snp));
+#undef END
+    const Circle circle = {curvature, mad(x, cosine, -y * sine), mad(x, sine, y * cosine)};
+    return circle;
 }
 
-/* The total and the peak charge of a row's hits. */
-INLINE void charges_of(const int32_t *charges, RowHits row_hit, Mask mask, Real charge[2]) {
-    const Int own = load_ints(charges, row_hit.hit, mask);
-    Int total = own & 0xffff, peak = (own >> 16) & 0xffff;
-    const Mask split = mask & has_flag(row_hit.info, ROW_HIT_SPLIT);
-    for (int k = 0; k < ROW_HIT_OTHERS && any(split); k++) {
-        const Int distance = OTHER_DISTANCE(row_hit.info, k);
-        const Int part = load_ints(charges, row_hit.hit + distance, split & (distance != 0));
-        total += part & 0xffff, peak += (part >> 16) & 0xffff;
-    }
-    charge[0] = to_real(total), charge[1] = to_real(peak);
+INLINE Real snp_on(const Circle *circle, float x, Real cosine, Real sine) {
+    return mad(circle->curvature, x, -mad(circle->x, cosine, circle->y * sine));
 }
 
-/* Merged, shared and edge clusters give no sample. A single empty row between two clean hits of one sector had a
- * cluster below the threshold. A track with too few samples gets 0. */
+typedef struct {
+    Tracks tracks;
+    Circle inner, outer;
+    Real tgl;
+} Trajectory;
+
+/* The direction in a row lies between those of the two ends' circles. */
+INLINE Crossing crossing_in(const Context *ctx, const Trajectory *path, int32_t row, Int sector, Int tick) {
+    const Tracks *tracks = &path->tracks;
+    const float x = ctx->geometry->rows[row].x;
+    const Real cosine = load_reals(ctx->geometry->cos_alpha, sector, everywhere(true)),
+               sine = load_reals(ctx->geometry->sin_alpha, sector, everywhere(true));
+    const Real outward =
+        to_real(row - tracks->first_row) * rough_inverse(to_real(tracks->last_row - tracks->first_row + 1));
+    const Real from = snp_on(&path->inner, x, cosine, sine), to = snp_on(&path->outer, x, cosine, sine);
+    const Real snp = clamp_abs(mad(outward, to - from, from), SETTING(ctx, max_snp)), secant = 1.0f / cosine_from(snp);
+    Crossing crossing;
+    crossing.row = row;
+    crossing.slope_y = snp * secant;
+    crossing.slope_z = clamp_abs(path->tgl * secant, STEEPEST_SLOPE);
+    crossing.drift = drift_of(ctx, sector, z_at_time(ctx, sector, tick - tracks->time0));
+    expect_cluster(ctx, REAL(1.0f), &crossing);
+    return crossing;
+}
+
+typedef struct {
+    Real at[TPC_ROWS], least, most;
+} Samples;
+
+INLINE void note_sample(Samples *samples, int32_t row, Real value, Mask is_sample, Mask mask) {
+    samples->at[row] = pick(mask, pick(is_sample, value, NO_SAMPLE), samples->at[row]);
+    samples->least = pick(is_sample, vmin(samples->least, value), samples->least);
+    samples->most = pick(is_sample, vmax(samples->most, value), samples->most);
+}
+
+/* Shared and edge clusters have too much or too little charge, and those that the fit left out may not be the track's.
+ * They give samples only on a second turn, for the tracks that have too few without them. */
 KERNEL measure_dedx(const Context *ctx, const MeasureDedx *args, Int item, Mask live) {
+    const TrackSource *source = &args->source;
     const Int index = load_ints(args->order, item, live);
-    const Tracks tracks = load_tracks(&args->tracks, index, live);
-    const Pass rows = {tracks.first_row, tracks.last_row, 1, (Mask)(live & (tracks.hits > 0))};
-    Real samples[2][TPC_ROWS], least[2] = {REAL(NO_SAMPLE), REAL(NO_SAMPLE)}, sum[2] = {REAL(0.0f), REAL(0.0f)};
-    Int seen = INT(0), faint = INT(0), clean_row = INT(-TPC_ROWS), clean_sector = INT(0);
-    Mask after_gap = everywhere(false);
-    EACH_ROW (row, rows) {
-        const RowHits row_hit = load_row_hits(&args->tracks, &tracks, INT(row), rows.live);
-        const Mask clean = (row_hit.hit >= 0) &
-                           ((row_hit.info & (ROW_HIT_VERDICT | ROW_HIT_LOST | ROW_HIT_BLURRED)) == VERDICT_FITTED);
-        const Real slant =
-            DECODE_LOGARITHM((row_hit.info & ROW_HIT_SLANT) >> ROW_HIT_SLANT_SHIFT, SLANT_ZERO, SLANT_STEP_BITS);
-        const Real per_path = 1.0f / (slant * ctx->geometry->rows[row].pad_height);
-        const Mask bridges =
-            clean & after_gap & (clean_row == row - 2) & (clean_sector == (row_hit.info & ROW_HIT_SECTOR));
-        Real charge[2];
-        charges_of(args->charges, row_hit, clean, charge);
-        UNROLL for (int k = 0; k < 2; k++) {
-            samples[k][row] = pick(clean, charge[k] * per_path, NO_SAMPLE);
-            if (any(bridges)) samples[k][row - 1] = pick(bridges, FAINT_SAMPLE, samples[k][row - 1]);
-            least[k] = vmin(least[k], samples[k][row]);
-            sum[k] += pick(clean, samples[k][row], 0.0f);
+    const Trajectory path = {load_tracks(&source->tracks, index, live), circle_of(ctx, &args->fits->inner, index, live),
+                             circle_of(ctx, &args->fits->outer, index, live),
+                             0.5f * (GATHER(args->fits, index, inner.param[P_TGL], live) +
+                                     GATHER(args->fits, index, outer.param[P_TGL], live))};
+    const Pass rows = {path.tracks.first_row, path.tracks.last_row, 1, (Mask)(live & (path.tracks.hits > 0))};
+    Samples total, peak;
+    total.least = peak.least = REAL(NO_SAMPLE);
+    total.most = peak.most = REAL(0.0f);
+    EACH_ROW (row, rows) total.at[row] = peak.at[row] = REAL(NO_SAMPLE);
+    Int count = INT(0);
+    Pass turn = rows;
+    NO_UNROLL for (int takes_all = 0; takes_all < 2; takes_all++) {
+        if (!any(turn.live)) break;
+        count = pick_int(turn.live, 0, count);
+        Reader reader = start_reading(source, &path.tracks, &turn);
+        EACH_ROW (row, turn) {
+            const RowHits row_hit = read_row(source, &path.tracks, &turn, row, &reader);
+            const Mask clean =
+                HAS_VERDICT(row_hit.info, VERDICT_FITTED) & except(has_flag(reader.hit.where, HIT_SHARED | HIT_EDGE));
+            const Mask is_sample = (row_hit.hit >= 0) & (takes_all ? (Mask)IS_ACCEPTED(row_hit.info) : clean);
+            const Charges charges = charges_of(args->charges, row_hit, is_sample);
+            const Crossing crossing =
+                crossing_in(ctx, &path, row, row_hit.info & ROW_HIT_SECTOR, reader.hit.when & HIT_TIME);
+            const Real factor = dedx_factor(ctx, &crossing, occupancy_of(reader.hit.where));
+            note_sample(&total, row, vmax(charges.total + SETTING(ctx, dedx_threshold), LEAST_CHARGE) * factor,
+                        is_sample, turn.live);
+            note_sample(&peak, row, vmax(charges.peak, LEAST_CHARGE) * factor * peak_factor(ctx, &crossing), is_sample,
+                        turn.live);
+            count += one_if(is_sample);
         }
-        seen += one_if(clean), faint += one_if(bridges);
-        clean_row = pick_int(clean, row, clean_row),
-        clean_sector = pick_int(clean, row_hit.info & ROW_HIT_SECTOR, clean_sector);
-        after_gap = row_hit.hit < 0;
+        turn.live &= count < FEWEST_CLEAN_SAMPLES;
     }
-    const Mask enough = rows.live & (seen >= DEDX_SAMPLES);
-    const Real wanted = SETTING(ctx, dedx_fraction) * to_real(seen + faint);
-    SCATTER(args->dedx, index, total, truncated_mean(samples[0], &rows, least[0], sum[0] / to_real(seen), wanted),
-            enough);
-    SCATTER(args->dedx, index, peak, truncated_mean(samples[1], &rows, least[1], sum[1] / to_real(seen), wanted),
-            enough);
+    const Real wanted = SETTING(ctx, dedx_fraction) * to_real(count);
+    const Mask measured = rows.live & (count > 0);
+    SCATTER(args->dedx, index, total, truncated_mean(total.at, &rows, total.least, total.most, wanted), measured);
+    SCATTER(args->dedx, index, peak, truncated_mean(peak.at, &rows, peak.least, peak.most, wanted), measured);
+    SCATTER_INT(args->dedx, index, samples, count, measured);
 }
 
 #endif

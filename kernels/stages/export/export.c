@@ -17,14 +17,17 @@ static TrackTable tabulate(Chain *chain, const LegSet *set, int32_t *first_leg, 
     TAKE(chain, track_offset, count + 1);
     LAUNCH(chain, count_leg_hits, legs, .set = *set, .leg_hits = table.leg_offset, .leg_listing = table.leg_listing,
            .track_of = table.track_of);
-    LAUNCH(chain, count_track_hits, count, .paths = set->paths, .first_leg = first_leg, .leg_hits = table.leg_offset,
-           .track_hits = track_offset);
+    LAUNCH(chain, count_track_hits, count, .paths = set->flights.paths, .first_leg = first_leg,
+           .leg_hits = table.leg_offset, .track_hits = track_offset);
     table.arrays.count = (uint64_t)count;
     table.arrays.hit_count = (uint64_t)device_scan(chain->device, track_offset, count);
 
     TAKE_FILLED(chain, table.arrays.hit_offset, count + 1, 0);
 #define TAKE_PER_TRACK(name, type, width) TAKE_FILLED(chain, table.arrays.name, (int64_t)count *(width), 0);
     TPC_TRACK_ARRAYS(TAKE_PER_TRACK)
+    if (set->progress == FINISHED) {
+        TPC_DEDX_ARRAYS(TAKE_PER_TRACK)
+    }
     LAUNCH(chain, export_tracks, count, .set = *set, .first_leg = first_leg, .track_offset = track_offset,
            .leg_offset = table.leg_offset, .leg_listing = table.leg_listing, .track_of = table.track_of,
            .out = table.arrays);
@@ -70,7 +73,7 @@ static TpcTracks export_as_they_are(Chain *chain, const HitSet *hits, const Trac
     int32_t *no_links, *first_leg;
     TAKE_FILLED(chain, no_links, tracks->count, ALL_NONE);
     set.legs = set.before = (TrackView)VIEW_OF(*tracks);
-    set.paths = (Paths){no_links, no_links};
+    set.flights.paths = (Paths){no_links, no_links};
     TAKE(chain, first_leg, tracks->count);
     LAUNCH(chain, number_tracks, tracks->count, .order = first_leg);
     TrackTable table = tabulate(chain, &set, first_leg, tracks->count);

@@ -11,7 +11,7 @@ typedef enum { HIT_LISTS_ONLY, ENDS_FITTED, FINISHED } Progress;
 typedef struct {
     TrackView legs;
     TrackView before; /* the same legs before the rebuild, to tell each hit's origin */
-    Paths paths;
+    Flights flights;
     Progress progress;
     const TrackFit *fits; /* from ENDS_FITTED on */
     const Dedx *dedx;     /* if FINISHED */

@@ -63,7 +63,8 @@ KERNEL count_leg_hits(const Context *ctx, const CountLegHits *args, int32_t inde
     (void)ctx;
     const LegSet *set = &args->set;
     const Track leg = set->legs.at[index], before = set->before.at[index];
-    const int32_t listing = set->paths.next[index] != NONE || set->paths.previous[index] != NONE ? LEG_OF_LOOPER : 0;
+    const int32_t listing =
+        set->flights.paths.next[index] != NONE || set->flights.paths.previous[index] != NONE ? LEG_OF_LOOPER : 0;
     const int32_t last = leg.hits > 0 ? max_int(leg.last_row, before.last_row) : NONE;
     int32_t own = 0, all;
     for (int32_t row = min_int(leg.first_row, before.first_row) + member; row <= last; row += TEAM_SIZE) {

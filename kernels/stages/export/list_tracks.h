@@ -6,14 +6,11 @@
 #include "track/time_key.h"
 #include "track/track_arrays.h"
 
-/* A difference in momentum is clear from two standard deviations on. */
-#define CLEAR_LEAD2 4.0f
-
 /* Tracks are handed over in order of their collision time. Later legs and removed tracks sort behind them all. */
 KERNEL key_by_time(const Context *ctx, const KeyByTime *args, int32_t index) {
     (void)ctx;
     const Track *track = &args->set.legs.at[index];
-    const bool listed = track->hits > 0 && args->set.paths.previous[index] == NONE;
+    const bool listed = track->hits > 0 && args->set.flights.paths.previous[index] == NONE;
     args->out.keys[index] = listed ? time_key(0, track->time0) : time_key(1, 0);
     args->out.order[index] = index;
     if (listed) atomic_add_wide(args->tracks, 1);
@@ -31,43 +28,27 @@ KERNEL count_track_hits(const Context *ctx, const CountTrackHits *args, int32_t 
     args->track_hits[track] = count;
 }
 
-/* Whether the end of a leg at higher z (`late` false) or at lower z is its outer one, as describe_turns has it. */
-INLINE bool end_is_outer(const TrackFit *fit, bool late) {
-    const bool inner_on_a = fit->inner.sector < SECTORS_PER_SIDE, outer_on_a = fit->outer.sector < SECTORS_PER_SIDE;
-    return (inner_on_a == outer_on_a ? fit->inner.param[P_TGL] > 0.0f : outer_on_a) != late;
-}
-
-/* A looper starts at the end with the clearly higher momentum, or else at the one nearer to the electrode; on side A
- * if it has an end on each side. */
-INLINE bool starts_late(const TrackFit *earliest, const TrackFit *latest) {
-    const StoredState *early = end_is_outer(earliest, false) ? &earliest->outer : &earliest->inner;
-    const StoredState *late = end_is_outer(latest, true) ? &latest->outer : &latest->inner;
-    const float lead = fabsf(late->param[P_QPT]) - fabsf(early->param[P_QPT]);
-    const float variance = early->cov[COVARIANCES - 1] + late->cov[COVARIANCES - 1];
-    return lead * lead > CLEAR_LEAD2 * variance ? lead < 0.0f : late->sector < SECTORS_PER_SIDE;
-}
-
-INLINE bool crosses_electrode(const TrackFit *fit) {
-    return (fit->inner.sector < SECTORS_PER_SIDE) != (fit->outer.sector < SECTORS_PER_SIDE);
+INLINE bool crosses_electrode(const TrackFit *from, const TrackFit *to) {
+    return (from->inner.sector < SECTORS_PER_SIDE) != (to->outer.sector < SECTORS_PER_SIDE);
 }
 
 /* Writes a track's own arrays, and turns its legs' counts into their places, in flight order. */
 KERNEL export_tracks(const Context *ctx, const ExportTracks *args, int32_t track) {
     const LegSet *set = &args->set;
     const TpcTracks *out = &args->out;
-    int32_t first = args->first_leg[track], last = first, at = args->track_offset[track];
-    while (set->paths.next[last] != NONE) last = set->paths.next[last];
-    const bool looper = last != first, backward = looper && starts_late(&set->fits[first], &set->fits[last]);
-    if (backward) first = last;
+    const int32_t *next = set->flights.paths.next, first = args->first_leg[track];
+    const bool looper = next[first] != NONE;
+    int32_t at = args->track_offset[track];
     bool crosses = false;
-    for (int32_t leg = first; leg != NONE; leg = (backward ? set->paths.previous : set->paths.next)[leg]) {
+    for (int32_t leg = first; leg != NONE; leg = next[leg]) {
         const int32_t count = args->leg_offset[leg];
         args->leg_offset[leg] = at;
         at += count;
         args->leg_listing[leg] |=
-            (looper && end_is_outer(&set->fits[leg], backward) ? LEG_INWARD : 0) | (leg != first ? LEG_LATER : 0);
+            (looper && set->flights.inward[leg] ? LEG_INWARD : 0) | (leg != first ? LEG_LATER : 0);
         args->track_of[leg] = (uint32_t)track;
-        crosses |= set->progress != HIT_LISTS_ONLY && crosses_electrode(&set->fits[leg]);
+        crosses |= set->progress != HIT_LISTS_ONLY && (crosses_electrode(&set->fits[leg], &set->fits[leg]) ||
+                                                       crosses_electrode(&set->fits[first], &set->fits[leg]));
     }
     out->hit_offset[track + 1] = (uint64_t)at;
     out->time0[track] = (float)set->legs.at[first].time0 / TICKS_PER_BIN;
@@ -80,6 +61,7 @@ KERNEL export_tracks(const Context *ctx, const ExportTracks *args, int32_t track
     if (set->progress != FINISHED) return;
     out->dedx_total[track] = set->dedx[first].total;
     out->dedx_peak[track] = set->dedx[first].peak;
+    out->dedx_samples[track] = (uint8_t)set->dedx[first].samples;
 }
 
 #endif

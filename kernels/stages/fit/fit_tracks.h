@@ -5,9 +5,6 @@
 #include "stages/fit/kernels.h"
 #include "track/filter.h"
 
-/* The longest path, in pad heights, that a row's bits can hold. */
-#define MOST_SLANT 15.5f
-
 INLINE void note_residuals(Residual *residuals, Int at, const Position *measured, const Position *expected, Mask mask) {
     const Real values[4] = {measured->y - expected->y, measured->z - expected->z,
                             vsqrt(vmax(measured->yy + expected->yy, 0.0f)),
@@ -18,8 +15,7 @@ INLINE void note_residuals(Residual *residuals, Int at, const Position *measured
     }
 }
 
-/* The inward pass of the last fit. It judges each hit against both sides, and notes its verdict and the path length
- * in its row. If `lenient`, it rejects nothing. */
+/* The inward pass. It judges each hit against both sides, and notes its verdict. If `lenient`, it rejects nothing. */
 INLINE Tally filter_and_judge(const Context *ctx, const FitTracks *args, const Tracks *tracks, const Pass *pass,
                               TrackState *state, const Prediction *predictions, bool lenient) {
     Tally tally = empty_tally();
@@ -38,16 +34,11 @@ INLINE Tally filter_and_judge(const Context *ctx, const FitTracks *args, const T
         const Real chi2 = position_chi2(&measurement.at, &expected, &determinant);
         const Mask outlier = usable & everywhere(!lenient) & (chi2 > SETTING(ctx, reject_chi2));
         const Mask fits = usable & except(outlier);
-        tally.chi2 += update(ctx, state, &crossing, &measurement, chi2, fits);
+        tally.chi2 += update(ctx, state, &measurement, chi2, fits);
         tally.fitted += one_if(fits), tally.rejected += one_if(outlier);
 
-        const Real slant =
-            clamp(rough_inverse(crossing.per_path * ctx->geometry->rows[row].pad_height), 1.0f, MOST_SLANT);
-        const Int slant_code = (as_int(slant) - SLANT_ZERO) >> SLANT_STEP_BITS;
-        const Int info = (row_hit.info & ~(ROW_HIT_SLANT | ROW_HIT_VERDICT | ROW_HIT_BLURRED)) |
-                         slant_code << ROW_HIT_SLANT_SHIFT | flag_if(fits, VERDICT_FITTED) |
-                         flag_if(outlier, VERDICT_OUTLIER) |
-                         flag_if(measurement.wide | measurement.partial | measurement.edge, ROW_HIT_BLURRED);
+        const Int info =
+            (row_hit.info & ~ROW_HIT_VERDICT) | flag_if(fits, VERDICT_FITTED) | flag_if(outlier, VERDICT_OUTLIER);
         SCATTER_INT(args->judged.row_hits, tracks->row_hits + row, info, info, active);
         if (args->wants_residuals)
             note_residuals(args->residuals, tracks->row_hits + row, &measurement.at, &expected, row_hit.hit >= 0);

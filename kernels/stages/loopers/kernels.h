@@ -1,4 +1,4 @@
-/* The kernels that join the legs of loopers. */
+/* The kernels that join legs. */
 #ifndef TPC_LOOPERS_KERNELS_H
 #define TPC_LOOPERS_KERNELS_H
 
@@ -6,17 +6,20 @@
 #include "track/pairing/kernels.h"
 #include "track/time_key.h"
 
-/* Where a leg, if continued, is farthest from or nearest to the beam line. */
+/* Leg i has the turn 2 i before its inner end, and 2 i + 1 beyond its outer end. */
+enum { INNER_TURN, OUTER_TURN, TURNS_PER_LEG };
+
+/* Where a leg, if continued, is nearest to or farthest from the beam line. The state holds in a frame whose x axis is
+ * the heading there, away from the leg, so its y is the distance from the beam line and its snp is 0. */
 typedef struct {
-    float centre_x, centre_y, radius; /* the radius is signed like the curvature */
-    float climb;                      /* |tan(lambda)| */
-    float vagueness;                  /* relative error of the radius */
-    float distance;                   /* along the circle, from the leg's end */
-    int32_t time, leg_time;           /* here, and at the middle of the leg */
-    int32_t group;                    /* only turns of one group can meet; NONE if the leg has no such turn */
+    float azimuth;              /* of the heading */
+    float y, tgl, qpt, cov[15]; /* the covariance is of all five parameters */
+    float loss_shift[5];        /* of the parameters, if the particle lost energy on its way from the leg */
+    float unseen;               /* the arc from the leg's end (cm) */
+    int32_t time, end_time;     /* the ticks at which a cluster from here, and from the leg's end, arrives */
+    int32_t group;              /* by kind, side and azimuth; NONE if the leg has no such turn */
 } Turn;
 
-/* A leg has its early turn, the one at higher z, at 2 * leg, and its late one after it. */
 typedef struct {
     TrackView legs;
     const TrackFit *fits;
@@ -30,19 +33,33 @@ typedef struct {
 
 typedef struct {
     const Turn *turns;
-    SortedKeys early;
+    SortedKeys sorted;
     Shortlists out;
 } FindNextLegs;
 
+/* Until name_legs, a pair's `first` and `second` are turns. */
 typedef struct {
     const Turn *turns;
     TpcMergePair *pairs;
 } JudgeLegs;
 
+typedef struct {
+    TpcMergePair *pairs;
+} NameLegs;
+
+typedef struct {
+    Paths meetings; /* per turn: the one that it meets is its next or its previous */
+    const Turn *turns;
+    const TrackFit *fits;
+    int32_t *next, *previous, *inward; /* per leg */
+} OrderLegs;
+
 #define LOOPERS_KERNELS(X)                                                                                             \
     X(describe_turns, LANES, DescribeTurns)                                                                            \
     X(key_turns, ITEM, KeyTurns)                                                                                       \
     X(find_next_legs, ITEM, FindNextLegs)                                                                              \
-    X(judge_legs, ITEM, JudgeLegs)
+    X(judge_legs, LANES, JudgeLegs)                                                                                    \
+    X(name_legs, ITEM, NameLegs)                                                                                       \
+    X(order_legs, ITEM, OrderLegs)
 
 #endif

@@ -1,4 +1,4 @@
-/* Stage loopers: joins the legs of particles that curl in the gas. */
+/* Stage loopers: joins the legs of particles that turn round, by curling or by passing through the TPC. */
 #ifndef TPC_LOOPERS_LOOPERS_H
 #define TPC_LOOPERS_LOOPERS_H
 
@@ -6,11 +6,11 @@
 #include "track/track_set.h"
 
 typedef struct {
-    PairLinks links; /* from leg to leg, towards lower z */
-    PairList pairs;  /* every candidate, with its verdict */
+    Flights flights;
+    PairList pairs; /* every candidate, with its verdict */
 } JoinedLegs;
 
-/* If the setting merge_loopers is off, no leg has a link. */
+/* If the setting merge_loopers is off, each leg is a flight of its own. */
 JoinedLegs join_looper_legs(Chain *chain, const TrackSet *legs, const TrackFit *fits);
 
 #endif

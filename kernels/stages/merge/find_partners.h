@@ -9,6 +9,8 @@
 #include "track/state.h"
 
 enum { BAND_ROWS = 16, BANDS = (TPC_ROWS + BAND_ROWS - 1) / BAND_ROWS };
+/* In rows: the gap that any piece may bridge, and one that is longer than a chamber. */
+enum { ANY_PIECE_GAP = 15, LONG_GAP = 45 };
 /* What a rough comparison tolerates, at no distance and in addition per cm between the ends: in position (cm), in the
  * heading (rad), and as a variance of the dip angle (rad^2). They cover scattering and loss at the lowest momenta. */
 #define POSITION_TOLERANCE 0.4f
@@ -82,6 +84,12 @@ INLINE TpcMergeKind merge_kind(int32_t first_sector, int32_t second_sector) {
     return first_sector == second_sector ? TPC_MERGE_WITHIN_SECTOR : TPC_MERGE_ACROSS_SECTORS;
 }
 
+/* The most empty rows that a piece may bridge. A short one points too vaguely to bridge many. */
+INLINE int32_t gap_bridged_by(const Context *ctx, const Track *piece) {
+    return min_int(SETTING(ctx, merge_gap),
+                   ANY_PIECE_GAP + (int32_t)(SETTING(ctx, merge_gap_per_hit) * (float)piece->hits));
+}
+
 /* Considers the inner ends in one sector. A partner must begin and end further out, so links cannot form a loop. */
 INLINE void search_sector(const Context *ctx, const FindPartners *args, const Track *track, const TrackEnd *end,
                           int32_t sector, float ticks_per_x, Shortlist *list) {
@@ -93,7 +101,7 @@ INLINE void search_sector(const Context *ctx, const FindPartners *args, const Tr
         return;
     const RowGeometry *rows = ctx->geometry->rows;
     const int32_t first_row = max_int(end->row + 1 - SETTING(ctx, merge_overlap), track->first_row + 1);
-    const int32_t last_row = min_int(end->row + 1 + SETTING(ctx, merge_gap), TPC_ROWS - 1);
+    const int32_t last_row = min_int(end->row + 1 + gap_bridged_by(ctx, track), TPC_ROWS - 1);
     for (int32_t band = first_row / BAND_ROWS; band <= last_row / BAND_ROWS; band++) {
         const float far =
             (rows[min_int(band * BAND_ROWS + BAND_ROWS - 1, last_row)].x - rows[end->row].x) * ticks_per_x;
@@ -110,8 +118,9 @@ INLINE void search_sector(const Context *ctx, const FindPartners *args, const Tr
             const TrackEnd *other = &args->ends[place];
             if (other->row < first_row || other->row > last_row) continue;
             const float mismatch = mismatch_of(ctx, end, other);
-            if (mismatch < SETTING(ctx, merge_mismatch) &&
-                args->pieces.tracks.at[args->inner.order[place]].last_row > track->last_row)
+            if (!(mismatch < SETTING(ctx, merge_mismatch))) continue;
+            const Track *partner = &args->pieces.tracks.at[args->inner.order[place]];
+            if (partner->last_row > track->last_row && other->row - end->row - 1 <= gap_bridged_by(ctx, partner))
                 consider(list, args->inner.order[place], mismatch);
         }
     }
@@ -128,10 +137,13 @@ KERNEL find_partners(const Context *ctx, const FindPartners *args, int32_t index
         const float ticks_per_x = (side ? end.tgl : -end.tgl) * per_csp / ctx->drift_per_tick;
         const int32_t turn = fmaf(LOOK_AHEAD * snp, per_csp, state->param[P_Y]) > 0.0f ? 1 : SECTORS_PER_SIDE - 1;
         const bool may_cross = (side ? end.tgl : -end.tgl) > -FLAT_TGL;
-        for (int k = 0; k < (may_cross ? 4 : 2); k++) {
-            const int32_t azimuth = (end.sector + (k & 1 ? turn : 0)) % SECTORS_PER_SIDE;
-            search_sector(ctx, args, track, &end, azimuth + (k < 2 ? side : SECTORS_PER_SIDE - side), ticks_per_x,
-                          &list);
+        /* Beyond a long gap, it may be in the other neighbour instead, or in the one after the first. */
+        const int32_t sectors = min_int(gap_bridged_by(ctx, track), TPC_ROWS - end.row) > LONG_GAP ? 4 : 2;
+        for (int k = 0; k < sectors; k++) {
+            const int32_t azimuth = (end.sector + turn * (k == 3 ? SECTORS_PER_SIDE - 1 : k)) % SECTORS_PER_SIDE;
+            for (int across = 0; across <= may_cross; across++)
+                search_sector(ctx, args, track, &end, azimuth + (across ? SECTORS_PER_SIDE - side : side), ticks_per_x,
+                              &list);
         }
     }
     store_shortlist(&args->out, index, &list);

@@ -12,9 +12,8 @@
  * nothing. */
 #define PER_SHARPEST_VOLUME 1e18f
 #define MOST_VAGUENESS_COST 60.0f
-/* A chi2 is kept positive and finite, since its bits make a bid. */
-#define LEAST_PAIR_CHI2 1e-6f
-#define MOST_PAIR_CHI2 1e9f
+/* In triggered data, a pair across the electrode has the trigger's time if its z agree within this chi2 for it. */
+#define TRIGGER_CHI2 16.0f
 
 /* Across the electrode a later collision moves the two tracks' z in opposite directions, so z says when it was and
  * no more. What remains is that each must lie on its own side. Gives the residual in z and the ticks to add. */
@@ -41,14 +40,18 @@ KERNEL judge_pairs(const Context *ctx, const JudgePairs *args, Int pair, Mask li
     difference->p[P_Z] =
         mad(side_of(to.sector) * ctx->drift_per_tick, to_real(inner.time0 - outer.time0), difference->p[P_Z]);
     Int ticks;
-    const Mask untimed_crossing = (side != side_of(to.sector)) & everywhere(ctx->continuous);
+    const float position_variance = SETTING(ctx, merge_position_error) * SETTING(ctx, merge_position_error);
     const Real beyond = meet_at_electrode(ctx, side, first_end_z, from.helix.p[P_Z], difference->p[P_Z], &ticks);
+    const Real from_trigger = 2.0f * to_real(inner.time0 + ticks) * ctx->drift_per_tick;
+    const Real tolerance2 = TRIGGER_CHI2 * (COV(difference, P_Z, P_Z) + COV(&from.helix, P_Z, P_Z) + position_variance);
+    const Mask crosses = side != side_of(to.sector);
+    const Mask at_trigger = crosses & everywhere(!ctx->continuous) & (square(from_trigger) < tolerance2);
+    const Mask untimed_crossing = crosses & except(at_trigger);
     UNROLL for (int i = 0; i < PARAMETERS; i++) difference->p[i] -= from.helix.p[i];
     UNROLL for (int i = 0; i < COVARIANCES; i++) difference->c[i] += from.helix.c[i];
-    difference->p[P_Z] = pick(untimed_crossing, beyond, difference->p[P_Z]);
+    difference->p[P_Z] = pick(untimed_crossing, beyond, pick(at_trigger, side * from_trigger, difference->p[P_Z]));
     const Real vagueness = COV(difference, P_Y, P_Y) * COV(difference, P_Z, P_Z) * COV(difference, P_SNP, P_SNP) *
                            COV(difference, P_TGL, P_TGL);
-    const float position_variance = SETTING(ctx, merge_position_error) * SETTING(ctx, merge_position_error);
     const float angle_variance = SETTING(ctx, merge_angle_error) * SETTING(ctx, merge_angle_error);
     COV(difference, P_Y, P_Y) += position_variance;
     COV(difference, P_Z, P_Z) += pick(untimed_crossing, COV(difference, P_Z, P_Z), 0.0f) + position_variance;
@@ -66,7 +69,7 @@ KERNEL judge_pairs(const Context *ctx, const JudgePairs *args, Int pair, Mask li
     SCATTER(args->pairs, pair, chi2, chi2, live);
     SCATTER(args->pairs, pair, cost, pick(reached, cost, 0.0f), live);
     SCATTER(args->pairs, pair, limit, SETTING(ctx, merge_chi2), live);
-    store_ints(args->pair_time0, pair, inner.time0 + pick_int(untimed_crossing, ticks, 0), live);
+    store_ints(args->pair_time0, pair, pick_int(at_trigger, 0, inner.time0 + pick_int(crosses, ticks, 0)), live);
     EACH_LANE (lane) {
         if (!LANE(live, lane)) continue;
         TpcMergePair *judged = &args->pairs[LANE(pair, lane)];

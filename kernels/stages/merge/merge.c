@@ -56,7 +56,7 @@ MergedTracks merge_tracks(Chain *chain, const TrackSet *pieces, const TrackFit *
     TAKE(chain, pair_time0, merged.pairs.count);
     LAUNCH(chain, judge_pairs, merged.pairs.count, .pieces = fitted, .pairs = merged.pairs.at,
            .pair_time0 = pair_time0);
-    const PairLinks links = choose_pairs(chain, &merged.pairs, pieces->count);
+    const PairLinks links = choose_pairs(chain, &merged.pairs, pieces->count, ONE_PAIR_EACH_WAY);
     collect(chain, pieces, (LinkedPieces){fitted.tracks, links.paths, links.next_pair, pair_time0, merged.pairs.at},
             &merged);
     RELEASE(chain, pair_time0);

@@ -31,16 +31,24 @@ typedef struct {
     CellScratch scratch;
 } FillCells;
 
+/* What the clusters turn out to be like. */
+typedef struct {
+    int32_t overfull_plane;           /* 1 + the last plane with a cell that is too full, or 0 */
+    int32_t on_noisy_pads, in_crowds; /* numbers of hits */
+    Measured measured;
+} Findings;
+
 typedef struct {
     FillCells cells;
     Hit *hits;
     int32_t *cluster_of, *charges;
-    Counter *overfull_plane; /* 1 + the last plane with a cell that is too full, or 0 */
+    Findings *findings;
 } PackHits;
 
 typedef struct {
     const int32_t *plane_start;
     Hit *hits;
+    Findings *findings;
 } MeasureOccupancy;
 
 #define PREPARE_KERNELS(X)                                                                                             \

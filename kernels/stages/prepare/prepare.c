@@ -1,14 +1,15 @@
 /* See prepare.h. */
 #include "stages/prepare/prepare.h"
 
-#include "stages/prepare/kernels.h"
-
 PREPARE_KERNELS(USE_KERNEL)
 
 /* Cells are one time bin wide, or wider if there would be more than so many for each hit. */
 enum { FINEST_CELL_SHIFT = 6, CELLS_PER_HIT = 3, MOST_CELLS = 1 << 30 };
 /* Parts are of about one size, so scratch with this fraction to spare seldom has to be taken again. */
 enum { SPARE_SCRATCH_DIVISOR = 2 };
+
+/* An electron that curls along z on one pad looks like a noisy pad. One hit in so many of that kind is no news. */
+enum { HITS_PER_CURL_HIT = 1000 };
 
 static CellLayout lay_out_cells(const ClusterSet *clusters) {
     CellLayout layout = {.first_time = clusters->first_time, .cell_shift = FINEST_CELL_SHIFT};
@@ -26,7 +27,9 @@ HitSorter begin_hits(Chain *chain, const ClusterSet *clusters) {
     TAKE(chain, hits.at, hits.count + HIT_PADDING);
     TAKE(chain, hits.cluster_of, hits.count);
     TAKE(chain, hits.charges, hits.count);
-    return (HitSorter){.hits = hits, .overfull_plane = take_counter(chain)};
+    HitSorter sorter = {.hits = hits};
+    TAKE_FILLED(chain, sorter.findings, 1, 0);
+    return sorter;
 }
 
 static CellScratch scratch_for(Chain *chain, const ClusterSet *clusters, const Planes *part, HitSorter *sorter) {
@@ -51,13 +54,22 @@ void sort_hits(Chain *chain, const ClusterSet *clusters, const Planes *part, Hit
     LAUNCH_PLANES(chain, fill_cells, part, .clusters = clusters->at, .layout = hits->layout,
                   .cell_start = hits->cell_start, .scratch = cells.scratch);
     LAUNCH_PLANES(chain, pack_hits, part, .cells = cells, .hits = hits->at, .cluster_of = hits->cluster_of,
-                  .charges = hits->charges, .overfull_plane = sorter->overfull_plane);
-    LAUNCH_PLANES(chain, measure_crowding, part, .plane_start = part->start, .hits = hits->at);
+                  .charges = hits->charges, .findings = sorter->findings);
+    LAUNCH_PLANES(chain, measure_crowding, part, .plane_start = part->start, .hits = hits->at,
+                  .findings = sorter->findings);
 }
 
-HitSet end_hits(Chain *chain, HitSorter *sorter) {
-    RELEASE(chain, sorter->scratch);
-    const int plane = (int)read_counter(chain, sorter->overfull_plane) - 1;
+HitSet end_hits(Chain *chain, HitSorter *sorter, TpcResult *result) {
+    Findings findings = {0};
+    device_download(chain->device, &findings, sorter->findings, sizeof findings);
+    RELEASE(chain, sorter->scratch, sorter->findings);
+    chain->context.model.measured = findings.measured;
+    if (findings.on_noisy_pads > sorter->hits.count / HITS_PER_CURL_HIT)
+        add_note(result, (TpcNote){.what = "clusters on pads that keep firing, which start no tracks",
+                                   .count = (uint64_t)findings.on_noisy_pads});
+    add_note(result, (TpcNote){.what = "clusters in rows so full that searches may miss them",
+                               .count = (uint64_t)findings.in_crowds});
+    const int plane = findings.overfull_plane - 1;
     if (plane >= 0) {
         TpcError error;
         tpc_fail(&error, TPC_BAD_INPUT,

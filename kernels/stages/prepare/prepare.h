@@ -2,21 +2,23 @@
  *
  *     HitSorter sorter = begin_hits(chain, &clusters);
  *     for each part: sort_hits(chain, &clusters, &part, &sorter);
- *     HitSet hits = end_hits(chain, &sorter); */
+ *     HitSet hits = end_hits(chain, &sorter, result); */
 #ifndef TPC_PREPARE_PREPARE_H
 #define TPC_PREPARE_PREPARE_H
 
+#include "stages/prepare/kernels.h"
 #include "track/hit_set.h"
 
 typedef struct {
     HitSet hits; /* valid in the planes that have been sorted */
     int32_t *scratch;
     int32_t scratch_clusters; /* that it has room for */
-    Counter *overfull_plane;
+    Findings *findings;
 } HitSorter;
 
 HitSorter begin_hits(Chain *chain, const ClusterSet *clusters);
 void sort_hits(Chain *chain, const ClusterSet *clusters, const Planes *part, HitSorter *sorter);
-HitSet end_hits(Chain *chain, HitSorter *sorter);
+/* Also tells the cluster model whether widths and charges were measured, and notes odd clusters in `result`. */
+HitSet end_hits(Chain *chain, HitSorter *sorter, TpcResult *result);
 
 #endif

@@ -42,11 +42,14 @@ KERNEL fill_cells(const Context *ctx, const FillCells *args, int32_t plane, int3
     scratch->cell_members[place - scratch->first_cluster] = cluster;
 }
 
+/* A cluster has its widths in steps of 1/32. Rounding up keeps the code 0 for a width of 0. */
+INLINE int32_t width_code(int32_t sigma) { return min_int((sigma + 1) / 2, HIT_WIDTH_CODES); }
+
 INLINE Hit pack_hit(const TpcCluster *cluster, const RowGeometry *row) {
     const uint32_t flags = cluster->time_flags >> 24;
     const int32_t charge = encode_logarithm((float)cluster->q_total, CHARGE_ZERO, CHARGE_STEP_BITS, HIT_CHARGE_CODES);
     const bool single_pad = (flags & TPC_CLUSTER_SINGLE) && cluster->sigma_time;
-    const int32_t pad_width = single_pad ? 0 : min_int(cluster->sigma_pad, HIT_WIDTH_CODES);
+    const int32_t pad_width = single_pad ? 0 : width_code(cluster->sigma_pad);
     /* A cluster beyond the end of its row is kept out of every search. */
     const bool outside = (float)cluster->pad * row->pad_width > STEPS_PER_PAD * (2 * row->half_width + row->pad_width);
     Hit hit;
@@ -54,8 +57,7 @@ INLINE Hit pack_hit(const TpcCluster *cluster, const RowGeometry *row) {
                (flags & TPC_CLUSTER_SPLIT_PAD ? HIT_SPLIT_PAD : 0) |
                (flags & TPC_CLUSTER_SPLIT_TIME ? HIT_SPLIT_TIME : 0);
     hit.where = (outside ? HIT_PAD | HIT_TAKEN : min_int(cluster->pad, HIT_PAD)) | pad_width << HIT_PAD_WIDTH_SHIFT |
-                min_int(cluster->sigma_time, HIT_WIDTH_CODES) << HIT_TIME_WIDTH_SHIFT |
-                (flags & TPC_CLUSTER_EDGE ? HIT_EDGE : 0);
+                width_code(cluster->sigma_time) << HIT_TIME_WIDTH_SHIFT | (flags & TPC_CLUSTER_EDGE ? HIT_EDGE : 0);
     return hit;
 }
 
@@ -69,7 +71,7 @@ KERNEL pack_hits(const Context *ctx, const PackHits *args, int32_t plane, int32_
     const int32_t begin = cells->cell_start[cell], end = cells->cell_start[cell + 1];
     const uint64_t key = cluster_key(&cluster);
     const bool overfull = end - begin > FULLEST_CELL;
-    if (overfull) atomic_max_wide(args->overfull_plane, (uint64_t)plane + 1);
+    if (overfull) atomic_max(&args->findings->overfull_plane, plane + 1);
     int32_t hit = begin + (overfull ? scratch->place_in_cell[index - scratch->first_cluster] : 0);
     for (int32_t member = begin; member < end && !overfull; member++) {
         const int32_t other = scratch->cell_members[member - scratch->first_cluster];
@@ -77,20 +79,57 @@ KERNEL pack_hits(const Context *ctx, const PackHits *args, int32_t plane, int32_
     }
     args->hits[hit] = pack_hit(&cluster, &ctx->geometry->rows[plane % TPC_ROWS]);
     args->cluster_of[hit] = index;
+    const TpcCluster *first = &cells->clusters[0];
+    if (cluster.sigma_pad != first->sigma_pad || cluster.sigma_time != first->sigma_time)
+        raise_flag(&args->findings->measured.widths);
+    if (cluster.q_total != first->q_total) raise_flag(&args->findings->measured.charges);
     args->charges[hit] = (int32_t)((uint32_t)cluster.q_max << 16 | cluster.q_total);
 }
 
-/* The local occupancy, from the time that a hit's nearest neighbours in its row span. */
+/* A pad that keeps firing is no particle. A hit is such a pad's if so many of its neighbours in time lie within a pad
+ * of it, at a mean distance of fewer than so many bins. */
+enum { NOISY_NEIGHBOURS = 16, NOISY_SPACING = 25 };
+
+INLINE bool on_same_pad(const Hit *hits, int32_t hit, int32_t other) {
+    const int32_t distance = (hits[other].where & HIT_PAD) - (hits[hit].where & HIT_PAD);
+    return distance > -STEPS_PER_PAD && distance < STEPS_PER_PAD;
+}
+
+INLINE bool is_on_noisy_pad(const Hit *hits, int32_t hit, int32_t first, int32_t last, int32_t ticks) {
+    if (last - first < NOISY_NEIGHBOURS || ticks > (last - first) * NOISY_SPACING * TICKS_PER_BIN) return false;
+    int32_t elsewhere = 0;
+    for (int32_t other = first; other <= last && last - first - elsewhere >= NOISY_NEIGHBOURS; other++)
+        elsewhere += !on_same_pad(hits, hit, other);
+    return last - first - elsewhere >= NOISY_NEIGHBOURS;
+}
+
+/* A search spans up to so many bins. There can be too many hits in them only where nearest neighbours span fewer than
+ * the second. */
+enum { LONGEST_SEARCH = 10, CROWDED_NEIGHBOURS = 2 };
+
+/* Whether a search that starts at this hit could meet more than it can see. */
+INLINE bool starts_crowd(const Hit *hits, int32_t hit, int32_t plane_end) {
+    return plane_end - hit > WINDOW_HITS &&
+           (hits[hit + WINDOW_HITS].when & HIT_TIME) - (hits[hit].when & HIT_TIME) < LONGEST_SEARCH * TICKS_PER_BIN;
+}
+
+/* The local occupancy, from the time that a hit's nearest neighbours in its row span. The hits of noisy pads are marked
+ * as taken, so that they make no tracks. */
 KERNEL measure_crowding(const Context *ctx, const MeasureOccupancy *args, int32_t plane, int32_t hit) {
     const RowGeometry *row = &ctx->geometry->rows[plane % TPC_ROWS];
-    const int32_t first = max_int(hit - OCCUPANCY_REACH, args->plane_start[plane]);
-    const int32_t last = min_int(hit + OCCUPANCY_REACH, args->plane_start[plane + 1] - 1);
+    const int32_t begin = args->plane_start[plane], end = args->plane_start[plane + 1];
+    const int32_t first = max_int(min_int(hit - OCCUPANCY_REACH, end - 1 - 2 * OCCUPANCY_REACH), begin);
+    const int32_t last = min_int(first + 2 * OCCUPANCY_REACH, end - 1);
     const int32_t ticks =
         (args->hits[last].when & HIT_TIME) - (args->hits[first].when & HIT_TIME) + OCCUPANCY_MARGIN * TICKS_PER_BIN;
     const float area = (float)ticks * ctx->drift_per_tick * (2 * row->half_width + row->pad_width);
-    args->hits[hit].where |=
-        encode_logarithm((float)(last - first) / area, OCCUPANCY_ZERO, OCCUPANCY_STEP_BITS, HIT_OCCUPANCY_CODES)
-        << HIT_OCCUPANCY_SHIFT;
+    const int32_t code =
+        encode_logarithm((float)(last - first) / area, OCCUPANCY_ZERO, OCCUPANCY_STEP_BITS, HIT_OCCUPANCY_CODES);
+    const bool noisy = is_on_noisy_pad(args->hits, hit, first, last, ticks);
+    if (noisy) atomic_add(&args->findings->on_noisy_pads, 1);
+    if (ticks < (CROWDED_NEIGHBOURS + OCCUPANCY_MARGIN) * TICKS_PER_BIN && starts_crowd(args->hits, hit, end))
+        atomic_add(&args->findings->in_crowds, 1);
+    args->hits[hit].where |= code << HIT_OCCUPANCY_SHIFT | (noisy ? HIT_TAKEN : 0);
 }
 
 #endif

@@ -20,7 +20,9 @@ INLINE int32_t next_choice(RowHit row_hit, int32_t round) {
     return (row_hit.info & (ROW_HIT_LOST | ROW_HIT_SPLIT)) == ROW_HIT_LOST && distance ? row_hit.hit + distance : NONE;
 }
 
-/* A track that is no clone bids for the runners-up of all later rounds at once: a later round's bid never beats an
+/* A track with many hits of its own is no clone: it was extended onto another, and settle_hits cuts it back.
+ *
+ * A track that is no clone bids for the runners-up of all later rounds at once: a later round's bid never beats an
  * earlier one's. */
 KERNEL remove_clones(const Context *ctx, const Contest *args, int32_t index) {
     const Track track = args->tracks.at[index];
@@ -30,7 +32,8 @@ KERNEL remove_clones(const Context *ctx, const Contest *args, int32_t index) {
         lost += (row_hits[row].info & ROW_HIT_LOST) != 0;
         with_choice += next_choice(row_hits[row], 1) != NONE;
     }
-    if ((float)lost > SETTING(ctx, clone_shared) * (float)track.hits) {
+    if ((float)lost > SETTING(ctx, clone_shared) * (float)track.hits &&
+        track.hits - lost < SETTING(ctx, clone_own_hits)) {
         args->tracks.at[index].hits = 0;
         return;
     }
@@ -58,7 +61,7 @@ enum { SUPPORT_OWN = 2, SUPPORT_MERGED = 1, SUPPORT_LOST = -1 };
 
 INLINE int32_t support_of(RowHit row_hit) {
     if (!(row_hit.info & ROW_HIT_LOST)) return SUPPORT_OWN;
-    return (row_hit.info & (ROW_HIT_BLURRED | ROW_HIT_VERDICT)) == ROW_HIT_BLURRED ? SUPPORT_MERGED : SUPPORT_LOST;
+    return (row_hit.info & (ROW_HIT_MERGED | ROW_HIT_VERDICT)) == ROW_HIT_MERGED ? SUPPORT_MERGED : SUPPORT_LOST;
 }
 
 /* Keeps the stretch with the most support. A track gives up lost hits outside it, doubtful ones, and if it would share
@@ -94,6 +97,9 @@ KERNEL settle_hits(const Context *ctx, const Contest *args, int32_t index) {
     const bool kept =
         hits >= SETTING(ctx, min_hits) && track.score * (float)own >= SETTING(ctx, min_score) * (float)track.hits;
     args->tracks.at[index].hits = kept ? hits : 0;
+    for (int32_t row = first; row <= last && kept && own < track.hits; row++)
+        if ((row_hits[row].info & (ROW_HIT_LOST | ROW_HIT_REJECTED)) == ROW_HIT_LOST)
+            atomic_or(&args->hits[row_hits[row].hit].where, HIT_SHARED);
 }
 
 /* Without a rebuild, this alone removes tracks. */

@@ -15,6 +15,7 @@ typedef struct {
     Bids bids;
     int32_t *highest; /* per hit */
     TrackSet tracks;
+    Hit *hits; /* get their `shared` bit */
 } Contest;
 
 typedef struct {

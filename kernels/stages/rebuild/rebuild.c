@@ -32,19 +32,21 @@ static void note_candidates(Chain *chain, RebuiltTracks *rebuilt) {
     RELEASE(chain, first_candidate);
 }
 
-static void settle_ambiguities(Chain *chain, const HitSet *hits, TrackSet *tracks) {
+static void settle_ambiguities(Chain *chain, HitSet *hits, TrackSet *tracks) {
     /* The later rounds' bids lie below these. */
     const Bids bids = {rank_by_quality(chain, tracks), 1 + ROW_HIT_OTHERS * tracks->count};
     int32_t *highest_bid;
     TAKE_FILLED(chain, highest_bid, hits->count, 0);
     const int32_t *order = order_by_place(chain, hits, tracks);
     contest_hits(chain, hits, tracks, order, bids, ALL_PARTS, highest_bid);
-    LAUNCH(chain, remove_clones, tracks->count, .bids = bids, .highest = highest_bid, .tracks = *tracks);
-    LAUNCH(chain, settle_hits, tracks->count, .bids = bids, .highest = highest_bid, .tracks = *tracks);
+    LAUNCH(chain, remove_clones, tracks->count, .bids = bids, .highest = highest_bid, .tracks = *tracks,
+           .hits = hits->at);
+    LAUNCH(chain, settle_hits, tracks->count, .bids = bids, .highest = highest_bid, .tracks = *tracks,
+           .hits = hits->at);
     RELEASE(chain, order, highest_bid, bids.rank);
 }
 
-RebuiltTracks rebuild_tracks(Chain *chain, const HitSet *hits, const TrackSet *merged) {
+RebuiltTracks rebuild_tracks(Chain *chain, HitSet *hits, const TrackSet *merged) {
     RebuiltTracks rebuilt = {.tracks = choose_hits_again(chain, hits, merged)};
     if (wants(chain, TPC_WANT_HISTORY)) note_candidates(chain, &rebuilt);
     settle_ambiguities(chain, hits, &rebuilt.tracks);

@@ -11,7 +11,8 @@ typedef struct {
     int32_t candidate_count;
 } RebuiltTracks;
 
-RebuiltTracks rebuild_tracks(Chain *chain, const HitSet *hits, const TrackSet *merged);
+/* Marks the hits that several tracks keep as shared. */
+RebuiltTracks rebuild_tracks(Chain *chain, HitSet *hits, const TrackSet *merged);
 /* In place of the rebuild: the same tracks, less those that are too short or too poor. */
 RebuiltTracks keep_merged_tracks(Chain *chain, const TrackSet *merged);
 

@@ -11,14 +11,12 @@
 #include "track/smoother.h"
 #include "track/start.h"
 
-/* Between its ends, a track takes a hit that is up to e^3 times likelier to be there by chance: few rows lack one. */
-#define LEAST_RATIO_INSIDE (-3.0f)
-
 typedef struct {
     Tracks old;
     Int first, last; /* the rows of the old hits that can be fitted */
     TrackState state;
     SavedState turn;
+    Int confirmed; /* hits of the way out that the way in chose too */
 } Rebuild;
 
 /* The lanes that keep what they had in a row: on the way out all between the ends, on the way in those for which the
@@ -48,7 +46,8 @@ INLINE SearchScore sweep(const Context *ctx, const RebuildTracks *args, Rebuild 
     for (int32_t row = first_row_of(&pass); row >= 0 && row < TPC_ROWS && any(alive); row += step) {
         const Mask started = alive & ((row - pass.from) * step >= 0);
         const Mask inside = started & (outward ? row <= r->last : row >= r->first);
-        Request request = {started, pick(inside, LEAST_RATIO_INSIDE, -cost_of_miss(ctx, &score)), no_row_hits(), step};
+        Request request = {started, pick(inside, SETTING(ctx, rebuild_least_ratio), -cost_of_miss(ctx, state, &score)),
+                           no_row_hits(), step};
         if (needs_old) {
             const RowHits old = load_row_hits(&args->old.tracks, &r->old, INT(row), started);
             const Mask keeps = started & keeps_old(ctx, r, row, outward, old);
@@ -70,10 +69,13 @@ INLINE SearchScore sweep(const Context *ctx, const RebuildTracks *args, Rebuild 
         else
             crossing.at = interpolate(&crossing.at, &predictions[row], inside);
         search_row(ctx, &args->old.hits, state, &crossing, &request, &choice);
-        update(ctx, state, &crossing, &choice.measurement, choice.chi2, can_be_fitted(choice.row_hit) & except(turned));
+        update(ctx, state, &choice.measurement, choice.chi2, can_be_fitted(choice.row_hit) & except(turned));
+        if (!outward)
+            r->confirmed += one_if(inside & (choice.row_hit.hit >= 0) & (choice.row_hit.hit == by_row[row].hit));
         note_row_hits(&by_row[row], choice.row_hit, started);
 
-        const Mask best = score_row(ctx, &score, row, &choice, outward ? request.active : (Mask)(started & alive));
+        const Mask best =
+            score_row(ctx, state, &score, row, &choice, outward ? request.active : (Mask)(started & alive));
         const Mask saves = (inside & (row == r->last)) | (best & except(crossing.steep));
         if (outward && any(saves)) save_state(&r->turn, state, row, score.sum, saves);
         alive &= except(started) | sweep_goes_on(ctx, r, row, outward, &score);
@@ -81,11 +83,14 @@ INLINE SearchScore sweep(const Context *ctx, const RebuildTracks *args, Rebuild 
     return score;
 }
 
-/* A sweep can lose its track, mostly where that runs nearly along a row. Then the old hits stay. */
-INLINE void keep_old_if_lost(const Context *ctx, const RebuildTracks *args, const Tracks *old, Tracks *rebuilt,
+/* A sweep can lose its track, mostly where that runs nearly along a row, or change over to a neighbour. Then the old
+ * hits stay. */
+INLINE void keep_old_if_lost(const Context *ctx, const RebuildTracks *args, const Rebuild *r, Tracks *rebuilt,
                              RowHits *by_row, Mask started) {
-    const Pass rows = {old->first_row, old->last_row, 1,
-                       (Mask)(started & (rebuilt->score < SETTING(ctx, rebuild_least_score) * old->score))};
+    const Tracks *old = &r->old;
+    const Mask lost = (rebuilt->score < SETTING(ctx, rebuild_least_score) * old->score) |
+                      (to_real(r->confirmed) < SETTING(ctx, rebuild_least_kept) * to_real(old->hits));
+    const Pass rows = {old->first_row, old->last_row, 1, (Mask)(started & lost)};
     EACH_ROW (row, rows)
         note_row_hits(&by_row[row], load_row_hits(&args->old.tracks, old, INT(row), rows.live), rows.live);
     rebuilt->first_row = pick_int(rows.live, old->first_row, rebuilt->first_row);
@@ -100,13 +105,15 @@ KERNEL rebuild_tracks(const Context *ctx, const RebuildTracks *args, Int item, M
     Prediction predictions[TPC_ROWS];
     r.old = load_tracks(&args->old.tracks, index, live);
     const Mask started = start_fit(ctx, &args->old, &r.old, live, &r.state, &r.first, &r.last);
+    r.confirmed = INT(0);
     r.turn = first_saved_state(&r.state);
-    Tracks rebuilt = {INT(0), INT(0), INT(0), INT(0), r.state.time0, r.old.flags, REAL(0.0f)};
+    Tracks rebuilt = {
+        INT(0), INT(0), INT(0), INT(0), r.state.time0, r.old.flags | flag_if(r.state.timed, TRACK_TIMED), REAL(0.0f)};
     NO_UNROLL for (int32_t step = 1; step >= -1; step -= 2) {
         const SearchScore score = sweep(ctx, args, &r, step, by_row, predictions, started);
         end_sweep(ctx, &r.state, &r.turn, START_INFLATION, step, &score, &rebuilt);
     }
-    keep_old_if_lost(ctx, args, &r.old, &rebuilt, by_row, started);
+    keep_old_if_lost(ctx, args, &r, &rebuilt, by_row, started);
     const Mask kept = started & (rebuilt.first_row < rebuilt.last_row) & (rebuilt.score >= SETTING(ctx, min_score));
     store_tracks(&args->made, index, &rebuilt, by_row, kept, live);
 }

@@ -18,6 +18,9 @@ static TpcTracks upload_tracks(Chain *chain, const TpcTracks *stored) {
     UPLOAD(hit_offset, stored->count + 1)
     TPC_TRACK_ARRAYS(UPLOAD_PER_TRACK)
     TPC_HIT_ARRAYS(UPLOAD_PER_HIT)
+    if (stored->dedx_samples) {
+        TPC_DEDX_ARRAYS(UPLOAD_PER_TRACK)
+    }
     return copy;
 }
 

@@ -58,7 +58,7 @@ ROUTINE Tally filter_with_care(const Context *ctx, const RefitTracks *args, cons
         const Real chi2 = position_chi2(&measurement.at, &crossing.at, &determinant);
         const Mask fails = can_be_fitted(row_hit) & (turned | (chi2 > SETTING(ctx, reject_chi2)));
         const Mask fits = can_be_fitted(row_hit) & except(turned | (fails & at_end));
-        tally.chi2 += update(ctx, state, &crossing, &measurement, chi2, fits);
+        tally.chi2 += update(ctx, state, &measurement, chi2, fits);
         tally.fitted += one_if(fits), tally.rejected += one_if(fails & except(at_end));
         SCATTER_INT(args->row_hits, tracks->row_hits + row, info, row_hit.info | ROW_HIT_REJECTED, fails & at_end);
     }

@@ -30,13 +30,13 @@ INLINE SearchScore follow(const Context *ctx, const HitIndex *hits, TrackState *
         Crossing crossing;
         Choice choice;
         cross_row(ctx, state, row, &crossing);
-        const Request request = {active, -cost_of_miss(ctx, &score), no_row_hits(), step};
+        const Request request = {active, -cost_of_miss(ctx, state, &score), no_row_hits(), step};
         search_row(ctx, hits, state, &crossing, &request, &choice);
         choice.row_hit.hit = pick_int(choice.measurement.taken, NONE, choice.row_hit.hit);
-        update(ctx, state, &crossing, &choice.measurement, choice.chi2, can_be_fitted(choice.row_hit));
+        update(ctx, state, &choice.measurement, choice.chi2, can_be_fitted(choice.row_hit));
         note_row_hits(&by_row[row], choice.row_hit, active);
         const Mask saves =
-            score_row(ctx, &score, row, &choice, active) & except(crossing.steep) & (row <= from + RETURN_ROWS);
+            score_row(ctx, state, &score, row, &choice, active) & except(crossing.steep) & (row <= from + RETURN_ROWS);
         if (step > 0 && any(saves)) save_state(turn, state, row, score.sum, saves);
         alive &= except(started) | search_goes_on(ctx, &score, state, SETTING(ctx, follow_give_up));
     }
@@ -52,11 +52,14 @@ KERNEL follow_seeds(const Context *ctx, const FollowSeeds *args, Int item, Mask 
         anchors[k].sector = GATHER_INT(args->seeds, seed, sector, live);
     }
     TrackState state;
-    start_state(ctx, &args->hits, anchors, INT(0), everywhere(!ctx->continuous), live, &state);
+    start_state(ctx, &args->hits, anchors, INT(0), everywhere(false), live, &state);
+    /* A seed is too short to tell whether it has the trigger's time. It stays on its side, and the merger crosses over.
+     */
+    state.timed = everywhere(false);
 
     RowHits by_row[TPC_ROWS];
     SavedState turn = first_saved_state(&state);
-    Tracks tracks = {INT(0), INT(0), INT(0), INT(0), INT(0), INT(ctx->continuous ? 0 : TRACK_TIMED), REAL(0.0f)};
+    Tracks tracks = {INT(0), INT(0), INT(0), INT(0), INT(0), INT(0), REAL(0.0f)};
     Mask alive = live;
     NO_UNROLL for (int32_t step = 1; step >= -1; step -= 2) {
         const SearchScore score =

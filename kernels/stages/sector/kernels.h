@@ -26,11 +26,13 @@ typedef enum { ON_ALL_HITS, ON_SPARE_HITS } LinkedHits;
 typedef struct {
     const int32_t *up; /* per linked hit: its mutual neighbour one row further out, or NONE */
     LinkedHits on;
-    const int32_t *origin; /* per spare hit: its index among all hits */
+    const int32_t *origin;      /* per spare hit: its index among all hits */
+    const int32_t *plane_start; /* of all hits */
 } Links;
 
 typedef struct {
     HitIndex hits;
+    LinkedHits on;
     float max_slope_y, max_slope_z;
     int32_t *up, *down;
 } LinkHits;

@@ -14,74 +14,143 @@
 /* The cost stops here, so that a steep triplet that is straight can still pass. */
 #define MOST_SLOPE_COST 4.0f
 
-/* The hits of a neighbouring row, as seen from one hit. */
+/* Where hits are as sparse as the occupancy's lowest codes say, the second pass looks this many times further in time:
+ * it costs little there, and finds tracks that run nearly along z. */
+#define SPARSE_REACH 2.5f
+enum { SPARSE_OCCUPANCY_CODE = 2 };
+
+/* One hit, looking for its neighbours. */
 typedef struct {
-    Window window;
-    Real y_at_pad0;
-    float y_per_step, per_dx;
+    int32_t plane;
+    Real y, max_slope_z;
+    Int time;
+} Centre;
+
+/* The hits of a neighbouring row, as seen from there. */
+typedef struct {
+    Batch batch;
+    Window rest;
+    Real y_at_pad0, y_per_step, per_dx, max_slope_z;
 } Neighbours;
 
-INLINE Neighbours find_neighbours(const Context *ctx, const LinkHits *args, int32_t plane, int step, Real y, Int time,
-                                  Mask mask) {
-    const RowGeometry *own = &ctx->geometry->rows[plane % TPC_ROWS], *row = own + step;
-    const float dx = row->x - own->x, steps_per_cm = row->steps_per_cm;
-    const float reach_y = fabsf(dx) * args->max_slope_y, reach_z = fabsf(dx) * args->max_slope_z;
-    const Int ticks = to_int(REAL(reach_z * ctx->ticks_per_cm));
+/* `step` is the distance in rows. The window is as large for every step, so slopes are smaller across a gap. */
+INLINE Neighbours find_neighbours(const Context *ctx, const LinkHits *args, const Centre *centre, int step, Mask mask) {
+    const RowGeometry *own = &ctx->geometry->rows[centre->plane % TPC_ROWS], *row = own + step;
+    const float dx = row->x - own->x, per_row = step == 1 || step == -1 ? 1.0f : 0.5f;
+    const float reach_y = fabsf(dx) * args->max_slope_y * per_row;
     Neighbours near;
-    near.window = open_window(&args->hits, INT(plane + step), time - ticks, time + ticks,
-                              to_int((y + (row->half_width - reach_y)) * steps_per_cm),
-                              to_int((y + (row->half_width + reach_y)) * steps_per_cm), true, mask);
-    near.y_at_pad0 = -row->half_width - y;
-    near.y_per_step = row->pad_width / STEPS_PER_PAD;
-    near.per_dx = 1.0f / dx;
+    near.max_slope_z = centre->max_slope_z * per_row;
+    const Int ticks = to_int(near.max_slope_z * (fabsf(dx) * ctx->ticks_per_cm));
+    near.rest = open_window(&args->hits, INT(centre->plane + step), centre->time - ticks, centre->time + ticks,
+                            to_int((centre->y + (row->half_width - reach_y)) * row->steps_per_cm),
+                            to_int((centre->y + (row->half_width + reach_y)) * row->steps_per_cm), mask);
+    near.batch = next_batch(&args->hits, &near.rest, FREE_HITS);
+    near.y_at_pad0 = -row->half_width - centre->y;
+    near.y_per_step = REAL(row->pad_width / STEPS_PER_PAD);
+    near.per_dx = REAL(1.0f / dx);
     return near;
 }
 
-/* The slopes to the next hit of the window. Returns the lanes that have one within the largest slope. */
-INLINE Mask next_slopes(const Context *ctx, const LinkHits *args, const Neighbours *near, Window *window, Int time,
+INLINE Mask has_any(const Neighbours *near) { return (near->batch.bits != 0) | has_more(&near->rest); }
+
+/* Whether a hit lies in the exact range of time. The cells' edges must not show in the result. */
+INLINE Mask has_any_in_time(const Context *ctx, const LinkHits *args, const Centre *centre, Neighbours near) {
+    Mask found = everywhere(false);
+    for (;;) {
+        while (any(except(found) & (near.batch.bits != 0))) {
+            const Mask has = near.batch.bits != 0;
+            const Int later = (hit_when(&args->hits, next_in_batch(&near.batch), has) & HIT_TIME) - centre->time;
+            found |= has & (vabs(to_real(later) * (ctx->drift_per_tick * near.per_dx)) < near.max_slope_z);
+        }
+        if (!any(except(found) & has_more(&near.rest))) return found;
+        near.batch = next_batch(&args->hits, &near.rest, FREE_HITS);
+    }
+}
+
+/* The next row in a direction; among spare hits, the one after it if the next offers nothing. */
+INLINE Neighbours nearest_neighbours(const Context *ctx, const LinkHits *args, const Centre *centre, int way,
+                                     Mask mask) {
+    Neighbours near = find_neighbours(ctx, args, centre, way, mask);
+    const int32_t second_row = centre->plane % TPC_ROWS + 2 * way;
+    if (args->on == ON_ALL_HITS || second_row < 0 || second_row >= TPC_ROWS) return near;
+    const Mask gap = mask & except(has_any_in_time(ctx, args, centre, near));
+    if (!any(gap)) return near;
+    const Neighbours far = find_neighbours(ctx, args, centre, 2 * way, gap);
+#define TAKE_FAR(pick_kind, member) near.member = pick_kind(gap, far.member, near.member)
+    TAKE_FAR(pick_int, batch.begin), TAKE_FAR(pick_int, batch.bits), TAKE_FAR(pick_int, rest.begin),
+        TAKE_FAR(pick_int, rest.end);
+    TAKE_FAR(pick_int, rest.first_pad), TAKE_FAR(pick_int, rest.last_pad);
+    TAKE_FAR(pick, y_at_pad0), TAKE_FAR(pick, y_per_step), TAKE_FAR(pick, per_dx), TAKE_FAR(pick, max_slope_z);
+#undef TAKE_FAR
+    return near;
+}
+
+/* The slopes to the next hit of a batch. Returns the lanes that have one within the largest slope. */
+INLINE Mask next_slopes(const Context *ctx, const LinkHits *args, const Neighbours *near, Batch *batch, Int time,
                         Int *hit, Real *y, Real *z) {
-    const Mask has = window->bits != 0;
-    *hit = next_in_window(window);
+    const Mask has = batch->bits != 0;
+    *hit = next_in_batch(batch);
     const Hits read = load_hits(&args->hits, *hit, has);
     *y = mad(to_real(read.where & HIT_PAD), near->y_per_step, near->y_at_pad0) * near->per_dx;
     *z = to_real((read.when & HIT_TIME) - time) * (ctx->drift_per_tick * near->per_dx);
-    return has & (vabs(*z) < args->max_slope_z);
+    return has & (vabs(*z) < near->max_slope_z);
+}
+
+typedef struct {
+    Real cost;
+    Int up, down;
+} Triplet;
+
+/* Tries every pair from the present batches of the two rows. Of equal costs, the lower hits win. */
+INLINE void try_triplets(const Context *ctx, const LinkHits *args, Int time, const Neighbours *below,
+                         const Neighbours *above, Triplet *best) {
+    /* A change of slope times the lever is the distance from the line. */
+    const Real lever2 = rough_inverse(square(above->per_dx - below->per_dx));
+    Batch downs = {below->batch.begin, pick_int(above->batch.bits != 0, below->batch.bits, 0)};
+    while (any(downs.bits != 0)) {
+        Int down, up;
+        Real in_y, in_z, out_y, out_z;
+        const Mask has_down = next_slopes(ctx, args, below, &downs, time, &down, &in_y, &in_z);
+        const Real weight_y = lever2 * rough_inverse(mad(square(in_y), LINK_SLOPE_VARIANCE, LINK_VARIANCE));
+        const Real weight_z = lever2 * rough_inverse(mad(square(in_z), LINK_SLOPE_VARIANCE, LINK_VARIANCE));
+        const Real base = vmin(LINK_SLOPE_COST * mad(in_y, in_y, in_z * in_z), MOST_SLOPE_COST);
+        for (Batch ups = {above->batch.begin, pick_int(has_down, above->batch.bits, 0)}; any(ups.bits != 0);) {
+            const Mask has_up = next_slopes(ctx, args, above, &ups, time, &up, &out_y, &out_z);
+            const Real cost = mad(square(out_y - in_y), weight_y, mad(square(out_z - in_z), weight_z, base));
+            const Mask better = has_up & ((cost < best->cost) | ((cost == best->cost) & (down < best->down)));
+            best->cost = pick(better, cost, best->cost);
+            best->up = pick_int(better, up, best->up);
+            best->down = pick_int(better, down, best->down);
+        }
+    }
 }
 
 KERNEL link_hits(const Context *ctx, const LinkHits *args, int32_t plane, Int hit, Mask live) {
     const int32_t row_index = plane % TPC_ROWS;
-    Int best_up = INT(NONE), best_down = INT(NONE);
+    Triplet best = {REAL(SETTING(ctx, link_chi2)), INT(NONE), INT(NONE)};
     if (row_index > 0 && row_index < TPC_ROWS - 1) {
         const RowGeometry *row = &ctx->geometry->rows[row_index];
         const Hits read = load_hits(&args->hits, hit, live);
-        const Int time = read.when & HIT_TIME;
-        const Real y = mad(to_real(read.where & HIT_PAD), row->pad_width / STEPS_PER_PAD, -row->half_width);
-        Neighbours below = find_neighbours(ctx, args, plane, -1, y, time, live & (read.where >= 0));
-        const Neighbours above = find_neighbours(ctx, args, plane, 1, y, time, below.window.bits != 0);
-        /* A change of slope times this is the distance from the line. */
-        const float lever = 1.0f / (above.per_dx - below.per_dx);
-        Real best = REAL(SETTING(ctx, link_chi2));
-        below.window.bits = pick_int(above.window.bits != 0, below.window.bits, 0);
-        while (any(below.window.bits != 0)) {
-            Int down, up;
-            Real in_y, in_z, out_y, out_z;
-            const Mask has_down = next_slopes(ctx, args, &below, &below.window, time, &down, &in_y, &in_z);
-            const Real weight_y = lever * lever * rough_inverse(mad(square(in_y), LINK_SLOPE_VARIANCE, LINK_VARIANCE));
-            const Real weight_z = lever * lever * rough_inverse(mad(square(in_z), LINK_SLOPE_VARIANCE, LINK_VARIANCE));
-            const Real base = vmin(LINK_SLOPE_COST * mad(in_y, in_y, in_z * in_z), MOST_SLOPE_COST);
-            Window rest = {above.window.begin, pick_int(has_down, above.window.bits, 0)};
-            while (any(rest.bits != 0)) {
-                const Mask has_up = next_slopes(ctx, args, &above, &rest, time, &up, &out_y, &out_z);
-                const Real cost = mad(square(out_y - in_y), weight_y, mad(square(out_z - in_z), weight_z, base));
-                const Mask better = has_up & (cost < best);
-                best = pick(better, cost, best);
-                best_up = pick_int(better, up, best_up);
-                best_down = pick_int(better, down, best_down);
+        const Mask sparse = everywhere(args->on == ON_SPARE_HITS) &
+                            (((read.where >> HIT_OCCUPANCY_SHIFT) & HIT_OCCUPANCY_CODES) < SPARSE_OCCUPANCY_CODE);
+        const Centre centre = {plane,
+                               mad(to_real(read.where & HIT_PAD), row->pad_width / STEPS_PER_PAD, -row->half_width),
+                               pick(sparse, SPARSE_REACH * args->max_slope_z, args->max_slope_z), read.when & HIT_TIME};
+        Neighbours below = nearest_neighbours(ctx, args, &centre, -1, live & (read.where >= 0));
+        const Neighbours first_above = nearest_neighbours(ctx, args, &centre, 1, has_any(&below));
+        for (Neighbours above = first_above;;) {
+            try_triplets(ctx, args, centre.time, &below, &above, &best);
+            if (any(has_more(&above.rest))) {
+                above.batch = next_batch(&args->hits, &above.rest, FREE_HITS);
+                continue;
             }
+            if (!any(has_more(&below.rest))) break;
+            below.batch = next_batch(&args->hits, &below.rest, FREE_HITS);
+            above = first_above;
         }
     }
-    store_ints(args->up, hit, best_up, live);
-    store_ints(args->down, hit, best_down, live);
+    store_ints(args->up, hit, best.up, live);
+    store_ints(args->down, hit, best.down, live);
 }
 
 KERNEL keep_mutual_links(const Context *ctx, const KeepMutualLinks *args, int32_t plane, int32_t hit) {
@@ -103,6 +172,12 @@ KERNEL find_chains(const Context *ctx, const FindChains *args, int32_t plane, in
 
 INLINE int32_t among_all_hits(const Links *links, int32_t hit) {
     return links->on == ON_SPARE_HITS ? links->origin[hit] : hit;
+}
+
+/* The row of a linked hit that lies beyond `row`. Among spare hits, a link may bridge a row. */
+INLINE int32_t row_after(const Links *links, int32_t sector, int32_t row, int32_t hit) {
+    if (hit == NONE || links->on == ON_ALL_HITS) return row + 1;
+    return row + 1 + (links->origin[hit] >= links->plane_start[sector * TPC_ROWS + row + 2]);
 }
 
 KERNEL record_links(const Context *ctx, const RecordLinks *args, int32_t hit) {

@@ -57,7 +57,7 @@ KERNEL pick_seeds(const Context *ctx, const PickSeeds *args, int32_t index) {
 
     Seed seed = {{0, 0, 0}, {0, 0, 0}, chain->plane / TPC_ROWS, 0};
     for (int32_t hit = chain->hit, row = chain->plane % TPC_ROWS, seen = 0; seen < length;
-         hit = args->links.up[hit], row++) {
+         hit = args->links.up[hit], row = row_after(&args->links, seed.sector, row, hit)) {
         if (!is_free(args, hit)) continue;
         UNROLL for (int k = 0; k < 3; k++) {
             if (seen == k * (length - 1) / 2) seed.hit[k] = among_all_hits(&args->links, hit), seed.row[k] = row;
@@ -81,12 +81,15 @@ KERNEL count_seed_rows(const Context *ctx, const CountSeedRows *args, int32_t in
 KERNEL record_seeds(const Context *ctx, const RecordSeeds *args, int32_t index) {
     (void)ctx;
     const Seed *seed = &args->seeds[args->order[index]];
-    Track track = {0, seed->row[0], seed->row[2], seed->row[2] - seed->row[0] + 1, 0, 0, 0.0f};
+    Track track = {0, seed->row[0], seed->row[2], 0, 0, 0, 0.0f};
     if (!reserve_rows(&args->made, &track)) return;
-    int32_t hit = seed->chain_hit;
-    for (int32_t row = track.first_row; row <= track.last_row; row++, hit = args->links.up[hit]) {
-        const RowHit row_hit = {among_all_hits(&args->links, hit), seed->sector};
+    for (int32_t row = track.first_row, hit = seed->chain_hit, hit_row = row; row <= track.last_row; row++) {
+        const RowHit row_hit = {row == hit_row ? among_all_hits(&args->links, hit) : NONE, seed->sector};
         args->made.set.row_hits[track.row_hits + row] = row_hit;
+        if (row != hit_row) continue;
+        track.hits++;
+        hit = args->links.up[hit];
+        hit_row = row_after(&args->links, seed->sector, row, hit);
     }
     args->made.set.at[args->made.set.count + index] = track;
 }

@@ -1,5 +1,6 @@
 /* Seeds are followed in rounds, the longest chains first, and each round takes its hits out of the next, so that few
- * particles are followed twice. A second pass links the hits that are left, at steeper slopes. */
+ * particles are followed twice. A second pass links the hits that are left, at steeper slopes and across
+ * empty rows. */
 #include "stages/sector/sector.h"
 
 #include "track/claims/claims.h"
@@ -39,9 +40,10 @@ static HitLinks take_links(Chain *chain, int32_t hit_count) {
     return links;
 }
 
-static void link_at_slopes(Chain *chain, HitIndex hits, const Planes *planes, float steepness, HitLinks *links) {
+static void link_at_slopes(Chain *chain, HitIndex hits, LinkedHits on, const Planes *planes, HitLinks *links) {
     const TpcSettings *settings = &chain->context.settings;
-    LAUNCH_PLANES(chain, link_hits, planes, .hits = hits, .max_slope_y = steepness * settings->link_slope_y,
+    const float steepness = on == ON_SPARE_HITS ? settings->link_steep_factor : 1;
+    LAUNCH_PLANES(chain, link_hits, planes, .hits = hits, .on = on, .max_slope_y = steepness * settings->link_slope_y,
                   .max_slope_z = steepness * settings->link_slope_z, .up = links->up, .down = links->down);
     LAUNCH_PLANES(chain, keep_mutual_links, planes, .down = links->down, .up = links->up);
     LAUNCH_PLANES(chain, find_chains, planes, .up = links->up, .down = links->down, .chains = links->chains,
@@ -51,11 +53,11 @@ static void link_at_slopes(Chain *chain, HitIndex hits, const Planes *planes, fl
 HitLinks begin_links(Chain *chain, const HitSet *hits) { return take_links(chain, hits->count); }
 
 void link_neighbours(Chain *chain, const HitSet *hits, const Planes *part, HitLinks *links) {
-    link_at_slopes(chain, index_of(hits), part, 1, links);
+    link_at_slopes(chain, index_of(hits), ON_ALL_HITS, part, links);
 }
 
 /* Links the hits that are not taken. `origin` gets each one's index among all hits. */
-static HitLinks link_spare_hits(Chain *chain, const HitSet *hits, float steepness, int32_t **origin) {
+static HitLinks link_spare_hits(Chain *chain, const HitSet *hits, int32_t **origin) {
     int32_t *spare_before, *spare_cell_start, *spare_plane_start;
     Hit *spare_hits;
     TAKE(chain, spare_before, hits->count + 1);
@@ -73,7 +75,7 @@ static HitLinks link_spare_hits(Chain *chain, const HitSet *hits, float steepnes
 
     HitLinks links = take_links(chain, count);
     const Planes planes = {spare_plane_start, 0, TPC_PLANES, count, hits->planes.widest_share};
-    link_at_slopes(chain, (HitIndex){spare_hits, spare_cell_start, hits->layout}, &planes, steepness, &links);
+    link_at_slopes(chain, (HitIndex){spare_hits, spare_cell_start, hits->layout}, ON_SPARE_HITS, &planes, &links);
     RELEASE(chain, spare_hits, spare_cell_start, spare_plane_start, links.down);
     return links;
 }
@@ -168,11 +170,10 @@ SectorTracks find_sector_tracks(Chain *chain, HitSet *hits, HitLinks *links) {
     if (wants(chain, TPC_WANT_HISTORY)) TAKE_FILLED(chain, search.found.cluster_link, hits->count, ALL_NONE);
     run_rounds(chain, links, (Links){.up = links->up, .on = ON_ALL_HITS}, FIRST_PASS, sizeof FIRST_PASS / sizeof(Round),
                &search);
-    const float steepness = chain->context.settings.link_steep_factor;
-    if (steepness > 0) {
+    if (chain->context.settings.link_steep_factor > 0) {
         int32_t *origin;
-        HitLinks steep = link_spare_hits(chain, hits, steepness, &origin);
-        run_rounds(chain, &steep, (Links){steep.up, ON_SPARE_HITS, origin}, SECOND_PASS,
+        HitLinks steep = link_spare_hits(chain, hits, &origin);
+        run_rounds(chain, &steep, (Links){steep.up, ON_SPARE_HITS, origin, hits->planes.start}, SECOND_PASS,
                    sizeof SECOND_PASS / sizeof(Round), &search);
         RELEASE(chain, origin);
     }

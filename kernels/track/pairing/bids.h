@@ -22,7 +22,8 @@ KERNEL bid_for_partners(const Context *ctx, const BidForPartners *args, int32_t 
     const TpcMergePair *pair = &args->pairs[index];
     if (pair->verdict != TPC_MERGE_ACCEPTED) return;
     atomic_max_wide(&args->best[2 * (int64_t)pair->first], pair_bid(pair, index));
-    atomic_max_wide(&args->best[2 * (int64_t)pair->second + 1], pair_bid(pair, index));
+    atomic_max_wide(&args->best[2 * (int64_t)pair->second + (args->per_item == ONE_PAIR_EACH_WAY)],
+                    pair_bid(pair, index));
 }
 
 KERNEL accept_pairs(const Context *ctx, const AcceptPairs *args, int32_t index) {
@@ -30,7 +31,7 @@ KERNEL accept_pairs(const Context *ctx, const AcceptPairs *args, int32_t index) 
     TpcMergePair *pair = &args->pairs[index];
     if (pair->verdict != TPC_MERGE_ACCEPTED) return;
     const uint64_t of_first = args->best[2 * (int64_t)pair->first];
-    const uint64_t of_second = args->best[2 * (int64_t)pair->second + 1];
+    const uint64_t of_second = args->best[2 * (int64_t)pair->second + (args->per_item == ONE_PAIR_EACH_WAY)];
     const uint64_t best = of_first > of_second ? of_first : of_second;
     if (best != pair_bid(pair, index)) {
         pair->verdict = TPC_MERGE_OUTBID;

@@ -5,6 +5,9 @@
 #include "track/records.h"
 
 enum { PARTNERS = 3 };
+/* A chi2 is kept positive and finite, since its bits make a bid. */
+#define LEAST_PAIR_CHI2 1e-6f
+#define MOST_PAIR_CHI2 1e9f
 
 /* Per track: room for PARTNERS partners, and their number. */
 typedef struct {
@@ -16,13 +19,18 @@ typedef struct {
     TpcMergePair *pairs;
 } ListPairs;
 
-/* `best` has two bids per track: the highest with it as the first of a pair, then as the second. */
+/* An item is in one accepted pair at most, or in one as the first and in another as the second. */
+typedef enum { ONE_PAIR, ONE_PAIR_EACH_WAY } PairsPerItem;
+
+/* `best` has two bids per item, of which the second is used with ONE_PAIR_EACH_WAY. */
 typedef struct {
     const TpcMergePair *pairs;
+    PairsPerItem per_item;
     uint64_t *best;
 } BidForPartners;
 
 typedef struct {
+    PairsPerItem per_item;
     const uint64_t *best;
     TpcMergePair *pairs;
     int32_t *next, *previous, *next_pair;

@@ -28,16 +28,16 @@ static void validate(Chain *chain, Paths paths, int32_t tracks) {
         device_fail(chain->device, TPC_NO_RESOURCE, "internal error: merge links are one-sided or form a loop");
 }
 
-PairLinks choose_pairs(Chain *chain, PairList *pairs, int32_t tracks) {
+PairLinks choose_pairs(Chain *chain, PairList *pairs, int32_t tracks, PairsPerItem per_item) {
     int32_t *next, *previous, *next_pair;
     uint64_t *best_pair;
     TAKE(chain, next_pair, tracks);
     TAKE_FILLED(chain, next, tracks, ALL_NONE);
     TAKE_FILLED(chain, previous, tracks, ALL_NONE);
     TAKE_FILLED(chain, best_pair, 2 * (int64_t)tracks, 0);
-    LAUNCH(chain, bid_for_partners, pairs->count, .pairs = pairs->at, .best = best_pair);
-    LAUNCH(chain, accept_pairs, pairs->count, .best = best_pair, .pairs = pairs->at, .next = next, .previous = previous,
-           .next_pair = next_pair);
+    LAUNCH(chain, bid_for_partners, pairs->count, .pairs = pairs->at, .per_item = per_item, .best = best_pair);
+    LAUNCH(chain, accept_pairs, pairs->count, .per_item = per_item, .best = best_pair, .pairs = pairs->at, .next = next,
+           .previous = previous, .next_pair = next_pair);
     RELEASE(chain, best_pair);
     const PairLinks links = {{next, previous}, next_pair};
     if (chain->context.settings.validate) validate(chain, links.paths, tracks);

@@ -20,7 +20,7 @@ Shortlists take_shortlists(Chain *chain, int32_t tracks);
 /* The pairs, with `first` and `second` set. Releases the shortlists. */
 PairList list_candidate_pairs(Chain *chain, Shortlists shortlists, int32_t tracks);
 /* Links the tracks by the judged pairs, and marks those that were outbid. */
-PairLinks choose_pairs(Chain *chain, PairList *pairs, int32_t tracks);
+PairLinks choose_pairs(Chain *chain, PairList *pairs, int32_t tracks, PairsPerItem per_item);
 void release_links(Chain *chain, const PairLinks *links);
 /* Adds pairs to those of the history. */
 void record_pairs(Chain *chain, const PairList *pairs, TpcHistory *history);

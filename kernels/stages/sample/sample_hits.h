@@ -1,0 +1,88 @@
+/* Runs the smoother over tracks, and notes each hit's unbiased residual with all that the model may depend on. */
+#ifndef TPC_SAMPLE_SAMPLE_HITS_H
+#define TPC_SAMPLE_SAMPLE_HITS_H
+
+#include "stages/sample/kernels.h"
+#include "track/charges.h"
+#include "track/filter.h"
+
+/* A track suits if the smoother knows it well: it has so many hits, and a |q/pT| (c/GeV) at which scattering is small.
+ */
+enum { FEWEST_SAMPLE_HITS = 40 };
+#define MOST_SAMPLE_QPT 10.0f
+
+KERNEL mark_sample_tracks(const Context *ctx, const MarkSampleTracks *args, int32_t index) {
+    const bool stiff = ctx->bend == 0.0f || fabsf(args->fits[index].inner.param[P_QPT]) < MOST_SAMPLE_QPT;
+    args->suits[index] = args->tracks.at[index].hits >= FEWEST_SAMPLE_HITS && stiff;
+}
+
+/* The last track with no more suitable ones before it than the sample's number asks for. */
+INLINE int32_t track_of_sample(const SampleHits *args, int32_t sample) {
+    const int32_t wanted = (int32_t)((int64_t)sample * args->suitable / args->count);
+    int32_t low = 0, high = args->source.tracks.count;
+    while (high - low > 1) {
+        const int32_t middle = low + (high - low) / 2;
+        *(args->suitable_before[middle] <= wanted ? &low : &high) = middle;
+    }
+    return low;
+}
+
+INLINE Int sample_flags(const LocalCluster *cluster, RowHits row_hit) {
+    return flag_if(cluster->split_pad, SAMPLE_SPLIT_PAD) | flag_if(cluster->split_time, SAMPLE_SPLIT_TIME) |
+           flag_if(cluster->edge, SAMPLE_EDGE) | flag_if(cluster->shared, SAMPLE_SHARED) |
+           flag_if(has_flag(row_hit.info, ROW_HIT_SPLIT), SAMPLE_SUM);
+}
+
+KERNEL sample_hits(const Context *ctx, const SampleHits *args, Int item, Mask live) {
+    const TrackSource *source = &args->source;
+    Int index = INT(0);
+    EACH_LANE (lane) LANE(index, lane) = track_of_sample(args, LANE(item, lane));
+    const Tracks tracks = load_tracks(&source->tracks, index, live);
+    Prediction predictions[TPC_ROWS];
+    TrackState state;
+    Pass out;
+    out.live = start_fit(ctx, source, &tracks, live, &state, &out.from, &out.to);
+    out.step = 1;
+    const Int all = filter_hits(ctx, source, &tracks, &out, &state, predictions).fitted;
+    const Pass in = {out.to, out.from, -1, (Mask)(out.live & helix_is_sound(&state.helix))};
+    const Real qpt = state.helix.p[P_QPT];
+    inflate_covariance(&state.helix, RETURN_INFLATION, in.live);
+    Int outside = INT(0);
+    Reader reader = start_reading(source, &tracks, &in);
+    EACH_ROW (row, in) {
+        const Mask active = in_pass(&in, row);
+        const RowHits row_hit = read_row(source, &tracks, &in, row, &reader);
+        const Mask fits =
+            can_be_fitted(row_hit) & except(propagate_to_row_hit(ctx, &state, row, row_hit, PROPAGATE_FIT, active));
+        Crossing crossing;
+        cross_row(ctx, &state, row, &crossing);
+        const LocalCluster cluster = read_row_hit(ctx, &source->hits, &state, row, row_hit, reader.hit);
+        const Measurement measurement = measure_cluster(ctx, &crossing, &cluster);
+        const Prediction inner = predictions[row];
+        const Position smoothed = interpolate(&crossing.at, &inner, active);
+        const Mask noted = fits & helix_is_sound(&state.helix);
+        const Int at = item * TPC_ROWS + row;
+#define NOTE(member, value) SCATTER(args->samples->at, at, member, (value) + 0.0f, noted)
+#define NOTE_INT(member, value) SCATTER_INT(args->samples->at, at, member, value, noted)
+        NOTE_INT(row, row);
+        NOTE_INT(flags, sample_flags(&cluster, row_hit));
+        NOTE_INT(hits_inside, all - outside - 1);
+        NOTE_INT(hits_outside, outside);
+        NOTE(slope[0], crossing.slope_y), NOTE(slope[1], crossing.slope_z);
+        NOTE(drift, crossing.drift), NOTE(ionisation, state.ionisation);
+        NOTE(qpt, qpt), NOTE(tgl, state.helix.p[P_TGL]);
+        NOTE(charge, cluster.charge), NOTE(exact_charge, charges_of(args->charges, row_hit, noted).total);
+        NOTE(width[0], cluster.width_y), NOTE(width[1], cluster.width_z), NOTE(occupancy, cluster.occupancy);
+        NOTE(residual[0], cluster.y - smoothed.y), NOTE(residual[1], cluster.z - smoothed.z);
+        NOTE(track_variance[0], smoothed.yy), NOTE(track_variance[1], smoothed.zz);
+        NOTE(halves_difference[0], crossing.at.y - inner.y), NOTE(halves_difference[1], crossing.at.z - inner.z);
+        NOTE(halves_variance[0], crossing.at.yy + inner.yy), NOTE(halves_variance[1], crossing.at.zz + inner.zz);
+#undef NOTE
+#undef NOTE_INT
+        Real determinant;
+        update(ctx, &state, &measurement, position_chi2(&measurement.at, &smoothed, &determinant), fits);
+        outside += one_if(fits);
+    }
+}
+
+#endif

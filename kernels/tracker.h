@@ -1,0 +1,11 @@
+/* What the library itself needs of a tracker, beside the public calls. */
+#ifndef TPC_TRACKER_H
+#define TPC_TRACKER_H
+
+#include "model/sample.h"
+
+/* Tracks an event, and samples at most so many tracks. They last until the tracker's next run. */
+bool tracker_sample(TpcTracker *tracker, const TpcDetector *detector, const TpcSettings *settings,
+                    const TpcEvent *event, int32_t most, TrackSamples *samples, TpcError *error);
+
+#endif

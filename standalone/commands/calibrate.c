@@ -1,0 +1,103 @@
+/* tpctrack calibrate: fits the cluster model and the corrections of dE/dx to a data set, and writes a config file. */
+#include <stdlib.h>
+
+#include "io/input.h"
+#include "io/output.h"
+#include "io/text/config.h"
+#include "standalone/commands/setup.h"
+#include "standalone/outputs/times.h"
+
+/* Events are read until they have so many clusters, which is more than the fit needs even if few lie on long tracks. */
+enum { ENOUGH_CLUSTERS = 2000000, MOST_EVENTS = 2000 };
+
+typedef struct {
+    SetupOptions setup;
+    const char *output;
+} CalibrateOptions;
+
+static const Option OPTIONS[] = {{"output,o", "FILE", OPTION_PATH, offsetof(CalibrateOptions, output),
+                                  "the config file to write, for --config", 0, 0},
+                                 {0}};
+
+typedef struct {
+    Event at[MOST_EVENTS];
+    const TpcEvent *inputs[MOST_EVENTS];
+    int count;
+} Events;
+
+static bool read_events(const Setup *setup, Events *events, TpcError *error) {
+    for (size_t clusters = 0;
+         clusters < ENOUGH_CLUSTERS && events->count < setup->data.event_count && events->count < MOST_EVENTS;) {
+        Event *event = &events->at[events->count];
+        if (!setup_read(setup, setup->data.first_event + events->count, 0, event, error)) return false;
+        events->inputs[events->count++] = &event->tpc;
+        if (!setup_find_clusters(setup, event, error)) return false;
+        clusters += event_clusters(event);
+    }
+    return true;
+}
+
+static void print_pulls(FILE *file, const char *lead, const TpcCalibrationReport *report) {
+    const TpcPulls *before = &report->before, *after = &report->after;
+    fprintf(file, "%sFitted to %s hits of %s tracks.\n", lead, figure_count((double)report->hits).text,
+            figure_count((double)report->tracks).text);
+    fprintf(file, "%s%-26s%10s%10s\n", lead, "pulls (1 is right)", "before", "after");
+    for (int axis = 0; axis < 2; axis++)
+        fprintf(file, "%s  hits, %-18c%10.2f%10.2f\n", lead, "yz"[axis], before -> hit[axis], after -> hit[axis]);
+    for (int axis = 0; axis < 2; axis++)
+        fprintf(file, "%s  halves of tracks, %-6c%10.2f%10.2f\n", lead, "yz"[axis], before -> halves[axis],
+                after -> halves[axis]);
+    if (!report->widths_measured)
+        fprintf(file, "%sThe clusters' widths are all the same, so they count as unknown.\n", lead);
+    if (!report->charges_measured)
+        fprintf(file, "%sThe clusters' charges are all the same, so they count as unknown, and there is no dE/dx.\n",
+                lead);
+}
+
+/* The file is opened first, so that a path that cannot be written costs no wait. */
+static bool fit_and_write(Setup *setup, const Events *events, const char *path, TpcError *error) {
+    Output output;
+    TpcCalibrationReport report;
+    if (!output_open(&output, path, error)) return false;
+    if (!tpc_calibrate(setup->tracker, &setup->data.detector, setup->settings, events->inputs, events->count, &report,
+                       error)) {
+        output_discard(&output);
+        return false;
+    }
+    print_pulls(output.file, "# ", &report);
+    config_print_some(output.file, setup->settings, tpc_setting_is_fitted);
+    if (!output_commit(&output, error)) return false;
+    print_pulls(stdout, "", &report);
+    printf("Use it with: tpctrack run DATASET --config %s\n", path);
+    return true;
+}
+
+static int calibrate(const void *parsed, Words operands, TpcError *error) {
+    const CalibrateOptions *options = parsed;
+    if (!options->output) {
+        tpc_fail(error, TPC_BAD_INPUT, "calibrate needs -o FILE, the config file to write");
+        return error->status;
+    }
+    Setup setup;
+    if (!setup_open(&setup, operands.items[0], &options->setup, error)) return error->status;
+    Events *events = allocate_array(1, sizeof *events, "the events", error);
+    const bool ok =
+        events && read_events(&setup, events, error) && fit_and_write(&setup, events, options->output, error);
+    for (int i = 0; events && i < events->count; i++) event_free(&events->at[i]);
+    free(events);
+    setup_close(&setup);
+    return ok ? TPC_OK : (int)error->status;
+}
+
+const Command calibrate_command = {
+    .name = "calibrate",
+    .operands = "DATASET",
+    .min_operands = 1,
+    .max_operands = 1,
+    .summary = "fit the cluster model to a data set, without truth",
+    .description = "Fits the errors and widths of clusters and the corrections of dE/dx to the tracks of a data set, "
+                   "in a few rounds of "
+                   "tracking. Prints the pulls before and after, and writes the fitted settings as a config file.",
+    .groups = {{"Output", OPTIONS, 0}, {"Tracking", setup_options, offsetof(CalibrateOptions, setup)}},
+    .options_size = sizeof(CalibrateOptions),
+    .run = calibrate};
