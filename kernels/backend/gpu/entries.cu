@@ -67,7 +67,9 @@ INLINE bool warp_is_before(int32_t item, int32_t end) { return item - ((int32_t)
 #define RUN_TEAM(name)                                                                                                 \
     const int32_t item = (int32_t)(blockIdx.x * (blockDim.x / TEAM_SIZE) + threadIdx.x / TEAM_SIZE);                   \
     if (item < count) name(&ctx, &args, item, (int32_t)(threadIdx.x % TEAM_SIZE))
-#define RUN_BLOCK(name) name(&ctx, &args, (int32_t)blockIdx.x, (int32_t)threadIdx.x)
+#define RUN_BLOCK(name)                                                                                                \
+    __builtin_assume(blockDim.x == name##_shape.threads && threadIdx.x < name##_shape.threads);                        \
+    name(&ctx, &args, (int32_t)blockIdx.x, (int32_t)threadIdx.x)
 #define RUN_PLANE_ITEM(name) EACH_HIT_WHILE(hit < end) name(&ctx, &args, plane, hit)
 #define RUN_PLANE_LANES(name)                                                                                          \
     EACH_HIT_WHILE(launch::warp_is_before(hit, end)) name(&ctx, &args, plane, vmin_int(hit, end - 1), hit < end)

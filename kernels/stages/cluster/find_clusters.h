@@ -152,9 +152,11 @@ KERNEL find_tile_clusters(const Context *ctx, const FindTileClusters *args, int3
     }
     const int32_t first_time = source.slab_start - HALO_BINS;
     block_clear(&tile.maps, sizeof tile.maps, member);
-    EACH_SHARE (column, member, LINE_CELLS) tile.noisy[column] = args->noisy[plane * LINE_CELLS + column];
     block_sync();
-    EACH_TILE_SAMPLE(tiling, &source, member, first_time, TILE_LINES, put_sample(ctx, &tile, cell, charge))
+    EACH_TILE_LOAD(tiling, &source, member, first_time, TILE_LINES, put_samples(ctx, &tile, &loaded))
+    /* The last members are the least likely to have work, here and below. */
+    EACH_SHARE (column, block_size() - 1 - member, LINE_CELLS)
+        tile.noisy[column] = args->noisy[plane * LINE_CELLS + column];
     block_sync();
     find_candidates(ctx, &tile, member);
     block_sync();
@@ -162,7 +164,6 @@ KERNEL find_tile_clusters(const Context *ctx, const FindTileClusters *args, int3
     EACH_SHARE (i, member, candidates) test_peak(ctx, &tile, tile.candidates[i]);
     block_clear(&tile.turn, sizeof tile.turn, member);
     block_sync();
-    /* The last team is the least likely to have candidates. */
     if (member >= block_size() - TEAM_SIZE) number_peaks(args, &tile, item, member % TEAM_SIZE);
     EACH_SHARE (i, member, candidates)
         if (has_bit(tile.maps.is_peak, tile.candidates[i])) claim_cells(&tile, tile.candidates[i]);
@@ -179,7 +180,7 @@ KERNEL gather_clusters(const Context *ctx, const GatherClusters *args, int32_t t
             (uint32_t)(args->tile_start[tile + args->slabs] - args->tile_start[tile]);
     const FoundRange range = args->ranges[tile];
     int32_t next = args->first_cluster + args->tile_start[tile], all;
-    for (int32_t first = 0; first < range.count; first += TEAM_SIZE, next += all) {
+    NO_UNROLL for (int32_t first = 0; first < range.count; first += TEAM_SIZE, next += all) {
         const FoundCluster found = args->found[range.first + min_int(first + member, range.count - 1)];
         const bool kept = first + member < range.count && found.peak != TPC_NONE;
         const int32_t index = next + team_prefix(kept, member, &all);

@@ -9,10 +9,14 @@ typedef struct WIDE {
     uint32_t words[SLAB_WORDS * LINE_CELLS];
 } BusyBins;
 
-INLINE void note_busy_cell(const Context *ctx, BusyBins *busy, int32_t *saturated, int32_t cell, int32_t charge) {
-    const uint32_t line = (uint32_t)cell / LINE_CELLS, column = (uint32_t)cell % LINE_CELLS;
-    if (charge) shared_or(&busy->words[line / 32 * LINE_CELLS + column], 1u << line % 32);
-    if (charge >= CHARGE_STEPS * SETTING(ctx, noisy_saturation)) atomic_max(&saturated[column], 1);
+INLINE void note_busy_cells(const Context *ctx, BusyBins *busy, int32_t *saturated, int32_t bins,
+                            const LoadedSamples *loaded) {
+    UNROLL for (int32_t i = 0; i < SAMPLES_AT_ONCE; i++) {
+        if (loaded->cell[i] >= (uint32_t)bins * LINE_CELLS) continue;
+        const uint32_t line = loaded->cell[i] / LINE_CELLS, column = loaded->cell[i] % LINE_CELLS;
+        if (loaded->charge[i]) shared_or(&busy->words[line / 32 * LINE_CELLS + column], 1u << line % 32);
+        if (loaded->charge[i] >= CHARGE_STEPS * SETTING(ctx, noisy_saturation)) atomic_max(&saturated[column], 1);
+    }
 }
 
 KERNEL note_busy_bins(const Context *ctx, const NoteBusyBins *args, int32_t item, int32_t member) {
@@ -23,8 +27,8 @@ KERNEL note_busy_bins(const Context *ctx, const NoteBusyBins *args, int32_t item
     int32_t *saturated = &args->saturated[(int64_t)plane * LINE_CELLS];
     block_clear(&busy, sizeof busy, member);
     block_sync();
-    EACH_TILE_SAMPLE(&args->tiling, &source, member, source.slab_start, bins,
-                     note_busy_cell(ctx, &busy, saturated, cell, charge))
+    EACH_TILE_LOAD(&args->tiling, &source, member, source.slab_start, bins,
+                   note_busy_cells(ctx, &busy, saturated, bins, &loaded))
     block_sync();
     EACH_SHARE (i, member, SLAB_WORDS * LINE_CELLS)
         args->busy[(int64_t)item * SLAB_WORDS * LINE_CELLS + i] = busy.words[i];

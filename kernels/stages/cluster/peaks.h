@@ -31,8 +31,7 @@ typedef struct {
     TileMaps maps;
     /* The list is done with before the claims begin. */
     union WIDE {
-        uint16_t
-            high_cells[MOST_HIGH_CELLS]; /* those above the threshold of a peak, in any order, as far as they fit */
+        uint16_t high_cells[MOST_HIGH_CELLS]; /* those above the threshold of a peak, in any order, if all fit */
         uint8_t claims[TILE_CELLS];
         int32_t claim_words[TILE_CELLS / 4];
     } turn;
@@ -54,15 +53,22 @@ INLINE bool near_slab(int32_t cell, int32_t reach) {
 }
 
 /* Damaged data may name a cell twice. Joining the bits gives the same in any order. */
-INLINE void put_sample(const Context *ctx, Tile *tile, int32_t cell, int32_t charge) {
+INLINE void put_sample(Tile *tile, uint32_t cell, int32_t charge) {
 #if TPC_GPU
     shared_or(&tile->maps.level.words[cell >> 1], (uint32_t)(2 * charge + 1) << 16 * (cell & 1));
 #else
     tile->maps.level.at[cell] |= (uint16_t)(2 * charge + 1);
 #endif
-    if (charge <= CHARGE_STEPS * SETTING(ctx, peak_threshold)) return;
-    const int32_t place = shared_add(&tile->maps.high_count, 1);
-    if (place < MOST_HIGH_CELLS) tile->turn.high_cells[place] = (uint16_t)cell;
+}
+
+INLINE void put_samples(const Context *ctx, Tile *tile, const LoadedSamples *loaded) {
+    UNROLL for (int32_t i = 0; i < SAMPLES_AT_ONCE; i++) {
+        if (loaded->cell[i] >= TILE_CELLS) continue;
+        put_sample(tile, loaded->cell[i], loaded->charge[i]);
+        if (loaded->charge[i] <= CHARGE_STEPS * SETTING(ctx, peak_threshold)) continue;
+        const int32_t place = shared_add(&tile->maps.high_count, 1);
+        if (place < MOST_HIGH_CELLS) tile->turn.high_cells[place] = (uint16_t)loaded->cell[i];
+    }
 }
 
 /* A candidate is the largest of its inner ring. Of equal neighbours the later wins, by pad and then by time. */

@@ -39,8 +39,7 @@ INLINE ChannelMask drop_bytes(ChannelMask mask, uint32_t bytes) {
 
 INLINE ChannelMask first_bits(ChannelMask mask, int32_t bits) {
     UNROLL for (int32_t word = 0; word < MASK_WORDS; word++) {
-        const int32_t kept = min_int(max_int(bits - 32 * word, 0), 32);
-        mask.words[word] &= (uint32_t)(((uint64_t)1 << kept) - 1);
+        mask.words[word] &= low_bits((uint32_t)max_int(bits - 32 * word, 0));
     }
     return mask;
 }

@@ -57,6 +57,16 @@ INLINE void keep_strips(Walk *walk, int32_t time) {
 
 /* ---- version 4 ---- */
 
+/* A warp would wait for memory at nearly every link, as one of its threads crosses into the next 32 bytes. So it loads
+ * the whole of a block's links at once. Prefetch instructions gain half as much. The result is always true, which the
+ * compiler cannot know, and so it keeps the loads. */
+INLINE bool load_links_ahead(const Walk *walk, uint32_t block_start) {
+    int32_t bits = 0;
+    UNROLL for (uint32_t ahead = 32; ahead <= 96; ahead += 32) bits |=
+        walk->page.bytes[(block_start + ahead) % PAGE_BYTES];
+    return bits - UINT8_MAX <= walk->time_cut;
+}
+
 /* The block starts at `*offset`, which moves to its end, and must end by `limit`. The loops of this version have one
  * way out, since a GPU's threads that leave by several do not meet again. */
 INLINE DecodeFault walk_dense_block(Walk *walk, int32_t *offset, int32_t limit) {
@@ -67,7 +77,7 @@ INLINE DecodeFault walk_dense_block(Walk *walk, int32_t *offset, int32_t limit) 
     const int32_t time = time_of(walk, head >> CROSSING_SHIFT), earlier_samples = walk->samples;
     const int32_t links = region_links(walk->region), line = (time - walk->origin) % BATCH_BINS;
     int32_t at = (int32_t)start + 2;
-    bool sound = at <= limit;
+    bool sound = (at <= limit) & load_links_ahead(walk, start);
     for (int32_t left = head & MAX_BLOCK_LINKS; sound & (left > 0); left--) {
         const DenseLink link = read_dense_link(bytes, layout, at);
         const Strip strip = make_strip(at, 0, link.number * LINK_CHANNELS, line, walk->samples - earlier_samples);
