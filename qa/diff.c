@@ -12,7 +12,8 @@
 /* A track file's arrays have no stage in their names. */
 static const struct {
     const char *prefix, *name, *object;
-} STAGES[] = {{"links.", "links", "cluster"},
+} STAGES[] = {{"clusters.", "clusters", "cluster"},
+              {"links.", "links", "cluster"},
               {"seeds.", "seeds", "seed"},
               {"sector_tracks.", "sector tracks", "sector track"},
               {"merge_links.", "merge links", "pair"},

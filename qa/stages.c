@@ -7,7 +7,7 @@
 #include "io/input.h"
 #include "io/npz/track_file.h"
 
-enum { MOST_ARRAYS = 4 * TRACK_ARRAY_COUNT + 48 };
+enum { MOST_ARRAYS = 4 * TRACK_ARRAY_COUNT + 56 };
 
 typedef struct {
     NpzArray arrays[MOST_ARRAYS];
@@ -57,6 +57,11 @@ static void add_candidates(Dump *dump, const char *stage, const TpcCandidate *it
     ADD(track, uint32_t), ADD(row, uint8_t), ADD(rank, uint8_t), ADD(cluster, uint32_t), ADD(chosen, uint16_t);
 }
 
+static void add_clusters(Dump *dump, const char *stage, const TpcCluster *items, uint64_t count) {
+    ADD(time_flags, uint32_t), ADD(pad, uint16_t), ADD(sigma_time, uint8_t), ADD(sigma_pad, uint8_t);
+    ADD(q_max, uint16_t), ADD(q_total, uint16_t);
+}
+
 /* Looper legs are linked after the fit, and their pairs come last. */
 static uint64_t pairs_before_legs(const TpcHistory *history) {
     uint64_t count = history->pair_count;
@@ -64,12 +69,14 @@ static uint64_t pairs_before_legs(const TpcHistory *history) {
     return count;
 }
 
-static void add_stages(Dump *dump, uint32_t clusters, const TpcResult *result) {
+static void add_stages(Dump *dump, const TpcEvent *event, const TpcResult *result) {
     static const int32_t format = STAGES_FORMAT;
+    const uint32_t clusters = event->plane_start[TPC_PLANES];
     const TpcHistory *history = &result->history;
     const TpcTracks *tracks = &result->tracks;
     const uint64_t merges = pairs_before_legs(history), legs = history->pair_count - merges;
     add(dump, NPZ_ARRAY("format", int32_t, 1, 1, &format));
+    if (event->input != TPC_INPUT_CLUSTERS) add_clusters(dump, "clusters.", event->clusters, clusters);
     add(dump, NPZ_ARRAY("links.link", uint32_t, clusters, 1, history->link));
     add_tracks(dump, "seeds.", &history->seeds);
     add_tracks(dump, "sector_tracks.", &history->sector_tracks);
@@ -91,7 +98,7 @@ static void add_stages(Dump *dump, uint32_t clusters, const TpcResult *result) {
 
 bool stages_write(const char *path, const TpcEvent *event, const TpcResult *result, TpcError *error) {
     Dump dump = {.error = error};
-    add_stages(&dump, event->plane_start[TPC_PLANES], result);
+    add_stages(&dump, event, result);
     const bool ok = !dump.failed && npz_write(path, dump.arrays, dump.count, error);
     for (int i = 0; i < dump.count; i++) free(dump.copies[i]);
     return ok;

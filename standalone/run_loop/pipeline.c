@@ -76,6 +76,7 @@ static void read_event(Flow *flow, int n) {
     job->index = pipeline->events[n];
     if (!prefetch_take(pipeline->prefetch, job->index, &job->event, &job->error))
         dataset_read(&pipeline->setup->data, job->index, pipeline->parts, &allocator, &job->event, &job->error);
+    job->event.truth.wide_labels = pipeline->setup->wide_labels;
     flow->times->read_seconds += (tpc_clock_ms() - start) / 1e3;
     trace_work(pipeline->trace, "read", job->index, start);
     announce(flow, &flow->read);

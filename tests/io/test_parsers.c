@@ -7,6 +7,7 @@
 #include "io/output.h"
 #include "tests/support/blocks.h"
 #include "tests/support/dumps.h"
+#include "tests/support/finder.h"
 #include "tests/support/helpers.h"
 #include "tests/support/parsers.h"
 #include "tests/support/transform_files.h"
@@ -23,6 +24,27 @@ static void lay_data_sets(void) {
     write_settings("compressed/settings.dump", 5, 1000, 0);
     write_toy_event("toy_event/event.0.dump");
     shell_ok("tpctrack generate trd_event --collisions 1 --dndeta 2 --trd && cp trd_event/* trd_labels");
+}
+
+/* Only the pages of the first stream are kept: two or three, of which a dense one has a cut block. */
+static void lay_pages(const RawEvent *raw, int version) {
+    Pages pages = raw_event_pages(raw, version);
+    pages.count = pages.stream_pages[0];
+    memset(pages.stream_pages + 1, 0, sizeof pages.stream_pages - sizeof *pages.stream_pages);
+    raw_event_write(raw, false, &pages, string_format("pages_%d", version).text);
+    pages_free(&pages);
+}
+
+static void lay_samples(void) {
+    RawEvent raw = {.frame_bins = 100};
+    for (int i = 0; i < 5600; i++) add_digit(&raw, 0, i % 5, i / 5 % 28, i / 140, (float)(i * i % 61));
+    for (int version = 1; version <= 4; version++) lay_pages(&raw, version);
+    Digit *digits = raw.sectors[0].digits;
+    raw.sectors[0] = raw.sectors[35] = (SectorDigits){digits + 5, 3, (uint32_t[]){0, 1, 1, 3}, (uint64_t[]){7, 8, 9}};
+    raw_event_write(&raw, true, NULL, "digits");
+    free(digits);
+    shell_ok("cp pages_4/* pad_gains && cp pages_4/* link_mapping && rm pages_?/tpcpadgain* digits/tpcpadgain* "
+             "link_mapping/tpcpadgain*");
 }
 
 static void lay_texts(void) {
@@ -58,6 +80,7 @@ static void lay_results(void) {
 static void lay_seeds(void) {
     for (const Parser *parser = PARSERS; parser->name; parser++) ck_assert(make_folder(parser->name, NULL));
     lay_data_sets();
+    lay_samples();
     lay_texts();
     lay_calibrations();
     lay_results();
@@ -89,7 +112,7 @@ static void try_changes(const Parser *parser) {
     const bool slow = size > 100000 || strncmp(parser->name, "transform", 9) == 0;
     unsigned short state[3] = {1, 2, 3};
     int refused = 0;
-    for (int trial = 0; trial < (slow ? 12 : 300); trial++)
+    for (int trial = 0; trial < (slow ? 12 : strncmp(parser->name, "pages", 5) == 0 ? 100 : 300); trial++)
         refused += !parser_try(parser, seed, (Sample){input, draw_input(state, input)});
     ck_assert_msg(refused > 0, "%s accepts every change", parser->name);
     free(bytes);

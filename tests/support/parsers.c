@@ -51,17 +51,55 @@ static bool read_data(const char *path, TpcError *error) {
 
 static bool read_folder(TpcError *error) { return read_data(".", error); }
 
-/* Whatever passes the reader must decompress, with every cluster there or counted in a note. */
-static bool read_compressed(TpcError *error) {
+static TpcTracker *lasting_tracker(void) {
     static TpcTracker *tracker;
+    if (!tracker) tracker = tpc_tracker_create(&(TpcTrackerOptions){.backend = TPC_BACKEND_CPU, .threads = 1}, NULL);
+    REQUIRE(tracker);
+    return tracker;
+}
+
+/* Each cluster lies within two cells of its peak, and each peak on a pad and after the one before. */
+static void check_found(const TpcResult *result, const TpcDetector *detector) {
+    const TpcEvent *found = result->clusters;
+    for (int plane = 0; result->cluster_peak && plane < TPC_PLANES; plane++)
+        for (uint32_t i = found->plane_start[plane]; i < found->plane_start[plane + 1]; i++) {
+            const uint32_t peak = result->cluster_peak[i], time = peak >> 8, pad = peak & 0xff;
+            REQUIRE(i == found->plane_start[plane] || peak > result->cluster_peak[i - 1]);
+            REQUIRE((int)pad < detector->rows[plane % TPC_ROWS].pads && found->clusters[i].q_total > 5);
+            REQUIRE(fabs(cluster_pad(&found->clusters[i]) - pad) <= 2);
+            REQUIRE(fabs(cluster_time(&found->clusters[i]) - time) <= 2);
+        }
+}
+
+/* Pages or digits, with the files that they need. */
+static bool read_samples(TpcError *error) {
     DataSet data;
     Event event;
-    if (!tracker) tracker = tpc_tracker_create(&(TpcTrackerOptions){.backend = TPC_BACKEND_CPU, .threads = 1}, error);
+    if (!dataset_open(&data, ".", error)) return false;
+    TpcSettings *settings = tpc_settings_create();
+    const TpcResult *result = NULL;
+    if (dataset_read(&data, 0, READ_TRUTH, NULL, &event, error))
+        result =
+            event.digit_labels.labels
+                ? event_find_clusters(&event, lasting_tracker(), &data.detector, settings, error)
+                : tpc_find_clusters(lasting_tracker(), &data.detector, settings, &event.tpc, TPC_WANT_PEAKS, error);
+    if (result) check_found(result, &data.detector);
+    if (result) check_event(&event);
+    tpc_settings_destroy(settings);
+    event_free(&event);
+    dataset_close(&data);
+    return result;
+}
+
+/* Whatever passes the reader must decompress, with every cluster there or counted in a note. */
+static bool read_compressed(TpcError *error) {
+    DataSet data;
+    Event event;
     if (!dataset_open(&data, ".", error)) return false;
     const bool ok = dataset_read(&data, 0, 0, NULL, &event, error);
     if (ok && event.tpc.input == TPC_INPUT_COMPRESSED) {
         TpcSettings *settings = tpc_settings_create();
-        const TpcResult *result = event_find_clusters(&event, tracker, &data.detector, settings, error);
+        const TpcResult *result = event_find_clusters(&event, lasting_tracker(), &data.detector, settings, error);
         REQUIRE(result);
         const BlockHead head = block_head(event.tpc.compressed.bytes);
         const uint64_t lost = result->note_count ? result->notes[result->note_count - 1].count : 0;
@@ -197,6 +235,13 @@ const Parser PARSERS[] = {{"event", "event.0.dump", read_folder},
                           {"toy_event", "event.0.dump", read_folder},
                           {"trd_event", "event.0.dump", read_folder},
                           {"compressed", "event.0.dump", read_compressed},
+                          {"pages_1", "event.0.dump", read_samples},
+                          {"pages_2", "event.0.dump", read_samples},
+                          {"pages_3", "event.0.dump", read_samples},
+                          {"pages_4", "event.0.dump", read_samples},
+                          {"digits", "event.0.dump", read_samples},
+                          {"pad_gains", "tpcpadgaincalib.dump", read_samples},
+                          {"link_mapping", "tpczslinkmapping.dump", read_samples},
                           {"mc", "mc.0.dump", read_folder},
                           {"settings", "settings.dump", read_folder},
                           {"trd_labels", "trdlabels.0.dump", read_folder},

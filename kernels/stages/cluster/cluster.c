@@ -50,15 +50,16 @@ static const uint8_t *find_noise(Chain *chain, const Tiling *tiling, int32_t pla
     const int64_t pads = (int64_t)planes * LINE_CELLS;
     uint8_t *noisy;
     uint32_t *busy;
-    int32_t *saturated;
+    int32_t *saturated, *in_use;
     TAKE(chain, noisy, pads);
-    TAKE(chain, busy, pads * window.slabs * SLAB_WORDS);
+    TAKE_FILLED(chain, busy, pads * window.slabs * SLAB_WORDS, 0);
+    TAKE_FILLED(chain, in_use, planes, 0);
     TAKE_FILLED(chain, saturated, pads, 0);
     LAUNCH(chain, note_busy_bins, (int64_t)planes * window.slabs, .tiling = *tiling, .window = window, .busy = busy,
-           .saturated = saturated);
+           .saturated = saturated, .in_use = in_use);
     LAUNCH(chain, find_noisy_pads, pads, .pads = finder->pads, .window = window, .rules_of_2024 = finder->rules_of_2024,
-           .busy = busy, .saturated = saturated, .noisy = noisy);
-    RELEASE(chain, busy, saturated);
+           .busy = busy, .saturated = saturated, .in_use = in_use, .noisy = noisy);
+    RELEASE(chain, busy, saturated, in_use);
     return noisy;
 }
 

@@ -40,8 +40,9 @@ typedef struct {
 typedef struct {
     Tiling tiling;
     NoiseWindow window;
-    uint32_t *busy;     /* by plane, 32 time bins and cell of the line: a bit for each bin that has charge */
+    uint32_t *busy;     /* by plane, 32 bins and cell of the line: a bit for each bin with charge; comes as 0 */
     int32_t *saturated; /* by pad; comes as 0 */
+    int32_t *in_use;    /* by plane: whether any batch reaches into the window; comes as 0 */
 } NoteBusyBins;
 
 typedef struct {
@@ -49,7 +50,7 @@ typedef struct {
     NoiseWindow window;
     bool rules_of_2024;
     const uint32_t *busy;
-    const int32_t *saturated;
+    const int32_t *saturated, *in_use;
     uint8_t *noisy; /* by pad */
 } FindNoisyPads;
 

@@ -23,6 +23,8 @@ KERNEL note_busy_bins(const Context *ctx, const NoteBusyBins *args, int32_t item
     BLOCK_SHARED BusyBins busy;
     const int32_t plane = item / args->window.slabs;
     const TileSource source = tile_source(&args->tiling, plane, item % args->window.slabs);
+    if (!source.batches) return;
+    if (member == 0) atomic_max(&args->in_use[plane], 1);
     const int32_t bins = min_int(args->window.bins - source.slab_start, SLAB_BINS);
     int32_t *saturated = &args->saturated[(int64_t)plane * LINE_CELLS];
     block_clear(&busy, sizeof busy, member);
@@ -44,6 +46,8 @@ INLINE bool untested_in_2024(const PadPlane *pads, int32_t row, int32_t pad) {
 /* A run that lies within one word is shorter than the setting can be. */
 KERNEL find_noisy_pads(const Context *ctx, const FindNoisyPads *args, int32_t item) {
     const int32_t plane = item / LINE_CELLS, column = item % LINE_CELLS, words = args->window.slabs * SLAB_WORDS;
+    args->noisy[item] = false;
+    if (!args->in_use[plane]) return;
     int32_t count = 0, run = 0, longest = 0;
     for (int32_t word = 0; word < words; word++) {
         const uint32_t idle = ~args->busy[((int64_t)plane * words + word) * LINE_CELLS + column];
