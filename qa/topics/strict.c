@@ -7,8 +7,6 @@
 
 static const float CORE_PT = 0.2F, SECONDARY_PT = 0.1F, SOFT_PT = 0.05F; /* GeV/c */
 enum { WHOLE_PERCENT = 90 };
-/* A particle with more clusters per row than this comes back through the same rows, as a looper does. */
-enum { ONE_PASS_PERCENT = 130 };
 
 /* clang-format off */
 #define FIGURES(X) \
@@ -105,7 +103,7 @@ static void fill_core(Strict *strict, const QaEvent *event, uint32_t index) {
     const int64_t rows = qa_count_rows(&particle->rows);
     qa_mark(strict->eff_core, index, found);
     qa_mark(strict->eff_whole, index, 100 * (int64_t)best.right_rows >= WHOLE_PERCENT * rows);
-    if (100 * (int64_t)particle->clusters <= ONE_PASS_PERCENT * rows) fill_clones(strict->clone_core, index, match);
+    if (qa_passes_once(particle)) fill_clones(strict->clone_core, index, match);
     qa_count(strict->attached, index, best.right_rows, rows);
     qa_count(strict->attached_inner, index, best.right_inner_rows, qa_count_inner_rows(&particle->rows));
     if (found) fill_best_track(strict, event, match->best_track, index);

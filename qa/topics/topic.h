@@ -55,6 +55,11 @@ typedef struct {
 
 QaPlace qa_place(const QaCensus *census, uint32_t particle);
 
+/* A particle with more than 1.3 clusters per row comes back through the same rows, as a looper does. */
+static inline bool qa_passes_once(const QaParticle *particle) {
+    return 100 * (int64_t)particle->clusters <= 130 * (int64_t)qa_count_rows(&particle->rows);
+}
+
 /* The width of dE/dx is taken from long tracks, with so many rows or hits, at the momentum (GeV/c) at which pions
  * ionise least. */
 enum { QA_LONG_TRACK = 100 };

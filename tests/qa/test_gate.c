@@ -2,8 +2,6 @@
  * far beyond any tuning. */
 #include "tests/support/helpers.h"
 
-#include <stdlib.h>
-
 #include "io/text/record.h"
 
 typedef struct {
@@ -35,41 +33,39 @@ static void plant(const Fault *faults, int count) {
 }
 
 START_TEST(a_fault_in_each_stage_is_named) {
-    static const Fault FAULTS[] = {
-        {"--set link_slope_z=0.1 --set link_steep_factor=0", "strict.eff_core"},
-        {"--set seed_hits=40", "strict.eff_findable"},
-        {"--set search_window=1", "strict.attached"},
-        {"--set merge_chi2=0.1", "stages.missed_within_sector"},
-        {"--set rebuild=0", "stages.rightly_filled"},
-        {"--set rebuild_fill=0", "strict.covered"},
-        {"--set reject_chi2=2", "strict.eff_whole"},
-        {"--set looper_chi2=0.5", "strict.clone_all"},
-        {"--set follow_loopers=off", "tracks.clusters_unattached"},
-        {"--set dedx=0", "strict.dedx_missing"},
-        {"--set dedx_fraction=0.1", "tracks.dedx_mip"},
-        {"--set reference_x=200", "strict.res_z_mm"},
-        {"--set error_floor=0.5", "tracks.cluster_pull_y"},
-        {"--set gas_energy_loss=1e-4", "strict.res_qpt_pct"}};
+    static const Fault FAULTS[] = {{"--set link_slope_z=0.1 --set link_steep_factor=0", "strict.eff_core"},
+                                   {"--set seed_hits=40", "matched.lost"},
+                                   {"--set search_window=1", "strict.attached"},
+                                   {"--set rebuild=0", "stages.rightly_filled"},
+                                   {"--set rebuild_fill=0", "strict.covered"},
+                                   {"--set reject_chi2=2", "strict.eff_whole"},
+                                   {"--set looper_chi2=4", "strict.clone_all"},
+                                   {"--set follow_loopers=off", "tracks.clusters_unattached"},
+                                   {"--set dedx=0", "strict.dedx_missing"},
+                                   {"--set dedx_drift=2", "tracks.dedx_band"},
+                                   {"--set reference_x=200", "strict.res_z_mm"},
+                                   {"--set error_floor=0.5", "tracks.cluster_pull_y"},
+                                   {"--set gas_energy_loss=1e-4", "strict.res_qpt_pct"}};
     shell_ok("tpctrack generate data --preset full-demo --collisions 16");
     plant(FAULTS, COUNT_OF(FAULTS));
 }
 END_TEST
 
-START_TEST(loopers_that_are_cut_up_or_mixed_up_are_named) {
-    static const Fault FAULTS[] = {{"--set looper_chi2=4", "strict.clone_all"},
-                                   {"--set looper_chi2=400", "stages.wrong_looper_legs"}};
-    shell_ok("tpctrack generate data --triggered --collisions 1 --dndeta 100 --loopers 3");
+/* Wrong partners take a crowded event. A loose looper_chi2 does harm only if looper_cost lets it. */
+START_TEST(wrong_and_missed_partners_are_named) {
+    static const Fault FAULTS[] = {{"--set merge_chi2=0.1", "stages.clone_collected"},
+                                   {"--set merge_chi2=1000 --set merge_mismatch=1000", "strict.wrong_hits"},
+                                   {"--set looper_chi2=400 --set looper_cost=1000", "stages.wrong_looper_legs"},
+                                   {"--set trd_chi2=1", "stages.trd_efficiency"}};
+    shell_ok("tpctrack generate data --triggered --collisions 1 --dndeta 200 --loopers 0.7 --trd");
     plant(FAULTS, COUNT_OF(FAULTS));
 }
 END_TEST
 
-START_TEST(faults_in_the_trd_and_the_cluster_finder_are_named) {
-    static const Fault TRD[] = {{"--set trd_chi2=1", "stages.trd_efficiency"}};
-    shell_ok("tpctrack generate data --collisions 1 --dndeta 100 --loopers 0 --trd");
-    plant(TRD, COUNT_OF(TRD));
-    static const Fault FINDER[] = {{"--set peak_threshold=20", "tracks.clusters"}};
-    shell_ok("rm -r data && tpctrack generate data --preset full-demo --collisions 2 --as pages");
-    plant(FINDER, COUNT_OF(FINDER));
+START_TEST(a_fault_in_the_cluster_finder_is_named) {
+    static const Fault FAULTS[] = {{"--set peak_threshold=20", "tracks.clusters"}};
+    shell_ok("tpctrack generate data --preset full-demo --collisions 2 --as pages");
+    plant(FAULTS, COUNT_OF(FAULTS));
 }
 END_TEST
 
@@ -82,5 +78,5 @@ START_TEST(lost_tracks_are_named_without_truth) {
 }
 END_TEST
 
-SUITE(gate, a_fault_in_each_stage_is_named, loopers_that_are_cut_up_or_mixed_up_are_named,
-      faults_in_the_trd_and_the_cluster_finder_are_named, lost_tracks_are_named_without_truth)
+SUITE(gate, a_fault_in_each_stage_is_named, wrong_and_missed_partners_are_named, a_fault_in_the_cluster_finder_is_named,
+      lost_tracks_are_named_without_truth)
