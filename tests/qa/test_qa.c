@@ -172,7 +172,8 @@ START_TEST(merges_are_judged_by_the_labels_of_their_pieces) {
     Toy *toy = toy_create(2, false);
     TpcHistory *history = &toy->result.history;
     for (uint32_t i = 0; i < 4; i++) toy_track(toy, &history->sector_tracks, i / 2, i % 2 ? 50 : 0, i % 2 ? 99 : 50);
-    for (uint32_t i = 0; i < 2; i++) toy_track(toy, &history->collected, i, 0, TOY_ROWS);
+    for (uint32_t i = 0; i < 2; i++) toy_track(toy, &history->collected, i, 0, 80);
+    toy_track(toy, &history->collected, 0, 80, TOY_ROWS);
     TpcMergePair pairs[] = {{0, 1, TPC_MERGE_ACROSS_SECTORS, TPC_MERGE_ACCEPTED, .chi2 = 2},
                             {2, 3, TPC_MERGE_ACROSS_SECTORS, TPC_MERGE_ACCEPTED, .chi2 = 2},
                             {0, 3, TPC_MERGE_ACROSS_SECTORS, TPC_MERGE_ACCEPTED, .chi2 = 9},
@@ -183,8 +184,31 @@ START_TEST(merges_are_judged_by_the_labels_of_their_pieces) {
     ASSERT_FIGURE("stages", "merges_across_sectors", 3);
     ASSERT_FIGURE("stages", "right_across_sectors", 200.0 / 3);
     ASSERT_FIGURE("stages", "wrong_looper_legs", 100);
+    ASSERT_FIGURE("stages", "right_merges_across_sectors", 2);
+    ASSERT_FIGURE("stages", "right_merges_looper_legs", 0);
+    ASSERT_FIGURE("stages", "clone_collected", 100.0 / 3);
     ASSERT_CELL("pairsAcrossWrongChi2", 90, 1);
     free_results(&results);
+}
+END_TEST
+
+START_TEST(plots_join_the_counts_of_a_sector_before_they_divide) {
+    TpcError error;
+    Toy *toy = toy_create(4, false);
+    for (uint32_t i = 0; i < 3; i++) toy_track(toy, &toy->result.tracks, i, 0, TOY_ROWS);
+    toy->event.truth.particles[3].py *= 0.2F; /* the missed one, in another bin of the same sector */
+    Qa *qa = qa_create(&error);
+    add_toy(qa, toy);
+    QaHistograms plotted;
+    ASSERT_OK(qa_histograms_to_plot(qa_sums(qa), &plotted, &error));
+    const Histogram *efficiency = qa_find_histogram(&plotted, "efficiencyFindablePrimVsPhi");
+    ck_assert_int_eq(efficiency->x.bins, 18);
+    ck_assert_double_eq(histogram_cell(efficiency, 1, 0)->value, 75);
+    ck_assert_double_eq(histogram_cell(efficiency, 2, 0)->weight, 0);
+    ck_assert_int_eq(qa_find_histogram(&plotted, "trackPt")->x.bins, 25);
+    qa_histograms_free(&plotted);
+    qa_destroy(qa);
+    toy_destroy(toy);
 }
 END_TEST
 
@@ -295,6 +319,7 @@ END_TEST
 SUITE(qa, rates_follow_the_fields_conventions, the_strict_figures_ask_for_whole_tracks, an_axis_lifts_its_own_cut,
       a_shared_cluster_counts_half_or_whole, a_decay_muon_counts_as_its_parent_in_the_strict_block,
       residuals_are_taken_at_the_tracks_own_place_and_time, clusters_are_counted_by_class,
-      the_rebuild_is_judged_hit_by_hit, merges_are_judged_by_the_labels_of_their_pieces, parts_add_up_to_the_same_files,
+      the_rebuild_is_judged_hit_by_hit, merges_are_judged_by_the_labels_of_their_pieces,
+      plots_join_the_counts_of_a_sector_before_they_divide, parts_add_up_to_the_same_files,
       foreign_and_damaged_sums_are_refused, only_an_earlier_revision_may_lack_sums_and_revisions_do_not_mix,
       empty_events_and_missing_truth_give_clean_files, user_text_stays_text_in_the_report)
