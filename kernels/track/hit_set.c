@@ -31,7 +31,7 @@ ClusterSet describe_clusters(Chain *chain, const TpcCluster *device_clusters, co
 }
 
 /* The times are those of each plane's first and last cluster, which is a sample if clusters are unsorted. An overfull
- * plane is read whole: a cell's sort takes the square of its count. */
+ * plane is read whole: cells that miss its times would leave all its hits to one team's sort. */
 ClusterSet upload_clusters(Chain *chain, const TpcEvent *event) {
     const uint32_t overfull = OVERFULL * (event->plane_start[TPC_PLANES] / TPC_PLANES + 1);
     int32_t first = HIT_TIME, last = 0;

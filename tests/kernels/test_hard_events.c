@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 
+#include "chain.h"
 #include "io/o2/calibration.h"
 
 enum { LAST_TICK = (1 << 24) - 1, FRAME_BINS = 128 * 3564 / 8, BUNDLE = 8 };
@@ -88,16 +89,56 @@ START_TEST(thousands_of_clusters_on_one_spot_do_no_harm) {
 }
 END_TEST
 
-START_TEST(a_spot_too_full_to_sort_is_refused) {
+static void assert_hits_in_order(Device *device, TpcResult *result) {
+    Chain chain;
+    chain_begin(&chain, device, &trial.detector, trial.settings, 0);
+    ClusterSet clusters = upload_clusters(&chain, trial.event);
+    const HitSet hits = prepare_hits(&chain, &clusters, result);
+    int32_t *order = calloc((size_t)hits.count, sizeof *order);
+    device_download(device, order, hits.cluster_of, (size_t)hits.count * sizeof *order);
+    const uint32_t *start = trial.event->plane_start;
+    for (int plane = 0; plane < TPC_PLANES; plane++) {
+        uint64_t last = 0;
+        for (uint32_t hit = start[plane]; hit < start[plane + 1]; hit++) {
+            REQUIRE((uint32_t)order[hit] >= start[plane] && (uint32_t)order[hit] < start[plane + 1]);
+            const TpcCluster *cluster = &trial.event->clusters[order[hit]];
+            const uint64_t key = (uint64_t)cluster->time_flags << 40 | (uint64_t)cluster->pad << 24 | (order[hit] + 1);
+            REQUIRE(key > last);
+            last = key;
+        }
+    }
+    free(order);
+}
+
+/* Bursts of many sizes, in no order, in a frame so sparse that each falls into one cell or two. */
+START_TEST(hot_rows_of_any_size_are_sorted) {
     sketch_begin();
-    sketch_fly((Flight){.phi = 50 * DEGREE, .tgl = 0.3, .qpt = 0.1, .time0 = 300});
-    const Mark twin = *sketch_mark(0, 70);
-    for (int i = 0; i < 50000; i++) sketch_add(twin);
-    sketch_finish();
-    TpcError error;
-    ck_assert_uint_eq(trial_hash_on(tpc_cpu_backend(), 2, &error), 0);
-    ck_assert_int_eq(error.status, TPC_BAD_INPUT);
-    ASSERT_CONTAINS(error.message, "sector 2, row 70 has more than 50000 clusters within");
+    fly_bundle(300);
+    const int sizes[] = {255, 256, 257, 3, 513, 1024, 1025, 51000};
+    for (int burst = 0; burst < COUNT_OF(sizes); burst++)
+        for (int i = 0; i < sizes[burst]; i++) {
+            const int pad = (int)random_between(&sketch.random, 0, 60), bin = (int)random_between(&sketch.random, 0, 9);
+            sketch_add(stray_at(17, 30, pad, 5000 + 32768 * burst + bin));
+        }
+    ck_assert_uint_eq(assert_bundle_found()->count, BUNDLE);
+    TpcCluster *row = (TpcCluster *)trial.event->clusters + trial.event->plane_start[17 * TPC_ROWS + 30];
+    for (int i = 1; i < 54000; i++) {
+        TpcCluster *other = &row[(int)random_between(&sketch.random, 0, i)];
+        const TpcCluster own = row[i];
+        row[i] = *other;
+        *other = own;
+    }
+    trial_run(assert_hits_in_order);
+}
+END_TEST
+
+START_TEST(clusters_beyond_their_row_are_counted) {
+    sketch_begin();
+    const int pads = trial.detector.rows[0].pads;
+    for (int i = 0; i < 5; i++) sketch_add(stray_at(3, 0, pads - 1 + 2 * i, 100 * i));
+    const TpcResult *result = sketch_track();
+    ck_assert(result->note_count == 1 && result->notes[0].count == 4);
+    ASSERT_CONTAINS(result->notes[0].what, "beyond the end of their pad row");
 }
 END_TEST
 
@@ -367,11 +408,11 @@ END_TEST
 
 SUITE(hard_events, an_event_of_no_clusters_or_one_has_no_tracks, tracks_pass_through_empty_rows_and_an_empty_sector,
       clusters_all_in_one_row_make_no_track, thousands_of_clusters_on_one_spot_do_no_harm,
-      a_spot_too_full_to_sort_is_refused, most_tracks_are_found_at_ten_times_the_usual_occupancy,
-      clusters_unsorted_within_their_rows_give_the_same_tracks, a_later_time_gives_the_same_tracks,
-      collisions_at_both_ends_of_the_time_field_are_found, clusters_later_than_the_declared_frame_are_tracked,
-      without_a_field_tracks_are_straight, a_reversed_field_gives_the_opposite_charges,
-      pads_beyond_the_row_join_no_track, a_row_with_more_pads_than_a_hit_can_name_is_refused,
-      clusters_of_zero_or_full_charge_still_make_tracks, a_few_huge_charges_leave_dedx_as_it_was,
-      a_looper_circles_through_sector_35_into_18, a_looper_crosses_the_electrode, a_track_along_a_sector_edge_is_found,
-      a_distortion_map_is_undone)
+      hot_rows_of_any_size_are_sorted, clusters_beyond_their_row_are_counted,
+      most_tracks_are_found_at_ten_times_the_usual_occupancy, clusters_unsorted_within_their_rows_give_the_same_tracks,
+      a_later_time_gives_the_same_tracks, collisions_at_both_ends_of_the_time_field_are_found,
+      clusters_later_than_the_declared_frame_are_tracked, without_a_field_tracks_are_straight,
+      a_reversed_field_gives_the_opposite_charges, pads_beyond_the_row_join_no_track,
+      a_row_with_more_pads_than_a_hit_can_name_is_refused, clusters_of_zero_or_full_charge_still_make_tracks,
+      a_few_huge_charges_leave_dedx_as_it_was, a_looper_circles_through_sector_35_into_18,
+      a_looper_crosses_the_electrode, a_track_along_a_sector_edge_is_found, a_distortion_map_is_undone)

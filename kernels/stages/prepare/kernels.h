@@ -18,23 +18,22 @@ typedef struct {
 } CountCells;
 
 typedef struct {
-    const int32_t *plane_start;
-    int32_t first_plane;
-    CellLayout layout;
-    int32_t *cell_start; /* comes with the counts */
-} SumCells;
-
-typedef struct {
     const TpcCluster *clusters;
     CellLayout layout;
     const int32_t *cell_start;
     CellScratch scratch;
 } FillCells;
 
+typedef struct {
+    FillCells cells;
+    const int32_t *plane_start;
+    int32_t first_plane;
+    int32_t *cell_start; /* that of `cells`; comes with the counts */
+} SumCells;
+
 /* What the clusters turn out to be like. */
 typedef struct {
-    int32_t overfull_plane;           /* 1 + the last plane with a cell that is too full, or 0 */
-    int32_t on_noisy_pads, in_crowds; /* numbers of hits */
+    int32_t beyond_rows, on_noisy_pads, in_crowds; /* numbers of hits */
     Measured measured;
 } Findings;
 

@@ -50,7 +50,7 @@ void sort_hits(Chain *chain, const ClusterSet *clusters, const Planes *part, Hit
     LAUNCH_PLANES(chain, count_cells, part, .clusters = clusters->at, .layout = hits->layout,
                   .cell_counts = hits->cell_start, .scratch = cells.scratch);
     LAUNCH(chain, sum_cells, part->end - part->first, .plane_start = part->start, .first_plane = part->first,
-           .layout = hits->layout, .cell_start = hits->cell_start);
+           .cells = cells, .cell_start = hits->cell_start);
     LAUNCH_PLANES(chain, fill_cells, part, .clusters = clusters->at, .layout = hits->layout,
                   .cell_start = hits->cell_start, .scratch = cells.scratch);
     LAUNCH_PLANES(chain, pack_hits, part, .cells = cells, .hits = hits->at, .cluster_of = hits->cluster_of,
@@ -64,19 +64,12 @@ HitSet end_hits(Chain *chain, HitSorter *sorter, TpcResult *result) {
     device_download(chain->device, &findings, sorter->findings, sizeof findings);
     RELEASE(chain, sorter->scratch, sorter->findings);
     chain->context.model.measured = findings.measured;
+    add_note(result, (TpcNote){.what = "clusters beyond the end of their pad row, which join no track",
+                               .count = (uint64_t)findings.beyond_rows});
     if (findings.on_noisy_pads > sorter->hits.count / HITS_PER_CURL_HIT)
         add_note(result, (TpcNote){.what = "clusters on pads that keep firing, which start no tracks",
                                    .count = (uint64_t)findings.on_noisy_pads});
     add_note(result, (TpcNote){.what = "clusters in rows so full that searches may miss them",
                                .count = (uint64_t)findings.in_crowds});
-    const int plane = findings.overfull_plane - 1;
-    if (plane >= 0) {
-        TpcError error;
-        tpc_fail(&error, TPC_BAD_INPUT,
-                 "sector %d, row %d has more than %d clusters within %d time bins; no detector gives that",
-                 plane / TPC_ROWS, plane % TPC_ROWS, FULLEST_CELL,
-                 (1 << sorter->hits.layout.cell_shift) / TICKS_PER_BIN);
-        device_fail(chain->device, error.status, error.message);
-    }
     return sorter->hits;
 }

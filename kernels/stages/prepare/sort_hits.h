@@ -5,16 +5,11 @@
 #ifndef TPC_PREPARE_SORT_HITS_H
 #define TPC_PREPARE_SORT_HITS_H
 
-#include "stages/prepare/kernels.h"
+#include "stages/prepare/full_cells.h"
 
 /* Occupancy is measured over so many hits to either side in time. The margin (time bins) is about a cluster's length,
  * and keeps the area from vanishing. */
 enum { OCCUPANCY_REACH = 10, OCCUPANCY_MARGIN = 4 };
-
-INLINE int32_t cell_of(const CellLayout *layout, int32_t plane, const TpcCluster *cluster) {
-    const int32_t cell = (cluster_tick(cluster) - layout->first_time) >> layout->cell_shift;
-    return plane * (layout->cells + 1) + max_int(0, min_int(cell, layout->cells - 1));
-}
 
 KERNEL count_cells(const Context *ctx, const CountCells *args, int32_t plane, int32_t cluster) {
     (void)ctx;
@@ -25,13 +20,16 @@ KERNEL count_cells(const Context *ctx, const CountCells *args, int32_t plane, in
 /* Turns the counts of one plane's cells into the hits at which they start. */
 KERNEL sum_cells(const Context *ctx, const SumCells *args, int32_t item, int32_t member) {
     (void)ctx;
-    const int32_t plane = args->first_plane + item, entries = args->layout.cells + 1;
-    int32_t *cells = &args->cell_start[(int64_t)plane * entries], start = args->plane_start[plane], all;
+    const int32_t plane = args->first_plane + item, entries = args->cells.layout.cells + 1;
+    int32_t *cells = &args->cell_start[(int64_t)plane * entries], start = args->plane_start[plane], all, fullest = 0;
     for (int32_t first = 0; first < entries; first += TEAM_SIZE, start += all) {
         const bool exists = first + member < entries;
-        const int32_t before = team_prefix(exists ? cells[first + member] : 0, member, &all);
+        const int32_t count = exists ? cells[first + member] : 0, before = team_prefix(count, member, &all);
         if (exists) cells[first + member] = start + before;
+        fullest = max_int(fullest, count);
     }
+    team_prefix(fullest > FULLEST_RANKED_CELL, member, &all);
+    if (all) rank_full_cells(args->cells, plane, args->plane_start[plane], start, member);
 }
 
 KERNEL fill_cells(const Context *ctx, const FillCells *args, int32_t plane, int32_t cluster) {
@@ -45,13 +43,17 @@ KERNEL fill_cells(const Context *ctx, const FillCells *args, int32_t plane, int3
 /* A cluster has its widths in steps of 1/32. Rounding up keeps the code 0 for a width of 0. */
 INLINE int32_t width_code(int32_t sigma) { return min_int((sigma + 1) / 2, HIT_WIDTH_CODES); }
 
+/* Such a cluster is kept out of every search. */
+INLINE bool is_beyond_row(const TpcCluster *cluster, const RowGeometry *row) {
+    return (float)cluster->pad * row->pad_width > STEPS_PER_PAD * (2 * row->half_width + row->pad_width);
+}
+
 INLINE Hit pack_hit(const TpcCluster *cluster, const RowGeometry *row) {
     const uint32_t flags = cluster->time_flags >> 24;
     const int32_t charge = encode_logarithm((float)cluster->q_total, CHARGE_ZERO, CHARGE_STEP_BITS, HIT_CHARGE_CODES);
     const bool single_pad = (flags & TPC_CLUSTER_SINGLE) && cluster->sigma_time;
     const int32_t pad_width = single_pad ? 0 : width_code(cluster->sigma_pad);
-    /* A cluster beyond the end of its row is kept out of every search. */
-    const bool outside = (float)cluster->pad * row->pad_width > STEPS_PER_PAD * (2 * row->half_width + row->pad_width);
+    const bool outside = is_beyond_row(cluster, row);
     Hit hit;
     hit.when = cluster_tick(cluster) | charge << HIT_CHARGE_SHIFT |
                (flags & TPC_CLUSTER_SPLIT_PAD ? HIT_SPLIT_PAD : 0) |
@@ -61,8 +63,6 @@ INLINE Hit pack_hit(const TpcCluster *cluster, const RowGeometry *row) {
     return hit;
 }
 
-INLINE uint64_t cluster_key(const TpcCluster *cluster) { return (uint64_t)cluster_tick(cluster) << 16 | cluster->pad; }
-
 KERNEL pack_hits(const Context *ctx, const PackHits *args, int32_t plane, int32_t index) {
     const FillCells *cells = &args->cells;
     const CellScratch *scratch = &cells->scratch;
@@ -70,14 +70,15 @@ KERNEL pack_hits(const Context *ctx, const PackHits *args, int32_t plane, int32_
     const int32_t cell = cell_of(&cells->layout, plane, &cluster);
     const int32_t begin = cells->cell_start[cell], end = cells->cell_start[cell + 1];
     const uint64_t key = cluster_key(&cluster);
-    const bool overfull = end - begin > FULLEST_CELL;
-    if (overfull) atomic_max(&args->findings->overfull_plane, plane + 1);
-    int32_t hit = begin + (overfull ? scratch->place_in_cell[index - scratch->first_cluster] : 0);
-    for (int32_t member = begin; member < end && !overfull; member++) {
+    const bool ranked = end - begin > FULLEST_RANKED_CELL; /* by sum_cells */
+    int32_t hit = begin + (ranked ? scratch->place_in_cell[index - scratch->first_cluster] : 0);
+    for (int32_t member = begin; member < end && !ranked; member++) {
         const int32_t other = scratch->cell_members[member - scratch->first_cluster];
         hit += cluster_key(&cells->clusters[other]) < key + (other < index);
     }
-    args->hits[hit] = pack_hit(&cluster, &ctx->geometry->rows[plane % TPC_ROWS]);
+    const RowGeometry *row = &ctx->geometry->rows[plane % TPC_ROWS];
+    args->hits[hit] = pack_hit(&cluster, row);
+    if (is_beyond_row(&cluster, row)) atomic_add(&args->findings->beyond_rows, 1);
     args->cluster_of[hit] = index;
     const TpcCluster *first = &cells->clusters[0];
     if (cluster.sigma_pad != first->sigma_pad || cluster.sigma_time != first->sigma_time)
@@ -90,8 +91,17 @@ KERNEL pack_hits(const Context *ctx, const PackHits *args, int32_t plane, int32_
  * of it, at a mean distance of fewer than so many bins. */
 enum { NOISY_NEIGHBOURS = 16, NOISY_SPACING = 25 };
 
+/* A hit's pad is read while its own thread adds to the other bits of that word. */
+#if TPC_GPU
+INLINE int32_t shared_where(const Hit *hit) { return hit->where; }
+INLINE void share_where(Hit *hit, int32_t where) { hit->where = where; }
+#else
+INLINE int32_t shared_where(const Hit *hit) { return __atomic_load_n(&hit->where, __ATOMIC_RELAXED); }
+INLINE void share_where(Hit *hit, int32_t where) { __atomic_store_n(&hit->where, where, __ATOMIC_RELAXED); }
+#endif
+
 INLINE bool on_same_pad(const Hit *hits, int32_t hit, int32_t other) {
-    const int32_t distance = (hits[other].where & HIT_PAD) - (hits[hit].where & HIT_PAD);
+    const int32_t distance = (shared_where(&hits[other]) & HIT_PAD) - (hits[hit].where & HIT_PAD);
     return distance > -STEPS_PER_PAD && distance < STEPS_PER_PAD;
 }
 
@@ -129,7 +139,7 @@ KERNEL measure_crowding(const Context *ctx, const MeasureOccupancy *args, int32_
     if (noisy) atomic_add(&args->findings->on_noisy_pads, 1);
     if (ticks < (CROWDED_NEIGHBOURS + OCCUPANCY_MARGIN) * TICKS_PER_BIN && starts_crowd(args->hits, hit, end))
         atomic_add(&args->findings->in_crowds, 1);
-    args->hits[hit].where |= code << HIT_OCCUPANCY_SHIFT | (noisy ? HIT_TAKEN : 0);
+    share_where(&args->hits[hit], args->hits[hit].where | code << HIT_OCCUPANCY_SHIFT | (noisy ? HIT_TAKEN : 0));
 }
 
 #endif
