@@ -99,6 +99,9 @@ bool event_cut_time(Event *event, int time_bin, TpcError *error);
 
 static inline double cluster_pad(const TpcCluster *cluster) { return cluster->pad / 64.0; }
 static inline double cluster_time(const TpcCluster *cluster) { return (cluster->time_flags & 0xffffff) / 64.0; }
+static inline uint8_t cluster_flags(const TpcCluster *cluster) { return (uint8_t)(cluster->time_flags >> 24); }
+/* Of sigma_pad or sigma_time: in pads or time bins. */
+static inline float cluster_width(uint8_t sigma) { return (float)sigma / 32; }
 
 /* The native form of a cluster of ordinary shape; false if the pad or the time does not fit its field. */
 bool cluster_pack(double pad, double time, unsigned flags, TpcCluster *cluster);

@@ -56,7 +56,13 @@ static bool apply(Assignment *assignment, TpcSettings *settings, TpcError *error
 
 bool config_assign(const char *text, TpcSettings *settings, TpcError *error) {
     Assignment assignment;
-    return split(span_trim((Span){text, strlen(text)}), &assignment, error) && apply(&assignment, settings, error);
+    if (!split(span_trim((Span){text, strlen(text)}), &assignment, error)) return false;
+    if (tpc_setting_find(assignment.name) >= 0 && strchr(assignment.value, ','))
+        return tpc_fail(error, TPC_BAD_INPUT,
+                        "--set takes one value, with a point for decimals; to try several, use tpctrack scan DATASET "
+                        "--vary %s=%s -o DIR",
+                        assignment.name, assignment.value);
+    return apply(&assignment, settings, error);
 }
 
 /* Empty for a line with only a comment, a [section] or a spreadsheet's empty cells. */

@@ -9,7 +9,7 @@
 
 /* `note` gets a sentence if lines were taken for a title. */
 bool config_read(const char *path, TpcSettings *settings, String *note, TpcError *error);
-/* One NAME=VALUE from the command line. */
+/* One NAME=VALUE from the command line, where a comma would look like a list and is refused. */
 bool config_assign(const char *assignment, TpcSettings *settings, TpcError *error);
 /* Every setting with its help, in the form that config_read reads. */
 void config_print(FILE *file, const TpcSettings *settings);

@@ -1,5 +1,6 @@
 #include "io/text/csv.h"
 
+#include <math.h>
 #include <string.h>
 
 static const char *skip_blanks(const char *text, char delimiter) {
@@ -48,4 +49,9 @@ void csv_write_text(FILE *file, const char *text) {
         fputc(*text, file);
     }
     if (quoted) fputc('"', file);
+}
+
+void csv_add_number(FILE *file, double value) {
+    fputc(',', file);
+    if (!isnan(value)) fprintf(file, "%.10g", value);
 }

@@ -28,5 +28,7 @@ bool csv_next_row(CsvCursor *cursor, CsvRow *row);
 /* Writes a cell that stays text: quoted where it must be, and after an apostrophe if a spreadsheet would take it for a
  * formula. */
 void csv_write_text(FILE *file, const char *text);
+/* Writes a comma and a number; the cell of a NaN stays empty. */
+void csv_add_number(FILE *file, double value);
 
 #endif

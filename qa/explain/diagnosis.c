@@ -152,13 +152,17 @@ static String finding(const Diagnosis *diagnosis, const HistoryIndex *index) {
                          index->census.particles[diagnosis->particle].clusters);
 }
 
+bool subject_check_truth(const HistoryIndex *index, TpcError *error) {
+    return index->has_truth ||
+           tpc_fail(error, TPC_BAD_INPUT, "event %d has no truth, so it has no particles", index->event->index);
+}
+
 bool subject_check(const HistoryIndex *index, Subject subject, TpcError *error) {
     const int event = index->event->index;
     if (subject.track != TPC_NONE && subject.track >= index->tracks->count)
         return tpc_fail(error, TPC_BAD_INPUT, "there is no track %u: event %d has %" PRIu64 ", numbered from 0",
                         subject.track, event, index->tracks->count);
-    if (subject.particle != TPC_NONE && !index->has_truth)
-        return tpc_fail(error, TPC_BAD_INPUT, "event %d has no truth, so it has no particles", event);
+    if (subject.particle != TPC_NONE && !subject_check_truth(index, error)) return false;
     if (subject.particle != TPC_NONE && subject.particle >= index->particle_count)
         return tpc_fail(error, TPC_BAD_INPUT, "there is no particle %u: event %d has %u, numbered from 0",
                         subject.particle, event, index->particle_count);

@@ -27,6 +27,7 @@ static inline bool diagnosis_empty(const Diagnosis *diagnosis) {
     return diagnosis->track == TPC_NONE && diagnosis->particle == TPC_NONE;
 }
 
+bool subject_check_truth(const HistoryIndex *index, TpcError *error);
 bool subject_check(const HistoryIndex *index, Subject subject, TpcError *error);
 /* The position of a number in a list, or -1. */
 int numbers_find(Numbers numbers, uint32_t number);

@@ -37,16 +37,12 @@ static void print_pair(FILE *out, const HistoryIndex *index, const TpcMergePair 
     fputc('\n', out);
 }
 
-static uint32_t number_in_file(const HistoryIndex *index, uint32_t cluster) {
-    return index->event->file_index ? index->event->file_index[cluster] : cluster;
-}
-
 static void print_hit(FILE *out, const HistoryIndex *index, uint32_t track, uint64_t hit) {
     const uint32_t cluster = index->tracks->hit_cluster[hit], particle = track_particle(index, track);
     const uint8_t state = index->tracks->hit_state[hit];
     const float *residual = &index->result->history.hit_residual[4 * hit];
     const int plane = cluster_plane(index, cluster);
-    fprintf(out, "  %6d %4d %10u  %-9s", plane / TPC_ROWS, plane % TPC_ROWS, number_in_file(index, cluster),
+    fprintf(out, "  %6d %4d %10u  %-9s", plane / TPC_ROWS, plane % TPC_ROWS, cluster_in_file(index, cluster),
             FATE_NAMES[hit_fate(state)]);
     for (int axis = 0; axis < 2; axis++)
         if (residual[2 + axis] > 0)
@@ -103,8 +99,7 @@ bool explain_subject(FILE *out, const HistoryIndex *index, Subject subject, TpcE
 }
 
 bool explain_suspects(FILE *out, const HistoryIndex *index, unsigned faults, int limit, TpcError *error) {
-    if (!index->has_truth)
-        return tpc_fail(error, TPC_BAD_INPUT, "event %d has no truth, so it has no particles", index->event->index);
+    if (!subject_check_truth(index, error)) return false;
     int count = 0;
     for (uint32_t i = 0; i < index->suspects.count; i++) {
         const uint32_t particle = index->suspects.items[i];

@@ -10,4 +10,8 @@ bool explain_subject(FILE *out, const HistoryIndex *index, Subject subject, TpcE
 /* Lists at most `limit` particles that have one of the FAULT_ bits, by falling pT, each with its diagnosis. */
 bool explain_suspects(FILE *out, const HistoryIndex *index, unsigned faults, int limit, TpcError *error);
 
+/* The same as one JSON object. */
+bool explain_subject_json(FILE *out, const HistoryIndex *index, Subject subject, TpcError *error);
+bool explain_suspects_json(FILE *out, const HistoryIndex *index, unsigned faults, int limit, TpcError *error);
+
 #endif

@@ -38,6 +38,10 @@ bool history_index_open(HistoryIndex *index, const TpcDetector *detector, const 
 void history_index_close(HistoryIndex *index);
 
 int cluster_plane(const HistoryIndex *index, uint32_t cluster);
+/* The number under which users know a cluster. */
+static inline uint32_t cluster_in_file(const HistoryIndex *index, uint32_t cluster) {
+    return index->event->file_index ? index->event->file_index[cluster] : cluster;
+}
 Numbers hits_of(const TpcTracks *tracks, uint32_t track);
 Numbers particle_clusters(const HistoryIndex *index, uint32_t particle);
 

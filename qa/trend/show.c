@@ -195,11 +195,6 @@ static void write_page(FILE *file, const Trend *trend) {
 
 /* ---- the table ---- */
 
-static void put_number(FILE *file, double value) {
-    fputc(',', file);
-    if (!isnan(value)) fprintf(file, "%.10g", value);
-}
-
 static void put_text(FILE *file, const char *text) {
     fputc(',', file);
     csv_write_text(file, text);
@@ -223,13 +218,13 @@ static void write_csv(FILE *file, const Trend *trend) {
         fprintf(file, "\n%zu", i + 1);
         put_text(file, run->folder.path);
         for (int k = 0; k < FIELD_COUNT; k++) put_text(file, json_text_at(run->folder.record, FIELDS[k]));
-        put_number(file, json_is_boolean(dirty) ? json_is_true(dirty) : NAN);
+        csv_add_number(file, json_is_boolean(dirty) ? json_is_true(dirty) : NAN);
         put_text(file, join_words(run->worse, SIZE_MAX).text);
         put_text(file, join_words(run->better, SIZE_MAX).text);
         put_text(file, join_words(run->other, SIZE_MAX).text);
         for (size_t k = 0; k < trend->series_count; k++) {
-            put_number(file, trend->series[k].points[i].value);
-            put_number(file, trend->series[k].points[i].error);
+            csv_add_number(file, trend->series[k].points[i].value);
+            csv_add_number(file, trend->series[k].points[i].error);
         }
     }
     fputc('\n', file);

@@ -61,6 +61,7 @@ typedef struct {
     X(generate) \
     X(convert) \
     X(calibrate) \
+    X(scan) \
     X(info) \
     X(compare) \
     X(trend) \

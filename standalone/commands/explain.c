@@ -1,4 +1,4 @@
-/* tpctrack explain: the history of one track or particle, as text. */
+/* tpctrack explain: the history of one track or particle, as text or JSON. */
 #include "qa/explain/explain.h"
 
 #include <limits.h>
@@ -10,6 +10,7 @@ enum { UNSET = -1 };
 typedef struct {
     SetupOptions setup;
     int event, track, particle, find, limit;
+    bool json;
 } ExplainOptions;
 
 static const Option OPTIONS[] = {
@@ -20,6 +21,7 @@ static const Option OPTIONS[] = {
      "list such particles by falling pT, each with the cause", 0, 0},
     {"limit", "N", OPTION_INTEGER, offsetof(ExplainOptions, limit), "the most particles to list (10)", 0, INT_MAX},
     {"event", "N", OPTION_INTEGER, offsetof(ExplainOptions, event), "the event (the first)", 0, INT_MAX},
+    {"json", NULL, OPTION_SWITCH, offsetof(ExplainOptions, json), "print JSON instead of text", 0, 0},
     {0}};
 
 static bool explain_event(const Setup *setup, Event *event, const ExplainOptions *options, TpcError *error) {
@@ -30,8 +32,9 @@ static bool explain_event(const Setup *setup, Event *event, const ExplainOptions
     if (!result || !history_index_open(&index, &setup->data.detector, event, result, error)) return false;
     const Subject subject = {(uint32_t)options->track, (uint32_t)options->particle}; /* UNSET becomes TPC_NONE */
     const bool ok = options->find == UNSET
-                        ? explain_subject(stdout, &index, subject, error)
-                        : explain_suspects(stdout, &index, FAULT_LOST << options->find, options->limit, error);
+                        ? (options->json ? explain_subject_json : explain_subject)(stdout, &index, subject, error)
+                        : (options->json ? explain_suspects_json : explain_suspects)(
+                              stdout, &index, FAULT_LOST << options->find, options->limit, error);
     history_index_close(&index);
     return ok;
 }

@@ -133,9 +133,9 @@ static bool check_refit(const RunOptions *options, TpcError *error) {
         return tpc_fail(error, TPC_BAD_INPUT,
                         "--refit takes the tracks of one event, so it goes with neither --shard nor --count");
     return !(outputs_needs(&options->outputs).want & ~(unsigned)TPC_WANT_CLUSTERS) ||
-           tpc_fail(
-               error, TPC_BAD_INPUT,
-               "--refit runs none of the stages that --qa and --dump-stages look at; it goes with --tracks and --csv");
+           tpc_fail(error, TPC_BAD_INPUT,
+                    "--refit runs none of the stages that --qa, --tables and --dump-stages look at; it goes with "
+                    "--tracks and --csv");
 }
 
 static bool check_timing(const RunOptions *options, TpcError *error) {

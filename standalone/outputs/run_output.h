@@ -36,6 +36,7 @@ typedef struct {
 #define RUN_OUTPUTS(X) \
     X(tracks, "tracks", "write tracks.N.npz for each event") \
     X(csv, "csv", "write tracks.N.csv and hits.N.csv for each event") \
+    X(tables, "tables", "write clusters.N.npz, hits.N.npz, pairs.N.npz and, with truth, truth.N.npz") \
     X(qa, "qa", "write histograms.root, qa.json and report.html") \
     X(stages, "dump-stages", "write stages.N.npz for each event: the result of every stage, for diff")
 /* clang-format on */

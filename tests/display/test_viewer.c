@@ -33,7 +33,7 @@ START_TEST(a_changed_setting_tracks_again_and_keeps_the_particle) {
     Sample sample;
     sample_generate("");
     sample_open(&sample, "sample");
-    const Viewer *viewer = sample.viewer;
+    Viewer *viewer = sample.viewer;
     const uint64_t hash = tpc_tracks_hash(viewer->index.tracks);
     sample_run(&sample, BREAK_MERGES);
     type(&sample, "n");

@@ -1,0 +1,119 @@
+/* What explain.c prints, as JSON. docs/tables.md names the fields. */
+#include "qa/explain/explain.h"
+
+#include <jansson.h>
+#include <math.h>
+
+enum { EXPLAIN_FORMAT = 1, FLOAT_DIGITS = 9 };
+
+static json_t *number(uint32_t value) { return value == TPC_NONE ? json_null() : json_integer(value); }
+static json_t *real(double value) { return isfinite(value) ? json_real(value) : json_null(); }
+
+static json_t *reals(const float *values, int count) {
+    json_t *list = json_array();
+    for (int i = 0; i < count; i++) json_array_append_new(list, real(values[i]));
+    return list;
+}
+
+static json_t *piece_json(const HistoryIndex *index, uint32_t piece) {
+    const Numbers hits = hits_of(index->pieces, piece);
+    const RowRange rows = row_range(index, hits);
+    return json_pack("{so so so si s[ii] so so so}", "piece", number(piece), "collected",
+                     number(index->result->history.collected_of[piece]), "track", number(piece_track(index, piece)),
+                     "hits", (int)hits.count, "rows", rows.first, rows.last, "pt", real(track_pt(index->pieces, piece)),
+                     "particle", number(piece_particle(index, piece)), "purity",
+                     real(index->has_truth ? index->piece_match.tracks[piece].purity : NAN));
+}
+
+static json_t *pair_json(const HistoryIndex *index, uint32_t place) {
+    static const char *const KINDS[] = {"within_sector", "across_sectors", "across_electrode", "looper_legs"};
+    const TpcMergePair *pair = &index->result->history.pairs[place];
+    return json_pack("{so s[oo] ss ss sb si so so so so so}", "pair", number(place), "pieces",
+                     number(pair_piece(index, pair, 0)), number(pair_piece(index, pair, 1)), "kind", KINDS[pair->kind],
+                     "verdict", VERDICT_NAMES[pair->verdict], "misjudged", pair_misjudged(index, pair), "gap",
+                     pair->gap, "chi2", real(pair->chi2), "cost", real(pair->cost), "limit", real(pair->limit),
+                     "residual", reals(pair->residual, TRACK_PARAMETERS), "sigma",
+                     reals(pair->sigma, TRACK_PARAMETERS));
+}
+
+static json_t *hit_json(const HistoryIndex *index, uint64_t hit) {
+    const uint32_t cluster = index->tracks->hit_cluster[hit];
+    const uint8_t state = index->tracks->hit_state[hit];
+    const float *residual = &index->result->history.hit_residual[4 * hit];
+    const int plane = cluster_plane(index, cluster);
+    return json_pack("{so si si si ss so so so}", "cluster", number(cluster_in_file(index, cluster)), "sector",
+                     plane / TPC_ROWS, "row", plane % TPC_ROWS, "state", state, "rebuild", FATE_NAMES[hit_fate(state)],
+                     "residual", residual[2] > 0 ? reals(residual, 2) : json_null(), "sigma",
+                     residual[2] > 0 ? reals(residual + 2, 2) : json_null(), "particle",
+                     number(cluster_particle(index, cluster)));
+}
+
+static json_t *track_json(const HistoryIndex *index, uint32_t track) {
+    const TpcTracks *tracks = index->tracks;
+    json_t *hits = json_array();
+    for (uint64_t hit = tracks->hit_offset[track]; hit < tracks->hit_offset[track + 1]; hit++)
+        json_array_append_new(hits, hit_json(index, hit));
+    return json_pack("{so so so sb so si so so so so so so si si so so}", "track", number(track), "particle",
+                     number(track_particle(index, track)), "purity",
+                     real(index->has_truth ? index->match.tracks[track].purity : NAN), "clone",
+                     (track_faults(index, track) & FAULT_CLONE) != 0, "pt", real(track_pt(tracks, track)), "charge",
+                     track_charge(tracks, track), "x", real(tracks->x[track]), "alpha", real(tracks->alpha[track]),
+                     "param", reals(&tracks->param[5 * (size_t)track], 5), "cov",
+                     reals(&tracks->cov[15 * (size_t)track], 15), "time0", real(tracks->time0[track]), "chi2",
+                     real(tracks->chi2[track]), "ndf", tracks->ndf[track], "flags", tracks->flags[track], "dedx_total",
+                     real(tracks->dedx_total[track]), "hits", hits);
+}
+
+static json_t *list_json(const HistoryIndex *index, Numbers numbers, json_t *(*each)(const HistoryIndex *, uint32_t)) {
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < numbers.count; i++) json_array_append_new(list, each(index, numbers.items[i]));
+    return list;
+}
+
+static json_t *finding_json(const HistoryIndex *index, const Diagnosis *diagnosis) {
+    const QaParticle *particle = diagnosis->particle == TPC_NONE ? NULL : &index->census.particles[diagnosis->particle];
+    return json_pack("{so so so so ss}", "track", number(diagnosis->track), "particle", number(diagnosis->particle),
+                     "pt", real(particle ? particle->pt : NAN), "eta", real(particle ? particle->eta : NAN), "finding",
+                     diagnosis->finding.text);
+}
+
+/* Takes over the parts, of which any may be NULL for lack of memory. */
+static bool print_json(FILE *out, const HistoryIndex *index, json_t *first, json_t *second, TpcError *error) {
+    json_t *root = json_pack("{si si}", "format", EXPLAIN_FORMAT, "event", index->event->index);
+    const bool ok = !json_object_update(root, first) && !json_object_update(root, second);
+    if (ok) json_dumpf(root, out, JSON_INDENT(1) | JSON_REAL_PRECISION(FLOAT_DIGITS));
+    if (ok) fputc('\n', out);
+    json_decref(root);
+    json_decref(first);
+    json_decref(second);
+    return ok || tpc_fail(error, TPC_NO_RESOURCE, "not enough memory for the history as JSON");
+}
+
+bool explain_subject_json(FILE *out, const HistoryIndex *index, Subject subject, TpcError *error) {
+    Diagnosis diagnosis;
+    if (!diagnosis_compile(&diagnosis, index, subject, error)) return false;
+    json_t *lists = json_pack("{so so so}", "pieces", list_json(index, diagnosis.pieces, piece_json), "pairs",
+                              list_json(index, diagnosis.pairs, pair_json), "tracks",
+                              list_json(index, diagnosis.tracks, track_json));
+    const bool ok = print_json(out, index, finding_json(index, &diagnosis), lists, error);
+    diagnosis_free(&diagnosis);
+    return ok;
+}
+
+bool explain_suspects_json(FILE *out, const HistoryIndex *index, unsigned faults, int limit, TpcError *error) {
+    if (!subject_check_truth(index, error)) return false;
+    json_t *particles = json_array();
+    int count = 0;
+    for (uint32_t i = 0; i < index->suspects.count; i++) {
+        const uint32_t particle = index->suspects.items[i];
+        if (!(index->particle_faults[particle] & faults) || count++ >= limit) continue;
+        Diagnosis diagnosis;
+        if (!diagnosis_compile(&diagnosis, index, (Subject){TPC_NONE, particle}, error)) {
+            json_decref(particles);
+            return false;
+        }
+        json_array_append_new(particles, finding_json(index, &diagnosis));
+        diagnosis_free(&diagnosis);
+    }
+    return print_json(out, index, json_pack("{si}", "count", count), json_pack("{so}", "particles", particles), error);
+}

@@ -1,0 +1,106 @@
+/* tpctrack scan: reads each event once, and tracks it at every point of a grid of settings. */
+#include "qa/scan/scan.h"
+
+#include <unistd.h>
+
+#include "standalone/outputs/run_output.h"
+#include "standalone/outputs/staging_folder.h"
+
+typedef struct {
+    SetupOptions setup;
+    Words varied;
+    const char *output, *best;
+    int first, count, runs;
+} ScanOptions;
+
+#define AT(field) offsetof(ScanOptions, field)
+static const Option OPTIONS[] = {
+    {"vary", "NAME=A,B,C", OPTION_LIST, AT(varied), "the values of a setting; several --vary make a grid", 0, 0},
+    {"output,o", "DIR", OPTION_PATH, AT(output), "where scan.csv, scan.html and best.cfg go", 0, 0},
+    {"best", "FIGURE", OPTION_TEXT, AT(best),
+     "the column of scan.csv that chooses the best point (default: " SCAN_FAULTS ", inefficiency + clones + fakes)", 0,
+     0},
+    {"first", "N", OPTION_INTEGER, AT(first), "the first event (default: 0)", 0, ANY_NUMBER},
+    {"count", "N", OPTION_INTEGER, AT(count), "at most this many events (default: all)", 1, ANY_NUMBER},
+    {"runs", "N", OPTION_INTEGER, AT(runs), "timed runs at each point, after the one for QA (default: 2)", 1,
+     MOST_SCAN_RUNS},
+    {0}};
+
+static bool track_at_point(const Setup *setup, Event *event, Scan *scan, int point, TpcError *error) {
+    if (!scan_apply(scan, point, setup->settings, error)) return false;
+    const TpcResult *result = setup_track(setup, event, qa_output.want, error);
+    if (result && point == 0) print_notes(event, result);
+    if (!result || !qa_add_event(scan->points[point].qa, &setup->data.detector, event, result,
+                                 tpc_tracker_options(setup->tracker).threads, NULL, error))
+        return false;
+    for (int run = 0; run < scan->runs; run++) {
+        result = setup_track(setup, event, 0, error);
+        if (!result) return false;
+        scan->points[point].ms[run] += result->wall_ms;
+    }
+    return true;
+}
+
+static bool track_events(const Setup *setup, const ScanOptions *options, Scan *scan, TpcError *error) {
+    const DataSet *data = &setup->data;
+    const int first = options->first < 0 ? data->first_event : options->first;
+    const bool shows_progress = isatty(STDERR_FILENO);
+    bool ok = dataset_check_event(data, first, error);
+    for (int index = first; ok && index < data->first_event + data->event_count && index - first < options->count;
+         index++) {
+        Event event = {0};
+        ok = setup_read(setup, index, READ_TRUTH | READ_TRD, &event, error);
+        for (int point = 0; ok && point < scan->point_count; point++) {
+            if (shows_progress)
+                fprintf(stderr, "event %d, point %d of %d\033[K\r", index, point + 1, scan->point_count);
+            ok = track_at_point(setup, &event, scan, point, error);
+        }
+        event_free(&event);
+    }
+    if (shows_progress) fputs("\033[K", stderr);
+    return ok;
+}
+
+static bool scan_dataset(const char *dataset, const ScanOptions *options, Scan *scan, TpcError *error) {
+    StagingFolder staging;
+    Setup setup;
+    if (!staging_folder_open(&staging, options->output, error)) return false;
+    bool ok = setup_open(&setup, dataset, &options->setup, error);
+    if (ok) {
+        setup_limit_threads(&setup);
+        ok = track_events(&setup, options, scan, error) && scan_finish(scan, error) &&
+             scan_write(scan, setup.settings, staging.path.text, error) && staging_folder_commit(&staging, error);
+        setup_close(&setup);
+    }
+    staging_folder_close(&staging);
+    return ok;
+}
+
+static int run_scan(const void *parsed, Words operands, TpcError *error) {
+    const ScanOptions *options = parsed;
+    if (!options->varied.count || !options->output) {
+        tpc_fail(error, TPC_BAD_INPUT, "say what to vary and where to write: scan DATASET --vary NAME=A,B,C -o DIR");
+        return TPC_BAD_INPUT;
+    }
+    Scan *scan = scan_create(options->varied.items, options->varied.count, options->runs, options->best, error);
+    const bool ok = scan && scan_dataset(operands.items[0], options, scan, error);
+    if (ok) {
+        scan_print(scan, stdout);
+        printf("Results are in %s\n", options->output);
+    }
+    scan_destroy(scan);
+    return ok ? TPC_OK : (int)error->status;
+}
+
+const Command scan_command = {
+    .name = "scan",
+    .operands = "DATASET --vary NAME=A,B,C -o DIR",
+    .min_operands = 1,
+    .max_operands = 1,
+    .summary = "figures and times against the values of settings",
+    .description = "Reads the data once and tracks them with every combination of the values. Writes a table and a "
+                   "page of every QA figure and the time, with their errors, and the settings of the best point.",
+    .groups = {{"Scan", OPTIONS, 0}, {"Tracking", setup_options, AT(setup)}},
+    .options_size = sizeof(ScanOptions),
+    .defaults = &(const ScanOptions){.first = -1, .count = ANY_NUMBER, .runs = 2},
+    .run = run_scan};
