@@ -162,6 +162,7 @@ bool config_read(const char *path, TpcSettings *settings, String *note, TpcError
     if (!text) return false;
     const bool ok = text[strspn(text, " \t\n")] == '{' ? read_json(path, text, settings, error)
                                                        : read_lines(path, text, settings, note, error);
+    if (!span_trim((Span){text, strlen(text)}).length) *note = string_format("%s is empty", path_brief(path).text);
     free(text);
     return ok;
 }

@@ -7,7 +7,7 @@
 #include "io/string_value.h"
 #include "tpctrack.h"
 
-/* `note` gets a sentence if lines were taken for a title. */
+/* `note` gets a sentence if lines were taken for a title, or there are none. */
 bool config_read(const char *path, TpcSettings *settings, String *note, TpcError *error);
 /* One NAME=VALUE from the command line, where a comma would look like a list and is refused. */
 bool config_assign(const char *assignment, TpcSettings *settings, TpcError *error);

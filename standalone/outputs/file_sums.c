@@ -52,12 +52,12 @@ static bool sum_file(const char *path, FileSum *sum, TpcError *error) {
     return !fault || fail_on_file(error, "read", path);
 }
 
-bool file_sums_record(json_t *record, const char *folder, TpcError *error) {
+bool file_sums_record(json_t *record, const json_t *names, const char *folder, TpcError *error) {
     json_t *sums = json_object();
     if (!record_fits(json_object_set_new(record, FILE_SUMS, sums) == 0, error)) return false;
     size_t i;
     const json_t *file;
-    json_array_foreach (json_object_get(record, "files"), i, file) {
+    json_array_foreach (names, i, file) {
         const char *name = json_string_value(file);
         const String path = path_join(folder, name);
         if (path_has_suffix(name, ".html") || path_is_folder(path.text)) continue;
@@ -77,10 +77,10 @@ bool file_sums_check(const json_t *record, const char *folder, TpcError *error) 
         FileSum sum = {0};
         if (!sum_file(path.text, &sum, error)) return false;
         if ((double)sum.bytes != json_number_at(entry, "bytes"))
-            return tpc_fail(error, TPC_BAD_INPUT, "%s is damaged: it has %.0f bytes, but was written with %.0f",
+            return tpc_fail(error, TPC_BAD_INPUT, "%s has changed: it has %.0f bytes, but was written with %.0f",
                             path_brief(path.text).text, (double)sum.bytes, json_number_at(entry, "bytes"));
         if (sum.hash != strtoull(json_text_at(entry, "hash"), NULL, 16))
-            return tpc_fail(error, TPC_BAD_INPUT, "%s is damaged: its hash is not the one in " RECORD_FILE,
+            return tpc_fail(error, TPC_BAD_INPUT, "%s has changed: its hash is not the one that it was written with",
                             path_brief(path.text).text);
     }
     return true;

@@ -73,7 +73,8 @@ bool outputs_finish(const Outputs *outputs, json_t *record, const char *folder, 
     json_t *files = list_folder(folder, error);
     if (!files) return false;
     if (!record_fits(json_object_set_new(record, "files", files) == 0, error)) return false;
-    return file_sums_record(record, folder, error) && output_json(path_join(folder, RECORD_FILE).text, record, error);
+    return file_sums_record(record, files, folder, error) &&
+           output_json(path_join(folder, RECORD_FILE).text, record, error);
 }
 
 /* They are the user's, so they stay; but they must not pass for this run's. */

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "io/output.h"
+#include "standalone/outputs/file_sums.h"
 #include "standalone/outputs/staging_folder.h"
 
 enum { RECORD_FORMAT = 1 };
@@ -51,6 +52,17 @@ static bool check_replaceable(const char *folder, const json_t *names, const jso
     return true;
 }
 
+/* A user may have put a file of their own in a generated one's place. Those that are gone are struck off `earlier`. */
+static bool check_unchanged(const char *folder, json_t *earlier, TpcError *error) {
+    json_t *sums = json_object_get(earlier, FILE_SUMS), *sum;
+    const char *name;
+    void *next;
+    json_object_foreach_safe (sums, next, name, sum)
+        if (!path_exists(path_join(folder, name).text)) json_object_del(sums, name);
+    return file_sums_check(earlier, folder, error) ||
+           tpc_fail(error, error->status, "%s. It may be yours: remove it, or choose another folder", error->message);
+}
+
 /* The earlier sample's files that no new one is going to replace. */
 static bool remove_surplus(const StagingFolder *staging, const json_t *names, const json_t *earlier, TpcError *error) {
     for (size_t i = 0; i < json_array_size(names); i++) {
@@ -65,9 +77,12 @@ static bool remove_surplus(const StagingFolder *staging, const json_t *names, co
 
 static bool write_record(json_t *options, const char *folder, TpcError *error) {
     json_t *record = json_pack("{si ss}", "format", RECORD_FORMAT, "version", tpc_version());
-    const bool ok = json_object_update(record, options) == 0
-                        ? output_json(path_join(folder, RECORD).text, record, error)
-                        : tpc_fail(error, TPC_NO_RESOURCE, "no memory for %s", RECORD);
+    json_t *names = list_folder(folder, error);
+    const bool ok =
+        names &&
+        (json_object_update(record, options) == 0 || tpc_fail(error, TPC_NO_RESOURCE, "no memory for %s", RECORD)) &&
+        file_sums_record(record, names, folder, error) && output_json(path_join(folder, RECORD).text, record, error);
+    json_decref(names);
     json_decref(record);
     return ok;
 }
@@ -78,7 +93,8 @@ bool sample_folder_write(const char *folder, json_t *options, SampleWriter *writ
     if (!staging_folder_open(&staging, folder, error)) return false;
     json_t *names = list_folder(folder, error), *earlier = json_load_file(path_join(folder, RECORD).text, 0, NULL);
     const bool ok = names && check_replaceable(folder, names, earlier, options, error) &&
-                    write_record(options, staging.path.text, error) && write(context, staging.path.text, error) &&
+                    check_unchanged(folder, earlier, error) && write(context, staging.path.text, error) &&
+                    write_record(options, staging.path.text, error) &&
                     remove_surplus(&staging, names, earlier, error) && staging_folder_commit(&staging, error);
     json_decref(names);
     json_decref(earlier);

@@ -96,6 +96,7 @@ START_TEST(lines_that_are_left_out_are_counted) {
     const Outcome run = shell_ok("tpctrack run clusters.csv");
     ASSERT_CONTAINS(run.err, "above the header and are left out: 1, the first is line 1 ('1,2,3,4')");
     ASSERT_CONTAINS(run.err, "begin with # and are left out: 2, the first is line 6 ('#N/A,0,1,2,')");
+    ASSERT_CONTAINS(shell_ok("tpctrack run --print-settings --config /dev/null").err, "is empty");
     write_text("a.cfg", "# mine\ntrd_matching: off\nmin_hits: 20\n");
     ASSERT_CONTAINS(shell_ok("tpctrack run --print-settings --config a.cfg").err,
                     "taken for a title: 1, the first is line 2 ('trd_matching: off')");

@@ -45,10 +45,10 @@ START_TEST(damaged_parts_are_refused_and_made_again) {
     shell_ok(GENERATE "data --events 2 && " RUN "--shard 0/2 -o a && " RUN
                       "--shard 1/2 -o b && cp b/tracks.1.npz good");
     shell_fails("truncate -s 1000 b/tracks.1.npz && tpctrack merge -o out a b", 2,
-                "b/tracks.1.npz is damaged: it has 1000 bytes");
+                "b/tracks.1.npz has changed: it has 1000 bytes");
     ASSERT_CONTAINS(shell_ok(RUN "--shard 1/2 -o b && cmp good b/tracks.1.npz").err, "it is made again");
     shell_fails("printf rot | dd of=b/tracks.1.npz bs=1 seek=900 conv=notrunc && tpctrack merge -o out a b", 2,
-                "b/tracks.1.npz is damaged: its hash");
+                "b/tracks.1.npz has changed: its hash");
     ck_assert(!path_exists("out"));
 }
 
@@ -57,7 +57,7 @@ START_TEST(saved_events_are_checked_and_keep_other_shards_out) {
     shell_fails(RUN "--shard 0/2 -o out", 2, "event 2");
     shell_fails(RUN "--shard 1/2 -o out", 2, "holds the results of shard 0/2");
     shell_ok("mv kept data/event.2.dump && truncate -c -s 1000 out/.finished/0/tracks.0.npz");
-    ASSERT_CONTAINS(shell_ok(RUN "--shard 0/2 -o out && cmp whole/tracks.0.npz out/tracks.0.npz").err, "is damaged");
+    ASSERT_CONTAINS(shell_ok(RUN "--shard 0/2 -o out && cmp whole/tracks.0.npz out/tracks.0.npz").err, "has changed");
 }
 
 START_TEST(parts_must_share_their_calibration_however_it_is_packed) {
@@ -67,6 +67,12 @@ START_TEST(parts_must_share_their_calibration_however_it_is_packed) {
     shell_ok("gzip -1 data/tpctransform.dump && " RUN "--shard 1/2 -o b && tpctrack merge -o out a b");
     shell_fails("cp other data/tpctransform.dump && " RUN "--shard 1/2 -o b && tpctrack merge -o bad a b", 2,
                 "their calibrations differ");
+}
+
+START_TEST(generate_spares_a_users_file_under_one_of_its_own_names) {
+    shell_ok(GENERATE "data --events 3 && rm data/event.2.dump && echo mine >data/event.1.dump");
+    shell_fails(GENERATE "data", 2, "data/event.1.dump has changed");
+    shell_ok("grep mine data/event.1.dump && rm data/event.1.dump && " GENERATE "data");
 }
 
 START_TEST(whole_numbers_may_be_written_as_reals) {
@@ -104,7 +110,8 @@ Suite *mishaps_suite(void) {
     ADD_TESTS(tests, a_closed_pipe_costs_no_file, a_folder_has_one_writer_at_a_time,
               damaged_parts_are_refused_and_made_again, saved_events_are_checked_and_keep_other_shards_out,
               parts_must_share_their_calibration_however_it_is_packed, whole_numbers_may_be_written_as_reals,
-              refit_passes_over_the_users_own_arrays, packages_are_found_and_installed_with_dnf);
+              generate_spares_a_users_file_under_one_of_its_own_names, refit_passes_over_the_users_own_arrays,
+              packages_are_found_and_installed_with_dnf);
 #ifdef __clang__
     const bool has_libgomp = false;
 #else
