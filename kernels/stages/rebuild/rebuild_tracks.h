@@ -16,7 +16,7 @@ typedef struct {
     Int first, last; /* the rows of the old hits that can be fitted */
     TrackState state;
     SavedState turn;
-    Int confirmed; /* hits of the way out that the way in chose too */
+    Int confirmed; /* old hits that the way in chose too; those of the extension do not count */
 } Rebuild;
 
 /* The lanes that keep what they had in a row: on the way out all between the ends, on the way in those for which the
@@ -71,7 +71,8 @@ INLINE SearchScore sweep(const Context *ctx, const RebuildTracks *args, Rebuild 
         search_row(ctx, &args->old.hits, state, &crossing, &request, &choice);
         update(ctx, state, &choice.measurement, choice.chi2, can_be_fitted(choice.row_hit) & except(turned));
         if (!outward)
-            r->confirmed += one_if(inside & (choice.row_hit.hit >= 0) & (choice.row_hit.hit == by_row[row].hit));
+            r->confirmed +=
+                one_if(inside & (row <= r->last) & (choice.row_hit.hit >= 0) & (choice.row_hit.hit == by_row[row].hit));
         note_row_hits(&by_row[row], choice.row_hit, started);
 
         const Mask best =
