@@ -7,7 +7,7 @@ cd "$(dirname "$0")/../kernels"
 status=0
 # The files under the paths $2... may include nothing whose path begins with the regular expression $1.
 forbid() {
-    if grep -rnP "^\s*#\s*include\s*\"(\.\./|kernels/|$1)" "${@:2}"; then status=1; fi
+    if grep -rnP "^\s*#\s*include\s*[\"<](\.\./|kernels/|$1)" "${@:2}"; then status=1; fi
 }
 
 for stage in stages/*/; do forbid "chain\.h|stages/(?!${stage#stages/})" "$stage"; done

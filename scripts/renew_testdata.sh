@@ -6,7 +6,7 @@ testdata=$(dirname "$0")/../testdata
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-"$tpctrack" generate "$work/sample" --collisions 3 --dndeta 35 --rate-khz 500 --seed 7 >/dev/null
+"$tpctrack" generate "$work/sample" --preset full-demo --collisions 8 --seed 7 >/dev/null
 gzip -9n "$work"/sample/*.dump
 "$tpctrack" run "$work/sample" --backend cpu --qa -o "$work/out" | sed -n '/^QA/,/^Results/{/^Results/!p}'
 mkdir -p "$testdata/sample"

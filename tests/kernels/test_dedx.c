@@ -1,8 +1,10 @@
-/* How well dE/dx tells pions, kaons and protons apart at 0.5 GeV/c, in generated collisions. */
+/* dE/dx: its value and its samples on drawn tracks, and how well it tells species apart at 0.5 GeV/c in the toy. */
 #include "tests/support/helpers.h"
+#include "tests/support/sketch.h"
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "io/dataset.h"
 #include "io/npz/track_file.h"
@@ -85,4 +87,74 @@ START_TEST(pions_kaons_and_protons_separate_by_five_sigma) {
 }
 END_TEST
 
-SUITE(dedx, pions_kaons_and_protons_separate_by_five_sigma)
+/* Every fourth cluster has five times the 70 ADC counts per cm of the others. */
+static void fly_with_heavy_clusters(void) {
+    sketch_begin();
+    sketch_fly((Flight){.phi = 50 * DEGREE, .tgl = 0.5, .qpt = 0.5, .time0 = 300});
+    for (int row = 0; row < TPC_ROWS; row += 4) sketch_mark(0, row)->cluster.q_total *= 5;
+}
+
+START_TEST(the_fraction_decides_how_much_of_the_tail_counts) {
+    const double fractions[] = {0.7, 0.875, 1}, means[] = {70, 110, 140};
+    fly_with_heavy_clusters();
+    for (int i = 0; i < COUNT_OF(fractions); i++) {
+        trial_set("dedx_fraction", fractions[i]);
+        const TpcTracks *tracks = &sketch_track()->tracks;
+        ck_assert_int_eq(tracks->dedx_samples[0], TPC_ROWS);
+        ck_assert_double_eq_tol(tracks->dedx_total[0], means[i], 0.02 * means[i]);
+    }
+}
+END_TEST
+
+START_TEST(edge_clusters_give_samples_only_if_there_are_too_few_others) {
+    for (int inside = 7; inside <= 8; inside++) {
+        fly_with_heavy_clusters();
+        for (int row = inside; row < TPC_ROWS; row++) sketch_mark(0, row)->cluster.time_flags |= TPC_CLUSTER_EDGE << 24;
+        ck_assert_int_eq(sketch_track()->tracks.dedx_samples[0], inside == 8 ? inside : TPC_ROWS);
+    }
+}
+END_TEST
+
+/* Whatever their constant values, they give the same tracks. */
+START_TEST(constant_widths_and_charges_count_as_unknown) {
+    uint64_t hashes[2];
+    for (int i = 0; i < 2; i++) {
+        fly_with_heavy_clusters();
+        for (Mark *mark = sketch.marks; mark < sketch.marks + sketch.mark_count; mark++) {
+            mark->cluster.sigma_pad = mark->cluster.sigma_time = i ? 60 : 0;
+            mark->cluster.q_max = mark->cluster.q_total = i ? 900 : 10;
+        }
+        const TpcTracks *tracks = &sketch_track()->tracks;
+        assert_on_helix(tracks, assert_found(tracks, 0), 0);
+        ck_assert(tracks->dedx_total[0] == 0 && tracks->dedx_samples[0] == 0);
+        hashes[i] = tpc_tracks_hash(tracks);
+    }
+    ck_assert_uint_eq(hashes[0], hashes[1]);
+}
+END_TEST
+
+START_TEST(the_number_of_samples_is_stored_and_outlasts_a_refit) {
+    const char *run = "tpctrack run '" SOURCE_FOLDER "/testdata/sample' --tracks --csv";
+    shell_ok("%s -o first && %s --refit first/tracks.0.npz -o again", run, run);
+    TpcError error;
+    TpcTracks first, again;
+    ASSERT_OK(track_file_read("first/tracks.0.npz", NULL, &first, &error));
+    ASSERT_OK(track_file_read("again/tracks.0.npz", NULL, &again, &error));
+    ck_assert(first.dedx_samples && again.dedx_samples && first.count == again.count);
+    ck_assert_mem_eq(first.dedx_samples, again.dedx_samples, first.count);
+    long sum = 0;
+    for (uint64_t i = 0; i < first.count; i++) {
+        REQUIRE(first.dedx_samples[i] > 0 && first.dedx_samples[i] <= first.hit_offset[i + 1] - first.hit_offset[i]);
+        sum += first.dedx_samples[i];
+    }
+    const Outcome column = shell_ok("awk -F, 'NR == 1 { while ($++c != \"dedx_samples\" && c <= NF); } { sum += $c } "
+                                    "END { print sum }' first/tracks.0.csv");
+    ck_assert_int_eq(strtol(column.out, NULL, 10), sum);
+    track_file_free(&first);
+    track_file_free(&again);
+}
+END_TEST
+
+SUITE(dedx, the_fraction_decides_how_much_of_the_tail_counts,
+      edge_clusters_give_samples_only_if_there_are_too_few_others, constant_widths_and_charges_count_as_unknown,
+      the_number_of_samples_is_stored_and_outlasts_a_refit, pions_kaons_and_protons_separate_by_five_sigma)

@@ -37,10 +37,35 @@ START_TEST(the_sample_gives_the_expected_figures_and_hash) {
     shell_ok("tpctrack run '" TESTDATA "/sample' --qa -o out");
     json_t *expected = json_load_file(TESTDATA "/qa.json", 0, NULL), *found = json_load_file("out/qa.json", 0, NULL);
     ck_assert(expected && found);
-    ck_assert_double_gt(qa_value(json_object_get(json_object_get(expected, "strict"), "eff_core")).value, 95);
     ck_assert_msg(count_changes(expected, found) == 0, "The figures have changed. " ADVICE);
     ck_assert_msg(shell("grep -qFf '" TESTDATA "/hash.txt' out/run.json").status == 0, "The hash has changed. " ADVICE);
     json_decref(expected);
+    json_decref(found);
+}
+END_TEST
+
+/* What the tracker must reach on the sample, whatever `make testdata` has written. The bounds leave about two standard
+ * errors of the sample's 76 core particles. */
+static const struct {
+    const char *block, *name;
+    double least, most;
+} FLOORS[] = {{"strict", "eff_core", 98, 100},          {"strict", "eff_whole", 97, 100},
+              {"strict", "attached", 99, 100},          {"strict", "fake", 0, 1.2},
+              {"strict", "clone_all", 0, 19},           {"strict", "res_y_mm", 0, 0.45},
+              {"strict", "res_z_mm", 0, 0.45},          {"strict", "res_qpt_pct", 0, 0.92},
+              {"strict", "pull_y", 0.7, 1.25},          {"strict", "pull_z", 0.7, 1.25},
+              {"strict", "pull_qpt", 0.75, 1.3},        {"tracks", "cluster_pull_y", 0.92, 1.08},
+              {"tracks", "cluster_pull_z", 0.92, 1.08}, {"strict", "dedx_missing", 0, 0},
+              {"strict", "dedx_width", 0, 7.5},         {"tracks", "dedx_mip", 70, 83}};
+
+START_TEST(the_sample_is_tracked_as_well_as_its_floors_ask) {
+    shell_ok("tpctrack run '" TESTDATA "/sample' --qa -o out");
+    json_t *found = json_load_file("out/qa.json", 0, NULL);
+    for (int i = 0; i < COUNT_OF(FLOORS); i++) {
+        const double value = qa_value(json_object_get(json_object_get(found, FLOORS[i].block), FLOORS[i].name)).value;
+        ck_assert_msg(value >= FLOORS[i].least && value <= FLOORS[i].most, "%s is %g, outside %g to %g", FLOORS[i].name,
+                      value, FLOORS[i].least, FLOORS[i].most);
+    }
     json_decref(found);
 }
 END_TEST
@@ -64,5 +89,5 @@ START_TEST(diff_finds_the_stage_that_a_setting_changes) {
 }
 END_TEST
 
-SUITE(testdata, the_sample_gives_the_expected_figures_and_hash, only_a_single_run_is_timed_with_its_history,
-      diff_finds_the_stage_that_a_setting_changes)
+SUITE(testdata, the_sample_gives_the_expected_figures_and_hash, the_sample_is_tracked_as_well_as_its_floors_ask,
+      only_a_single_run_is_timed_with_its_history, diff_finds_the_stage_that_a_setting_changes)

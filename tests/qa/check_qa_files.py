@@ -43,7 +43,7 @@ def check_axes(root: Any) -> None:
 def check_figures(root: Any, figures: dict[str, Any]) -> None:
     found, particles = (root[f"tracks{kind}FindablePrimVsPhi"].values() for kind in ("Rec", "All"))
     efficiency = figures["field"]["efficiency_primary_findable"]
-    assert particles.sum() == efficiency["entries"] > 100
+    assert particles.sum() == efficiency["entries"] > 50
     np.testing.assert_allclose(100 * found.sum() / particles.sum(), efficiency["value"])
     profile, total = root["efficiencyFindablePrimVsPhi"], np.maximum(particles, 1)
     wilson = np.sqrt(found * (total - found) / total + 0.25) / (total + 1)

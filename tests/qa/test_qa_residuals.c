@@ -124,13 +124,12 @@ START_TEST(calibration_is_advised_if_enough_pulls_are_off) {
 }
 END_TEST
 
-/* Errors that were fitted to other data may be off, but not by a factor of two. */
 START_TEST(a_run_fills_the_pulls_from_the_trackers_residuals) {
     shell_ok("tpctrack run '" SOURCE_FOLDER "/testdata/sample' --qa -o out");
     Results results = {.figures = json_load_file("out/qa.json", 0, NULL)};
     ck_assert_int_gt(figure(&results, "tracks", "cluster_pull_y").entries, 10000);
-    ASSERT_NEAR("tracks", "cluster_pull_y", 1.25, 0.75);
-    ASSERT_NEAR("tracks", "cluster_pull_z", 1.25, 0.75);
+    ASSERT_NEAR("tracks", "cluster_pull_y", 1, 0.1);
+    ASSERT_NEAR("tracks", "cluster_pull_z", 1, 0.1);
     free_results(&results);
 }
 END_TEST

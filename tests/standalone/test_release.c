@@ -52,6 +52,7 @@ START_TEST(its_tracks_are_refitted_with_their_hits) {
     ASSERT_OK(track_file_read("again/tracks.1.npz", NULL, &refitted, &error));
     ck_assert(stored.count == 44 && refitted.count == 44);
     ck_assert(stored.hit_count == refitted.hit_count);
+    ck_assert(!stored.dedx_samples && !refitted.dedx_samples);
     ck_assert_mem_eq(stored.hit_cluster, refitted.hit_cluster, stored.hit_count * sizeof *stored.hit_cluster);
     track_file_free(&stored);
     track_file_free(&refitted);

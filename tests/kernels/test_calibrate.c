@@ -1,0 +1,142 @@
+/* The fit of the cluster model: to samples drawn from a known model, and through the command. */
+#include "tests/support/helpers.h"
+#include "tests/support/plain_model.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "model/fit/fit.h"
+
+#define SAMPLE "'" SOURCE_FOLDER "/testdata/sample'"
+
+enum { TRACKS = 600 };
+/* The variance (cm^2) of the smoothed track. */
+static const double TRACK_VARIANCE = 0.001;
+
+static Random generator = 1;
+
+/* Samples of `planted`, and a fit that starts from the defaults. */
+static ModelFit fit_to(const PlainModel *planted, void (*draw)(const PlainModel *, HitSample *)) {
+    static Geometry geometry;
+    static TrackSample tracks[TRACKS];
+    static float scratch[TRACKS * TPC_ROWS];
+    for (TrackSample *track = tracks; track < tracks + TRACKS; track++) {
+        const double ionisation = 40 * exp(random_between(&generator, 0, 2.5));
+        for (int row = 0; row < TPC_ROWS; row++) {
+            track->at[row] = random_hit(planted, row, ionisation, &generator);
+            draw(planted, &track->at[row]);
+        }
+    }
+    const PlainModel start = plain_model();
+    return (ModelFit){
+        describe_context(&planted->detector, &start.settings, &geometry), {tracks, TRACKS, planted->measured}, scratch};
+}
+
+static void draw_residuals(const PlainModel *model, HitSample *hit) {
+    const PlainErrors errors = plain_errors(model, hit);
+    const bool in_tail = random_between(&generator, 0, 1) < model->settings.tail_share;
+    const double scale = in_tail ? model->settings.tail_scale : 1, yy = errors.variance[0] + TRACK_VARIANCE;
+    const double y = sqrt(yy) * random_gauss(&generator), z_by_y = errors.covariance / yy;
+    const double rest = errors.variance[1] + TRACK_VARIANCE - z_by_y * errors.covariance;
+    hit->residual[0] = (float)(scale * y);
+    hit->residual[1] = (float)(scale * (z_by_y * y + sqrt(rest) * random_gauss(&generator)));
+    hit->track_variance[0] = hit->track_variance[1] = (float)TRACK_VARIANCE;
+}
+
+#define ASSERT_FITTED(name, tolerance)                                                                                 \
+    ck_assert_double_eq_tol(fit.context.settings.name, planted.settings.name, tolerance)
+#define ASSERT_FITTED_SHARE(name, share) ASSERT_FITTED(name, (share)*planted.settings.name)
+
+START_TEST(planted_errors_are_recovered) {
+    PlainModel planted = plain_model();
+    struct TpcSettings *s = &planted.settings;
+    s->error_floor = 0.05F, s->error_cage = 0.3F, s->error_charge = 16, s->error_pad = 2.5F, s->error_time = 1.5F;
+    s->error_angle = 0.01F, s->error_clumps = 80, s->error_heavy = 1, s->error_partial = 1.5F, s->error_single = 0.25F;
+    s->error_edge = 0.7F, s->error_split = 0.2F, s->error_split_width = 0.1F, s->error_merged = 0.4F;
+    s->error_merged_heavy = 0.8F, s->error_shared = 0.5F, s->error_occupancy = 0.05F;
+    s->tail_share = 0.03F, s->tail_scale = 2.6F;
+    ModelFit fit = fit_to(&planted, draw_residuals);
+    ck_assert_double_gt(measure_pulls(&fit).hit[0], 1.4);
+    for (int round = 0; round < 2; round++) ck_assert(fit_errors(&fit));
+#define ASSERT_TERM(term, setting, power) ASSERT_FITTED_SHARE(setting, 0.3 / (power));
+    ERROR_TERMS(ASSERT_TERM)
+    ASSERT_FITTED_SHARE(tail_share, 0.4);
+    ASSERT_FITTED_SHARE(tail_scale, 0.15);
+    for (int axis = 0; axis < 2; axis++) ck_assert_double_eq_tol(measure_pulls(&fit).hit[axis], 1.02, 0.02);
+}
+END_TEST
+
+/* A peak 15% wide, and a fifth of the samples in a long tail. */
+static void draw_charge(const PlainModel *model, HitSample *hit) {
+    const double tail = fmax(0.2 / random_between(&generator, 0.01, 1), 1);
+    const double scatter = tail * exp(0.15 * random_gauss(&generator) + plain_dedx_correction(model, hit));
+    hit->exact_charge = (float)(plain_crossing(model, hit).typical_charge * scatter - model->settings.dedx_threshold);
+}
+
+START_TEST(a_planted_dependence_of_dedx_is_recovered) {
+    PlainModel planted = plain_model();
+    struct TpcSettings *s = &planted.settings;
+    s->dedx_threshold = 8, s->dedx_path = 0.1F, s->dedx_drift = -0.3F, s->dedx_angle = 0.15F, s->dedx_occupancy = -0.8F;
+    s->dedx_oroc1 = -0.08F, s->dedx_oroc2 = 0.1F, s->dedx_oroc3 = -0.03F;
+    ModelFit fit = fit_to(&planted, draw_charge);
+    ck_assert(fit_dedx(&fit));
+    ASSERT_FITTED(dedx_threshold, 1.5);
+    ASSERT_FITTED(dedx_path, 0.03);
+    ASSERT_FITTED(dedx_drift, 0.015);
+    ASSERT_FITTED(dedx_angle, 0.03);
+    ASSERT_FITTED(dedx_occupancy, 0.08);
+    ASSERT_FITTED(dedx_oroc1, 0.015);
+    ASSERT_FITTED(dedx_oroc2, 0.015);
+    ASSERT_FITTED(dedx_oroc3, 0.015);
+}
+END_TEST
+
+static void assert_pulls_mended(const char *report, const char *of) {
+    double before, after;
+    ASSERT_CONTAINS(report, of);
+    char *end;
+    before = strtod(strstr(report, of) + strlen(of), &end);
+    after = strtod(end, NULL);
+    ck_assert_double_gt(before, 1.25);
+    ck_assert_double_eq_tol(after, 1, 0.1);
+}
+
+#define SMALL_ERRORS "--set error_charge=2 --set error_pad=0.2 --set error_clumps=15"
+
+START_TEST(calibration_mends_the_pulls_and_ends_the_advice) {
+    const char *advice = "tpctrack calibrate DATASET";
+    ASSERT_CONTAINS(shell_ok("tpctrack run " SAMPLE " --qa -o small " SMALL_ERRORS " 2>&1").out, advice);
+    const Outcome fitted = shell_ok("tpctrack calibrate " SAMPLE " -o fitted.conf " SMALL_ERRORS);
+    const char *const pulls[] = {"hits, y", "hits, z", "halves of tracks, y", "halves of tracks, z"};
+    for (int i = 0; i < COUNT_OF(pulls); i++) assert_pulls_mended(fitted.out, pulls[i]);
+
+    ck_assert_ptr_null(strstr(shell_ok("tpctrack run " SAMPLE " --qa -o out --config fitted.conf 2>&1").out, advice));
+    shell_ok(
+        "tpctrack run --print-settings --config out/run.json >used && ! grep -v '^#' fitted.conf | grep -vxFf used");
+    shell_ok("! grep -qFf '" SOURCE_FOLDER "/testdata/hash.txt' out/run.json");
+}
+END_TEST
+
+START_TEST(every_backend_writes_the_same_file) {
+    shell_ok("TPCTRACK_CPU=baseline tpctrack calibrate " SAMPLE " -o first.conf --backend cpu --threads 1");
+    for (TpcBackend backend = TPC_BACKEND_CPU; backend <= TPC_BACKEND_HIP; backend++) {
+        char device[64];
+        if (!tpc_device_name(backend, 0, device, sizeof device)) continue;
+        shell_ok("tpctrack calibrate " SAMPLE " -o next.conf --backend %s --threads 2 && cmp first.conf next.conf",
+                 tpc_backend_name(backend));
+    }
+}
+END_TEST
+
+START_TEST(too_few_tracks_give_a_message_and_no_file) {
+    shell_ok("tpctrack generate few --collisions 1 --dndeta 5 && mkdir out && echo kept >out/old.conf");
+    shell_fails("tpctrack calibrate few -o out/new.conf", 2, "too few tracks to calibrate on");
+    shell_fails("tpctrack calibrate few -o out/old.conf", 2, "too few tracks to calibrate on");
+    ck_assert_str_eq(shell_ok("ls -A out && cat out/old.conf").out, "old.conf\nkept\n");
+}
+END_TEST
+
+SUITE(calibrate, planted_errors_are_recovered, a_planted_dependence_of_dedx_is_recovered,
+      calibration_mends_the_pulls_and_ends_the_advice, every_backend_writes_the_same_file,
+      too_few_tracks_give_a_message_and_no_file)
