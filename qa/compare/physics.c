@@ -19,6 +19,11 @@ static const double LEAST_RELATIVE_CHANGE = 0.01;
 /* A figure with fewer entries may lose them all by chance. */
 enum { FEWEST_ENTRIES_TO_MISS = 15 };
 
+/* Samples of a few Pb-Pb collisions differ in crowding by large factors, which no figure's own error knows. Failures
+ * grow about in proportion to it, and widths ten times more slowly. These are the errors, as shares of the failures or
+ * the width, for each factor of e; they make such growth count as two errors. */
+static const double CROWDING_ERROR_OF_FAILURES = 0.5, CROWDING_ERROR_OF_WIDTHS = 0.05;
+
 enum { TRACK_FIGURES = 2 };
 
 /* The figures whose definition was corrected, each with the revision that did so. */
@@ -48,9 +53,11 @@ typedef struct {
     bool same_data, both_have_truth;
 } Circumstances;
 
-static bool has_truth(const json_t *figures) {
-    return qa_value(json_object_get(json_object_get(figures, "tracks"), "events_with_truth")).value > 0;
+static double value_in(const json_t *figures, const char *block, const char *name) {
+    return qa_value(json_object_get(json_object_get(figures, block), name)).value;
 }
+
+static bool has_truth(const json_t *figures) { return value_in(figures, "tracks", "events_with_truth") > 0; }
 
 static bool is_redefined(const FigureChange *figure, const Circumstances *runs) {
     const String key = figure_key(figure);
@@ -139,6 +146,25 @@ static double paired_error(const FigureChange *figure) {
     return fabs(change) / fmax((change > 0 ? shift : -shift) / error, 1);
 }
 
+static bool is_rate(const FigureChange *figure) {
+    return figure->now.kind == QA_PERCENT || figure->now.kind == QA_EFFICIENCY;
+}
+
+/* The logarithm of the factor by which the two samples differ in crowding, going by the clusters that several
+ * particles share; 0 if that is not known. */
+static double crowding_difference(const Circumstances *runs) {
+    const double base = value_in(runs->base, "field", "several_labels"),
+                 now = value_in(runs->now, "field", "several_labels");
+    return !runs->same_data && base > 0 && now > 0 ? fabs(log(now / base)) : 0;
+}
+
+static double crowding_error(const FigureChange *figure, double difference) {
+    if (difference == 0 || figure->not_why) return 0;
+    const double mean = (figure->base.value + figure->now.value) / 2;
+    if (!is_rate(figure)) return CROWDING_ERROR_OF_WIDTHS * difference * mean;
+    return CROWDING_ERROR_OF_FAILURES * difference * (figure->now.better == QA_HIGHER ? 100 - mean : mean);
+}
+
 static double independent_error(const FigureChange *figure) {
     if (figure->now.kind == QA_TOTAL && figure->now.better != QA_NEITHER)
         return sqrt(figure->base.value + figure->now.value);
@@ -146,9 +172,9 @@ static double independent_error(const FigureChange *figure) {
 }
 
 /* n objects can show no more than sqrt(n) paired errors, so in a small sample the independent error may be less. */
-static void find_error(FigureChange *figure, size_t events) {
+static void find_error(FigureChange *figure, size_t events, double crowding) {
     const double paired = events && figure->moments.events == events ? paired_error(figure) : NAN;
-    const double independent = independent_error(figure);
+    const double independent = hypot(independent_error(figure), crowding_error(figure, crowding));
     figure->paired = isfinite(paired);
     figure->error = !figure->paired                    ? independent
                     : figure->now.scope == QA_ANY_DATA ? fmin(paired, independent)
@@ -170,16 +196,15 @@ static double worsening(const FigureChange *figure) {
 static Verdict verdict_on(const FigureChange *figure, double sigmas) {
     if (figure->not_why) return VERDICT_NONE;
     if (figure->gone) return VERDICT_WORSE;
-    const bool is_rate = figure->now.kind == QA_PERCENT || figure->now.kind == QA_EFFICIENCY;
-    const double least = fmax(sigmas * figure->error, is_rate ? 0 : LEAST_RELATIVE_CHANGE * figure->base.value);
+    const double least = fmax(sigmas * figure->error, is_rate(figure) ? 0 : LEAST_RELATIVE_CHANGE * figure->base.value);
     if (fabs(worsening(figure)) <= least) return VERDICT_SAME;
     return worsening(figure) > 0 ? VERDICT_WORSE : VERDICT_BETTER;
 }
 
-static void judge(PhysicsChange *physics, size_t events, double sigmas) {
+static void judge(PhysicsChange *physics, size_t events, double crowding, double sigmas) {
     int tails = 0;
     for (FigureChange *figure = physics->figures; figure < physics->figures + physics->count; figure++) {
-        find_error(figure, events);
+        find_error(figure, events, crowding);
         if (figure->not_why) continue;
         physics->judged++;
         tails += figure->now.better == QA_STEADY ? 2 : 1;
@@ -203,7 +228,7 @@ bool compare_physics(PhysicsChange *physics, const RunFolder *base, const RunFol
         add_track_figure(physics, TRACK_LOST, TRACK_GAINED, "Tracks that only the other run has");
         add_track_figure(physics, TRACK_SPLIT, TRACK_JOINED, "Tracks of the other run that are in pieces");
     }
-    judge(physics, record_event_count(now->record), sigmas);
+    judge(physics, record_event_count(now->record), crowding_difference(&runs), sigmas);
     return true;
 }
 

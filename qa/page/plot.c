@@ -77,7 +77,7 @@ static Scale y_scale(const Plot *plot, Extent extent, double top) {
 /* Long bars are faint, so that bins with few entries do not hide the others. */
 static void draw_bars(FILE *file, const Panel *panel, const PlotSeries *series, PointSource *source, bool faint) {
     const HistogramAxis *axis = &series->now->x;
-    fprintf(file, "<path stroke=\"%s\" opacity=\"%s\" d=\"", svg_colour(series->colour), faint ? ".16" : ".6");
+    fprintf(file, "<path stroke=\"%s\" opacity=\"%s\" d=\"", svg_colour(series->colour), faint ? ".3" : ".6");
     for (int bin = 1; bin <= axis->bins; bin++) {
         const Point point = source(series, bin);
         if (!(point.low < point.high)) continue;

@@ -99,6 +99,43 @@ START_TEST(a_tenth_slower_is_caught_through_noise) {
 }
 END_TEST
 
+/* Of 10,000 tracks `fakes` are fake, and of as many clusters `shared` have several labels. */
+static RunFolder sample_with(int clusters, int fakes, int shared) {
+    QaSums sums = {0};
+    QaFigure *fake =
+        qa_book_figure(&sums, QA_BLOCK_STRICT, (QaFigureInfo){"fake", "", QA_PERCENT, QA_ALWAYS(QA_LOWER), NULL});
+    QaFigure *crowding =
+        qa_book_figure(&sums, QA_BLOCK_FIELD, (QaFigureInfo){"several_labels", "", QA_PERCENT, QA_OF_THE_INPUT, NULL});
+    for (int i = 0; i < 10000; i++) {
+        qa_ratio_add(&fake->ratio, i < fakes, 1);
+        qa_ratio_add(&crowding->ratio, i < shared, 1);
+    }
+    json_t *record = json_pack("{s[{si si}]}", "events", "index", 0, "clusters", clusters);
+    const RunFolder folder = {.records = record, .record = record, .figures = qa_figures_json(&sums)};
+    qa_sums_free(&sums);
+    return folder;
+}
+
+static Verdict verdict_on_fakes(int fakes, int shared) {
+    TpcError error;
+    PhysicsChange physics;
+    RunFolder base = sample_with(1, 100, 200), now = sample_with(2, fakes, shared);
+    ASSERT_OK(compare_physics(&physics, &base, &now, 3.5, &error));
+    ck_assert_str_eq(physics.figures[1].name, "fake");
+    const Verdict verdict = physics.figures[1].verdict;
+    physics_change_free(&physics);
+    run_folder_free(&base);
+    run_folder_free(&now);
+    return verdict;
+}
+
+START_TEST(a_more_crowded_sample_may_have_more_failures) {
+    ck_assert_int_eq(verdict_on_fakes(200, 200), VERDICT_WORSE);
+    ck_assert_int_eq(verdict_on_fakes(200, 400), VERDICT_SAME);
+    ck_assert_int_eq(verdict_on_fakes(800, 400), VERDICT_WORSE);
+}
+END_TEST
+
 /* ---- the command ---- */
 
 static Outcome compare(const char *arguments, int status) {
@@ -281,8 +318,8 @@ START_TEST(settings_are_listed_and_names_stay_text) {
 END_TEST
 
 SUITE(compare, false_alarms_come_less_than_one_time_in_twenty, a_tenth_slower_is_caught_through_noise,
-      a_slowdown_fails_and_a_gain_passes, work_may_move_between_kernels_if_the_total_gains,
-      short_kernels_are_only_on_the_page, each_round_is_one_sample, a_kernel_twice_as_slow_in_noise_is_no_pass,
-      noise_that_could_hide_a_slowdown_is_no_pass_either, failed_and_missing_events_fail,
-      junit_and_json_list_every_check, times_that_cannot_be_compared_are_refused,
+      a_more_crowded_sample_may_have_more_failures, a_slowdown_fails_and_a_gain_passes,
+      work_may_move_between_kernels_if_the_total_gains, short_kernels_are_only_on_the_page, each_round_is_one_sample,
+      a_kernel_twice_as_slow_in_noise_is_no_pass, noise_that_could_hide_a_slowdown_is_no_pass_either,
+      failed_and_missing_events_fail, junit_and_json_list_every_check, times_that_cannot_be_compared_are_refused,
       a_point_of_efficiency_is_caught_and_its_particles_are_listed, settings_are_listed_and_names_stay_text)
