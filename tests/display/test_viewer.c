@@ -51,7 +51,9 @@ START_TEST(a_changed_setting_tracks_again_and_keeps_the_particle) {
              tpc_setting_info(tpc_setting_find("merge_chi2"))->initial);
     sample_run(&sample, line);
     ck_assert_uint_eq(tpc_tracks_hash(viewer->index.tracks), hash);
-    const TpcResult *plain = setup_track(&sample.setup, &viewer->event, 0, &(TpcError){0});
+    const Setup *setup = &sample.setup;
+    const TpcResult *plain =
+        tpc_track(setup->tracker, &setup->data.detector, setup->settings, &viewer->event.tpc, 0, NULL);
     ck_assert_uint_eq(tpc_tracks_hash(&plain->tracks), hash); /* recording the history changes nothing */
     sample_close(&sample);
 }
