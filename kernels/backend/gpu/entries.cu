@@ -67,8 +67,10 @@ INLINE bool warp_is_before(int32_t item, int32_t end) { return item - ((int32_t)
 #define RUN_TEAM(name)                                                                                                 \
     const int32_t item = (int32_t)(blockIdx.x * (blockDim.x / TEAM_SIZE) + threadIdx.x / TEAM_SIZE);                   \
     if (item < count) name(&ctx, &args, item, (int32_t)(threadIdx.x % TEAM_SIZE))
+/* Knowing the size of a block spares its loops a division. */
 #define RUN_BLOCK(name)                                                                                                \
-    __builtin_assume(blockDim.x == name##_shape.threads && threadIdx.x < name##_shape.threads);                        \
+    const bool in_shape = blockDim.x == name##_shape.threads && threadIdx.x < name##_shape.threads;                    \
+    __builtin_assume(in_shape);                                                                                        \
     name(&ctx, &args, (int32_t)blockIdx.x, (int32_t)threadIdx.x)
 #define RUN_PLANE_ITEM(name) EACH_HIT_WHILE(hit < end) name(&ctx, &args, plane, hit)
 #define RUN_PLANE_LANES(name)                                                                                          \

@@ -278,9 +278,10 @@ bool decode_next_part(Chain *chain, Decoder *decoder, SampleSet *samples) {
     while (decoder->sent <= part + 1 && decoder->sent < decoder->parts) send_part(chain, decoder, decoder->sent++);
     *samples =
         (SampleSet){.first_sector = first_sector_of(decoder, part), .end_sector = first_sector_of(decoder, part + 1)};
+    /* This comes first, so that the time for which an upload from unpinned memory held the host is no kernel's. */
+    device_await(chain->device, decoder->arrivals[part]);
     DecodeTally *tally, sums;
     TAKE_FILLED(chain, tally, 1, 0);
-    device_await(chain->device, decoder->arrivals[part]);
     (decoder->event->input == TPC_INPUT_PAGES ? decode_pages : decode_digits)(chain, decoder, tally, samples);
     device_download(chain->device, &sums, tally, sizeof sums);
     RELEASE(chain, tally);
