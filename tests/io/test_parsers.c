@@ -26,7 +26,7 @@ static void lay_data_sets(void) {
     shell_ok("tpctrack generate trd_event --collisions 1 --dndeta 2 --trd && cp trd_event/* trd_labels");
 }
 
-/* Only the pages of the first stream are kept: two or three, of which a dense one has a cut block. */
+/* Only the pages of the first stream are kept. In version 4 they have a cut block. */
 static void lay_pages(const RawEvent *raw, int version) {
     Pages pages = raw_event_pages(raw, version);
     pages.count = pages.stream_pages[0];

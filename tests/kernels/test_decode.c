@@ -207,7 +207,7 @@ START_TEST(an_impossible_digit_is_named) {
     const TpcDetector detector = tpc_detector_nominal();
     for (int i = 0; i < COUNT_OF(CASES); i++) {
         Digit digits[] = {{10, 5, 0, 0, 0}, CASES[i].digit};
-        const TpcEvent event = event_of_digits(&(RawEvent){.sectors[20] = {digits, 2}});
+        const TpcEvent event = event_of_digits(&(RawEvent){.sectors[20] = {.digits = digits, .count = 2}});
         assert_refused(&event, &detector, CASES[i].message);
     }
 }

@@ -124,7 +124,7 @@ static TpcCluster only_cluster(void) {
 
 /* One digit of 40 counts, on the second pad of sector 1. */
 static void lay_one_digit(void) {
-    RawEvent raw = {.frame_bins = 100, .sectors[1] = {(Digit[]){{5, 40, 0, 0, 1}}, 1}};
+    RawEvent raw = {.frame_bins = 100, .sectors[1] = {.digits = (Digit[]){{5, 40, 0, 0, 1}}, .count = 1}};
     Pages pages = raw_event_pages(&raw, 4);
     raw_event_write(&raw, false, &pages, "raw");
     pages_free(&pages);

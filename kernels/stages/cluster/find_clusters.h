@@ -128,7 +128,7 @@ INLINE void number_peaks(const FindTileClusters *args, Tile *tile, int32_t item,
 
 INLINE void measure_cluster(const Context *ctx, const FindTileClusters *args, const TileSource *source,
                             const Tile *tile, int32_t item, int32_t cell) {
-    if (!(near_slab(cell, 0) & has_bit(tile->maps.is_peak, cell))) return;
+    if (!near_slab(cell, 0) || !has_bit(tile->maps.is_peak, cell)) return;
     const Moments sums = sum_cells_around(tile, cell);
     const int32_t pad = column_of(cell) - LINE_MARGIN, time = source->slab_start - HALO_BINS + cell / LINE_CELLS;
     FoundCluster found;

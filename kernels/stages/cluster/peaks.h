@@ -123,8 +123,9 @@ INLINE bool stands_out(const Context *ctx, const Tile *tile, int32_t cell) {
         const int32_t bins = bit < 30 ? line - (line < 3 ? 3 : 2) : 0;
         const int32_t between = cell + cell_step(step_sign(pads), step_sign(bins));
         const int32_t further = between + (bins == 3 || bins == -3 ? cell_step(0, step_sign(bins)) : 0);
-        stands &= (charge_at(tile, cell + cell_step(pads, bins)) <= top) |
-                  is_dip(ctx, top, min_int(charge_at(tile, between), charge_at(tile, further)));
+        const bool higher = charge_at(tile, cell + cell_step(pads, bins)) > top;
+        const bool apart = is_dip(ctx, top, min_int(charge_at(tile, between), charge_at(tile, further)));
+        stands &= (!higher) | apart;
     }
     return stands;
 }

@@ -85,7 +85,7 @@ INLINE DecodeFault walk_dense_block(Walk *walk, int32_t *offset, int32_t limit) 
         sound = list_strip(walk, strip, count_channels(link.packed)) & (at <= limit) & (link.number < links);
     }
     *offset = at + ((walk->samples - earlier_samples) * VALUE_BITS + 7) / 8;
-    const DecodeFault fault = sound & (*offset <= limit) ? check_time(walk, time) : FAULT_PAGE_DAMAGED;
+    const DecodeFault fault = sound && *offset <= limit ? check_time(walk, time) : FAULT_PAGE_DAMAGED;
     NO_UNROLL for (int32_t i = walk->kept; i < walk->listed; i++) walk->strips[i].values = (uint16_t)at;
     if (fault == NO_DECODE_FAULT) keep_strips(walk, time);
     return fault;
