@@ -2,6 +2,8 @@
  * end go back when the next run begins. The name given to device_stage is the one in the table of times. */
 #include "chain.h"
 
+#include "causes/decisions.h"
+#include "debug_rows.h"
 #include "input.h"
 #include "stages/attach/attach.h"
 #include "stages/compress/compress.h"
@@ -72,15 +74,23 @@ static TrackSet merge_pieces(Chain *chain, const HitSet *hits, TrackSet *pieces,
     } else {
         RELEASE(chain, merged.collected_of);
     }
+    TpcDecisions *decisions = decisions_of(chain, history);
+    if (decisions) {
+        decisions->pieces = HOST_COPY(chain, pieces->at, pieces->count);
+        decisions->piece_fits = HOST_COPY(chain, fits, pieces->count);
+    }
     RELEASE(chain, fits, merged.pairs.at);
     return merged.tracks;
 }
 
 static TrackSet choose_final_hits(Chain *chain, HitSet *hits, const TrackSet *merged, TpcHistory *history) {
     device_stage(chain->device, "rebuild");
-    if (!chain->context.settings.rebuild) return keep_merged_tracks(chain, merged).tracks;
-    const RebuiltTracks rebuilt = rebuild_tracks(chain, hits, merged);
-    if (wants(chain, TPC_WANT_HISTORY)) {
+    const bool rebuilds = chain->context.settings.rebuild;
+    const RebuiltTracks rebuilt = rebuilds ? rebuild_tracks(chain, hits, merged) : keep_merged_tracks(chain, merged);
+    TpcDecisions *decisions = decisions_of(chain, history);
+    if (decisions) decisions->removals = HOST_COPY(chain, rebuilt.removals, merged->count);
+    RELEASE(chain, rebuilt.removals);
+    if (rebuilds && wants(chain, TPC_WANT_HISTORY)) {
         history->candidates = EXPORT(chain, rebuilt.candidates, rebuilt.candidate_count);
         history->candidate_count = (uint64_t)rebuilt.candidate_count;
     }
@@ -91,7 +101,13 @@ static JoinedLegs join_legs(Chain *chain, const TrackSet *legs, const TrackFit *
     device_stage(chain->device, "loopers");
     const JoinedLegs joined = join_looper_legs(chain, legs, fits);
     if (wants(chain, TPC_WANT_STAGES)) record_pairs(chain, &joined.pairs, history);
-    RELEASE(chain, joined.pairs.at);
+    TpcDecisions *decisions = decisions_of(chain, history);
+    if (decisions) {
+        decisions->legs = HOST_COPY(chain, legs->at, legs->count);
+        decisions->leg_fits = HOST_COPY(chain, fits, legs->count);
+        decisions->turns = HOST_COPY(chain, joined.turns, (int64_t)TURNS_PER_LEG * legs->count);
+    }
+    RELEASE(chain, joined.pairs.at, joined.turns);
     return joined;
 }
 
@@ -149,8 +165,10 @@ void chain_track(Device *device, const TpcDetector *detector, const TpcSettings 
     Chain chain;
     device_stage(device, "prepare");
     chain_begin(&chain, device, detector, settings, want);
+    begin_debug_rows(&chain);
     ClusterSet clusters = clusters_of_event(&chain, event, result);
     track_clusters(&chain, &clusters, &event->trd, result);
+    end_debug_rows(&chain, result);
 }
 
 TrackSamples chain_sample(Device *device, const TpcDetector *detector, const TpcSettings *settings,

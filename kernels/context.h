@@ -4,6 +4,7 @@
 #ifndef TPC_CONTEXT_H
 #define TPC_CONTEXT_H
 
+#include "math/debug_row.h"
 #include "model/cluster_model.h"
 
 enum { NONE = -1, SECTORS_PER_SIDE = TPC_SECTORS / 2, TICKS_PER_BIN = 64, STEPS_PER_PAD = 64 };
@@ -34,6 +35,7 @@ typedef struct Context {
     float bend;                      /* snp changes by bend * q/pT per cm of x in the nominal field */
     float drift_per_tick, ticks_per_cm, drift_length;
     float z_at_collision; /* |z| of a cluster that arrives at its collision's tick */
+    DebugStream debug;
 } Context;
 
 /* Host only. Fills `geometry`, and points to it and to the detector's distortion where they are. */

@@ -80,6 +80,9 @@ uint64_t tpc_tracks_hash(const TpcTracks *tracks) {
     if (count && tracks->dedx_samples) {
         TPC_DEDX_ARRAYS(HASH_ARRAY)
     }
+    if (count && tracks->side) {
+        TPC_HYPOTHESIS_ARRAYS(HASH_ARRAY)
+    }
 #undef HASH_ARRAY
     pool_destroy(pool);
     return hash;

@@ -89,6 +89,9 @@
     CHOICE(refit_direction, 0, "inward|outward", "the direction of a refit") \
     SWITCH(refit_reset, 1, "a refit forgets the stored covariance") \
     SWITCH(compress, 0, "also compress the clusters along the tracks, into O2's mode 7") \
+    /* Debug rows */ \
+    INTEGER(debug_rows, 4000000, 1, 1000000000, "most debug rows of an event, if they are wanted; each takes 52 bytes") \
+    INTEGER(debug_only, -1, -1, 1000000000, "keep only the debug rows whose first value is this; -1: all") \
     /* TRD */ \
     SWITCH(trd, 1, "match tracks with TRD tracklets, in events that have space points") \
     REAL(trd_min_pt, 0.3, 0.1, 1000, "least pT (GeV/c) of a track that is followed into the TRD") \

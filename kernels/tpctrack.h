@@ -345,8 +345,12 @@ enum {
     X(trd_chi2, float, 1)
 /* Per track: the number of clusters that dE/dx was taken from. NULL in tracks that were stored without it. */
 #define TPC_DEDX_ARRAYS(X) X(dedx_samples, uint8_t, 1)
+/* Per track, what its fit assumed; NULL in tracks that were stored without it. side is 1 on side A, -1 on side C and 0
+ * across the electrode. time0_range has the earliest and the latest time that keep the track in the drift volume.
+ * mass, in GeV/c^2, is a pion's unless the ionisation rules that out. */
+#define TPC_HYPOTHESIS_ARRAYS(X) X(side, int8_t, 1) X(time0_error, float, 1) X(time0_range, float, 2) X(mass, float, 1)
 /* All that a track set may lack. */
-#define TPC_OPTIONAL_ARRAYS(X) TPC_TRD_ARRAYS(X) TPC_DEDX_ARRAYS(X)
+#define TPC_OPTIONAL_ARRAYS(X) TPC_TRD_ARRAYS(X) TPC_DEDX_ARRAYS(X) TPC_HYPOTHESIS_ARRAYS(X)
 
 typedef struct {
     uint64_t count, hit_count;
@@ -360,6 +364,23 @@ typedef struct {
 
 /* A hash of every array. It is the same on every backend and for every number of threads. */
 uint64_t tpc_tracks_hash(const TpcTracks *tracks);
+
+/* ---- moving a track: along a helix in the nominal field, without material ---- */
+
+typedef struct {
+    double x, alpha, param[5], cov[15];
+} TpcTrackState;
+
+/* A track's inner end for a collision at `time0`: z moves by side * drift_velocity * (time0 - the track's time0).
+ * False if there is no such track, or if it would move and the tracks lack `side`. */
+bool tpc_track_state(const TpcDetector *detector, const TpcTracks *tracks, uint64_t track, double time0,
+                     TpcTrackState *state);
+/* To the plane at `x` in the frame `alpha`, which it crosses towards growing x, by less than half a turn either way.
+ * False, with the state as it was, if it never gets there. */
+bool tpc_propagate_to_x(const TpcDetector *detector, TpcTrackState *state, double x, double alpha);
+/* Likewise, to its closest approach to a global point, seen along the beam. alpha becomes its heading there, and `dca`
+ * the track minus the point in y and z. */
+bool tpc_propagate_to_point(const TpcDetector *detector, TpcTrackState *state, const double point[3], double dca[2]);
 
 /* ---- history: what each stage made, for QA and debugging ---- */
 
@@ -408,6 +429,8 @@ typedef struct {
     uint16_t chosen;   /* 1 if the track ended up with it */
 } TpcCandidate;
 
+typedef struct TpcDecisions TpcDecisions;
+
 typedef struct {
     uint32_t *link;          /* per cluster: its mutual neighbour one row further out, or TPC_NONE */
     TpcTracks seeds;         /* the chains of links that were followed: hit lists only, the other arrays are zero */
@@ -418,9 +441,48 @@ typedef struct {
     TpcTracks collected;      /* merged sector tracks, one per looper leg, before the rebuild: hit lists and time0 */
     TpcCandidate *candidates; /* by track, row and rank */
     uint64_t candidate_count;
-    uint32_t *track_of;  /* per collected track: the final track that it is, or is a leg of; TPC_NONE if removed */
-    float *hit_residual; /* per final hit: cluster minus track in y and z, then their standard deviations */
+    uint32_t *track_of;      /* per collected track: the final track that it is, or is a leg of; TPC_NONE if removed */
+    float *hit_residual;     /* per final hit: cluster minus track in y and z, then their standard deviations */
+    TpcDecisions *decisions; /* with TPC_WANT_HISTORY, for the tpc_why_ functions */
 } TpcHistory;
+
+/* The decision behind a loss. Its texts are constants, in UTF-8. */
+typedef struct {
+    const char *stage, *what; /* "merge", "the gap is too long"; NULL if there is nothing to tell */
+    const char *setting;      /* that sets the limit, or NULL */
+    const char *quantity;     /* the name of the value that failed; NULL if there is none */
+    float value, limit;
+    uint32_t collected[2]; /* the tracks concerned, or TPC_NONE */
+    uint32_t pair, rival;  /* among the history's pairs: theirs, and one that was preferred; or TPC_NONE */
+} TpcCause;
+
+TpcCause tpc_why_removed(const TpcHistory *history, uint32_t collected);
+TpcCause tpc_why_refused(const TpcHistory *history, uint64_t pair);
+/* Of collected tracks that should be one, takes the two in different final tracks whose ends are nearest, and tells
+ * why neither the merger nor the joining of legs united them. */
+TpcCause tpc_why_apart(const TpcHistory *history, const uint32_t *collected, uint32_t count);
+
+/* ---- debug rows: what the kernels' DEBUG_ROW lines wrote ---- */
+
+enum { TPC_DEBUG_COLUMNS = 12 };
+
+typedef union {
+    int32_t whole;
+    float real;
+} TpcDebugValue;
+
+typedef struct {
+    int32_t table;
+    TpcDebugValue values[TPC_DEBUG_COLUMNS];
+} TpcDebugRow;
+
+typedef struct {
+    const char *name, *columns[TPC_DEBUG_COLUMNS];
+    bool is_whole[TPC_DEBUG_COLUMNS];
+    int column_count;
+    const TpcDebugRow *rows; /* sorted by their first value, then by their second, and so on */
+    uint64_t row_count;
+} TpcDebugTable;
 
 /* ---- tracking ---- */
 
@@ -474,7 +536,8 @@ enum {
     TPC_WANT_HISTORY = 4 | TPC_WANT_STAGES,
     TPC_WANT_RESIDUALS = 8, /* history.hit_residual, without the rest of the history */
     TPC_WANT_CLUSTERS = 16, /* the clusters that were tracked */
-    TPC_WANT_PEAKS = 32     /* of clusters that were found in pages or digits */
+    TPC_WANT_PEAKS = 32,    /* of clusters that were found in pages or digits */
+    TPC_WANT_DEBUG_ROWS = 64
 };
 
 /* The sample at a cluster's peak. Such clusters lie in the order of their peaks within a plane. */
@@ -508,6 +571,8 @@ typedef struct {
     TpcCompressed compressed; /* with the setting `compress`: every cluster, in O2's mode 7 */
     const TpcStep *steps;     /* what `kernels` sums up, in the order of queueing */
     int step_count;
+    const TpcDebugTable *debug_tables; /* with TPC_WANT_DEBUG_ROWS: those that have rows, by name */
+    int debug_table_count;
 } TpcResult;
 
 typedef struct TpcTracker TpcTracker;

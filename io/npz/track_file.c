@@ -34,14 +34,20 @@ int track_optional_arrays(const TpcTracks *tracks, NpzArray arrays[OPTIONAL_ARRA
     return count;
 }
 
+bool tracks_as_stored(TpcTracks *tracks, const Event *event, uint32_t **translated, TpcError *error) {
+    *translated = NULL;
+    if (!event || !event->file_index) return true;
+    *translated = allocate_array(tracks->hit_count, sizeof **translated, "the hits", error);
+    if (!*translated) return false;
+    for (uint64_t i = 0; i < tracks->hit_count; i++) (*translated)[i] = event->file_index[tracks->hit_cluster[i]];
+    tracks->hit_cluster = *translated;
+    return true;
+}
+
 bool track_file_write(const char *path, const TpcTracks *tracks, const Event *event, TpcError *error) {
     TpcTracks stored = *tracks;
-    uint32_t *translated = NULL;
-    if (event && event->file_index) {
-        stored.hit_cluster = translated = allocate_array(tracks->hit_count, sizeof *translated, "the hits", error);
-        if (!translated) return false;
-        for (uint64_t i = 0; i < tracks->hit_count; i++) translated[i] = event->file_index[tracks->hit_cluster[i]];
-    }
+    uint32_t *translated;
+    if (!tracks_as_stored(&stored, event, &translated, error)) return false;
     const int32_t format = TRACK_FILE_FORMAT;
     NpzArray arrays[1 + TRACK_ARRAY_COUNT + OPTIONAL_ARRAY_COUNT] = {NPZ_ARRAY("format", int32_t, 1, 1, &format)};
     track_arrays(&stored, "", arrays + 1);
@@ -120,6 +126,9 @@ static bool load_tracks(const Npz *archive, const char *path, TpcTracks *tracks,
     }
     if (npz_find(archive, "dedx_samples")) {
         TPC_DEDX_ARRAYS(LOAD)
+    }
+    if (npz_find(archive, "side")) {
+        TPC_HYPOTHESIS_ARRAYS(LOAD)
     }
     rows = tracks->hit_count;
     TPC_HIT_ARRAYS(LOAD)

@@ -23,4 +23,7 @@ bool track_file_write(const char *path, const TpcTracks *tracks, const Event *ev
 bool track_file_read(const char *path, const Event *event, TpcTracks *tracks, TpcError *error);
 void track_file_free(TpcTracks *tracks);
 
+/* Makes a copy of a TpcTracks count clusters as the event's file does. The caller frees `*translated`. */
+bool tracks_as_stored(TpcTracks *tracks, const Event *event, uint32_t **translated, TpcError *error);
+
 #endif

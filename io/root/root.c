@@ -1,9 +1,7 @@
-/* The ROOT container: a header, then records that each open with a key. In order they are the directory, one
- * compressed record per histogram, the class descriptions, the list of the histograms' keys, and the free space.
- * Offsets have 32 bits, which QA histograms never outgrow. */
-#include "io/root/root.h"
-
-#include "io/root/root_buffer.h"
+/* The ROOT container: a header, then records that each open with a key. In order they are the directory, the
+ * content, the class descriptions, the list of the content's keys, and the free space.
+ * Offsets have 32 bits, so a file has at most 2 GB. */
+#include "io/root/root_file.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,28 +12,23 @@ enum { BLOCK_HEADER_BYTES = 9, MAX_BLOCK_BYTES = 0xffffff };
 enum { NO_DATE = 1 << 22 | 1 << 17 }; /* 1 January 1995, where ROOT's calendar starts */
 
 typedef struct {
-    const char *class_name, *name, *title;
-    size_t at, stored_bytes, object_bytes; /* the sizes are without the key */
-} Key;
-
-typedef struct {
-    Key directory, schema, key_list, free_list;
+    RootKey directory, schema, key_list, free_list;
     size_t end;
     uint32_t identity;
 } Layout;
 
-static size_t key_bytes(const Key *key) {
-    return 26 + 3 + strlen(key->class_name) + strlen(key->name) + strlen(key->title);
+size_t root_key_bytes(const RootKey *key) {
+    return 26 + 3 + strlen(key->class_name) + strlen(key->name) + strlen(key->title) + key->header_bytes;
 }
 
-static size_t record_bytes(const Key *key) { return key_bytes(key) + key->stored_bytes; }
+static size_t record_bytes(const RootKey *key) { return root_key_bytes(key) + key->stored_bytes; }
 
-static void put_key(RootBuffer *buffer, const Key *key) {
+void root_put_key(RootBuffer *buffer, const RootKey *key) {
     root_put_integer(buffer, 4, record_bytes(key));
     root_put_integer(buffer, 2, 4); /* version */
     root_put_integer(buffer, 4, key->object_bytes);
     root_put_integer(buffer, 4, NO_DATE);
-    root_put_integer(buffer, 2, key_bytes(key));
+    root_put_integer(buffer, 2, root_key_bytes(key));
     root_put_integer(buffer, 2, 1); /* cycle */
     root_put_integer(buffer, 4, key->at);
     root_put_integer(buffer, 4, key->at == DIRECTORY_AT ? 0 : DIRECTORY_AT);
@@ -60,12 +53,11 @@ static void compress_object(RootBuffer *object) {
     *object = (RootBuffer){.bytes = block, .size = size + BLOCK_HEADER_BYTES, .capacity = object->size};
 }
 
-/* Appends `object` under `key`, whose place and sizes it fills in, and frees it. */
-static void put_record(RootBuffer *file, Key *key, RootBuffer *object, bool compressed) {
+void root_put_record(RootBuffer *file, RootKey *key, RootBuffer *object, bool compressed) {
     key->at = file->size, key->object_bytes = object->size;
     if (compressed) compress_object(object);
     key->stored_bytes = object->size;
-    put_key(file, key);
+    root_put_key(file, key);
     root_put_bytes(file, object->bytes, object->size);
     file->failed |= object->failed;
     free(object->bytes);
@@ -95,7 +87,7 @@ static void put_front(RootBuffer *buffer, const Layout *layout) {
     put_identity(buffer, layout);
     pad_to(buffer, DIRECTORY_AT);
 
-    put_key(buffer, &layout->directory);
+    root_put_key(buffer, &layout->directory);
     root_put_string(buffer, layout->directory.name);
     root_put_string(buffer, layout->directory.title);
     root_put_integer(buffer, 2, 5); /* version */
@@ -106,45 +98,40 @@ static void put_front(RootBuffer *buffer, const Layout *layout) {
     pad_to(buffer, DIRECTORY_AT + record_bytes(&layout->directory));
 }
 
-static void put_records(RootBuffer *file, Layout *layout, const Histogram *histograms, size_t count) {
+static void put_records(RootBuffer *file, Layout *layout, RootContent content) {
     RootBuffer object = {0}, keys = {0};
-    root_put_integer(&keys, 4, count);
-    for (const Histogram *histogram = histograms; histogram < histograms + count; histogram++) {
-        const char *class_name = histogram->derived ? "TProfile" : histogram->y.bins ? "TH2D" : "TH1D";
-        Key key = {.class_name = class_name, .name = histogram->name, .title = histogram->title};
-        root_put_histogram(&object, histogram);
-        put_record(file, &key, &object, true);
-        put_key(&keys, &key);
-    }
-    root_put_schema(&object);
-    put_record(file, &layout->schema, &object, true);
-    put_record(file, &layout->key_list, &keys, false);
+    content.put(file, &keys, content.content);
+    root_put_schema(&object, content.schema);
+    root_put_record(file, &layout->schema, &object, true);
+    root_put_record(file, &layout->key_list, &keys, false);
 
-    layout->end = file->size + key_bytes(&layout->free_list) + 10;
+    layout->end = file->size + root_key_bytes(&layout->free_list) + 10;
     root_put_integer(&object, 2, 1); /* version */
     root_put_integer(&object, 4, layout->end);
     root_put_integer(&object, 4, LAST_SMALL_OFFSET);
-    put_record(file, &layout->free_list, &object, false);
+    root_put_record(file, &layout->free_list, &object, false);
 }
 
-bool root_write(FILE *file, const char *file_name, const Histogram *histograms, size_t count, TpcError *error) {
-    const Key own = {.class_name = "TFile", .name = file_name, .title = ""};
+bool root_write_file(FILE *file, const char *file_name, RootContent content, TpcError *error) {
+    const RootKey own = {.class_name = "TFile", .name = file_name, .title = ""};
     Layout layout = {.directory = own, .key_list = own, .free_list = own};
-    layout.schema = (Key){.class_name = "TList", .name = "StreamerInfo", .title = "Doubly linked list"};
+    layout.schema = (RootKey){.class_name = "TList", .name = "StreamerInfo", .title = "Doubly linked list"};
     layout.directory.at = DIRECTORY_AT;
     layout.directory.stored_bytes = layout.directory.object_bytes = 2 + strlen(file_name) + DIRECTORY_BYTES;
 
     RootBuffer whole = {0}, front = {0};
     pad_to(&whole, DIRECTORY_AT + record_bytes(&layout.directory));
-    put_records(&whole, &layout, histograms, count);
+    put_records(&whole, &layout, content);
     layout.identity = (uint32_t)crc32_z(0, whole.bytes, whole.size);
     put_front(&front, &layout);
-    const bool complete = !whole.failed && !front.failed;
+    const bool fits = whole.size < LAST_SMALL_OFFSET, complete = fits && !whole.failed && !front.failed;
     if (complete) {
         memcpy(whole.bytes, front.bytes, front.size);
         fwrite(whole.bytes, 1, whole.size, file);
     }
     free(whole.bytes);
     free(front.bytes);
+    if (!fits)
+        return tpc_fail(error, TPC_BAD_INPUT, "%s would exceed the 2 GB that our ROOT files can have", file_name);
     return complete || tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to write %s", file_name);
 }

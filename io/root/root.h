@@ -1,8 +1,9 @@
-/* Writes histograms as a ROOT file, without ROOT. */
+/* Writes histograms or tracks as a ROOT file, without ROOT. */
 #ifndef IO_ROOT_ROOT_H
 #define IO_ROOT_ROOT_H
 
 #include "io/histogram.h"
+#include "io/npz/npz.h"
 #include "tpctrack.h"
 
 #include <stdio.h>
@@ -11,5 +12,17 @@
  * holds no date, so equal histograms give equal bytes. Errors of the stream itself are left for the caller to find when
  * closing it. */
 bool root_write(FILE *file, const char *file_name, const Histogram *histograms, size_t count, TpcError *error);
+
+/* An entry for each track. The arrays are of floats, or of integers of 1 or 4 bytes. The last `hit_array_count` of
+ * them have a value for each hit, and a branch "nhits" gives their length. */
+typedef struct {
+    const char *name, *title;
+    uint64_t entries;
+    const uint64_t *hit_offset;
+    const NpzArray *arrays;
+    int array_count, hit_array_count;
+} RootTree;
+
+bool root_write_tree(FILE *file, const char *file_name, const RootTree *tree, TpcError *error);
 
 #endif

@@ -89,3 +89,35 @@ size_t root_begin_list(RootBuffer *buffer, size_t count) {
     root_put_integer(buffer, 4, count);
     return start;
 }
+
+size_t root_begin_array(RootBuffer *buffer, size_t count) {
+    const size_t start = root_begin(buffer, 3);
+    root_put_object(buffer);
+    root_put_string(buffer, "");
+    root_put_integer(buffer, 4, count);
+    root_put_integer(buffer, 4, 0); /* the first index */
+    return start;
+}
+
+enum { BLACK = 1, DARK_BLUE = 602, SOLID_FILL = 1001 };
+
+void root_put_fill(RootBuffer *buffer) {
+    const size_t start = root_begin(buffer, 2);
+    root_put_integer(buffer, 2, 0); /* white */
+    root_put_integer(buffer, 2, SOLID_FILL);
+    root_end(buffer, start);
+}
+
+void root_put_style(RootBuffer *buffer) {
+    const size_t line = root_begin(buffer, 2);
+    root_put_integer(buffer, 2, DARK_BLUE);
+    root_put_integer(buffer, 2, 1); /* solid */
+    root_put_integer(buffer, 2, 1); /* width */
+    root_end(buffer, line);
+    root_put_fill(buffer);
+    const size_t marker = root_begin(buffer, 2);
+    root_put_integer(buffer, 2, BLACK);
+    root_put_integer(buffer, 2, 1); /* a dot */
+    root_put_float(buffer, 1);
+    root_end(buffer, marker);
+}

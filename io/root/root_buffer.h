@@ -2,8 +2,8 @@
 #ifndef IO_ROOT_ROOT_BUFFER_H
 #define IO_ROOT_ROOT_BUFFER_H
 
-#include "io/histogram.h"
-
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* Starts as {0}. Once memory has run out, `failed` is set and writing does nothing. */
@@ -28,10 +28,14 @@ void root_put_object(RootBuffer *buffer);                                       
 void root_put_named(RootBuffer *buffer, const char *name, const char *title, uint32_t bits); /* a TNamed */
 /* Opens a TList. Each of its `count` entries is a pointer and an empty string. */
 size_t root_begin_list(RootBuffer *buffer, size_t count);
+/* Opens a TObjArray of `count` pointers. */
+size_t root_begin_array(RootBuffer *buffer, size_t count);
+void root_put_fill(RootBuffer *buffer);  /* a TAttFill */
+void root_put_style(RootBuffer *buffer); /* a TAttLine, a TAttFill and a TAttMarker */
 
-/* A TH1D or TH2D. */
-void root_put_histogram(RootBuffer *buffer, const Histogram *histogram);
-/* The description of those classes, which lets a ROOT with other versions of them read the file. */
-void root_put_schema(RootBuffer *buffer);
+/* The description of a file's classes, which lets a ROOT with other versions of them read it. */
+typedef enum { ROOT_HISTOGRAMS, ROOT_TREES } RootSchema;
+void root_put_schema(RootBuffer *buffer, RootSchema schema);
+enum { ROOT_FEATURES_CHECKSUM = 0x1aa12f10 };
 
 #endif

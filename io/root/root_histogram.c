@@ -1,7 +1,7 @@
 /* A histogram as ROOT's TH1D, TH2D or TProfile, member by member in the order that root_schema.c declares. */
-#include "io/root/root_buffer.h"
+#include "io/root/root_file.h"
 
-enum { BLACK = 1, DARK_BLUE = 602, HELVETICA = 42, SOLID_FILL = 1001, TICK_DIVISIONS = 510, UNSET_LIMIT = -1111 };
+enum { BLACK = 1, HELVETICA = 42, TICK_DIVISIONS = 510, UNSET_LIMIT = -1111 };
 enum { NO_STATISTICS_BOX = 1 << 9, OVERFLOWS_NEUTRAL = 2 };
 
 /* What ROOT keeps for a cell. In a profile these are the sums of the weights, and of the values and their squares, from
@@ -77,23 +77,10 @@ static void put_axis(RootBuffer *buffer, const char *name, const HistogramAxis *
     root_end(buffer, start);
 }
 
-static void put_style(RootBuffer *buffer) {
-    const size_t line = root_begin(buffer, 2);
-    put_shorts(buffer, (int[]){DARK_BLUE, 1, 1}, 3);
-    root_end(buffer, line);
-    const size_t fill = root_begin(buffer, 2);
-    put_shorts(buffer, (int[]){0, SOLID_FILL}, 2);
-    root_end(buffer, fill);
-    const size_t marker = root_begin(buffer, 2);
-    put_shorts(buffer, (int[]){BLACK, 1}, 2);
-    root_put_float(buffer, 1);
-    root_end(buffer, marker);
-}
-
 static void put_th1(RootBuffer *buffer, const Histogram *histogram, const Moments *sum) {
     const size_t start = root_begin(buffer, 8), cells = histogram_cell_count(histogram);
     root_put_named(buffer, histogram->name, histogram->title, histogram->derived ? NO_STATISTICS_BOX : 0);
-    put_style(buffer);
+    root_put_style(buffer);
     root_put_integer(buffer, 4, cells);
     put_axis(buffer, "xaxis", &histogram->x);
     put_axis(buffer, "yaxis", &histogram->y);
@@ -135,7 +122,30 @@ static void put_profile(RootBuffer *buffer, const Histogram *histogram, const Mo
     root_end(buffer, start);
 }
 
-void root_put_histogram(RootBuffer *buffer, const Histogram *histogram) {
+static void put_histogram(RootBuffer *buffer, const Histogram *histogram) {
     const Moments sum = moments_of(histogram);
     (histogram->derived ? put_profile : put_plain)(buffer, histogram, &sum);
+}
+
+typedef struct {
+    const Histogram *items;
+    size_t count;
+} Histograms;
+
+static void put_records(RootBuffer *file, RootBuffer *keys, const void *content) {
+    const Histograms *all = content;
+    root_put_integer(keys, 4, all->count);
+    for (const Histogram *histogram = all->items; histogram < all->items + all->count; histogram++) {
+        const char *class_name = histogram->derived ? "TProfile" : histogram->y.bins ? "TH2D" : "TH1D";
+        RootKey key = {.class_name = class_name, .name = histogram->name, .title = histogram->title};
+        RootBuffer object = {0};
+        put_histogram(&object, histogram);
+        root_put_record(file, &key, &object, true);
+        root_put_key(keys, &key);
+    }
+}
+
+bool root_write(FILE *file, const char *file_name, const Histogram *histograms, size_t count, TpcError *error) {
+    const Histograms all = {histograms, count};
+    return root_write_file(file, file_name, (RootContent){put_records, &all, ROOT_HISTOGRAMS}, error);
 }

@@ -1,8 +1,10 @@
-/* The file's "streamer info": the members of every class that a histogram is made of, as ROOT 6.24 lays them out.
- * Versions, checksums and type codes are ROOT's. With them a later ROOT converts what has changed since. */
+/* The file's "streamer info": the members of every class that a histogram or a tree is made of, as ROOT 6.24 lays them
+ * out. Versions, checksums and type codes are ROOT's. With them a later ROOT converts what has changed since. */
 #include "io/root/root_buffer.h"
 
 #include <string.h>
+
+#include "io/string_value.h"
 
 typedef enum {
     BASE,
@@ -24,7 +26,18 @@ typedef enum {
     HASH_LIST,
     ERROR_OPTION,
     OVERFLOW_OPTION,
-    ERROR_MODE
+    ERROR_MODE,
+    CHAR,
+    BYTE,
+    LONG,
+    INTS,
+    LONGS,
+    INT_ARRAY,
+    FEATURES,
+    OBJECTS,
+    INDEX,
+    BRANCH_REF,
+    LEAF,
 } Type;
 
 static const struct {
@@ -51,6 +64,17 @@ static const struct {
     [ERROR_OPTION] = {"TH1::EBinErrorOpt", "TStreamerBasicType", 3, 4},
     [OVERFLOW_OPTION] = {"TH1::EStatOverflows", "TStreamerBasicType", 3, 4},
     [ERROR_MODE] = {"EErrorType", "TStreamerBasicType", 3, 4},
+    [CHAR] = {"char", "TStreamerBasicType", 1, 1},
+    [BYTE] = {"unsigned char", "TStreamerBasicType", 11, 1},
+    [LONG] = {"Long64_t", "TStreamerBasicType", 16, 8},
+    [INTS] = {"int*", "TStreamerBasicPointer", 43, 4},
+    [LONGS] = {"Long64_t*", "TStreamerBasicPointer", 56, 8},
+    [INT_ARRAY] = {"TArrayI", "TStreamerObjectAny", 62, 24},
+    [FEATURES] = {"ROOT::TIOFeatures", "TStreamerObjectAny", 62, 1},
+    [OBJECTS] = {"TObjArray", "TStreamerObject", 61, 64},
+    [INDEX] = {"TVirtualIndex*", "TStreamerObjectPointer", 64, 8},
+    [BRANCH_REF] = {"TBranchRef*", "TStreamerObjectPointer", 64, 8},
+    [LEAF] = {"TLeaf*", "TStreamerObjectPointer", 64, 8},
 };
 
 typedef struct {
@@ -61,7 +85,7 @@ typedef struct {
 typedef struct {
     const char *name;
     uint32_t version, checksum;
-    Member members[27]; /* they end at the first without a name */
+    Member members[34]; /* they end at the first without a name */
 } Class;
 
 /* clang-format off */
@@ -94,6 +118,26 @@ static const Class CLASSES[] = {
     {"TSeqCollection", 0, 0xfc6c3bc6, {{BASE, "TCollection"}}},
     {"TCollection", 3, 0x57e3cb9c, {{BASE, "TObject"}, {STRING, "fName"}, {INT, "fSize"}}},
     {"TString", 2, 0x00017419, {{0}}},
+    /* The rest are for trees alone. */
+    {"TTree", 20, 0x7264e07f, {{BASE, "TNamed"}, {BASE, "TAttLine"}, {BASE, "TAttFill"}, {BASE, "TAttMarker"},
+        {LONG, "fEntries"}, {LONG, "fTotBytes"}, {LONG, "fZipBytes"}, {LONG, "fSavedBytes"}, {LONG, "fFlushedBytes"},
+        {DOUBLE, "fWeight"}, {INT, "fTimerInterval"}, {INT, "fScanField"}, {INT, "fUpdate"},
+        {INT, "fDefaultEntryOffsetLen"}, {COUNTER, "fNClusterRange"}, {LONG, "fMaxEntries"}, {LONG, "fMaxEntryLoop"},
+        {LONG, "fMaxVirtualSize"}, {LONG, "fAutoSave"}, {LONG, "fAutoFlush"}, {LONG, "fEstimate"},
+        {LONGS, "fClusterRangeEnd"}, {LONGS, "fClusterSize"}, {FEATURES, "fIOFeatures"}, {OBJECTS, "fBranches"},
+        {OBJECTS, "fLeaves"}, {LIST, "fAliases"}, {ARRAY, "fIndexValues"}, {INT_ARRAY, "fIndex"}, {INDEX, "fTreeIndex"},
+        {LIST, "fFriends"}, {LIST, "fUserInfo"}, {BRANCH_REF, "fBranchRef"}}},
+    {"TBranch", 13, 0x10978aac, {{BASE, "TNamed"}, {BASE, "TAttFill"}, {INT, "fCompress"}, {INT, "fBasketSize"},
+        {INT, "fEntryOffsetLen"}, {INT, "fWriteBasket"}, {LONG, "fEntryNumber"}, {FEATURES, "fIOFeatures"},
+        {INT, "fOffset"}, {COUNTER, "fMaxBaskets"}, {INT, "fSplitLevel"}, {LONG, "fEntries"}, {LONG, "fFirstEntry"},
+        {LONG, "fTotBytes"}, {LONG, "fZipBytes"}, {OBJECTS, "fBranches"}, {OBJECTS, "fLeaves"}, {OBJECTS, "fBaskets"},
+        {INTS, "fBasketBytes"}, {LONGS, "fBasketEntry"}, {LONGS, "fBasketSeek"}, {STRING, "fFileName"}}},
+    {"TLeaf", 2, 0x6d1e8152, {{BASE, "TNamed"}, {INT, "fLen"}, {INT, "fLenType"}, {INT, "fOffset"}, {BOOL, "fIsRange"},
+        {BOOL, "fIsUnsigned"}, {LEAF, "fLeafCount"}}},
+    {"TLeafF", 1, 0x3add9d72, {{BASE, "TLeaf"}, {FLOAT, "fMinimum"}, {FLOAT, "fMaximum"}}},
+    {"TLeafI", 1, 0x7e6aae19, {{BASE, "TLeaf"}, {INT, "fMinimum"}, {INT, "fMaximum"}}},
+    {"TLeafB", 1, 0x0f1e4b5e, {{BASE, "TLeaf"}, {CHAR, "fMinimum"}, {CHAR, "fMaximum"}}},
+    {"ROOT::TIOFeatures", 1, ROOT_FEATURES_CHECKSUM, {{BYTE, "fIOBits"}}},
 };
 /* clang-format on */
 enum { CLASS_COUNT = sizeof CLASSES / sizeof *CLASSES };
@@ -117,9 +161,14 @@ static void put_member(RootBuffer *buffer, const Class *owner, const Member *mem
     const Class *base = member->type == BASE ? class_named(member->name) : NULL;
     const size_t pointer = root_begin_pointer(buffer, TYPES[member->type].element_class);
     const size_t start = root_begin(buffer, base ? 3 : 2), element = root_begin(buffer, 4);
+    const Member *counter = NULL; /* of an array: the last one before it */
+    for (const Member *other = owner->members; other < member; other++)
+        if (other->type == COUNTER && (member->type == DOUBLES || member->type == INTS || member->type == LONGS))
+            counter = other;
     /* ROOT reads a pointer's nature from the comment: an array with its counter, or never null. */
-    const char *comment = member->type == DOUBLES ? "[fBufferSize]" : member->type == OWNED_LIST ? "->" : "";
-    root_put_named(buffer, member->name, comment, 0);
+    const String comment =
+        counter ? string_format("[%s]", counter->name) : string_format("%s", member->type == OWNED_LIST ? "->" : "");
+    root_put_named(buffer, member->name, comment.text, 0);
     root_put_integer(buffer, 4, type_code(member));
     root_put_integer(buffer, 4, TYPES[member->type].size);
     root_put_integer(buffer, 8, 0); /* not an array: no length, no dimensions */
@@ -127,9 +176,9 @@ static void put_member(RootBuffer *buffer, const Class *owner, const Member *mem
     root_put_string(buffer, TYPES[member->type].name);
     root_end(buffer, element);
     if (base) root_put_integer(buffer, 4, base->version);
-    if (member->type == DOUBLES) {
+    if (counter) {
         root_put_integer(buffer, 4, owner->version);
-        root_put_string(buffer, member[-1].name);
+        root_put_string(buffer, counter->name);
         root_put_string(buffer, owner->name);
     }
     root_end(buffer, start);
@@ -143,11 +192,7 @@ static void put_class(RootBuffer *buffer, const Class *described) {
     root_put_named(buffer, described->name, "", 0);
     root_put_integer(buffer, 4, described->checksum);
     root_put_integer(buffer, 4, described->version);
-    const size_t array_pointer = root_begin_pointer(buffer, "TObjArray"), array = root_begin(buffer, 3);
-    root_put_object(buffer);
-    root_put_string(buffer, "");
-    root_put_integer(buffer, 4, count);
-    root_put_integer(buffer, 4, 0); /* the first index */
+    const size_t array_pointer = root_begin_pointer(buffer, "TObjArray"), array = root_begin_array(buffer, count);
     for (size_t i = 0; i < count; i++) put_member(buffer, described, &described->members[i]);
     root_end(buffer, array);
     root_end(buffer, array_pointer);
@@ -155,9 +200,10 @@ static void put_class(RootBuffer *buffer, const Class *described) {
     root_end(buffer, pointer);
 }
 
-void root_put_schema(RootBuffer *buffer) {
-    const size_t start = root_begin_list(buffer, CLASS_COUNT);
-    for (int i = 0; i < CLASS_COUNT; i++) {
+void root_put_schema(RootBuffer *buffer, RootSchema schema) {
+    const size_t count = schema == ROOT_TREES ? CLASS_COUNT : (size_t)(class_named("TTree") - CLASSES);
+    const size_t start = root_begin_list(buffer, count);
+    for (size_t i = 0; i < count; i++) {
         put_class(buffer, &CLASSES[i]);
         root_put_string(buffer, "");
     }

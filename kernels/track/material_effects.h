@@ -42,6 +42,13 @@ ROUTINE void set_material_effects(const Context *ctx, TrackState *state, Mask ma
     state->loss = pick(mask, vmin(loss, MOST_MATERIAL_RATE), state->loss);
 }
 
+/* The mass for which those rates hold: 1 / beta^2 = 1 + (m / p)^2. */
+INLINE Real assumed_mass(const Context *ctx, const TrackState *state) {
+    const Real per_p2 = vmax(state->qpt2 / mad(state->helix.p[P_TGL], state->helix.p[P_TGL], 1.0f), LEAST_DIVISOR);
+    const Real of_pion = mad(per_p2, PION_MASS * PION_MASS, 1.0f), seen = per_beta2_of(ctx, state->ionisation, of_pion);
+    return pick(seen == of_pion, PION_MASS, vsqrt((seen - 1.0f) / per_p2));
+}
+
 /* Loads a stored state. It is taken for a minimum-ionising particle or a slower pion. */
 ROUTINE void load_state(const Context *ctx, const StoredState *states, size_t stride, Int index, Mask mask,
                         TrackState *state) {

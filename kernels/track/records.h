@@ -86,6 +86,7 @@ typedef struct {
     StoredState reference;    /* the inner one moved to the reference x, where that works */
     float chi2;
     int32_t ndf;
+    float mass; /* that the last fit assumed at the inner end */
 } TrackFit;
 
 /* A hit minus the smoothed track, and the standard deviations of that difference. */

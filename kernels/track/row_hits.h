@@ -58,13 +58,14 @@ typedef struct __attribute__((aligned(8))) {
 typedef struct {
     Int row_hits, first_row, last_row, hits, time0, flags;
     Real score;
+    Int index; /* in their set, for debug rows */
 } Tracks;
 
 INLINE Tracks load_tracks(const TrackView *set, Int index, Mask live) {
     const Tracks tracks = {GATHER_INT(set->at, index, row_hits, live), GATHER_INT(set->at, index, first_row, live),
                            GATHER_INT(set->at, index, last_row, live), GATHER_INT(set->at, index, hits, live),
                            GATHER_INT(set->at, index, time0, live),    GATHER_INT(set->at, index, flags, live),
-                           GATHER(set->at, index, score, live)};
+                           GATHER(set->at, index, score, live),        index};
     return tracks;
 }
 

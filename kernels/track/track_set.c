@@ -1,6 +1,8 @@
 /* See track_set.h. */
 #include "track/track_set.h"
 
+#include "debug_rows.h"
+
 /* A set that grows takes this fraction more than it needs, so that the next few additions fit. */
 enum { SPARE_TRACKS_DIVISOR = 8, SPARE_ROWS_DIVISOR = 16 };
 
@@ -14,6 +16,7 @@ static void take_pool(Chain *chain, TrackWriter *made, int64_t rows) {
     made->set.row_capacity = checked_count(chain, rows);
     TAKE(chain, made->set.row_hits, made->set.row_capacity);
     made->new_rows = take_counter(chain);
+    mark_debug_rows(chain);
 }
 
 TrackWriter begin_tracks(Chain *chain, int32_t count, int64_t rows) {
@@ -26,6 +29,7 @@ TrackWriter begin_tracks(Chain *chain, int32_t count, int64_t rows) {
 bool tracks_fitted(Chain *chain, TrackWriter *made) {
     const int64_t rows = read_counter(chain, made->new_rows);
     if (rows > made->set.row_capacity) {
+        rewind_debug_rows(chain);
         RELEASE(chain, made->set.row_hits);
         take_pool(chain, made, rows);
         return false;
@@ -76,6 +80,9 @@ void hand_over_track_arrays(Chain *chain, const TpcTracks *device, TpcTracks *ho
     TPC_TRACK_ARRAYS(HAND_OVER)
     if (device->dedx_samples) {
         TPC_DEDX_ARRAYS(HAND_OVER)
+    }
+    if (device->side) {
+        TPC_HYPOTHESIS_ARRAYS(HAND_OVER)
     }
 }
 

@@ -92,64 +92,119 @@ static const TpcMergePair *culprit(const Diagnosis *diagnosis, const HistoryInde
     return best == TPC_NONE ? NULL : pair_at(index, best);
 }
 
-/* Of the particle's good tracks other than its best, the longest. */
-static uint32_t second_track(const HistoryIndex *index, uint32_t particle) {
-    const QaTrackMatch *matches = index->match.tracks;
-    uint32_t second = TPC_NONE;
-    for (uint32_t track = 0; track < index->tracks->count; track++)
-        if (matches[track].particle == particle && matches[track].kind == QA_TRACK_CLONE &&
-            (second == TPC_NONE || matches[track].hits > matches[second].hits))
-            second = track;
-    return second;
+static uint32_t number_of(const HistoryIndex *index, const TpcMergePair *pair) {
+    return (uint32_t)(pair - index->result->history.pairs);
 }
 
-/* What can be seen of two tracks of one particle that the merger never paired. */
-static String distance_phrase(const HistoryIndex *index, uint32_t particle, const uint32_t tracks[2]) {
-    if (particle_loops(index, particle))
-        return string_format("the particle loops, and the merger saw no turn at which they meet");
-    const RowRange a = row_range(index, hits_of(index->tracks, tracks[0])),
-                   b = row_range(index, hits_of(index->tracks, tracks[1]));
-    const int gap = (a.first > b.first ? a.first : b.first) - (a.last < b.last ? a.last : b.last) - 1;
-    return string_format("they span rows %d–%d and %d–%d, with %d %s", a.first, a.last, b.first, b.last, abs(gap),
-                         gap < 0 ? "in common" : "between them");
+static TpcCause why_apart(const HistoryIndex *index, uint32_t particle) {
+    enum { MOST_LEGS = 512 };
+    const TpcHistory *history = &index->result->history;
+    uint32_t legs[MOST_LEGS], count = 0;
+    for (uint32_t leg = 0; leg < history->collected.count && count < MOST_LEGS; leg++) {
+        const uint32_t track = history->track_of[leg];
+        if (track_particle(index, track) == particle && index->match.tracks[track].kind <= QA_TRACK_CLONE)
+            legs[count++] = leg;
+    }
+    return tpc_why_apart(history, legs, count);
 }
 
-static String split_finding(const Diagnosis *diagnosis, const HistoryIndex *index) {
-    const QaParticleMatch *match = &index->match.particles[diagnosis->particle];
+static String split_finding(Diagnosis *diagnosis, const HistoryIndex *index) {
+    const TpcHistory *history = &index->result->history;
+    const String head = string_format("Split into %u tracks.", index->match.particles[diagnosis->particle].good_tracks);
     const TpcMergePair *pair = culprit(diagnosis, index, false);
-    if (pair)
-        return string_format("Split into %u tracks. The merge of %s %s was refused: %s.", match->good_tracks,
-                             pair_phrase(index, pair).text, MERGE_KIND_NAMES[pair->kind], verdict_phrase(pair).text);
-    const uint32_t tracks[2] = {match->best_track, second_track(index, diagnosis->particle)};
-    return string_format("Split into %u tracks. Tracks %u and %u were never a candidate pair: %s.", match->good_tracks,
-                         tracks[0], tracks[1], distance_phrase(index, diagnosis->particle, tracks).text);
+    const TpcCause cause = diagnosis->cause =
+        pair ? tpc_why_refused(history, number_of(index, pair)) : why_apart(index, diagnosis->particle);
+    if (!cause.stage) return head;
+    if (cause.pair == TPC_NONE)
+        return string_format("%s Tracks %u and %u were never a candidate pair: %s", head.text,
+                             history->track_of[cause.collected[0]], history->track_of[cause.collected[1]],
+                             cause_sentences(index, &cause).text);
+    pair = pair_at(index, cause.pair);
+    return string_format("%s The merge of %s %s was refused: %s. %s", head.text, pair_phrase(index, pair).text,
+                         MERGE_KIND_NAMES[pair->kind], verdict_phrase(pair).text, culprit_phrase(index, &cause).text);
 }
 
-static String trackless_finding(const Diagnosis *diagnosis, const HistoryIndex *index) {
+static uint32_t longest_of(const HistoryIndex *index, Numbers pieces) {
+    uint32_t longest = pieces.items[0];
+    for (uint32_t i = 1; i < pieces.count; i++)
+        if (hits_of(index->pieces, pieces.items[i]).count > hits_of(index->pieces, longest).count)
+            longest = pieces.items[i];
+    return longest;
+}
+
+static String trackless_finding(Diagnosis *diagnosis, const HistoryIndex *index) {
     const char *state =
         index->particle_faults[diagnosis->particle] & FAULT_LOST ? "Lost" : "Not findable, and not found";
-    if (diagnosis->track != TPC_NONE)
+    if (diagnosis->track != TPC_NONE) {
+        diagnosis->cause = cause_from_truth("rebuild", "its track has too many wrong hits");
         return string_format("%s: track %u follows it, but is only %.0f%% pure.", state, diagnosis->track,
                              100 * index->match.tracks[diagnosis->track].purity);
-    if (!diagnosis->pieces.count) return string_format("%s: no sector track follows it.", state);
-    const uint32_t piece = diagnosis->pieces.items[0], track = piece_track(index, piece);
-    if (track == TPC_NONE) return string_format("%s: sector track %u follows it, but was removed.", state, piece);
+    }
+    if (!diagnosis->pieces.count) {
+        diagnosis->cause = cause_from_truth("sector", "no sector track follows it");
+        return string_format("%s: no sector track follows it.", state);
+    }
+    const uint32_t piece = longest_of(index, diagnosis->pieces), track = piece_track(index, piece);
+    if (track == TPC_NONE) {
+        diagnosis->cause = piece_removal(index, piece);
+        return string_format("%s: sector track %u follows it, but was removed: %s", state, piece,
+                             cause_sentences(index, &diagnosis->cause).text);
+    }
+    diagnosis->cause = cause_from_truth("rebuild", "its sector track went into a track of another particle");
     return string_format("%s: sector track %u follows it, but went into track %u of another particle.", state, piece,
                          track);
 }
 
-static String finding(const Diagnosis *diagnosis, const HistoryIndex *index) {
+/* The rebuild has repaired a wrong merge if it dropped nine in ten of the foreign piece's wrong hits. */
+static String repair_phrase(const HistoryIndex *index, const TpcMergePair *pair, uint32_t particle) {
+    const uint32_t first = pair_piece(index, pair, 0);
+    const uint32_t foreign = piece_particle(index, first) == particle ? pair_piece(index, pair, 1) : first;
+    const uint32_t track = piece_track(index, foreign);
+    const Numbers hits = hits_of(index->pieces, foreign), listed = hits_of(index->tracks, track);
+    uint32_t wrong = 0, kept = 0;
+    for (uint32_t i = 0; i < hits.count; i++) {
+        if (qa_find_label(&index->census, hits.items[i], particle) != TPC_NONE) continue;
+        const int place = numbers_find(listed, hits.items[i]);
+        wrong++;
+        kept += place >= 0 && (index->tracks->hit_state[index->tracks->hit_offset[track] + place] & TPC_HIT_ON_TRACK);
+    }
+    return string_format("The rebuild %s it: track %u keeps %u of the %u wrong hits, and is %.0f%% pure.",
+                         10 * kept <= wrong ? "repaired" : "did not repair", track, kept, wrong,
+                         100 * index->match.tracks[track].purity);
+}
+
+static String mismerged_finding(Diagnosis *diagnosis, const HistoryIndex *index, const TpcMergePair *pair) {
+    const bool legs = pair->kind == TPC_MERGE_LOOPER_LEGS;
+    diagnosis->cause = cause_from_truth(legs ? "loopers" : "merge", "pieces of two particles were joined");
+    diagnosis->cause.pair = number_of(index, pair);
+    return string_format("Wrongly merged. The %s, of %s, were joined %s: %s. %s", pair_phrase(index, pair).text,
+                         pair_truth_phrase(index, pair).text, MERGE_KIND_NAMES[pair->kind], verdict_phrase(pair).text,
+                         legs ? "Legs are joined after the rebuild, which cannot repair that."
+                              : repair_phrase(index, pair, diagnosis->particle).text);
+}
+
+/* A particle may have several faults. A wrong merge is told first, unless only others are `asked` for. */
+static String finding(Diagnosis *diagnosis, const HistoryIndex *index, unsigned asked) {
     const QaParticleMatch *match = &index->match.particles[diagnosis->particle];
-    const TpcMergePair *pair = culprit(diagnosis, index, true);
-    if (pair && index->particle_faults[diagnosis->particle] & FAULT_MISMERGED)
-        return string_format("Wrongly merged. The %s, of %s, were joined %s: %s.", pair_phrase(index, pair).text,
-                             pair_truth_phrase(index, pair).text, MERGE_KIND_NAMES[pair->kind],
-                             verdict_phrase(pair).text);
+    const unsigned faults = index->particle_faults[diagnosis->particle];
+    const TpcMergePair *pair =
+        faults & FAULT_MISMERGED && asked != FAULT_SPLIT ? culprit(diagnosis, index, true) : NULL;
+    if (pair) return mismerged_finding(diagnosis, index, pair);
     if (match->good_tracks > 1) return split_finding(diagnosis, index);
     if (!match->good_tracks) return trackless_finding(diagnosis, index);
     return string_format("Found: track %u has %u of the particle's %u clusters.", match->best_track,
                          index->match.tracks[match->best_track].right_hits,
                          index->census.particles[diagnosis->particle].clusters);
+}
+
+static bool put_named_pair_first(Diagnosis *diagnosis) {
+    Numbers *pairs = &diagnosis->pairs;
+    const uint32_t named = diagnosis->cause.pair;
+    if (named == TPC_NONE) return true;
+    if (numbers_find(*pairs, named) < 0 && !append(pairs, named)) return false;
+    for (int at = numbers_find(*pairs, named); at > 0; at--) pairs->items[at] = pairs->items[at - 1];
+    pairs->items[0] = named;
+    return true;
 }
 
 bool subject_check_truth(const HistoryIndex *index, TpcError *error) {
@@ -169,19 +224,42 @@ bool subject_check(const HistoryIndex *index, Subject subject, TpcError *error) 
     return true;
 }
 
-bool diagnosis_compile(Diagnosis *diagnosis, const HistoryIndex *index, Subject subject, TpcError *error) {
-    *diagnosis = (Diagnosis){.subject = NO_SUBJECT, .track = TPC_NONE, .particle = TPC_NONE};
+static Diagnosis no_diagnosis(void) {
+    return (Diagnosis){
+        .subject = NO_SUBJECT, .track = TPC_NONE, .particle = TPC_NONE, .cause = cause_from_truth(NULL, NULL)};
+}
+
+bool diagnosis_of_fault(Diagnosis *diagnosis, const HistoryIndex *index, Subject subject, unsigned faults,
+                        TpcError *error) {
+    *diagnosis = no_diagnosis();
     if (!subject_check(index, subject, error)) return false;
     if (subject.track == TPC_NONE && subject.particle == TPC_NONE) return true;
     if (subject.particle != TPC_NONE) subject.particle = index->census.particles[subject.particle].counts_as;
     diagnosis->subject = subject;
     diagnosis->track = subject.track != TPC_NONE ? subject.track : first_track(index, subject.particle);
     diagnosis->particle = subject.particle != TPC_NONE ? subject.particle : track_particle(index, subject.track);
-    if (!gather(diagnosis, index)) {
-        diagnosis_free(diagnosis);
-        return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to gather a track's history");
+    const bool gathered = gather(diagnosis, index);
+    if (gathered && diagnosis->particle != TPC_NONE) diagnosis->finding = finding(diagnosis, index, faults);
+    if (gathered && put_named_pair_first(diagnosis)) return true;
+    diagnosis_free(diagnosis);
+    return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to gather a track's history");
+}
+
+bool diagnosis_compile(Diagnosis *diagnosis, const HistoryIndex *index, Subject subject, TpcError *error) {
+    return diagnosis_of_fault(diagnosis, index, subject, 0, error);
+}
+
+bool diagnosis_tally(CauseTally *tally, const HistoryIndex *index, unsigned faults, TpcError *error) {
+    const uint32_t stride = (count_suspects(index, faults) + MOST_DIAGNOSED - 1) / MOST_DIAGNOSED;
+    *tally = (CauseTally){0};
+    for (uint32_t i = 0, seen = 0; stride && i < index->suspects.count; i++) {
+        const uint32_t particle = index->suspects.items[i];
+        if (!(index->particle_faults[particle] & faults) || seen++ % stride) continue;
+        Diagnosis diagnosis;
+        if (!diagnosis_of_fault(&diagnosis, index, (Subject){TPC_NONE, particle}, faults, error)) return false;
+        cause_tally_add(tally, &diagnosis.cause);
+        diagnosis_free(&diagnosis);
     }
-    if (diagnosis->particle != TPC_NONE) diagnosis->finding = finding(diagnosis, index);
     return true;
 }
 
@@ -189,5 +267,5 @@ void diagnosis_free(Diagnosis *diagnosis) {
     free(diagnosis->tracks.items);
     free(diagnosis->pieces.items);
     free(diagnosis->pairs.items);
-    *diagnosis = (Diagnosis){.subject = NO_SUBJECT, .track = TPC_NONE, .particle = TPC_NONE};
+    *diagnosis = no_diagnosis();
 }

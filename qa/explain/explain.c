@@ -18,6 +18,9 @@ static void print_pieces(FILE *out, const HistoryIndex *index, const Diagnosis *
         if (piece_particle(index, piece) != TPC_NONE)
             fprintf(out, ", %.0f%% particle %u", 100 * index->piece_match.tracks[piece].purity,
                     piece_particle(index, piece));
+        fprintf(out, "\n      collected track %u", index->result->history.collected_of[piece]);
+        const TpcCause removal = piece_removal(index, piece);
+        if (removal.stage) fprintf(out, ", removed: %s", cause_sentences(index, &removal).text);
         fputc('\n', out);
     }
 }
@@ -27,6 +30,8 @@ static void print_pair(FILE *out, const HistoryIndex *index, const TpcMergePair 
     fprintf(out, "%c %s %s%s%s\n", pair_misjudged(index, pair) ? '!' : ' ', pair_phrase(index, pair).text,
             meeting_phrase(pair).text, *truth.text ? ", " : "", truth.text);
     fprintf(out, "      %s: %s\n", VERDICT_NAMES[pair->verdict], verdict_phrase(pair).text);
+    const TpcCause cause = tpc_why_refused(&index->result->history, (uint64_t)(pair - index->result->history.pairs));
+    if (cause.stage) fprintf(out, "      %s\n", culprit_phrase(index, &cause).text);
     if (pair->verdict == TPC_MERGE_UNREACHABLE) return;
     const char *separator = "      ";
     for (int i = 0; i < TRACK_PARAMETERS; i++) {
@@ -98,6 +103,15 @@ bool explain_subject(FILE *out, const HistoryIndex *index, Subject subject, TpcE
     return true;
 }
 
+static void print_tally(FILE *out, const CauseTally *tally, int particles) {
+    if (!tally->total) return;
+    fprintf(out, "\nBy cause%s:\n",
+            tally->total < particles ? string_format(", for a sample of %d", tally->total).text : "");
+    for (const CauseCount *kind = tally->kinds; kind < tally->kinds + tally->kind_count; kind++)
+        fprintf(out, "%6d  %-8s %-22s %s\n", kind->count, kind->cause.stage ? kind->cause.stage : "-",
+                kind->cause.setting ? kind->cause.setting : "-", kind->cause.what ? kind->cause.what : "not known");
+}
+
 bool explain_suspects(FILE *out, const HistoryIndex *index, unsigned faults, int limit, TpcError *error) {
     if (!subject_check_truth(index, error)) return false;
     int count = 0;
@@ -105,11 +119,14 @@ bool explain_suspects(FILE *out, const HistoryIndex *index, unsigned faults, int
         const uint32_t particle = index->suspects.items[i];
         if (!(index->particle_faults[particle] & faults) || count++ >= limit) continue;
         Diagnosis diagnosis;
-        if (!diagnosis_compile(&diagnosis, index, (Subject){TPC_NONE, particle}, error)) return false;
+        if (!diagnosis_of_fault(&diagnosis, index, (Subject){TPC_NONE, particle}, faults, error)) return false;
         fprintf(out, "Particle %u: %s\n  %s\n", particle, particle_phrase(index, particle).text,
                 diagnosis.finding.text);
         diagnosis_free(&diagnosis);
     }
     fprintf(out, "%d of %d listed\n", count < limit ? count : limit, count);
+    CauseTally tally;
+    if (!diagnosis_tally(&tally, index, faults, error)) return false;
+    print_tally(out, &tally, count);
     return true;
 }

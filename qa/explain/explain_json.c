@@ -15,25 +15,43 @@ static json_t *reals(const float *values, int count) {
     return list;
 }
 
+static json_t *cause_json(const HistoryIndex *index, TpcCause cause) {
+    if (!cause.stage) return json_null();
+    return json_pack("{ss ss ss? ss? so so s[oo] so so so}", "stage", cause.stage, "what", cause.what, "setting",
+                     cause.setting, "quantity", cause.quantity, "value", real(cause.quantity ? cause.value : NAN),
+                     "limit", real(cause.quantity ? cause.limit : NAN), "collected", number(cause.collected[0]),
+                     number(cause.collected[1]), "pair", number(cause.pair), "rival_pair", number(cause.rival),
+                     "rival_track", number(removal_rival(index, &cause)));
+}
+
+static json_t *tally_json(const CauseTally *tally) {
+    json_t *list = json_array();
+    for (const CauseCount *kind = tally->kinds; kind < tally->kinds + tally->kind_count; kind++)
+        json_array_append_new(list, json_pack("{si ss? ss? ss?}", "count", kind->count, "stage", kind->cause.stage,
+                                              "setting", kind->cause.setting, "what", kind->cause.what));
+    return list;
+}
+
 static json_t *piece_json(const HistoryIndex *index, uint32_t piece) {
     const Numbers hits = hits_of(index->pieces, piece);
     const RowRange rows = row_range(index, hits);
-    return json_pack("{so so so si s[ii] so so so}", "piece", number(piece), "collected",
+    return json_pack("{so so so si s[ii] so so so so}", "piece", number(piece), "collected",
                      number(index->result->history.collected_of[piece]), "track", number(piece_track(index, piece)),
                      "hits", (int)hits.count, "rows", rows.first, rows.last, "pt", real(track_pt(index->pieces, piece)),
                      "particle", number(piece_particle(index, piece)), "purity",
-                     real(index->has_truth ? index->piece_match.tracks[piece].purity : NAN));
+                     real(index->has_truth ? index->piece_match.tracks[piece].purity : NAN), "cause",
+                     cause_json(index, piece_removal(index, piece)));
 }
 
 static json_t *pair_json(const HistoryIndex *index, uint32_t place) {
     static const char *const KINDS[] = {"within_sector", "across_sectors", "across_electrode", "looper_legs"};
     const TpcMergePair *pair = &index->result->history.pairs[place];
-    return json_pack("{so s[oo] ss ss sb si so so so so so}", "pair", number(place), "pieces",
+    return json_pack("{so s[oo] ss ss sb si so so so so so so}", "pair", number(place), "pieces",
                      number(pair_piece(index, pair, 0)), number(pair_piece(index, pair, 1)), "kind", KINDS[pair->kind],
                      "verdict", VERDICT_NAMES[pair->verdict], "misjudged", pair_misjudged(index, pair), "gap",
                      pair->gap, "chi2", real(pair->chi2), "cost", real(pair->cost), "limit", real(pair->limit),
-                     "residual", reals(pair->residual, TRACK_PARAMETERS), "sigma",
-                     reals(pair->sigma, TRACK_PARAMETERS));
+                     "residual", reals(pair->residual, TRACK_PARAMETERS), "sigma", reals(pair->sigma, TRACK_PARAMETERS),
+                     "cause", cause_json(index, tpc_why_refused(&index->result->history, place)));
 }
 
 static json_t *hit_json(const HistoryIndex *index, uint64_t hit) {
@@ -72,9 +90,9 @@ static json_t *list_json(const HistoryIndex *index, Numbers numbers, json_t *(*e
 
 static json_t *finding_json(const HistoryIndex *index, const Diagnosis *diagnosis) {
     const QaParticle *particle = diagnosis->particle == TPC_NONE ? NULL : &index->census.particles[diagnosis->particle];
-    return json_pack("{so so so so ss}", "track", number(diagnosis->track), "particle", number(diagnosis->particle),
+    return json_pack("{so so so so ss so}", "track", number(diagnosis->track), "particle", number(diagnosis->particle),
                      "pt", real(particle ? particle->pt : NAN), "eta", real(particle ? particle->eta : NAN), "finding",
-                     diagnosis->finding.text);
+                     diagnosis->finding.text, "cause", cause_json(index, diagnosis->cause));
 }
 
 /* Takes over the parts, of which any may be NULL for lack of memory. */
@@ -101,19 +119,21 @@ bool explain_subject_json(FILE *out, const HistoryIndex *index, Subject subject,
 }
 
 bool explain_suspects_json(FILE *out, const HistoryIndex *index, unsigned faults, int limit, TpcError *error) {
-    if (!subject_check_truth(index, error)) return false;
+    CauseTally tally;
+    if (!subject_check_truth(index, error) || !diagnosis_tally(&tally, index, faults, error)) return false;
     json_t *particles = json_array();
     int count = 0;
     for (uint32_t i = 0; i < index->suspects.count; i++) {
         const uint32_t particle = index->suspects.items[i];
         if (!(index->particle_faults[particle] & faults) || count++ >= limit) continue;
         Diagnosis diagnosis;
-        if (!diagnosis_compile(&diagnosis, index, (Subject){TPC_NONE, particle}, error)) {
+        if (!diagnosis_of_fault(&diagnosis, index, (Subject){TPC_NONE, particle}, faults, error)) {
             json_decref(particles);
             return false;
         }
         json_array_append_new(particles, finding_json(index, &diagnosis));
         diagnosis_free(&diagnosis);
     }
-    return print_json(out, index, json_pack("{si}", "count", count), json_pack("{so}", "particles", particles), error);
+    return print_json(out, index, json_pack("{si so}", "count", count, "causes", tally_json(&tally)),
+                      json_pack("{so}", "particles", particles), error);
 }

@@ -50,7 +50,9 @@ static void write_summary(const Scan *scan, Document *document) {
         const char *cells[MOST_AXES + MOST_HEADLINES + 1];
         for (int i = 0; i < axes; i++) cells[i] = scan->axes[i].texts[scan_place(&scan->axes[i], point)];
         for (int i = 0; i < count; i++) {
-            figures[i] = qa_value_text(scan_value(scan, point, keys[i]));
+            const QaValue value = scan_value(scan, point, keys[i]);
+            const bool single_run = !strcmp(keys[i], SCAN_TIME) && scan->runs == 1;
+            figures[i] = single_run ? string_format("%.1f %s", value.value, value.unit) : qa_value_text(value);
             cells[axes + i] = figures[i].text;
         }
         cells[axes + count] = point == best ? "best" : scan_is_near_best(scan, point, scan->goal) ? "near" : "";

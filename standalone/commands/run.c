@@ -134,7 +134,8 @@ static bool check_refit(const RunOptions *options, TpcError *error) {
                         "--refit takes the tracks of one event, so it goes with neither --shard nor --count");
     return !(outputs_needs(&options->outputs).want & ~(unsigned)TPC_WANT_CLUSTERS) ||
            tpc_fail(error, TPC_BAD_INPUT,
-                    "--refit runs none of the stages that --qa, --tables and --dump-stages look at; it goes with "
+                    "--refit runs none of the stages that --qa, --tables, --debug-rows and --dump-stages look at; it "
+                    "goes with "
                     "--tracks and --csv");
 }
 

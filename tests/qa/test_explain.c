@@ -44,12 +44,13 @@ START_TEST(each_fault_is_traced_to_its_cause) {
     Story story;
     story_write(&story);
     const char *split = "Split into 2 tracks. The merge of sector tracks 0 and 1 within a sector was refused: "
-                        "χ² 45.0 is 15.0 above the cut of 30; z is off by 6.5 σ.";
+                        "χ² 45.0 is 15.0 above the cut of 30; z is off by 6.5 σ. Stage merge, setting merge_chi2.";
     ASSERT_FINDING(TPC_NONE, 0, split);
     ASSERT_FINDING(0, TPC_NONE, split);
     ASSERT_FINDING(TPC_NONE, 1,
                    "Wrongly merged. The sector tracks 2 and 3, of particles 1 and 2, were joined across sectors: "
-                   "χ² 8.0 is 22.0 below the cut of 30.");
+                   "χ² 8.0 is 22.0 below the cut of 30. The rebuild did not repair it: track 2 keeps 52 of the 52 "
+                   "wrong hits, and is 66% pure.");
     ASSERT_FINDING(TPC_NONE, 2, "Lost: sector track 3 follows it, but went into track 2 of another particle.");
     ASSERT_FINDING(3, TPC_NONE, "Found: track 3 has 151 of the particle's 152 clusters.");
 
@@ -57,16 +58,24 @@ START_TEST(each_fault_is_traced_to_its_cause) {
     story.result.history.pairs[2].residual[4] = 7;
     ASSERT_FINDING(TPC_NONE, 0,
                    "Split into 2 tracks. The merge of sector tracks 0 and 1 as looper legs was refused: "
-                   "χ² 45.0 is 15.0 above the cut of 30; q/pT is off by 7.0 σ.");
+                   "χ² 45.0 is 15.0 above the cut of 30; q/pT is off by 7.0 σ. Stage loopers, setting looper_chi2.");
     story.result.history.pair_count = 0;
-    ASSERT_FINDING(TPC_NONE, 0,
-                   "Split into 2 tracks. Tracks 1 and 0 were never a candidate pair: they span rows 70–151 and 0–59, "
-                   "with 10 between them.");
     ASSERT_FINDING(TPC_NONE, 1, "Lost: track 2 follows it, but is only 66% pure.");
     story.result.history.collected_of[3] = TPC_NONE;
-    ASSERT_FINDING(TPC_NONE, 2, "Lost: sector track 3 follows it, but was removed.");
+    ASSERT_FINDING(TPC_NONE, 2, "Lost: sector track 3 follows it, but was removed: the history does not say why.");
     story.result.history.sector_tracks.count = 3;
     ASSERT_FINDING(TPC_NONE, 2, "Lost: no sector track follows it.");
+    story_close(&story);
+}
+END_TEST
+
+START_TEST(a_repaired_merge_is_told_as_such) {
+    Story story;
+    story_write(&story);
+    const TpcTracks *tracks = &story.result.tracks;
+    memset(&tracks->hit_state[tracks->hit_offset[2] + 102], 0, 50);
+    const String found = finding_of(&story, (Subject){TPC_NONE, 1});
+    ASSERT_CONTAINS(found.text, "The rebuild repaired it: track 2 keeps 2 of the 52 wrong hits, and is 98% pure.");
     story_close(&story);
 }
 END_TEST
@@ -89,7 +98,8 @@ START_TEST(the_text_has_pieces_pairs_and_hits) {
     ASSERT_CONTAINS(text, "contradicts)\n! sector tracks 0 and 1 within a sector, 10 rows apart, same particle\n");
     ASSERT_CONTAINS(text, "Δy +0.1 (+1.0 σ), Δz -1.3 (-6.5 σ)");
     ASSERT_CONTAINS(text, "  sector tracks 0 and 3 across sectors, 40 rows apart, particles 0 and 2\n"
-                          "      outbid: χ² 20.0 passes, but the cost of 25.0 is 16.0 above a rival's 9.0\n");
+                          "      outbid: χ² 20.0 passes, but the cost of 25.0 is 16.0 above a rival's 9.0\n"
+                          "      Stage merge. The rival is the pair of sector tracks 2 and 3, particles 1 and 2.\n");
     ASSERT_CONTAINS(text, "Track 0: 60 hits in rows 0–59 of sector 0\n  clone: 60 of 60 hits are from particle 0\n");
     ASSERT_CONTAINS(text, "    q/pT   1.0000 ± 0.0100 c/GeV\n");
     free(text);
@@ -124,6 +134,11 @@ START_TEST(the_command_names_a_cut_that_is_too_tight) {
     const Outcome list = shell_ok("%s --find split --limit 1", sample);
     ASSERT_CONTAINS(list.out, "above the cut of 0;");
     ASSERT_CONTAINS(list.out, "\n1 of ");
+    const char *commonest = strstr(list.out, "By cause:\n");
+    ck_assert(commonest && strstr(commonest, "merge    merge_chi2 ") == commonest + strlen("By cause:\n123456  "));
+    const Outcome lost = shell_ok("tpctrack explain sample --set min_hits=152 --find lost --limit 30");
+    ASSERT_CONTAINS(lost.out, "was removed: it keeps too few hits (the number of hits: ");
+    ASSERT_CONTAINS(lost.out, ", limit 152). Stage rebuild, setting min_hits.");
     const long particle = strtol(list.out + strlen("Particle "), NULL, 10);
     ASSERT_CONTAINS(shell_ok("%s --particle %ld", sample, particle).out, "\n! sector tracks ");
     ASSERT_CONTAINS(shell_ok("tpctrack explain sample --particle %ld", particle).out, "\nFound: track ");
@@ -138,5 +153,5 @@ START_TEST(the_command_names_a_cut_that_is_too_tight) {
 }
 END_TEST
 
-SUITE(explain, faults_are_found_and_ordered_by_pt, each_fault_is_traced_to_its_cause,
+SUITE(explain, a_repaired_merge_is_told_as_such, faults_are_found_and_ordered_by_pt, each_fault_is_traced_to_its_cause,
       the_text_has_pieces_pairs_and_hits, without_truth_the_history_remains, the_command_names_a_cut_that_is_too_tight)

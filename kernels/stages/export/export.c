@@ -27,6 +27,8 @@ static TrackTable tabulate(Chain *chain, const LegSet *set, int32_t *first_leg, 
     TPC_TRACK_ARRAYS(TAKE_PER_TRACK)
     if (set->progress == FINISHED) {
         TPC_DEDX_ARRAYS(TAKE_PER_TRACK)
+#define TAKE_UNFILLED(name, type, width) TAKE(chain, table.arrays.name, (int64_t)count *(width));
+        TPC_HYPOTHESIS_ARRAYS(TAKE_UNFILLED)
     }
     LAUNCH(chain, export_tracks, count, .set = *set, .first_leg = first_leg, .track_offset = track_offset,
            .leg_offset = table.leg_offset, .leg_listing = table.leg_listing, .track_of = table.track_of,

@@ -2,6 +2,7 @@
 #ifndef TPC_EXPORT_LIST_TRACKS_H
 #define TPC_EXPORT_LIST_TRACKS_H
 
+#include "stages/export/hypotheses.h"
 #include "stages/export/list_hits.h"
 #include "track/time_key.h"
 #include "track/track_arrays.h"
@@ -26,10 +27,6 @@ KERNEL count_track_hits(const Context *ctx, const CountTrackHits *args, int32_t 
     int32_t count = 0;
     for (int32_t leg = args->first_leg[track]; leg != NONE; leg = args->paths.next[leg]) count += args->leg_hits[leg];
     args->track_hits[track] = count;
-}
-
-INLINE bool crosses_electrode(const TrackFit *from, const TrackFit *to) {
-    return (from->inner.sector < SECTORS_PER_SIDE) != (to->outer.sector < SECTORS_PER_SIDE);
 }
 
 /* Writes a track's own arrays, and turns its legs' counts into their places, in flight order. */
@@ -62,6 +59,7 @@ KERNEL export_tracks(const Context *ctx, const ExportTracks *args, int32_t track
     out->dedx_total[track] = set->dedx[first].total;
     out->dedx_peak[track] = set->dedx[first].peak;
     out->dedx_samples[track] = (uint8_t)set->dedx[first].samples;
+    export_hypotheses(ctx, set, first, out, track);
 }
 
 #endif

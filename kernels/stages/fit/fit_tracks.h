@@ -66,6 +66,7 @@ KERNEL fit_tracks(const Context *ctx, const FitTracks *args, Int item, Mask live
                           (tally.fitted >= FEWEST_FITTED) &
                           (to_real(tally.rejected) < SETTING(ctx, max_rejected) * to_real(tally.fitted));
         store_tally(args->fits, index, &tally, done);
+        SCATTER(args->fits, index, mass, assumed_mass(ctx, &state), done);
         SCATTER_INT(args->judged.at, index, time0, state.time0, done);
         SCATTER_INT(args->judged.at, index, flags, tracks.flags | (attempt ? TRACK_RETRIED : 0), done);
         store_state(&args->fits->inner, sizeof *args->fits, index, &state, done);

@@ -102,6 +102,14 @@ KERNEL describe_turns(const Context *ctx, const DescribeTurns *args, Int turn, M
                          (except(outer) & (comes_back | (radius > SETTING(ctx, looper_inner_radius))));
     const Mask exists = (tracks.hits > 0) & allowed & (lost < MOST_TURN_LOSS) & helix_is_sound(&h) &
                         (vabs(arc) < SETTING(ctx, looper_gap));
+    const Mask too_long = vabs(arc) >= SETTING(ctx, looper_gap), barred = live & except(exists);
+    const Int bar_on_the_way =
+        pick_int(too_long, TURN_TOO_FAR_ON, pick_int(lost >= MOST_TURN_LOSS, TURN_TOO_LOSSY, TURN_UNSOUND));
+    const Mask misplaced = except(allowed) & helix_is_sound(&h);
+    SCATTER_INT(args->turns, turn, bar,
+                pick_int(misplaced, pick_int(outer, TURN_TOO_FAR_OUT, TURN_TOO_FAR_IN), bar_on_the_way), barred);
+    SCATTER(args->turns, turn, barred_value, pick(misplaced, radius, pick(too_long, vabs(arc), lost)), barred);
+    DEBUG_LANES(live & exists, "turns", leg, one_if(outer), radius, arc, lost);
 
     const Real in_turns = azimuth * (0.5f / PI_F) + 4.0f, fraction = in_turns - to_real(to_int(in_turns));
     const Int kind = one_if(outer) * 2 + one_if(end.sector >= SECTORS_PER_SIDE);

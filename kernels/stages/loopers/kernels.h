@@ -9,6 +9,9 @@
 /* Leg i has the turn 2 i before its inner end, and 2 i + 1 beyond its outer end. */
 enum { INNER_TURN, OUTER_TURN, TURNS_PER_LEG };
 
+/* What keeps a leg from having a turn. */
+enum { TURN_UNSOUND, TURN_TOO_FAR_OUT, TURN_TOO_FAR_IN, TURN_TOO_FAR_ON, TURN_TOO_LOSSY };
+
 /* Where a leg, if continued, is nearest to or farthest from the beam line. The state holds in a frame whose x axis is
  * the heading there, away from the leg, so its y is the distance from the beam line and its snp is 0. */
 typedef struct {
@@ -18,6 +21,8 @@ typedef struct {
     float unseen;               /* the arc from the leg's end (cm) */
     int32_t time, end_time;     /* the ticks at which a cluster from here, and from the leg's end, arrives */
     int32_t group;              /* by kind, side and azimuth; NONE if the leg has no such turn */
+    int32_t bar;                /* then why not, and the value that failed */
+    float barred_value;
 } Turn;
 
 typedef struct {

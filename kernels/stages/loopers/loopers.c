@@ -1,7 +1,6 @@
 /* See loopers.h. */
 #include "stages/loopers/loopers.h"
 
-#include "stages/loopers/kernels.h"
 #include "track/order/order.h"
 
 LOOPERS_KERNELS(USE_KERNEL)
@@ -36,7 +35,7 @@ JoinedLegs join_looper_legs(Chain *chain, const TrackSet *legs, const TrackFit *
     LAUNCH(chain, name_legs, joined.pairs.count, .pairs = joined.pairs.at);
     LAUNCH(chain, order_legs, legs->count, .meetings = meetings.paths, .turns = turns, .fits = fits, .next = next_leg,
            .previous = previous_leg, .inward = inward);
-    RELEASE(chain, turns);
+    joined.turns = turns;
     release_links(chain, &meetings);
     return joined;
 }

@@ -2,12 +2,14 @@
 #ifndef TPC_LOOPERS_LOOPERS_H
 #define TPC_LOOPERS_LOOPERS_H
 
+#include "stages/loopers/kernels.h"
 #include "track/pairing/pairing.h"
 #include "track/track_set.h"
 
 typedef struct {
     Flights flights;
-    PairList pairs; /* every candidate, with its verdict */
+    PairList pairs;    /* every candidate, with its verdict */
+    const Turn *turns; /* TURNS_PER_LEG for each leg, or NULL */
 } JoinedLegs;
 
 /* If the setting merge_loopers is off, each leg is a flight of its own. */

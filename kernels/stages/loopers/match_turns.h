@@ -65,6 +65,8 @@ INLINE float mismatch_of_turns(const Context *ctx, const Turn *first, const Turn
            squared_pull(first, second, P_QPT, first->qpt + second->qpt, TURN_MOMENTUM_ERROR * first->qpt);
 }
 
+INLINE float most_turn_mismatch(const Context *ctx) { return 2.0f * SETTING(ctx, looper_chi2); }
+
 INLINE void search_group(const Context *ctx, const FindNextLegs *args, int32_t index, int32_t group, int32_t earliest,
                          int32_t latest, Shortlist *list) {
     const SortedKeys *sorted = &args->sorted;
@@ -85,7 +87,7 @@ INLINE void search_group(const Context *ctx, const FindNextLegs *args, int32_t i
  * the other side, at a time that differs by up to twice the drift of its unseen stretch. */
 KERNEL find_next_legs(const Context *ctx, const FindNextLegs *args, int32_t index) {
     const Turn *turn = &args->turns[index];
-    Shortlist list = empty_shortlist(2.0f * SETTING(ctx, looper_chi2));
+    Shortlist list = empty_shortlist(most_turn_mismatch(ctx));
     if (turn->group != NONE) {
         const float error = sqrtf(turn->cov[triangle(P_Z, P_Z)] * (1.0f + PARTNER_VAGUENESS)) +
                             fabsf(turn->loss_shift[P_Z]) + TURN_POSITION_ERROR +

@@ -146,6 +146,7 @@ KERNEL find_partners(const Context *ctx, const FindPartners *args, int32_t index
                               &list);
         }
     }
+    if (list.track[0] != NONE) DEBUG_ROW("partners", index, list.track[0], list.mismatch[0]);
     store_shortlist(&args->out, index, &list);
 }
 

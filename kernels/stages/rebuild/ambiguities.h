@@ -35,6 +35,7 @@ KERNEL remove_clones(const Context *ctx, const Contest *args, int32_t index) {
     if ((float)lost > SETTING(ctx, clone_shared) * (float)track.hits &&
         track.hits - lost < SETTING(ctx, clone_own_hits)) {
         args->tracks.at[index].hits = 0;
+        note_removal(args->removals, index, REMOVAL_CLONE, (float)lost / (float)track.hits);
         return;
     }
     for (int32_t row = track.first_row; row <= track.last_row && with_choice; row++)
@@ -97,6 +98,8 @@ KERNEL settle_hits(const Context *ctx, const Contest *args, int32_t index) {
     const bool kept =
         hits >= SETTING(ctx, min_hits) && track.score * (float)own >= SETTING(ctx, min_score) * (float)track.hits;
     args->tracks.at[index].hits = kept ? hits : 0;
+    if (!kept) note_removal(args->removals, index, REMOVAL_OWN_SCORE, track.score * (float)own / (float)track.hits);
+    if (hits < SETTING(ctx, min_hits)) note_removal(args->removals, index, REMOVAL_HITS, (float)hits);
     for (int32_t row = first; row <= last && kept && own < track.hits; row++)
         if ((row_hits[row].info & (ROW_HIT_LOST | ROW_HIT_REJECTED)) == ROW_HIT_LOST)
             atomic_or(&args->hits[row_hits[row].hit].where, HIT_SHARED);
@@ -105,6 +108,8 @@ KERNEL settle_hits(const Context *ctx, const Contest *args, int32_t index) {
 /* Without a rebuild, this alone removes tracks. */
 KERNEL remove_short_tracks(const Context *ctx, const RemoveShortTracks *args, int32_t index) {
     Track *track = &args->tracks[index];
+    if (track->score < SETTING(ctx, min_score)) note_removal(args->removals, index, REMOVAL_SCORE, track->score);
+    if (track->hits < SETTING(ctx, min_hits)) note_removal(args->removals, index, REMOVAL_HITS, (float)track->hits);
     if (track->hits < SETTING(ctx, min_hits) || track->score < SETTING(ctx, min_score)) track->hits = 0;
 }
 

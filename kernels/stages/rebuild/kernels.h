@@ -3,11 +3,13 @@
 #define TPC_REBUILD_KERNELS_H
 
 #include "track/claims/kernels.h"
+#include "track/removal.h"
 
 typedef struct {
     TrackSource old;
     const int32_t *order;
     TrackWriter made;
+    Removal *removals;
 } RebuildTracks;
 
 /* For the kernels that follow the first round of bidding. */
@@ -16,10 +18,12 @@ typedef struct {
     int32_t *highest; /* per hit */
     TrackSet tracks;
     Hit *hits; /* get their `shared` bit */
+    Removal *removals;
 } Contest;
 
 typedef struct {
     Track *tracks;
+    Removal *removals;
 } RemoveShortTracks;
 
 typedef struct {

@@ -2,6 +2,7 @@
 #ifndef TPC_REBUILD_REBUILD_H
 #define TPC_REBUILD_REBUILD_H
 
+#include "track/removal.h"
 #include "track/track_set.h"
 
 typedef struct {
@@ -9,6 +10,7 @@ typedef struct {
     /* With TPC_WANT_HISTORY: the hits that were considered. */
     TpcCandidate *candidates;
     int32_t candidate_count;
+    Removal *removals; /* likewise, per track */
 } RebuiltTracks;
 
 /* Marks the hits that several tracks keep as shared. */

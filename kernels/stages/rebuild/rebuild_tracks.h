@@ -108,8 +108,9 @@ KERNEL rebuild_tracks(const Context *ctx, const RebuildTracks *args, Int item, M
     const Mask started = start_fit(ctx, &args->old, &r.old, live, &r.state, &r.first, &r.last);
     r.confirmed = INT(0);
     r.turn = first_saved_state(&r.state);
-    Tracks rebuilt = {
-        INT(0), INT(0), INT(0), INT(0), r.state.time0, r.old.flags | flag_if(r.state.timed, TRACK_TIMED), REAL(0.0f)};
+    Tracks rebuilt = {INT(0),     INT(0),        INT(0),
+                      INT(0),     r.state.time0, r.old.flags | flag_if(r.state.timed, TRACK_TIMED),
+                      REAL(0.0f), index};
     NO_UNROLL for (int32_t step = 1; step >= -1; step -= 2) {
         const SearchScore score = sweep(ctx, args, &r, step, by_row, predictions, started);
         end_sweep(ctx, &r.state, &r.turn, START_INFLATION, step, &score, &rebuilt);
@@ -117,6 +118,10 @@ KERNEL rebuild_tracks(const Context *ctx, const RebuildTracks *args, Int item, M
     keep_old_if_lost(ctx, args, &r, &rebuilt, by_row, started);
     const Mask kept = started & (rebuilt.first_row < rebuilt.last_row) & (rebuilt.score >= SETTING(ctx, min_score));
     store_tracks(&args->made, index, &rebuilt, by_row, kept, live);
+    if (!args->removals) return;
+    const Mask removed = live & except(kept), spans_rows = started & (rebuilt.first_row < rebuilt.last_row);
+    SCATTER_INT(args->removals, index, kind, pick_int(spans_rows, REMOVAL_SCORE, REMOVAL_NO_START), removed);
+    SCATTER(args->removals, index, value, rebuilt.score, removed);
 }
 
 #endif

@@ -21,6 +21,9 @@ static TpcTracks upload_tracks(Chain *chain, const TpcTracks *stored) {
     if (stored->dedx_samples) {
         TPC_DEDX_ARRAYS(UPLOAD_PER_TRACK)
     }
+    if (stored->side) {
+        TPC_HYPOTHESIS_ARRAYS(UPLOAD_PER_TRACK)
+    }
     return copy;
 }
 

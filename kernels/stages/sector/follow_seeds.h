@@ -59,7 +59,7 @@ KERNEL follow_seeds(const Context *ctx, const FollowSeeds *args, Int item, Mask 
 
     RowHits by_row[TPC_ROWS];
     SavedState turn = first_saved_state(&state);
-    Tracks tracks = {INT(0), INT(0), INT(0), INT(0), INT(0), INT(0), REAL(0.0f)};
+    Tracks tracks = {INT(0), INT(0), INT(0), INT(0), INT(0), INT(0), REAL(0.0f), item};
     Mask alive = live;
     NO_UNROLL for (int32_t step = 1; step >= -1; step -= 2) {
         const SearchScore score =

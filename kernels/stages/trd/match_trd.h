@@ -162,6 +162,7 @@ INLINE void trd_take_time(const Context *ctx, const MatchTrd *args, Int index, c
               mad(start->inner_side, trd_drift_change(ctx, args, start, trigger, mask), z), mask);
     trd_store(args->out.time0, 1, 0, index,
               to_real(trd_trigger_tick(&args->trd.data, trigger, mask)) / (float)TICKS_PER_BIN, mask);
+    trd_store(args->out.time0_error, 1, 0, index, REAL(0.0f), mask);
 }
 
 /* Follows each track once more, now through the field and material at its true z, and keeps the outcome. */

@@ -1,0 +1,52 @@
+/* What the fit of a track assumed about its collision's time, and how far that may be off. */
+#ifndef TPC_EXPORT_HYPOTHESES_H
+#define TPC_EXPORT_HYPOTHESES_H
+
+#include "math/kalman.h"
+#include "math/scalar.h"
+#include "stages/export/kernels.h"
+#include "track/state.h"
+
+/* The r.m.s. of collisions along the beam (cm), which a guessed time takes to be at z = 0. */
+#define VERTEX_SPREAD 6.0f
+
+INLINE bool crosses_electrode(const TrackFit *from, const TrackFit *to) {
+    return (from->inner.sector < SECTORS_PER_SIDE) != (to->outer.sector < SECTORS_PER_SIDE);
+}
+
+/* The collision time, in ticks after `time0`, that puts an end of a leg at the electrode. */
+INLINE float ticks_to_electrode(const Context *ctx, const Track *leg, const StoredState *end, int32_t time0) {
+    const float depth = end->sector < SECTORS_PER_SIDE ? end->param[P_Z] : -end->param[P_Z];
+    return (float)(leg->time0 - time0) - depth * ctx->ticks_per_cm;
+}
+
+/* Of z (cm). A guess extrapolates to the beam line; a crossing of the electrode measures the time. */
+INLINE float variance_of_time(const Context *ctx, const Track *leg, const TrackFit *fit) {
+    const StoredState *end = &fit->inner;
+    const float at_end = end->cov[triangle(P_Z, P_Z)];
+    if (!(leg->flags & TRACK_TIMED))
+        return VERTEX_SPREAD * VERTEX_SPREAD + at_end + end->x * end->x * end->cov[triangle(P_TGL, P_TGL)];
+    if (!ctx->continuous && leg->time0 == 0) return 0.0f;
+    return at_end + SETTING(ctx, error_electrode) * SETTING(ctx, error_electrode);
+}
+
+INLINE void export_hypotheses(const Context *ctx, const LegSet *set, int32_t first, const TpcTracks *out,
+                              int64_t track) {
+    const Track *leg = &set->legs.at[first];
+    const TrackFit *fit = &set->fits[first];
+    float earliest = -FARTHEST_TICK, latest = FARTHEST_TICK;
+    for (int32_t at = first; at != NONE; at = set->flights.paths.next[at]) {
+        const float inner = ticks_to_electrode(ctx, &set->legs.at[at], &set->fits[at].inner, leg->time0);
+        const float outer = ticks_to_electrode(ctx, &set->legs.at[at], &set->fits[at].outer, leg->time0);
+        earliest = scalar_max(earliest, scalar_max(inner, outer));
+        latest = scalar_min(latest, scalar_min(inner, outer) + ctx->drift_length * ctx->ticks_per_cm);
+    }
+    const bool timed = (leg->flags & TRACK_TIMED) != 0;
+    out->time0_range[2 * track] = ((float)leg->time0 + (timed ? 0.0f : scalar_min(earliest, 0.0f))) / TICKS_PER_BIN;
+    out->time0_range[2 * track + 1] = ((float)leg->time0 + (timed ? 0.0f : scalar_max(latest, 0.0f))) / TICKS_PER_BIN;
+    out->time0_error[track] = sqrtf(variance_of_time(ctx, leg, fit)) * ctx->ticks_per_cm / TICKS_PER_BIN;
+    out->side[track] = (int8_t)(crosses_electrode(fit, fit) ? 0 : fit->inner.sector < SECTORS_PER_SIDE ? 1 : -1);
+    out->mass[track] = fit->mass;
+}
+
+#endif

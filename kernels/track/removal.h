@@ -1,0 +1,26 @@
+/* Why a track was removed. Kernels note it only when the history is wanted: otherwise `removals` is NULL. */
+#ifndef TPC_TRACK_REMOVAL_H
+#define TPC_TRACK_REMOVAL_H
+
+#include "math/prelude.h"
+
+typedef enum {
+    REMOVAL_NONE, /* or by the last fit, which notes nothing */
+    REMOVAL_NO_START,
+    REMOVAL_SCORE,
+    REMOVAL_CLONE,
+    REMOVAL_HITS,
+    REMOVAL_OWN_SCORE
+} RemovalKind;
+
+typedef struct {
+    int32_t kind;
+    float value; /* the one that failed the cut */
+} Removal;
+
+INLINE void note_removal(Removal *removals, int32_t track, RemovalKind kind, float value) {
+    const Removal removal = {kind, value};
+    if (removals) removals[track] = removal;
+}
+
+#endif

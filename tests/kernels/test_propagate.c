@@ -1,0 +1,87 @@
+/* What the next step needs of a track: its side, time and mass, and the functions that move it. */
+#include "tests/support/helpers.h"
+#include "tests/support/sketch.h"
+
+#include <math.h>
+
+/* It starts 20 cm from z = 0, so the guess of its time is off by 39 bins. */
+START_TEST(a_track_moved_to_its_true_time_points_to_its_vertex) {
+    for (int side = -1; side <= 1; side += 2) {
+        const Flight flight = {.x = 3, .y = 1, .z = 20, .phi = 45 * DEGREE, .tgl = 0.5 * side, .qpt = 1, .time0 = 500};
+        sketch_begin();
+        sketch_fly(flight);
+        const TpcTracks *tracks = &sketch_track()->tracks;
+        const double velocity = trial.detector.drift_velocity;
+        ck_assert_int_eq(tracks->side[0], side);
+        ck_assert_double_eq_tol(tracks->time0_error[0] * velocity, 6, 0.1);
+        /* The earliest time puts its inner end at the electrode, and the latest its outer end at the pads. */
+        const double last_z = tracks->outer_param[1] + side * velocity * (tracks->time0_range[1] - tracks->time0[0]);
+        ck_assert_double_eq_tol(last_z, side * trial.detector.drift_length, 0.05);
+        TpcTrackState state;
+        ck_assert(tpc_track_state(&trial.detector, tracks, 0, tracks->time0_range[0], &state));
+        ck_assert_double_eq_tol(state.param[1], 0, 1.5);
+
+        double dca[2];
+        ck_assert(tpc_track_state(&trial.detector, tracks, 0, flight.time0, &state));
+        ck_assert(tpc_propagate_to_point(&trial.detector, &state, (double[]){3, 1, 20}, dca));
+        ck_assert(fabs(dca[0]) < 3 * sqrt(state.cov[0]) && fabs(dca[1]) < 3 * sqrt(state.cov[2]) && state.cov[0] < 1);
+        ck_assert_double_eq_tol(state.alpha, flight.phi, 0.01);
+        ck_assert_double_eq_tol(state.param[2], 0, 1e-9);
+        ck_assert(!tpc_track_state(&trial.detector, tracks, 1, 0, &state));
+    }
+}
+END_TEST
+
+START_TEST(a_crossing_of_the_electrode_fixes_the_time) {
+    sketch_begin();
+    sketch_fly((Flight){.z = 30, .phi = 45 * DEGREE, .tgl = -0.2, .qpt = 0.7, .time0 = 500});
+    const TpcTracks *tracks = &sketch_track()->tracks;
+    ck_assert(tracks->side[0] == 0 && tracks->time0_error[0] < 0.5);
+    ck_assert_double_eq_tol(tracks->time0[0], 500, 3 * tracks->time0_error[0]);
+    ck_assert(tracks->time0_range[0] == tracks->time0[0] && tracks->time0_range[1] == tracks->time0[0]);
+}
+END_TEST
+
+START_TEST(a_slow_heavy_track_is_not_taken_for_a_pion) {
+    for (int heavy = 0; heavy < 2; heavy++) {
+        sketch_begin();
+        sketch_fly((Flight){.phi = 45 * DEGREE, .tgl = 0.1, .qpt = 2, .time0 = 500});
+        for (int i = 0; i < sketch.mark_count; i++) {
+            Mark *mark = &sketch.marks[i];
+            const double path = trial.detector.rows[mark->row].pad_height / sqrt(1 - mark->snp * mark->snp);
+            mark->cluster.q_total = (uint16_t)((heavy ? 330 : 85) * path + i % 3);
+        }
+        ck_assert_double_eq_tol(sketch_track()->tracks.mass[0], heavy ? 0.94 : 0.13957, heavy ? 0.25 : 1e-6);
+    }
+}
+END_TEST
+
+/* A circle of radius 100 cm that starts along x. */
+START_TEST(propagation_follows_the_circle_and_carries_the_errors) {
+    TpcDetector detector = tpc_detector_nominal();
+    const double bend = -0.000299792458 * detector.bz;
+    const TpcTrackState start = {.x = 80, .param = {0, 5, 0, 0.5, 0.01 / bend}, .cov = {[5] = 1e-6, [9] = 4e-6}};
+    TpcTrackState state = start;
+    ck_assert(tpc_propagate_to_x(&detector, &state, 140, 0));
+    ck_assert_double_eq_tol(state.param[0], 20, 1e-4);
+    ck_assert_double_eq_tol(state.param[1], 5 + 50 * asin(0.6), 1e-4);
+    ck_assert_double_eq_tol(state.cov[0], 75 * 75 * 1e-6, 1e-7); /* dy / dsnp = R tan(phi) */
+    ck_assert_double_eq_tol(state.cov[7], 100 * asin(0.6) * 4e-6, 1e-9);
+    ck_assert(!tpc_propagate_to_x(&detector, &state, 181, 0) && state.x == 140);
+    ck_assert(tpc_propagate_to_x(&detector, &state, 150, 1) && tpc_propagate_to_x(&detector, &state, 80, 0));
+    for (int i = 0; i < 5; i++) ck_assert_double_eq_tol(state.param[i], start.param[i], 1e-8);
+    for (int i = 0; i < 15; i++) ck_assert_double_eq_tol(state.cov[i], start.cov[i], 1e-8);
+
+    double dca[2];
+    ck_assert(tpc_propagate_to_point(&detector, &state, (double[]){190, 100, 0}, dca));
+    ck_assert_double_eq_tol(dca[0], 10, 1e-4);
+    ck_assert_double_eq_tol(dca[1], 5 + 25 * M_PI, 1e-4);
+    detector.bz = 0;
+    state = start;
+    ck_assert(tpc_propagate_to_point(&detector, &state, (double[]){0, 2, 0}, dca));
+    ck_assert(fabs(dca[0] + 2) < 1e-9 && fabs(dca[1] + 35) < 1e-9);
+}
+END_TEST
+
+SUITE(propagate, a_track_moved_to_its_true_time_points_to_its_vertex, a_crossing_of_the_electrode_fixes_the_time,
+      a_slow_heavy_track_is_not_taken_for_a_pion, propagation_follows_the_circle_and_carries_the_errors)
