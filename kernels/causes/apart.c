@@ -6,6 +6,8 @@
 #include "stages/loopers/match_turns.h"
 #include "stages/merge/find_partners.h"
 
+#include <stdlib.h>
+
 /* Tracks that bend more than this (c/GeV) can come back; ends closer than this (cm) in z may be of the same turn. */
 static const float LOOPING_QPT = 2, SAME_TURN_HEIGHT = 3;
 
@@ -141,6 +143,28 @@ static TpcCause by_height(const Context *ctx, const StoredState *state, float he
                      fabsf(height), limit);
 }
 
+/* For turns that are alike, yet were not paired. */
+static TpcCause why_not_listed(const TpcHistory *history, const uint32_t legs[2], int which) {
+    const Context *ctx = &history->decisions->context;
+    const Turn *turns = history->decisions->turns;
+    const int32_t numbers[2] = {(int32_t)(TURNS_PER_LEG * legs[0]) + which, (int32_t)(TURNS_PER_LEG * legs[1]) + which};
+    const int looker = looks_first(turns, numbers[1], numbers[0]);
+    const Turn *turn = &turns[numbers[looker]], *other = &turns[numbers[!looker]];
+    const int32_t apart = abs(other->time - turn->time), reach = ticks_searched(ctx, turn);
+    const int32_t groups = abs(abs(other->group % AZIMUTH_GROUPS - turn->group % AZIMUTH_GROUPS) - AZIMUTH_GROUPS / 2);
+    if (groups > 1)
+        return cause_cut(cause_in("loopers", "their headings differ by more than is searched"), NULL,
+                         "the steps of 10°", (float)groups, 1);
+    if (is_on_side_c(turn) == is_on_side_c(other) && apart > reach)
+        return cause_cut(cause_in("loopers", "their turns are further apart in z than is searched"), NULL,
+                         "the step in z in cm", (float)apart * ctx->drift_per_tick, (float)reach * ctx->drift_per_tick);
+    const Named named = pairs_named_by(history, true, legs[looker], TPC_NONE);
+    if (named.count < PARTNERS) return cause_in("loopers", "the turn beyond the electrode is not searched");
+    TpcCause cause = cause_in("loopers", "three other partners look likelier");
+    cause.rival = named.last;
+    return cause;
+}
+
 static TpcCause why_not_joined(const TpcHistory *history, const uint32_t legs[2], int which) {
     const TpcDecisions *decisions = history->decisions;
     const Context *ctx = &decisions->context;
@@ -159,7 +183,7 @@ static TpcCause why_not_joined(const TpcHistory *history, const uint32_t legs[2]
     if (!(mismatch < limit))
         return cause_cut(cause_in("loopers", "their turns are too unlike to be compared in full"), "looper_chi2",
                          "the rough χ²", mismatch, limit);
-    return cause_in("loopers", "the partner is not among the three likeliest in the times and headings searched");
+    return why_not_listed(history, legs, which);
 }
 
 /* ---- which of the two stages should have joined them ---- */

@@ -24,6 +24,7 @@ static void assert_cut(TpcCause cause, const char *stage, const char *setting, d
 START_TEST(a_split_names_the_rule_of_the_merger) {
     sketch_begin();
     sketch_erase(sketch_fly(STIFF), 55, 84);
+    trial_set("rebuild", 0); /* which would bridge the gap */
     ck_assert_ptr_null(why_apart().stage);
     trial_set("merge_gap", 29);
     assert_cut(why_apart(), "merge", "merge_gap", 30, 0.1, 29);

@@ -67,6 +67,20 @@ INLINE float mismatch_of_turns(const Context *ctx, const Turn *first, const Turn
 
 INLINE float most_turn_mismatch(const Context *ctx) { return 2.0f * SETTING(ctx, looper_chi2); }
 
+/* To either side of a turn's own time. */
+INLINE int32_t ticks_searched(const Context *ctx, const Turn *turn) {
+    const float error = sqrtf(turn->cov[triangle(P_Z, P_Z)] * (1.0f + PARTNER_VAGUENESS)) +
+                        fabsf(turn->loss_shift[P_Z]) + TURN_POSITION_ERROR +
+                        TURN_ANGLE_ERROR * fabsf(turn->y * turn->tgl);
+    return (int32_t)(scalar_min(TURN_SIGMAS * error, FARTHEST_TURN_DRIFT) * ctx->ticks_per_cm);
+}
+
+/* Whether it is this turn that looks for the other. */
+INLINE bool looks_first(const Turn *turns, int32_t turn, int32_t other) {
+    return is_on_side_c(&turns[turn]) == is_on_side_c(&turns[other]) ? turn < other
+                                                                     : turns[turn].unseen > turns[other].unseen;
+}
+
 INLINE void search_group(const Context *ctx, const FindNextLegs *args, int32_t index, int32_t group, int32_t earliest,
                          int32_t latest, Shortlist *list) {
     const SortedKeys *sorted = &args->sorted;
@@ -75,10 +89,7 @@ INLINE void search_group(const Context *ctx, const FindNextLegs *args, int32_t i
     for (int32_t place = first_key_from(sorted, time_key(group, earliest));
          place < sorted->count && sorted->keys[place] <= last_key; place++) {
         const int32_t other = sorted->order[place];
-        const bool other_looks_first = is_on_side_c(turn) == is_on_side_c(&args->turns[other])
-                                           ? other < index
-                                           : args->turns[other].unseen > turn->unseen;
-        if (other / TURNS_PER_LEG == index / TURNS_PER_LEG || other_looks_first) continue;
+        if (other / TURNS_PER_LEG == index / TURNS_PER_LEG || looks_first(args->turns, other, index)) continue;
         consider(list, other, mismatch_of_turns(ctx, turn, &args->turns[other]));
     }
 }
@@ -89,10 +100,7 @@ KERNEL find_next_legs(const Context *ctx, const FindNextLegs *args, int32_t inde
     const Turn *turn = &args->turns[index];
     Shortlist list = empty_shortlist(most_turn_mismatch(ctx));
     if (turn->group != NONE) {
-        const float error = sqrtf(turn->cov[triangle(P_Z, P_Z)] * (1.0f + PARTNER_VAGUENESS)) +
-                            fabsf(turn->loss_shift[P_Z]) + TURN_POSITION_ERROR +
-                            TURN_ANGLE_ERROR * fabsf(turn->y * turn->tgl);
-        const int32_t reach = (int32_t)(scalar_min(TURN_SIGMAS * error, FARTHEST_TURN_DRIFT) * ctx->ticks_per_cm);
+        const int32_t reach = ticks_searched(ctx, turn);
         const int32_t towards_electrode = turn->time - turn->end_time, kind = turn->group / AZIMUTH_GROUPS;
         for (int k = -1; k <= 1; k++) {
             const int32_t opposite = (turn->group + AZIMUTH_GROUPS / 2 + k) % AZIMUTH_GROUPS;
