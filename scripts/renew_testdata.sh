@@ -12,5 +12,5 @@ gzip -9n "$work"/sample/*.dump
 mkdir -p "$testdata/sample"
 cp "$work"/sample/* "$testdata/sample/"
 cp "$work/out/qa.json" "$testdata/qa.json"
-sed -nE 's/^ *"hash": "([0-9a-f]+)".*/\1/p' "$work/out/run.json" >"$testdata/hash.txt"
+sed -nE '0,/"hash"/s/^ *"hash": "([0-9a-f]+)".*/\1/p' "$work/out/run.json" >"$testdata/hash.txt"
 echo "The hash is now $(cat "$testdata/hash.txt"); 'git diff testdata' shows which figures moved."

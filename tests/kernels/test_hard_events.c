@@ -207,6 +207,10 @@ START_TEST(a_later_time_gives_the_same_tracks) {
         for (uint64_t i = 0; i < late->count; i++) {
             REQUIRE(fabs(late->time0[i] - shift / 64.0 - early->time0[i]) < 0.02);
             late->time0[i] = early->time0[i];
+            for (uint64_t at = 2 * i; at < 2 * i + 2; at++) {
+                REQUIRE(fabs(late->time0_range[at] - shift / 64.0 - early->time0_range[at]) < 0.04);
+                late->time0_range[at] = early->time0_range[at];
+            }
         }
         ck_assert_uint_eq(tpc_tracks_hash(late), tpc_tracks_hash(early));
     }
