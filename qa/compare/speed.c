@@ -127,6 +127,13 @@ static bool matters(const TimeChange *kernel, const TimeChange *total) {
     return !isnan(kernel->change) && !kernel_is_short(kernel, total);
 }
 
+/* A benchmark that adds rounds until it is settled gives chance a new try each time. So the levels shrink beyond the
+ * samples of a first try, fast enough for all further tries together to add little. */
+static double share_of_level(const Timings *base, const Timings *now) {
+    const double samples_of_a_first_try = 10;
+    return fmin(pow(samples_of_a_first_try / fmin((double)base->samples, (double)now->samples), 2), 1);
+}
+
 bool compare_speed(SpeedChange *speed, const Timings *base, const Timings *now, double threshold, TpcError *error) {
     *speed = (SpeedChange){.total = time_change(base, &base->wall, now, &now->wall)};
     speed->kernels = allocate_array((size_t)base->count + now->count, sizeof *speed->kernels, "the kernels", error);
@@ -146,8 +153,9 @@ bool compare_speed(SpeedChange *speed, const Timings *base, const Timings *now, 
     double *scratch = allocate_array(base->samples + now->samples, sizeof *scratch, "the times", error);
     if (!scratch) return false;
     const double unit = fmax(threshold, 1); /* no number of samples rules out a slowdown of 0 */
-    const Test total = {base, now, threshold, TOTAL_MARGIN * unit, COMPARE_TOTAL_LEVEL, scratch};
-    const Test single = {base, now, threshold, KERNEL_MARGIN * unit, level, scratch};
+    const Test total = {base,   now, threshold, TOTAL_MARGIN * unit, COMPARE_TOTAL_LEVEL * share_of_level(base, now),
+                        scratch};
+    const Test single = {base, now, threshold, KERNEL_MARGIN * unit, level * share_of_level(base, now), scratch};
     Advice advice = {0};
     judge_time(speed, &total, &speed->total, &advice);
     for (TimeChange *kernel = speed->kernels; kernel < speed->kernels + speed->count; kernel++)

@@ -213,6 +213,16 @@ START_TEST(a_kernel_twice_as_slow_in_noise_is_no_pass) {
 }
 END_TEST
 
+START_TEST(added_rounds_must_show_more) {
+    for (int round = 0; round < 40; round++) {
+        write_record(string_format("base/%d", round).text, "chip", 100, 1, 100 + 2 * round);
+        write_record(string_format("new/%d", round).text, "chip", 100, 1, 115 + 2 * round);
+    }
+    /* The chance is 0.45%: enough with ten rounds, but not with forty. */
+    ASSERT_CONTAINS(compare("base new --require speed", 2).out, "p = 0.0045");
+}
+END_TEST
+
 START_TEST(noise_that_could_hide_a_slowdown_is_no_pass_either) {
     write_noisy_rounds("base", 1, 5, 1);
     ASSERT_CONTAINS(compare("base base --require speed", 2).err, "inconclusive");
@@ -320,6 +330,7 @@ END_TEST
 SUITE(compare, false_alarms_come_less_than_one_time_in_twenty, a_tenth_slower_is_caught_through_noise,
       a_more_crowded_sample_may_have_more_failures, a_slowdown_fails_and_a_gain_passes,
       work_may_move_between_kernels_if_the_total_gains, short_kernels_are_only_on_the_page, each_round_is_one_sample,
-      a_kernel_twice_as_slow_in_noise_is_no_pass, noise_that_could_hide_a_slowdown_is_no_pass_either,
-      failed_and_missing_events_fail, junit_and_json_list_every_check, times_that_cannot_be_compared_are_refused,
+      a_kernel_twice_as_slow_in_noise_is_no_pass, added_rounds_must_show_more,
+      noise_that_could_hide_a_slowdown_is_no_pass_either, failed_and_missing_events_fail,
+      junit_and_json_list_every_check, times_that_cannot_be_compared_are_refused,
       a_point_of_efficiency_is_caught_and_its_particles_are_listed, settings_are_listed_and_names_stay_text)
