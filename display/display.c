@@ -12,6 +12,7 @@
 #include "display/gl/painter.h"
 #include "display/gl/window.h"
 #include "io/output.h"
+#include "io/text/config.h"
 
 enum { LEAST_SIDE = 64, MOST_SIDE = 16384, PICTURE_WIDTH = 1600, PICTURE_HEIGHT = 1000 };
 
@@ -118,6 +119,7 @@ bool display_run(const DisplayInput *input, const DisplayOptions *options, TpcEr
     const bool ok = viewer && apply_options(viewer, options, error) &&
                     (offscreen ? draw_offscreen(viewer, options, size, error)
                                : viewer_refresh(viewer, error) && window_run(viewer, size[0], size[1], error));
+    if (viewer && viewer->settings_changed) config_print_changed(stdout, input->settings);
     viewer_destroy(viewer);
     offscreen_close(offscreen);
     return ok;

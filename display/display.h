@@ -11,7 +11,7 @@
     X(cluster_colour, "cluster-colour", "class|flags|charge|collision", "what the colour of a cluster says")           \
     X(track_colour, "track-colour", "pt|charge|collision|truth", "what the colour of a track says")                    \
     X(theme, "theme", "dark|light", "the colours")                                                                     \
-    X(view, "view", "3d|xy|rz|sector", "the projection")                                                               \
+    X(view, "view", "3d|xy|rz|sector|flat", "the projection; flat is pad and time against row")                        \
     X(sector, "sector", "N|all", "show one sector")                                                                    \
     X(neighbours, "neighbours", "off|on", "with the sector, its two neighbours")                                       \
     X(apart, "apart", "off|on", "pull the sectors apart")                                                              \
@@ -23,6 +23,8 @@
     X(select, "select", "WHAT", "track:N, particle:N, or the next particle that is split, mismerged or lost")          \
     X(panel, "panel", "track|merges|settings", "the right-hand panel; merges is the merge view")                       \
     X(pair, "pair", "N", "in the merge view, zoom to the N-th candidate pair")                                         \
+    X(slab, "slab", "off|on", "with a selection, show only the sectors and times around it")                           \
+    X(cluster, "cluster", "N|none", "show the values, owners, labels and ADC samples of a cluster")                    \
     X(zoom, "zoom", "F", "magnify")                                                                                    \
     X(thin, "thin", "auto|1|2|4|8|16|32|64|128", "draw one track in so many; auto thins only while moving")            \
     X(panels, "panels", "off|on", "all panels and labels")                                                             \

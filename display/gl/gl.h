@@ -21,7 +21,8 @@
     X(glFramebufferRenderbuffer) X(glGenBuffers) X(glGenFramebuffers) X(glGenRenderbuffers) X(glGenVertexArrays) \
     X(glGetProgramInfoLog) X(glGetProgramiv) X(glGetShaderInfoLog) X(glGetShaderiv) X(glGetUniformLocation) \
     X(glLinkProgram) X(glRenderbufferStorage) X(glShaderSource) X(glTexBuffer) X(glUniform1f) X(glUniform1i) \
-    X(glUniform2f) X(glUniform2ui) X(glUniform1uiv) X(glUniformMatrix4fv) X(glUseProgram) X(glVertexAttribDivisor) \
+    X(glUniform2f) X(glUniform2i) \
+    X(glUniform2ui) X(glUniform1uiv) X(glUniformMatrix4fv) X(glUseProgram) X(glVertexAttribDivisor) \
     X(glVertexAttribIPointer) X(glVertexAttribPointer)
 /* clang-format on */
 

@@ -141,6 +141,7 @@ static void set_uniforms(const Gl *gl, GLuint program, const Shot *shot, const P
     gl->glUniform1i(UNIFORM("paint"), (GLint)pass->paint);
     gl->glUniform1i(UNIFORM("timing"), (GLint)pass->timing);
     gl->glUniform1i(UNIFORM("pass_ticks"), pass->ticks);
+    gl->glUniform2i(UNIFORM("slab"), pass->slab[0], pass->slab[1]);
     gl->glUniform1f(UNIFORM("size"), pass->size);
     gl->glUniform1f(UNIFORM("mark_scale"), pass->mark_scale);
     gl->glUniform1f(UNIFORM("opacity"), pass->opacity);

@@ -7,6 +7,7 @@ uniform vec2 drift; // its length, and its velocity
 uniform vec2 apart; // along the radius, and along the beam
 uniform bool folded, filtered, picking;
 uniform uvec2 sectors;
+uniform ivec2 slab;
 uniform int paint, timing, pass_ticks;
 uniform float size, mark_scale, opacity;
 uniform uint inks[INK_COUNT], ramp[RAMP_STOPS];
@@ -59,7 +60,8 @@ void main() {
     ivec2 look = ivec2(texelFetch(owner_looks, entry).xy);
     int time = timing == TIMING_OWN ? texelFetch(owner_ticks, entry).x : pass_ticks;
     bool shown = sector < TPC_SECTORS && ((sector < 32 ? sectors.x : sectors.y) >> uint(sector & 31) & 1u) != 0u &&
-                 (!filtered || look.x >= LOOK_VISIBLE) && (!picking || owner != 0xffffffffu);
+                 (!filtered || look.x >= LOOK_VISIBLE) && (!picking || owner != 0xffffffffu) &&
+                 ticks >= slab.x && ticks <= slab.y;
     spot.depth = float(ticks - time) / float(TICKS_PER_BIN) * drift.y;
     gl_Position = matrix * vec4(placed(sector, spot.depth), 1);
     float nearness = filtered ? clamp(1.0 / (gl_Position.w * gl_Position.w), 0.4, 1.3) : 1.0;

@@ -11,6 +11,17 @@ Ink focus_piece_ink(uint32_t position) {
     return INKS[position % (sizeof INKS / sizeof *INKS)];
 }
 
+Ink focus_ink_of_piece(const Diagnosis *diagnosis, uint32_t piece) {
+    const int position = numbers_find(diagnosis->pieces, piece);
+    return position < 0 ? INK_STRONG : focus_piece_ink((uint32_t)position);
+}
+
+const Symbol *pair_symbol(const HistoryIndex *index, const TpcMergePair *pair) {
+    static const Symbol WRONG_MERGE = {"wrong", INK_RED, MARK_TRIANGLE};
+    return pair->verdict == TPC_MERGE_ACCEPTED && pair_misjudged(index, pair) ? &WRONG_MERGE
+                                                                              : &VERDICT_SYMBOLS[pair->verdict];
+}
+
 double focus_time(const Source *source, const Diagnosis *diagnosis) {
     const HistoryIndex *index = source->index;
     if (!index->detector->continuous || diagnosis_empty(diagnosis)) return 0;
@@ -79,7 +90,7 @@ static bool find_meeting(const Source *source, const TpcMergePair *pair, uint32_
 static void draw_pair(Focus *focus, const Source *source, const Diagnosis *diagnosis, const TpcMergePair *pair,
                       bool stressed) {
     const HistoryIndex *index = source->index;
-    const Symbol *symbol = &VERDICT_SYMBOLS[pair->verdict];
+    const Symbol *symbol = pair_symbol(index, pair);
     uint32_t meeting[2];
     if (!find_meeting(source, pair, meeting)) return;
     for (int end = 0; end < 2; end++) {
@@ -96,11 +107,31 @@ static void draw_pair(Focus *focus, const Source *source, const Diagnosis *diagn
     for (int end = 0; end < 2; end++) mark_cluster(&drawing->points, source, meeting[end], style);
 }
 
+/* The track itself, and the edges of its band to either side and along the beam. */
+static void draw_extrapolation(Focus *focus, const Source *source, const Extrapolation *path, Ink ink) {
+    static const float LINES[][2] = {{0, 0}, {-1, 0}, {1, 0}, {0, -1}, {0, 1}};
+    enum { STRIDE = 6 };
+    for (size_t line = 0; line < sizeof LINES / sizeof *LINES; line++) {
+        Mesh *mesh = &focus->parts[line ? FOCUS_BANDS : FOCUS_CONTEXT].lines;
+        for (int i = 0; i < path->count; i += STRIDE) {
+            float position[3];
+            path_point_shifted(&path->points[i], BAND_SIGMAS * LINES[line][0], BAND_SIGMAS * LINES[line][1], position);
+            const Vertex vertex = vertex_at(source->index->detector, path->sector, position, path->time0);
+            mesh_line_to(mesh, vertex_styled(vertex, TPC_NONE, ink, MARK_DOT));
+        }
+        mesh_end_line(mesh, 0);
+    }
+}
+
 static void draw_merges(Focus *focus, const Source *source, const Diagnosis *diagnosis, int stressed) {
     const HistoryIndex *index = source->index;
     for (uint32_t i = 0; i < diagnosis->pairs.count; i++)
         draw_pair(focus, source, diagnosis, &index->result->history.pairs[diagnosis->pairs.items[i]],
                   (int)i == stressed);
+    if (diagnosis->pairs.count)
+        extrapolate_pair(index, &index->result->history.pairs[diagnosis->pairs.items[stressed]], focus->extrapolations);
+    for (const Extrapolation *path = focus->extrapolations; path < focus->extrapolations + 2; path++)
+        draw_extrapolation(focus, source, path, focus_ink_of_piece(diagnosis, path->piece));
     for (uint32_t i = 0; i < diagnosis->pieces.count; i++) {
         const uint32_t piece = diagnosis->pieces.items[i];
         const Numbers hits = hits_of(index->pieces, piece);
@@ -112,8 +143,72 @@ static void draw_merges(Focus *focus, const Source *source, const Diagnosis *dia
     }
 }
 
+/* The subject's clusters, by sector and in time. */
+typedef struct {
+    uint32_t in_sector[TPC_SECTORS];
+    double first, last;
+} Extent;
+
+static void extend(Extent *extent, const HistoryIndex *index, Numbers clusters) {
+    for (uint32_t i = 0; i < clusters.count; i++) {
+        const double time = cluster_time(&index->event->tpc.clusters[clusters.items[i]]);
+        extent->in_sector[cluster_plane(index, clusters.items[i]) / TPC_ROWS]++;
+        extent->first = fmin(extent->first, time);
+        extent->last = fmax(extent->last, time);
+    }
+}
+
+static Extent extent_of(const HistoryIndex *index, const Diagnosis *diagnosis) {
+    Extent extent = {.first = INFINITY, .last = -INFINITY};
+    for (uint32_t i = 0; i < diagnosis->tracks.count; i++)
+        extend(&extent, index, hits_of(index->tracks, diagnosis->tracks.items[i]));
+    extend(&extent, index, particle_clusters(index, diagnosis->particle));
+    return extent;
+}
+
+enum { MARGIN_BINS = 10 };
+
+static Slab slab_around(const HistoryIndex *index, const Diagnosis *diagnosis) {
+    const Extent extent = extent_of(index, diagnosis);
+    if (extent.first > extent.last) return (Slab){UINT64_MAX, INT32_MIN, INT32_MAX};
+    Slab slab = {0, ticks_of(extent.first - MARGIN_BINS), ticks_of(extent.last + MARGIN_BINS)};
+    for (int sector = 0; sector < TPC_SECTORS; sector++)
+        slab.sectors |= (uint64_t)(extent.in_sector[sector] > 0) << sector;
+    return slab;
+}
+
+void focus_narrow_slab(Focus *focus, const TpcDetector *detector) {
+    Slab slab = {focus->slab.sectors, INT32_MAX, INT32_MIN};
+    for (const Extrapolation *path = focus->extrapolations; path < focus->extrapolations + 2; path++)
+        for (int i = 0; i < path->count; i++) {
+            const int32_t ticks = vertex_at(detector, path->sector, path->points[i].position, path->time0).ticks;
+            slab.sectors |= 1ULL << path->sector;
+            slab.first_tick = (int32_t)fmin(slab.first_tick, ticks - MARGIN_BINS * TICKS_PER_BIN);
+            slab.last_tick = (int32_t)fmax(slab.last_tick, ticks + MARGIN_BINS * TICKS_PER_BIN);
+        }
+    if (slab.first_tick < slab.last_tick) focus->slab = slab;
+}
+
+Slab focus_slab(const Focus *focus, const View *view, const Diagnosis *diagnosis) {
+    return view->slab && !diagnosis_empty(diagnosis) ? focus->slab : (Slab){UINT64_MAX, INT32_MIN, INT32_MAX};
+}
+
+int focus_sector(const HistoryIndex *index, const Diagnosis *diagnosis, int preferred) {
+    const Extent extent = extent_of(index, diagnosis);
+    int fullest = 0;
+    for (int sector = 1; sector < TPC_SECTORS; sector++)
+        if (extent.in_sector[sector] > extent.in_sector[fullest]) fullest = sector;
+    return extent.in_sector[preferred] || !extent.in_sector[fullest] ? preferred : fullest;
+}
+
+int focus_sector_of_pair(const Source *source, const TpcMergePair *pair, int otherwise) {
+    uint32_t meeting[2];
+    return find_meeting(source, pair, meeting) ? cluster_plane(source->index, meeting[1]) / TPC_ROWS : otherwise;
+}
+
 bool focus_build(Focus *focus, const Source *source, const Diagnosis *diagnosis, bool merges, int pair) {
     focus_free(focus);
+    focus->slab = slab_around(source->index, diagnosis);
     draw_truth(focus, source, diagnosis, !merges);
     if (merges)
         draw_merges(focus, source, diagnosis, pair);
@@ -126,7 +221,7 @@ bool focus_build(Focus *focus, const Source *source, const Diagnosis *diagnosis,
 
 void focus_free(Focus *focus) {
     for (int i = 0; i < FOCUS_PARTS; i++) drawing_reset(&focus->parts[i], FULL_COVERAGE);
-    focus->label_count = 0;
+    focus->label_count = focus->extrapolations[0].count = focus->extrapolations[1].count = 0;
 }
 
 static void include_clusters(const View *view, const Source *source, Numbers clusters, Bounds *bounds) {

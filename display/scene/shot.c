@@ -5,12 +5,13 @@
 #include <math.h>
 #include <string.h>
 
-static const float DIMMED = 0.18F, LEAST_OPACITY = 0.05F;
+static const float DIMMED = 0.18F, DIMMED_IN_SLAB = 0.6F, LEAST_OPACITY = 0.05F;
 static const float DETECTOR_AREA = 170000; /* cm² that it covers on the screen, roughly */
 
 static const struct {
     float width, size, opacity;
 } FOCUS_LOOKS[FOCUS_PARTS] = {[FOCUS_TRUTH] = {10, 0, 0.32F},
+                              [FOCUS_BANDS] = {1, 0, 0.5F},
                               [FOCUS_CONTEXT] = {1.2F, 4.5F, 0.9F},
                               [FOCUS_LINES] = {2.2F, 4.5F, 1},
                               [FOCUS_MARKS] = {1.8F, 4.5F, 1}};
@@ -62,6 +63,7 @@ typedef struct {
     float scale, points_per_cm;
     int thinning;
     bool dimmed;
+    Slab slab;
 } Setting;
 
 /* The next pass, which is zeroed already; NULL if the mesh is empty. */
@@ -71,6 +73,8 @@ static Pass *add_pass(Shot *shot, Geometry geometry, int slot) {
     pass->slot = slot;
     pass->buckets = FULL_COVERAGE;
     pass->sectors = UINT64_MAX;
+    pass->slab[0] = INT32_MIN;
+    pass->slab[1] = INT32_MAX;
     pass->mark_scale = 2.6F;
     return pass;
 }
@@ -109,13 +113,18 @@ static void add_layer(Shot *shot, const Setting *setting, int number, bool point
     if (layer->fixed && setting->dimmed) pass->opacity *= 0.6F;
     if (layer->fixed) return;
     pass->filtered = pass->pickable = true;
+    pass->sectors &= setting->slab.sectors;
+    pass->slab[0] = setting->slab.first_tick;
+    pass->slab[1] = setting->slab.last_tick;
     if (scene->source.index->detector->continuous) {
         pass->timing = view->filter.collision != TPC_NONE ? TIMING_OWN : TIMING_WINDOW;
         pass->ticks = ticks_of(view->time);
         pass->buckets = timeline_window(&scene->timeline, view->time);
     }
     pass->buckets.thinning = setting->thinning;
-    pass->opacity *= crowded_opacity(setting, pass, layer, size) * (setting->dimmed ? DIMMED : 1);
+    pass->opacity *= crowded_opacity(setting, pass, layer, size) * (!setting->dimmed ? 1
+                                                                    : view->slab     ? DIMMED_IN_SLAB
+                                                                                     : DIMMED);
 }
 
 static void add_focus(Shot *shot, const Setting *setting, double time) {
@@ -136,8 +145,13 @@ static void add_focus(Shot *shot, const Setting *setting, double time) {
 void shot_compose(Shot *shot, Geometry geometry, const View *view, const Diagnosis *diagnosis, const Frame *frame,
                   float scale, int thinning) {
     const TpcDetector *detector = geometry.scene->source.index->detector;
-    const Setting setting = {
-        geometry, view, scale, camera_pixels_per_cm(&view->camera, frame), thinning, !diagnosis_empty(diagnosis)};
+    const Setting setting = {geometry,
+                             view,
+                             scale,
+                             camera_pixels_per_cm(&view->camera, frame),
+                             thinning,
+                             !diagnosis_empty(diagnosis),
+                             focus_slab(geometry.focus, view, diagnosis)};
     memset(shot, 0, sizeof *shot);
     shot->matrix = camera_matrix(&view->camera, frame);
     shot->width = (int)lroundf(frame->width * scale);
@@ -147,6 +161,7 @@ void shot_compose(Shot *shot, Geometry geometry, const View *view, const Diagnos
     shot->folded = view->projection == VIEW_RZ;
     shot->drift_length = detector->drift_length;
     shot->drift_velocity = detector->drift_velocity;
+    if (view->projection == VIEW_FLAT) return; /* the canvas has it all */
     for (int beneath = 1; beneath >= 0; beneath--)
         for (int slot = 0; slot < 2 * LAYER_COUNT; slot++)
             if (LAYERS[slot / 2].beneath == beneath) add_layer(shot, &setting, slot / 2, slot % 2);

@@ -22,6 +22,7 @@ typedef struct {
     Timing timing;
     int32_t ticks;
     Coverage buckets; /* those to draw */
+    int32_t slab[2];  /* the first and last tick that shows */
     float size, opacity;
     float mark_scale; /* how much larger than a dot the other marks are */
     bool filtered, pickable;

@@ -58,6 +58,7 @@ static float sector_degrees(int sector) { return tpc_sector_alpha(sector) * 180 
 void view_reset_camera(View *view) {
     const float radius = (view->layers >> LAYER_TRD & 1 ? 372.0F : 262.0F) + (view->apart ? APART_RADIALLY : 0),
                 length = 262 + (view->apart ? APART_ALONG_BEAM : 0);
+    memset(view->flat_shift, 0, sizeof view->flat_shift);
     Camera *camera = &view->camera;
     *camera = (Camera){.reach = {1.1F * radius, 1.08F * radius}, .zoom = 1};
     if (view->projection == VIEW_3D) {
@@ -105,6 +106,7 @@ View view_initial(void) {
     View view = {.layers = 1 << LAYER_SECTORS | 1 << LAYER_TRACKS,
                  .sector = ALL_SECTORS,
                  .panels = true,
+                 .slab = true,
                  .filter = {.max_pt = INFINITY, .track = TPC_NONE, .particle = TPC_NONE, .collision = TPC_NONE}};
     view_reset_camera(&view);
     return view;
@@ -113,8 +115,8 @@ View view_initial(void) {
 static bool set_projection(View *view, const char *value, TpcError *error) {
     const int before = view->projection;
     if (!choose_word(PROJECTION_NAMES, value, &view->projection, error)) return false;
-    if (view->projection == VIEW_SECTOR && view->sector == ALL_SECTORS) view->sector = 0;
-    if (view->projection != VIEW_SECTOR && before == VIEW_SECTOR) view->sector = ALL_SECTORS;
+    if (shows_one_sector(view->projection) && view->sector == ALL_SECTORS) view->sector = 0;
+    if (!shows_one_sector(view->projection) && shows_one_sector(before)) view->sector = ALL_SECTORS;
     view_reset_camera(view);
     return true;
 }
@@ -124,7 +126,7 @@ static bool set_sector(View *view, const char *value, TpcError *error) {
     uint32_t sector = 0;
     if (!strcmp(value, "all")) {
         view->sector = ALL_SECTORS;
-        return view->projection != VIEW_SECTOR || set_projection(view, "xy", error);
+        return !shows_one_sector(view->projection) || set_projection(view, "xy", error);
     }
     if (!step && (!read_index(value, &sector, error) || sector >= TPC_SECTORS))
         return tpc_fail(error, TPC_BAD_INPUT, "'%.60s' is not a sector from 0 to 35, or all", value);
@@ -243,6 +245,7 @@ static const Control CONTROLS[] = {
     {"theme", NULL, "dark|light", offsetof(View, theme)},
     {"panel", NULL, PANEL_NAMES, offsetof(View, panel)},
     {"panels", NULL, "off|on", offsetof(View, panels)},
+    {"slab", NULL, "off|on", offsetof(View, slab)},
     {"keys", NULL, "off|on", offsetof(View, help)},
     {"thin", NULL, "auto|1|2|4|8|16|32|64|128", offsetof(View, thinning)},
 };

@@ -6,14 +6,15 @@
 #include "display/scene/layers.h"
 
 /* Each enum is in the order of the words beside it. */
-#define PROJECTION_NAMES "3d|xy|rz|sector"
-enum { VIEW_3D, VIEW_XY, VIEW_RZ, VIEW_SECTOR };
+#define PROJECTION_NAMES "3d|xy|rz|sector|flat"
+enum { VIEW_3D, VIEW_XY, VIEW_RZ, VIEW_SECTOR, VIEW_FLAT };
 #define CLUSTER_COLOUR_NAMES "class|flags|charge|collision" /* the first four Paints */
 #define TRACK_COLOUR_NAMES "pt|charge|collision|truth"
 enum { COLOUR_BY_PT, COLOUR_BY_CHARGE, COLOUR_BY_COLLISION, COLOUR_BY_TRUTH };
 #define PANEL_NAMES "track|merges|settings"
 enum { PANEL_TRACK, PANEL_MERGES, PANEL_SETTINGS };
 
+enum { FLAT_ROW, FLAT_PAD, FLAT_TIME, FLAT_AXES };
 enum { ALL_SECTORS = -1, AUTO_THINNING = 0 };
 
 /* Which owners show, and in what colours. */
@@ -27,14 +28,17 @@ typedef struct {
 typedef struct {
     int projection;
     Camera camera;
-    unsigned layers; /* a bit for each */
+    float flat_shift[FLAT_AXES]; /* how far the flat view has been panned */
+    unsigned layers;             /* a bit for each */
     int cluster_colour, theme, panel;
     int sector;
-    int neighbours, apart, panels, help; /* switches */
-    int thinning;                        /* AUTO_THINNING, or 1 + n to keep one owner in 2 to the n */
-    double time;                         /* the collision time that places the window */
+    int neighbours, apart, panels, help, slab; /* switches */
+    int thinning;                              /* AUTO_THINNING, or 1 + n to keep one owner in 2 to the n */
+    double time;                               /* the collision time that places the window */
     Filter filter;
 } View;
+
+static inline bool shows_one_sector(int projection) { return projection >= VIEW_SECTOR; }
 
 View view_initial(void);
 /* Whether view_set knows this name. */

@@ -55,11 +55,20 @@ static void catch_up(Viewer *viewer) {
     viewer_set_time(viewer, focus_time(&viewer->scene.source, diagnosis));
 }
 
+static void turn_to_sector(Viewer *viewer, int sector) {
+    viewer->view.sector = sector;
+    view_reset_camera(&viewer->view);
+}
+
 static bool go_to_selection(Viewer *viewer, const char *value, TpcError *error) {
     (void)value;
     if (diagnosis_empty(&viewer->diagnosis))
         return tpc_fail(error, TPC_BAD_INPUT, "nothing is selected: click a track");
     catch_up(viewer);
+    viewer->at_pair = false;
+    viewer->focus_stale = true;
+    if (shows_one_sector(viewer->view.projection))
+        turn_to_sector(viewer, focus_sector(&viewer->index, &viewer->diagnosis, viewer->view.sector));
     focus_aim(&viewer->view, &viewer->scene.source, &viewer->diagnosis);
     return true;
 }
@@ -151,16 +160,30 @@ static bool stress_pair(Viewer *viewer, const char *value, TpcError *error) {
     viewer->view.panel = PANEL_MERGES;
     viewer->focus_stale = viewer->follow_pair = true;
     catch_up(viewer);
+    viewer->at_pair = true;
+    if (shows_one_sector(viewer->view.projection))
+        turn_to_sector(viewer, focus_sector_of_pair(&viewer->scene.source, viewer_pair(viewer, viewer->pair),
+                                                    viewer->view.sector));
     focus_aim_at_pair(&viewer->view, &viewer->scene.source, viewer_pair(viewer, viewer->pair));
     return true;
+}
+
+/* A view of one sector opens on the selection. */
+static bool set_projection(Viewer *viewer, const char *value, TpcError *error) {
+    if (!view_set(&viewer->view, "view", value, error)) return false;
+    if (!shows_one_sector(viewer->view.projection) || diagnosis_empty(&viewer->diagnosis)) return true;
+    return viewer->at_pair ? stress_pair(viewer, string_format("%d", viewer->pair + 1).text, error)
+                           : go_to_selection(viewer, "", error);
 }
 
 static bool change_setting(Viewer *viewer, const char *value, TpcError *error) {
     const size_t length = strcspn(value, "= ");
     const char *wanted = value + length + strspn(value + length, "= ");
     if (!*wanted) return tpc_fail(error, TPC_BAD_INPUT, "write set NAME=VALUE");
-    return tpc_settings_set(viewer->input.settings, string_format("%.*s", (int)length, value).text, wanted, error) &&
-           viewer_retrack(viewer, error);
+    if (!tpc_settings_set(viewer->input.settings, string_format("%.*s", (int)length, value).text, wanted, error))
+        return false;
+    viewer->settings_changed = true;
+    return viewer_retrack(viewer, error);
 }
 
 static bool set_scale(Viewer *viewer, const char *value, TpcError *error) {
@@ -182,6 +205,8 @@ static bool toggle_panel(Viewer *viewer, const char *value, TpcError *error) {
 static void go_back(Viewer *viewer) {
     if (viewer->view.help) {
         viewer->view.help = false;
+    } else if (viewer->cluster != TPC_NONE) {
+        viewer->cluster = TPC_NONE;
     } else if (viewer->view.panel == PANEL_SETTINGS) {
         viewer->view.panel = PANEL_TRACK;
     } else {
@@ -196,7 +221,7 @@ static void reset_view(Viewer *viewer) {
     const int colouring = view->filter.colouring;
     view->filter = view_initial().filter;
     view->filter.colouring = colouring;
-    if (view->projection != VIEW_SECTOR) view->sector = ALL_SECTORS;
+    if (!shows_one_sector(view->projection)) view->sector = ALL_SECTORS;
     view_reset_camera(view);
 }
 
@@ -215,9 +240,19 @@ static const struct {
     const char *name;
     bool (*run)(Viewer *viewer, const char *value, TpcError *error);
 } COMMANDS[] = {
-    {"event", go_to_event},  {"time", set_time},      {"collision", set_collision}, {"select", set_selection},
-    {"inspect", inspect},    {"go", go_to_selection}, {"only", set_only},           {"pair", stress_pair},
-    {"set", change_setting}, {"scale", set_scale},    {"toggle", toggle_panel},
+    {"event", go_to_event},
+    {"time", set_time},
+    {"collision", set_collision},
+    {"select", set_selection},
+    {"inspect", inspect},
+    {"go", go_to_selection},
+    {"only", set_only},
+    {"pair", stress_pair},
+    {"set", change_setting},
+    {"scale", set_scale},
+    {"toggle", toggle_panel},
+    {"view", set_projection},
+    {"cluster", viewer_choose_cluster},
 };
 
 bool viewer_command(Viewer *viewer, const char *name, const char *value, TpcError *error) {

@@ -39,7 +39,9 @@ static void paint_finding(Column *column) {
     Column inner = column_at(column->viewer, column->x + 11, column->y + 8, column->width - 11);
     paragraph(&inner, plain_pen(column), viewer->diagnosis.finding.text);
     canvas_box(column->canvas, (Box){column->x, column->y + 9, 3, inner.y - column->y - 9}, 1.5F,
-               column->theme->ink[sound ? INK_GREEN : INK_ORANGE]);
+               column->theme->ink[sound                                                       ? INK_GREEN
+                                  : viewer->index.particle_faults[particle] & FAULT_MISMERGED ? INK_RED
+                                                                                              : INK_ORANGE]);
     column->y = inner.y + 2;
 }
 

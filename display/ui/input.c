@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "display/ui/viewer.h"
+#include "display/ui/flat.h"
 
 static const float CLICK_TRAVEL = 4, SCROLL_STEP = 48, ZOOM_STEP = 1.25F;
 
@@ -14,6 +14,7 @@ const Binding BINDINGS[] = {
     {{'='}, {"zoom next"}, NULL, NULL},
     {{'p', 'x'}, {"view 3d", "view xy"}, "p x", "perspective; along the beam"},
     {{'z', 'o'}, {"view rz", "view sector"}, "z o", "radius against z; one sector"},
+    {{'j', 'v'}, {"view flat", "slab next"}, "j v", "flat view; slab around the selection"},
     {{KEY_DOWN, KEY_UP}, {"sector previous", "sector next"}, "↓ ↑", "step through the sectors"},
     {{'b', 'a'}, {"neighbours next", "sector all"}, "b a", "with neighbours; all sectors"},
     {{'e'}, {"apart next"}, "e", "pull the sectors apart"},
@@ -29,7 +30,7 @@ const Binding BINDINGS[] = {
     {{'i'}, {"only selection"}, "i", "only the selection"},
     {{'l'}, {"thin next"}, "l", "thin out a large event"},
     {.help = "Ask"},
-    {.label = "click", .help = "select a track or a particle"},
+    {.label = "click", .help = "select a track, a particle or a cluster"},
     {{'n', 'N'},
      {"select next; panel merges", "select previous; panel merges"},
      "n N",
@@ -100,6 +101,10 @@ void viewer_move(Viewer *viewer, float x, float y) {
     const float right = x - pointer->x, down = y - pointer->y;
     pointer->x = x, pointer->y = y;
     pointer->travel += hypotf(right, down);
+    if (viewer->view.projection == VIEW_FLAT && (pointer->drag == DRAG_ORBIT || pointer->drag == DRAG_PAN)) {
+        flat_pan(viewer, right, down);
+        return;
+    }
     if (pointer->drag == DRAG_ORBIT) camera_orbit(&viewer->view.camera, &viewer->frame, right, down);
     if (pointer->drag == DRAG_PAN) camera_pan(&viewer->view.camera, &viewer->frame, right, down);
     if (pointer->drag != DRAG_TIME) return;
@@ -117,6 +122,13 @@ bool viewer_release(Viewer *viewer) {
 
 void viewer_pick(Viewer *viewer, uint32_t owner) {
     const uint32_t tracks = (uint32_t)viewer->index.tracks->count;
+    const bool flat = viewer->view.projection == VIEW_FLAT;
+    const uint32_t cluster = flat ? flat_cluster_at_pointer(viewer) : viewer_cluster_at_pointer(viewer);
+    viewer_run(viewer, cluster == TPC_NONE
+                           ? "cluster none"
+                           : string_format("cluster %u", cluster_in_file(&viewer->index, cluster)).text);
+    /* Looking at a cluster beside the selection must not drop that. */
+    if (flat || (cluster != TPC_NONE && !diagnosis_empty(&viewer->diagnosis))) return;
     if (viewer->view.panel == PANEL_SETTINGS && owner != TPC_NONE) viewer->view.panel = PANEL_TRACK;
     if (owner == TPC_NONE)
         viewer_run(viewer, "select none");

@@ -26,7 +26,7 @@ static void paint_pull(Column *column, const TpcMergePair *pair, int parameter) 
 static void paint_pair(Column *column, int position) {
     const Viewer *viewer = column->viewer;
     const TpcMergePair *pair = viewer_pair(viewer, position);
-    const Symbol *symbol = &VERDICT_SYMBOLS[pair->verdict];
+    const Symbol *symbol = pair_symbol(&viewer->index, pair);
     const String truth = pair_truth_phrase(&viewer->index, pair);
     const float top = column->y, middle = top + 4 + LINE / 2;
     const bool misjudged = pair_misjudged(&viewer->index, pair);
@@ -36,11 +36,13 @@ static void paint_pair(Column *column, int position) {
                     "%u – %u", pair_piece(&viewer->index, pair, 0), pair_piece(&viewer->index, pair, 1));
     canvas_text(column->canvas, column->x + INDENT + width + 8, middle, plain_pen(column), "%s", symbol->name);
     canvas_text(column->canvas, column->x + column->width, middle,
-                (Pen){FONT_SMALL, misjudged ? column->theme->accent : column->theme->muted, ALIGN_RIGHT}, "%s%s",
+                (Pen){FONT_SMALL, misjudged ? column->theme->ink[INK_RED] : column->theme->muted, ALIGN_RIGHT}, "%s%s",
                 misjudged ? "! " : "", truth.text);
     Column inner = column_at(column->viewer, column->x + INDENT, top + 4 + LINE, column->width - INDENT);
     paragraph(&inner, muted_pen(column), meeting_phrase(pair).text);
     paragraph(&inner, (Pen){FONT_SMALL, column->theme->text, ALIGN_LEFT}, verdict_phrase(pair).text);
+    const TpcCause cause = tpc_why_refused(&viewer->index.result->history, viewer->diagnosis.pairs.items[position]);
+    paragraph(&inner, muted_pen(column), culprit_phrase(&viewer->index, &cause).text);
     const bool stressed = position == viewer->pair;
     inner.y += stressed ? 4 : 0;
     for (int i = 0; stressed && pair->verdict != TPC_MERGE_UNREACHABLE && i < TRACK_PARAMETERS; i++)

@@ -1,7 +1,7 @@
 /* The layout, and what is neither panel: the top bar, the timeline, labels in the scene, the message and the prompt. */
 #include <math.h>
 
-#include "display/ui/widgets.h"
+#include "display/ui/flat.h"
 
 static const float BAR_HEIGHT = 44, LEGEND_WIDTH = 244, DETAILS_WIDTH = 356, TIMELINE_HEIGHT = 66, LEAST_STAGE = 300;
 
@@ -20,7 +20,8 @@ static void lay_out(Viewer *viewer, float width, float height) {
             stage.width -= DETAILS_WIDTH + MARGIN;
             place_pane(&viewer->details, stage.width, DETAILS_WIDTH, room);
         }
-        if (stage.width > LEGEND_WIDTH + LEAST_STAGE) {
+        if (stage.width > LEGEND_WIDTH + LEAST_STAGE &&
+            (viewer->view.projection != VIEW_FLAT || viewer->cluster != TPC_NONE)) {
             stage.x = LEGEND_WIDTH + MARGIN, stage.width -= stage.x;
             place_pane(&viewer->legend, MARGIN, LEGEND_WIDTH, room);
         }
@@ -201,15 +202,17 @@ static void paint_all(Viewer *viewer, float width, float height) {
     canvas_clear(&viewer->canvas);
     viewer->button_count = 0;
     lay_out(viewer, width, height);
-    if (viewer->view.panels) {
+    if (viewer->view.projection == VIEW_FLAT) {
+        paint_flat(viewer);
+    } else if (viewer->view.panels) {
         const Column column = column_at(viewer, 0, 0, width);
         if (viewer->view.layers >> LAYER_SECTORS & 1) label_sectors(&column);
         label_focus(&column);
         paint_ruler(&column);
-        paint_bar(viewer);
     }
+    if (viewer->view.panels) paint_bar(viewer);
     if (viewer->timeline.width > 0) paint_timeline(viewer);
-    if (viewer->legend.box.width > 0) paint_legend(viewer);
+    if (viewer->legend.box.width > 0) (viewer->cluster == TPC_NONE ? paint_legend : paint_cluster)(viewer);
     if (viewer->details.box.width > 0) paint_details(viewer);
     paint_message(viewer);
     if (viewer->view.help) paint_help(viewer);

@@ -33,6 +33,10 @@ void paint_pieces(Column *column, bool inked) {
                                 ? string_format("particle %u", particle)
                                 : string_format("in track %u", track);
         list_line(column, ink, piece, extent_phrase(index, hits_of(index->pieces, piece)).text, note.text, NULL);
+        const TpcCause removal = piece_removal(index, piece);
+        if (removal.stage)
+            paragraph(column, muted_pen(column),
+                      string_format("Removed: %s", cause_sentences(index, &removal).text).text);
     }
 }
 

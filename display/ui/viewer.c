@@ -25,7 +25,7 @@ static void forget_result(Viewer *viewer) {
     focus_free(&viewer->focus);
     scene_close(&viewer->scene);
     history_index_close(&viewer->index);
-    viewer->view.filter.track = TPC_NONE;
+    viewer->view.filter.track = viewer->cluster = TPC_NONE;
 }
 
 /* If tracking fails, the clusters stay on view without tracks, so that another setting can be tried. */
@@ -108,6 +108,7 @@ bool viewer_select(Viewer *viewer, Subject subject, TpcError *error) {
     diagnosis_free(&viewer->diagnosis);
     viewer->diagnosis = diagnosis;
     viewer->pair = 0;
+    viewer->at_pair = false;
     viewer->details.scroll = 0;
     viewer->focus_stale = true;
     return true;
@@ -118,8 +119,10 @@ static bool refresh_focus(Viewer *viewer, TpcError *error) {
     if (!viewer->focus_stale && (merges == viewer->focus_merges || diagnosis_empty(&viewer->diagnosis))) return true;
     viewer->focus_stale = false;
     viewer->focus_merges = merges;
-    return focus_build(&viewer->focus, &viewer->scene.source, &viewer->diagnosis, merges, viewer->pair) ||
-           tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to draw the selection");
+    if (!focus_build(&viewer->focus, &viewer->scene.source, &viewer->diagnosis, merges, viewer->pair))
+        return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to draw the selection");
+    if (viewer->at_pair) focus_narrow_slab(&viewer->focus, viewer->index.detector);
+    return true;
 }
 
 bool viewer_refresh(Viewer *viewer, TpcError *error) {

@@ -6,6 +6,7 @@
 #include "display/display.h"
 #include "display/scene/shot.h"
 #include "display/ui/canvas.h"
+#include "patch.h"
 
 enum { COMMAND_LENGTH = 96, MAX_BUTTONS = 256 };
 #define DEFAULT_SCENE_MEMORY (2ULL << 30)
@@ -39,8 +40,12 @@ typedef struct {
     Diagnosis diagnosis;
     int pair;         /* the stressed one, by its position in the diagnosis */
     bool follow_pair; /* scroll it into view */
+    bool at_pair;     /* the view has been zoomed to it */
     Focus focus;
     bool focus_stale, focus_merges;
+    uint32_t cluster; /* the one whose card shows, or TPC_NONE */
+    SamplePatch patch;
+    bool settings_changed;
 
     float chosen_scale; /* 0: that of the screen */
     Canvas canvas;
@@ -87,6 +92,13 @@ static inline const TpcMergePair *viewer_pair(const Viewer *viewer, int position
 bool viewer_command(Viewer *viewer, const char *name, const char *value, TpcError *error);
 /* Runs lines such as "select split; panel merges" and refreshes. An error becomes the message. */
 void viewer_run(Viewer *viewer, const char *line);
+
+/* ---- cluster_card.c ---- */
+
+/* `value` is its number in the event's file, or "none". */
+bool viewer_choose_cluster(Viewer *viewer, const char *value, TpcError *error);
+/* Of the layer of clusters; TPC_NONE if none is near. */
+uint32_t viewer_cluster_at_pointer(const Viewer *viewer);
 
 /* ---- input.c ---- */
 

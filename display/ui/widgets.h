@@ -44,6 +44,7 @@ String subject_phrase(Subject subject);
 
 /* The panels. */
 void paint_legend(Viewer *viewer);
+void paint_cluster(Viewer *viewer);
 void paint_details(Viewer *viewer);
 void paint_track(Column *column);
 void paint_merges(Column *column);

@@ -174,17 +174,27 @@ void config_range(const TpcSettingInfo *info, char *text, size_t size) {
         snprintf(text, size, "%.10g to %.10g", info->min, info->max);
 }
 
+static void print_format(FILE *file) { fprintf(file, "%s = %d\n", FORMAT_KEY, CONFIG_FORMAT); }
+
+static void print_setting(FILE *file, const TpcSettings *settings, int index) {
+    const TpcSettingInfo *info = tpc_setting_info(index);
+    char value[WORD_SIZE], range[WORD_SIZE], assignment[2 * WORD_SIZE];
+    tpc_settings_format(settings, index, value, sizeof value);
+    config_range(info, range, sizeof range);
+    snprintf(assignment, sizeof assignment, "%s = %s", info->name, value);
+    fprintf(file, "%-36s # %s (%s)\n", assignment, info->help, range);
+}
+
 void config_print_some(FILE *file, const TpcSettings *settings, bool (*wanted)(int index)) {
-    fprintf(file, "%s = %d\n", FORMAT_KEY, CONFIG_FORMAT);
-    for (int i = 0; i < tpc_setting_count(); i++) {
-        if (!wanted(i)) continue;
-        const TpcSettingInfo *info = tpc_setting_info(i);
-        char value[WORD_SIZE], range[WORD_SIZE], assignment[2 * WORD_SIZE];
-        tpc_settings_format(settings, i, value, sizeof value);
-        config_range(info, range, sizeof range);
-        snprintf(assignment, sizeof assignment, "%s = %s", info->name, value);
-        fprintf(file, "%-36s # %s (%s)\n", assignment, info->help, range);
-    }
+    print_format(file);
+    for (int i = 0; i < tpc_setting_count(); i++)
+        if (wanted(i)) print_setting(file, settings, i);
+}
+
+void config_print_changed(FILE *file, const TpcSettings *settings) {
+    print_format(file);
+    for (int i = 0; i < tpc_setting_count(); i++)
+        if (tpc_settings_get(settings, i) != tpc_settings_get(NULL, i)) print_setting(file, settings, i);
 }
 
 static bool is_any(int index) { return index >= 0; }

@@ -14,6 +14,8 @@ bool config_assign(const char *assignment, TpcSettings *settings, TpcError *erro
 /* Every setting with its help, in the form that config_read reads. */
 void config_print(FILE *file, const TpcSettings *settings);
 void config_print_some(FILE *file, const TpcSettings *settings, bool (*wanted)(int index));
+/* Only those that differ from their defaults. */
+void config_print_changed(FILE *file, const TpcSettings *settings);
 /* The values that a setting takes: "0|1", "3 to 152". */
 void config_range(const TpcSettingInfo *info, char *text, size_t size);
 

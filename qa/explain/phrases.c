@@ -112,9 +112,10 @@ String verdict_phrase(const TpcMergePair *pair) {
         if (fabsf(pair_pull(pair, i)) > fabsf(pair_pull(pair, worst))) worst = i;
     switch (pair->verdict) {
     case TPC_MERGE_ACCEPTED:
-        return string_format("χ² %.1f is %.1f below the cut of %g", pair->chi2, pair->limit - pair->chi2, pair->limit);
+        return string_format("χ² %.1f is %.1f below the cut of %.4g", pair->chi2, pair->limit - pair->chi2,
+                             pair->limit);
     case TPC_MERGE_CUT_CHI2:
-        return string_format("χ² %.1f is %.1f above the cut of %g; %s is off by %.1f σ", pair->chi2,
+        return string_format("χ² %.1f is %.1f above the cut of %.4g; %s is off by %.1f σ", pair->chi2,
                              pair->chi2 - pair->limit, pair->limit, PARAMETERS[worst].name,
                              fabsf(pair_pull(pair, worst)));
     case TPC_MERGE_OUTBID:

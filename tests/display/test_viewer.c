@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "display/ui/flat.h"
+#include "io/text/config.h"
 #include "tests/support/picture.h"
 
 static const char BREAK_MERGES[] = "set follow_across_sectors=0; set rebuild=0; set merge_chi2=0";
@@ -56,6 +58,66 @@ START_TEST(a_changed_setting_tracks_again_and_keeps_the_particle) {
         tpc_track(setup->tracker, &setup->data.detector, setup->settings, &viewer->event.tpc, 0, NULL);
     ck_assert_uint_eq(tpc_tracks_hash(&plain->tracks), hash); /* recording the history changes nothing */
     sample_close(&sample);
+}
+END_TEST
+
+START_TEST(the_flat_view_follows_the_pair_that_the_diagnosis_names) {
+    Sample sample;
+    sample_generate("");
+    sample_open(&sample, "sample");
+    Viewer *viewer = sample.viewer;
+    sample_run(&sample, BREAK_MERGES);
+    type(&sample, "n");
+    sample_run(&sample, "pair 1; view flat");
+    const TpcMergePair *pair = viewer_pair(viewer, 0);
+    const String named = pair_phrase(&viewer->index, pair);
+    ASSERT_CONTAINS(viewer->diagnosis.finding.text, named.text);
+    const uint32_t first_hit = pair_hits(&viewer->index, pair, 1).items[0];
+    ck_assert_int_eq(viewer->view.sector, cluster_plane(&viewer->index, first_hit) / TPC_ROWS);
+    const Slab slab = focus_slab(&viewer->focus, &viewer->view, &viewer->diagnosis);
+    ck_assert(slab.sectors >> viewer->view.sector & 1 && __builtin_popcountll(slab.sectors) <= 4);
+
+    /* The two are of one particle, so the inner one arrives at the outer one's first hit. */
+    const Extrapolation *path = viewer->focus.extrapolations;
+    const FlatPoint hit = flat_of_cluster(&viewer->index, first_hit);
+    const FlatPoint arrived = flat_of_position(viewer->index.detector, viewer->view.sector, path->sector, path->time0,
+                                               path->points[path->plane_point].position);
+    for (int axis = 0; axis < FLAT_AXES; axis++) ck_assert_float_eq_tol(arrived.at[axis], hit.at[axis], 2);
+
+    const FlatWindow window = flat_window(viewer);
+    const Box plot = flat_plot(viewer, FLAT_TIME);
+    viewer_move(viewer, flat_x(&window, plot, hit.at[FLAT_ROW]), flat_y(&window, plot, FLAT_TIME, hit.at[FLAT_TIME]));
+    viewer_pick(viewer, TPC_NONE);
+    ck_assert(viewer->cluster == first_hit && !diagnosis_empty(&viewer->diagnosis));
+
+    ck_assert(viewer->settings_changed);
+    FILE *file = fopen("changed", "w");
+    config_print_changed(file, sample.setup.settings);
+    fclose(file);
+    ck_assert_str_eq(shell_ok("cut -d' ' -f1,3 changed").out,
+                     "format 1\nfollow_across_sectors 0\nmerge_chi2 0\nrebuild 0\n");
+    sample_close(&sample);
+}
+END_TEST
+
+START_TEST(a_cluster_of_raw_input_has_its_samples) {
+    static const char *const FORMS[] = {"digits", "pages"};
+    for (int i = 0; i < COUNT_OF(FORMS); i++) {
+        Sample sample;
+        shell_ok("tpctrack generate %s --preset full-pp --collisions 1 --as %s", FORMS[i], FORMS[i]);
+        sample_open(&sample, FORMS[i]);
+        const Viewer *viewer = sample.viewer;
+        const Numbers hits = hits_of(viewer->index.tracks, 0);
+        const uint32_t cluster = hits.items[hits.count / 2];
+        sample_run(&sample, string_format("cluster %u", cluster).text);
+        float nearest = INFINITY;
+        for (int cell = 0; cell < 9; cell++)
+            nearest = fminf(nearest,
+                            fabsf(viewer->patch.charge[PATCH_BINS / 2 - 1 + cell / 3][PATCH_PADS / 2 - 1 + cell % 3] -
+                                  (float)viewer->event.tpc.clusters[cluster].q_max));
+        ck_assert_float_lt(nearest, 1);
+        sample_close(&sample);
+    }
 }
 END_TEST
 
@@ -172,8 +234,10 @@ START_TEST(text_grows_with_the_scale) {
 }
 END_TEST
 
-SUITE(viewer, a_changed_setting_tracks_again_and_keeps_the_particle, buttons_and_the_timeline_answer_the_pointer,
-      a_bad_command_says_why_and_changes_nothing, every_key_works_on_every_kind_of_data, text_grows_with_the_scale)
+SUITE(viewer, a_changed_setting_tracks_again_and_keeps_the_particle,
+      the_flat_view_follows_the_pair_that_the_diagnosis_names, a_cluster_of_raw_input_has_its_samples,
+      buttons_and_the_timeline_answer_the_pointer, a_bad_command_says_why_and_changes_nothing,
+      every_key_works_on_every_kind_of_data, text_grows_with_the_scale)
 #else
 Suite *viewer_suite(void) { return suite_create("viewer"); }
 #endif

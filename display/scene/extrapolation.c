@@ -1,0 +1,118 @@
+#include "display/scene/extrapolation.h"
+
+#include <math.h>
+
+/* In cm: how far a track is drawn beyond the other's end, and the longest way to a turn. */
+static const double OVERSHOOT = 6, LONGEST_WAY = 200;
+
+typedef struct {
+    uint32_t piece;
+    bool outer;
+} End;
+
+static TpcTrackState state_at(const TpcTracks *pieces, End end) {
+    const size_t i = end.piece;
+    TpcTrackState state = {.x = (end.outer ? pieces->outer_x : pieces->x)[i],
+                           .alpha = (end.outer ? pieces->outer_alpha : pieces->alpha)[i]};
+    for (int k = 0; k < 5; k++) state.param[k] = (end.outer ? pieces->outer_param : pieces->param)[5 * i + k];
+    for (int k = 0; k < 15; k++) state.cov[k] = (end.outer ? pieces->outer_cov : pieces->cov)[15 * i + k];
+    return state;
+}
+
+static PathPoint point_of(const TpcTrackState *state) {
+    const double cosine = cos(state->alpha), sine = sin(state->alpha), y = state->param[0];
+    return (PathPoint){
+        {(float)(state->x * cosine - y * sine), (float)(state->x * sine + y * cosine), (float)state->param[1]},
+        (float)(state->alpha + asin(state->param[2])),
+        (float)sqrt(fmax(state->cov[0], 0)),
+        (float)sqrt(fmax(state->cov[2], 0))};
+}
+
+/* How far a place lies ahead of a point, along its heading. */
+static double ahead_of(const PathPoint *point, const float place[3]) {
+    return (place[0] - point->position[0]) * cosf(point->heading) +
+           (place[1] - point->position[1]) * sinf(point->heading);
+}
+
+static double distance(const PathPoint *a, const PathPoint *b) {
+    return hypotf(a->position[0] - b->position[0], a->position[1] - b->position[1]);
+}
+
+static const float BEAM_LINE[3] = {0};
+
+/* In the frame of its heading, so that it can go round a turn. */
+static bool step_on(const TpcDetector *detector, TpcTrackState *state, double length) {
+    const PathPoint point = point_of(state);
+    return tpc_propagate_to_x(detector, state, length - ahead_of(&point, BEAM_LINE), point.heading);
+}
+
+/* At a turn the beam line passes from behind the track to before it, or the other way. */
+static double way_to_turn(const TpcDetector *detector, TpcTrackState state, double step) {
+    for (double way = 0; fabs(way) < LONGEST_WAY; way += step) {
+        const PathPoint point = point_of(&state);
+        if (ahead_of(&point, BEAM_LINE) >= 0 || !step_on(detector, &state, step)) return way;
+    }
+    return copysign(LONGEST_WAY, step);
+}
+
+/* Goes `way` along the track from an end, and a little further. */
+static void extrapolate(const HistoryIndex *index, End end, double way, Extrapolation *path) {
+    const Numbers hits = hits_of(index->pieces, end.piece);
+    TpcTrackState state = state_at(index->pieces, end);
+    const double step = (way + copysign(OVERSHOOT, way)) / (EXTRAPOLATION_POINTS - 1);
+    *path = (Extrapolation){.piece = end.piece, .time0 = index->pieces->time0[end.piece]};
+    if (!hits.count || !(state.x > 0)) return;
+    path->sector = cluster_plane(index, hits.items[end.outer ? hits.count - 1 : 0]) / TPC_ROWS;
+    for (bool moved = step_on(index->detector, &state, 0); moved && path->count < EXTRAPOLATION_POINTS;) {
+        path->points[path->count++] = point_of(&state);
+        moved = step_on(index->detector, &state, step);
+    }
+    path->plane_point = (int)fmax(0, fmin(way / step, path->count - 1));
+}
+
+/* The innermost or outermost sector track of a collected one. */
+static End end_of_leg(const HistoryIndex *index, uint32_t leg, bool outer) {
+    End end = {index->longest_piece[leg], outer};
+    for (uint32_t piece = 0; piece < index->pieces->count; piece++)
+        if (index->result->history.collected_of[piece] == leg &&
+            (index->pieces->x[piece] > index->pieces->x[end.piece]) == outer)
+            end.piece = piece;
+    return end;
+}
+
+/* The history does not say at which of their turns two legs were compared: it is taken to be the one whose ends'
+ * clusters arrive closest in time. */
+static void extrapolate_legs(const HistoryIndex *index, const TpcMergePair *pair, Extrapolation paths[2]) {
+    const Numbers hits[2] = {pair_hits(index, pair, 0), pair_hits(index, pair, 1)};
+    double times[2][2] = {{0}};
+    for (int i = 0; i < 2; i++)
+        for (int outer = 0; outer < 2 && hits[i].count; outer++)
+            times[outer][i] = cluster_time(&index->event->tpc.clusters[hits[i].items[outer ? hits[i].count - 1 : 0]]);
+    const bool outer = fabs(times[1][0] - times[1][1]) < fabs(times[0][0] - times[0][1]);
+    for (int i = 0; i < 2; i++) {
+        const End end = end_of_leg(index, i ? pair->second : pair->first, outer);
+        extrapolate(index, end, way_to_turn(index->detector, state_at(index->pieces, end), outer ? 0.5 : -0.5),
+                    &paths[i]);
+    }
+}
+
+/* The merger compares at the outer track's first hit. */
+void extrapolate_pair(const HistoryIndex *index, const TpcMergePair *pair, Extrapolation ends[2]) {
+    if (pair->kind == TPC_MERGE_LOOPER_LEGS) {
+        extrapolate_legs(index, pair, ends);
+        return;
+    }
+    const End inner = {pair->first, true}, outer = {pair->second, false};
+    const TpcTrackState from = state_at(index->pieces, inner), to = state_at(index->pieces, outer);
+    const PathPoint a = point_of(&from), b = point_of(&to);
+    const double way = copysign(distance(&a, &b), ahead_of(&a, b.position));
+    extrapolate(index, inner, way, &ends[0]);
+    extrapolate(index, outer, -way, &ends[1]);
+    ends[1].plane_point = 0;
+}
+
+void path_point_shifted(const PathPoint *point, float aside, float along_beam, float position[3]) {
+    position[0] = point->position[0] - aside * point->sigma_y * sinf(point->heading);
+    position[1] = point->position[1] + aside * point->sigma_y * cosf(point->heading);
+    position[2] = point->position[2] + along_beam * point->sigma_z;
+}
