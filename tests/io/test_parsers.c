@@ -75,7 +75,7 @@ static void lay_results(void) {
     shell_ok("cp plain/tracks.0.npz tracks && cp -rl plain record/good && cp -rl plain record/tried");
     shell_ok("for to in qa_* stages; do cp -rl full $to/good && cp -rl full $to/tried || exit; done");
     /* Otherwise merge would refuse every change unread. */
-    shell_ok("sed -i s/file_sums/unchecked/ qa_sums/tried/run.json");
+    shell_ok("sed -i 's/file_sums\"/&: {}, \"unchecked\"/' qa_sums/tried/run.json");
     ck_assert(rtc_cache_store("rtc_cache", 1, &(RtcImage){.bytes = (char[]){"some device code"}, .size = 16}));
 }
 

@@ -91,6 +91,15 @@ START_TEST(refit_passes_over_the_users_own_arrays) {
     shell_ok(RUN "--refit own.npz -o own && cmp plain/tracks.0.npz own/tracks.0.npz");
 }
 
+START_TEST(a_driver_that_is_too_old_is_named) {
+    write_text("driver.c", "int cuDriverGetVersion(int *version) { *version = 10020; return 0; }\n");
+    shell_ok(GENERATE "data && cc -shared -fPIC driver.c -o libcuda.so.1");
+    const char *cause = "the NVIDIA driver is too old: it serves CUDA 10.2";
+    ASSERT_CONTAINS(shell_ok("LD_LIBRARY_PATH=. tpctrack --version").out, cause);
+    ASSERT_CONTAINS(shell_ok("LD_LIBRARY_PATH=. tpctrack run data").err, cause);
+    shell_fails("LD_LIBRARY_PATH=. tpctrack run data --backend cuda", 3, cause);
+}
+
 /* The script sees no programs but these stand-ins, to which only libpng-devel is unknown. */
 START_TEST(packages_are_found_and_installed_with_dnf) {
     write_text("rpm", "#!/bin/sh\n[ $3 != libpng-devel ]\n");
@@ -112,6 +121,8 @@ Suite *mishaps_suite(void) {
               parts_must_share_their_calibration_however_it_is_packed, whole_numbers_may_be_written_as_reals,
               generate_spares_a_users_file_under_one_of_its_own_names, refit_passes_over_the_users_own_arrays,
               packages_are_found_and_installed_with_dnf);
+    if (can_test(tpc_backend_built(TPC_BACKEND_CUDA), "an old NVIDIA driver", "the backend is not built in"))
+        ADD_TESTS(tests, a_driver_that_is_too_old_is_named);
 #ifdef __clang__
     const bool has_libgomp = false;
 #else
