@@ -114,7 +114,7 @@ START_TEST(the_cache_key_has_source_settings_and_device) {
     ck_assert(!is_cached(request, "1.25"));
     request.architecture = "sm_80";
     ck_assert(!is_cached(request, "1.5"));
-    shell_ok("echo >> tree/kernels/math/prelude.h");
+    shell_ok("echo >> tree/kernels/backend/gpu/entries.cu");
     ck_assert(!is_cached(request, "1.5"));
     request.options.source = "tree/kernels";
     ck_assert(is_cached(request, "1.5"));
@@ -153,7 +153,7 @@ END_TEST
 START_TEST(a_mistake_is_reported_with_its_place) {
     const RtcRequest request = small_request(CUDA);
     write_tree("*x = misspelt");
-    assert_fails(request, TPC_BAD_INPUT, "backend/gpu/entries.cu(4): error: identifier \"misspelt\"");
+    assert_fails(request, TPC_BAD_INPUT, "backend/gpu/entries.cu(3): error: identifier \"misspelt\"");
 }
 END_TEST
 
