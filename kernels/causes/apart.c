@@ -240,16 +240,40 @@ static TpcCause why_not_met(const TpcHistory *history, const Meeting *meeting) {
     return cause.stage ? cause : why_not_merged(history, meeting->legs[0], meeting->legs[1]);
 }
 
+static bool has_track(const TpcHistory *history, uint32_t leg) {
+    return leg < history->collected.count && history->track_of[leg] != TPC_NONE;
+}
+
+/* The drift (cm) of a leg's middle, from any origin; NaN unless it lies on the side of `sector`. */
+static float depth_of(const TpcDecisions *decisions, uint32_t leg, int32_t sector) {
+    const TrackEnd inner = leg_end(decisions, leg, INNER_TURN), outer = leg_end(decisions, leg, OUTER_TURN);
+    if (merge_kind(inner.sector, sector) == TPC_MERGE_ACROSS_ELECTRODE) return NAN;
+    return 0.5F * (float)(inner.time + outer.time) * decisions->context.drift_per_tick;
+}
+
+/* A particle climbs steadily in z. So two legs do not follow each other if a third lies clearly between them, however
+ * near their ends are. */
+static bool are_neighbours(const TpcHistory *history, const uint32_t legs[2], const uint32_t *all, uint32_t count) {
+    const int32_t sector = history->decisions->leg_fits[legs[0]].inner.sector;
+    const float a = depth_of(history->decisions, legs[0], sector), b = depth_of(history->decisions, legs[1], sector);
+    for (uint32_t i = 0; i < count; i++) {
+        const float c = has_track(history, all[i]) ? depth_of(history->decisions, all[i], sector) : NAN;
+        if (c > fminf(a, b) + SAME_TURN_HEIGHT && c < fmaxf(a, b) - SAME_TURN_HEIGHT) return false;
+    }
+    return true;
+}
+
 TpcCause tpc_why_apart(const TpcHistory *history, const uint32_t *collected, uint32_t count) {
     USE_DEFAULT_ENVIRONMENT;
     Meeting nearest = {.distance = INFINITY};
     for (uint32_t i = 0; history->decisions && i < count; i++)
         for (uint32_t k = 0; k < i; k++) {
-            if (collected[i] >= history->collected.count || collected[k] >= history->collected.count) continue;
-            const uint32_t a = history->track_of[collected[k]], b = history->track_of[collected[i]];
-            if (a == b || a == TPC_NONE || b == TPC_NONE) continue;
+            if (!has_track(history, collected[i]) || !has_track(history, collected[k]) ||
+                history->track_of[collected[i]] == history->track_of[collected[k]])
+                continue;
             const Meeting meeting = meeting_of(history->decisions, collected[k], collected[i]);
-            if (meeting.distance < nearest.distance) nearest = meeting;
+            if (meeting.distance < nearest.distance && are_neighbours(history, meeting.legs, collected, count))
+                nearest = meeting;
         }
     if (nearest.distance == INFINITY) return cause_in(NULL, NULL);
     TpcCause cause = why_not_met(history, &nearest);
