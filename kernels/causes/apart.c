@@ -207,6 +207,17 @@ static float nearest_ends(const TpcDecisions *decisions, const uint32_t legs[2],
     return fminf(inner, outer);
 }
 
+/* A wide loop's legs may be nearest where they do not turn. Their ends at the turn are closer in z, if that tells. */
+static int turn_between(const TpcDecisions *decisions, const uint32_t legs[2], int nearest) {
+    float heights[TURNS_PER_LEG];
+    for (int which = 0; which < TURNS_PER_LEG; which++) {
+        const TrackEnd a = leg_end(decisions, legs[0], which), b = leg_end(decisions, legs[1], which);
+        if (merge_kind(a.sector, b.sector) == TPC_MERGE_ACROSS_ELECTRODE) return nearest;
+        heights[which] = fabsf((float)(a.time - b.time)) * decisions->context.drift_per_tick;
+    }
+    return heights[!nearest] + SAME_TURN_HEIGHT < heights[nearest] ? !nearest : nearest;
+}
+
 typedef struct {
     uint32_t legs[2];
     bool at_turn;
@@ -219,6 +230,7 @@ static Meeting meeting_of(const TpcDecisions *decisions, uint32_t first, uint32_
     const float a = decisions->leg_fits[first].inner.param[P_QPT], b = decisions->leg_fits[second].inner.param[P_QPT];
     Meeting turn = {.legs = {first, second}, .at_turn = true}, straight = {.legs = {first, second}};
     turn.distance = nearest_ends(decisions, turn.legs, true, &turn.which);
+    turn.which = turn_between(decisions, turn.legs, turn.which);
     straight.distance = nearest_ends(decisions, straight.legs, false, &straight.which);
     return a * b < 0 && (turn.distance < straight.distance || fminf(fabsf(a), fabsf(b)) > LOOPING_QPT) ? turn
                                                                                                        : straight;

@@ -79,11 +79,12 @@ static TpcCause cause_of_verdict(const TpcHistory *history, const TpcMergePair *
         return cause_cut(cause, NULL, "the cost", pair->cost, pair->limit);
     }
     const Context *ctx = history->decisions ? &history->decisions->context : NULL;
-    if (legs && ctx && pair->limit < SETTING(ctx, looper_chi2))
+    /* The limit of legs is the lower of two. The cost is to blame only if looper_chi2 would let them pass. */
+    const float limit = legs && ctx ? SETTING(ctx, looper_chi2) : pair->limit;
+    if (legs && ctx && pair->chi2 <= limit)
         return CUT_BY(ctx, cause_in(stage, "they disagree too much for legs so vague"), looper_cost, "the cost",
                       pair->cost);
-    return cause_cut(cause_in(stage, "they disagree"), legs ? "looper_chi2" : "merge_chi2", "χ²", pair->chi2,
-                     pair->limit);
+    return cause_cut(cause_in(stage, "they disagree"), legs ? "looper_chi2" : "merge_chi2", "χ²", pair->chi2, limit);
 }
 
 TpcCause tpc_why_refused(const TpcHistory *history, uint64_t pair) {

@@ -57,6 +57,14 @@ START_TEST(unjoined_legs_name_their_turn) {
 }
 END_TEST
 
+/* Its legs end nearer to each other at the inner wall than at the outer one, beyond which it turns. */
+START_TEST(a_wide_loop_is_judged_at_the_turn_that_it_took) {
+    sketch_begin();
+    sketch_fly(looper_around(180, 50 * DEGREE, 150, 20, 0.1, 1));
+    assert_cut(why_apart(), "loopers", "looper_outer_radius", 180 + 150, 3, 275);
+}
+END_TEST
+
 START_TEST(a_missing_turn_of_a_looper_is_seen) {
     const double pitch = 2 * M_PI * 25 * 0.2;
     sketch_begin();
@@ -102,5 +110,6 @@ START_TEST(a_clone_is_named_as_one) {
 }
 END_TEST
 
-SUITE(causes, a_split_names_the_rule_of_the_merger, unjoined_legs_name_their_turn, a_missing_turn_of_a_looper_is_seen,
-      a_removal_names_its_cut, a_clone_is_named_as_one)
+SUITE(causes, a_wide_loop_is_judged_at_the_turn_that_it_took, a_split_names_the_rule_of_the_merger,
+      unjoined_legs_name_their_turn, a_missing_turn_of_a_looper_is_seen, a_removal_names_its_cut,
+      a_clone_is_named_as_one)
