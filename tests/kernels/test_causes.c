@@ -60,7 +60,8 @@ END_TEST
 /* Its legs end nearer to each other at the inner wall than at the outer one, beyond which it turns. */
 START_TEST(a_wide_loop_is_judged_at_the_turn_that_it_took) {
     sketch_begin();
-    sketch_fly(looper_around(180, 50 * DEGREE, 150, 20, 0.1, 1));
+    sketch_fly(looper_around(180, 50 * DEGREE, 150, 20, 0.1, 0.5));
+    sketch_fly(looper_around(180, 50 * DEGREE, -150, 20 + 30 * M_PI, -0.1, 0.5)); /* the way back, drawn backward */
     assert_cut(why_apart(), "loopers", "looper_outer_radius", 180 + 150, 3, 275);
 }
 END_TEST
