@@ -48,9 +48,9 @@ static bool step_on(const TpcDetector *detector, TpcTrackState *state, double le
 
 /* At a turn the beam line passes from behind the track to before it, or the other way. */
 static double way_to_turn(const TpcDetector *detector, TpcTrackState state, double step) {
-    for (double way = 0; fabs(way) < LONGEST_WAY; way += step) {
+    for (int steps = 0; fabs(steps * step) < LONGEST_WAY; steps++) {
         const PathPoint point = point_of(&state);
-        if (ahead_of(&point, BEAM_LINE) >= 0 || !step_on(detector, &state, step)) return way;
+        if (ahead_of(&point, BEAM_LINE) >= 0 || !step_on(detector, &state, step)) return steps * step;
     }
     return copysign(LONGEST_WAY, step);
 }

@@ -100,6 +100,22 @@ START_TEST(the_flat_view_follows_the_pair_that_the_diagnosis_names) {
 }
 END_TEST
 
+START_TEST(a_click_in_the_scene_opens_a_cluster_that_shows) {
+    Sample sample;
+    sample_generate("");
+    sample_open(&sample, "sample");
+    Viewer *viewer = sample.viewer;
+    const Spot spot = lonely_spot(viewer);
+    viewer_move(viewer, (float)spot.x, (float)spot.y);
+    ck_assert_uint_eq(viewer_cluster_at_pointer(viewer), TPC_NONE);
+    sample_run(&sample, "layers +clusters");
+    viewer_pick(viewer, spot.track);
+    ck_assert(viewer->cluster != TPC_NONE && cluster_owner(&viewer->index, viewer->cluster) == spot.track);
+    ck_assert_uint_eq(viewer->diagnosis.track, spot.track);
+    sample_close(&sample);
+}
+END_TEST
+
 START_TEST(a_cluster_of_raw_input_has_its_samples) {
     static const char *const FORMS[] = {"digits", "pages"};
     for (int i = 0; i < COUNT_OF(FORMS); i++) {
@@ -235,9 +251,9 @@ START_TEST(text_grows_with_the_scale) {
 END_TEST
 
 SUITE(viewer, a_changed_setting_tracks_again_and_keeps_the_particle,
-      the_flat_view_follows_the_pair_that_the_diagnosis_names, a_cluster_of_raw_input_has_its_samples,
-      buttons_and_the_timeline_answer_the_pointer, a_bad_command_says_why_and_changes_nothing,
-      every_key_works_on_every_kind_of_data, text_grows_with_the_scale)
+      the_flat_view_follows_the_pair_that_the_diagnosis_names, a_click_in_the_scene_opens_a_cluster_that_shows,
+      a_cluster_of_raw_input_has_its_samples, buttons_and_the_timeline_answer_the_pointer,
+      a_bad_command_says_why_and_changes_nothing, every_key_works_on_every_kind_of_data, text_grows_with_the_scale)
 #else
 Suite *viewer_suite(void) { return suite_create("viewer"); }
 #endif
