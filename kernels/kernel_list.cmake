@@ -3,8 +3,9 @@
 
 set(instruction_sets baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  list(APPEND instruction_sets avx2)
+  list(APPEND instruction_sets avx2 avx512)
   set(flags_for_avx2 -mavx2 -mfma)
+  set(flags_for_avx512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma -mbmi -mbmi2)
   target_compile_definitions(tpctrack_kernels PRIVATE TPC_WITH_AVX2)
 endif()
 

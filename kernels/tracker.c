@@ -70,11 +70,10 @@ static unsigned debug_from_environment(void) {
     static const struct {
         const char *variable, *word;
         unsigned bit;
-    } WISHES[] = {{"TPCTRACK_DEBUG", "garbage", TPC_DEBUG_GARBAGE},
-                  {"TPCTRACK_DEBUG", "separate", TPC_DEBUG_SEPARATE},
-                  {"TPCTRACK_DEBUG", "wait", TPC_DEBUG_WAIT},
-                  {"TPCTRACK_DEBUG", "memory", TPC_DEBUG_LIST_BUFFERS},
-                  {"TPCTRACK_CPU", "baseline", TPC_DEBUG_BASELINE_CPU}};
+    } WISHES[] = {
+        {"TPCTRACK_DEBUG", "garbage", TPC_DEBUG_GARBAGE},     {"TPCTRACK_DEBUG", "separate", TPC_DEBUG_SEPARATE},
+        {"TPCTRACK_DEBUG", "wait", TPC_DEBUG_WAIT},           {"TPCTRACK_DEBUG", "memory", TPC_DEBUG_LIST_BUFFERS},
+        {"TPCTRACK_CPU", "baseline", TPC_DEBUG_BASELINE_CPU}, {"TPCTRACK_CPU", "avx2", TPC_DEBUG_NO_AVX512}};
     unsigned bits = 0;
     for (size_t i = 0; i < sizeof WISHES / sizeof *WISHES; i++) {
         const char *words = getenv(WISHES[i].variable);

@@ -22,7 +22,8 @@ static bool cpu_name(int device, char *name, size_t size) {
 
 #define DECLARE_ENTRIES(name, kind, Arguments)                                                                         \
     void name##_baseline(const Launch *, int32_t, int32_t);                                                            \
-    void name##_avx2(const Launch *, int32_t, int32_t);
+    void name##_avx2(const Launch *, int32_t, int32_t);                                                                \
+    void name##_avx512(const Launch *, int32_t, int32_t);
 TPC_KERNELS(DECLARE_ENTRIES)
 
 static const CpuKernel *choose_kernels(const TpcTrackerOptions *options) {
@@ -32,6 +33,11 @@ static const CpuKernel *choose_kernels(const TpcTrackerOptions *options) {
 #ifdef TPC_WITH_AVX2
 #define AVX2_ENTRY(name, kind, Arguments) name##_avx2,
     static const CpuKernel avx2[] = {TPC_KERNELS(AVX2_ENTRY)};
+#define AVX512_ENTRY(name, kind, Arguments) name##_avx512,
+    static const CpuKernel avx512[] = {TPC_KERNELS(AVX512_ENTRY)};
+    if (!(options->debug & TPC_DEBUG_NO_AVX512) && __builtin_cpu_supports("avx512dq") &&
+        __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("bmi2"))
+        return avx512;
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return avx2;
 #endif
     return baseline;
@@ -100,7 +106,7 @@ static Fault cpu_copy(void *state, Queue queue, CopyKind kind, void *to, const v
 /* Items differ much in cost, so each thread should get many chunks; neighbours share data, so chunks should be long.
  * A chunk is a whole number of batches of lanes. */
 static int32_t chunk_size(int32_t count, int threads) {
-    enum { CHUNKS_PER_THREAD = 64, BATCH = 8, LONGEST = 8192 };
+    enum { CHUNKS_PER_THREAD = 64, BATCH = 16, LONGEST = 8192 };
     const int32_t size = (count / (threads * CHUNKS_PER_THREAD) / BATCH + 1) * BATCH;
     return size < LONGEST ? size : LONGEST;
 }

@@ -39,8 +39,6 @@ INLINE Real load_reals(const float *array, Int index, Mask mask) {
 }
 INLINE void store_ints(int32_t *array, Int index, Int value, Mask mask) { scatter_words(array, 4, index, value, mask); }
 
-INLINE Int min_of_ints(Int a, Int b) { return pick_ints(a < b, a, b); }
-INLINE Int max_of_ints(Int a, Int b) { return pick_ints(a > b, a, b); }
 INLINE Int one_if(Mask mask) { return pick_int(mask, 1, 0); }
 INLINE Mask everywhere(bool condition) { return INT((int32_t)condition) != 0; }
 INLINE Real square(Real a) { return a * a; }

@@ -101,6 +101,7 @@ const TpcResult *trial_run(TrialJob job) {
     state.job = job, state.digest = digest_of(result);
     for_each_backend(assert_gpu_agrees);
     assert_agrees(tpc_cpu_backend(), TPC_DEBUG_BASELINE_CPU, "the baseline CPU");
+    assert_agrees(tpc_cpu_backend(), TPC_DEBUG_NO_AVX512, "the CPU without AVX-512");
     return result;
 }
 

@@ -1,0 +1,72 @@
+/* Sixteen lanes with AVX-512. Part of lanes_cpu.h. */
+#ifndef TPC_LANES_AVX512_H
+#define TPC_LANES_AVX512_H
+
+#include <immintrin.h>
+
+INLINE __mmask16 bits_of(Mask mask) { return _mm512_movepi32_mask((__m512i)mask); }
+INLINE bool any(Mask mask) { return bits_of(mask) != 0; }
+/* The truth table of a bitwise "mask ? yes : no". */
+enum { BITWISE_SELECT = 0xca };
+INLINE Real pick_reals(Mask mask, Real yes, Real no) {
+    return (Real)_mm512_ternarylogic_epi32((__m512i)mask, (__m512i)yes, (__m512i)no, BITWISE_SELECT);
+}
+INLINE Real min_of_reals(Real a, Real b) { return _mm512_min_ps(a, b); }
+INLINE Real max_of_reals(Real a, Real b) { return _mm512_max_ps(a, b); }
+INLINE Int min_of_ints(Int a, Int b) { return (Int)_mm512_min_epi32((__m512i)a, (__m512i)b); }
+INLINE Int max_of_ints(Int a, Int b) { return (Int)_mm512_max_epi32((__m512i)a, (__m512i)b); }
+INLINE Real fused_multiply_add(Real a, Real b, Real c) { return _mm512_fmadd_ps(a, b, c); }
+INLINE Real vsqrt(Real a) { return _mm512_sqrt_ps(a); }
+
+INLINE Int gather_words(const void *base, size_t stride, Int index, Mask mask) {
+    const __m512i zero = _mm512_setzero_si512();
+    if (stride == 4) return (Int)_mm512_mask_i32gather_epi32(zero, bits_of(mask), (__m512i)index, base, 4);
+    if (stride == 8) return (Int)_mm512_mask_i32gather_epi32(zero, bits_of(mask), (__m512i)index, base, 8);
+    return gather_each(base, stride, index, mask);
+}
+
+#define EVEN_WORDS _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30)
+
+INLINE void gather_pairs(const void *base, Int index, Mask mask, Int *first, Int *second) {
+    const __m512i zero = _mm512_setzero_si512();
+    const __mmask16 bits = bits_of(mask);
+    const __m512i low =
+        _mm512_mask_i32gather_epi64(zero, (__mmask8)bits, _mm512_castsi512_si256((__m512i)index), base, 8);
+    const __m512i high =
+        _mm512_mask_i32gather_epi64(zero, (__mmask8)(bits >> 8), _mm512_extracti64x4_epi64((__m512i)index, 1), base, 8);
+    *first = (Int)_mm512_permutex2var_epi32(low, EVEN_WORDS, high);
+    *second = (Int)_mm512_permutex2var_epi32(low, (__m512i)((Int)EVEN_WORDS + 1), high);
+}
+
+INLINE void scatter_words(void *base, size_t stride, Int index, Int value, Mask mask) {
+    if (stride == 4)
+        _mm512_mask_i32scatter_epi32(base, bits_of(mask), (__m512i)index, (__m512i)value, 4);
+    else if (stride == 8)
+        _mm512_mask_i32scatter_epi32(base, bits_of(mask), (__m512i)index, (__m512i)value, 8);
+    else
+        scatter_each(base, stride, index, value, mask);
+}
+
+/* Sixteen hits at a time, for the lanes that have any. Masked loads read none beyond a lane's last. */
+INLINE Int hits_between(const int32_t *words, Int begin, Int count, int32_t field, Int low, Int high) {
+    const Int wanted = (Int)_mm512_sllv_epi32(_mm512_set1_epi32(-1), (__m512i)count) ^ -1, span = high - low;
+    Int found = {0};
+    for (uint32_t lanes = bits_of((count > 0) & (span >= 0)); lanes; lanes &= lanes - 1) {
+        const int lane = __builtin_ctz(lanes);
+        const int32_t *from = words + 2 * (int64_t)begin[lane];
+        uint64_t readable = _pdep_u64((uint32_t)wanted[lane], 0x5555555555555555);
+        uint32_t bits = 0;
+        for (int i = 0; readable; i += LANES, readable >>= 2 * LANES) {
+            const __m512i early = _mm512_maskz_loadu_epi32((__mmask16)readable, from + 2 * i);
+            const __m512i late = _mm512_maskz_loadu_epi32((__mmask16)(readable >> LANES), from + 2 * i + LANES);
+            const Int values = (Int)_mm512_permutex2var_epi32(early, EVEN_WORDS, late) & field;
+            bits |= (uint32_t)_mm512_cmple_epu32_mask(_mm512_sub_epi32((__m512i)values, _mm512_set1_epi32(low[lane])),
+                                                      _mm512_set1_epi32(span[lane]))
+                    << i;
+        }
+        found = (Int)_mm512_mask_set1_epi32((__m512i)found, (__mmask16)(lanes & -lanes), (int32_t)bits);
+    }
+    return found & wanted;
+}
+
+#endif

@@ -1,0 +1,43 @@
+/* Four lanes on any processor. Part of lanes_cpu.h. */
+#ifndef TPC_LANES_BASELINE_H
+#define TPC_LANES_BASELINE_H
+
+INLINE bool any(Mask mask) { return (mask[0] | mask[1] | mask[2] | mask[3]) != 0; }
+INLINE Real pick_reals(Mask mask, Real yes, Real no) { return (Real)(((Int)yes & mask) | ((Int)no & ~mask)); }
+INLINE Real min_of_reals(Real a, Real b) { return pick_reals(a < b, a, b); }
+INLINE Real max_of_reals(Real a, Real b) { return pick_reals(a > b, a, b); }
+INLINE Int min_of_ints(Int a, Int b) { return (Int)pick_reals(a < b, (Real)a, (Real)b); }
+INLINE Int max_of_ints(Int a, Int b) { return (Int)pick_reals(a > b, (Real)a, (Real)b); }
+INLINE Real fused_multiply_add(Real a, Real b, Real c) {
+    EACH_LANE (lane) a[lane] = fmaf(a[lane], b[lane], c[lane]);
+    return a;
+}
+INLINE Real vsqrt(Real a) {
+    EACH_LANE (lane) a[lane] = sqrtf(a[lane]);
+    return a;
+}
+
+INLINE Int gather_words(const void *base, size_t stride, Int index, Mask mask) {
+    return gather_each(base, stride, index, mask);
+}
+
+INLINE void gather_pairs(const void *base, Int index, Mask mask, Int *first, Int *second) {
+    *first = gather_words(base, 8, index, mask);
+    *second = gather_words((const char *)base + 4, 8, index, mask);
+}
+
+INLINE void scatter_words(void *base, size_t stride, Int index, Int value, Mask mask) {
+    scatter_each(base, stride, index, value, mask);
+}
+
+INLINE Int hits_between(const int32_t *words, Int begin, Int count, int32_t field, Int low, Int high) {
+    Int found = {0};
+    EACH_LANE (lane) {
+        const int32_t *from = words + 2 * (int64_t)begin[lane];
+        for (int i = 0; i < count[lane]; i++)
+            found[lane] |= ((from[2 * i] & field) >= low[lane] && (from[2 * i] & field) <= high[lane]) << i;
+    }
+    return found;
+}
+
+#endif
