@@ -115,20 +115,20 @@ FinalLegs finish_tracks(Chain *chain, HitSet *hits, const TrackSet *merged, cons
     TrackSet legs = choose_final_hits(chain, hits, merged, &result->history);
     device_stage(chain->device, "fit");
     const FittedTracks fitted = fit_final_tracks(chain, hits, &legs);
-    device_stage(chain->device, "finish");
-    const Dedx *dedx = measure_energy_loss(chain, hits, &legs, fitted.fits);
     const Flights flights = join_legs(chain, &legs, fitted.fits, &result->history).flights;
 
     device_stage(chain->device, "finish");
-    const LegSet finished = {VIEW_OF(legs), VIEW_OF(*merged), flights, FINISHED, fitted.fits, dedx};
-    TrackTable table = tabulate_tracks(chain, &finished);
+    const LegSet finished = {VIEW_OF(legs), VIEW_OF(*merged), flights, FINISHED, fitted.fits};
+    TrackTable table = export_track_hits(chain, hits, &legs, &finished, fitted.residuals, result);
+    const Dedx *dedx = measure_energy_loss(chain, hits, &legs, fitted.fits);
+    tabulate_tracks(chain, &finished, dedx, &table);
     TpcTracks matches = {0};
     if (trd->points && chain->context.settings.trd) {
         device_stage(chain->device, "trd");
         matches = match_trd(chain, trd, fitted.fits, flights.paths, &table);
         device_stage(chain->device, "finish");
     }
-    export_table(chain, hits, &legs, &finished, fitted.residuals, &table, result);
+    hand_over_track_arrays(chain, &table.arrays, &result->tracks);
 #define ADD_MATCHES(name, type, width) result->tracks.name = matches.name;
     TPC_TRD_ARRAYS(ADD_MATCHES)
 

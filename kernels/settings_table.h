@@ -24,7 +24,7 @@
     REAL(link_slope_y, 1.2, 0.1, 10, "largest dy/dx of a link in the first pass") \
     REAL(link_slope_z, 1.7, 0.1, 10, "largest dz/dx of a link in the first pass") \
     REAL(link_steep_factor, 3.1, 0, 10, "the second pass links the hits left over, across empty rows and at slopes this many times larger; 0: no second pass") \
-    REAL(link_chi2, 14, 1, 100, "largest chi2 of three hits against a straight line") \
+    REAL(link_chi2, 20, 1, 100, "largest chi2 of three hits against a straight line") \
     INTEGER(seed_hits, 4, 3, 40, "fewest linked hits that make a seed") \
     INTEGER(sector_track_hits, 6, 4, 152, "fewest hits of a sector track") \
     /* Search */ \
@@ -33,7 +33,7 @@
     REAL(miss_cost, 2.5, 0, 20, "log-likelihood lost by a first row without a hit; further rows cost less") \
     REAL(chance_factor, 2, 0.1, 100, "chance hits near a track are so many times as dense as on average in its row") \
     REAL(miss_area, 15, 0, 1000, "that cost is halved where this area (cm^2) holds one hit, as neighbours swallow clusters") \
-    REAL(follow_give_up, 5, 0, 100, "a seed is followed until its log-likelihood is this far below its best") \
+    REAL(follow_give_up, 4, 0, 100, "a seed is followed until its log-likelihood is this far below its best") \
     REAL(vaguest_search, 0.8, 0.1, 5, "a search ends when the error (cm) of its prediction exceeds this") \
     REAL(search_slack, 0.002, 0, 0.1, "random turn per row (rad) that searches allow at the innermost row, for distortion left uncorrected") \
     REAL(max_snp, 0.99, 0.5, 0.999, "largest |sin(phi)| at which a track is followed") \

@@ -16,6 +16,8 @@ INLINE int32_t other_bits(int32_t distance, int k) {
     return (int32_t)((uint32_t)(distance & OTHER_CODES) << (ROW_HIT_OTHERS_SHIFT + k * ROW_HIT_OTHER_BITS));
 }
 
+INLINE Mask can_be_named(Int distance) { return (distance > -OTHER_SIGN) & (distance < OTHER_SIGN); }
+
 INLINE Int other_lane_bits(Int distance, int k) {
     return distance * (1 << (ROW_HIT_OTHERS_SHIFT + k * ROW_HIT_OTHER_BITS)) & other_bits(OTHER_CODES, k);
 }

@@ -1,4 +1,7 @@
-/* Searches a pad row for a track's hit: the one with the highest log-likelihood ratio. */
+/* Searches a pad row for a track's hit.
+ *
+ * The error model is dear, so it sees one candidate only: the hit nearest to the prediction, in units of the window,
+ * where a faint one counts as further off. Its log-likelihood ratio then decides whether the track takes it. */
 #ifndef TPC_TRACK_SEARCH_H
 #define TPC_TRACK_SEARCH_H
 
@@ -13,19 +16,16 @@
 #define WIDEST_WINDOW 5.0f
 /* Just inside the time range, so that no result depends on where the cells begin. */
 #define WINDOW_EDGE 0.98f
-/* A runner-up is remembered if its log-likelihood ratio is within this of the best. */
-#define RUNNER_UP_MARGIN 1.5f
-/* A hit is a rival of the nearest if its distance^2, in units of the window, is no more than this greater. */
-#define RIVAL_MARGIN 0.25f
-/* Another part of a long crossing is taken if its log-likelihood ratio is within this of the best, and no lower than
- * the second. */
-#define PART_MARGIN 4.0f
-#define LEAST_PART_RATIO (-1.0f)
+/* In units of the window squared: a runner-up is remembered if it is within this of the nearest, and a faint hit counts
+ * as so much further. */
+#define RUNNER_UP_MARGIN 0.15f
+#define FAINT_DISTANCE2 0.2f
+/* Another part of a long crossing lies within this distance (cm) of the track's line through the first. */
+#define PART_DISTANCE 0.4f
 /* A track up to this far (pads) beyond the centre of a row's last pad still leaves a cluster. */
 #define PAD_PLANE_MARGIN 0.25f
 /* Below this log-likelihood ratio, a hit is hardly likelier to be the track's than not. */
 #define DOUBTFUL_RATIO 0.5f
-#define NO_RATIO (-1e9f)
 
 enum { RANKED = 1 + ROW_HIT_OTHERS };
 
@@ -65,6 +65,9 @@ INLINE Nearest find_nearest(const Context *ctx, const HitIndex *hits, const Trac
     prefetch_windows(hits, state->sector, crossing->row, step, time - time_reach, to_int(rise));
 
     const Real per_pads = rough_inverse(pads), per_ticks = rough_inverse(ticks);
+    const Real faint_charge = FAINT_RATIO * rough_inverse(crossing->per_charge);
+    const Int faint_code = pick_int(crossing->is_long | everywhere(!ctx->model.measured.charges), 0,
+                                    (as_int(faint_charge) - CHARGE_ZERO) >> CHARGE_STEP_BITS);
     Nearest nearest = {window.begin, {INT(NO_KEY), INT(NO_KEY), INT(NO_KEY)}};
     do {
         for (Batch batch = next_batch(hits, &window, ALL_HITS); any(batch.bits != 0);) {
@@ -74,8 +77,9 @@ INLINE Nearest find_nearest(const Context *ctx, const HitIndex *hits, const Trac
             const Real across = to_real((read.where & HIT_PAD) - pad) * per_pads;
             const Real later = to_real((read.when & HIT_TIME) - time) * per_ticks;
             const Real distance2 = mad(across, across, later * later);
-            Int key = pick_int(has & (distance2 < WINDOW_EDGE),
-                               (as_int(distance2) & ~PLACE_BITS) | (hit - nearest.begin), NO_KEY);
+            const Mask faint = ((read.when >> HIT_CHARGE_SHIFT) & HIT_CHARGE_CODES) < faint_code;
+            const Int rank = as_int(distance2 + pick(faint, FAINT_DISTANCE2, 0.0f)) & ~PLACE_BITS;
+            Int key = pick_int(has & (distance2 < WINDOW_EDGE), rank | (hit - nearest.begin), NO_KEY);
             UNROLL for (int k = 0; k < RANKED; k++) {
                 const Int further = vmax_int(key, nearest.keys[k]);
                 nearest.keys[k] = vmin_int(key, nearest.keys[k]);
@@ -86,39 +90,37 @@ INLINE Nearest find_nearest(const Context *ctx, const HitIndex *hits, const Trac
     return nearest;
 }
 
-/* The candidates in order of their log-likelihood ratio. A code is a hit's place in the window, and whether it is
- * PARTIAL. */
-typedef struct {
-    Real ratios[RANKED];
-    Int codes[RANKED];
-} Ranking;
-
-enum { PARTIAL = PLACE_BITS + 1 };
-
-INLINE void rank_candidate(Ranking *ranking, Real ratio, Int code) {
-    UNROLL for (int k = 0; k < RANKED; k++) {
-        const Mask better = ratio > ranking->ratios[k];
-        const Real other_ratio = pick(better, ranking->ratios[k], ratio);
-        const Int other_code = pick_int(better, ranking->codes[k], code);
-        ranking->ratios[k] = pick(better, ratio, ranking->ratios[k]),
-        ranking->codes[k] = pick_int(better, code, ranking->codes[k]);
-        ratio = other_ratio, code = other_code;
-    }
-}
-
-/* The other parts of the best candidate's crossing, or else its runners-up, as bits of RowHit.info. */
-INLINE Int others_of(const Ranking *ranking) {
-    const Mask split = has_flag(ranking->codes[0], PARTIAL);
-    const Real least =
-        pick(split, vmax(ranking->ratios[0] - PART_MARGIN, LEAST_PART_RATIO), ranking->ratios[0] - RUNNER_UP_MARGIN);
+/* The other parts of the nearest hit's crossing, as bits of RowHit.info: those that lack charge as it does, and lie in
+ * line with it. */
+INLINE Int parts_of(const Context *ctx, const HitIndex *hits, const TrackState *state, const Crossing *crossing,
+                    const Nearest *nearest, Mask mask) {
+    const Int own = nearest->begin + (nearest->keys[0] & PLACE_BITS);
+    const LocalCluster first = read_cluster_in_row(ctx, state, crossing->row, load_hits(hits, own, mask));
+    const Real most_charge =
+        ctx->model.measured.charges ? (1.0f - PARTIAL_LACK) * rough_inverse(crossing->per_charge) : REAL(0.0f);
+    const Real reach2 =
+        PART_DISTANCE * PART_DISTANCE * mad(crossing->slope_y, crossing->slope_y, square(crossing->slope_z));
     Int info = INT(0);
     UNROLL for (int k = 1; k < RANKED; k++) {
-        const Mask belongs = (ranking->ratios[k] > least) & (except(split) | has_flag(ranking->codes[k], PARTIAL));
-        const Int distance = (ranking->codes[k] & PLACE_BITS) - (ranking->codes[0] & PLACE_BITS);
-        info |=
-            other_lane_bits(pick_int(belongs & (distance > -OTHER_SIGN) & (distance < OTHER_SIGN), distance, 0), k - 1);
+        const Int distance = (nearest->keys[k] & PLACE_BITS) - (nearest->keys[0] & PLACE_BITS);
+        const Mask exists = mask & (first.charge < most_charge) & (nearest->keys[k] != NO_KEY) & can_be_named(distance);
+        const LocalCluster part =
+            read_cluster_in_row(ctx, state, crossing->row, load_hits(hits, own + distance, exists));
+        const Real aside = mad(part.y - first.y, crossing->slope_z, (first.z - part.z) * crossing->slope_y);
+        info |= other_lane_bits(pick_int(exists & (part.charge < most_charge) & (square(aside) < reach2), distance, 0),
+                                k - 1);
     }
-    return info | flag_if(split & (info != 0), ROW_HIT_SPLIT);
+    return info | flag_if(info != 0, ROW_HIT_SPLIT);
+}
+
+INLINE Int runners_up_of(const Nearest *nearest) {
+    const Int limit = as_int(vmin(as_real(nearest->keys[0] & ~PLACE_BITS) + RUNNER_UP_MARGIN, WINDOW_EDGE));
+    Int info = INT(0);
+    UNROLL for (int k = 1; k < RANKED; k++) {
+        const Int distance = (nearest->keys[k] & PLACE_BITS) - (nearest->keys[0] & PLACE_BITS);
+        info |= other_lane_bits(pick_int((nearest->keys[k] < limit) & can_be_named(distance), distance, 0), k - 1);
+    }
+    return info;
 }
 
 /* What a search is asked. */
@@ -129,57 +131,42 @@ typedef struct {
     int32_t step;  /* the way to the next row */
 } Request;
 
-/* Ranks the candidates near crossing->at. The error model is dear, so it sees only the nearest hit and its close
- * rivals. The nearest comes last, since its measurement is mostly the one that is wanted. Returns the lanes in which
- * it is not. */
-INLINE Mask choose_hit(const Context *ctx, const HitIndex *hits, const TrackState *state, const Crossing *crossing,
-                       const Request *request, Choice *choice) {
-    const Nearest nearest = find_nearest(ctx, hits, state, crossing, request->step, &choice->on_pads, request->active);
-    const Real rival = pick(crossing->is_long, 1.0f, as_real(nearest.keys[0] & ~PLACE_BITS) + RIVAL_MARGIN);
-    const Int limit = as_int(vmin(rival, 1.0f));
-    const int rivals = any(nearest.keys[2] < limit) ? 2 : any(nearest.keys[1] < limit);
-    Ranking ranking = {{REAL(NO_RATIO), REAL(NO_RATIO), REAL(NO_RATIO)}, {INT(0), INT(0), INT(0)}};
-    NO_UNROLL for (int k = rivals; k >= 0; k--) {
-        const Int key = k == 0 ? nearest.keys[0] : k == 1 ? nearest.keys[1] : nearest.keys[2];
-        const LocalCluster cluster = read_cluster_in_row(
-            ctx, state, crossing->row, load_hits(hits, nearest.begin + (key & PLACE_BITS), key < limit));
-        choice->measurement = measure_cluster(ctx, crossing, &cluster);
-        const Real ratio = log_likelihood_ratio(ctx, crossing, &choice->measurement, &choice->chi2);
-        rank_candidate(&ranking, pick((key < limit) & (ratio > request->least), ratio, NO_RATIO),
-                       (key & PLACE_BITS) | flag_if(choice->measurement.partial, PARTIAL));
+/* The nearest hit, with its other parts or else its runners-up. */
+INLINE RowHits choose_hit(const Context *ctx, const HitIndex *hits, const TrackState *state, const Crossing *crossing,
+                          const Request *request, Mask *on_pads) {
+    const Nearest nearest = find_nearest(ctx, hits, state, crossing, request->step, on_pads, request->active);
+    RowHits chosen = {pick_int(nearest.keys[0] != NO_KEY, nearest.begin + (nearest.keys[0] & PLACE_BITS), NONE),
+                      runners_up_of(&nearest)};
+    const Mask may_be_split = crossing->is_long & (nearest.keys[1] != NO_KEY);
+    if (any(may_be_split)) {
+        const Int parts = parts_of(ctx, hits, state, crossing, &nearest, may_be_split);
+        chosen.info = pick_int(parts != 0, parts, chosen.info);
     }
-    const Mask found = ranking.ratios[0] > NO_RATIO;
-    const Int place = ranking.codes[0] & PLACE_BITS;
-    choice->log_likelihood_ratio = ranking.ratios[0];
-    choice->row_hit.hit = pick_int(found, nearest.begin + place, NONE);
-    choice->row_hit.info = rivals ? pick_int(found, others_of(&ranking), 0) : INT(0);
-    return found & ((place != (nearest.keys[0] & PLACE_BITS)) | has_flag(choice->row_hit.info, ROW_HIT_SPLIT));
+    return chosen;
 }
 
 /* Takes a row's best hit or the given one, and measures it. */
 ROUTINE void search_row(const Context *ctx, const HitIndex *hits, const TrackState *state, const Crossing *crossing,
                         const Request *request, Choice *choice) {
     const Mask searches = request->active;
-    Mask unmeasured = everywhere(true);
-    choice->row_hit = request->given, choice->log_likelihood_ratio = REAL(NO_RATIO), choice->on_pads = everywhere(true);
+    RowHits row_hit = request->given;
+    choice->on_pads = everywhere(true);
     if (any(searches)) {
-        unmeasured =
-            choose_hit(ctx, hits, state, crossing, request, choice) | (except(searches) & (request->given.hit >= 0));
-        choice->row_hit = pick_row_hits(searches, choice->row_hit, request->given);
+        row_hit = pick_row_hits(searches, choose_hit(ctx, hits, state, crossing, request, &choice->on_pads), row_hit);
         choice->on_pads |= except(searches);
     }
-    const Mask found = choice->row_hit.hit >= 0;
-    if (any(unmeasured)) {
-        measure_row_hit(ctx, hits, state, crossing, choice->row_hit, load_hits(hits, choice->row_hit.hit, found),
-                        &choice->measurement);
-        choice->log_likelihood_ratio = pick(searches, choice->log_likelihood_ratio,
-                                            log_likelihood_ratio(ctx, crossing, &choice->measurement, &choice->chi2));
-    }
-    choice->measurement.taken &= found;
-    const Int marks = flag_if(crossing->steep, ROW_HIT_STEEP) |
-                      flag_if(found & choice->measurement.merged, ROW_HIT_MERGED) |
+    const LocalCluster cluster =
+        read_row_hit(ctx, hits, state, crossing->row, row_hit, load_hits(hits, row_hit.hit, row_hit.hit >= 0));
+    choice->measurement = measure_cluster(ctx, crossing, &cluster);
+    choice->log_likelihood_ratio = log_likelihood_ratio(ctx, crossing, &choice->measurement, &choice->chi2);
+
+    const Mask found = (row_hit.hit >= 0) & (except(searches) | (choice->log_likelihood_ratio > request->least));
+    const Int marks = flag_if(crossing->steep, ROW_HIT_STEEP) | flag_if(choice->measurement.merged, ROW_HIT_MERGED) |
                       flag_if(choice->log_likelihood_ratio < DOUBTFUL_RATIO, VERDICT_DOUBTFUL);
-    choice->row_hit.info = (choice->row_hit.info & ~ROW_HIT_SECTOR) | state->sector | pick_int(searches, marks, 0);
+    choice->measurement.taken &= found;
+    choice->row_hit.hit = pick_int(found, row_hit.hit, NONE);
+    choice->row_hit.info =
+        state->sector | pick_int(found, (row_hit.info & ~ROW_HIT_SECTOR) | pick_int(searches, marks, 0), 0);
 }
 
 #endif

@@ -29,14 +29,13 @@ void reserve_tracks(Chain *chain, TrackSet *set, int64_t tracks, int64_t rows);
 TrackWriter append_tracks(Chain *chain, TrackSet *set, int32_t tracks, int64_t rows);
 void release_tracks(Chain *chain, TrackSet *set);
 
-/* The finished tracks as the caller will get them, but still in device memory and without their hits. A track is a
- * path of one or more legs. */
+/* The finished tracks as the caller will get them, but still in device memory. A track is a path of one or more legs.
+ */
 typedef struct {
-    TpcTracks arrays;
-    int32_t *first_leg;   /* per track: the start of its path */
-    uint32_t *track_of;   /* per leg: its track, or TPC_NONE */
-    int32_t *leg_offset;  /* per leg: the place of its first hit */
-    int32_t *leg_listing; /* per leg: how its hits are listed */
+    TpcTracks arrays;      /* the counts, and the arrays with an entry per track once they are filled */
+    int32_t *first_leg;    /* per track: the start of its path */
+    int32_t *track_offset; /* per track, and one more: the place of its first hit */
+    uint32_t *track_of;    /* per leg: its track, or TPC_NONE */
 } TrackTable;
 
 /* Hand the arrays of `device` over to the host, for the counts that it holds. */

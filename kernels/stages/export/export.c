@@ -6,69 +6,74 @@
 
 EXPORT_KERNELS(USE_KERNEL)
 
+/* Where each leg's hits go, and how they are listed. */
+typedef struct {
+    int32_t *offset, *listing;
+} LegPlaces;
+
 /* The table of the `count` tracks that begin with the legs of `first_leg`. */
-static TrackTable tabulate(Chain *chain, const LegSet *set, int32_t *first_leg, int32_t count) {
+static TrackTable place_tracks(Chain *chain, const LegSet *set, int32_t *first_leg, int32_t count, LegPlaces *places) {
     const int32_t legs = set->legs.count;
-    TrackTable table = {.first_leg = first_leg};
-    int32_t *track_offset;
+    TrackTable table = {.arrays.count = (uint64_t)count, .first_leg = first_leg};
     TAKE(chain, table.track_of, legs);
-    TAKE(chain, table.leg_offset, legs);
-    TAKE(chain, table.leg_listing, legs);
-    TAKE(chain, track_offset, count + 1);
-    LAUNCH(chain, count_leg_hits, legs, .set = *set, .leg_hits = table.leg_offset, .leg_listing = table.leg_listing,
+    TAKE(chain, table.track_offset, count + 1);
+    TAKE(chain, places->offset, legs);
+    TAKE(chain, places->listing, legs);
+    LAUNCH(chain, count_leg_hits, legs, .set = *set, .leg_hits = places->offset, .leg_listing = places->listing,
            .track_of = table.track_of);
     LAUNCH(chain, count_track_hits, count, .paths = set->flights.paths, .first_leg = first_leg,
-           .leg_hits = table.leg_offset, .track_hits = track_offset);
-    table.arrays.count = (uint64_t)count;
-    table.arrays.hit_count = (uint64_t)device_scan(chain->device, track_offset, count);
-
-    TAKE_FILLED(chain, table.arrays.hit_offset, count + 1, 0);
-#define TAKE_PER_TRACK(name, type, width) TAKE_FILLED(chain, table.arrays.name, (int64_t)count *(width), 0);
-    TPC_TRACK_ARRAYS(TAKE_PER_TRACK)
-    if (set->progress == FINISHED) {
-        TPC_DEDX_ARRAYS(TAKE_PER_TRACK)
-#define TAKE_UNFILLED(name, type, width) TAKE(chain, table.arrays.name, (int64_t)count *(width));
-        TPC_HYPOTHESIS_ARRAYS(TAKE_UNFILLED)
-    }
-    LAUNCH(chain, export_tracks, count, .set = *set, .first_leg = first_leg, .track_offset = track_offset,
-           .leg_offset = table.leg_offset, .leg_listing = table.leg_listing, .track_of = table.track_of,
-           .out = table.arrays);
-    RELEASE(chain, track_offset);
+           .leg_hits = places->offset, .track_hits = table.track_offset);
+    table.arrays.hit_count = (uint64_t)device_scan(chain->device, table.track_offset, count);
+    LAUNCH(chain, place_legs, count, .flights = set->flights, .first_leg = first_leg,
+           .track_offset = table.track_offset, .leg_offset = places->offset, .leg_listing = places->listing,
+           .track_of = table.track_of);
     return table;
 }
 
-TrackTable tabulate_tracks(Chain *chain, const LegSet *set) {
+/* Releases the places. `args` comes with what concerns residuals. */
+static void hand_over_hits(Chain *chain, const HitSet *hits, const TrackSet *legs, const LegSet *set, LegPlaces places,
+                           ExportHits args, TpcTracks *tracks) {
+    TpcTracks arrays = {.hit_count = tracks->hit_count};
+#define TAKE_PER_HIT(name, type, width) TAKE(chain, arrays.name, arrays.hit_count *(width));
+    TPC_HIT_ARRAYS(TAKE_PER_HIT)
+    const int32_t *order = order_by_place(chain, hits, legs);
+    LAUNCH(chain, export_hits, legs->count, .set = *set, .order = order, .leg_offset = places.offset,
+           .leg_listing = places.listing, .cluster_of = hits->cluster_of, .hit_cluster = arrays.hit_cluster,
+           .hit_state = arrays.hit_state, .with_residuals = args.with_residuals, .row_residuals = args.row_residuals,
+           .hit_residuals = args.hit_residuals);
+    RELEASE(chain, order, places.offset, places.listing);
+    hand_over_hit_arrays(chain, &arrays, tracks);
+}
+
+TrackTable export_track_hits(Chain *chain, const HitSet *hits, const TrackSet *legs, const LegSet *set,
+                             const Residual *residuals, TpcResult *result) {
     const SortPairs by_time = take_sort_pairs(chain, set->legs.count);
     Counter *tracks = take_counter(chain);
     LAUNCH(chain, key_by_time, set->legs.count, .set = *set, .out = by_time, .tracks = tracks);
     int32_t *first_leg = sorted_order(chain, by_time, set->legs.count, KEY_TIME_BITS + 1);
-    return tabulate(chain, set, first_leg, (int32_t)read_counter(chain, tracks));
-}
+    LegPlaces places;
+    const TrackTable table = place_tracks(chain, set, first_leg, (int32_t)read_counter(chain, tracks), &places);
 
-/* The track arrays travel while the hits are listed. `args` comes with what concerns residuals. */
-static TpcTracks hand_over(Chain *chain, const HitSet *hits, const TrackSet *legs, const LegSet *set, TrackTable *table,
-                           ExportHits args) {
-    TpcTracks tracks = {0}, *arrays = &table->arrays;
-#define TAKE_PER_HIT(name, type, width) TAKE(chain, arrays->name, arrays->hit_count *(width));
-    TPC_HIT_ARRAYS(TAKE_PER_HIT)
-    const int32_t *order = order_by_place(chain, hits, legs);
-    hand_over_track_arrays(chain, arrays, &tracks);
-    LAUNCH(chain, export_hits, legs->count, .set = *set, .order = order, .leg_offset = table->leg_offset,
-           .leg_listing = table->leg_listing, .cluster_of = hits->cluster_of, .hit_cluster = arrays->hit_cluster,
-           .hit_state = arrays->hit_state, .with_residuals = args.with_residuals, .row_residuals = args.row_residuals,
-           .hit_residuals = args.hit_residuals);
-    hand_over_hit_arrays(chain, arrays, &tracks);
-    RELEASE(chain, order, table->first_leg, table->leg_offset, table->leg_listing);
-    *table = (TrackTable){.track_of = table->track_of};
-    return tracks;
-}
-
-void export_table(Chain *chain, const HitSet *hits, const TrackSet *legs, const LegSet *set, const Residual *residuals,
-                  TrackTable *table, TpcResult *result) {
+    const uint64_t count = result->tracks.hit_count = table.arrays.hit_count;
     ExportHits args = {.with_residuals = wants_residuals(chain), .row_residuals = residuals};
-    if (args.with_residuals) TAKE(chain, args.hit_residuals, table->arrays.hit_count);
-    result->tracks = hand_over(chain, hits, legs, set, table, args);
-    if (args.with_residuals) result->history.hit_residual = EXPORT(chain, args.hit_residuals, result->tracks.hit_count);
+    if (args.with_residuals) TAKE(chain, args.hit_residuals, count);
+    hand_over_hits(chain, hits, legs, set, places, args, &result->tracks);
+    if (args.with_residuals) result->history.hit_residual = EXPORT(chain, args.hit_residuals, count);
+    return table;
+}
+
+void tabulate_tracks(Chain *chain, const LegSet *set, const Dedx *dedx, TrackTable *table) {
+    const int64_t count = (int64_t)table->arrays.count;
+    TAKE_FILLED(chain, table->arrays.hit_offset, count + 1, 0);
+#define TAKE_PER_TRACK(name, type, width) TAKE_FILLED(chain, table->arrays.name, count *(width), 0);
+    TPC_TRACK_ARRAYS(TAKE_PER_TRACK)
+    if (set->progress == FINISHED) {
+        TPC_DEDX_ARRAYS(TAKE_PER_TRACK)
+#define TAKE_UNFILLED(name, type, width) TAKE(chain, table->arrays.name, count *(width));
+        TPC_HYPOTHESIS_ARRAYS(TAKE_UNFILLED)
+    }
+    LAUNCH(chain, export_tracks, count, .set = *set, .first_leg = table->first_leg, .track_offset = table->track_offset,
+           .dedx = dedx, .out = table->arrays);
 }
 
 static TpcTracks export_as_they_are(Chain *chain, const HitSet *hits, const TrackSet *tracks, LegSet set) {
@@ -78,9 +83,13 @@ static TpcTracks export_as_they_are(Chain *chain, const HitSet *hits, const Trac
     set.flights.paths = (Paths){no_links, no_links};
     TAKE(chain, first_leg, tracks->count);
     LAUNCH(chain, number_tracks, tracks->count, .order = first_leg);
-    TrackTable table = tabulate(chain, &set, first_leg, tracks->count);
-    const TpcTracks exported = hand_over(chain, hits, tracks, &set, &table, (ExportHits){.with_residuals = false});
-    RELEASE(chain, no_links, table.track_of);
+    LegPlaces places;
+    TrackTable table = place_tracks(chain, &set, first_leg, tracks->count, &places);
+    TpcTracks exported = {.hit_count = table.arrays.hit_count};
+    hand_over_hits(chain, hits, tracks, &set, places, (ExportHits){.with_residuals = false}, &exported);
+    tabulate_tracks(chain, &set, NULL, &table);
+    hand_over_track_arrays(chain, &table.arrays, &exported);
+    RELEASE(chain, no_links, first_leg, table.track_offset, table.track_of);
     return exported;
 }
 

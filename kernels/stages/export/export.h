@@ -5,12 +5,12 @@
 #include "stages/export/kernels.h"
 #include "track/track_set.h"
 
-/* The arrays with an entry per track, in order of collision time. A later stage may still change them. */
-TrackTable tabulate_tracks(Chain *chain, const LegSet *set);
-/* Hands the table over to `result`, with the tracks' hits and, if they are wanted, their `residuals`. Of the table,
- * only track_of is left. */
-void export_table(Chain *chain, const HitSet *hits, const TrackSet *legs, const LegSet *set, const Residual *residuals,
-                  TrackTable *table, TpcResult *result);
+/* Numbers the tracks in order of collision time, and hands their hits over to `result`, with their `residuals` if those
+ * are wanted. The hits are most of the output, so they go first, and travel while later stages work. */
+TrackTable export_track_hits(Chain *chain, const HitSet *hits, const TrackSet *legs, const LegSet *set,
+                             const Residual *residuals, TpcResult *result);
+/* Fills the table's arrays. A later stage may still change them before hand_over_track_arrays. */
+void tabulate_tracks(Chain *chain, const LegSet *set, const Dedx *dedx, TrackTable *table);
 
 /* For the history: the tracks of an earlier stage as they are, without or with their fits. */
 TpcTracks export_hit_lists(Chain *chain, const HitSet *hits, const TrackSet *tracks);

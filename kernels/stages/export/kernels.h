@@ -14,7 +14,6 @@ typedef struct {
     Flights flights;
     Progress progress;
     const TrackFit *fits; /* from ENDS_FITTED on */
-    const Dedx *dedx;     /* if FINISHED */
 } LegSet;
 
 typedef struct {
@@ -40,11 +39,17 @@ typedef struct {
 } CountTrackHits;
 
 typedef struct {
-    LegSet set;
+    Flights flights;
     const int32_t *first_leg, *track_offset;
     int32_t *leg_offset; /* comes with the legs' numbers of hits */
     int32_t *leg_listing;
     uint32_t *track_of;
+} PlaceLegs;
+
+typedef struct {
+    LegSet set;
+    const int32_t *first_leg, *track_offset;
+    const Dedx *dedx; /* if FINISHED */
     TpcTracks out;
 } ExportTracks;
 
@@ -63,6 +68,7 @@ typedef struct {
     X(number_tracks, ITEM, NumberTracks)                                                                               \
     X(count_leg_hits, TEAM, CountLegHits)                                                                              \
     X(count_track_hits, ITEM, CountTrackHits)                                                                          \
+    X(place_legs, ITEM, PlaceLegs)                                                                                     \
     X(export_tracks, ITEM, ExportTracks)                                                                               \
     X(export_hits, TEAM, ExportHits)
 

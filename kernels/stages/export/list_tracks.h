@@ -29,36 +29,41 @@ KERNEL count_track_hits(const Context *ctx, const CountTrackHits *args, int32_t 
     args->track_hits[track] = count;
 }
 
-/* Writes a track's own arrays, and turns its legs' counts into their places, in flight order. */
+/* Turns the numbers of hits of a track's legs into their places, in flight order. */
+KERNEL place_legs(const Context *ctx, const PlaceLegs *args, int32_t track) {
+    (void)ctx;
+    const int32_t *next = args->flights.paths.next, first = args->first_leg[track];
+    for (int32_t leg = first, at = args->track_offset[track]; leg != NONE; leg = next[leg]) {
+        const int32_t count = args->leg_offset[leg];
+        args->leg_offset[leg] = at;
+        at += count;
+        args->leg_listing[leg] |=
+            (next[first] != NONE && args->flights.inward[leg] ? LEG_INWARD : 0) | (leg != first ? LEG_LATER : 0);
+        args->track_of[leg] = (uint32_t)track;
+    }
+}
+
 KERNEL export_tracks(const Context *ctx, const ExportTracks *args, int32_t track) {
     const LegSet *set = &args->set;
     const TpcTracks *out = &args->out;
     const int32_t *next = set->flights.paths.next, first = args->first_leg[track];
     const bool looper = next[first] != NONE;
-    int32_t at = args->track_offset[track];
     bool crosses = false;
-    for (int32_t leg = first; leg != NONE; leg = next[leg]) {
-        const int32_t count = args->leg_offset[leg];
-        args->leg_offset[leg] = at;
-        at += count;
-        args->leg_listing[leg] |=
-            (looper && set->flights.inward[leg] ? LEG_INWARD : 0) | (leg != first ? LEG_LATER : 0);
-        args->track_of[leg] = (uint32_t)track;
-        crosses |= set->progress != HIT_LISTS_ONLY && (crosses_electrode(&set->fits[leg], &set->fits[leg]) ||
-                                                       crosses_electrode(&set->fits[first], &set->fits[leg]));
-    }
-    out->hit_offset[track + 1] = (uint64_t)at;
+    for (int32_t leg = first; leg != NONE && set->progress != HIT_LISTS_ONLY; leg = next[leg])
+        crosses |= crosses_electrode(&set->fits[leg], &set->fits[leg]) ||
+                   crosses_electrode(&set->fits[first], &set->fits[leg]);
+    out->hit_offset[track + 1] = (uint64_t)args->track_offset[track + 1];
     out->time0[track] = (float)set->legs.at[first].time0 / TICKS_PER_BIN;
     out->flags[track] = (uint8_t)((crosses ? TPC_TRACK_CROSSES_ELECTRODE : 0) | (looper ? TPC_TRACK_LOOPER : 0) |
-                                  (args->leg_listing[first] & LEG_INWARD ? TPC_TRACK_INWARD : 0) |
+                                  (looper && set->flights.inward[first] ? TPC_TRACK_INWARD : 0) |
                                   (set->legs.at[first].flags & TRACK_RETRIED ? TPC_TRACK_RETRIED : 0));
     if (set->progress == HIT_LISTS_ONLY) return;
     const TrackFit *fit = &set->fits[first];
     export_fit(ctx, fit, set->progress == FINISHED ? &fit->reference : &fit->inner, out, track);
     if (set->progress != FINISHED) return;
-    out->dedx_total[track] = set->dedx[first].total;
-    out->dedx_peak[track] = set->dedx[first].peak;
-    out->dedx_samples[track] = (uint8_t)set->dedx[first].samples;
+    out->dedx_total[track] = args->dedx[first].total;
+    out->dedx_peak[track] = args->dedx[first].peak;
+    out->dedx_samples[track] = (uint8_t)args->dedx[first].samples;
     export_hypotheses(ctx, set, first, out, track);
 }
 

@@ -26,6 +26,8 @@ enum { ANY_PIECE_GAP = 15, LONG_GAP = 45 };
 #define LOOK_AHEAD 10.0f
 /* A track that moves away from the electrode by less than this tan(lambda) may in truth be heading for it. */
 #define FLAT_TGL 0.03f
+/* The far side of a piece's circle is known to within this factor. */
+#define FAR_SIDE_MARGIN 1.1f
 
 INLINE TrackEnd end_of(const Context *ctx, const StoredState *state, int32_t time0, int32_t row) {
     const float cosine = ctx->geometry->cos_alpha[state->sector], sine = ctx->geometry->sin_alpha[state->sector];
@@ -90,9 +92,24 @@ INLINE int32_t gap_bridged_by(const Context *ctx, const Track *piece) {
                    ANY_PIECE_GAP + (int32_t)(SETTING(ctx, merge_gap_per_hit) * (float)piece->hits));
 }
 
+/* The last row in which a partner may begin. A track gets no further out than the far side of its circle. Nor is a long
+ * gap worth a search if the track, at its guessed time, would have left through the end plate. */
+INLINE int32_t last_partner_row(const Context *ctx, const Track *track, const StoredState *state, const TrackEnd *end) {
+    const float size = scalar_max(fabsf(end->curvature), LEAST_CURVATURE),
+                radius = (end->curvature < 0.0f ? -1.0f : 1.0f) / size;
+    const float centre_x = end->x - radius * end->heading_y, centre_y = end->y + radius * end->heading_x;
+    const float farthest = (sqrtf(centre_x * centre_x + centre_y * centre_y) + 1.0f / size) * FAR_SIDE_MARGIN;
+    const RowGeometry *rows = ctx->geometry->rows;
+    int32_t row = min_int(end->row + 1 + gap_bridged_by(ctx, track), TPC_ROWS - 1);
+    const float z = fmaf(end->tgl, rows[min_int(end->row + LONG_GAP, TPC_ROWS - 1)].x - state->x, state->param[P_Z]);
+    if (fabsf(z) > ctx->drift_length) row = min_int(row, end->row + 1 + LONG_GAP);
+    while (row > end->row + ANY_PIECE_GAP && rows[row].x > farthest) row--;
+    return row;
+}
+
 /* Considers the inner ends in one sector. A partner must begin and end further out, so links cannot form a loop. */
 INLINE void search_sector(const Context *ctx, const FindPartners *args, const Track *track, const TrackEnd *end,
-                          int32_t sector, float ticks_per_x, Shortlist *list) {
+                          int32_t sector, float ticks_per_x, int32_t last_row, Shortlist *list) {
     const TpcMergeKind kind = merge_kind(end->sector, sector);
     const bool across = kind == TPC_MERGE_ACROSS_ELECTRODE;
     if (!(across                             ? SETTING(ctx, merge_across_electrode)
@@ -101,7 +118,6 @@ INLINE void search_sector(const Context *ctx, const FindPartners *args, const Tr
         return;
     const RowGeometry *rows = ctx->geometry->rows;
     const int32_t first_row = max_int(end->row + 1 - SETTING(ctx, merge_overlap), track->first_row + 1);
-    const int32_t last_row = min_int(end->row + 1 + gap_bridged_by(ctx, track), TPC_ROWS - 1);
     for (int32_t band = first_row / BAND_ROWS; band <= last_row / BAND_ROWS; band++) {
         const float far =
             (rows[min_int(band * BAND_ROWS + BAND_ROWS - 1, last_row)].x - rows[end->row].x) * ticks_per_x;
@@ -138,12 +154,13 @@ KERNEL find_partners(const Context *ctx, const FindPartners *args, int32_t index
         const int32_t turn = fmaf(LOOK_AHEAD * snp, per_csp, state->param[P_Y]) > 0.0f ? 1 : SECTORS_PER_SIDE - 1;
         const bool may_cross = (side ? end.tgl : -end.tgl) > -FLAT_TGL;
         /* Beyond a long gap, it may be in the other neighbour instead, or in the one after the first. */
-        const int32_t sectors = min_int(gap_bridged_by(ctx, track), TPC_ROWS - end.row) > LONG_GAP ? 4 : 2;
+        const int32_t last_row = last_partner_row(ctx, track, state, &end),
+                      sectors = last_row - end.row - 1 > LONG_GAP ? 4 : 2;
         for (int k = 0; k < sectors; k++) {
             const int32_t azimuth = (end.sector + turn * (k == 3 ? SECTORS_PER_SIDE - 1 : k)) % SECTORS_PER_SIDE;
             for (int across = 0; across <= may_cross; across++)
                 search_sector(ctx, args, track, &end, azimuth + (across ? SECTORS_PER_SIDE - side : side), ticks_per_x,
-                              &list);
+                              last_row, &list);
         }
     }
     if (list.track[0] != NONE) DEBUG_ROW("partners", index, list.track[0], list.mismatch[0]);

@@ -9,7 +9,7 @@
 #include "track/start.h"
 
 /* The way back starts at most this many rows beyond the seed's first. */
-enum { RETURN_ROWS = 30 };
+enum { RETURN_ROWS = 15 };
 /* A seed is given up if the way out ends within so many rows: it did not find its own hits again. */
 enum { FEWEST_ROWS_OUT = 2 };
 /* It inflates the covariance only by this: the hits that come next are mostly the same. */

@@ -15,9 +15,9 @@ typedef struct {
     int32_t rows;      /* that a tracklet is expected to span; the pool grows if they span more */
 } Round;
 
-/* The pivots lie in the first outer chamber, where hits are sparse, and in the middle of the inner one. */
-static const Round FIRST_PASS[] = {{14, 20, 72, TPC_ROWS}, {12, 16, 30, 130}, {12, 12, NONE, 120}, {7, 12, NONE, 90}};
-static const Round SECOND_PASS[] = {{8, 8, NONE, 50}, {0, 0, NONE, 30}};
+/* The pivots go inward from the second outer chamber, where hits are sparse, to the middle of the inner one. */
+static const Round FIRST_PASS[] = {{6, 20, 100, TPC_ROWS}, {6, 20, 70, 130}, {6, 16, 35, 110}, {9, 12, NONE, 90}};
+static const Round SECOND_PASS[] = {{8, 8, NONE, 80}, {0, 0, NONE, 45}};
 
 /* Room for sector tracks is first taken for this mean number of hits each. */
 enum { EXPECTED_HITS = 64 };
