@@ -1,6 +1,6 @@
 /* Reading and writing what tracks have in their rows, one at a time and in lanes. */
-#ifndef TPC_SLOTS_H
-#define TPC_SLOTS_H
+#ifndef TPC_TRACK_ROW_HITS_H
+#define TPC_TRACK_ROW_HITS_H
 
 #include "math/functions.h"
 #include "track/records.h"

@@ -20,8 +20,8 @@ typedef struct __attribute__((aligned(16))) {
 } Prediction;
 
 INLINE Prediction prediction_of(const Position *at) {
-    const Prediction forecast = {at->y, at->z, at->yy, at->zz};
-    return forecast;
+    const Prediction prediction = {at->y, at->z, at->yy, at->zz};
+    return prediction;
 }
 
 /* Combines a prediction with that from the other side, in the lanes of `mask` where the two agree. */

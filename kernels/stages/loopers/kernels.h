@@ -36,8 +36,21 @@ typedef struct {
     SortPairs out;
 } KeyTurns;
 
+/* As little of a turn as rules out nearly every partner. The variances have all that the rough comparison allows for.
+ */
+typedef struct __attribute__((aligned(16))) {
+    float tgl, qpt, tgl_variance, qpt_variance;
+} TurnOutline;
+
 typedef struct {
     const Turn *turns;
+    SortedKeys sorted;
+    TurnOutline *outlines; /* in that order */
+} OutlineTurns;
+
+typedef struct {
+    const Turn *turns;
+    const TurnOutline *outlines;
     SortedKeys sorted;
     Shortlists out;
 } FindNextLegs;
@@ -62,6 +75,7 @@ typedef struct {
 #define LOOPERS_KERNELS(X)                                                                                             \
     X(describe_turns, LANES, DescribeTurns)                                                                            \
     X(key_turns, ITEM, KeyTurns)                                                                                       \
+    X(outline_turns, ITEM, OutlineTurns)                                                                               \
     X(find_next_legs, ITEM, FindNextLegs)                                                                              \
     X(judge_legs, LANES, JudgeLegs)                                                                                    \
     X(name_legs, ITEM, NameLegs)                                                                                       \

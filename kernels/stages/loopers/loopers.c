@@ -9,10 +9,14 @@ static PairList judge_candidates(Chain *chain, const Turn *turns, int32_t count)
     const SortPairs sorted = take_sort_pairs(chain, count);
     LAUNCH(chain, key_turns, count, .turns = turns, .out = sorted);
     device_sort(chain->device, sorted.keys, sorted.order, count, TIME_KEY_BITS);
+    TurnOutline *outlines;
+    TAKE(chain, outlines, count);
+    LAUNCH(chain, outline_turns, count, .turns = turns, .sorted = {sorted.keys, sorted.order, count},
+           .outlines = outlines);
     const Shortlists shortlists = take_shortlists(chain, count);
-    LAUNCH(chain, find_next_legs, count, .turns = turns, .sorted = {sorted.keys, sorted.order, count},
-           .out = shortlists);
-    RELEASE(chain, sorted.keys, sorted.order);
+    LAUNCH(chain, find_next_legs, count, .turns = turns, .outlines = outlines,
+           .sorted = {sorted.keys, sorted.order, count}, .out = shortlists);
+    RELEASE(chain, sorted.keys, sorted.order, outlines);
     const PairList pairs = list_candidate_pairs(chain, shortlists, count);
     LAUNCH(chain, judge_legs, pairs.count, .turns = turns, .pairs = pairs.at);
     return pairs;

@@ -81,13 +81,33 @@ INLINE bool looks_first(const Turn *turns, int32_t turn, int32_t other) {
                                                                      : turns[turn].unseen > turns[other].unseen;
 }
 
-INLINE void search_group(const Context *ctx, const FindNextLegs *args, int32_t index, int32_t group, int32_t earliest,
-                         int32_t latest, Shortlist *list) {
+KERNEL outline_turns(const Context *ctx, const OutlineTurns *args, int32_t place) {
+    (void)ctx;
+    if (args->sorted.keys[place] >= time_key(NO_GROUP, INT32_MIN / 2)) return;
+    const Turn *turn = &args->turns[args->sorted.order[place]];
+    const float loss = turn->loss_shift[P_QPT], momentum_error = TURN_MOMENTUM_ERROR * turn->qpt;
+    const TurnOutline outline = {
+        turn->tgl, turn->qpt, turn->cov[triangle(P_TGL, P_TGL)] + TURN_ANGLE_ERROR * TURN_ANGLE_ERROR,
+        turn->cov[triangle(P_QPT, P_QPT)] + 2.0f * loss * loss + momentum_error * momentum_error};
+    args->outlines[place] = outline;
+}
+
+INLINE bool may_match(const Context *ctx, const TurnOutline *a, const TurnOutline *b) {
+    const float tgl = a->tgl + b->tgl, qpt = a->qpt + b->qpt;
+    const float tgl_variance = a->tgl_variance + b->tgl_variance, qpt_variance = a->qpt_variance + b->qpt_variance;
+    return tgl * tgl * qpt_variance + qpt * qpt * tgl_variance <
+           SETTING(ctx, looper_chi2) * tgl_variance * qpt_variance;
+}
+
+INLINE void search_group(const Context *ctx, const FindNextLegs *args, int32_t own_place, int32_t group,
+                         int32_t earliest, int32_t latest, Shortlist *list) {
     const SortedKeys *sorted = &args->sorted;
+    const int32_t index = sorted->order[own_place], end = first_key_from(sorted, time_key(group, latest) + 1);
     const Turn *turn = &args->turns[index];
-    const uint64_t last_key = time_key(group, latest);
-    for (int32_t place = first_key_from(sorted, time_key(group, earliest));
-         place < sorted->count && sorted->keys[place] <= last_key; place++) {
+    const TurnOutline own = args->outlines[own_place];
+    for (int32_t place = first_key_from(sorted, time_key(group, earliest)); place < end; place++) {
+        const TurnOutline outline = args->outlines[place];
+        if (!may_match(ctx, &own, &outline)) continue;
         const int32_t other = sorted->order[place];
         if (other / TURNS_PER_LEG == index / TURNS_PER_LEG || looks_first(args->turns, other, index)) continue;
         consider(list, other, mismatch_of_turns(ctx, turn, &args->turns[other]));
@@ -96,7 +116,8 @@ INLINE void search_group(const Context *ctx, const FindNextLegs *args, int32_t i
 
 /* Each pair is named by one of its turns only. One that lies beyond the electrode from its leg's end has its partner on
  * the other side, at a time that differs by up to twice the drift of its unseen stretch. */
-KERNEL find_next_legs(const Context *ctx, const FindNextLegs *args, int32_t index) {
+KERNEL find_next_legs(const Context *ctx, const FindNextLegs *args, int32_t place) {
+    const int32_t index = args->sorted.order[place];
     const Turn *turn = &args->turns[index];
     Shortlist list = empty_shortlist(most_turn_mismatch(ctx));
     if (turn->group != NONE) {
@@ -104,10 +125,10 @@ KERNEL find_next_legs(const Context *ctx, const FindNextLegs *args, int32_t inde
         const int32_t towards_electrode = turn->time - turn->end_time, kind = turn->group / AZIMUTH_GROUPS;
         for (int k = -1; k <= 1; k++) {
             const int32_t opposite = (turn->group + AZIMUTH_GROUPS / 2 + k) % AZIMUTH_GROUPS;
-            search_group(ctx, args, index, kind * AZIMUTH_GROUPS + opposite, turn->time - reach, turn->time + reach,
+            search_group(ctx, args, place, kind * AZIMUTH_GROUPS + opposite, turn->time - reach, turn->time + reach,
                          &list);
             if (towards_electrode > -reach && kind / 2 == OUTER_TURN)
-                search_group(ctx, args, index, (kind ^ 1) * AZIMUTH_GROUPS + opposite,
+                search_group(ctx, args, place, (kind ^ 1) * AZIMUTH_GROUPS + opposite,
                              turn->time - 2 * towards_electrode - reach, turn->time + 2 * towards_electrode + reach,
                              &list);
         }

@@ -58,6 +58,7 @@ KERNEL gather_inner_ends(const Context *ctx, const GatherInnerEnds *args, int32_
     const int32_t index = args->order[place];
     args->ends[place] = end_of(ctx, &args->pieces.fits[index].inner, args->pieces.tracks.at[index].time0,
                                args->pieces.tracks.at[index].first_row);
+    args->inner_tgl[place] = args->ends[place].tgl;
 }
 
 /* A rough chi2 without covariances. On one circle, the chord between two ends halves the angle between their headings.
@@ -118,6 +119,8 @@ INLINE void search_sector(const Context *ctx, const FindPartners *args, const Tr
         return;
     const RowGeometry *rows = ctx->geometry->rows;
     const int32_t first_row = max_int(end->row + 1 - SETTING(ctx, merge_overlap), track->first_row + 1);
+    /* The dip alone rules out nearly all, and its array is quick to go through. */
+    const float most_dip = sqrtf(SETTING(ctx, merge_mismatch) * DIP_TOLERANCE2) * (1.0f + end->tgl * end->tgl);
     for (int32_t band = first_row / BAND_ROWS; band <= last_row / BAND_ROWS; band++) {
         const float far =
             (rows[min_int(band * BAND_ROWS + BAND_ROWS - 1, last_row)].x - rows[end->row].x) * ticks_per_x;
@@ -128,9 +131,10 @@ INLINE void search_sector(const Context *ctx, const FindPartners *args, const Tr
                                                                    -FARTHEST_PARTNER_TICKS, FARTHEST_PARTNER_TICKS);
         const int32_t latest = end->time + (int32_t)scalar_clamp(scalar_max(near, far) + margin,
                                                                  -FARTHEST_PARTNER_TICKS, FARTHEST_PARTNER_TICKS);
-        const uint64_t last_key = time_key(sector * BANDS + band, latest);
-        int32_t place = first_key_from(&args->inner, time_key(sector * BANDS + band, earliest));
-        for (; place < args->inner.count && args->inner.keys[place] <= last_key; place++) {
+        const int32_t stop = first_key_from(&args->inner, time_key(sector * BANDS + band, latest) + 1);
+        for (int32_t place = first_key_from(&args->inner, time_key(sector * BANDS + band, earliest)); place < stop;
+             place++) {
+            if (!(fabsf(args->inner_tgl[place] - end->tgl) < most_dip)) continue;
             const TrackEnd *other = &args->ends[place];
             if (other->row < first_row || other->row > last_row) continue;
             const float mismatch = mismatch_of(ctx, end, other);

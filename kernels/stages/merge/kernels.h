@@ -36,12 +36,14 @@ typedef struct {
     FittedPieces pieces;
     const int32_t *order;
     TrackEnd *ends;
+    float *inner_tgl;
 } GatherInnerEnds;
 
 typedef struct {
     FittedPieces pieces;
     SortedKeys inner;
-    const TrackEnd *ends; /* in the order of `inner` */
+    const TrackEnd *ends;   /* in the order of `inner` */
+    const float *inner_tgl; /* likewise */
     Shortlists out;
 } FindPartners;
 

@@ -22,12 +22,15 @@ static PairList find_candidates(Chain *chain, FittedPieces pieces) {
     LAUNCH(chain, key_inner_ends, count, .pieces = pieces, .out = inner);
     device_sort(chain->device, inner.keys, inner.order, count, TIME_KEY_BITS);
     TrackEnd *ends;
+    float *inner_tgl;
     TAKE(chain, ends, count);
-    LAUNCH(chain, gather_inner_ends, count, .pieces = pieces, .order = inner.order, .ends = ends);
+    TAKE(chain, inner_tgl, count);
+    LAUNCH(chain, gather_inner_ends, count, .pieces = pieces, .order = inner.order, .ends = ends,
+           .inner_tgl = inner_tgl);
     const Shortlists shortlists = take_shortlists(chain, count);
     LAUNCH(chain, find_partners, count, .pieces = pieces, .inner = {inner.keys, inner.order, count}, .ends = ends,
-           .out = shortlists);
-    RELEASE(chain, inner.keys, inner.order, ends);
+           .inner_tgl = inner_tgl, .out = shortlists);
+    RELEASE(chain, inner.keys, inner.order, ends, inner_tgl);
     return list_candidate_pairs(chain, shortlists, count);
 }
 

@@ -8,8 +8,9 @@ enum { FINEST_CELL_SHIFT = 6, CELLS_PER_HIT = 3, MOST_CELLS = 1 << 30 };
 /* Parts are of about one size, so scratch with this fraction to spare seldom has to be taken again. */
 enum { SPARE_SCRATCH_DIVISOR = 2 };
 
-/* An electron that curls along z on one pad looks like a noisy pad. One hit in so many of that kind is no news. */
-enum { HITS_PER_CURL_HIT = 1000 };
+/* An electron that curls along z on one pad looks like a noisy pad. So many hits of that kind, and one in so many more,
+ * are no news. */
+enum { CURL_HITS = 500, HITS_PER_CURL_HIT = 1000 };
 
 static CellLayout lay_out_cells(const ClusterSet *clusters) {
     CellLayout layout = {.first_time = clusters->first_time, .cell_shift = FINEST_CELL_SHIFT};
@@ -66,7 +67,7 @@ HitSet end_hits(Chain *chain, HitSorter *sorter, TpcResult *result) {
     chain->context.model.measured = findings.measured;
     add_note(result, (TpcNote){.what = "clusters beyond the end of their pad row, which join no track",
                                .count = (uint64_t)findings.beyond_rows});
-    if (findings.on_noisy_pads > sorter->hits.count / HITS_PER_CURL_HIT)
+    if (findings.on_noisy_pads > CURL_HITS + sorter->hits.count / HITS_PER_CURL_HIT)
         add_note(result, (TpcNote){.what = "clusters on pads that keep firing, which start no tracks",
                                    .count = (uint64_t)findings.on_noisy_pads});
     add_note(result, (TpcNote){.what = "clusters in rows so full that searches may miss them",

@@ -107,6 +107,9 @@ INLINE bool on_same_pad(const Hit *hits, int32_t hit, int32_t other) {
 
 INLINE bool is_on_noisy_pad(const Hit *hits, int32_t hit, int32_t first, int32_t last, int32_t ticks) {
     if (last - first < NOISY_NEIGHBOURS || ticks > (last - first) * NOISY_SPACING * TICKS_PER_BIN) return false;
+    /* A quick first test: one of the two nearest must be there. */
+    if (!((hit > first && on_same_pad(hits, hit, hit - 1)) | (hit < last && on_same_pad(hits, hit, hit + 1))))
+        return false;
     int32_t elsewhere = 0;
     for (int32_t other = first; other <= last && last - first - elsewhere >= NOISY_NEIGHBOURS; other++)
         elsewhere += !on_same_pad(hits, hit, other);

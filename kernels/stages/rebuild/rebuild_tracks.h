@@ -35,6 +35,13 @@ INLINE Mask sweep_goes_on(const Context *ctx, const Rebuild *r, int32_t row, boo
     return inside | (may_extend & search_goes_on(ctx, score, &r->state, SETTING(ctx, rebuild_give_up)));
 }
 
+/* What is known of a row before a sweep comes to it: on the way out its old hit, on the way in that of the way out. */
+INLINE RowHits read_notes(const RebuildTracks *args, const Rebuild *r, const RowHits *by_row, int32_t row, bool outward,
+                          Mask alive) {
+    if (outward) return load_row_hits(&args->old.tracks, &r->old, INT(row), alive);
+    return row >= 0 && row < TPC_ROWS ? by_row[row] : no_row_hits();
+}
+
 /* One loop serves both sweeps: two would not fit a GPU's instruction cache. `by_row` also gets the sector of every
  * row on the way out, so that the way back takes the same. */
 INLINE SearchScore sweep(const Context *ctx, const RebuildTracks *args, Rebuild *r, int32_t step, RowHits *by_row,
@@ -43,19 +50,25 @@ INLINE SearchScore sweep(const Context *ctx, const RebuildTracks *args, Rebuild 
     const Pass pass = {outward ? r->first : r->turn.row, INT(0), step, alive};
     TrackState *state = &r->state;
     SearchScore score = start_score(outward ? r->last : INT(TPC_ROWS));
+    /* What a row needs from memory is read a row early, so that it is under way while the track is propagated. */
+    RowHits next = read_notes(args, r, by_row, first_row_of(&pass), outward, alive);
     for (int32_t row = first_row_of(&pass); row >= 0 && row < TPC_ROWS && any(alive); row += step) {
+        const RowHits notes = next;
+        next = read_notes(args, r, by_row, row + step, outward, alive);
+        Prediction from_inside = {REAL(0.0f), REAL(0.0f), REAL(0.0f), REAL(0.0f)};
+        if (!outward) from_inside = predictions[row];
         const Mask started = alive & ((row - pass.from) * step >= 0);
         const Mask inside = started & (outward ? row <= r->last : row >= r->first);
         Request request = {started, pick(inside, SETTING(ctx, rebuild_least_ratio), -cost_of_miss(ctx, state, &score)),
                            no_row_hits(), step};
         if (needs_old) {
-            const RowHits old = load_row_hits(&args->old.tracks, &r->old, INT(row), started);
+            const RowHits old = outward ? notes : load_row_hits(&args->old.tracks, &r->old, INT(row), started);
             const Mask keeps = started & keeps_old(ctx, r, row, outward, old);
             request.given = pick_row_hits(keeps, old, request.given), request.active &= except(keeps);
             prefetch(args->old.hits.at, sizeof(Hit), vmax_int(old.hit, 0));
         }
         const Mask knows_sector = outward ? request.given.hit >= 0 : inside;
-        const Int sector = (outward ? request.given.info : by_row[row].info) & ROW_HIT_SECTOR;
+        const Int sector = notes.info & ROW_HIT_SECTOR;
         const Int ahead = sector_ahead(state, REAL(ctx->geometry->rows[row].x));
         const Mask turned =
             propagate_to_row(ctx, state, row, pick_int(knows_sector, sector, ahead), PROPAGATE_SEARCH, started);
@@ -67,12 +80,12 @@ INLINE SearchScore sweep(const Context *ctx, const RebuildTracks *args, Rebuild 
         if (outward)
             predictions[row] = prediction_of(&crossing.at);
         else
-            crossing.at = interpolate(&crossing.at, &predictions[row], inside);
+            crossing.at = interpolate(&crossing.at, &from_inside, inside);
         search_row(ctx, &args->old.hits, state, &crossing, &request, &choice);
         update(ctx, state, &choice.measurement, choice.chi2, can_be_fitted(choice.row_hit) & except(turned));
         if (!outward)
             r->confirmed +=
-                one_if(inside & (row <= r->last) & (choice.row_hit.hit >= 0) & (choice.row_hit.hit == by_row[row].hit));
+                one_if(inside & (row <= r->last) & (choice.row_hit.hit >= 0) & (choice.row_hit.hit == notes.hit));
         note_row_hits(&by_row[row], choice.row_hit, started);
 
         const Mask best =

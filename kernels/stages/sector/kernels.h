@@ -7,8 +7,8 @@
 /* A run of mutual links. */
 typedef struct {
     int32_t hit;
-    int16_t plane, rows;
-    int32_t length; /* the hits that were free when last counted; 0 once it has been followed */
+    int16_t plane, rows; /* of its first hit; and its number of hits */
+    int32_t length;      /* the hits that were free when last counted; 0 once it has been followed */
 } LinkChain;
 
 /* The first, middle and last free hit of a chain. */
@@ -32,7 +32,6 @@ typedef struct {
 
 typedef struct {
     HitIndex hits;
-    LinkedHits on;
     float max_slope_y, max_slope_z;
     int32_t *up, *down;
 } LinkHits;
@@ -43,6 +42,8 @@ typedef struct {
 } KeepMutualLinks;
 
 typedef struct {
+    const int32_t *plane_start;
+    int32_t first_plane, teams_per_plane;
     const int32_t *up, *down;
     LinkChain *chains;
     Counter *chain_count;
@@ -120,8 +121,9 @@ typedef struct {
 
 #define SECTOR_KERNELS(X)                                                                                              \
     X(link_hits, PLANE_LANES, LinkHits)                                                                                \
+    X(link_spare_hits, PLANE_LANES, LinkHits)                                                                          \
     X(keep_mutual_links, PLANE_ITEM, KeepMutualLinks)                                                                  \
-    X(find_chains, PLANE_ITEM, FindChains)                                                                             \
+    X(find_chains, TEAM, FindChains)                                                                                   \
     X(record_links, ITEM, RecordLinks)                                                                                 \
     X(pick_seeds, ITEM, PickSeeds)                                                                                     \
     X(count_seed_rows, ITEM, CountSeedRows)                                                                            \

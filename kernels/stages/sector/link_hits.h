@@ -14,13 +14,14 @@
 /* The cost stops here, so that a steep triplet that is straight can still pass. */
 #define MOST_SLOPE_COST 4.0f
 
-/* Where hits are as sparse as the occupancy's lowest codes say, the second pass looks this many times further in time:
+/* Where hits are as sparse as the occupancy's lowest code says, the second pass looks this many times further in time:
  * it costs little there, and finds tracks that run nearly along z. */
 #define SPARSE_REACH 2.5f
-enum { SPARSE_OCCUPANCY_CODE = 2 };
+enum { SPARSE_OCCUPANCY_CODE = 1 };
 
 /* One hit, looking for its neighbours. */
 typedef struct {
+    LinkedHits on;
     int32_t plane;
     Real y, max_slope_z;
     Int time;
@@ -72,7 +73,7 @@ INLINE Neighbours nearest_neighbours(const Context *ctx, const LinkHits *args, c
                                      Mask mask) {
     Neighbours near = find_neighbours(ctx, args, centre, way, mask);
     const int32_t second_row = centre->plane % TPC_ROWS + 2 * way;
-    if (args->on == ON_ALL_HITS || second_row < 0 || second_row >= TPC_ROWS) return near;
+    if (centre->on == ON_ALL_HITS || second_row < 0 || second_row >= TPC_ROWS) return near;
     const Mask gap = mask & except(has_any_in_time(ctx, args, centre, near));
     if (!any(gap)) return near;
     const Neighbours far = find_neighbours(ctx, args, centre, 2 * way, gap);
@@ -125,15 +126,15 @@ INLINE void try_triplets(const Context *ctx, const LinkHits *args, Int time, con
     }
 }
 
-KERNEL link_hits(const Context *ctx, const LinkHits *args, int32_t plane, Int hit, Mask live) {
+INLINE void link_hit(const Context *ctx, const LinkHits *args, LinkedHits on, int32_t plane, Int hit, Mask live) {
     const int32_t row_index = plane % TPC_ROWS;
     Triplet best = {REAL(SETTING(ctx, link_chi2)), INT(NONE), INT(NONE)};
     if (row_index > 0 && row_index < TPC_ROWS - 1) {
         const RowGeometry *row = &ctx->geometry->rows[row_index];
         const Hits read = load_hits(&args->hits, hit, live);
-        const Mask sparse = everywhere(args->on == ON_SPARE_HITS) &
+        const Mask sparse = everywhere(on == ON_SPARE_HITS) &
                             (((read.where >> HIT_OCCUPANCY_SHIFT) & HIT_OCCUPANCY_CODES) < SPARSE_OCCUPANCY_CODE);
-        const Centre centre = {plane,
+        const Centre centre = {on, plane,
                                mad(to_real(read.where & HIT_PAD), row->pad_width / STEPS_PER_PAD, -row->half_width),
                                pick(sparse, SPARSE_REACH * args->max_slope_z, args->max_slope_z), read.when & HIT_TIME};
         Neighbours below = nearest_neighbours(ctx, args, &centre, -1, live & (read.where >= 0));
@@ -153,6 +154,15 @@ KERNEL link_hits(const Context *ctx, const LinkHits *args, int32_t plane, Int hi
     store_ints(args->down, hit, best.down, live);
 }
 
+/* Two kernels, so that the one over all hits carries nothing that bridging needs. */
+KERNEL link_hits(const Context *ctx, const LinkHits *args, int32_t plane, Int hit, Mask live) {
+    link_hit(ctx, args, ON_ALL_HITS, plane, hit, live);
+}
+
+KERNEL link_spare_hits(const Context *ctx, const LinkHits *args, int32_t plane, Int hit, Mask live) {
+    link_hit(ctx, args, ON_SPARE_HITS, plane, hit, live);
+}
+
 KERNEL keep_mutual_links(const Context *ctx, const KeepMutualLinks *args, int32_t plane, int32_t hit) {
     (void)ctx;
     (void)plane;
@@ -160,14 +170,36 @@ KERNEL keep_mutual_links(const Context *ctx, const KeepMutualLinks *args, int32_
     if (up != NONE && args->down[up] != hit) args->up[hit] = NONE;
 }
 
+/* The number of hits of the chain that starts at this hit; 0 if none does. */
+INLINE int32_t chain_from(const FindChains *args, int32_t hit) {
+    int32_t next = args->up[hit], length = 1;
+    if (next == NONE || args->up[args->down[hit]] == hit) return 0;
+    for (; next != NONE; next = args->up[next]) length++;
+    return length;
+}
+
+/* A team asks for room in the list once for so many hits per member: threads that asked for each chain would queue up
+ * at the counter. */
+enum { HITS_PER_ASKING = TPC_GPU ? 4 : 1024 };
+
 /* Lists the chains that are long enough for a seed. Their order does not show, since seeds are sorted. */
-KERNEL find_chains(const Context *ctx, const FindChains *args, int32_t plane, int32_t hit) {
-    int32_t next = args->up[hit];
-    if (next == NONE || args->up[args->down[hit]] == hit) return;
-    for (int length = 2; length < SETTING(ctx, seed_hits); length++)
-        if ((next = args->up[next]) == NONE) return;
-    const LinkChain chain = {hit, (int16_t)plane, TPC_ROWS, TPC_ROWS};
-    args->chains[atomic_add_wide(args->chain_count, 1)] = chain;
+KERNEL find_chains(const Context *ctx, const FindChains *args, int32_t item, int32_t member) {
+    const int32_t plane = args->first_plane + item / args->teams_per_plane, share = item % args->teams_per_plane;
+    const int32_t stride = HITS_PER_ASKING * TEAM_SIZE, end = args->plane_start[plane + 1];
+    for (int32_t first = args->plane_start[plane] + share * stride; first < end;
+         first += args->teams_per_plane * stride) {
+        LinkChain found[HITS_PER_ASKING];
+        int32_t count = 0, all;
+        for (int32_t hit = first + member; hit < min_int(first + stride, end); hit += TEAM_SIZE) {
+            const int32_t length = chain_from(args, hit);
+            const LinkChain chain = {hit, (int16_t)plane, (int16_t)length, length};
+            if (length >= SETTING(ctx, seed_hits)) found[count++] = chain;
+        }
+        const int32_t before = team_prefix(count, member, &all);
+        const int32_t at =
+            team_read(member == 0 && all ? (int32_t)atomic_add_wide(args->chain_count, (uint64_t)all) : 0, 0);
+        for (int32_t k = 0; k < count; k++) args->chains[at + before + k] = found[k];
+    }
 }
 
 INLINE int32_t among_all_hits(const Links *links, int32_t hit) {

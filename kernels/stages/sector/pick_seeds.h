@@ -49,9 +49,9 @@ INLINE int32_t reach_of(const Context *ctx, const Hit *hits, const Seed *seed) {
 KERNEL pick_seeds(const Context *ctx, const PickSeeds *args, int32_t index) {
     LinkChain *chain = &args->chains[index];
     if (!qualifies(args, chain)) return;
-    int32_t length = 0, rows = 0;
-    for (int32_t hit = chain->hit; hit != NONE; hit = args->links.up[hit]) length += is_free(args, hit), rows++;
-    chain->length = length, chain->rows = (int16_t)rows;
+    int32_t length = 0;
+    for (int32_t hit = chain->hit; hit != NONE; hit = args->links.up[hit]) length += is_free(args, hit);
+    chain->length = length;
     if (!qualifies(args, chain)) return;
     chain->length = 0;
 

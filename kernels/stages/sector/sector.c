@@ -19,6 +19,8 @@ typedef struct {
 static const Round FIRST_PASS[] = {{6, 20, 100, TPC_ROWS}, {6, 20, 70, 130}, {6, 16, 35, 110}, {9, 12, NONE, 90}};
 static const Round SECOND_PASS[] = {{8, 8, NONE, 80}, {0, 0, NONE, 45}};
 
+/* A team that lists chains gets about so many hits. */
+enum { HITS_PER_TEAM = 256 };
 /* Room for sector tracks is first taken for this mean number of hits each. */
 enum { EXPECTED_HITS = 64 };
 
@@ -43,11 +45,18 @@ static HitLinks take_links(Chain *chain, int32_t hit_count) {
 static void link_at_slopes(Chain *chain, HitIndex hits, LinkedHits on, const Planes *planes, HitLinks *links) {
     const TpcSettings *settings = &chain->context.settings;
     const float steepness = on == ON_SPARE_HITS ? settings->link_steep_factor : 1;
-    LAUNCH_PLANES(chain, link_hits, planes, .hits = hits, .on = on, .max_slope_y = steepness * settings->link_slope_y,
-                  .max_slope_z = steepness * settings->link_slope_z, .up = links->up, .down = links->down);
+    const float slope_y = steepness * settings->link_slope_y, slope_z = steepness * settings->link_slope_z;
+    if (on == ON_ALL_HITS)
+        LAUNCH_PLANES(chain, link_hits, planes, .hits = hits, .max_slope_y = slope_y, .max_slope_z = slope_z,
+                      .up = links->up, .down = links->down);
+    else
+        LAUNCH_PLANES(chain, link_spare_hits, planes, .hits = hits, .max_slope_y = slope_y, .max_slope_z = slope_z,
+                      .up = links->up, .down = links->down);
     LAUNCH_PLANES(chain, keep_mutual_links, planes, .down = links->down, .up = links->up);
-    LAUNCH_PLANES(chain, find_chains, planes, .up = links->up, .down = links->down, .chains = links->chains,
-                  .chain_count = links->chain_count);
+    const int32_t teams = 1 + planes->all_items / (TPC_PLANES * HITS_PER_TEAM);
+    LAUNCH(chain, find_chains, (planes->end - planes->first) * teams, .plane_start = planes->start,
+           .first_plane = planes->first, .teams_per_plane = teams, .up = links->up, .down = links->down,
+           .chains = links->chains, .chain_count = links->chain_count);
 }
 
 HitLinks begin_links(Chain *chain, const HitSet *hits) { return take_links(chain, hits->count); }
@@ -57,7 +66,7 @@ void link_neighbours(Chain *chain, const HitSet *hits, const Planes *part, HitLi
 }
 
 /* Links the hits that are not taken. `origin` gets each one's index among all hits. */
-static HitLinks link_spare_hits(Chain *chain, const HitSet *hits, int32_t **origin) {
+static HitLinks link_leftovers(Chain *chain, const HitSet *hits, int32_t **origin) {
     int32_t *spare_before, *spare_cell_start, *spare_plane_start;
     Hit *spare_hits;
     TAKE(chain, spare_before, hits->count + 1);
@@ -172,7 +181,7 @@ SectorTracks find_sector_tracks(Chain *chain, HitSet *hits, HitLinks *links) {
                &search);
     if (chain->context.settings.link_steep_factor > 0) {
         int32_t *origin;
-        HitLinks steep = link_spare_hits(chain, hits, &origin);
+        HitLinks steep = link_leftovers(chain, hits, &origin);
         run_rounds(chain, &steep, (Links){steep.up, ON_SPARE_HITS, origin, hits->planes.start}, SECOND_PASS,
                    sizeof SECOND_PASS / sizeof(Round), &search);
         RELEASE(chain, origin);

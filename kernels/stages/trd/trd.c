@@ -47,9 +47,10 @@ TpcTracks match_trd(Chain *chain, const TpcTrdData *data, const TrackFit *fits, 
 #define TAKE_ARRAY(name, type, width) TAKE(chain, out.name, (width)*count);
 #define EXPORT_ARRAY(name, type, width) matches.name = EXPORT(chain, out.name, (width)*count);
     TPC_TRD_ARRAYS(TAKE_ARRAY)
-    LAUNCH(chain, choose_trd_triggers, count, trd, by_time.keys, by_time.order, table->first_leg, paths.next, fits,
-           out);
-    LAUNCH(chain, fit_trd_tracklets, count, trd, by_time.keys, by_time.order, table->first_leg, paths.next, fits, out);
+    LAUNCH(chain, choose_trd_triggers, count, .trd = trd, .trigger_key = by_time.keys, .trigger_order = by_time.order,
+           .first_leg = table->first_leg, .next_leg = paths.next, .fits = fits, .out = out);
+    LAUNCH(chain, fit_trd_tracklets, count, .trd = trd, .trigger_key = by_time.keys, .trigger_order = by_time.order,
+           .first_leg = table->first_leg, .next_leg = paths.next, .fits = fits, .out = out);
     TPC_TRD_ARRAYS(EXPORT_ARRAY)
     RELEASE(chain, trd.data.tracklets, trd.data.points, trd.data.trigger_time, trd.data.trigger_first,
             trd.data.trigger_used, trd.constants, trd.material, by_time.keys, by_time.order);
