@@ -164,14 +164,15 @@ TpcPulls measure_pulls(ModelFit *fit) {
     return (TpcPulls){{hit_pull(fit, 0), hit_pull(fit, 1)}, {halves_pull(fit, 0), halves_pull(fit, 1)}};
 }
 
-/* The halves' variances are proportional to the setting. What single hits' pulls are off by, fit_errors mends. */
+/* The halves' variances are proportional to the setting. It is kept from 1 up: what both halves share does not
+ * show between them, and errors cannot average out faster than independent ones. */
 void fit_correlation(ModelFit *fit) {
     const TpcPulls pulls = measure_pulls(fit);
     const double rows[2] = {fit->context.settings.correlated_rows_y, fit->context.settings.correlated_rows_z};
     for (int axis = 0; axis < 2; axis++) {
-        const double step = pow(pulls.halves[axis] / pulls.hit[axis], 2);
+        const double step = pow(pulls.halves[axis], 2);
         if (isfinite(step))
             set_fitted(&fit->context, axis ? "correlated_rows_z" : "correlated_rows_y",
-                       rows[axis] * fmin(fmax(step, 1 / LARGEST_STEP), LARGEST_STEP));
+                       fmax(rows[axis] * fmin(fmax(step, 1 / LARGEST_STEP), LARGEST_STEP), 1));
     }
 }
