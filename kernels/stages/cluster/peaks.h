@@ -75,12 +75,13 @@ INLINE void put_samples(const Context *ctx, Tile *tile, const LoadedSamples *loa
 INLINE void test_candidate(const Context *ctx, Tile *tile, int32_t cell) {
     if (!near_slab(cell, CANDIDATE_REACH)) return;
     const uint16_t *at = &tile->maps.level.at[cell];
+    /* This also passes over the empty margins, whose rings reach beyond the tile. */
+    if (*at <= 2 * CHARGE_STEPS * SETTING(ctx, peak_threshold) + 1) return;
     const int32_t earlier = max_int(max_int(at[cell_step(-1, -1)], at[cell_step(-1, 0)]),
                                     max_int(at[cell_step(-1, 1)], at[cell_step(0, -1)]));
     const int32_t later =
         max_int(max_int(at[cell_step(0, 1)], at[cell_step(1, -1)]), max_int(at[cell_step(1, 0)], at[cell_step(1, 1)]));
-    const int32_t threshold = 2 * CHARGE_STEPS * SETTING(ctx, peak_threshold) + 1;
-    if (*at <= max_int(max_int(earlier - 1, later), threshold) || tile->noisy[column_of(cell)]) return;
+    if (*at <= max_int(earlier - 1, later) || tile->noisy[column_of(cell)]) return;
     const uint32_t bit = 1u << (cell & 31);
     if (shared_or(&tile->maps.is_candidate[cell >> 5], bit) & bit) return;
     tile->candidates[shared_add(&tile->maps.candidate_count, 1)] = (uint16_t)cell;
