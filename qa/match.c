@@ -48,14 +48,20 @@ static bool muons_follow_parents(const Truth *truth) {
 
 static void count_clusters(QaCensus *census) {
     const uint32_t *label_start = census->event->truth.label_start, *plane_start = census->event->tpc.plane_start;
+    /* A thread takes a whole sector, since most particles stay in one. */
+#pragma omp parallel for num_threads(census->threads) schedule(dynamic, TPC_ROWS)
     for (int plane = 0; plane < TPC_PLANES; plane++)
         for (uint32_t cluster = plane_start[plane]; cluster < plane_start[plane + 1]; cluster++)
             for (uint32_t label = label_start[cluster]; label < label_start[cluster + 1]; label++) {
                 const uint32_t index = qa_label_particle(census, cluster, label);
                 if (index == TPC_NONE || !qa_label_is_own(census, cluster, label)) continue;
                 QaParticle *particle = &census->particles[index];
+                const int row = plane % TPC_ROWS;
+#pragma omp atomic
                 particle->clusters++;
-                add_row(&particle->rows, plane % TPC_ROWS);
+#pragma omp atomic
+                particle->rows.bits[row / 64] |= 1ULL << row % 64;
+#pragma omp atomic
                 particle->weight += QA_WHOLE_WEIGHT / (label_start[cluster + 1] - label_start[cluster]);
             }
 }
