@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "clock.h"
 
@@ -9,12 +10,14 @@ typedef struct {
     Setup setup;
     const Event *event;
     int runs;
+    double delay_ms;
     TpcError error;
 } Lane;
 
 static void *repeat(void *argument) {
     Lane *lane = argument;
     const Setup *setup = &lane->setup;
+    usleep((useconds_t)(1000 * lane->delay_ms));
     for (int run = 0; run < lane->runs; run++)
         if (!tpc_track(setup->tracker, &setup->data.detector, setup->settings, &lane->event->tpc, 0, &lane->error))
             break;
@@ -38,6 +41,11 @@ bool two_trackers_time(const Setup *setup, const Event *event, int runs, double 
     const TpcTrackerOptions options = tpc_tracker_options(setup->tracker);
     lanes[1].setup.tracker = tpc_tracker_create(&options, error);
     bool ok = lanes[1].setup.tracker && run_both(lanes, 1, error);
+    /* The second lane starts half a run late. In step, both would upload at once and then compute at once. */
+    const TpcResult *alone =
+        ok ? tpc_track(setup->tracker, &setup->data.detector, setup->settings, &event->tpc, 0, error) : NULL;
+    ok = alone;
+    if (ok) lanes[1].delay_ms = alone->wall_ms / 2;
     const double start = tpc_clock_ms();
     ok = ok && run_both(lanes, runs, error);
     *period_ms = (tpc_clock_ms() - start) / (2 * runs);
