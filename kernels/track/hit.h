@@ -54,9 +54,6 @@ enum {
     HIT_TAKEN = -0x7fffffff - 1
 };
 
-/* Sorting a cell takes the square of its count, so an event with a fuller one is refused. */
-enum { FULLEST_CELL = 50000 };
-
 /* Charge: four codes to a doubling, from 4 ADC counts. Occupancy: two to a doubling, from 1/256 hits per cm^2. */
 enum { CHARGE_ZERO = 129 << 23, CHARGE_STEP_BITS = 21, OCCUPANCY_ZERO = 119 << 23, OCCUPANCY_STEP_BITS = 22 };
 

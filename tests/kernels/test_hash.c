@@ -22,9 +22,10 @@ START_TEST(every_byte_of_every_array_counts) {
     type name[COUNT * (width)] = {0};                                                                                  \
     tracks.name = name;
 #define CHECK(name, type, width) assert_each_byte_counts(&tracks, name, sizeof(name), #name);
-    TPC_OPTIONAL_ARRAYS(MAKE)
-    TPC_TRACK_ARRAYS(MAKE) TPC_HIT_ARRAYS(MAKE) TPC_OPTIONAL_ARRAYS(CHECK) TPC_TRACK_ARRAYS(CHECK) TPC_HIT_ARRAYS(CHECK)
-        CHECK(offsets, , )
+#define ALL_ARRAYS(X) TPC_OPTIONAL_ARRAYS(X) TPC_TRACK_ARRAYS(X) TPC_HIT_ARRAYS(X)
+    ALL_ARRAYS(MAKE)
+    ALL_ARRAYS(CHECK)
+    assert_each_byte_counts(&tracks, offsets, sizeof(offsets), "offsets");
 }
 END_TEST
 

@@ -86,7 +86,9 @@ static bool gpu_name(int device, char *name, size_t size) {
 
 static bool gpu_driver_name(char *name, size_t size) {
     int version = 0;
-    if (BACKEND == TPC_BACKEND_HIP && gpu_is_barred(NULL)) return false;
+#ifdef TPC_FOR_HIP
+    if (gpu_is_barred(NULL)) return false;
+#endif
     if (fault_of(GPU(DriverGetVersion)(&version)) || version == 0) return false;
     snprintf(name, size, TITLE " %d.%d", MAJOR_AND_MINOR(version));
     return true;
