@@ -43,6 +43,14 @@ START_TEST(its_settings_are_read_from_a_config_file_and_from_a_record) {
 }
 END_TEST
 
+START_TEST(its_outdated_settings_get_a_note) {
+    unpack();
+    shell_ok("tpctrack run --print-settings --config whole/run.json 2>&1 | grep -q '^note: .* of version 0.1.0'");
+    shell_ok("tpctrack run --print-settings --set follow_loopers=fit 2>&1 | grep -q '^note: follow_loopers=fit'");
+    ck_assert_str_eq(shell("tpctrack run --print-settings --set error_merged=1 >/dev/null").err, "");
+}
+END_TEST
+
 START_TEST(its_tracks_are_refitted_with_their_hits) {
     unpack();
     shell_ok("tpctrack run data --refit whole/tracks.1.npz --tracks -o again");
@@ -121,5 +129,5 @@ START_TEST(its_results_are_compared_with_todays) {
 END_TEST
 
 SUITE(release, its_data_set_opens_with_truth_and_trd, its_settings_are_read_from_a_config_file_and_from_a_record,
-      its_tracks_are_refitted_with_their_hits, its_shards_merge_into_what_it_wrote_as_one_process,
-      its_results_are_compared_with_todays)
+      its_outdated_settings_get_a_note, its_tracks_are_refitted_with_their_hits,
+      its_shards_merge_into_what_it_wrote_as_one_process, its_results_are_compared_with_todays)
