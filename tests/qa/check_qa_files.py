@@ -58,7 +58,9 @@ def check_page(path: Path) -> None:
     page = ElementTree.parse(path).getroot()
     plots = {plot.get("data-name") for plot in page.iter("{http://www.w3.org/2000/svg}svg")}
     assert {"efficiencyFindablePrimVsPt", "dedxTotalVsP", "kernels"} <= plots, plots
-    assert not any({"src", "href"} & set(element.attrib) for element in page.iter()), "the page needs another file"
+    targets = {element.get(key) for element in page.iter() for key in ("src", "href")} - {None}
+    anchors = {f"#{element.get('id')}" for element in page.iter() if element.get("id")}
+    assert targets <= anchors, f"the page needs another file, or has a dead link: {targets - anchors}"
 
 
 def main() -> None:
