@@ -95,6 +95,8 @@ static void print_roff_line(const char *text) {
     for (; *text; text++) {
         if (*text == '\n')
             fputs(text[1] == '\n' ? "\n.PP" : "\n\\&", stdout);
+        else if (*text == '|')
+            fputs("|\\:", stdout); /* a long list of choices may break here */
         else if (strchr("-\\'", *text))
             fputs(*text == '-' ? "\\-" : *text == '\'' ? "\\(aq" : "\\e", stdout);
         else
@@ -110,7 +112,7 @@ static void print_roff_entry(const char *label, const char *help) {
 }
 
 void print_manual(void) {
-    printf(".TH TPCTRACK 1 \"\" \"tpctrack %s\"\n.SH NAME\ntpctrack \\- %s\n", tpc_version(), SUMMARY);
+    printf(".TH TPCTRACK 1 \"\" \"tpctrack %s\"\n.ad l\n.SH NAME\ntpctrack \\- %s\n", tpc_version(), SUMMARY);
     printf(".SH SYNOPSIS\n.B tpctrack\n.I command\n.RI [ option ...]\n.SH DESCRIPTION\n");
     print_roff_line(O2_NOTE);
     printf(".SH COMMANDS\n");
