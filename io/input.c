@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,9 +14,18 @@
 
 enum { CHUNK = 8 << 20, GZIP_BUFFER = 1 << 18, GZIP_MOST_RATIO = 1032, END_OF_FILE = -1 };
 
+/* A huge page costs one page fault in place of 512, and spares scattered reads most TLB misses. */
+static void ask_for_huge_pages(char *memory, size_t bytes) {
+    const size_t huge_page = 2 << 20, before_first = -(uintptr_t)memory % huge_page;
+    if (bytes < before_first + huge_page) return;
+    madvise(memory + before_first, (bytes - before_first) / huge_page * huge_page, MADV_HUGEPAGE);
+}
+
 void *allocate_array(uint64_t count, size_t element_size, const char *what, TpcError *error) {
     void *memory = count <= PTRDIFF_MAX / (element_size + 1) ? calloc(count * element_size + 1, 1) : NULL;
-    if (!memory)
+    if (memory)
+        ask_for_huge_pages(memory, count * element_size);
+    else
         tpc_fail(error, TPC_NO_RESOURCE, "out of memory: %.1f MB for %s are not available",
                  (double)count * (double)element_size / 1e6, what);
     return memory;

@@ -6,8 +6,6 @@
 #include <string.h>
 
 #include "io/input.h"
-#include "io/npz/zip.h"
-#include "io/output.h"
 
 static const char MAGIC[] = "\x93NUMPY";
 enum { MAGIC_SIZE = 6, PREAMBLE_SIZE = 10, HEAD_SIZE = 128, LONGEST_DICTIONARY = 1024, MOST_ARRAYS = 4096 };
@@ -27,16 +25,37 @@ static ZipMember describe(const NpzArray *array) {
     return member;
 }
 
+bool npz_begin(NpzDraft *draft, const char *path, int most_arrays, TpcError *error) {
+    draft->count = 0;
+    draft->members = allocate_array((uint64_t)most_arrays, sizeof *draft->members, "an archive", error);
+    if (draft->members && output_open(&draft->output, path, error)) return true;
+    free(draft->members);
+    return false;
+}
+
+void npz_add(NpzDraft *draft, const NpzArray *arrays, int count) {
+    ZipMember *members = draft->members + draft->count;
+    for (int i = 0; i < count; i++) members[i] = describe(&arrays[i]);
+    zip_write_members(draft->output.file, members, count);
+    draft->count += count;
+}
+
+bool npz_commit(NpzDraft *draft, TpcError *error) {
+    zip_write_directory(draft->output.file, draft->members, draft->count);
+    free(draft->members);
+    return output_commit(&draft->output, error);
+}
+
+void npz_discard(NpzDraft *draft) {
+    free(draft->members);
+    output_discard(&draft->output);
+}
+
 bool npz_write(const char *path, const NpzArray *arrays, int count, TpcError *error) {
-    ZipMember *members = allocate_array((uint64_t)count, sizeof *members, "an archive", error);
-    Output output;
-    const bool opened = members && output_open(&output, path, error);
-    if (opened) {
-        for (int i = 0; i < count; i++) members[i] = describe(&arrays[i]);
-        zip_write(output.file, members, count);
-    }
-    free(members);
-    return opened && output_commit(&output, error);
+    NpzDraft draft;
+    if (!npz_begin(&draft, path, count, error)) return false;
+    npz_add(&draft, arrays, count);
+    return npz_commit(&draft, error);
 }
 
 /* The text after 'key': in the dictionary; empty if there is none. */

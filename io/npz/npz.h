@@ -3,7 +3,8 @@
 #ifndef IO_NPZ_NPZ_H
 #define IO_NPZ_NPZ_H
 
-#include "tpctrack.h"
+#include "io/npz/zip.h"
+#include "io/output.h"
 
 typedef struct {
     char name[64];
@@ -21,6 +22,19 @@ typedef struct {
 size_t npz_row_bytes(const NpzArray *array);
 
 bool npz_write(const char *path, const NpzArray *arrays, int count, TpcError *error);
+
+/* The same in steps, for arrays that are not all there at once. A draft that was begun ends with npz_commit, which
+ * also reports any write that failed, or with npz_discard. */
+typedef struct {
+    Output output;
+    ZipMember *members;
+    int count;
+} NpzDraft;
+
+bool npz_begin(NpzDraft *draft, const char *path, int most_arrays, TpcError *error);
+void npz_add(NpzDraft *draft, const NpzArray *arrays, int count);
+bool npz_commit(NpzDraft *draft, TpcError *error);
+void npz_discard(NpzDraft *draft);
 
 typedef struct {
     NpzArray *arrays; /* in the file's order; their data is aligned and belongs to the archive */

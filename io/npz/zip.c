@@ -11,8 +11,10 @@ enum { LOCAL = 0x04034b50, ENTRY = 0x02014b50, END = 0x06054b50, END64 = 0x06064
 enum { LOCAL_SIZE = 30, ENTRY_SIZE = 46, END_SIZE = 22, END64_SIZE = 56, LOCATOR_SIZE = 20 };
 enum { STORED = 0, DEFLATED = 8, VERSION = 45, FIRST_DAY = 0x21, WIDE_FIELDS = 1, MOST_RATIO = 1032 };
 
+enum { WORTH_THREADS = 1 << 24 }; /* bytes */
+
 static uint32_t checksum(uint32_t crc, const uint8_t *bytes, uint64_t size) {
-    enum { PIECES = 64, WORTH_THREADS = 1 << 24 };
+    enum { PIECES = 64 };
     if (size < WORTH_THREADS) return size ? (uint32_t)crc32_z(crc, bytes, size) : crc;
     const uint64_t step = size / PIECES;
     uLong pieces[PIECES];
@@ -77,17 +79,43 @@ static void write_end(FILE *file, uint64_t count, uint64_t directory) {
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) put(file, fields[i][0], fields[i][1]);
 }
 
-void zip_write(FILE *file, ZipMember *members, int count) {
+static void sum_member(ZipMember *member) {
+    member->crc = checksum(checksum(0, member->head, member->head_size), member->body, member->body_size);
+}
+
+/* Threads share a large member, and take small ones side by side. */
+static void sum_members(ZipMember *members, int count) {
+    uint64_t small_bytes = 0;
+    for (int i = 0; i < count; i++) {
+        if (members[i].body_size < WORTH_THREADS)
+            small_bytes += members[i].body_size;
+        else
+            sum_member(&members[i]);
+    }
+#pragma omp parallel for schedule(dynamic) if (small_bytes >= WORTH_THREADS)
+    for (int i = 0; i < count; i++)
+        if (members[i].body_size < WORTH_THREADS) sum_member(&members[i]);
+}
+
+void zip_write_members(FILE *file, ZipMember *members, int count) {
+    sum_members(members, count);
     for (ZipMember *member = members; member < members + count && !ferror(file); member++) {
-        member->crc = checksum(checksum(0, member->head, member->head_size), member->body, member->body_size);
         member->offset = (uint64_t)ftello(file);
         write_header(file, member, false);
         fwrite(member->head, 1, member->head_size, file);
         if (member->body_size) fwrite(member->body, 1, member->body_size, file);
     }
+}
+
+void zip_write_directory(FILE *file, const ZipMember *members, int count) {
     const uint64_t directory = (uint64_t)ftello(file);
     for (int i = 0; i < count; i++) write_header(file, &members[i], true);
     write_end(file, (uint64_t)count, directory);
+}
+
+void zip_write(FILE *file, ZipMember *members, int count) {
+    zip_write_members(file, members, count);
+    zip_write_directory(file, members, count);
 }
 
 /* ---- reading ---- */

@@ -14,12 +14,15 @@ typedef struct {
     uint8_t head[256];
     uint64_t head_size, body_size;
     const void *body;
-    uint32_t crc;    /* set by zip_write */
+    uint32_t crc;    /* set when it is written */
     uint64_t offset; /* likewise */
 } ZipMember;
 
 /* Stores the members uncompressed and without dates, so that the same content gives the same bytes. */
 void zip_write(FILE *file, ZipMember *members, int count);
+/* The same in steps: members any number of times, and then the directory of them all. */
+void zip_write_members(FILE *file, ZipMember *members, int count);
+void zip_write_directory(FILE *file, const ZipMember *members, int count);
 
 typedef struct {
     const char *path; /* for messages */

@@ -6,6 +6,8 @@
 
 _Static_assert(sizeof(McParticle) == 44 && sizeof(McCollision) == 8, "the records are read as they lie in the file");
 
+enum { WORTH_THREADS = 1 << 16 }; /* clusters or labels */
+
 typedef struct {
     uint32_t track, event, source;
 } Label;
@@ -33,12 +35,14 @@ static bool read_label_starts(Input *input, uint32_t entries, uint32_t clusters,
     const uint64_t offset = input->offset;
     if (!input_read(input, start, entries * sizeof *start, "the index of the labels", error)) return false;
     for (uint64_t i = entries; i <= clusters; i++) start[i] = labels;
+    uint32_t bad = entries;
+#pragma omp parallel for reduction(min : bad) if (entries > WORTH_THREADS)
     for (uint32_t i = 0; i < entries; i++)
-        if (start[i] > start[i + 1])
-            return input_fail(input, offset + i * sizeof *start, error,
-                              "the labels of cluster %" PRIu32 " run from %" PRIu32 " to %" PRIu32 ", of %" PRIu32, i,
-                              start[i], start[i + 1], labels);
-    return true;
+        if (start[i] > start[i + 1] && i < bad) bad = i;
+    return bad == entries ||
+           input_fail(input, offset + bad * sizeof *start, error,
+                      "the labels of cluster %" PRIu32 " run from %" PRIu32 " to %" PRIu32 ", of %" PRIu32, bad,
+                      start[bad], start[bad + 1], labels);
 }
 
 bool truth_read_labels(Input *input, uint64_t bytes, uint32_t clusters, Truth *truth, RawLabels *raw, TpcError *error) {
@@ -114,7 +118,7 @@ static uint32_t *read_mc_tables(Input *input, Truth *truth, uint32_t *source_cou
 }
 
 /* Returns what is out of range, or NULL. */
-static const char *find_particle(const Truth *truth, Sources sources, Label label, uint32_t *particle) {
+static inline const char *find_particle(const Truth *truth, Sources sources, Label label, uint32_t *particle) {
     if (label.source >= sources.count) return "source";
     const uint64_t index = (uint64_t)sources.base[label.source] + label.event;
     const McCollision all = {0, truth->particle_count};
@@ -134,18 +138,21 @@ static uint64_t offset_of_label(const RawLabels *raw, uint32_t index) {
 static bool look_up_labels(Truth *truth, const RawLabels *raw, Sources sources, const Input *input, TpcError *error) {
     truth->labels = allocate_array(raw->count, sizeof *truth->labels, "the labels", error);
     if (!truth->labels) return false;
+    uint32_t bad = raw->count;
+#pragma omp parallel for reduction(min : bad) if (raw->count > WORTH_THREADS)
     for (uint32_t i = 0; i < raw->count; i++) {
-        truth->labels[i] = TPC_NONE;
-        if (is_unlisted(raw->labels[i])) continue;
-        const Label label = unpack_label(raw->labels[i]);
-        const char *fault = find_particle(truth, sources, label, &truth->labels[i]);
-        if (fault)
-            return input_fail(input, offset_of_label(raw, i), error,
-                              "a label names source %" PRIu32 ", event %" PRIu32 ", track %" PRIu32
-                              ", but the MC truth has no such %s",
-                              label.source, label.event, label.track, fault);
+        uint32_t particle = TPC_NONE;
+        if (!is_unlisted(raw->labels[i]) && find_particle(truth, sources, unpack_label(raw->labels[i]), &particle) &&
+            i < bad)
+            bad = i;
+        truth->labels[i] = particle;
     }
-    return true;
+    if (bad == raw->count) return true;
+    const Label label = unpack_label(raw->labels[bad]);
+    return input_fail(
+        input, offset_of_label(raw, bad), error,
+        "a label names source %" PRIu32 ", event %" PRIu32 ", track %" PRIu32 ", but the MC truth has no such %s",
+        label.source, label.event, label.track, find_particle(truth, sources, label, &truth->labels[bad]));
 }
 
 static bool look_up_in_mc_file(Truth *truth, const RawLabels *raw, const Input *event_file, const char *path,
@@ -178,6 +185,7 @@ typedef struct {
 
 static bool collect_background(Background *background, const RawLabels *raw, TpcError *error) {
     uint32_t count = 0;
+#pragma omp parallel for reduction(+ : count) if (raw->count > WORTH_THREADS)
     for (uint32_t i = 0; i < raw->count; i++) count += is_background(raw->labels[i]);
     if (count == 0) return true;
     background->labels = allocate_array(count, sizeof *background->labels, "the labels", error);
