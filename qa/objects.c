@@ -1,11 +1,13 @@
 #include "qa/objects.h"
 
 #include <math.h>
+#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "io/input.h"
+#include "qa/pieces.h"
 
 static const char OBJECTS_SUFFIX[] = ".objects";
 enum { FORMAT, CLUSTERS, PARTICLES, HEAD_WORDS };
@@ -18,13 +20,101 @@ static NpzArray named(NpzArray array, const char *key, const char *suffix) {
     return array;
 }
 
-static bool write_arrays(const QaSums *sums, const NpzArray fixed[FIXED_ARRAYS], const char *path, TpcError *error) {
-    size_t most = FIXED_ARRAYS;
+static int most_figure_arrays(const QaSums *sums) {
+    int most = 0;
     for (const QaFigure *figure = sums->figures; figure; figure = figure->next) most += 2;
-    NpzArray *arrays = allocate_array(most, sizeof *arrays, "the list of objects", error);
-    if (!arrays) return false;
-    memcpy(arrays, fixed, FIXED_ARRAYS * sizeof *arrays);
-    int count = FIXED_ARRAYS;
+    return most;
+}
+
+typedef struct {
+    const TpcTracks *tracks;
+    const QaObjectsDraft *draft;
+} Listing;
+
+static bool is_own(uint8_t state) { return (state & (TPC_HIT_ON_TRACK | TPC_HIT_SHARED)) == TPC_HIT_ON_TRACK; }
+
+static bool count_own_hits(void *context, QaSpan span) {
+    const Listing *listing = context;
+    const TpcTracks *tracks = listing->tracks;
+    for (uint64_t track = span.first; track < span.end; track++) {
+        uint64_t count = 0;
+        for (uint64_t hit = tracks->hit_offset[track]; hit < tracks->hit_offset[track + 1]; hit++)
+            count += is_own(tracks->hit_state[hit]);
+        listing->draft->hit_offset[track + 1] = count;
+        listing->draft->pt[track] = 1 / fabsf(tracks->param[5 * track + 4]);
+    }
+    return true;
+}
+
+static bool list_own_hits(void *context, QaSpan span) {
+    const Listing *listing = context;
+    const TpcTracks *tracks = listing->tracks;
+    uint32_t *next = listing->draft->hit_cluster + listing->draft->hit_offset[span.first];
+    for (uint64_t hit = tracks->hit_offset[span.first]; hit < tracks->hit_offset[span.end]; hit++)
+        if (is_own(tracks->hit_state[hit])) *next++ = tracks->hit_cluster[hit];
+    return true;
+}
+
+static void free_tracks(const QaObjectsDraft *draft) {
+    free(draft->hit_offset);
+    free(draft->hit_cluster);
+    free(draft->pt);
+}
+
+static void write_tracks(QaObjectsDraft *draft) {
+    const uint32_t head[HEAD_WORDS] = {QA_OBJECTS_FORMAT, draft->clusters, draft->particles};
+    const NpzArray arrays[FIXED_ARRAYS] = {
+        NPZ_ARRAY("head", uint32_t, HEAD_WORDS, 1, head),
+        NPZ_ARRAY("hit_offset", uint64_t, draft->tracks + 1, 1, draft->hit_offset),
+        NPZ_ARRAY("hit_cluster", uint32_t, draft->hit_offset[draft->tracks], 1, draft->hit_cluster),
+        NPZ_ARRAY("pt", float, draft->tracks, 1, draft->pt)};
+    npz_add(&draft->file, arrays, FIXED_ARRAYS);
+    free_tracks(draft);
+}
+
+static void *run_writer(void *argument) {
+    QaObjectsDraft *draft = argument;
+    omp_set_num_threads(draft->threads);
+    write_tracks(draft);
+    return NULL;
+}
+
+bool qa_objects_begin(QaObjectsDraft *draft, const QaSums *sums, const Event *event, const TpcTracks *tracks,
+                      const char *folder, int threads, TpcError *error) {
+    *draft = (QaObjectsDraft){.clusters = event_clusters(event),
+                              .particles = event->truth.particle_count,
+                              .tracks = tracks->count,
+                              .threads = threads};
+    draft->hit_offset = allocate_array(tracks->count + 1, sizeof *draft->hit_offset, "the tracks' hits", error);
+    draft->hit_cluster = allocate_array(tracks->hit_count, sizeof *draft->hit_cluster, "the tracks' hits", error);
+    draft->pt = allocate_array(tracks->count, sizeof *draft->pt, "the tracks' momenta", error);
+    const String path = qa_objects_path(folder, event->index);
+    if (!draft->hit_offset || !draft->hit_cluster || !draft->pt ||
+        !npz_begin(&draft->file, path.text, FIXED_ARRAYS + most_figure_arrays(sums), error)) {
+        free_tracks(draft);
+        return false;
+    }
+    Listing listing = {tracks, draft};
+    qa_in_pieces(threads, tracks->count, count_own_hits, &listing);
+    for (uint64_t track = 0; track < tracks->count; track++) draft->hit_offset[track + 1] += draft->hit_offset[track];
+    qa_in_pieces(threads, tracks->count, list_own_hits, &listing);
+    draft->has_writer = threads > 1 && pthread_create(&draft->writer, NULL, run_writer, draft) == 0;
+    if (!draft->has_writer) write_tracks(draft);
+    return true;
+}
+
+void qa_objects_discard(QaObjectsDraft *draft) {
+    if (draft->has_writer) pthread_join(draft->writer, NULL);
+    npz_discard(&draft->file);
+}
+
+bool qa_objects_commit(QaObjectsDraft *draft, const QaSums *sums, TpcError *error) {
+    NpzArray *arrays = allocate_array((uint64_t)most_figure_arrays(sums), sizeof *arrays, "the list of objects", error);
+    if (!arrays) {
+        qa_objects_discard(draft);
+        return false;
+    }
+    int count = 0;
     for (const QaFigure *figure = sums->figures; figure; figure = figure->next) {
         const QaEntries *entries = &figure->entries;
         if (!qa_keeps_entries(figure)) continue;
@@ -32,41 +122,10 @@ static bool write_arrays(const QaSums *sums, const NpzArray fixed[FIXED_ARRAYS],
         arrays[count++] = named(NPZ_ARRAY("", float, entries->count, 2, entries->amounts), key.text, "");
         arrays[count++] = named(NPZ_ARRAY("", uint32_t, entries->count, 1, entries->objects), key.text, OBJECTS_SUFFIX);
     }
-    const bool ok = npz_write(path, arrays, count, error);
+    if (draft->has_writer) pthread_join(draft->writer, NULL);
+    npz_add(&draft->file, arrays, count);
     free(arrays);
-    return ok;
-}
-
-static void list_own_hits(const TpcTracks *tracks, uint64_t *offset, uint32_t *clusters) {
-    uint64_t count = 0;
-    for (uint64_t track = 0; track < tracks->count; track++) {
-        for (uint64_t hit = tracks->hit_offset[track]; hit < tracks->hit_offset[track + 1]; hit++)
-            if ((tracks->hit_state[hit] & (TPC_HIT_ON_TRACK | TPC_HIT_SHARED)) == TPC_HIT_ON_TRACK)
-                clusters[count++] = tracks->hit_cluster[hit];
-        offset[track + 1] = count;
-    }
-}
-
-bool qa_objects_write(const QaSums *sums, const Event *event, const TpcTracks *tracks, const char *folder,
-                      TpcError *error) {
-    const uint32_t head[HEAD_WORDS] = {QA_OBJECTS_FORMAT, event_clusters(event), event->truth.particle_count};
-    uint64_t *offset = allocate_array(tracks->count + 1, sizeof *offset, "the tracks' hits", error);
-    uint32_t *clusters = allocate_array(tracks->hit_count, sizeof *clusters, "the tracks' hits", error);
-    float *pt = allocate_array(tracks->count, sizeof *pt, "the tracks' momenta", error);
-    bool ok = offset && clusters && pt;
-    if (ok) {
-        list_own_hits(tracks, offset, clusters);
-        for (uint64_t track = 0; track < tracks->count; track++) pt[track] = 1 / fabsf(tracks->param[5 * track + 4]);
-        const NpzArray fixed[FIXED_ARRAYS] = {NPZ_ARRAY("head", uint32_t, HEAD_WORDS, 1, head),
-                                              NPZ_ARRAY("hit_offset", uint64_t, tracks->count + 1, 1, offset),
-                                              NPZ_ARRAY("hit_cluster", uint32_t, offset[tracks->count], 1, clusters),
-                                              NPZ_ARRAY("pt", float, tracks->count, 1, pt)};
-        ok = write_arrays(sums, fixed, qa_objects_path(folder, event->index).text, error);
-    }
-    free(offset);
-    free(clusters);
-    free(pt);
-    return ok;
+    return npz_commit(&draft->file, error);
 }
 
 static const NpzArray *typed(const Npz *file, const char *name, const char *type, uint32_t width) {

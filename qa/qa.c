@@ -4,6 +4,7 @@
 #include <omp.h>
 #include <stdlib.h>
 
+#include "clock.h"
 #include "io/input.h"
 #include "io/npz/npz.h"
 #include "io/output.h"
@@ -15,12 +16,15 @@
 
 #define TOPIC_ADDRESS(name) &qa_##name##_topic,
 static const QaTopic *const TOPICS[] = {QA_TOPICS(TOPIC_ADDRESS)};
+#define TOPIC_STEP(name) "fill " #name,
+static const char *const TOPIC_STEPS[] = {QA_TOPICS(TOPIC_STEP)};
 enum { TOPIC_COUNT = sizeof TOPICS / sizeof TOPICS[0], MOST_PARTICLE_ARRAYS = 64 };
 
 struct Qa {
     QaSums sums;
     void *states[TOPIC_COUNT];
     bool labels_taken_as_narrow; /* in an event that was added */
+    QaObserver observer;
 };
 
 static bool out_of_memory(TpcError *error) { return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory for QA"); }
@@ -48,6 +52,12 @@ void qa_destroy(Qa *qa) {
 
 QaSums *qa_sums(Qa *qa) { return &qa->sums; }
 
+void qa_observe(Qa *qa, QaObserver observer) { qa->observer = observer; }
+
+static void end_step(const Qa *qa, const char *name, const Event *event, double start_ms) {
+    if (qa->observer.step_done) qa->observer.step_done(qa->observer.context, name, event->index, start_ms);
+}
+
 static bool clear_marks(QaSums *sums, uint32_t particles, TpcError *error) {
     for (QaFigure *figure = sums->figures; figure; figure = figure->next) {
         if (figure->kind != QA_EFFICIENCY) continue;
@@ -58,27 +68,40 @@ static bool clear_marks(QaSums *sums, uint32_t particles, TpcError *error) {
     return true;
 }
 
-static bool match(QaMatched *matched, const QaCensus *census, const TpcTracks *tracks, TpcError *error) {
-    matched->census = census;
-    return qa_match(&matched->match, census, tracks, error);
-}
-
-static bool match_event(QaEvent *event, QaCensus *field, QaCensus *strict, int threads, TpcError *error) {
+/* The sets go side by side, so that what one does on a single thread keeps no other thread waiting. */
+static bool match_event(const Qa *qa, QaEvent *event, const QaCensus censuses[QA_RULE_SETS], TpcError *error) {
+    enum { FINAL, SECTOR_TRACKS, COLLECTED, SETS };
+    static const char *const STEPS[SETS] = {"match tracks", "match sector tracks", "match collected tracks"};
     const TpcResult *result = event->result;
-    return qa_census(field, event->event, QA_RULES_FIELD, threads, error) &&
-           qa_census(strict, event->event, QA_RULES_STRICT, threads, error) &&
-           match(&event->field, field, &result->tracks, error) &&
-           match(&event->strict, strict, &result->tracks, error) &&
-           match(&event->sector_tracks, field, &result->history.sector_tracks, error) &&
-           match(&event->collected, field, &result->history.collected, error);
+    const TpcTracks *sets[SETS] = {&result->tracks, &result->history.sector_tracks, &result->history.collected};
+    const QaCensus *field = &censuses[QA_RULES_FIELD], *strict = &censuses[QA_RULES_STRICT];
+    QaMatch matches[SETS][QA_RULE_SETS] = {0};
+    int failures = 0;
+#pragma omp parallel for num_threads(event->threads) schedule(dynamic) reduction(+ : failures)
+    for (int set = 0; set < SETS; set++) {
+        const double start = tpc_clock_ms();
+        TpcError unused;
+        failures += set == FINAL ? !qa_match_by_all_rules(matches[set], censuses, sets[set], &unused)
+                                 : !qa_match(&matches[set][QA_RULES_FIELD], field, sets[set], &unused);
+        end_step(qa, STEPS[set], event->event, start);
+    }
+    event->field = (QaMatched){field, matches[FINAL][QA_RULES_FIELD]};
+    event->strict = (QaMatched){strict, matches[FINAL][QA_RULES_STRICT]};
+    event->sector_tracks = (QaMatched){field, matches[SECTOR_TRACKS][QA_RULES_FIELD]};
+    event->collected = (QaMatched){field, matches[COLLECTED][QA_RULES_FIELD]};
+    return !failures || out_of_memory(error);
 }
 
-static bool fill_topics(Qa *qa, const QaEvent *event, int threads, TpcError *error) {
+static bool fill_topics(Qa *qa, const QaEvent *event, TpcError *error) {
     int failures = 0;
     for (QaFigure *figure = qa->sums.figures; figure; figure = figure->next) figure->entries.count = 0;
-#pragma omp parallel for num_threads(threads) schedule(dynamic) reduction(+ : failures)
-    for (int i = 0; i < TOPIC_COUNT; i++)
-        if (event->has_truth || !TOPICS[i]->needs_truth) failures += !TOPICS[i]->fill(qa->states[i], event);
+#pragma omp parallel for num_threads(event->threads) schedule(dynamic) reduction(+ : failures)
+    for (int i = 0; i < TOPIC_COUNT; i++) {
+        if (TOPICS[i]->needs_truth && !event->has_truth) continue;
+        const double start = tpc_clock_ms();
+        failures += !TOPICS[i]->fill(qa->states[i], event);
+        end_step(qa, TOPIC_STEPS[i], event->event, start);
+    }
     for (const QaFigure *figure = qa->sums.figures; figure; figure = figure->next)
         failures += figure->entries.incomplete;
     return !failures || out_of_memory(error);
@@ -110,29 +133,54 @@ static bool write_particles(const QaSums *sums, const QaCensus *census, const ch
     return ok;
 }
 
-static bool fill_with_truth(Qa *qa, QaEvent *matched, int threads, const char *folder, TpcError *error) {
-    const Truth *truth = &matched->event->truth;
-    qa->labels_taken_as_narrow |= !truth->wide_labels;
-    QaCensus field = {0}, strict = {0};
-    const bool ok = clear_marks(&qa->sums, truth->particle_count, error) &&
-                    match_event(matched, &field, &strict, threads, error) && fill_topics(qa, matched, threads, error) &&
-                    (!folder || write_particles(&qa->sums, &strict, folder, error));
+static bool fill_with_truth(Qa *qa, QaEvent *matched, const char *folder, TpcError *error) {
+    const Event *event = matched->event;
+    qa->labels_taken_as_narrow |= !event->truth.wide_labels;
+    QaCensus censuses[QA_RULE_SETS];
+    double start = tpc_clock_ms();
+    if (!clear_marks(&qa->sums, event->truth.particle_count, error) ||
+        !qa_census_by_all_rules(censuses, event, matched->threads, error))
+        return false;
+    end_step(qa, "count clusters", event, start);
+    bool ok = match_event(qa, matched, censuses, error) && fill_topics(qa, matched, error);
+    if (ok && folder) {
+        start = tpc_clock_ms();
+        ok = write_particles(&qa->sums, &censuses[QA_RULES_STRICT], folder, error);
+        end_step(qa, "write particles", event, start);
+    }
     qa_match_free(&matched->field.match);
     qa_match_free(&matched->strict.match);
     qa_match_free(&matched->sector_tracks.match);
     qa_match_free(&matched->collected.match);
-    qa_census_free(&field);
-    qa_census_free(&strict);
+    for (int i = 0; i < QA_RULE_SETS; i++) qa_census_free(&censuses[i]);
     return ok;
+}
+
+static bool fill_event(Qa *qa, QaEvent *event, const char *folder, TpcError *error) {
+    return event->has_truth ? fill_with_truth(qa, event, folder, error) : fill_topics(qa, event, error);
 }
 
 bool qa_add_event(Qa *qa, const TpcDetector *detector, const Event *event, const TpcResult *result, int threads,
                   const char *folder, TpcError *error) {
-    QaEvent matched = {.detector = detector, .event = event, .result = result, .has_truth = event->truth.label_start};
     if (threads <= 0) threads = omp_get_max_threads();
-    const bool filled = matched.has_truth ? fill_with_truth(qa, &matched, threads, folder, error)
-                                          : fill_topics(qa, &matched, threads, error);
-    return filled && (!folder || qa_objects_write(&qa->sums, event, &result->tracks, folder, error));
+    QaEvent matched = {.detector = detector,
+                       .event = event,
+                       .result = result,
+                       .threads = threads,
+                       .has_truth = event->truth.label_start};
+    if (!folder) return fill_event(qa, &matched, NULL, error);
+    QaObjectsDraft objects;
+    double start = tpc_clock_ms();
+    if (!qa_objects_begin(&objects, &qa->sums, event, &result->tracks, folder, threads, error)) return false;
+    end_step(qa, "list hits", event, start);
+    if (!fill_event(qa, &matched, folder, error)) {
+        qa_objects_discard(&objects);
+        return false;
+    }
+    start = tpc_clock_ms();
+    const bool ok = qa_objects_commit(&objects, &qa->sums, error);
+    end_step(qa, "write objects", event, start);
+    return ok;
 }
 
 bool qa_add_folder(Qa *qa, const char *folder, TpcError *error) {

@@ -24,6 +24,14 @@ Qa *qa_create(TpcError *error); /* NULL on failure */
 void qa_destroy(Qa *qa);
 QaSums *qa_sums(Qa *qa);
 
+/* Is told of each step of qa_add_event as it ends, by the thread that began it. `start_ms` is by tpc_clock_ms. */
+typedef struct {
+    void (*step_done)(void *context, const char *name, int event, double start_ms);
+    void *context;
+} QaObserver;
+
+void qa_observe(Qa *qa, QaObserver observer);
+
 /* The event may be empty or lack truth, and the result may lack cluster owners and history. Unless `folder` is NULL,
  * the event's objects and, with truth, the fate of each particle go to files there. `threads` 0 means all cores. */
 bool qa_add_event(Qa *qa, const TpcDetector *detector, const Event *event, const TpcResult *result, int threads,

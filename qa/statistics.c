@@ -25,10 +25,12 @@ double qa_ratio_error(const QaRatio *ratio) {
 
 enum { SPREAD_BINS = QA_SPREAD_BINS_PER_OCTAVE * QA_SPREAD_OCTAVES, SPREAD_FIRST_OCTAVE = -12 };
 
-void qa_spread_add(QaSpread *spread, double value) {
+int qa_spread_bin(double value) {
     const double place = (log2(fabs(value)) - SPREAD_FIRST_OCTAVE) * QA_SPREAD_BINS_PER_OCTAVE;
-    spread->bins[place < 0 ? 0 : place < SPREAD_BINS ? (int)place : SPREAD_BINS - 1]++;
+    return place < 0 ? 0 : place < SPREAD_BINS ? (int)place : SPREAD_BINS - 1;
 }
+
+void qa_spread_add(QaSpread *spread, double value) { spread->bins[qa_spread_bin(value)]++; }
 
 int64_t qa_spread_count(const QaSpread *spread) {
     int64_t count = 0;

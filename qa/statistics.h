@@ -32,7 +32,8 @@ typedef struct {
     int64_t alike; /* the pairs of entries that share their fluctuation; they make the sample worth less */
 } QaSpread;
 
-void qa_spread_add(QaSpread *spread, double value); /* NaN counts as huge */
+int qa_spread_bin(double value); /* NaN counts as huge */
+void qa_spread_add(QaSpread *spread, double value);
 int64_t qa_spread_count(const QaSpread *spread);
 double qa_spread_quantile(const QaSpread *spread, double share); /* interpolates between neighbouring entries */
 /* The error of that quantile, in a sample that is worth so many independent entries. */

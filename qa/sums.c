@@ -11,10 +11,9 @@
 
 enum { SUMS_FORMAT = 1 };
 
-void qa_fill_2d(QaCounts *counts, double x, double y, int64_t entries) {
+int64_t *qa_cell_2d(QaCounts *counts, double x, double y) {
     const Histogram *shape = &counts->shape;
-    counts->cells[histogram_bin(&shape->y, y) * (shape->x.bins + 2) + histogram_bin(&shape->x, x)] +=
-        entries * QA_WHOLE_WEIGHT;
+    return &counts->cells[histogram_bin(&shape->y, y) * (shape->x.bins + 2) + histogram_bin(&shape->x, x)];
 }
 
 static void *allocate(QaSums *sums, size_t count, size_t size) {

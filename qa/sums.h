@@ -42,7 +42,9 @@ static inline void qa_fill_bins(QaCounts *counts, int x_bin, int y_bin) {
     counts->cells[y_bin * (counts->shape.x.bins + 2) + x_bin] += QA_WHOLE_WEIGHT;
 }
 
-void qa_fill_2d(QaCounts *counts, double x, double y, int64_t entries);
+int64_t *qa_cell_2d(QaCounts *counts, double x, double y);
+
+static inline void qa_fill_2d(QaCounts *counts, double x, double y) { *qa_cell_2d(counts, x, y) += QA_WHOLE_WEIGHT; }
 
 /* ---- figures ---- */
 

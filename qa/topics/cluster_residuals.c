@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { COORDINATES = 2, RESIDUAL_VALUES = 2 * COORDINATES };
 enum { VS_ROW, VS_DRIFT, VS_ANGLE, VS_CHARGE, VS_OCCUPANCY, AXES };
@@ -68,21 +69,31 @@ static void book(void *state, QaSums *sums) {
 /* ---- occupancy ---- */
 
 typedef struct {
-    uint32_t *counts; /* by plane and slice */
-    size_t slices;
+    const TpcEvent *tpc;
+    uint32_t *counts[TPC_PLANES]; /* by slice, up to the plane's last cluster */
 } Occupancy;
 
-static size_t slice_of(const TpcCluster *cluster) { return (size_t)cluster_time(cluster) / SLICE_BINS; }
+enum { MOST_SLICES = (1 << 18) / SLICE_BINS }; /* a cluster's time has 18 bits of whole bins */
 
-static bool count_occupancy(Occupancy *occupancy, const TpcEvent *tpc) {
-    occupancy->slices = 1;
-    for (uint32_t i = 0; i < tpc->plane_start[TPC_PLANES]; i++)
-        if (slice_of(&tpc->clusters[i]) >= occupancy->slices) occupancy->slices = slice_of(&tpc->clusters[i]) + 1;
-    occupancy->counts = calloc(TPC_PLANES * occupancy->slices, sizeof *occupancy->counts);
-    if (!occupancy->counts) return false;
-    for (size_t plane = 0; plane < TPC_PLANES; plane++)
-        for (uint32_t i = tpc->plane_start[plane]; i < tpc->plane_start[plane + 1]; i++)
-            occupancy->counts[plane * occupancy->slices + slice_of(&tpc->clusters[i])]++;
+static size_t slice_of(const TpcCluster *cluster) { return (uint32_t)cluster_time(cluster) / SLICE_BINS; }
+
+static bool count_occupancy(void *context, QaSpan planes) {
+    Occupancy *occupancy = context;
+    const TpcEvent *tpc = occupancy->tpc;
+    uint32_t counts[MOST_SLICES] = {0};
+    for (uint64_t plane = planes.first; plane < planes.end; plane++) {
+        size_t last = 0;
+        for (size_t i = tpc->plane_start[plane], end = tpc->plane_start[plane + 1]; i < end; i++) {
+            const size_t slice = slice_of(&tpc->clusters[i]);
+            counts[slice]++;
+            if (slice > last) last = slice;
+        }
+        const size_t bytes = (last + 1) * sizeof *counts;
+        occupancy->counts[plane] = malloc(bytes);
+        if (!occupancy->counts[plane]) return false;
+        memcpy(occupancy->counts[plane], counts, bytes);
+        memset(counts, 0, bytes);
+    }
     return true;
 }
 
@@ -91,7 +102,7 @@ static double occupancy_at(const Occupancy *occupancy, const TpcDetector *detect
                            const TpcCluster *cluster) {
     const TpcRow *row = &detector->rows[plane % TPC_ROWS];
     const double area_cm2 = (double)row->pads * row->pad_width * SLICE_BINS * detector->drift_velocity;
-    return 1e4 * occupancy->counts[(size_t)plane * occupancy->slices + slice_of(cluster)] / area_cm2;
+    return 1e4 * occupancy->counts[plane][slice_of(cluster)] / area_cm2;
 }
 
 /* ---- the track's angle at a hit ---- */
@@ -125,45 +136,52 @@ static double crossing_angle(const Circle *circle, const float position[3]) {
     return degrees_of_slope(sine / cosine);
 }
 
-/* ---- filling ---- */
+/* ---- finding the bins, on all threads ---- */
 
-/* The sums of the magnitudes along one track. */
+/* The bins of a hit in one coordinate. */
 typedef struct {
-    double residual, pull;
-    int hits;
-} TrackSums;
+    uint8_t axes[AXES], residual, pull;
+    uint16_t residual_width, pull_width;
+} Bins;
 
-/* For compare, a track stands for all its hits with one width: that of a normal distribution of their mean size. */
-static void attribute_to_track(Coordinate *coordinate, uint64_t track, const TrackSums *sums) {
-    if (sums->hits == 0) return;
-    const double scale = sqrt(M_PI / 2) / sums->hits;
-    qa_attribute(coordinate->residual_width, qa_track_object(track), scale * sums->residual, sums->hits);
-    qa_attribute(coordinate->pull_width, qa_track_object(track), scale * sums->pull, sums->hits);
+typedef struct {
+    uint64_t first;                                  /* of its entries in Sample.bins */
+    int hits;                                        /* that are fitted, and have such an entry */
+    double residual[COORDINATES], pull[COORDINATES]; /* the sums of their magnitudes */
+} SampledTrack;
+
+typedef struct {
+    const QaEvent *event;
+    uint64_t step, count; /* every step-th track is taken */
+    SampledTrack *tracks;
+    Bins (*bins)[COORDINATES];
+    Occupancy occupancy;
+} Sample;
+
+/* `fit` is the hit's part of hit_residual. */
+static Bins measure_coordinate(SampledTrack *track, int coordinate, const int axes[AXES], const float *fit) {
+    const double residual_cm = fit[coordinate], residual = 10 * residual_cm;
+    const double pull = residual_cm / fit[COORDINATES + coordinate];
+    track->residual[coordinate] += fabs(residual);
+    track->pull[coordinate] += fabs(pull);
+    Bins bins = {.residual = (uint8_t)histogram_bin(&RESIDUAL_AXIS, residual),
+                 .pull = (uint8_t)histogram_bin(&PULL_AXIS, pull),
+                 .residual_width = (uint16_t)qa_spread_bin(residual),
+                 .pull_width = (uint16_t)qa_spread_bin(pull)};
+    for (int axis = 0; axis < AXES; axis++) bins.axes[axis] = (uint8_t)axes[axis];
+    return bins;
 }
 
-static void fill_coordinate(Coordinate *coordinate, TrackSums *sums, const int bins[AXES], double residual_cm,
-                            double sigma_cm) {
-    const double residual = 10 * residual_cm, pull = residual_cm / sigma_cm;
-    sums->residual += fabs(residual);
-    sums->pull += fabs(pull);
-    sums->hits++;
-    const int residual_bin = histogram_bin(&RESIDUAL_AXIS, residual), pull_bin = histogram_bin(&PULL_AXIS, pull);
-    for (int axis = 0; axis < AXES; axis++) {
-        qa_fill_bins(coordinate->residuals[axis], bins[axis], residual_bin);
-        qa_fill_bins(coordinate->pulls[axis], bins[axis], pull_bin);
-    }
-    qa_spread_add(coordinate->residual_width->spread, residual);
-    qa_spread_add(coordinate->pull_width->spread, pull);
-}
-
-static void fill_track(ClusterResiduals *topic, const QaEvent *event, const Occupancy *occupancy, uint64_t track) {
+static void measure_track(const Sample *sample, uint64_t track, SampledTrack *sampled) {
+    const QaEvent *event = sample->event;
     const TpcTracks *tracks = &event->result->tracks;
     const TpcDetector *detector = event->detector;
     const double time0 = tracks->time0[track];
     const int dip_bin = histogram_bin(&AXIS[VS_ANGLE], degrees_of_slope(tracks->param[QA_PARAMETERS * track + 3]));
     Circle circle = {.sector = -1};
-    TrackSums sums[COORDINATES] = {0};
     int plane = 0;
+    for (uint64_t hit = tracks->hit_offset[track]; hit < tracks->hit_offset[track + 1]; hit++)
+        __builtin_prefetch(&event->event->tpc.clusters[tracks->hit_cluster[hit]]);
     for (uint64_t hit = tracks->hit_offset[track]; hit < tracks->hit_offset[track + 1]; hit++) {
         const float *residual = &event->result->history.hit_residual[RESIDUAL_VALUES * hit];
         const float *sigma = residual + COORDINATES;
@@ -178,25 +196,74 @@ static void fill_track(ClusterResiduals *topic, const QaEvent *event, const Occu
                                      (cluster_time(cluster) - time0 - detector->time_offset) * detector->drift_velocity,
                                  [VS_ANGLE] = crossing_angle(&circle, position),
                                  [VS_CHARGE] = cluster->q_total,
-                                 [VS_OCCUPANCY] = occupancy_at(occupancy, detector, plane, cluster)};
-        int bins[AXES];
-        for (int axis = 0; axis < AXES; axis++) bins[axis] = histogram_bin(&AXIS[axis], at[axis]);
-        fill_coordinate(&topic->coordinates[0], &sums[0], bins, residual[0], sigma[0]);
-        bins[VS_ANGLE] = dip_bin;
-        fill_coordinate(&topic->coordinates[1], &sums[1], bins, residual[1], sigma[1]);
+                                 [VS_OCCUPANCY] = occupancy_at(&sample->occupancy, detector, plane, cluster)};
+        int axes[AXES];
+        for (int axis = 0; axis < AXES; axis++) axes[axis] = histogram_bin(&AXIS[axis], at[axis]);
+        Bins *bins = sample->bins[sampled->first + (uint64_t)sampled->hits++];
+        bins[0] = measure_coordinate(sampled, 0, axes, residual);
+        axes[VS_ANGLE] = dip_bin;
+        bins[1] = measure_coordinate(sampled, 1, axes, residual);
     }
-    for (int i = 0; i < COORDINATES; i++) attribute_to_track(&topic->coordinates[i], track, &sums[i]);
+}
+
+static bool measure_tracks(void *context, QaSpan span) {
+    const Sample *sample = context;
+    for (uint64_t i = span.first; i < span.end; i++) measure_track(sample, i * sample->step, &sample->tracks[i]);
+    return true;
+}
+
+static bool take_sample(Sample *sample, const QaEvent *event) {
+    const TpcTracks *tracks = &event->result->tracks;
+    sample->event = event;
+    sample->occupancy.tpc = &event->event->tpc;
+    sample->step = tracks->hit_count / MOST_HITS + 1;
+    sample->count = (tracks->count + sample->step - 1) / sample->step;
+    sample->tracks = calloc(sample->count + 1, sizeof *sample->tracks);
+    if (!sample->tracks) return false;
+    for (uint64_t i = 0; i < sample->count; i++) {
+        const uint64_t *offset = &tracks->hit_offset[i * sample->step];
+        sample->tracks[i + 1].first = sample->tracks[i].first + offset[1] - offset[0];
+    }
+    sample->bins = calloc(sample->tracks[sample->count].first + 1, sizeof *sample->bins);
+    return sample->bins && qa_in_pieces(event->threads, TPC_PLANES, count_occupancy, &sample->occupancy) &&
+           qa_in_pieces(event->threads, sample->count, measure_tracks, sample);
+}
+
+/* ---- filling ---- */
+
+static void fill_hit(Coordinate *coordinate, const Bins *bins) {
+    for (int axis = 0; axis < AXES; axis++) {
+        qa_fill_bins(coordinate->residuals[axis], bins->axes[axis], bins->residual);
+        qa_fill_bins(coordinate->pulls[axis], bins->axes[axis], bins->pull);
+    }
+    coordinate->residual_width->spread->bins[bins->residual_width]++;
+    coordinate->pull_width->spread->bins[bins->pull_width]++;
+}
+
+/* For compare, a track stands for all its hits with one width: that of a normal distribution of their mean size. */
+static void fill_coordinate(Coordinate *coordinate, int index, const Sample *sample) {
+    for (uint64_t i = 0; i < sample->count; i++) {
+        const SampledTrack *track = &sample->tracks[i];
+        if (track->hits == 0) continue;
+        for (int hit = 0; hit < track->hits; hit++)
+            fill_hit(coordinate, &sample->bins[track->first + (uint64_t)hit][index]);
+        const uint32_t object = qa_track_object(i * sample->step);
+        const double scale = sqrt(M_PI / 2) / track->hits;
+        qa_attribute(coordinate->residual_width, object, scale * track->residual[index], track->hits);
+        qa_attribute(coordinate->pull_width, object, scale * track->pull[index], track->hits);
+    }
 }
 
 static bool fill(void *state, const QaEvent *event) {
-    const TpcTracks *tracks = &event->result->tracks;
+    ClusterResiduals *topic = state;
     if (!event->result->history.hit_residual) return true;
-    Occupancy occupancy;
-    if (!count_occupancy(&occupancy, &event->event->tpc)) return false;
-    const uint64_t step = tracks->hit_count / MOST_HITS + 1;
-    for (uint64_t track = 0; track < tracks->count; track += step) fill_track(state, event, &occupancy, track);
-    free(occupancy.counts);
-    return true;
+    Sample sample = {0};
+    const bool ok = take_sample(&sample, event);
+    for (int i = 0; ok && i < COORDINATES; i++) fill_coordinate(&topic->coordinates[i], i, &sample);
+    for (int plane = 0; plane < TPC_PLANES; plane++) free(sample.occupancy.counts[plane]);
+    free(sample.tracks);
+    free(sample.bins);
+    return ok;
 }
 
 const QaTopic qa_cluster_residuals_topic = {sizeof(ClusterResiduals), false, book, fill};

@@ -57,6 +57,38 @@ static void book(void *state, QaSums *sums) {
         (QaFigureInfo){"several_labels", "Clusters with several labels", QA_PERCENT, QA_OF_THE_INPUT, NULL});
 }
 
+/* ---- counting, on all threads ---- */
+
+typedef struct {
+    Tally classes;
+    int64_t several_labels;
+} PlaneTally;
+
+typedef struct {
+    uint32_t attached, claimed; /* clusters on the track, and those of any class that name it */
+} TrackTally;
+
+typedef struct {
+    Clusters *clusters;
+    const QaEvent *event;
+    QaTiles tiles;
+    PlaneTally *planes;
+    TrackTally *tracks;
+    uint8_t *pt_bins; /* of the particles; NULL if their momenta are not known */
+} Filling;
+
+typedef struct {
+    uint32_t track;
+    TrackTally tally;
+} Slot;
+
+/* What one piece has yet to add to the shared counts. */
+typedef struct {
+    Slot *slots;
+    uint32_t mask;
+    Tally by_pt[UINT8_MAX + 1]; /* by bin, and without ALL */
+} Pending;
+
 /* Clusters count at the nominal centre of their pad, which spares a transform for each. */
 static void fill_map(QaCounts *map, const QaEvent *event, int plane) {
     const TpcEvent *tpc = &event->event->tpc;
@@ -68,84 +100,151 @@ static void fill_map(QaCounts *map, const QaEvent *event, int plane) {
     for (int pad = 0; pad < MOST_PADS; pad++) {
         if (!on_pad[pad]) continue;
         const double y = (plane < TPC_PLANES / 2 ? 1 : -1) * (pad - 0.5 * (row->pads - 1)) * row->pad_width;
-        qa_fill_2d(map, row->x * cosine - y * sine, row->x * sine + y * cosine, on_pad[pad]);
+        int64_t *cell = qa_cell_2d(map, row->x * cosine - y * sine, row->x * sine + y * cosine);
+#pragma omp atomic
+        *cell += (int64_t)on_pad[pad] * QA_WHOLE_WEIGHT;
     }
 }
 
-static bool on_wrong_track(const QaEvent *event, uint32_t cluster) {
-    const TpcResult *result = event->result;
-    if (result->cluster_class[cluster] != TPC_CLASS_ON_TRACK) return false;
-    const uint32_t particle = event->field.match.tracks[result->cluster_track[cluster]].particle;
-    return qa_find_label(event->field.census, cluster, particle) == TPC_NONE;
-}
-
-static void add(Tally tally, int class, bool wrong, int64_t weight) {
-    tally[class] += weight, tally[WRONG] += wrong * weight, tally[ALL] += weight;
-}
-
-/* `of_particle` is NULL without truth. */
-static void fill_plane(Clusters *clusters, const QaEvent *event, int plane, Tally *of_particle) {
-    const uint32_t *start = event->event->tpc.plane_start, *label_start = event->event->truth.label_start;
-    Tally tally = {0};
-    int64_t several_labels = 0;
-    for (uint32_t i = start[plane]; i < start[plane + 1]; i++) {
-        const int class = event->result->cluster_class[i];
-        const bool wrong = of_particle && on_wrong_track(event, i);
-        add(tally, class, wrong, 1);
-        if (!of_particle) continue;
-        several_labels += label_start[i + 1] - label_start[i] > 1;
-        for (uint32_t label = label_start[i]; label < label_start[i + 1]; label++) {
-            const uint32_t particle = qa_label_particle(event->field.census, i, label);
-            if (particle == TPC_NONE) continue;
-            add(of_particle[particle], class, wrong, QA_WHOLE_WEIGHT / (label_start[i + 1] - label_start[i]));
-        }
-    }
-    for (int i = 0; i < CLASSES; i++)
-        qa_fill_weight(clusters->by_row[i], plane % TPC_ROWS + 0.5, tally[i] * QA_WHOLE_WEIGHT);
-    for (int i = 0; i < TPC_CLASS_COUNT; i++) qa_ratio_add(&clusters->shares[i]->ratio, tally[i], tally[ALL]);
-    if (of_particle) qa_ratio_add(&clusters->several_labels->ratio, several_labels, tally[ALL]);
-}
-
-/* A track's clusters come and go together. Each track takes its own away from the unattached ones. */
-static bool attribute_to_tracks(Clusters *clusters, const QaEvent *event) {
-    const TpcResult *result = event->result;
-    struct {
-        uint32_t attached, claimed;
-    } *counts = calloc(result->tracks.count + 1, sizeof *counts);
-    if (!counts) return false;
-    const uint32_t all = event_clusters(event->event);
-    for (uint32_t i = 0; i < all; i++) {
-        if (result->cluster_class[i] == TPC_CLASS_UNATTACHED || result->cluster_track[i] >= result->tracks.count)
-            continue;
-        counts[result->cluster_track[i]].attached += result->cluster_class[i] == TPC_CLASS_ON_TRACK;
-        counts[result->cluster_track[i]].claimed++;
-    }
-    QaFigure *attached = clusters->shares[TPC_CLASS_ON_TRACK], *unattached = clusters->shares[TPC_CLASS_UNATTACHED];
-    qa_attribute(attached, TPC_NONE, 0, all);
-    qa_attribute(unattached, TPC_NONE, all, all);
-    for (uint64_t track = 0; track < result->tracks.count; track++) {
-        qa_attribute(attached, qa_track_object(track), counts[track].attached, 0);
-        qa_attribute(unattached, qa_track_object(track), -(double)counts[track].claimed, 0);
-    }
-    free(counts);
+static bool map_planes(void *context, QaSpan planes) {
+    const Filling *filling = context;
+    for (uint64_t plane = planes.first; plane < planes.end; plane++)
+        fill_map(filling->clusters->map, filling->event, (int)plane);
     return true;
 }
 
+static bool find_pt_bins(void *context, QaSpan particles) {
+    const Filling *filling = context;
+    for (uint64_t i = particles.first; i < particles.end; i++)
+        filling->pt_bins[i] = (uint8_t)histogram_bin(&QA_AXIS[QA_VS_PT], filling->event->field.census->particles[i].pt);
+    return true;
+}
+
+static void empty_slot(const Filling *filling, Slot *slot) {
+    if (slot->tally.claimed == 0) return;
+    TrackTally *tally = &filling->tracks[slot->track];
+#pragma omp atomic
+    tally->attached += slot->tally.attached;
+#pragma omp atomic
+    tally->claimed += slot->tally.claimed;
+    slot->tally = (TrackTally){0};
+}
+
+static void count_owners(const Filling *filling, const Pending *pending, QaSpan clusters, PlaneTally *tally) {
+    const uint8_t *classes = filling->event->result->cluster_class;
+    const uint32_t *owners = filling->event->result->cluster_track, mask = pending->mask;
+    const uint64_t tracks = filling->event->result->tracks.count;
+    for (uint64_t i = clusters.first; i < clusters.end; i++) {
+        const uint32_t class = classes[i], track = owners[i];
+        tally->classes[class]++;
+        if (class == TPC_CLASS_UNATTACHED || track >= tracks) continue;
+        Slot *slot = &pending->slots[track & mask];
+        if (slot->track != track) empty_slot(filling, slot);
+        slot->track = track;
+        slot->tally.attached += class == TPC_CLASS_ON_TRACK;
+        slot->tally.claimed++;
+    }
+}
+
+/* By the field's rules, each particle counts as itself. */
+static void count_labels(const Filling *filling, Pending *pending, QaSpan clusters, PlaneTally *tally) {
+    const QaEvent *event = filling->event;
+    const uint32_t *start = event->event->truth.label_start, *labels = event->event->truth.labels;
+    const uint8_t *classes = event->result->cluster_class, *pt_bins = filling->pt_bins;
+    for (uint32_t i = (uint32_t)clusters.first; i < clusters.end; i++) {
+        const uint32_t class = classes[i], count = start[i + 1] - start[i];
+        bool wrong = false;
+        if (class == TPC_CLASS_ON_TRACK) {
+            const uint32_t owner = event->field.match.tracks[event->result->cluster_track[i]].particle;
+            const bool plainly_right = count > 0 && labels[start[i]] == owner && owner != TPC_NONE;
+            wrong = !plainly_right && qa_find_label(event->field.census, i, owner) == TPC_NONE;
+        }
+        if (wrong) tally->classes[WRONG]++;
+        if (count > 1) tally->several_labels++;
+        for (uint32_t label = start[i]; pt_bins && label < start[i + 1]; label++) {
+            const uint32_t particle =
+                label == start[i] ? labels[label] : qa_label_particle(event->field.census, i, label);
+            if (particle == TPC_NONE) continue;
+            const int64_t weight = count == 1 ? QA_WHOLE_WEIGHT : QA_WHOLE_WEIGHT / count;
+            pending->by_pt[pt_bins[particle]][class] += weight;
+            if (wrong) pending->by_pt[pt_bins[particle]][WRONG] += weight;
+        }
+    }
+}
+
+static void count_row(const Filling *filling, Pending *pending, uint64_t tile, int row) {
+    const QaSpan clusters = qa_tile_clusters(&filling->tiles, tile, row);
+    PlaneTally tally = {.classes[ALL] = (int64_t)(clusters.end - clusters.first)};
+    count_owners(filling, pending, clusters, &tally);
+    if (filling->event->has_truth) count_labels(filling, pending, clusters, &tally);
+    PlaneTally *plane = &filling->planes[qa_tile_plane(&filling->tiles, tile, row)];
+    for (int i = 0; i < CLASSES; i++) {
+#pragma omp atomic
+        plane->classes[i] += tally.classes[i];
+    }
+#pragma omp atomic
+    plane->several_labels += tally.several_labels;
+}
+
+static void fill_pt_bin(Clusters *clusters, int bin, const Tally tally) {
+    for (int i = 0; i < ALL; i++) clusters->by_pt[i]->cells[bin] += tally[i];
+    for (int i = 0; i < TPC_CLASS_COUNT; i++) clusters->by_pt[ALL]->cells[bin] += tally[i];
+}
+
+static bool count_tiles(void *context, QaSpan tiles) {
+    const Filling *filling = context;
+    const uint32_t slot_count = qa_slot_count(filling->event->result->tracks.count);
+    Pending pending = {.slots = calloc(slot_count, sizeof(Slot)), .mask = slot_count - 1};
+    if (!pending.slots) return false;
+    for (uint64_t tile = tiles.first; tile < tiles.end; tile++)
+        for (int row = 0; row < TPC_ROWS; row++) count_row(filling, &pending, tile, row);
+    for (uint32_t slot = 0; slot < slot_count; slot++) empty_slot(filling, &pending.slots[slot]);
+    free(pending.slots);
+#pragma omp critical(qa_clusters)
+    for (int bin = 0; bin < QA_AXIS[QA_VS_PT].bins + 2; bin++) fill_pt_bin(filling->clusters, bin, pending.by_pt[bin]);
+    return true;
+}
+
+/* ---- filling ---- */
+
+static void fill_plane(Clusters *clusters, const QaEvent *event, int plane, const PlaneTally *tally) {
+    const int64_t all = tally->classes[ALL];
+    for (int i = 0; i < CLASSES; i++)
+        qa_fill_weight(clusters->by_row[i], plane % TPC_ROWS + 0.5, tally->classes[i] * QA_WHOLE_WEIGHT);
+    for (int i = 0; i < TPC_CLASS_COUNT; i++) qa_ratio_add(&clusters->shares[i]->ratio, tally->classes[i], all);
+    if (event->has_truth) qa_ratio_add(&clusters->several_labels->ratio, tally->several_labels, all);
+}
+
+/* A track's clusters come and go together. Each track takes its own away from the unattached ones. */
+static void attribute_to_tracks(Clusters *clusters, const QaEvent *event, const TrackTally *tallies) {
+    const uint32_t all = event_clusters(event->event);
+    QaFigure *attached = clusters->shares[TPC_CLASS_ON_TRACK], *unattached = clusters->shares[TPC_CLASS_UNATTACHED];
+    qa_attribute(attached, TPC_NONE, 0, all);
+    qa_attribute(unattached, TPC_NONE, all, all);
+    for (uint64_t track = 0; track < event->result->tracks.count; track++) {
+        qa_attribute(attached, qa_track_object(track), tallies[track].attached, 0);
+        qa_attribute(unattached, qa_track_object(track), -(double)tallies[track].claimed, 0);
+    }
+}
+
 static bool fill(void *state, const QaEvent *event) {
-    Clusters *clusters = state;
-    for (int plane = 0; plane < TPC_PLANES; plane++) fill_map(clusters->map, event, plane);
+    Filling filling = {.clusters = state, .event = event, .tiles = qa_tiles(&event->event->tpc)};
+    qa_in_pieces(event->threads, TPC_PLANES, map_planes, &filling);
     if (!event->result->cluster_class) return true;
     const Truth *truth = &event->event->truth;
-    Tally *of_particle = event->has_truth ? calloc((size_t)truth->particle_count + 1, sizeof *of_particle) : NULL;
-    if (event->has_truth && !of_particle) return false;
-    for (int plane = 0; plane < TPC_PLANES; plane++) fill_plane(clusters, event, plane, of_particle);
-    for (uint32_t particle = 0; of_particle && truth->particles && particle < truth->particle_count; particle++)
-        for (int i = 0; i < CLASSES; i++)
-            if (of_particle[particle][i])
-                qa_fill_weight(clusters->by_pt[i], event->field.census->particles[particle].pt,
-                               of_particle[particle][i]);
-    free(of_particle);
-    return attribute_to_tracks(clusters, event);
+    const uint32_t particles = event->has_truth && truth->particles ? truth->particle_count : 0;
+    filling.planes = calloc(TPC_PLANES, sizeof *filling.planes);
+    filling.tracks = calloc(event->result->tracks.count + 1, sizeof *filling.tracks);
+    filling.pt_bins = particles ? malloc(particles) : NULL;
+    const bool ok = filling.planes && filling.tracks && (filling.pt_bins || !particles) &&
+                    qa_in_pieces(event->threads, particles, find_pt_bins, &filling) &&
+                    qa_in_pieces(event->threads, filling.tiles.count, count_tiles, &filling);
+    for (int plane = 0; ok && plane < TPC_PLANES; plane++) fill_plane(state, event, plane, &filling.planes[plane]);
+    if (ok) attribute_to_tracks(state, event, filling.tracks);
+    free(filling.planes);
+    free(filling.tracks);
+    free(filling.pt_bins);
+    return ok;
 }
 
 const QaTopic qa_clusters_topic = {sizeof(Clusters), false, book, fill};

@@ -2,6 +2,8 @@
  * to drop any other. */
 #include "qa/topics/topic.h"
 
+#include <stdlib.h>
+
 enum { ORIGINS = TPC_ORIGIN_DROPPED + 1 };
 
 typedef struct {
@@ -43,34 +45,80 @@ static void book(void *state, QaSums *sums) {
     for (int i = 0; i < ORIGINS; i++) book_origin(&rebuild->origins[i], sums, rebuild->all, NAME[i], WORD[i]);
 }
 
-static void fill_track(Rebuild *rebuild, const QaEvent *event, uint64_t track) {
+typedef struct {
+    uint32_t hits[ORIGINS], right[ORIGINS];
+} TrackTally;
+
+typedef struct {
+    Rebuild *rebuild;
+    const QaEvent *event;
+    TrackTally *tracks;
+} Filling;
+
+typedef enum { NOT_JUDGED, WRONGLY, RIGHTLY, VERDICTS } Verdict;
+typedef int64_t RowTally[ORIGINS][VERDICTS];
+
+static bool is_judged(const QaEvent *event, uint64_t track) {
+    return event->has_truth && event->strict.match.tracks[track].particle != TPC_NONE;
+}
+
+static TrackTally count_track(const QaEvent *event, uint64_t track, RowTally rows[TPC_ROWS]) {
     const TpcTracks *tracks = &event->result->tracks;
-    const uint32_t particle = event->has_truth ? event->strict.match.tracks[track].particle : TPC_NONE;
-    int64_t hits[ORIGINS] = {0}, right[ORIGINS] = {0}, all = 0;
+    const uint8_t *matched = is_judged(event, track) ? event->strict.match.hits : NULL;
+    const uint64_t end = tracks->hit_offset[track + 1];
+    TrackTally tally = {0};
     int plane = 0;
-    for (uint64_t hit = tracks->hit_offset[track]; hit < tracks->hit_offset[track + 1]; hit++) {
-        if (event->has_truth) qa_look_ahead(&event->event->truth, tracks, hit);
+    for (uint64_t hit = tracks->hit_offset[track]; hit < end; hit++) {
         const int state = tracks->hit_state[hit], origin = (state & TPC_HIT_ORIGIN_MASK) >> TPC_HIT_ORIGIN_SHIFT;
         const bool dropped = origin == TPC_ORIGIN_DROPPED;
         if (origin >= ORIGINS || !(dropped || state & TPC_HIT_ON_TRACK)) continue;
         plane = qa_plane_of(&event->event->tpc, tracks->hit_cluster[hit], plane);
-        const int bin = 1 + plane % TPC_ROWS;
-        all++, rebuild->all->cells[bin] += QA_WHOLE_WEIGHT;
-        hits[origin]++, rebuild->origins[origin].hits->cells[bin] += QA_WHOLE_WEIGHT;
-        if (particle == TPC_NONE) continue;
-        rebuild->origins[origin].judged->cells[bin] += QA_WHOLE_WEIGHT;
-        const bool foreign = qa_find_label(event->strict.census, tracks->hit_cluster[hit], particle) == TPC_NONE;
-        if (foreign == dropped) right[origin]++, rebuild->origins[origin].right->cells[bin] += QA_WHOLE_WEIGHT;
+        const bool foreign = matched && !(matched[hit] & QA_HIT_RIGHT);
+        const Verdict verdict = !matched ? NOT_JUDGED : foreign == dropped ? RIGHTLY : WRONGLY;
+        rows[(unsigned)plane % TPC_ROWS][origin][verdict]++;
+        tally.hits[origin]++;
+        tally.right[origin] += verdict == RIGHTLY;
     }
+    return tally;
+}
+
+static void fill_row(Rebuild *rebuild, int row, RowTally tally) {
     for (int i = 0; i < ORIGINS; i++) {
-        qa_count(rebuild->origins[i].share, qa_track_object(track), hits[i], all);
-        if (particle != TPC_NONE) qa_count(rebuild->origins[i].rightly, qa_track_object(track), right[i], hits[i]);
+        const int64_t judged = tally[i][WRONGLY] + tally[i][RIGHTLY], hits = judged + tally[i][NOT_JUDGED];
+        rebuild->all->cells[1 + row] += hits * QA_WHOLE_WEIGHT;
+        rebuild->origins[i].hits->cells[1 + row] += hits * QA_WHOLE_WEIGHT;
+        rebuild->origins[i].judged->cells[1 + row] += judged * QA_WHOLE_WEIGHT;
+        rebuild->origins[i].right->cells[1 + row] += tally[i][RIGHTLY] * QA_WHOLE_WEIGHT;
+    }
+}
+
+static bool count_tracks(void *context, QaSpan tracks) {
+    const Filling *filling = context;
+    RowTally rows[TPC_ROWS] = {0};
+    for (uint64_t track = tracks.first; track < tracks.end; track++)
+        filling->tracks[track] = count_track(filling->event, track, rows);
+#pragma omp critical(qa_rebuild)
+    for (int row = 0; row < TPC_ROWS; row++) fill_row(filling->rebuild, row, rows[row]);
+    return true;
+}
+
+static void fill_track(Rebuild *rebuild, const QaEvent *event, uint64_t track, const TrackTally *tally) {
+    int64_t all = 0;
+    for (int i = 0; i < ORIGINS; i++) all += tally->hits[i];
+    for (int i = 0; i < ORIGINS; i++) {
+        qa_count(rebuild->origins[i].share, qa_track_object(track), tally->hits[i], all);
+        if (is_judged(event, track))
+            qa_count(rebuild->origins[i].rightly, qa_track_object(track), tally->right[i], tally->hits[i]);
     }
 }
 
 static bool fill(void *state, const QaEvent *event) {
-    for (uint64_t track = 0; track < event->result->tracks.count; track++) fill_track(state, event, track);
-    return true;
+    const uint64_t count = event->result->tracks.count;
+    Filling filling = {state, event, calloc(count + 1, sizeof *filling.tracks)};
+    const bool ok = filling.tracks && qa_in_pieces(event->threads, count, count_tracks, &filling);
+    for (uint64_t track = 0; ok && track < count; track++) fill_track(state, event, track, &filling.tracks[track]);
+    free(filling.tracks);
+    return ok;
 }
 
 const QaTopic qa_rebuild_topic = {sizeof(Rebuild), false, book, fill};

@@ -67,12 +67,16 @@ static bool fill_particle(Resolution *resolution, const QaEvent *event, uint32_t
                                           1000 * (atan((double)param[3]) - atan(fit.truth[3])),
                                           100 * (fabs(fit.truth[4] / param[4]) - 1),
                                           fit.residual[QA_TIME]};
+    int bins[QA_AXES];
+    for (int axis = 0; axis < QA_AXES; axis++) bins[axis] = histogram_bin(&QA_AXIS[axis], place.at[axis]);
     for (int i = 0; i < QUANTITIES; i++) {
         if (!fit.known[i]) continue;
+        const int residual_bin = histogram_bin(&resolution->residuals[i][0]->shape.y, residuals[i]);
+        const int pull_bin = histogram_bin(&resolution->pulls[i][0]->shape.y, fit.pull[i]);
         for (int axis = 0; axis < QA_AXES; axis++) {
             if (!place.shown[axis]) continue;
-            qa_fill_2d(resolution->residuals[i][axis], place.at[axis], residuals[i], 1);
-            qa_fill_2d(resolution->pulls[i][axis], place.at[axis], fit.pull[i], 1);
+            qa_fill_bins(resolution->residuals[i][axis], bins[axis], residual_bin);
+            qa_fill_bins(resolution->pulls[i][axis], bins[axis], pull_bin);
         }
         if (!place.accepted) continue;
         qa_measure(resolution->resolution[i], particle, residuals[i]);

@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "qa/claims.h"
+
 static const float CORE_PT = 0.2F, SECONDARY_PT = 0.1F, SOFT_PT = 0.05F; /* GeV/c */
 enum { WHOLE_PERCENT = 90 };
 
@@ -109,13 +111,8 @@ static void fill_core(Strict *strict, const QaEvent *event, uint32_t index) {
     if (found) fill_best_track(strict, event, match->best_track, index);
 }
 
-/* The clusters that have a particle's label and are on any of its tracks, and those of them that are its own. */
-typedef struct {
-    uint32_t labelled, own;
-} Claimed;
-
 /* With labels alone, all particles are hard. */
-static void fill_particles(Strict *strict, const QaEvent *event, const Claimed *claimed) {
+static void fill_particles(Strict *strict, const QaEvent *event, const QaClaims *claimed) {
     int64_t core = 0;
     for (uint32_t i = 0; i < event->event->truth.particle_count; i++) {
         const QaParticle *particle = &event->strict.census->particles[i];
@@ -140,21 +137,7 @@ static void fill_particles(Strict *strict, const QaEvent *event, const Claimed *
     qa_total_add(strict->core_particles, core);
 }
 
-/* `taken` has a bit for each label of the truth, so that a cluster on two tracks of one particle counts once. */
-static void claim_clusters(const QaEvent *event, uint64_t track, uint32_t particle, Claimed *claimed, uint8_t *taken) {
-    const TpcTracks *tracks = &event->result->tracks;
-    for (uint64_t hit = tracks->hit_offset[track]; hit < tracks->hit_offset[track + 1]; hit++) {
-        qa_look_ahead(&event->event->truth, tracks, hit);
-        if (!(tracks->hit_state[hit] & TPC_HIT_ON_TRACK)) continue;
-        const uint32_t label = qa_find_label(event->strict.census, tracks->hit_cluster[hit], particle);
-        if (label == TPC_NONE || taken[label / 8] >> label % 8 & 1) continue;
-        claimed->labelled++;
-        claimed->own += qa_label_is_own(event->strict.census, tracks->hit_cluster[hit], label);
-        taken[label / 8] |= (uint8_t)(1 << label % 8);
-    }
-}
-
-static void fill_tracks(Strict *strict, const QaEvent *event, Claimed *claimed, uint8_t *taken) {
+static void fill_tracks(Strict *strict, const QaEvent *event) {
     int64_t counted = 0;
     for (uint64_t i = 0; i < event->result->tracks.count; i++) {
         const QaTrackMatch *track = &event->strict.match.tracks[i];
@@ -162,23 +145,17 @@ static void fill_tracks(Strict *strict, const QaEvent *event, Claimed *claimed, 
         counted++;
         qa_count(strict->fake, qa_track_object(i), track->kind == QA_TRACK_FAKE, 1);
         qa_count(strict->wrong_hits, qa_track_object(i), (int64_t)track->hits - track->right_hits, track->hits);
-        if (track->particle != TPC_NONE) claim_clusters(event, i, track->particle, &claimed[track->particle], taken);
     }
     qa_total_add(strict->tracks, counted);
 }
 
 static bool fill(void *state, const QaEvent *event) {
-    const Truth *truth = &event->event->truth;
-    Claimed *claimed = calloc((size_t)truth->particle_count + 1, sizeof *claimed);
-    uint8_t *taken = calloc(truth->label_start[event_clusters(event->event)] / 8 + 1, 1);
-    const bool ok = claimed && taken;
-    if (ok) {
-        fill_tracks(state, event, claimed, taken);
-        fill_particles(state, event, claimed);
-    }
+    QaClaims *claimed = qa_claims(event->strict.census, &event->strict.match, &event->result->tracks);
+    if (!claimed) return false;
+    fill_tracks(state, event);
+    fill_particles(state, event, claimed);
     free(claimed);
-    free(taken);
-    return ok;
+    return true;
 }
 
 const QaTopic qa_strict_topic = {sizeof(Strict), true, book, fill};

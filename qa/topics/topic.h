@@ -2,10 +2,13 @@
  * it in QA_TOPICS; storing, merging, histograms.root, qa.json and compare then cover it. Plots are in
  * qa/page/gallery.c.
  *
- * Topics are filled side by side on several threads, so each may touch only what it has booked. */
+ * Topics are filled side by side on several threads, so each may touch only what it has booked. A topic gives its loops
+ * over clusters or hits to qa_in_pieces, and then fills its figures on one thread, which keeps their entries in order.
+ */
 #ifndef QA_TOPICS_TOPIC_H
 #define QA_TOPICS_TOPIC_H
 
+#include "qa/pieces.h"
 #include "qa/sums.h"
 
 /* A track set matched with truth under one set of rules. */
@@ -18,6 +21,7 @@ typedef struct {
     const TpcDetector *detector;
     const Event *event;
     const TpcResult *result; /* its cluster owners and its history may be missing */
+    int threads;
     bool has_truth;          /* if not, the rest is zero */
     QaMatched field, strict; /* the final tracks */
     QaMatched sector_tracks, collected;

@@ -2,6 +2,7 @@
 #include "qa/topics/topic.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 /* A leg counts as a long track, so that joining a looper's legs does not lower their number. */
 /* clang-format off */
@@ -55,48 +56,72 @@ static void fill_dedx(Tracks *t, const TpcTracks *tracks, uint64_t i, double mom
     qa_measure(t->dedx_peak_band, object, tracks->dedx_peak[i]);
 }
 
-/* Returns the number of its long legs. */
-static int64_t fill_track(Tracks *t, const TpcTracks *tracks, uint64_t i) {
-    int64_t hits = 0, leg_hits = 0, long_legs = 0;
-    for (uint64_t hit = tracks->hit_offset[i]; hit < tracks->hit_offset[i + 1]; hit++) {
-        if (tracks->hit_state[hit] & TPC_HIT_NEW_LEG) leg_hits = 0;
-        if (!(tracks->hit_state[hit] & TPC_HIT_ON_TRACK)) continue;
-        hits++;
-        long_legs += ++leg_hits == QA_LONG_TRACK;
+typedef struct {
+    uint32_t hits, long_legs;
+} Length;
+
+typedef struct {
+    const TpcTracks *tracks;
+    Length *lengths;
+} Measuring;
+
+static bool measure_lengths(void *context, QaSpan span) {
+    const Measuring *measuring = context;
+    const TpcTracks *tracks = measuring->tracks;
+    for (uint64_t i = span.first; i < span.end; i++) {
+        Length length = {0};
+        uint32_t leg_hits = 0;
+        for (uint64_t hit = tracks->hit_offset[i]; hit < tracks->hit_offset[i + 1]; hit++) {
+            if (tracks->hit_state[hit] & TPC_HIT_NEW_LEG) leg_hits = 0;
+            if (!(tracks->hit_state[hit] & TPC_HIT_ON_TRACK)) continue;
+            length.hits++;
+            length.long_legs += ++leg_hits == QA_LONG_TRACK;
+        }
+        measuring->lengths[i] = length;
     }
+    return true;
+}
+
+static void fill_track(Tracks *t, const TpcTracks *tracks, uint64_t i, Length length) {
     const double snp = tracks->param[5 * i + 2], tgl = tracks->param[5 * i + 3], qpt = tracks->param[5 * i + 4];
     const double pt = 1 / fabs(qpt), p = pt * hypot(1, tgl), phi = tracks->alpha[i] + asin(snp);
     const bool inward = tracks->flags[i] & TPC_TRACK_INWARD;
-    qa_fill(t->hits, (double)hits + 0.5);
+    qa_fill(t->hits, length.hits + 0.5);
     qa_fill(t->pt, pt);
     qa_fill(t->eta, asinh(inward ? -tgl : tgl));
     qa_fill(t->phi, fmod(phi + (inward ? 3 : 2) * M_PI, 2 * M_PI));
     if (tracks->ndf[i] > 0) qa_fill(t->chi2, (double)tracks->chi2[i] / tracks->ndf[i]);
-    if (tracks->dedx_total[i] > 0) qa_fill_2d(t->dedx_total, p, tracks->dedx_total[i], 1);
-    if (tracks->dedx_peak[i] > 0) qa_fill_2d(t->dedx_peak, p, tracks->dedx_peak[i], 1);
+    if (tracks->dedx_total[i] > 0) qa_fill_2d(t->dedx_total, p, tracks->dedx_total[i]);
+    if (tracks->dedx_peak[i] > 0) qa_fill_2d(t->dedx_peak, p, tracks->dedx_peak[i]);
     const uint32_t object = qa_track_object(i);
-    qa_count(t->hits_per_track, object, hits, 1);
+    qa_count(t->hits_per_track, object, length.hits, 1);
     if (tracks->ndf[i] > 0) qa_measure(t->chi2_per_ndf, object, (double)tracks->chi2[i] / tracks->ndf[i]);
     qa_count(t->loopers, object, (tracks->flags[i] & TPC_TRACK_LOOPER) != 0, 1);
     qa_count(t->crossing_electrode, object, (tracks->flags[i] & TPC_TRACK_CROSSES_ELECTRODE) != 0, 1);
     qa_count(t->retried, object, (tracks->flags[i] & TPC_TRACK_RETRIED) != 0, 1);
     qa_attribute(t->tracks, object, 1, 0);
-    if (long_legs == 0) return 0;
-    qa_attribute(t->long_tracks, object, (double)long_legs, 0);
+    if (length.long_legs == 0) return;
+    qa_attribute(t->long_tracks, object, length.long_legs, 0);
     fill_dedx(t, tracks, i, p);
-    return long_legs;
 }
 
 static bool fill(void *state, const QaEvent *event) {
     Tracks *t = state;
     const TpcTracks *tracks = &event->result->tracks;
+    Measuring measuring = {tracks, calloc(tracks->count + 1, sizeof(Length))};
+    if (!measuring.lengths) return false;
+    qa_in_pieces(event->threads, tracks->count, measure_lengths, &measuring);
     qa_total_add(t->events, 1);
     qa_total_add(t->events_with_truth, event->has_truth);
     qa_total_add(t->clusters, event_clusters(event->event));
     qa_total_add(t->tracks, (int64_t)tracks->count);
     int64_t long_tracks = 0;
-    for (uint64_t i = 0; i < tracks->count; i++) long_tracks += fill_track(t, tracks, i);
+    for (uint64_t i = 0; i < tracks->count; i++) {
+        fill_track(t, tracks, i, measuring.lengths[i]);
+        long_tracks += measuring.lengths[i].long_legs;
+    }
     qa_total_add(t->long_tracks, long_tracks);
+    free(measuring.lengths);
     return true;
 }
 

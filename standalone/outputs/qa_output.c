@@ -7,7 +7,12 @@ static void *create(const Setup *setup, TpcError *error) {
     return qa_create(error);
 }
 
+static void trace_step(void *trace, const char *name, int event, double start_ms) {
+    trace_work(trace, name, event, start_ms);
+}
+
 static bool add_event(void *state, const TrackedEvent *tracked, TpcError *error) {
+    qa_observe(state, (QaObserver){trace_step, tracked->trace});
     const int threads = tpc_tracker_options(tracked->setup->tracker).threads;
     return qa_add_event(state, &tracked->setup->data.detector, tracked->event, tracked->result, threads,
                         tracked->folder, error);

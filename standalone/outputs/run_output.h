@@ -7,12 +7,14 @@
 #include <jansson.h>
 
 #include "standalone/commands/setup.h"
+#include "standalone/run_loop/trace.h"
 
 typedef struct {
     const Setup *setup; /* for the data set and the settings; its tracker may be busy with the next event */
     const Event *event;
     const TpcResult *result;
     const char *folder;
+    Trace *trace; /* or NULL */
 } TrackedEvent;
 
 /* Any function may be NULL. */

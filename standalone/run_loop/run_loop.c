@@ -103,7 +103,7 @@ static void note_failed_refits(const Job *job, const char *file) {
 static bool store_event(const Loop *loop, const Job *job, TpcError *error) {
     const RunPlan *plan = loop->plan;
     const TrackedEvent tracked = {plan->setup, &job->event, job->result,
-                                  plan->staging ? plan->staging->path.text : NULL};
+                                  plan->staging ? plan->staging->path.text : NULL, plan->trace};
     if (job->event.dropped)
         fprintf(stderr, "note: event %d: clusters dropped as beyond the time cut or outside the volume: %u\n",
                 job->index, job->event.dropped);
