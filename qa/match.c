@@ -41,7 +41,8 @@ static inline Count count_hits(const QaCensus *census, const TpcTracks *tracks, 
     const Truth truth = census->event->truth;
     const uint32_t *clusters = tracks->hit_cluster;
     const uint8_t *states = tracks->hit_state;
-    const bool decayed = particle != TPC_NONE && census->particles[particle + 1].counts_as == particle;
+    const bool decayed =
+        census->muons_folded && particle != TPC_NONE && census->particles[particle + 1].counts_as == particle;
     const uint32_t muon = particle + decayed; /* the other label that counts as it */
     Count count = {0};
     for (uint64_t hit = hits.first; hit < hits.end; hit++) {
@@ -94,7 +95,7 @@ static QaRows find_right_rows(const QaCensus *census, const TpcTracks *tracks, Q
 
 static QaTrackMatch match_track(const QaCensus *census, const TpcTracks *tracks, QaSpan hits, uint32_t guess,
                                 uint32_t *votes, uint8_t *verdicts) {
-    uint32_t particle = guess == TPC_NONE ? TPC_NONE : census->particles[guess].counts_as;
+    uint32_t particle = census->muons_folded && guess != TPC_NONE ? census->particles[guess].counts_as : guess;
     Count count = count_hits(census, tracks, hits, particle, verdicts);
     if (count.hits < (census->rules == QA_RULES_STRICT ? STRICT_MIN_HITS : 1))
         return (QaTrackMatch){.particle = TPC_NONE, .hits = count.hits, .kind = QA_TRACK_SHORT};
@@ -178,6 +179,8 @@ static bool match_tracks(void *context, QaSpan places) {
         const uint32_t track = matching->order[place];
         const QaSpan hits = hits_of(matching->tracks, track);
         uint32_t guess = guess_label(truth, matching->tracks, hits);
+        if (matching->count > 1 && guess != TPC_NONE) /* the strict rules will need its record */
+            __builtin_prefetch(&matching->censuses[QA_RULES_STRICT].particles[guess].counts_as);
         for (int i = 0; i < matching->count; i++) {
             const QaMatch *match = &matching->matches[i];
             match->tracks[track] =

@@ -93,6 +93,7 @@ static bool fill(void *state, const QaEvent *event) {
     for (uint32_t i = 0; truth->particles && i < truth->particle_count; i++) {
         const QaParticle *particle = &event->field.census->particles[i];
         const uint32_t track = event->field.match.particles[i].best_track;
+        qa_look_ahead(event, &event->field, i);
         if (i > 0 && truth->particles[i].time0 != truth->particles[i - 1].time0) in_collision = 0;
         if (!particle->enough || !particle->primary || track == TPC_NONE) continue;
         if (!fill_particle(resolution, event, track, i)) continue;

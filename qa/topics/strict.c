@@ -1,13 +1,11 @@
-/* The strict figures, which also ask whether a found track is whole. Core particles are findable primaries above
- * 0.2 GeV/c. */
+/* The strict figures, which also ask whether a found track is whole. */
 #include "qa/topics/topic.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "qa/claims.h"
 
-static const float CORE_PT = 0.2F, SECONDARY_PT = 0.1F, SOFT_PT = 0.05F; /* GeV/c */
+static const float SECONDARY_PT = 0.1F, SOFT_PT = 0.05F; /* GeV/c */
 enum { WHOLE_PERCENT = 90 };
 
 /* clang-format off */
@@ -27,70 +25,19 @@ enum { WHOLE_PERCENT = 90 };
     X(attached_inner, "The same in rows 0 to 19", QA_PERCENT, QA_ALWAYS(QA_HIGHER)) \
     X(covered, "Clusters above 0.05 GeV/c on a track of their particle", QA_PERCENT, QA_ALWAYS(QA_HIGHER)) \
     X(repeated_hits, "Right hits that another track of the particle has too", QA_PERCENT, QA_ALWAYS(QA_LOWER)) \
-    X(wrong_hits, "Hits that are not from their track's particle", QA_PERCENT, QA_ALWAYS(QA_LOWER)) \
-    X(dedx_missing, "Core particles' best tracks without dE/dx", QA_PERCENT, QA_ALWAYS(QA_LOWER)) \
-    X(dedx_width, "Width of dE/dx, minimum-ionising pions", QA_RELATIVE_WIDTH, QA_ALWAYS(QA_LOWER))
+    X(wrong_hits, "Hits that are not from their track's particle", QA_PERCENT, QA_ALWAYS(QA_LOWER))
 /* clang-format on */
 
 typedef struct {
 #define DECLARE(name, ...) QaFigure *name;
     FIGURES(DECLARE)
-    QaFigure *resolution[QA_PARAMETERS], *pull[QA_PARAMETERS];
 } Strict;
-
-static const struct {
-    const char *name, *title, *suffix, *unit;
-    double scale;
-} PARAMETERS[QA_PARAMETERS] = {{"y", "y", "mm", "mm", 10},
-                               {"z", "z", "mm", "mm", 10},
-                               {"snp", "sin φ", "1e-3", "‰", 1000},
-                               {"tgl", "tan λ", "1e-3", "‰", 1000},
-                               {"qpt", "q/pT", "pct", "%", 100}};
 
 static void book(void *state, QaSums *sums) {
     Strict *strict = state;
 #define BOOK(name, title, kind, aim)                                                                                   \
     strict->name = qa_book_figure(sums, QA_BLOCK_STRICT, (QaFigureInfo){#name, title, kind, aim, NULL});
     FIGURES(BOOK)
-    for (int i = 0; i < QA_PARAMETERS; i++) {
-        const String name = string_format("res_%s_%s", PARAMETERS[i].name, PARAMETERS[i].suffix);
-        const String title = string_format("Resolution in %s", PARAMETERS[i].title);
-        strict->resolution[i] =
-            qa_book_figure(sums, QA_BLOCK_STRICT,
-                           (QaFigureInfo){name.text, title.text, QA_QUANTILE, QA_ALWAYS(QA_LOWER), PARAMETERS[i].unit});
-    }
-    for (int i = 0; i < QA_PARAMETERS; i++) {
-        const String name = string_format("pull_%s", PARAMETERS[i].name),
-                     title = string_format("Pull of %s", PARAMETERS[i].title);
-        strict->pull[i] = qa_book_figure(
-            sums, QA_BLOCK_STRICT, (QaFigureInfo){name.text, title.text, QA_QUANTILE, QA_ALWAYS(QA_NEAR_ONE), NULL});
-    }
-}
-
-static void fill_residuals(Strict *strict, const QaEvent *event, uint32_t track, uint32_t particle) {
-    QaResiduals fit = qa_residuals(event, track, particle);
-    fit.residual[4] *= event->strict.census->particles[particle].pt;
-    for (int i = 0; i < QA_PARAMETERS; i++) {
-        if (!fit.known[i]) continue;
-        qa_measure(strict->resolution[i], particle, fit.residual[i] * PARAMETERS[i].scale);
-        qa_measure(strict->pull[i], particle, fit.pull[i]);
-    }
-}
-
-static bool is_minimum_ionising_pion(const McParticle *mc) {
-    const double momentum = hypot(hypot((double)mc->px, (double)mc->py), (double)mc->pz);
-    return mc->pid == MC_PION && qa_is_minimum_ionising(momentum);
-}
-
-/* The fit and dE/dx of a core particle's best track. */
-static void fill_best_track(Strict *strict, const QaEvent *event, uint32_t track, uint32_t particle) {
-    const McParticle *particles = event->event->truth.particles;
-    const float dedx = event->result->tracks.dedx_total[track];
-    qa_count(strict->dedx_missing, particle, dedx <= 0, 1);
-    if (!particles) return;
-    fill_residuals(strict, event, track, particle);
-    if (event->strict.match.tracks[track].right_rows >= QA_LONG_TRACK && is_minimum_ionising_pion(&particles[particle]))
-        qa_measure(strict->dedx_width, particle, dedx);
 }
 
 static void fill_clones(QaFigure *figure, uint32_t particle, const QaParticleMatch *match) {
@@ -108,7 +55,6 @@ static void fill_core(Strict *strict, const QaEvent *event, uint32_t index) {
     if (qa_passes_once(particle)) fill_clones(strict->clone_core, index, match);
     qa_count(strict->attached, index, best.right_rows, rows);
     qa_count(strict->attached_inner, index, best.right_inner_rows, qa_count_inner_rows(&particle->rows));
-    if (found) fill_best_track(strict, event, match->best_track, index);
 }
 
 /* With labels alone, all particles are hard. */
@@ -124,7 +70,7 @@ static void fill_particles(Strict *strict, const QaEvent *event, const QaClaims 
         if (pt > SOFT_PT) qa_count(strict->covered, i, claimed[i].own, particle->clusters);
         if (!particle->findable) continue;
         qa_mark(strict->eff_findable, i, !match->lost);
-        if (particle->primary && pt > CORE_PT) {
+        if (qa_is_core(event->strict.census, i)) {
             fill_core(strict, event, i);
             core++;
         } else if (particle->primary && pt > SOFT_PT) {

@@ -4,6 +4,7 @@
 #include <math.h>
 
 static const float PRIMARY_MIN_PT = 0.1F; /* GeV/c */
+static const float CORE_PT = 0.2F;        /* GeV/c */
 static const double LUMINOUS_LENGTH = 6;  /* cm: the r.m.s. of the collisions' z at the LHC */
 
 const HistogramAxis QA_AXIS[QA_AXES] = {{"local y (cm)", 51, -40, 40, false},
@@ -27,6 +28,11 @@ QaPlace qa_place(const QaCensus *census, uint32_t particle) {
         .at = {mc->y * cos(alpha) - mc->x * sin(alpha), mc->z, azimuth(mc->px, mc->py), counted->eta, counted->pt},
         .shown = {accepted, accepted, accepted, hard, central},
         .accepted = accepted};
+}
+
+bool qa_is_core(const QaCensus *census, uint32_t particle) {
+    const QaParticle *counted = &census->particles[particle];
+    return counted->findable && counted->primary && (!census->event->truth.particles || counted->pt > CORE_PT);
 }
 
 void qa_book_profiles(QaSums *sums, const QaCounts *source, const char *prefix, const char *suffix, const char *subject,
@@ -86,4 +92,17 @@ QaResiduals qa_residuals(const QaEvent *event, uint32_t track, uint32_t particle
     result.residual[QA_TIME] = tracks->time0[track] - result.truth[QA_TIME];
     result.pull[QA_TIME] = result.residual[QA_TIME] / time_error(event, track);
     return result;
+}
+
+void qa_look_ahead(const QaEvent *event, const QaMatched *matched, uint32_t particle) {
+    enum { AHEAD = 8 };
+    if (event->event->truth.particle_count - particle <= AHEAD) return;
+    const size_t track = matched->match.particles[particle + AHEAD].best_track;
+    if (track == TPC_NONE || !matched->census->particles[particle + AHEAD].primary) return;
+    const TpcTracks *tracks = &event->result->tracks;
+    const void *needed[] = {
+        &tracks->x[track],        &tracks->alpha[track],         &tracks->param[QA_PARAMETERS * track],
+        &tracks->cov[15 * track], &tracks->cov[15 * track + 14], &tracks->time0[track],
+        &tracks->flags[track]};
+    for (size_t i = 0; i < sizeof needed / sizeof *needed; i++) __builtin_prefetch(needed[i]);
 }

@@ -36,7 +36,8 @@ typedef struct {
 
 /* X(name) stands for `const QaTopic qa_name_topic`, in qa/topics/name.c. */
 #define QA_TOPICS(X)                                                                                                   \
-    X(efficiency) X(strict) X(resolution) X(clusters) X(rebuild) X(merges) X(tracks) X(cluster_residuals) X(trd)
+    X(efficiency)                                                                                                      \
+    X(strict) X(strict_fit) X(resolution) X(clusters) X(rebuild) X(merges) X(tracks) X(cluster_residuals) X(trd)
 
 #define QA_DECLARE_TOPIC(name) extern const QaTopic qa_##name##_topic;
 QA_TOPICS(QA_DECLARE_TOPIC)
@@ -58,6 +59,9 @@ typedef struct {
 } QaPlace;
 
 QaPlace qa_place(const QaCensus *census, uint32_t particle);
+
+/* Core particles are findable primaries above 0.2 GeV/c. With labels alone, all particles are that hard. */
+bool qa_is_core(const QaCensus *census, uint32_t particle);
 
 /* A particle with more than 1.3 clusters per row comes back through the same rows, as a looper does. */
 static inline bool qa_passes_once(const QaParticle *particle) {
@@ -88,5 +92,9 @@ typedef struct {
 /* Fitted minus true, with the truth moved along its helix to the track's x and its z taken for the track's time0.
  * The event must have particles. */
 QaResiduals qa_residuals(const QaEvent *event, uint32_t track, uint32_t particle);
+
+/* The best tracks of neighbouring particles lie far apart. A loop that takes their residuals calls this for every
+ * particle, which fetches the track of one to come. */
+void qa_look_ahead(const QaEvent *event, const QaMatched *matched, uint32_t particle);
 
 #endif
