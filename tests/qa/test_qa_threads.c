@@ -12,7 +12,7 @@ START_TEST(the_files_are_the_same_on_any_number_of_threads) {
     shell_ok("tpctrack run data --qa --backend cpu --threads 5 -o five --trace trace.json");
     shell_ok("for file in qa.json qa-sums.npz histograms.root objects.0.npz objects.1.npz particles.0.npz "
              "particles.1.npz; do cmp one/$file five/$file || exit; done");
-    ck_assert_str_eq(shell_ok("grep -c -e 'match tracks' -e 'fill strict' -e 'write objects' trace.json").out, "6\n");
+    ck_assert_str_eq(shell_ok("grep -c -e 'match tracks' -e 'fill merges' -e 'write objects' trace.json").out, "6\n");
 }
 END_TEST
 
