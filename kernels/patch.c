@@ -24,14 +24,14 @@ static TpcEvent one_sector_of(const TpcEvent *event, int sector) {
 static void copy_samples(const SampleSet *samples, SamplePatch *patch) {
     for (const SampleBatch *batch = samples->batches; batch < samples->batches + samples->batch_count; batch++) {
         if (batch->first_time > batch->last_time) continue;
-        const int region = batch->stream % SECTOR_STREAMS / ENDPOINTS;
+        const int region = stream_region(batch->stream);
         const int row = patch->plane % TPC_ROWS - region_first_row(region);
         if (batch->stream / SECTOR_STREAMS != patch->plane / TPC_ROWS || row < 0 || row >= region_rows(region))
             continue;
         for (int32_t i = batch->row_start[row]; i < batch->row_start[row + 1]; i++) {
             const int cell = sample_cell(samples->at[i]);
-            const int pad = cell % LINE_CELLS - LINE_MARGIN - patch->first_pad;
-            const int bin = batch->origin + cell / LINE_CELLS - patch->first_bin;
+            const int pad = cell % region_line_cells(region) - LINE_MARGIN - patch->first_pad;
+            const int bin = batch->origin + cell / region_line_cells(region) - patch->first_bin;
             if (pad >= 0 && pad < PATCH_PADS && bin >= 0 && bin < PATCH_BINS)
                 patch->charge[bin][pad] = (float)sample_charge(samples->at[i]) / CHARGE_STEPS;
         }

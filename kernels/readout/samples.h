@@ -10,20 +10,31 @@
 /* Charges are in sixteenths of an ADC count, and include the pad's gain. */
 enum { CHARGE_STEPS = 16, SAMPLE_CHARGE_BITS = 14, MAX_SAMPLE_CHARGE = (1 << SAMPLE_CHARGE_BITS) - 1 };
 
-/* The cells of a row are numbered line by line, a line being one time bin with empty cells on either side. */
-enum { LINE_MARGIN = 2, LINE_CELLS = 144 };
+/* The cells of a row are numbered line by line. A line is one time bin, and starts with empty cells, which are also
+ * the margin behind the line before. */
+enum { LINE_MARGIN = 2, MOST_LINE_CELLS = MAX_ROW_PADS + LINE_MARGIN };
+
+/* The region's longest row and the margin, rounded up to a multiple of 4. */
+INLINE int32_t region_line_cells(int32_t region) {
+    static const uint8_t LINE_CELLS[REGIONS] = {80, 88, 96, 104, 88, 96, 108, 120, 132, MOST_LINE_CELLS};
+    return LINE_CELLS[region];
+}
 
 /* A cluster's time is within two bins of its peak's, and its field ends at bin 2^18. */
 enum { BATCH_BINS = 512, LAST_TIME_BIN = (1 << 18) - 3 };
 
-/* Its cell, counted from the batch's origin, above its charge. */
+/* Its cell, counted from the batch's origin, above its level. That is 2 charge + 1, so that 0 can stand for a cell
+ * without a sample: a sample may be of no charge. */
 typedef uint32_t Sample;
+enum { LEVEL_BITS = SAMPLE_CHARGE_BITS + 1 };
 
-INLINE Sample make_sample(int32_t line, int32_t pad, int32_t charge) {
-    return (uint32_t)(line * LINE_CELLS + LINE_MARGIN + pad) << SAMPLE_CHARGE_BITS | (uint32_t)charge;
+INLINE int32_t level_of(int32_t charge) { return 2 * charge + 1; }
+INLINE Sample make_sample(int32_t line_start, int32_t pad, int32_t charge) {
+    return ((uint32_t)(line_start + LINE_MARGIN + pad) << LEVEL_BITS) + (uint32_t)level_of(charge);
 }
-INLINE int32_t sample_cell(Sample sample) { return (int32_t)(sample >> SAMPLE_CHARGE_BITS); }
-INLINE int32_t sample_charge(Sample sample) { return (int32_t)(sample & MAX_SAMPLE_CHARGE); }
+INLINE int32_t sample_cell(Sample sample) { return (int32_t)(sample >> LEVEL_BITS); }
+INLINE int32_t sample_level(Sample sample) { return (int32_t)(sample & ((1 << LEVEL_BITS) - 1)); }
+INLINE int32_t sample_charge(Sample sample) { return sample_level(sample) >> 1; }
 
 typedef struct {
     int32_t stream;

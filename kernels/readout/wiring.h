@@ -21,6 +21,8 @@ INLINE int32_t region_first_row(int32_t region) {
 
 INLINE int32_t region_rows(int32_t region) { return region_first_row(region + 1) - region_first_row(region); }
 
+INLINE int32_t stream_region(int32_t stream) { return stream % SECTOR_STREAMS / ENDPOINTS; }
+
 /* That of a pair of regions. */
 INLINE int32_t first_card(int32_t pair) {
     static const uint8_t FIRST_CARD[REGIONS / 2 + 1] = {0, 15, 33, 51, 71, CARDS};

@@ -92,6 +92,23 @@ START_TEST(a_row_may_be_full_of_peaks) {
     raw_event_free(&raw);
 }
 
+/* Each region has lines and slabs of its own length. Its longest row is full, so that the ends of successive lines
+ * meet, and a tile has more high cells than it lists. Charges near the limit give the largest sums. */
+START_TEST(a_row_may_be_full_of_charge) {
+    const TpcDetector detector = tpc_detector_nominal();
+    RawEvent raw = {0};
+    Random random = 3;
+    for (int region = 0; region < REGIONS; region++) {
+        const int row = region_first_row(region + 1) - 1;
+        for (int time = 0; time < 160; time++)
+            for (int pad = 0; pad < detector.rows[row].pads; pad++)
+                add_digit(&raw, 7, row, pad, time, (float)random_between(&random, region % 2 ? 1000 : 5, 1023));
+    }
+    const TpcResult *result = find_in_digits(&raw, &detector, "");
+    ck_assert_uint_gt(assert_plain_clusters(result, &raw, &detector, 4), 5000);
+    raw_event_free(&raw);
+}
+
 START_TEST(the_setting_overrides_the_data_sets_rules) {
     RawEvent raw = {0};
     add_digit(&raw, 0, 0, 1, 5, 30);
@@ -149,6 +166,8 @@ START_TEST(noisy_pads_have_no_peaks) {
                              {151, 136, 77, 200, 1, 1, false},
                              {151, 135, 77, 200, 1, 1, true},
                              {0}});
+    /* A run may span the stretches of 2048 bins in which a row is read. */
+    assert_noise("", 0, (BusyPad[]){{0, 9, 1948, 200, 1, 1, true}, {0, 9, 1948, 199, 1, 1, false}, {0}});
     /* It ends at 4000 in a short event, and by the later rules. */
     assert_noise("", 3700, (BusyPad[]){{0, 9, 3800, 200, 1, 1, true}, {0}});
     assert_noise("cluster_rules=later", 4010,
@@ -238,7 +257,7 @@ Suite *cluster_suite(void) {
     Suite *suite = suite_create("cluster");
     TCase *all = add_case(suite);
     ADD_TESTS(all, a_cluster_is_the_moments_of_its_samples, thresholds_are_settings, a_row_may_be_full_of_peaks,
-              the_setting_overrides_the_data_sets_rules, noisy_pads_have_no_peaks);
+              a_row_may_be_full_of_charge, the_setting_overrides_the_data_sets_rules, noisy_pads_have_no_peaks);
     tcase_add_loop_test(all, digits_and_every_page_version_give_the_plain_clusters, 0, 3);
     if (o2_samples()) tcase_add_loop_test(all, o2s_samples_give_o2s_clusters, 0, COUNT_OF(SAMPLES));
     return suite;

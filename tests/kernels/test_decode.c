@@ -97,6 +97,55 @@ START_TEST(a_damaged_page_counts_up_to_the_damage) {
     free_case(&made);
 }
 
+/* The smallest blocks take the most of the unpacker's memory. No read-out writes as many as this page has. */
+START_TEST(a_page_may_be_full_of_blocks) {
+    enum { BLOCK_BYTES = 7, BLOCKS = (PAGE_BYTES - 64 - sizeof(PageDescriptor)) / BLOCK_BYTES, BINS = 400 };
+    RawEvent raw = {0};
+    add_digit(&raw, 0, 0, 0, 0, 50);
+    Case made = encode(raw, 4);
+    Page *page = made.pages.pages;
+    PageDescriptor descriptor = *descriptor_of(page);
+    descriptor.samples = descriptor.blocks = BLOCKS;
+    descriptor.data_start = 64;
+    descriptor.flags = 0;
+    page->header.used_bytes = PAGE_BYTES;
+    *descriptor_of(page) = descriptor;
+    made.raw.sectors[0].count = 0;
+    for (int block = 0; block < BLOCKS; block++) {
+        const int time = block % BINS, link = block / BINS, counts = 10 + block % 37;
+        const int head = 1 | time * CROSSINGS_PER_BIN << CROSSING_SHIFT;
+        const uint8_t bytes[BLOCK_BYTES] = {head & 0xff, head >> 8, link, 1, 1, counts * STEPS_PER_COUNT, 0};
+        memcpy(page->bytes + 64 + (size_t)block * BLOCK_BYTES, bytes, BLOCK_BYTES);
+        const TpcPadAddress pad = made.detector.link_mapping[link_input(0, link, 0)];
+        add_digit(&made.raw, 0, pad.row, pad.pad, time, (float)counts);
+    }
+    sort_digits_by_time(&made.raw);
+    TpcError error;
+    const TpcResult *result = find_everywhere(&made.event, &made.detector, "noisy_saturation=0", &error);
+    ASSERT_OK(result);
+    ck_assert_int_eq(result->note_count, 0);
+    ck_assert_uint_gt(assert_plain_clusters(result, &made.raw, &made.detector, 4), 20);
+    free_case(&made);
+}
+
+/* Here the page names, as its only block, a sound one of the next page. */
+START_TEST(a_cut_block_starts_in_its_own_page) {
+    Case made = full_stream(4);
+    Page *pages = made.pages.pages;
+    PageDescriptor *own = descriptor_of(&pages[0]), *next = descriptor_of(&pages[1]);
+    const int end = pages[0].header.used_bytes - (int)sizeof *own;
+    ck_assert(own->flags == PAGE_CONTINUES);
+    static const uint8_t BLOCK[] = {1, 0, 0, 1, 1, 200, 0};
+    enum { SKIPPED = 4000 };
+    memcpy(pages[1].bytes + 64 + SKIPPED, BLOCK, sizeof BLOCK);
+    own->samples = own->blocks = 1;
+    own->data_start = (uint16_t)(end + SKIPPED);
+    next->data_start = 64 + SKIPPED + sizeof BLOCK;
+    next->samples = next->blocks = 0;
+    assert_note(find(&made), "damaged pages", 0);
+    free_case(&made);
+}
+
 START_TEST(each_contradiction_is_noted_with_its_page) {
     enum { BODY = 64 + sizeof(PageDescriptor) };
     static const struct {
@@ -243,7 +292,8 @@ Suite *decode_suite(void) {
     TCase *all = add_case(suite);
     ADD_TESTS(all, a_lost_page_takes_the_block_that_was_cut_for_it, a_damaged_page_counts_up_to_the_damage,
               each_contradiction_is_noted_with_its_page, what_cannot_be_read_at_all_is_refused,
-              an_event_may_have_no_samples, an_impossible_digit_is_named);
+              a_page_may_be_full_of_blocks, a_cut_block_starts_in_its_own_page, an_event_may_have_no_samples,
+              an_impossible_digit_is_named);
     tcase_add_loop_test(all, time_starts_with_the_first_orbit_and_ends_at_the_cut, 0, 3);
     tcase_add_loop_test(all, damage_stays_in_its_region, 0, 4);
     return suite;

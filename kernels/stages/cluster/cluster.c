@@ -5,8 +5,8 @@
 
 CLUSTER_KERNELS(USE_KERNEL)
 
-/* Collisions give a peak for about 9 samples. If there is more than one for so many, the search is done again. */
-enum { SAMPLES_PER_PEAK = 5, SPARE_PEAKS = 4096 };
+/* Collisions give a candidate for about 7 samples. If there is more than one for so many, the search is done again. */
+enum { SAMPLES_PER_CANDIDATE = 5, SPARE_CANDIDATES = 4096 };
 /* The event's clusters are estimated from its first sectors, with this much to spare. */
 static const double SPARE_CLUSTERS = 1.1;
 
@@ -29,46 +29,50 @@ ClusterFinder begin_clusters(Chain *chain, int32_t last_time_bin) {
     return finder;
 }
 
+static void cut_regions(Tiling *tiling, int32_t bins) {
+    for (int region = 0; region < REGIONS; region++) {
+        const int32_t slab_bins = TILE_CELLS / region_line_cells(region) - 2 * HALO_BINS;
+        const int32_t slabs = (bins + slab_bins - 1) / slab_bins;
+        tiling->cuts[region] = (RegionCut){slab_bins, slabs, tiling->sector_slabs, tiling->sector_tiles};
+        tiling->sector_slabs += slabs;
+        tiling->sector_tiles += slabs * region_rows(region);
+    }
+}
+
 static Tiling tile_samples(Chain *chain, const SampleSet *samples, const PadPlane *pads) {
     Tiling tiling = {.samples = samples->at,
                      .batches = samples->batches,
                      .pads = pads,
                      .batch_count = samples->batch_count,
                      .first_sector = samples->first_sector,
-                     .first_slab = samples->first_time / SLAB_BINS};
-    tiling.slabs = samples->last_time / SLAB_BINS + 1 - tiling.first_slab;
-    BatchSpan *spans;
-    TAKE_FILLED(chain, spans, (samples->end_sector - samples->first_sector) * SECTOR_STREAMS * tiling.slabs, 0);
-    LAUNCH(chain, index_batches, samples->batch_count, .tiling = tiling, .spans = spans);
-    tiling.spans = spans;
+                     .first_bin = samples->first_time};
+    cut_regions(&tiling, samples->last_time + 1 - samples->first_time);
+    const int32_t count = (samples->end_sector - samples->first_sector) * tiling.sector_slabs;
+    Slab *slabs;
+    TAKE(chain, slabs, count);
+    LAUNCH(chain, describe_slabs, count, .tiling = tiling, .slabs = slabs);
+    LAUNCH(chain, index_batches, samples->batch_count, .tiling = tiling, .slabs = slabs);
+    tiling.slabs = slabs;
     return tiling;
 }
 
-static const uint8_t *find_noise(Chain *chain, const Tiling *tiling, int32_t planes, const ClusterFinder *finder) {
-    const int32_t slabs = (finder->noise_bins + SLAB_BINS - 1) / SLAB_BINS - tiling->first_slab;
-    const NoiseWindow window = {finder->noise_bins, max_int(min_int(slabs, tiling->slabs), 0)};
-    const int64_t pads = (int64_t)planes * LINE_CELLS;
-    uint8_t *noisy;
-    uint32_t *busy;
-    int32_t *saturated, *in_use;
-    TAKE(chain, noisy, pads);
-    TAKE_FILLED(chain, busy, pads * window.slabs * SLAB_WORDS, 0);
-    TAKE_FILLED(chain, in_use, planes, 0);
-    TAKE_FILLED(chain, saturated, pads, 0);
-    LAUNCH(chain, note_busy_bins, (int64_t)planes * window.slabs, .tiling = *tiling, .window = window, .busy = busy,
-           .saturated = saturated, .in_use = in_use);
-    LAUNCH(chain, find_noisy_pads, pads, .pads = finder->pads, .window = window, .rules_of_2024 = finder->rules_of_2024,
-           .busy = busy, .saturated = saturated, .in_use = in_use, .noisy = noisy);
-    RELEASE(chain, busy, saturated, in_use);
+static const NoisyPads *find_noise(Chain *chain, const SampleSet *samples, const Tiling *tiling,
+                                   const ClusterFinder *finder) {
+    const int32_t planes = (samples->end_sector - samples->first_sector) * TPC_ROWS;
+    NoisyPads *noisy;
+    TAKE(chain, noisy, planes);
+    LAUNCH(chain, find_noisy_pads, planes, .tiling = *tiling, .window_bins = finder->noise_bins,
+           .end_bin = min_int(finder->noise_bins, samples->last_time + 1), .rules_of_2024 = finder->rules_of_2024,
+           .noisy = noisy);
     return noisy;
 }
 
 /* Fills in the search's `found`, and takes more room for it until all fit. */
-static void search_tiles(Chain *chain, FindTileClusters *search, int32_t tiles) {
+static void search_tiles(Chain *chain, FindTileClusters *search, int32_t items) {
     for (;;) {
         TAKE(chain, search->found, search->room);
         search->found_count = take_counter(chain);
-        device_launch(chain->device, &find_tile_clusters_kernel, &chain->context, search, tiles);
+        device_launch(chain->device, &find_tile_clusters_kernel, &chain->context, search, items);
         const int64_t needed = read_counter(chain, search->found_count);
         if (needed <= search->room) return;
         RELEASE(chain, search->found);
@@ -97,24 +101,24 @@ static void make_room(Chain *chain, ClusterFinder *finder, int32_t more, float s
 
 void search_samples(Chain *chain, const SampleSet *samples, ClusterFinder *finder) {
     if (!samples->count) return;
-    const int32_t planes = (samples->end_sector - samples->first_sector) * TPC_ROWS;
-    FindTileClusters search = {.tiling = tile_samples(chain, samples, finder->pads),
-                               .rules_of_2024 = finder->rules_of_2024,
-                               .room = samples->count / SAMPLES_PER_PEAK + SPARE_PEAKS};
-    const int32_t tiles = planes * search.tiling.slabs;
-    search.noisy = find_noise(chain, &search.tiling, planes, finder);
+    const Tiling tiling = tile_samples(chain, samples, finder->pads);
+    const int32_t sectors = samples->end_sector - samples->first_sector, tiles = sectors * tiling.sector_tiles;
+    const int32_t items = sectors * tiling.sector_slabs * MAX_REGION_ROWS;
+    FindTileClusters search = {.tiling = tiling,
+                               .noisy = find_noise(chain, samples, &tiling, finder),
+                               .room = samples->count / SAMPLES_PER_CANDIDATE + SPARE_CANDIDATES};
     TAKE(chain, search.ranges, tiles);
     TAKE(chain, search.kept, tiles + 1);
-    search_tiles(chain, &search, tiles);
+    search_tiles(chain, &search, items);
 
     const int32_t count = device_scan(chain->device, search.kept, tiles);
     make_room(chain, finder, count, samples->share_done);
     if (device_failed(chain->device)) return;
-    LAUNCH(chain, gather_clusters, tiles, .found = search.found, .ranges = search.ranges, .tile_start = search.kept,
-           .slabs = search.tiling.slabs, .first_cluster = finder->count, .with_peaks = wants(chain, TPC_WANT_PEAKS),
-           .clusters = finder->clusters, .peaks = finder->peaks,
+    LAUNCH(chain, gather_clusters, items, .tiling = tiling, .found = search.found, .ranges = search.ranges,
+           .tile_start = search.kept, .first_cluster = finder->count, .rules_of_2024 = finder->rules_of_2024,
+           .with_peaks = wants(chain, TPC_WANT_PEAKS), .clusters = finder->clusters, .peaks = finder->peaks,
            .plane_counts = finder->plane_counts + (ptrdiff_t)samples->first_sector * TPC_ROWS);
-    RELEASE(chain, search.tiling.spans, search.noisy, search.found, search.ranges, search.kept);
+    RELEASE(chain, tiling.slabs, search.noisy, search.found, search.ranges, search.kept);
     finder->count += count;
     finder->first_time = min_int(finder->first_time, samples->first_time);
     finder->last_time = max_int(finder->last_time, samples->last_time);

@@ -7,57 +7,69 @@
 #include "math/block.h"
 #include "readout/samples.h"
 
-/* Time is cut into slabs. A tile is one row in one slab, with the halo of bins on either side that decide its
- * clusters. The slab is as long as a block's memory allows. */
-enum { SLAB_BINS = 64, HALO_BINS = 8, TILE_LINES = SLAB_BINS + 2 * HALO_BINS };
-enum { TILE_CELLS = TILE_LINES * LINE_CELLS, SLAB_WORDS = SLAB_BINS / 32 };
+/* Each region's time is cut into slabs. A tile is one row of a slab, with the halo of bins on either side that decide
+ * its clusters. It has as many lines as fit five times into the shared memory of an H100's multiprocessor, so regions
+ * of short rows have long slabs. */
+enum { HALO_BINS = 8, TILE_CELLS = 12032 };
 
-/* The batches of one stream that may reach into a tile. It starts as all zero, and both members only grow. */
+/* The batches of one stream that may reach into a slab's tiles. It starts as all zero, and both members only grow. */
 typedef struct {
     int32_t from_end, end; /* the first is batch_count - from_end */
 } BatchSpan;
 
-/* The tiles of some sectors, numbered plane by plane. */
+typedef struct WIDE {
+    BatchSpan spans[ENDPOINTS];
+    int32_t first_bin, bins; /* without the halo */
+    int32_t line_cells;
+    uint32_t line_inverse; /* 2^32 / line_cells, rounded up */
+    int32_t first_plane, rows;
+    int32_t first_tile, row_tiles; /* the first row's tile, and the step to the next row's */
+} Slab;
+
+/* How a region is cut in every sector. Its first slab and tile count from the sector's. */
+typedef struct {
+    int32_t slab_bins, slabs, first_slab, first_tile;
+} RegionCut;
+
+/* The tiles of some sectors. Slabs are numbered by sector, region and time, and tiles by plane and time, all from the
+ * first of these sectors. A kernel over tiles has MAX_REGION_ROWS items for each slab. */
 typedef struct {
     const Sample *samples;
     const SampleBatch *batches;
-    const BatchSpan *spans; /* by stream and slab */
+    const Slab *slabs;
     const PadPlane *pads;
-    int32_t batch_count, first_sector, first_slab, slabs;
+    int32_t batch_count, first_sector, first_bin;
+    int32_t sector_slabs, sector_tiles;
+    RegionCut cuts[REGIONS];
 } Tiling;
 
 typedef struct {
     Tiling tiling;
-    BatchSpan *spans;
-} IndexBatches;
+    Slab *slabs; /* gets all but the spans, which start as empty */
+} DescribeSlabs;
 
-/* The first so many time bins, which lie in the first so many slabs of a tiling. */
-typedef struct {
-    int32_t bins, slabs;
-} NoiseWindow;
-
-/* Arrays "by pad" have an entry for each cell of a line, for each plane of a tiling. */
 typedef struct {
     Tiling tiling;
-    NoiseWindow window;
-    uint32_t *busy;     /* by plane, 32 bins and cell of the line: a bit for each bin with charge; comes as 0 */
-    int32_t *saturated; /* by pad; comes as 0 */
-    int32_t *in_use;    /* by plane: whether any batch reaches into the window; comes as 0 */
-} NoteBusyBins;
+    Slab *slabs; /* gets the spans */
+} IndexBatches;
+
+/* A flag for each cell of a line. The first cell of the next line may be asked for too. */
+typedef struct WIDE {
+    uint8_t at[MOST_LINE_CELLS + 1];
+    bool any;
+} NoisyPads;
 
 typedef struct {
-    const PadPlane *pads;
-    NoiseWindow window;
+    Tiling tiling;
+    int32_t window_bins, end_bin; /* the bins that count, and the end of those among them that may have samples */
     bool rules_of_2024;
-    const uint32_t *busy;
-    const int32_t *saturated, *in_use;
-    uint8_t *noisy; /* by pad */
+    NoisyPads *noisy; /* by plane */
 } FindNoisyPads;
 
+/* See moments.h. */
 typedef struct WIDE {
-    TpcCluster cluster;
-    uint32_t peak; /* a TPC_PEAK, or TPC_NONE if the cluster is too small to keep */
-} FoundCluster;
+    uint32_t words[4];
+} PackedMoments;
 
 typedef struct {
     int32_t first, count;
@@ -65,30 +77,30 @@ typedef struct {
 
 typedef struct {
     Tiling tiling;
-    bool rules_of_2024;
-    const uint8_t *noisy;
-    FoundCluster *found; /* tile by tile, in the order in which they finish */
-    int32_t room;        /* of `found`; a tile that finds none left writes nothing there */
+    const NoisyPads *noisy;
+    PackedMoments *found; /* of each candidate, tile by tile in the order in which they finish */
+    int32_t room;         /* of `found`; a tile that finds none left writes nothing there */
     Counter *found_count;
     FoundRange *ranges; /* by tile */
     int32_t *kept;      /* by tile: its clusters */
 } FindTileClusters;
 
 typedef struct {
-    const FoundCluster *found;
+    Tiling tiling;
+    const PackedMoments *found;
     const FoundRange *ranges;
     const int32_t *tile_start; /* the clusters of all earlier tiles */
-    int32_t slabs, first_cluster;
-    bool with_peaks;
+    int32_t first_cluster;
+    bool rules_of_2024, with_peaks;
     TpcCluster *clusters;
     uint32_t *peaks;
     uint32_t *plane_counts; /* of the tiling's planes */
 } GatherClusters;
 
 #define CLUSTER_KERNELS(X)                                                                                             \
+    X(describe_slabs, ITEM, DescribeSlabs)                                                                             \
     X(index_batches, ITEM, IndexBatches)                                                                               \
-    X(note_busy_bins, BLOCK, NoteBusyBins)                                                                             \
-    X(find_noisy_pads, ITEM, FindNoisyPads)                                                                            \
+    X(find_noisy_pads, BLOCK, FindNoisyPads)                                                                           \
     X(find_tile_clusters, BLOCK, FindTileClusters)                                                                     \
     X(gather_clusters, TEAM, GatherClusters)
 

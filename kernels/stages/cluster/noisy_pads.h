@@ -5,35 +5,58 @@
 
 #include "stages/cluster/tiles.h"
 
-typedef struct WIDE {
-    uint32_t words[SLAB_WORDS * LINE_CELLS];
-} BusyBins;
+/* A row is looked at in stretches of so many bins, which changes no result. */
+enum { BUSY_WORDS = 64, BUSY_BINS = 32 * BUSY_WORDS };
 
-INLINE void note_busy_cells(const Context *ctx, BusyBins *busy, int32_t *saturated, int32_t bins,
+typedef struct {
+    struct WIDE {
+        uint32_t words[BUSY_WORDS * MOST_LINE_CELLS]; /* by 32 bins and column: a bit for each bin with charge */
+    } busy;
+    struct WIDE {
+        int32_t count[MOST_LINE_CELLS], run[MOST_LINE_CELLS], longest[MOST_LINE_CELLS]; /* of busy bins so far */
+        uint32_t saturated[MOST_LINE_CELLS], any_noisy;
+    } pads;
+} NoiseScratch;
+
+/* The slab of `first_bin`, with the batches of all that follow it for so many bins. */
+INLINE Slab join_slabs(const Tiling *tiling, int32_t sector, int32_t region, int32_t first_bin, int32_t bins) {
+    const int32_t first = slab_at(tiling, sector, region, first_bin);
+    const int32_t last = slab_at(tiling, sector, region, first_bin + bins - 1);
+    Slab joined = tiling->slabs[first];
+    for (int32_t slab = first + 1; slab <= last; slab++) {
+        UNROLL for (int32_t endpoint = 0; endpoint < ENDPOINTS; endpoint++) {
+            const BatchSpan span = tiling->slabs[slab].spans[endpoint];
+            joined.spans[endpoint].from_end = max_int(joined.spans[endpoint].from_end, span.from_end);
+            joined.spans[endpoint].end = max_int(joined.spans[endpoint].end, span.end);
+        }
+    }
+    return joined;
+}
+
+INLINE void note_busy_cells(const Context *ctx, NoiseScratch *scratch, const Slab *slab, int32_t bins,
                             const LoadedSamples *loaded) {
-    UNROLL for (int32_t i = 0; i < SAMPLES_AT_ONCE; i++) {
-        if (loaded->cell[i] >= (uint32_t)bins * LINE_CELLS) continue;
-        const uint32_t line = loaded->cell[i] / LINE_CELLS, column = loaded->cell[i] % LINE_CELLS;
-        if (loaded->charge[i]) shared_or(&busy->words[line / 32 * LINE_CELLS + column], 1u << line % 32);
-        if (loaded->charge[i] >= CHARGE_STEPS * SETTING(ctx, noisy_saturation)) atomic_max(&saturated[column], 1);
+    EACH_LOADED (i, loaded) {
+        if (!is_in_map(loaded, i, bins * slab->line_cells)) continue;
+        const int32_t cell = (int32_t)loaded_cell(loaded, i), charge = sample_charge(loaded_sample(loaded, i));
+        const int32_t line = line_of(slab, cell), column = column_of(slab, cell);
+        shared_or(&scratch->busy.words[(line >> 5) * MOST_LINE_CELLS + column], (uint32_t)(charge > 0) << (line & 31));
+        if (charge >= CHARGE_STEPS * SETTING(ctx, noisy_saturation)) shared_or(&scratch->pads.saturated[column], 1);
     }
 }
 
-KERNEL note_busy_bins(const Context *ctx, const NoteBusyBins *args, int32_t item, int32_t member) {
-    BLOCK_SHARED BusyBins busy;
-    const int32_t plane = item / args->window.slabs;
-    const TileSource source = tile_source(&args->tiling, plane, item % args->window.slabs);
-    if (!source.batches) return;
-    if (member == 0) atomic_max(&args->in_use[plane], 1);
-    const int32_t bins = min_int(args->window.bins - source.slab_start, SLAB_BINS);
-    int32_t *saturated = &args->saturated[(int64_t)plane * LINE_CELLS];
-    block_clear(&busy, sizeof busy, member);
-    block_sync();
-    EACH_TILE_LOAD(&args->tiling, &source, member, source.slab_start, bins,
-                   note_busy_cells(ctx, &busy, saturated, bins, &loaded))
-    block_sync();
-    EACH_SHARE (i, member, SLAB_WORDS * LINE_CELLS)
-        args->busy[(int64_t)item * SLAB_WORDS * LINE_CELLS + i] = busy.words[i];
+/* A run that lies within one word is shorter than the setting can be. */
+INLINE void count_busy_bins(NoiseScratch *scratch, int32_t column, int32_t bins) {
+    int32_t count = 0, run = scratch->pads.run[column], longest = scratch->pads.longest[column];
+    for (int32_t word = 0; word < (bins + 31) / 32; word++) {
+        const uint32_t idle = ~scratch->busy.words[word * MOST_LINE_CELLS + column];
+        count += 32 - count_bits(idle);
+        run += idle ? trailing_zeros(idle) : 32;
+        longest = max_int(longest, run);
+        if (idle) run = leading_zeros(idle);
+    }
+    scratch->pads.count[column] += count;
+    scratch->pads.run[column] = run;
+    scratch->pads.longest[column] = longest;
 }
 
 /* O2 of 2024 tests pads in groups of eight, and by a slip misses some at the starts of rows and the last two. */
@@ -43,23 +66,47 @@ INLINE bool untested_in_2024(const PadPlane *pads, int32_t row, int32_t pad) {
     return row > 0 && pad < GROUP && (-pads->first_pad[row] & (GROUP - 1)) < (-row_pads(pads, row - 1) & (GROUP - 1));
 }
 
-/* A run that lies within one word is shorter than the setting can be. */
-KERNEL find_noisy_pads(const Context *ctx, const FindNoisyPads *args, int32_t item) {
-    const int32_t plane = item / LINE_CELLS, column = item % LINE_CELLS, words = args->window.slabs * SLAB_WORDS;
-    args->noisy[item] = false;
-    if (!args->in_use[plane]) return;
-    int32_t count = 0, run = 0, longest = 0;
-    for (int32_t word = 0; word < words; word++) {
-        const uint32_t idle = ~args->busy[((int64_t)plane * words + word) * LINE_CELLS + column];
-        count += 32 - count_bits(idle);
-        run += idle ? trailing_zeros(idle) : 32;
-        longest = max_int(longest, run);
-        if (idle) run = leading_zeros(idle);
+INLINE bool is_noisy(const Context *ctx, const FindNoisyPads *args, const NoiseScratch *scratch, int32_t row,
+                     int32_t column) {
+    const bool too_busy =
+        scratch->pads.count[column] >= max_int(args->window_bins * SETTING(ctx, noisy_percent) / 100, 1) ||
+        scratch->pads.longest[column] >= SETTING(ctx, noisy_run);
+    return too_busy && !scratch->pads.saturated[column] &&
+           !(args->rules_of_2024 && untested_in_2024(args->tiling.pads, row, column - LINE_MARGIN));
+}
+
+KERNEL find_noisy_pads(const Context *ctx, const FindNoisyPads *args, int32_t plane, int32_t member) {
+    BLOCK_SHARED NoiseScratch scratch;
+    const Tiling *tiling = &args->tiling;
+    const int32_t row = plane % TPC_ROWS, region = tiling->pads->region[row];
+    block_clear(&scratch.pads, sizeof scratch.pads, member);
+    block_sync();
+    for (int32_t first_bin = tiling->first_bin; first_bin < args->end_bin; first_bin += BUSY_BINS) {
+        const int32_t bins = min_int(args->end_bin - first_bin, BUSY_BINS);
+        const Slab slab = join_slabs(tiling, plane / TPC_ROWS, region, first_bin, bins);
+        const MapSource source = map_source(tiling, &slab, plane - slab.first_plane, first_bin, bins);
+        if (!source.batches) {
+            EACH_SHARE (column, member, slab.line_cells) scratch.pads.run[column] = 0;
+            continue;
+        }
+        block_clear(&scratch.busy, sizeof scratch.busy, member);
+        MapReader reader = reader_at(tiling, &source, team_of(member));
+        block_sync();
+        while (reader.batch < source.batches) {
+            const LoadedSamples loaded = read_on(tiling, &source, &reader, member);
+            note_busy_cells(ctx, &scratch, &slab, bins, &loaded);
+        }
+        block_sync();
+        EACH_SHARE (column, member, slab.line_cells) count_busy_bins(&scratch, column, bins);
+        block_sync();
     }
-    const bool too_busy = count >= max_int(args->window.bins * SETTING(ctx, noisy_percent) / 100, 1) ||
-                          longest >= SETTING(ctx, noisy_run);
-    const bool spared = args->rules_of_2024 && untested_in_2024(args->pads, plane % TPC_ROWS, column - LINE_MARGIN);
-    args->noisy[item] = too_busy && !args->saturated[item] && !spared;
+    NoisyPads *noisy = &args->noisy[plane];
+    EACH_SHARE (column, member, MOST_LINE_CELLS + 1) {
+        noisy->at[column] = column < MOST_LINE_CELLS && is_noisy(ctx, args, &scratch, row, column);
+        if (noisy->at[column]) shared_or(&scratch.pads.any_noisy, 1);
+    }
+    block_sync();
+    if (member == 0) noisy->any = scratch.pads.any_noisy;
 }
 
 #endif

@@ -9,8 +9,8 @@
 DECODE_KERNELS(USE_KERNEL)
 
 /* More parts leave less to do after the last has arrived, but each costs a few waits and a walk of one page's length.
- */
-enum { PART_BYTES = 32 << 20, FEWEST_PARTS = 2, MOST_PARTS = 12 };
+ * Only a very large event gets more than usual, to bound the memory. */
+enum { PART_BYTES = 32 << 20, FEWEST_PARTS = 2, USUAL_PARTS = 7, LARGE_PART_BYTES = 320 << 20, MOST_PARTS = 18 };
 /* A stretch of digits should keep a block busy, and be short against a tile of the cluster finder. */
 enum { STRETCH_DIGITS = 8192, SHORTEST_STRETCH = 16 };
 
@@ -41,7 +41,7 @@ static void refuse(Chain *chain, const TpcError *error) { device_fail(chain->dev
 /* ---- tables ---- */
 
 static void number_by_row(DecodeTables *tables, int region) {
-    uint16_t *next = tables->pad_of[CHANNELS_BY_ROW][region];
+    uint16_t *next = tables->pads[CHANNELS_BY_ROW][region].at;
     for (int row = 0; row < region_rows(region); row++)
         for (int pad = 0; pad < row_pads(&tables->plane, region_first_row(region) + row); pad++)
             *next++ = (uint16_t)(row << 8 | pad);
@@ -57,7 +57,7 @@ static bool number_by_link(DecodeTables *tables, int region, const TpcPadAddress
                                 "the link mapping leads channel %d of link %d in region %d to pad %d of row %d, which "
                                 "is not in that region",
                                 channel, link, region, to.pad, to.row);
-            tables->pad_of[CHANNELS_BY_LINK][region][link * LINK_CHANNELS + channel] =
+            tables->pads[CHANNELS_BY_LINK][region].at[link * LINK_CHANNELS + channel] =
                 (uint16_t)((to.row - region_first_row(region)) << 8 | to.pad);
         }
     return true;
@@ -113,6 +113,19 @@ static void describe_digits(const Chain *chain, Decoder *decoder) {
     if (!chain->context.settings.round_digits) decoder->last_time_bin = LAST_TIME_BIN;
 }
 
+static const ChannelGains *gains_by_channel(Chain *chain, ReadOut read_out) {
+    enum { COUNT = TPC_SECTORS * CHANNEL_ORDERS * REGIONS };
+    ChannelGains *channel_gains;
+    TAKE(chain, channel_gains, COUNT);
+    LAUNCH(chain, order_gains, COUNT, .read_out = read_out, .gains = channel_gains);
+    return channel_gains;
+}
+
+static int count_parts(uint64_t bytes) {
+    const int usual = min_int(FEWEST_PARTS + (int32_t)(bytes / PART_BYTES), USUAL_PARTS);
+    return min_int(max_int(usual, (int32_t)(bytes / LARGE_PART_BYTES)), MOST_PARTS);
+}
+
 Decoder begin_decoding(Chain *chain, const TpcEvent *event) {
     Decoder decoder = {.event = event};
     const TpcDetector *detector = chain->detector;
@@ -132,14 +145,20 @@ Decoder begin_decoding(Chain *chain, const TpcEvent *event) {
     if (detector->pad_gains)
         decoder.read_out.gains = device_import(chain->device, "pad gains", detector->pad_gains,
                                                (uint64_t)TPC_SECTORS * SECTOR_PADS, sizeof(float));
-    const uint64_t parts = FEWEST_PARTS + decoder.sector_start[TPC_SECTORS] / PART_BYTES;
-    decoder.parts = parts < MOST_PARTS ? (int)parts : MOST_PARTS;
+    if (detector->pad_gains && event->input == TPC_INPUT_PAGES)
+        decoder.channel_gains = gains_by_channel(chain, decoder.read_out);
+    decoder.parts = count_parts(decoder.sector_start[TPC_SECTORS]);
     return decoder;
 }
 
 /* ---- parts ---- */
 
-static int first_sector_of(const Decoder *decoder, int part) { return TPC_SECTORS * part / decoder->parts; }
+/* A part is searched in about half the time that it takes to arrive, so parts can shrink as they go. Each has a sector,
+ * and the others are shared out in falling steps. */
+static int first_sector_of(const Decoder *decoder, int part) {
+    const int parts = decoder->parts, left = parts - part;
+    return TPC_SECTORS - left - (TPC_SECTORS - parts) * left * left / (parts * parts);
+}
 
 static const void *send_array(Chain *chain, const char *name, const void *host, uint64_t bytes) {
     const void *array = device_import_later(chain->device, name, host, bytes, 1);
@@ -173,12 +192,14 @@ static void decode_pages(Chain *chain, const Decoder *decoder, DecodeTally *tall
     const PagePart part = {decoder->read_out, decoder->arrays[set->first_sector], first};
     PagePlan *plans;
     TAKE(chain, plans, count);
-    LAUNCH(chain, plan_pages, count, .part = part, .plans = plans, .tally = tally);
+    LAUNCH(chain, plan_pages, (count + GPU_TEAM_SIZE - 1) / GPU_TEAM_SIZE, .part = part, .count = count, .plans = plans,
+           .tally = tally);
     DecodeTally room;
     device_download(chain->device, &room, tally, sizeof room);
     if (!fits_part(chain, room.sample_room)) return;
 
     Strip *strips;
+    ValueString *strings;
     SampleBatch *batches;
     Sample *samples;
     set->batches = TAKE(chain, batches, count);
@@ -186,11 +207,12 @@ static void decode_pages(Chain *chain, const Decoder *decoder, DecodeTally *tall
     set->batch_count = count;
     set->count = (int32_t)room.sample_room;
     TAKE(chain, strips, room.strip_room);
-    LAUNCH(chain, walk_pages, count, .part = part, .plans = plans, .strips = strips, .batches = batches,
-           .tally = tally);
-    LAUNCH(chain, unpack_pages, count, .part = part, .plans = plans, .strips = strips, .batches = batches,
-           .samples = samples);
-    RELEASE(chain, plans, strips);
+    TAKE(chain, strings, room.strip_room);
+    LAUNCH(chain, walk_pages, count, .part = part, .plans = plans, .strips = strips, .strings = strings,
+           .batches = batches, .tally = tally);
+    LAUNCH(chain, unpack_pages, count, .part = part, .plans = plans, .strips = strips, .strings = strings,
+           .gains = decoder->channel_gains, .batches = batches, .samples = samples);
+    RELEASE(chain, plans, strips, strings);
 }
 
 static SortDigits plan_digits(const Decoder *decoder, int sector) {
@@ -303,7 +325,7 @@ void end_decoding(Chain *chain, const Decoder *decoder, TpcResult *result) {
         [FAULT_PAGE_DAMAGED] = "damaged pages, read only up to the damage",
         [FAULT_PAGE_OUT_OF_TIME] = "pages left out for times before the first orbit or past 2^18 bins",
         [FAULT_NEXT_PAGE_LOST] = "pages whose last block is dropped, as the next page is missing"};
-    RELEASE(chain, decoder->read_out.tables, decoder->read_out.gains);
+    RELEASE(chain, decoder->read_out.tables, decoder->read_out.gains, decoder->channel_gains);
     for (int fault = 0; fault <= FAULT_NEXT_PAGE_LOST; fault++)
         add_note(result, (TpcNote){NOTES[fault], decoder->faults[fault], offset_of_fault(decoder, (DecodeFault)fault)});
     if (decoder->has_samples) return;

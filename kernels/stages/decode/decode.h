@@ -15,6 +15,7 @@ typedef struct {
 
     const DecodeTables *tables; /* the host's copy */
     ReadOut read_out;
+    const ChannelGains *channel_gains;      /* for pages, if there are gains */
     uint64_t sector_start[TPC_SECTORS + 1]; /* bytes of input before each sector */
     int parts, sent, decoded;
     const void *arrays[TPC_SECTORS]; /* on the device: a sector's digits, or the pages of the part that it starts */

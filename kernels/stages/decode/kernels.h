@@ -10,10 +10,18 @@
 /* A region's pads are its channels. Pages by link number them 80 link + channel, and pages by row by row and pad. */
 typedef enum { CHANNELS_BY_ROW, CHANNELS_BY_LINK, CHANNEL_ORDERS } ChannelOrder;
 
+typedef struct WIDE {
+    uint16_t at[MAX_REGION_PADS]; /* row within the region << 8 | pad */
+} ChannelPads;
+
+typedef struct WIDE {
+    float at[MAX_REGION_PADS];
+} ChannelGains;
+
 typedef struct {
     PadPlane plane;
-    uint16_t pad_of[CHANNEL_ORDERS][REGIONS][MAX_REGION_PADS]; /* per channel: row within the region << 8 | pad */
-    int32_t stream_start[STREAMS + 1];                         /* the event's pages before each stream */
+    ChannelPads pads[CHANNEL_ORDERS][REGIONS];
+    int32_t stream_start[STREAMS + 1]; /* the event's pages before each stream */
     uint32_t first_orbit[TPC_SECTORS];
 } DecodeTables;
 
@@ -45,11 +53,17 @@ typedef struct {
     int32_t earliest, end_time;         /* LAST_TIME_BIN - the first time bin; the last + 1, or 0 without samples */
 } DecodeTally;
 
-/* Up to 80 neighbouring channels in one time bin, whose values follow each other: a link, or part of a run of pads. */
+/* Values of one time bin that follow each other in a page: those of a block, a link or a row, by its version. */
+typedef struct __attribute__((aligned(8))) {
+    uint16_t offset, first_sample; /* samples are numbered within their page */
+    uint16_t line;                 /* in the batch */
+    uint16_t links;                /* of a dense block: the offset of their records, which end at the values */
+} ValueString;
+
+/* Up to 80 neighbouring channels whose values lie in one string: a link, or part of a run of pads. */
 typedef struct __attribute__((aligned(8))) {
     uint16_t channels; /* the offset of a link's record, which says which of them have a sample; or a run's length */
-    uint16_t values;   /* the offset of a string of values */
-    uint32_t place;    /* the first channel, the line in the batch, and the first value's number in that string */
+    uint16_t first_sample, first_channel, string;
 } Strip;
 
 /* What it takes to read a page's records. Offsets from `end` on lie `gap` bytes further, in the next page. */
@@ -57,11 +71,18 @@ typedef struct {
     int32_t version, end, gap;
 } PageLayout;
 
-/* A page's places in the arrays of its part, and what the walk found. */
-typedef struct {
-    int32_t first_sample, first_strip, strip_count;
+/* A page's places in the arrays of its part, and what the walk found. Its strings start at `first_strip` too. */
+typedef struct WIDE {
+    int32_t first_sample, first_strip, strip_count, sample_count;
+    int32_t string_count, stream, end_offset; /* the latter of its last values */
     PageLayout layout;
 } PagePlan;
+
+/* Each item is one of the ChannelGains. */
+typedef struct {
+    ReadOut read_out;
+    ChannelGains *gains;
+} OrderGains;
 
 /* The pages of one part. */
 typedef struct {
@@ -70,8 +91,10 @@ typedef struct {
     int32_t first_page; /* the number in the event of the first of them */
 } PagePart;
 
+/* Each item is GPU_TEAM_SIZE pages. */
 typedef struct {
     PagePart part;
+    int32_t count;
     PagePlan *plans;
     DecodeTally *tally;
 } PlanPages;
@@ -80,6 +103,7 @@ typedef struct {
     PagePart part;
     PagePlan *plans; /* gets the rest */
     Strip *strips;
+    ValueString *strings;
     SampleBatch *batches; /* gets all but the rows' starts */
     DecodeTally *tally;
 } WalkPages;
@@ -88,7 +112,9 @@ typedef struct {
     PagePart part;
     const PagePlan *plans;
     const Strip *strips;
-    SampleBatch *batches; /* gets the rows' starts */
+    const ValueString *strings;
+    const ChannelGains *gains; /* if has_gains: by sector, order and region */
+    SampleBatch *batches;      /* gets the rows' starts */
     Sample *samples;
 } UnpackPages;
 
@@ -107,7 +133,8 @@ typedef struct {
 } SortDigits;
 
 #define DECODE_KERNELS(X)                                                                                              \
-    X(plan_pages, ITEM, PlanPages)                                                                                     \
+    X(order_gains, BLOCK, OrderGains)                                                                                  \
+    X(plan_pages, TEAM, PlanPages)                                                                                     \
     X(walk_pages, ITEM, WalkPages)                                                                                     \
     X(unpack_pages, BLOCK, UnpackPages)                                                                                \
     X(sort_digits, BLOCK, SortDigits)

@@ -71,7 +71,9 @@ KERNEL sort_digits(const Context *ctx, const SortDigits *args, int32_t stretch, 
         const TpcDigit digit = args->digits[i];
         const float counts = SETTING(ctx, round_digits) ? rounded_charge(digit.charge) : digit.charge;
         const int32_t charge = scaled_charge(counts, pad_gain(&args->read_out, args->sector, digit.row, digit.pad));
-        args->samples[shared_add(&row_next[digit.row], 1)] = make_sample(digit.time - origin, digit.pad, charge);
+        const int32_t line_cells = region_line_cells(args->read_out.tables->plane.region[digit.row]);
+        args->samples[shared_add(&row_next[digit.row], 1)] =
+            make_sample((digit.time - origin) * line_cells, digit.pad, charge);
     }
 }
 

@@ -1,56 +1,87 @@
-/* Walks the records of raw pages, and lists their strips. Where a record starts depends on all before it, so a page is
- * one thread's work. This is the only code that knows the records, and it checks each: whatever a page holds, its
- * strips name only channels of its region and values that are there. A page counts up to its first damaged record. */
+/* Walks the records of raw pages, and lists their strings and strips. Where a record starts depends on all before
+ * it, so a page is one thread's work. It checks each record: whatever a page holds, its strips name only channels of
+ * its region and values that are there. A page counts up to its first damaged record.
+ *
+ * The strips of dense pages are left to the unpacking, as storing them from here would double the walk's time. */
 #ifndef TPC_DECODE_WALK_PAGES_H
 #define TPC_DECODE_WALK_PAGES_H
 
 #include "stages/decode/common.h"
 #include "stages/decode/strips.h"
 
-/* Only strips with samples are listed. */
+/* Of strings, and of strips. Only those with samples are listed, and no strips of dense pages. */
 INLINE int32_t most_strips(const PageView *page) {
-    if (page->layout.version < LINK_VERSION) return page->samples;
-    return min_int(page->samples, page->blocks * (page->layout.version == DENSE_VERSION ? MAX_BLOCK_LINKS : 1));
+    return page->layout.version < LINK_VERSION ? page->samples : min_int(page->samples, page->blocks);
+}
+
+/* atomic_add_wide with one access for a whole team. */
+INLINE int32_t take_room(Counter *room, int32_t count, int32_t member) {
+    int32_t all;
+    const uint32_t before = (uint32_t)team_prefix(count, member, &all);
+    return (int32_t)(before + (uint32_t)team_read(member == 0 ? (int32_t)atomic_add_wide(room, (uint64_t)all) : 0, 0));
 }
 
 /* Makes room for what each page announces. The order of the pages' places shows in no result. */
-KERNEL plan_pages(const Context *ctx, const PlanPages *args, int32_t item) {
+KERNEL plan_pages(const Context *ctx, const PlanPages *args, int32_t item, int32_t member) {
     (void)ctx;
-    const PageView page = view_page(args->part.pages + (int64_t)item * PAGE_BYTES);
-    PagePlan *plan = &args->plans[item];
-    plan->first_sample = (int32_t)atomic_add_wide(&args->tally->sample_room, (uint64_t)page.samples);
-    plan->first_strip = (int32_t)atomic_add_wide(&args->tally->strip_room, (uint64_t)most_strips(&page));
+    for (int32_t number = item * GPU_TEAM_SIZE + member; number < (item + 1) * GPU_TEAM_SIZE; number += TEAM_SIZE) {
+        const bool exists = number < args->count;
+        const PageView page = view_page(args->part.pages + (int64_t)(exists ? number : 0) * PAGE_BYTES);
+        const int32_t first_sample = take_room(&args->tally->sample_room, exists ? page.samples : 0, member);
+        const int32_t first_strip = take_room(&args->tally->strip_room, exists ? most_strips(&page) : 0, member);
+        if (!exists) continue;
+        args->plans[number].first_sample = first_sample;
+        args->plans[number].first_strip = first_strip;
+    }
 }
 
 typedef struct {
+    int32_t strips, samples;
+} Listed;
+
+typedef struct {
     PageView page;
-    int32_t region, time_cut;
+    int32_t region, links, time_cut;
     int32_t crossings, origin; /* before the page's orbit; the time bin of line 0 */
     Strip *strips;
-    int32_t listed, kept; /* strips: all so far, and those of records that have turned out sound */
-    int32_t samples, first_time, last_time;
+    ValueString *strings;
+    Listed listed, kept; /* with the record at hand; of the earlier ones, which have turned out sound */
+    int32_t kept_strings, end_offset;
+    int32_t unread; /* of the samples announced, before the record at hand */
+    int32_t first_time, last_time;
 } Walk;
 
-INLINE int32_t time_of(const Walk *walk, int32_t crossing) { return (walk->crossings + crossing) / CROSSINGS_PER_BIN; }
+INLINE int32_t time_of(const Walk *walk, int32_t crossing) {
+    return (int32_t)((uint32_t)(walk->crossings + crossing) / CROSSINGS_PER_BIN);
+}
 
 INLINE DecodeFault check_time(const Walk *walk, int32_t time) {
     if (time > LAST_TIME_BIN) return FAULT_PAGE_OUT_OF_TIME;
     return time - walk->origin < BATCH_BINS ? NO_DECODE_FAULT : FAULT_PAGE_DAMAGED;
 }
 
+INLINE int32_t record_samples(const Walk *walk) { return walk->listed.samples - walk->kept.samples; }
+
 /* False if the page has more samples than it announced. */
-INLINE bool list_strip(Walk *walk, Strip strip, int32_t samples) {
-    walk->samples += samples;
-    const bool announced = walk->samples <= walk->page.samples;
-    if (announced && samples) walk->strips[walk->listed++] = strip;
+INLINE bool list_strip(Walk *walk, int32_t channels, int32_t first_channel, int32_t samples) {
+    const Strip strip = {(uint16_t)channels, (uint16_t)walk->listed.samples, (uint16_t)first_channel,
+                         (uint16_t)walk->kept_strings};
+    walk->listed.samples += samples;
+    const bool announced = record_samples(walk) <= walk->unread;
+    if (announced & (samples > 0)) walk->strips[walk->listed.strips++] = strip;
     return announced;
 }
 
-/* Ends a sound record of this time bin. */
-INLINE void keep_strips(Walk *walk, int32_t time) {
+/* Ends a sound record of this time bin, whose values lie from `offset` up to `end`. */
+INLINE void keep_record(Walk *walk, int32_t time, int32_t links, int32_t offset, int32_t end) {
+    walk->unread -= record_samples(walk);
     if (time > walk->time_cut) walk->listed = walk->kept;
-    if (walk->listed == walk->kept) return;
+    if (!record_samples(walk)) return;
+    const ValueString string = {(uint16_t)offset, (uint16_t)walk->kept.samples, (uint16_t)(time - walk->origin),
+                                (uint16_t)links};
+    walk->strings[walk->kept_strings++] = string;
     walk->kept = walk->listed;
+    walk->end_offset = end;
     walk->first_time = min_int(walk->first_time, time);
     walk->last_time = max_int(walk->last_time, time);
 }
@@ -67,27 +98,39 @@ INLINE bool load_links_ahead(const Walk *walk, uint32_t block_start) {
     return bits - UINT8_MAX <= walk->time_cut;
 }
 
+/* The longest record's worth of bytes from `offset` on. Only a block that is `cut` may go on in the next page. */
+INLINE ChannelMask read_record(const PageView *page, int32_t offset, bool cut) {
+    if (!cut || offset + LONGEST_LINK <= page->layout.end)
+        return read_twelve((const uint32_t *)page->bytes, (uint32_t)offset);
+    ChannelMask bytes = {{0, 0, 0}};
+    UNROLL for (uint32_t i = 0; i < LONGEST_LINK; i++) bytes.words[i / 4] |=
+        page_byte(page->bytes, page->layout, (uint32_t)offset + i) << 8 * (i % 4);
+    return bytes;
+}
+
 /* The block starts at `*offset`, which moves to its end, and must end by `limit`. The loops of this version have one
- * way out, since a GPU's threads that leave by several do not meet again. */
-INLINE DecodeFault walk_dense_block(Walk *walk, int32_t *offset, int32_t limit) {
-    const uint8_t *bytes = walk->page.bytes;
-    const PageLayout layout = walk->page.layout;
+ * way out, since a GPU's threads that leave by several do not meet again. A page takes as long as the chain from each
+ * link to the next, so the next is loaded before the samples of this one are counted. */
+INLINE DecodeFault walk_dense_block(Walk *walk, int32_t *offset, int32_t limit, bool cut) {
+    const PageView *page = &walk->page;
+    const PageLayout layout = {DENSE_VERSION, page->layout.end, cut ? page->layout.gap : 0};
     const uint32_t start = (uint32_t)min_int(*offset, limit);
-    const int32_t head = (int32_t)(page_byte(bytes, layout, start) | page_byte(bytes, layout, start + 1) << 8);
-    const int32_t time = time_of(walk, head >> CROSSING_SHIFT), earlier_samples = walk->samples;
-    const int32_t links = region_links(walk->region), line = (time - walk->origin) % BATCH_BINS;
-    int32_t at = (int32_t)start + 2;
-    bool sound = (at <= limit) & load_links_ahead(walk, start);
-    for (int32_t left = head & MAX_BLOCK_LINKS; sound & (left > 0); left--) {
-        const DenseLink link = read_dense_link(bytes, layout, at);
-        const Strip strip = make_strip(at, 0, link.number * LINK_CHANNELS, line, walk->samples - earlier_samples);
-        at += link.bytes;
-        sound = list_strip(walk, strip, count_channels(link.packed)) & (at <= limit) & (link.number < links);
+    const uint32_t block_head = page_byte(page->bytes, layout, start) | page_byte(page->bytes, layout, start + 1) << 8;
+    const int32_t time = time_of(walk, (int32_t)(block_head >> CROSSING_SHIFT));
+    int32_t at = (int32_t)start + 2, last_link = 0;
+    ChannelMask record = read_record(page, min_int(at, limit), cut);
+    const bool loaded = !TPC_GPU || load_links_ahead(walk, start);
+    NO_UNROLL for (uint32_t left = block_head & MAX_BLOCK_LINKS; left > 0; left--) {
+        at += link_bytes(record);
+        const ChannelMask next = read_record(page, min_int(at, limit), cut);
+        walk->listed.samples += link_samples(record);
+        last_link = max_int(last_link, link_number(record));
+        record = next;
     }
-    *offset = at + ((walk->samples - earlier_samples) * VALUE_BITS + 7) / 8;
-    const DecodeFault fault = sound && *offset <= limit ? check_time(walk, time) : FAULT_PAGE_DAMAGED;
-    NO_UNROLL for (int32_t i = walk->kept; i < walk->listed; i++) walk->strips[i].values = (uint16_t)at;
-    if (fault == NO_DECODE_FAULT) keep_strips(walk, time);
+    *offset = at + (int32_t)((uint32_t)(record_samples(walk) * VALUE_BITS + 7) / 8);
+    const bool sound = loaded & (*offset <= limit) & (last_link < walk->links) & (record_samples(walk) <= walk->unread);
+    const DecodeFault fault = sound ? check_time(walk, time) : FAULT_PAGE_DAMAGED;
+    if (fault == NO_DECODE_FAULT) keep_record(walk, time, (int32_t)start + 2, at, *offset);
     return fault;
 }
 
@@ -107,9 +150,12 @@ INLINE DecodeFault walk_dense(Walk *walk, bool has_next_page) {
     if (continued > 0) page->layout.gap = PAGE_BYTES + HEADER_BYTES - page->layout.end;
     int32_t at = page->data_start;
     DecodeFault fault = NO_DECODE_FAULT;
-    for (int32_t left = page->blocks; (fault == NO_DECODE_FAULT) & (left > lost); left--)
-        fault = walk_dense_block(walk, &at, page->layout.end + (cut && left == 1 ? continued : 0));
-    return lost && fault == NO_DECODE_FAULT ? FAULT_NEXT_PAGE_LOST : fault;
+    for (int32_t block = 0; (fault == NO_DECODE_FAULT) & (block < page->blocks - cut); block++)
+        fault = walk_dense_block(walk, &at, page->layout.end, false);
+    if (!cut || fault != NO_DECODE_FAULT) return fault;
+    if (lost) return FAULT_NEXT_PAGE_LOST;
+    if (at > page->layout.end) return FAULT_PAGE_DAMAGED;
+    return walk_dense_block(walk, &at, page->layout.end + continued, true);
 }
 
 /* ---- version 3 ---- */
@@ -127,13 +173,13 @@ INLINE DecodeFault walk_links(Walk *walk) {
         const int32_t time = time_of(walk, page->first_crossing + read_u16(head + CROSSING_AT) % (1 << PAIRS_SHIFT));
         const DecodeFault fault = check_time(walk, time);
         if (fault != NO_DECODE_FAULT) return fault;
-        const Strip strip = make_strip(at, values, link * LINK_CHANNELS, time - walk->origin, 0);
-        const int32_t samples = count_channels(strip_mask(page->bytes, page->layout, strip));
+        const int32_t samples = count_channels(first_bits(read_record(page, at, false), LINK_CHANNELS));
         at = values + PAIR_BYTES * pairs;
-        if (head[MAGIC_AT] != LINK_MAGIC || link >= region_links(walk->region) || at > page->layout.end ||
-            samples > 2 * WORD_VALUES * pairs || !list_strip(walk, strip, samples))
+        if (head[MAGIC_AT] != LINK_MAGIC || link >= walk->links || at > page->layout.end ||
+            samples > 2 * WORD_VALUES * pairs ||
+            !list_strip(walk, values - LINK_HEAD_BYTES, link * LINK_CHANNELS, samples))
             return FAULT_PAGE_DAMAGED;
-        keep_strips(walk, time);
+        keep_record(walk, time, 0, values, at);
     }
     return NO_DECODE_FAULT;
 }
@@ -155,14 +201,15 @@ INLINE int32_t walk_row(Walk *walk, const PadPlane *plane, int32_t row, int32_t 
         if (end_value < value || pad + end_value - value > row_pads(plane, row)) return NONE;
         while (value < end_value) {
             const int32_t length = min_int(end_value - value, LINK_CHANNELS);
-            const Strip strip = make_strip(length, values, row_channel + pad, time - walk->origin, value);
-            if (!list_strip(walk, strip, length)) return NONE;
+            if (!list_strip(walk, length, row_channel + pad, length)) return NONE;
             value += length;
             pad += length;
         }
     }
-    const int32_t end = values + (value * value_bits(page->layout) + 7) / 8;
-    return end <= page->layout.end ? end : NONE;
+    const int32_t end = values + (value * value_bits(page->layout.version) + 7) / 8;
+    if (end > page->layout.end) return NONE;
+    keep_record(walk, time, 0, values, end);
+    return end;
 }
 
 /* A time bin's record is a mask of rows, the offsets of all their records but the first, and those records. */
@@ -184,7 +231,6 @@ INLINE DecodeFault walk_rows(Walk *walk, const PadPlane *plane) {
                 return FAULT_PAGE_DAMAGED;
             at = walk_row(walk, plane, region_first_row(walk->region) + row, time, at);
             if (at == NONE) return FAULT_PAGE_DAMAGED;
-            keep_strips(walk, time);
         }
     }
     return NO_DECODE_FAULT;
@@ -210,7 +256,7 @@ INLINE DecodeFault walk_page(Walk *walk, const ReadOut *read_out, bool has_next_
     const DecodeFault fault = page->layout.version == DENSE_VERSION  ? walk_dense(walk, has_next_page)
                               : page->layout.version == LINK_VERSION ? walk_links(walk)
                                                                      : walk_rows(walk, &read_out->tables->plane);
-    return fault == NO_DECODE_FAULT && walk->samples != page->samples ? FAULT_PAGE_DAMAGED : fault;
+    return fault == NO_DECODE_FAULT && walk->unread ? FAULT_PAGE_DAMAGED : fault;
 }
 
 KERNEL walk_pages(const Context *ctx, const WalkPages *args, int32_t item) {
@@ -219,20 +265,29 @@ KERNEL walk_pages(const Context *ctx, const WalkPages *args, int32_t item) {
     const int32_t number = args->part.first_page + item, stream = stream_of_page(read_out->tables, number);
     Walk walk;
     walk.page = view_page(args->part.pages + (int64_t)item * PAGE_BYTES);
-    walk.region = stream % SECTOR_STREAMS / ENDPOINTS;
+    walk.region = stream_region(stream);
+    walk.links = region_links(walk.region);
     walk.time_cut = read_out->time_cut;
     walk.crossings = orbit_crossings(walk.page.bytes, read_out->tables->first_orbit[stream / SECTOR_STREAMS]);
     walk.origin = time_of(&walk, walk.page.layout.version == DENSE_VERSION ? 0 : walk.page.first_crossing);
-    walk.strips = args->strips + args->plans[item].first_strip;
-    walk.listed = walk.kept = walk.samples = 0;
+    PagePlan *plan = &args->plans[item];
+    walk.strips = args->strips + plan->first_strip;
+    walk.strings = args->strings + plan->first_strip;
+    walk.listed.strips = walk.listed.samples = walk.kept_strings = walk.end_offset = 0;
+    walk.kept = walk.listed;
+    walk.unread = walk.page.samples;
     walk.first_time = LAST_TIME_BIN;
     walk.last_time = NONE;
 
     const DecodeFault fault = walk_page(&walk, read_out, number + 1 < read_out->tables->stream_start[stream + 1]);
     if (fault != NO_DECODE_FAULT) tally_fault(args->tally, fault, (uint64_t)number);
     tally_times(args->tally, walk.first_time, walk.last_time);
-    args->plans[item].strip_count = walk.kept;
-    args->plans[item].layout = walk.page.layout;
+    plan->strip_count = walk.kept.strips;
+    plan->sample_count = walk.kept.samples;
+    plan->string_count = walk.kept_strings;
+    plan->stream = stream;
+    plan->end_offset = walk.end_offset;
+    plan->layout = walk.page.layout;
     SampleBatch *batch = &args->batches[item];
     batch->stream = stream;
     batch->origin = walk.origin;
