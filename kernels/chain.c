@@ -65,7 +65,7 @@ static TrackSet find_pieces(Chain *chain, HitSet *hits, HitLinks *links, TpcHist
 static TrackSet merge_pieces(Chain *chain, const HitSet *hits, TrackSet *pieces, TpcHistory *history) {
     device_stage(chain->device, "merge");
     const TrackFit *fits = fit_pieces(chain, hits, pieces);
-    const MergedTracks merged = merge_tracks(chain, pieces, fits);
+    const MergedTracks merged = merge_tracks(chain, hits, pieces, fits);
     if (wants(chain, TPC_WANT_STAGES)) {
         history->sector_tracks = export_fitted_tracks(chain, hits, pieces, fits);
         record_pairs(chain, &merged.pairs, history);
@@ -119,11 +119,14 @@ FinalLegs finish_tracks(Chain *chain, HitSet *hits, const TrackSet *merged, cons
 
     device_stage(chain->device, "finish");
     const LegSet finished = {VIEW_OF(legs), VIEW_OF(*merged), flights, FINISHED, fitted.fits};
-    TrackTable table = export_track_hits(chain, hits, &legs, &finished, fitted.residuals, result);
-    const Dedx *dedx = measure_energy_loss(chain, hits, &legs, fitted.fits);
+    const bool with_trd = trd->points && chain->context.settings.trd;
+    TrackTable table = list_tracks(chain, &finished);
+    if (!with_trd) hand_over_states(chain, &table.arrays, &result->tracks);
+    export_track_hits(chain, hits, &finished, fitted.residuals, &table, result);
+    const Dedx *dedx = measure_energy_loss(chain, hits, &legs, fitted.fits, fitted.order);
     tabulate_tracks(chain, &finished, dedx, &table);
     TpcTracks matches = {0};
-    if (trd->points && chain->context.settings.trd) {
+    if (with_trd) {
         device_stage(chain->device, "trd");
         matches = match_trd(chain, trd, fitted.fits, flights.paths, &table);
         device_stage(chain->device, "finish");
@@ -147,7 +150,7 @@ static TrackSet find_merged_tracks(Chain *chain, ClusterSet *clusters, HitSet *h
     *hits = prepare_and_link(chain, clusters, &links, result);
     TrackSet pieces = find_pieces(chain, hits, &links, &result->history);
     const TrackSet merged = merge_pieces(chain, hits, &pieces, &result->history);
-    release_tracks(chain, &pieces);
+    RELEASE(chain, pieces.at);
     return merged;
 }
 

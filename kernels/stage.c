@@ -22,15 +22,18 @@ void release_buffers(Chain *chain, const void *const *buffers, size_t count) {
     for (size_t i = 0; i < count; i++) device_release(chain->device, buffers[i]);
 }
 
+/* Each has a cache line to itself. */
 Counter *take_counter(Chain *chain) {
-    Counter *counter;
-    TAKE_FILLED(chain, counter, 1, 0);
-    return counter;
+    enum { CLEARED_TOGETHER = 64, SPACING = 64 / sizeof(Counter) };
+    if (chain->counters_left == 0) {
+        TAKE_FILLED(chain, chain->counters, CLEARED_TOGETHER * SPACING, 0);
+        chain->counters_left = CLEARED_TOGETHER;
+    }
+    return chain->counters ? chain->counters + SPACING * --chain->counters_left : NULL;
 }
 
 int64_t read_counter(Chain *chain, Counter *counter) {
     Counter value = 0;
     device_download(chain->device, &value, counter, sizeof value);
-    RELEASE(chain, counter);
     return (int64_t)value;
 }

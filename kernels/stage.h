@@ -17,6 +17,8 @@ typedef struct {
     Context context;
     Geometry geometry; /* the host's copy */
     unsigned want;     /* TPC_WANT_ bits */
+    Counter *counters; /* that take_counter hands out */
+    int counters_left;
 } Chain;
 
 void chain_begin(Chain *chain, Device *device, const TpcDetector *detector, const TpcSettings *settings, unsigned want);
@@ -44,7 +46,7 @@ void release_buffers(Chain *chain, const void *const *buffers, size_t count);
 /* The byte that fills an array of int32_t with NONE. */
 enum { ALL_NONE = 0xff };
 
-/* A counter at 0. Reading it waits for the device, and releases it. */
+/* A counter at 0, which lasts as long as the run. Reading it waits for the device. */
 Counter *take_counter(Chain *chain);
 int64_t read_counter(Chain *chain, Counter *counter);
 
@@ -58,6 +60,9 @@ int64_t read_counter(Chain *chain, Counter *counter);
     typedef Arguments name##_arguments;
 #define LAUNCH(chain, name, count, ...)                                                                                \
     device_launch((chain)->device, &name##_kernel, &(chain)->context, &(const name##_arguments){__VA_ARGS__}, count)
+/* Likewise, with a struct of arguments that exists already. */
+#define LAUNCH_WITH(chain, name, count, arguments)                                                                     \
+    device_launch((chain)->device, &name##_kernel, &(chain)->context, (const name##_arguments *){&(arguments)}, count)
 /* For the kinds that go by plane. */
 #define LAUNCH_PLANES(chain, name, planes, ...)                                                                        \
     device_launch_planes((chain)->device, &name##_kernel, &(chain)->context, &(const name##_arguments){__VA_ARGS__},   \

@@ -46,6 +46,8 @@ INLINE void leave_lanes(void) {
 
 #define RUN_ITEM(name) EACH_ITEM(begin, end, name(ctx, &args, item))
 #define RUN_LANES(name) EACH_BATCH(begin, end, name(ctx, &args, item, live))
+#define RUN_QUEUE(name)                                                                                                \
+    if (begin < end) name(ctx, &args);
 #define RUN_TEAM(name) EACH_ITEM(begin, end, name(ctx, &args, item, 0))
 #define RUN_BLOCK(name) RUN_TEAM(name)
 #define RUN_PLANE_ITEM(name) EACH_PLANE(EACH_ITEM, name(ctx, &args, plane, item))

@@ -11,7 +11,7 @@ typedef struct Device Device;
 struct Context;
 
 /* kernel_list.h explains the kinds. */
-typedef enum { KIND_ITEM, KIND_LANES, KIND_TEAM, KIND_BLOCK, KIND_PLANE_ITEM, KIND_PLANE_LANES } KernelKind;
+typedef enum { KIND_ITEM, KIND_LANES, KIND_QUEUE, KIND_TEAM, KIND_BLOCK, KIND_PLANE_ITEM, KIND_PLANE_LANES } KernelKind;
 
 typedef struct {
     int id; /* its place in the list of all kernels */

@@ -32,6 +32,17 @@ INLINE Real rough_rsqrt(Real a) {
     return guess * mad(-0.5f * a * guess, guess, 1.5009f);
 }
 
+/* With a second step, to within 2e-5. The inverse is never too large. */
+INLINE Real fine_inverse(Real a) {
+    const Real rough = rough_inverse(a);
+    return rough * mad(-a, rough, 1.999998f);
+}
+
+INLINE Real fine_rsqrt(Real a) {
+    const Real rough = rough_rsqrt(a);
+    return rough * mad(-0.5f * a * rough, rough, 1.5f);
+}
+
 INLINE Real rough_sqrt(Real a) { return a * rough_rsqrt(a); }
 INLINE Real cosine_from(Real sine) { return vsqrt(mad(-sine, sine, 1.0f)); }
 INLINE Real clamp_abs(Real a, float limit) { return clamp(a, -limit, limit); }

@@ -1,8 +1,21 @@
 /* Lanes: one piece of code that works on many tracks at once.
  *
- * Real, Int and Mask hold one value per lane. On the CPU they are vectors of LANES values; on a GPU they are plain
- * scalars and the lanes are the threads of a warp. Code over lanes branches only on what all lanes agree on, such as
- * any(mask), and a lane's result never depends on its companions. Only exactly rounded operations are offered. */
+ * Real, Int, the unsigned Word and Mask hold one value per lane. On the CPU they are vectors of LANES values; on a GPU
+ * they are plain scalars and the lanes are the threads of a warp. Code over lanes branches only on what all lanes agree
+ * on, such as any(mask), and a lane's result never depends on its companions. Only exactly rounded operations are
+ * offered.
+ *
+ * Every backend has, among others:
+ *
+ *   gather_words, scatter_words   a word at base + stride * index
+ *   load_own, store_own           the entries for the very items and live lanes that a kernel was called with
+ *   gather_bytes                  a byte; three more must be readable
+ *   gather_pairs, scatter_pairs   both words of an array of 8-byte records; the other lanes keep what they had
+ *   count_lanes, lanes_before     how many lanes a mask has in all, and before each lane
+ *   add_for_all_lanes             one atomic addition, whose old value they all get
+ *   bytes_between                 bit i, for i below count (at most 31), says that bytes[begin + i] has no barred bit
+ *                                 and lies from low to low + span, modulo 128. 32 bytes from `begin` must be readable
+ */
 #ifndef TPC_LANES_H
 #define TPC_LANES_H
 

@@ -4,7 +4,8 @@
 
 #include <immintrin.h>
 
-INLINE bool any(Mask mask) { return _mm256_movemask_ps((Real)mask) != 0; }
+INLINE uint32_t bits_of(Mask mask) { return (uint32_t)_mm256_movemask_ps((Real)mask); }
+INLINE bool any(Mask mask) { return bits_of(mask) != 0; }
 INLINE Real pick_reals(Mask mask, Real yes, Real no) { return _mm256_blendv_ps(no, yes, (Real)mask); }
 INLINE Real min_of_reals(Real a, Real b) { return _mm256_min_ps(a, b); }
 INLINE Real max_of_reals(Real a, Real b) { return _mm256_max_ps(a, b); }
@@ -20,30 +21,23 @@ INLINE Int gather_words(const void *base, size_t stride, Int index, Mask mask) {
     return gather_each(base, stride, index, mask);
 }
 
+INLINE Int gather_bytes(const uint8_t *bytes, Int index, Mask mask) {
+    return (Int)_mm256_mask_i32gather_epi32(_mm256_setzero_si256(), (const int *)bytes, (__m256i)index, (__m256i)mask,
+                                            1) &
+           UINT8_MAX;
+}
+
 INLINE void gather_pairs(const void *base, Int index, Mask mask, Int *first, Int *second) {
-    *first = gather_words(base, 8, index, mask);
-    *second = gather_words((const char *)base + 4, 8, index, mask);
+    *first = (*first & ~mask) | gather_words(base, 8, index, mask);
+    *second = (*second & ~mask) | gather_words((const char *)base + 4, 8, index, mask);
+}
+
+INLINE void scatter_pairs(void *base, Int index, Int first, Int second, Mask mask) {
+    scatter_each_pair(base, index, first, second, mask);
 }
 
 INLINE void scatter_words(void *base, size_t stride, Int index, Int value, Mask mask) {
     scatter_each(base, stride, index, value, mask);
-}
-
-INLINE Int hits_between(const int32_t *words, Int begin, Int count, int32_t field, Int low, Int high) {
-    Int found = {0};
-    EACH_LANE (lane) {
-        const float *from = (const float *)words + 2 * (int64_t)begin[lane];
-        uint32_t outside = 0;
-        int i = 0;
-        do {
-            const __m256 mixed =
-                _mm256_shuffle_ps(_mm256_loadu_ps(from + 2 * i), _mm256_loadu_ps(from + 2 * i + 8), 0x88);
-            const Int values = (Int)_mm256_permute4x64_pd((__m256d)mixed, 0xd8) & field;
-            outside |= (uint32_t)_mm256_movemask_ps((Real)((values < low[lane]) | (values > high[lane]))) << i;
-        } while ((i += 8) < count[lane]);
-        found[lane] = count[lane] > 0 ? (int32_t)(~outside & ((1u << count[lane]) - 1)) : 0;
-    }
-    return found;
 }
 
 #endif

@@ -25,7 +25,13 @@ INLINE Int gather_words(const void *base, size_t stride, Int index, Mask mask) {
     return gather_each(base, stride, index, mask);
 }
 
+INLINE Int gather_bytes(const uint8_t *bytes, Int index, Mask mask) {
+    return (Int)_mm512_mask_i32gather_epi32(_mm512_setzero_si512(), bits_of(mask), (__m512i)index, bytes, 1) &
+           UINT8_MAX;
+}
+
 #define EVEN_WORDS _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30)
+#define INTERLEAVED_WORDS _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23)
 
 INLINE void gather_pairs(const void *base, Int index, Mask mask, Int *first, Int *second) {
     const __m512i zero = _mm512_setzero_si512();
@@ -34,8 +40,18 @@ INLINE void gather_pairs(const void *base, Int index, Mask mask, Int *first, Int
         _mm512_mask_i32gather_epi64(zero, (__mmask8)bits, _mm512_castsi512_si256((__m512i)index), base, 8);
     const __m512i high =
         _mm512_mask_i32gather_epi64(zero, (__mmask8)(bits >> 8), _mm512_extracti64x4_epi64((__m512i)index, 1), base, 8);
-    *first = (Int)_mm512_permutex2var_epi32(low, EVEN_WORDS, high);
-    *second = (Int)_mm512_permutex2var_epi32(low, (__m512i)((Int)EVEN_WORDS + 1), high);
+    *first = (Int)_mm512_mask_mov_epi32((__m512i)*first, bits, _mm512_permutex2var_epi32(low, EVEN_WORDS, high));
+    *second = (Int)_mm512_mask_mov_epi32((__m512i)*second, bits,
+                                         _mm512_permutex2var_epi32(low, (__m512i)((Int)EVEN_WORDS + 1), high));
+}
+
+INLINE void scatter_pairs(void *base, Int index, Int first, Int second, Mask mask) {
+    const __mmask16 bits = bits_of(mask);
+    const __m512i low = _mm512_permutex2var_epi32((__m512i)first, INTERLEAVED_WORDS, (__m512i)second);
+    const __m512i high =
+        _mm512_permutex2var_epi32((__m512i)first, (__m512i)((Int)INTERLEAVED_WORDS + LANES / 2), (__m512i)second);
+    _mm512_mask_i32scatter_epi64(base, (__mmask8)bits, _mm512_castsi512_si256((__m512i)index), low, 8);
+    _mm512_mask_i32scatter_epi64(base, (__mmask8)(bits >> 8), _mm512_extracti64x4_epi64((__m512i)index, 1), high, 8);
 }
 
 INLINE void scatter_words(void *base, size_t stride, Int index, Int value, Mask mask) {
@@ -45,28 +61,6 @@ INLINE void scatter_words(void *base, size_t stride, Int index, Int value, Mask 
         _mm512_mask_i32scatter_epi32(base, bits_of(mask), (__m512i)index, (__m512i)value, 8);
     else
         scatter_each(base, stride, index, value, mask);
-}
-
-/* Sixteen hits at a time, for the lanes that have any. Masked loads read none beyond a lane's last. */
-INLINE Int hits_between(const int32_t *words, Int begin, Int count, int32_t field, Int low, Int high) {
-    const Int wanted = (Int)_mm512_sllv_epi32(_mm512_set1_epi32(-1), (__m512i)count) ^ -1, span = high - low;
-    Int found = {0};
-    for (uint32_t lanes = bits_of((count > 0) & (span >= 0)); lanes; lanes &= lanes - 1) {
-        const int lane = __builtin_ctz(lanes);
-        const int32_t *from = words + 2 * (int64_t)begin[lane];
-        uint64_t readable = _pdep_u64((uint32_t)wanted[lane], 0x5555555555555555);
-        uint32_t bits = 0;
-        for (int i = 0; readable; i += LANES, readable >>= 2 * LANES) {
-            const __m512i early = _mm512_maskz_loadu_epi32((__mmask16)readable, from + 2 * i);
-            const __m512i late = _mm512_maskz_loadu_epi32((__mmask16)(readable >> LANES), from + 2 * i + LANES);
-            const Int values = (Int)_mm512_permutex2var_epi32(early, EVEN_WORDS, late) & field;
-            bits |= (uint32_t)_mm512_cmple_epu32_mask(_mm512_sub_epi32((__m512i)values, _mm512_set1_epi32(low[lane])),
-                                                      _mm512_set1_epi32(span[lane]))
-                    << i;
-        }
-        found = (Int)_mm512_mask_set1_epi32((__m512i)found, (__mmask16)(lanes & -lanes), (int32_t)bits);
-    }
-    return found & wanted;
 }
 
 #endif

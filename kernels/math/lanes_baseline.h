@@ -2,6 +2,7 @@
 #ifndef TPC_LANES_BASELINE_H
 #define TPC_LANES_BASELINE_H
 
+INLINE uint32_t bits_of(Mask mask) { return (uint32_t)((mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8)); }
 INLINE bool any(Mask mask) { return (mask[0] | mask[1] | mask[2] | mask[3]) != 0; }
 INLINE Real pick_reals(Mask mask, Real yes, Real no) { return (Real)(((Int)yes & mask) | ((Int)no & ~mask)); }
 INLINE Real min_of_reals(Real a, Real b) { return pick_reals(a < b, a, b); }
@@ -21,21 +22,31 @@ INLINE Int gather_words(const void *base, size_t stride, Int index, Mask mask) {
     return gather_each(base, stride, index, mask);
 }
 
+INLINE Int gather_bytes(const uint8_t *bytes, Int index, Mask mask) {
+    Int read = {0};
+    EACH_LANE (lane) read[lane] = mask[lane] ? bytes[index[lane]] : 0;
+    return read;
+}
+
 INLINE void gather_pairs(const void *base, Int index, Mask mask, Int *first, Int *second) {
-    *first = gather_words(base, 8, index, mask);
-    *second = gather_words((const char *)base + 4, 8, index, mask);
+    *first = (*first & ~mask) | gather_words(base, 8, index, mask);
+    *second = (*second & ~mask) | gather_words((const char *)base + 4, 8, index, mask);
+}
+
+INLINE void scatter_pairs(void *base, Int index, Int first, Int second, Mask mask) {
+    scatter_each_pair(base, index, first, second, mask);
 }
 
 INLINE void scatter_words(void *base, size_t stride, Int index, Int value, Mask mask) {
     scatter_each(base, stride, index, value, mask);
 }
 
-INLINE Int hits_between(const int32_t *words, Int begin, Int count, int32_t field, Int low, Int high) {
+INLINE Int bytes_between(const uint8_t *bytes, Int begin, Int count, Int low, Int span, uint8_t barred) {
     Int found = {0};
     EACH_LANE (lane) {
-        const int32_t *from = words + 2 * (int64_t)begin[lane];
+        const uint8_t *from = bytes + begin[lane];
         for (int i = 0; i < count[lane]; i++)
-            found[lane] |= ((from[2 * i] & field) >= low[lane] && (from[2 * i] & field) <= high[lane]) << i;
+            found[lane] |= (((from[i] - low[lane]) & 127) <= span[lane] && !(from[i] & barred)) << i;
     }
     return found;
 }

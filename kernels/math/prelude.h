@@ -38,6 +38,10 @@ INLINE int32_t float_bits(float value) { return (FloatBits){.value = value}.bits
 INLINE float bits_float(int32_t bits) { return (FloatBits){.bits = bits}.value; }
 #endif
 
+/* The fast memory that a GPU sets aside for each lane of a QUEUE kernel. It is odd, so that neighbours use different
+ * banks. */
+enum { LANE_MEMORY_WORDS = 37 };
+
 /* The sum of `value` over the members of a team that come before this one; `all` gets the sum over every member.
  * They must all call it together. */
 enum { GPU_TEAM_SIZE = 32, TEAM_SIZE = TPC_GPU ? GPU_TEAM_SIZE : 1 };
@@ -63,29 +67,40 @@ INLINE int32_t team_prefix(int32_t value, int32_t member, int32_t *all) {
 }
 #endif
 
-/* team_read gives the `value` of another member. After team_sync, each member sees what the others wrote before it.
+/* team_read gives the `value` of another member. team_bits joins words in which member i has set no bit but
+ * bit i; a team of one may set any. After team_sync, each member sees what the others wrote before it.
  * Again they must all call together. */
 #if TPC_GPU
 INLINE int32_t team_read(int32_t value, int32_t other) { return TEAM_SHUFFLE(__shfl, value, other); }
 #ifdef __HIPCC__
+INLINE uint32_t team_bits(uint32_t own) {
+    return (uint32_t)(__ballot(own != 0) >> (threadIdx.x % warpSize & TEAM_SIZE));
+}
 INLINE void team_sync(void) { __threadfence_block(); } /* a wavefront runs in step */
 #else
+INLINE uint32_t team_bits(uint32_t own) { return __ballot_sync(0xffffffff, own != 0); }
 INLINE void team_sync(void) { __syncwarp(); }
 #endif
 #else
 INLINE int32_t team_read(int32_t value, int32_t other) { return (void)other, value; }
+INLINE uint32_t team_bits(uint32_t own) { return own; }
 INLINE void team_sync(void) {}
 #endif
 
-/* Atomics are integer only, and their results never depend on the order of arrival. */
+/* Atomics are integer only, and what they leave never depends on the order of arrival. Those that return something give
+ * the old value. */
 #if TPC_GPU
 INLINE int32_t atomic_add(int32_t *to, int32_t value) { return atomicAdd(to, value); }
 INLINE uint64_t atomic_add_wide(uint64_t *to, uint64_t value) { return atomicAdd((unsigned long long *)to, value); }
-INLINE void atomic_max(int32_t *to, int32_t value) { atomicMax(to, value); }
+INLINE int32_t atomic_read(const int32_t *from) { return *from; }
+INLINE int32_t atomic_max(int32_t *to, int32_t value) { return atomicMax(to, value); }
+INLINE void atomic_and(int32_t *to, int32_t bits) { atomicAnd(to, bits); }
 INLINE void atomic_max_wide(uint64_t *to, uint64_t value) { atomicMax((unsigned long long *)to, value); }
 INLINE void atomic_or(int32_t *to, int32_t bits) { atomicOr(to, bits); }
-/* For a word that only this thread changes; as an atomic, it need not wait for the old value. */
-INLINE void set_bits(int32_t *to, int32_t bits) { atomicOr(to, bits); }
+/* For a byte that only this thread changes; as an atomic, it need not wait for the old value. */
+INLINE void set_bits(uint8_t *to, uint8_t bits) {
+    atomicOr((unsigned *)((uint64_t)to & ~(uint64_t)3), (unsigned)bits << 8 * ((uint64_t)to & 3));
+}
 #else
 #define TPC_ATOMIC_MAX(type, to, value)                                                                                \
     type seen = __atomic_load_n(to, __ATOMIC_RELAXED);                                                                 \
@@ -94,15 +109,25 @@ INLINE int32_t atomic_add(int32_t *to, int32_t value) { return __atomic_fetch_ad
 INLINE uint64_t atomic_add_wide(uint64_t *to, uint64_t value) {
     return __atomic_fetch_add(to, value, __ATOMIC_RELAXED);
 }
-INLINE void atomic_max(int32_t *to, int32_t value) {
+INLINE int32_t atomic_read(const int32_t *from) { return __atomic_load_n(from, __ATOMIC_RELAXED); }
+INLINE void atomic_and(int32_t *to, int32_t bits) { __atomic_fetch_and(to, bits, __ATOMIC_RELAXED); }
+INLINE int32_t atomic_max(int32_t *to, int32_t value) {
     TPC_ATOMIC_MAX(int32_t, to, value) {}
+    return seen;
 }
 INLINE void atomic_max_wide(uint64_t *to, uint64_t value) {
     TPC_ATOMIC_MAX(uint64_t, to, value) {}
 }
 INLINE void atomic_or(int32_t *to, int32_t bits) { __atomic_fetch_or(to, bits, __ATOMIC_RELAXED); }
-INLINE void set_bits(int32_t *to, int32_t bits) { *to |= bits; }
+INLINE void set_bits(uint8_t *to, uint8_t bits) { *to |= bits; }
 #endif
+
+/* Asks a CPU for the cache line that it will soon need. A GPU hides the wait behind other warps. */
+INLINE void prefetch_line(const void *memory) {
+#if !TPC_GPU
+    __builtin_prefetch(memory);
+#endif
+}
 
 /* Sets a flag that many threads set. Reading it first spares nearly all of them the write. */
 INLINE void raise_flag(int32_t *flag) {

@@ -31,15 +31,15 @@ enum { OROC1_ROW = 63, OROC2_ROW = 97, OROC3_ROW = 127 };
 
 /* All are 0 for a radial path of 1 cm in an empty inner chamber, at half the drift length. */
 INLINE void dedx_features(const Context *ctx, const Crossing *crossing, Real occupancy, Real feature[DEDX_TERM_COUNT]) {
-    const int32_t row = crossing->row;
+    const Int row = crossing->row.index;
     const Real slope2 = square(crossing->slope_y);
     feature[DEDX_PATH] = -rough_log(crossing->per_path);
     feature[DEDX_DRIFT] = mad(crossing->drift, 1.0f / ctx->drift_length, -0.5f);
     feature[DEDX_ANGLE] = slope2 * rough_inverse(1.0f + slope2);
     feature[DEDX_OCCUPANCY] = occupancy;
-    feature[DEDX_OROC1] = REAL(row >= OROC1_ROW && row < OROC2_ROW ? 1.0f : 0.0f);
-    feature[DEDX_OROC2] = REAL(row >= OROC2_ROW && row < OROC3_ROW ? 1.0f : 0.0f);
-    feature[DEDX_OROC3] = REAL(row >= OROC3_ROW ? 1.0f : 0.0f);
+    feature[DEDX_OROC1] = pick((row >= OROC1_ROW) & (row < OROC2_ROW), 1.0f, 0.0f);
+    feature[DEDX_OROC2] = pick((row >= OROC2_ROW) & (row < OROC3_ROW), 1.0f, 0.0f);
+    feature[DEDX_OROC3] = pick(row >= OROC3_ROW, 1.0f, 0.0f);
 }
 
 /* What a charge is multiplied by: 1 / path, over exp(u) of the corrections. That is (1 - u / 4) / (1 + u / 4), squared.
@@ -56,8 +56,9 @@ INLINE Real dedx_factor(const Context *ctx, const Crossing *crossing, Real occup
 
 /* The peak charge falls as the cluster spreads. This undoes that. */
 INLINE Real peak_factor(const Context *ctx, const Crossing *crossing) {
-    const float pad = ctx->geometry->rows[crossing->row].pad_width, bin = bin_length(ctx);
-    const Real pads2 = mad(crossing->expected_y, 1.0f / (pad * pad), UNIFORM_VARIANCE);
+    const float bin = bin_length(ctx);
+    const Real pads2 =
+        mad(crossing->expected_y, square(crossing->row.steps_per_cm * (1.0f / STEPS_PER_PAD)), UNIFORM_VARIANCE);
     const Real bins2 = mad(crossing->expected_z, 1.0f / (bin * bin), UNIFORM_VARIANCE);
     return rough_sqrt(pads2 * bins2) * (1.0f / TYPICAL_AREA);
 }

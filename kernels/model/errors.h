@@ -12,7 +12,7 @@
 #ifndef TPC_MODEL_ERRORS_H
 #define TPC_MODEL_ERRORS_H
 
-#include "context.h"
+#include "detector/rows.h"
 #include "math/kalman.h"
 
 /* A cluster finder sums five pads and five time bins. A crossing that is longer than this many may fall into several
@@ -34,7 +34,7 @@ typedef struct {
     Real per_charge;             /* 1 / the typical charge */
     Real expected_y, expected_z; /* the typical width^2 */
     Mask is_long, steep;
-    int32_t row;
+    Rows row;
 } Crossing;
 
 /* One cluster or the sum of several, in the track's coordinates. */
@@ -42,7 +42,7 @@ typedef struct {
     Real y, z, charge;
     Real width_y, width_z; /* squared; 0 for a single pad or time bin */
     Real occupancy;        /* hits per cm^2 around it */
-    Mask split_pad, split_time, edge, shared, taken;
+    Mask split_pad, split_time, edge, shared;
 } LocalCluster;
 
 typedef struct {
@@ -52,7 +52,6 @@ typedef struct {
     Real occupancy;
     Mask partial; /* it is only a part of a long crossing */
     Mask merged;  /* it looks as if it held a second particle */
-    Mask taken;
 } Measurement;
 
 /* The variances (cm^2) that diffusion gives an electron. */
@@ -66,9 +65,9 @@ INLINE float bin_length(const Context *ctx) { return TICKS_PER_BIN * ctx->drift_
 
 /* Completes a crossing that has its row, slopes and drift, for a particle of this ionisation (ADC counts per cm). */
 INLINE void expect_cluster(const Context *ctx, Real ionisation, Crossing *crossing) {
-    const RowGeometry *row = &ctx->geometry->rows[crossing->row];
-    const float height2 = row->pad_height * row->pad_height, bin = bin_length(ctx);
-    const float response_y = SETTING(ctx, width_pad) * row->pad_width, response_z = SETTING(ctx, width_time) * bin;
+    const Rows *row = &crossing->row;
+    const Real height2 = square(row->pad_height), response_y = SETTING(ctx, width_pad) * row->pad_width;
+    const float bin = bin_length(ctx), response_z = SETTING(ctx, width_time) * bin;
     const Real span_y2 = square(crossing->slope_y) * height2, span_z2 = square(crossing->slope_z) * height2;
     crossing->per_path = rough_rsqrt(span_y2 + span_z2 + height2);
     crossing->per_charge = crossing->per_path * rough_inverse(ionisation);
@@ -76,7 +75,7 @@ INLINE void expect_cluster(const Context *ctx, Real ionisation, Crossing *crossi
     const Real spread_z = mad(span_z2, UNIFORM_VARIANCE, diffusion_z(ctx, crossing->drift));
     crossing->expected_y = mad(spread_y, SETTING(ctx, width_seen_y), response_y * response_y);
     crossing->expected_z = mad(spread_z, SETTING(ctx, width_seen_z), response_z * response_z);
-    crossing->is_long = (span_y2 > LONG_CROSSING * LONG_CROSSING * row->pad_width * row->pad_width) |
+    crossing->is_long = (span_y2 > LONG_CROSSING * LONG_CROSSING * square(row->pad_width)) |
                         (span_z2 > LONG_CROSSING * LONG_CROSSING * bin * bin);
 }
 
@@ -95,15 +94,15 @@ INLINE void add_cluster(LocalCluster *sum, const LocalCluster *part, Mask mask) 
 /* The variances of a cluster that is just as expected: for the size of search windows. */
 INLINE Position typical_errors(const Context *ctx, const Crossing *crossing) {
     const float *weight = ctx->model.weight;
-    const RowGeometry *row = &ctx->geometry->rows[crossing->row];
-    const float floor = weight[TERM_FLOOR] + weight[TERM_CAGE] * row->near_cage, bin = bin_length(ctx);
-    const float extent = row->pad_height * row->pad_height * UNIFORM_VARIANCE;
-    const Real along =
-        mad(extent,
-            mad(weight[TERM_CLUMPS], crossing->per_charge, pick(crossing->is_long, 0.5f * weight[TERM_PARTIAL], 0.0f)),
-            weight[TERM_ANGLE] * row->pad_height);
-    const Real spread_y = mad(weight[TERM_DIFFUSION], diffusion_y(ctx, crossing->drift),
-                              weight[TERM_PAD] * row->pad_width * row->pad_width);
+    const Rows *row = &crossing->row;
+    const float bin = bin_length(ctx);
+    const Real floor = mad(weight[TERM_CAGE], row->near_cage, weight[TERM_FLOOR]);
+    const Real clumps =
+        square(row->pad_height) * UNIFORM_VARIANCE *
+        mad(weight[TERM_CLUMPS], crossing->per_charge, pick(crossing->is_long, 0.5f * weight[TERM_PARTIAL], 0.0f));
+    const Real along = mad(weight[TERM_ANGLE], row->pad_height, clumps);
+    const Real spread_y =
+        mad(weight[TERM_DIFFUSION], diffusion_y(ctx, crossing->drift), weight[TERM_PAD] * square(row->pad_width));
     const Real spread_z = mad(weight[TERM_DIFFUSION], diffusion_z(ctx, crossing->drift), weight[TERM_TIME] * bin * bin);
     const Position errors = {
         REAL(0.0f), REAL(0.0f), mad(along, square(crossing->slope_y), mad(spread_y, crossing->per_charge, floor)),
@@ -125,7 +124,7 @@ typedef struct {
 
 /* `spread` is the variance per 1 / charge, and `pitch2` the squared size of a pad or time bin. */
 INLINE AxisErrors axis_errors(const Context *ctx, const SharedFactors *both, Real width, Real expected, Real spread,
-                              Real slope, float height, float pitch2, Mask split) {
+                              Real slope, Real height, Real pitch2, Mask split) {
     const float *weight = ctx->model.weight;
     if (!ctx->model.measured.widths) width = expected;
     AxisErrors errors;
@@ -145,8 +144,8 @@ INLINE AxisErrors axis_errors(const Context *ctx, const SharedFactors *both, Rea
 
 INLINE Measurement measure_cluster(const Context *ctx, const Crossing *crossing, const LocalCluster *cluster) {
     const float *weight = ctx->model.weight;
-    const RowGeometry *row = &ctx->geometry->rows[crossing->row];
-    const float pad2 = row->pad_width * row->pad_width, bin2 = bin_length(ctx) * bin_length(ctx);
+    const Rows *row = &crossing->row;
+    const Real pad2 = square(row->pad_width), bin2 = REAL(bin_length(ctx) * bin_length(ctx));
     const Real per_seen = ctx->model.measured.charges ? rough_inverse(cluster->charge) : crossing->per_charge;
     const Real ratio = ctx->model.measured.charges ? cluster->charge * crossing->per_charge : REAL(1.0f);
     SharedFactors both;
@@ -183,7 +182,6 @@ INLINE Measurement measure_cluster(const Context *ctx, const Crossing *crossing,
     m.occupancy = cluster->occupancy;
     m.partial = lack > PARTIAL_LACK;
     m.merged = (y.excess + z.excess > 0.0f) | (both.heavy > MERGED_CHARGE) | cluster->split_pad | cluster->split_time;
-    m.taken = cluster->taken;
     return m;
 }
 

@@ -8,9 +8,8 @@ typedef struct {
     Real total, peak;
 } Charges;
 
-/* `charges` is that of the HitSet. */
-INLINE Charges charges_of(const int32_t *charges, RowHits row_hit, Mask mask) {
-    const Int own = load_ints(charges, row_hit.hit, mask);
+/* `charges` is that of the HitSet, and `own` its entry for the row's first hit. */
+INLINE Charges charges_with(const int32_t *charges, Int own, RowHits row_hit, Mask mask) {
     Int total = own & UINT16_MAX, peak = (own >> 16) & UINT16_MAX;
     const Mask split = mask & has_flag(row_hit.info, ROW_HIT_SPLIT);
     for (int k = 0; k < ROW_HIT_OTHERS && any(split); k++) {
@@ -21,6 +20,10 @@ INLINE Charges charges_of(const int32_t *charges, RowHits row_hit, Mask mask) {
     }
     const Charges sum = {to_real(total), to_real(peak)};
     return sum;
+}
+
+INLINE Charges charges_of(const int32_t *charges, RowHits row_hit, Mask mask) {
+    return charges_with(charges, load_ints(charges, row_hit.hit, mask), row_hit, mask);
 }
 
 #endif

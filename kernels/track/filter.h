@@ -18,22 +18,39 @@ INLINE Tally empty_tally(void) {
 /* A fit needs so many hits: they give six numbers for its five parameters. */
 enum { FEWEST_FITTED = 3 };
 
-/* One pass over every hit that can be fitted. It notes its prediction in each row, for the smoother. */
+/* What the way out leaves for the way back. */
+typedef struct {
+    PackedPrediction predictions[TPC_ROWS];
+    Shifts shifts[TPC_ROWS]; /* if there is distortion */
+} RowNotes;
+
+/* Propagates to a row on the way back. Returns the lanes that turned before they got there. */
+INLINE Mask return_to_row(const Context *ctx, TrackState *state, const RowNotes *notes, int32_t row, Real x,
+                          RowHits row_hit, Mask active) {
+    const Mask turned = propagate_to_row(ctx, state, row, x, row_hit, active);
+    if (ctx->has_distortion) apply_shifts(ctx, state, &notes->shifts[row], active);
+    return turned;
+}
+
+/* The way out: one pass over every hit that can be fitted. */
 ROUTINE Tally filter_hits(const Context *ctx, const TrackSource *source, const Tracks *tracks, const Pass *pass,
-                          TrackState *state, Prediction predictions[TPC_ROWS]) {
+                          TrackState *state, RowNotes *notes) {
     Tally tally = empty_tally();
-    Reader reader = start_reading(source, tracks, pass);
+    Reader reader;
+    start_reading(source, tracks, pass, &reader);
     EACH_ROW (row, *pass) {
         const Mask active = in_pass(pass, row);
-        const RowHits row_hit = read_row(source, tracks, pass, row, &reader);
-        const Mask fits =
-            can_be_fitted(row_hit) & except(propagate_to_row_hit(ctx, state, row, row_hit, PROPAGATE_FIT, active));
+        const RowHits row_hit = read_row(ctx, source, tracks, pass, row, &reader);
+        Shifts shifts;
+        const Mask fits = can_be_fitted(row_hit) &
+                          except(propagate_to_distorted_row(ctx, state, row, reader.row.x, row_hit, active, &shifts));
+        if (ctx->has_distortion) notes->shifts[row] = shifts;
         Crossing crossing;
-        cross_row(ctx, state, row, &crossing);
-        predictions[row] = prediction_of(&crossing.at);
+        cross_row(ctx, state, reader.row, &crossing);
         Measurement measurement;
         Real determinant;
         measure_row_hit(ctx, &source->hits, state, &crossing, row_hit, reader.hit, &measurement);
+        notes->predictions[row] = pack_prediction(&crossing.at, &measurement.at);
         tally.chi2 +=
             update(ctx, state, &measurement, position_chi2(&measurement.at, &crossing.at, &determinant), fits);
         tally.fitted += one_if(fits);

@@ -1,11 +1,18 @@
 /* A hit is a cluster as the search reads it, in one load of two words:
  *
  *   when:  tick (24 bits) | charge (6) | split along the pads | split in time
- *   where: pad * 64 (14) | width in pads * 16 (5) | width in bins * 16 (5) | occupancy (4) | 0 | shared | edge | taken
+ *   where: pad * 64 (14) | width in pads * 16 (5) | width in bins * 16 (5) | occupancy (4) | 0 | shared | edge | beyond
  *
  * Charge and occupancy are logarithmic: the exponent and the top bits of a float. A width of 0 means a single pad or
- * time bin. `taken` is the sign bit, set once a sector track has the hit. The rebuild sets `shared` if several tracks
- * keep it. */
+ * time bin. `beyond` is the sign bit, set if it lies beyond the last pad. The rebuild sets `shared` if several tracks
+ * keep it.
+ *
+ * A hit also has a tag of one byte, in an array of their own, so that one load tells which of 16 hits are worth
+ * reading:
+ *
+ *   tag:   pad modulo 128 (7) | taken
+ *
+ * `taken` is set once a sector track has the hit, and for those that are to start no track. */
 #ifndef TPC_TRACK_HIT_H
 #define TPC_TRACK_HIT_H
 
@@ -25,6 +32,7 @@ typedef struct {
 /* What a search needs of the hits. */
 typedef struct {
     const Hit *at;
+    const uint8_t *tags;
     const int32_t *cell_start;
     CellLayout layout;
 } HitIndex;
@@ -33,8 +41,8 @@ typedef struct {
  * finder gives at most one for every two pads and two bins, so only a row that is nearly all signal comes near it. */
 enum { WINDOW_HITS = 248 };
 
-/* Windows are scanned in batches, which may read this many records beyond the last hit. */
-enum { HIT_PADDING = 9 };
+/* Windows are scanned in batches, which may read this many tags beyond the last hit's. */
+enum { TAG_PADDING = 32, TAG_PAD = 127, TAG_TAKEN = 128 };
 
 enum {
     HIT_TIME = 0xffffff,
@@ -51,7 +59,7 @@ enum {
     HIT_OCCUPANCY_CODES = 15,
     HIT_SHARED = 1 << 29,
     HIT_EDGE = 1 << 30,
-    HIT_TAKEN = -0x7fffffff - 1
+    HIT_BEYOND = -0x7fffffff - 1
 };
 
 /* Charge: four codes to a doubling, from 4 ADC counts. Occupancy: two to a doubling, from 1/256 hits per cm^2. */

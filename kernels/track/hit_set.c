@@ -57,3 +57,10 @@ const TpcEvent *download_clusters(Chain *chain, const ClusterSet *clusters) {
     memcpy(event->plane_start, clusters->host_plane_start, sizeof event->plane_start);
     return event;
 }
+
+uint8_t *take_tags(Chain *chain, int32_t hits) {
+    uint8_t *tags;
+    TAKE(chain, tags, (int64_t)hits + TAG_PADDING);
+    if (tags) device_fill(chain->device, tags + hits, TAG_TAKEN, TAG_PADDING);
+    return tags;
+}

@@ -38,6 +38,7 @@ const TpcEvent *download_clusters(Chain *chain, const ClusterSet *clusters);
 
 typedef struct {
     Hit *at;
+    uint8_t *tags;
     int32_t *cell_start;
     int32_t *cluster_of; /* per hit: its index among the clusters */
     int32_t *charges;    /* per hit: peak charge << 16 | total charge */
@@ -46,7 +47,12 @@ typedef struct {
     int32_t count;
 } HitSet;
 
-static inline HitIndex index_of(const HitSet *hits) { return (HitIndex){hits->at, hits->cell_start, hits->layout}; }
+/* Room for the tags of so many hits, with their padding. */
+uint8_t *take_tags(Chain *chain, int32_t hits);
+
+static inline HitIndex index_of(const HitSet *hits) {
+    return (HitIndex){hits->at, hits->tags, hits->cell_start, hits->layout};
+}
 static inline int32_t cell_entries(const CellLayout *layout) { return (layout->cells + 1) * TPC_PLANES; }
 
 #endif

@@ -24,7 +24,7 @@ INLINE Real drift_of(const Context *ctx, Int sector, Real z) {
     return clamp(mad(-side_of(sector), z, ctx->drift_length), 0.0f, ctx->drift_length);
 }
 
-INLINE void cross_row(const Context *ctx, const TrackState *state, int32_t row, Crossing *crossing) {
+INLINE void cross_row(const Context *ctx, const TrackState *state, Rows row, Crossing *crossing) {
     const Helix *h = &state->helix;
     const Real secant = rough_rsqrt(mad(-h->p[P_SNP], h->p[P_SNP], 1.0f));
     crossing->at = helix_position(h);
@@ -57,17 +57,15 @@ INLINE LocalCluster read_cluster(const Context *ctx, const TrackState *state, Re
     cluster.split_time = when < 0;
     cluster.edge = has_flag(where, HIT_EDGE);
     cluster.shared = has_flag(where, HIT_SHARED);
-    cluster.taken = where < 0;
     return cluster;
 }
 
-INLINE LocalCluster read_cluster_in_row(const Context *ctx, const TrackState *state, int32_t row, Hits hit) {
-    const RowGeometry *geometry = &ctx->geometry->rows[row];
-    return read_cluster(ctx, state, REAL(geometry->pad_width), REAL(geometry->half_width), hit);
+INLINE LocalCluster read_cluster_in_row(const Context *ctx, const TrackState *state, const Rows *row, Hits hit) {
+    return read_cluster(ctx, state, row->pad_width, row->half_width, hit);
 }
 
 /* The sum of a row's hits; `own` is the first of them. */
-INLINE LocalCluster read_row_hit(const Context *ctx, const HitIndex *hits, const TrackState *state, int32_t row,
+INLINE LocalCluster read_row_hit(const Context *ctx, const HitIndex *hits, const TrackState *state, const Rows *row,
                                  RowHits row_hit, Hits own) {
     LocalCluster cluster = read_cluster_in_row(ctx, state, row, own);
     const Mask split = (row_hit.hit >= 0) & has_flag(row_hit.info, ROW_HIT_SPLIT);
@@ -83,17 +81,16 @@ INLINE LocalCluster read_row_hit(const Context *ctx, const HitIndex *hits, const
 
 ROUTINE void measure_row_hit(const Context *ctx, const HitIndex *hits, const TrackState *state,
                              const Crossing *crossing, RowHits row_hit, Hits own, Measurement *measurement) {
-    const LocalCluster cluster = read_row_hit(ctx, hits, state, crossing->row, row_hit, own);
+    const LocalCluster cluster = read_row_hit(ctx, hits, state, &crossing->row, row_hit, own);
     *measurement = measure_cluster(ctx, crossing, &cluster);
 }
 
-/* Updates a track with a measurement whose chi2 against the best prediction is known. Returns the chi2 against the
- * track's own prediction.
+/* A measurement as the filter is to see it, given its chi2 against the best prediction.
  *
  * The filter takes its measurements for independent. Errors that n rows have in common do not average out, which it
  * learns by seeing them with n times their variance. An outlier's variance grows with its chi2, so that its pull on the
  * track falls as it gets further away. */
-ROUTINE Real update(const Context *ctx, TrackState *state, const Measurement *measurement, Real chi2, Mask mask) {
+INLINE Position weigh(const Context *ctx, const Measurement *measurement, Real chi2) {
     const Real scale = vmax(chi2 * rough_inverse(REAL(SETTING(ctx, outlier_chi2))), 1.0f);
     const float more_rows = SETTING(ctx, merged_rows) - 1.0f;
     Position weighed = measurement->at;
@@ -101,12 +98,23 @@ ROUTINE Real update(const Context *ctx, TrackState *state, const Measurement *me
     weighed.zz = scale * mad(measurement->bias_variance_z, more_rows, weighed.zz * SETTING(ctx, correlated_rows_z));
     weighed.yz *= scale * scalar_min(SETTING(ctx, correlated_rows_y), SETTING(ctx, correlated_rows_z));
 
+    return weighed;
+}
+
+/* Moves the track's running ionisation and occupancy towards a measurement's. */
+INLINE void follow_surroundings(TrackState *state, const Measurement *measurement, Mask mask) {
     const Real step = clamp(measurement->charge_ratio - 1.0f, -LARGEST_IONISATION_STEP,
                             pick(measurement->merged, MERGED_IONISATION_STEP, LARGEST_IONISATION_STEP));
     state->ionisation = pick(mask & except(measurement->partial),
                              mad(state->ionisation * step, IONISATION_RATE, state->ionisation), state->ionisation);
     state->occupancy =
         pick(mask, mad(measurement->occupancy - state->occupancy, OCCUPANCY_RATE, state->occupancy), state->occupancy);
+}
+
+/* Updates a track with a measurement. Returns the chi2 against the track's own prediction. */
+ROUTINE Real update(const Context *ctx, TrackState *state, const Measurement *measurement, Real chi2, Mask mask) {
+    const Position weighed = weigh(ctx, measurement, chi2);
+    follow_surroundings(state, measurement, mask);
     return helix_update(&state->helix, &weighed, mask, SETTING(ctx, max_snp));
 }
 

@@ -2,6 +2,7 @@
 #ifndef TPC_PASS_H
 #define TPC_PASS_H
 
+#include "detector/rows.h"
 #include "track/row_hits.h"
 #include "track/window.h"
 
@@ -25,24 +26,35 @@ INLINE Mask in_pass(const Pass *pass, int32_t row) {
     return pass->live & ((row - pass->from) * pass->step >= 0) & ((pass->to - row) * pass->step >= 0);
 }
 
-/* A pass reads its rows one ahead, so that the hits are under way while the track is propagated. */
+/* A pass reads its rows two ahead and their hits one ahead, so that these are under way while the track is propagated.
+ * A GPU answers loads in order, so what the present row needs must be asked for before those. */
 typedef struct {
-    RowHits next;
+    RowHits next, after_next;
+    Hits next_hit;
     Hits hit; /* of the row last read */
+    Rows row; /* likewise */
 } Reader;
 
-INLINE Reader start_reading(const TrackSource *source, const Tracks *tracks, const Pass *pass) {
-    const int32_t row = first_row_of(pass);
-    const Reader reader = {load_row_hits(&source->tracks, tracks, INT(row), in_pass(pass, row)), {INT(0), INT(0)}};
-    return reader;
+INLINE RowHits row_of_pass(const TrackSource *source, const Tracks *tracks, const Pass *pass, int32_t row) {
+    return load_row_hits(&source->tracks, tracks, INT(row), in_pass(pass, row));
 }
 
-INLINE RowHits read_row(const TrackSource *source, const Tracks *tracks, const Pass *pass, int32_t row,
-                        Reader *reader) {
+INLINE void start_reading(const TrackSource *source, const Tracks *tracks, const Pass *pass, Reader *reader) {
+    const int32_t row = first_row_of(pass);
+    reader->next = row_of_pass(source, tracks, pass, row);
+    reader->after_next = row_of_pass(source, tracks, pass, row + pass->step);
+    reader->next_hit = load_hits(&source->hits, reader->next.hit, reader->next.hit >= 0);
+}
+
+INLINE RowHits read_row(const Context *ctx, const TrackSource *source, const Tracks *tracks, const Pass *pass,
+                        int32_t row, Reader *reader) {
     const RowHits row_hit = reader->next;
-    reader->hit = load_hits(&source->hits, row_hit.hit, row_hit.hit >= 0);
-    reader->next = load_row_hits(&source->tracks, tracks, INT(row + pass->step), in_pass(pass, row + pass->step));
-    prefetch(source->hits.at, sizeof(Hit), vmax_int(reader->next.hit, 0));
+    reader->row = one_row(ctx, row);
+    reader->hit = reader->next_hit;
+    reader->next = reader->after_next;
+    reader->next_hit = load_hits(&source->hits, reader->next.hit, reader->next.hit >= 0);
+    reader->after_next = row_of_pass(source, tracks, pass, row + 2 * pass->step);
+    prefetch(source->hits.at, sizeof(Hit), vmax_int(reader->after_next.hit, 0));
     return row_hit;
 }
 

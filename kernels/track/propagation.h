@@ -19,15 +19,8 @@
 #define MOST_DIP 0.1f
 /* 1 + SECANT_BY_SNP4 * snp^4 is near enough to 1 / cos(phi) to tell the next sector, and needs no root. */
 #define SECANT_BY_SNP4 2.5f
-/* Leftover distortion: its jump at a sector border is the turn per row times this lever (cm), and in z it has this
- * share of the variance in y. */
-#define BORDER_JUMP_LEVER 100.0f
-#define SLACK_SHARE_IN_Z 0.25f
-/* Material effects are renewed every so many rows: more often for a seed, whose momentum is still settling. */
-enum { MOST_STEPS = 80, MATERIAL_ROWS = 8, SEED_MATERIAL_ROWS = 4 };
-
-/* A seed is followed in a uniform field. Seeds and searches allow for leftover distortion; fits do not. */
-typedef enum { PROPAGATE_SEED, PROPAGATE_SEARCH, PROPAGATE_FIT } Propagation;
+/* Material effects are renewed every so many rows. */
+enum { MOST_STEPS = 80, MATERIAL_ROWS = 8 };
 
 /* The field along and across the track's transverse direction and along z, as curvature per q/pT. */
 INLINE void field_at(const Context *ctx, const TrackState *state, Real *along, Real *across, Real *vertical) {
@@ -72,12 +65,12 @@ ROUTINE Mask change_sector(const Context *ctx, TrackState *state, Int sector, Ma
 
 /* Propagates to x in `sector` in one step, through field and gas. Returns the lanes that turned back before they got
  * there. */
-ROUTINE Mask propagate_to_x(const Context *ctx, TrackState *state, Real x, Int sector, Propagation mode, Mask active) {
+ROUTINE Mask propagate_to_x(const Context *ctx, TrackState *state, Real x, Int sector, Mask active) {
     Helix *h = &state->helix;
     const Mask changes = active & (sector != state->sector);
     const Mask turned_at_border = any(changes) ? change_sector(ctx, state, sector, changes) : changes;
-    Real along = REAL(0.0f), across = REAL(0.0f), vertical = REAL(-ctx->bend);
-    if (mode != PROPAGATE_SEED) field_at(ctx, state, &along, &across, &vertical);
+    Real along, across, vertical;
+    field_at(ctx, state, &along, &across, &vertical);
     const Real tgl = h->p[P_TGL], qpt = h->p[P_QPT];
     Mask turned;
     const Real arc = helix_propagate(h, pick(active, x - h->x, 0.0f), pick(active, mad(tgl, along, -vertical), 0.0f),
@@ -102,43 +95,47 @@ SELDOM Shift shift_at(const TpcDistortion *distortion, int32_t sector, int32_t r
     return shift;
 }
 
-/* Finds where the track appears in a distorted row. The last row's answer is close, so one iteration does. */
-ROUTINE void update_shift(const Context *ctx, TrackState *state, int32_t row, Mask active) {
-    const Helix *h = &state->helix;
-    Real shift[3] = {REAL(0.0f), REAL(0.0f), REAL(0.0f)};
-    EACH_LANE (lane) {
-        if (!LANE(active, lane)) continue;
-        const Shift found = shift_at(ctx->distortion, LANE(state->sector, lane), row,
-                                     LANE(h->p[P_Y] + state->shift_y, lane), LANE(h->p[P_Z] + state->shift_z, lane));
-        UNROLL for (int axis = 0; axis < 3; axis++) LANE(shift[axis], lane) = found.along[axis];
+typedef struct {
+    Real along[3];
+} Shifts;
+
+/* From where a track appears in a distorted row to where it is. */
+ROUTINE void look_up_shifts(const Context *ctx, Int sector, Int row, Real y, Real z, Mask mask, Shifts *shifts) {
+    EACH_LANE_OF (lane, mask) {
+        const Shift found =
+            shift_at(ctx->distortion, LANE(sector, lane), LANE(row, lane), LANE(y, lane), LANE(z, lane));
+        UNROLL for (int axis = 0; axis < 3; axis++) LANE(shifts->along[axis], lane) = found.along[axis];
     }
-    const Real snp = clamp_abs(mad(0.5f * ctx->bend * h->p[P_QPT], shift[0], h->p[P_SNP]), SETTING(ctx, max_snp));
-    const Real arc = shift[0] * rough_rsqrt(mad(-snp, snp, 1.0f));
-    state->shift_y = pick(active, mad(snp, arc, -shift[1]), state->shift_y);
-    state->shift_z = pick(active, mad(h->p[P_TGL], arc, -shift[2]), state->shift_z);
 }
 
-/* Propagates to a pad row, like propagate_to_x. */
-INLINE Mask propagate_to_row(const Context *ctx, TrackState *state, int32_t row, Int sector, Propagation mode,
-                             Mask active) {
-    const RowGeometry *geometry = &ctx->geometry->rows[row];
-    const Mask changes = active & (sector != state->sector);
-    if (row % (mode == PROPAGATE_SEED ? SEED_MATERIAL_ROWS : MATERIAL_ROWS) == 0)
-        set_material_effects(ctx, state, active);
-    const Mask turned = propagate_to_x(ctx, state, REAL(geometry->x), sector, mode, active);
-    /* In a new sector the shift starts further off, and gets a second round. */
-    for (int round = 0; ctx->has_distortion && round < 2 && any(round ? changes : active); round++)
-        update_shift(ctx, state, row, round ? changes : active);
-    if (mode != PROPAGATE_FIT) {
-        /* Distortion that was left uncorrected bends a track's image, and breaks it at sector borders. */
-        const float turn = SETTING(ctx, search_slack) * geometry->slack, jump = BORDER_JUMP_LEVER * turn;
-        Helix *h = &state->helix;
-        COV(h, P_SNP, P_SNP) += pick(active, turn * turn, 0.0f);
-        COV(h, P_TGL, P_TGL) += pick(active, SLACK_SHARE_IN_Z * turn * turn, 0.0f);
-        COV(h, P_Y, P_Y) += pick(changes, jump * jump, 0.0f);
-        COV(h, P_Z, P_Z) += pick(changes, SLACK_SHARE_IN_Z * jump * jump, 0.0f);
+/* The other way, in the row's own plane, for a track that crosses that with this snp. */
+INLINE void project_shifts(const Context *ctx, const Helix *h, Real snp, const Shifts *shifts, Real *in_y, Real *in_z) {
+    const Real middle = clamp_abs(mad(0.5f * ctx->bend * h->p[P_QPT], shifts->along[0], snp), SETTING(ctx, max_snp));
+    const Real arc = shifts->along[0] * rough_rsqrt(mad(-middle, middle, 1.0f));
+    *in_y = mad(middle, arc, -shifts->along[1]);
+    *in_z = mad(h->p[P_TGL], arc, -shifts->along[2]);
+}
+
+INLINE void apply_shifts(const Context *ctx, TrackState *state, const Shifts *shifts, Mask mask) {
+    Real in_y, in_z;
+    project_shifts(ctx, &state->helix, state->helix.p[P_SNP], shifts, &in_y, &in_z);
+    state->shift_y = pick(mask, in_y, state->shift_y);
+    state->shift_z = pick(mask, in_z, state->shift_z);
+}
+
+/* Finds where the track appears in the distorted row that it has come to. The last row's answer is close, so one
+ * iteration does. In a new sector it starts further off, and gets a second. */
+INLINE Shifts follow_distortion(const Context *ctx, TrackState *state, Int row, Mask new_sector, Mask active) {
+    Shifts shifts = {{REAL(0.0f), REAL(0.0f), REAL(0.0f)}};
+    if (!ctx->has_distortion) return shifts;
+    NO_UNROLL for (int round = 0; round < 2; round++) {
+        const Mask mask = round ? new_sector : active;
+        if (!any(mask)) break;
+        look_up_shifts(ctx, state->sector, row, state->helix.p[P_Y] + state->shift_y,
+                       state->helix.p[P_Z] + state->shift_z, mask, &shifts);
+        apply_shifts(ctx, state, &shifts, mask);
     }
-    return turned;
+    return shifts;
 }
 
 /* Propagates any distance, through the sectors on the way. Returns the lanes that got to x. */
@@ -148,19 +145,28 @@ ROUTINE Mask propagate_in_steps(const Context *ctx, TrackState *state, Real x, M
         const Real left = x - state->helix.x;
         const Mask arrives = vabs(left) <= LONGEST_STEP;
         const Real next = pick(arrives, x, mad(sign_of(left), LONGEST_STEP, state->helix.x));
-        active &= except(propagate_to_x(ctx, state, next, sector_ahead(state, next), PROPAGATE_FIT, going) & going);
+        active &= except(propagate_to_x(ctx, state, next, sector_ahead(state, next), going) & going);
         going &= active & except(arrives);
     }
     return active & except(going);
 }
 
-/* Propagates to a row in the sector of its hit, or in the one that lies ahead if it is empty. */
-INLINE Mask propagate_to_row_hit(const Context *ctx, TrackState *state, int32_t row, RowHits row_hit, Propagation mode,
-                                 Mask active) {
+/* Propagates to a row, which lies at x, in the sector of its hit or, if it is empty, in the one that lies ahead.
+ * Returns the lanes that turned back before they got there. The distortion is still the last row's. */
+INLINE Mask propagate_to_row(const Context *ctx, TrackState *state, int32_t row, Real x, RowHits row_hit, Mask active) {
     Int sector = row_hit.info & ROW_HIT_SECTOR;
-    if (any(active & (row_hit.hit < 0)))
-        sector = pick_int(row_hit.hit < 0, sector_ahead(state, REAL(ctx->geometry->rows[row].x)), sector);
-    return propagate_to_row(ctx, state, row, sector, mode, active);
+    if (any(active & (row_hit.hit < 0))) sector = pick_int(row_hit.hit < 0, sector_ahead(state, x), sector);
+    if (row % MATERIAL_ROWS == 0) set_material_effects(ctx, state, active);
+    return propagate_to_x(ctx, state, x, sector, active);
+}
+
+/* The same with the row's own distortion, which it also gives. */
+INLINE Mask propagate_to_distorted_row(const Context *ctx, TrackState *state, int32_t row, Real x, RowHits row_hit,
+                                       Mask active, Shifts *shifts) {
+    const Int old_sector = state->sector;
+    const Mask turned = propagate_to_row(ctx, state, row, x, row_hit, active);
+    *shifts = follow_distortion(ctx, state, INT(row), state->sector != old_sector, active);
+    return turned;
 }
 
 #endif

@@ -78,9 +78,8 @@ INLINE RowHits no_row_hits(void) {
 
 INLINE RowHits load_row_hits(const TrackView *set, const Tracks *tracks, Int row, Mask mask) {
     const Mask inside = mask & (row >= tracks->first_row) & (row <= tracks->last_row);
-    RowHits row_hits;
+    RowHits row_hits = no_row_hits();
     gather_pairs(set->row_hits, tracks->row_hits + row, inside, &row_hits.hit, &row_hits.info);
-    row_hits.hit = pick_int(inside, row_hits.hit, NONE);
     return row_hits;
 }
 
@@ -88,39 +87,6 @@ INLINE Mask has_flag(Int bits, int32_t flag) { return (bits & flag) != 0; }
 INLINE Int flag_if(Mask mask, int32_t flag) { return pick_int(mask, flag, 0); }
 INLINE Mask can_be_fitted(RowHits row_hits) {
     return (row_hits.hit >= 0) & ((row_hits.info & (ROW_HIT_STEEP | ROW_HIT_REJECTED)) == 0);
-}
-
-INLINE RowHits pick_row_hits(Mask mask, RowHits yes, RowHits no) {
-    const RowHits row_hits = {pick_int(mask, yes.hit, no.hit), pick_int(mask, yes.info, no.info)};
-    return row_hits;
-}
-
-INLINE void note_row_hits(RowHits *to, RowHits row_hits, Mask mask) {
-#if TPC_GPU
-    if (mask) *to = row_hits;
-#else
-    *to = pick_row_hits(mask, row_hits, *to);
-#endif
-}
-
-/* Stores tracks with their hits, given by row, in `made`. Those not `kept` are stored as removed. */
-INLINE void store_tracks(const TrackWriter *made, Int index, const Tracks *tracks, const RowHits *by_row, Mask kept,
-                         Mask live) {
-    EACH_LANE (lane) {
-        if (!LANE(live, lane)) continue;
-        Track track = {0, 0, NONE, 0, LANE(tracks->time0, lane), LANE(tracks->flags, lane), 0.0f};
-        if (LANE(kept, lane)) {
-            track.first_row = LANE(tracks->first_row, lane), track.last_row = LANE(tracks->last_row, lane);
-            track.score = LANE(tracks->score, lane);
-        }
-        if (!reserve_rows(made, &track)) continue;
-        for (int32_t row = track.first_row; row <= track.last_row; row++) {
-            const RowHit row_hit = {LANE(by_row[row].hit, lane), LANE(by_row[row].info, lane)};
-            made->set.row_hits[track.row_hits + row] = row_hit;
-            track.hits += row_hit.hit != NONE;
-        }
-        made->set.at[LANE(index, lane)] = track;
-    }
 }
 
 #endif

@@ -34,6 +34,7 @@ typedef struct {
     Measurement measurement;
     Real log_likelihood_ratio, chi2;
     Mask on_pads;
+    Mask taken; /* the best hit would do, but a sector track has it */
 } Choice;
 
 /* The hits nearest to a prediction. A key is a distance^2 in units of the window, with the hit's place in the window
@@ -44,9 +45,57 @@ typedef struct {
 
 enum { PLACE_BITS = 255, NO_KEY = 0x7f000000 };
 
+/* A GPU would wait for each of a window's hits in turn, so it asks for so many at once. */
+enum { READ_TOGETHER = TPC_GPU ? 4 : 1 };
+
+INLINE void rank_key(Nearest *nearest, Int key) {
+    UNROLL for (int k = 0; k < RANKED; k++) {
+        const Int further = vmax_int(key, nearest->keys[k]);
+        nearest->keys[k] = vmin_int(key, nearest->keys[k]);
+        key = further;
+    }
+}
+
+/* Measures hits against a prediction. */
+typedef struct {
+    Real per_pads, per_ticks, at_pad0; /* 1 / the window's half widths, and pad 0 in those units */
+    Int time, faint_code;
+} Gauge;
+
+/* The key of the hit at this place in the window, or NO_KEY if it lies outside. */
+INLINE Int key_of(const Gauge *gauge, Hits hit, Int place, Mask mask) {
+    const Real across = mad(pad_of(hit.where), gauge->per_pads, gauge->at_pad0);
+    const Real later = to_real((hit.when & HIT_TIME) - gauge->time) * gauge->per_ticks;
+    const Real distance2 = mad(across, across, later * later);
+    const Mask faint = ((hit.when >> HIT_CHARGE_SHIFT) & HIT_CHARGE_CODES) < gauge->faint_code;
+    const Int rank = as_int(distance2 + pick(faint, FAINT_DISTANCE2, 0.0f)) & ~PLACE_BITS;
+    return pick_int(mask & (distance2 < WINDOW_EDGE), rank | place, NO_KEY);
+}
+
+INLINE Nearest rank_window(const HitIndex *hits, Window window, const Gauge *gauge) {
+    Nearest nearest = {window.begin, {INT(NO_KEY), INT(NO_KEY), INT(NO_KEY)}};
+    do {
+        for (Batch batch = next_batch(hits, &window, ALL_HITS); any(batch.bits != 0);) {
+            Mask has[READ_TOGETHER];
+            Int hit[READ_TOGETHER];
+            Hits read[READ_TOGETHER];
+            UNROLL for (int i = 0; i < READ_TOGETHER; i++) {
+                has[i] = batch.bits != 0;
+                hit[i] = next_in_batch(&batch);
+                read[i] = load_hits(hits, hit[i], has[i]);
+            }
+            loads_issued();
+            UNROLL for (int i = 0; i < READ_TOGETHER; i++)
+                rank_key(&nearest, key_of(gauge, read[i], hit[i] - nearest.begin, has[i]));
+        }
+    } while (any(has_more(&window)));
+    return nearest;
+}
+
+/* `step` is the way to the next row. */
 INLINE Nearest find_nearest(const Context *ctx, const HitIndex *hits, const TrackState *state, const Crossing *crossing,
-                            int32_t step, Mask *on_pads, Mask active) {
-    const RowGeometry *row = &ctx->geometry->rows[crossing->row];
+                            Int step, Mask *on_pads, Mask active) {
+    const Rows *row = &crossing->row;
     const float sigmas = SETTING(ctx, search_window);
     const Position typical = typical_errors(ctx, crossing);
     const Real variance_y = crossing->at.yy + typical.yy + WINDOW_ALLOWANCE;
@@ -58,36 +107,17 @@ INLINE Nearest find_nearest(const Context *ctx, const HitIndex *hits, const Trac
     const Int time_reach = to_int(ticks);
     const Int time = state->time0 + ticks_at_z(ctx, state->sector, crossing->at.z + state->shift_z);
     *on_pads = vabs(y) < row->half_width + PAD_PLANE_MARGIN * row->pad_width;
-    Window window = open_window(hits, state->sector * TPC_ROWS + crossing->row, time - time_reach, time + time_reach,
-                                pad - pad_reach, pad + pad_reach, active);
 
-    const Real rise = -side_of(state->sector) * crossing->slope_z * ((float)step * row->pad_height * ctx->ticks_per_cm);
-    prefetch_windows(hits, state->sector, crossing->row, step, time - time_reach, to_int(rise));
+    const Window window = open_window(hits, state->sector * TPC_ROWS + row->index, time - time_reach, time + time_reach,
+                                      pad - pad_reach, pad + pad_reach, active);
+    const Real rise = -side_of(state->sector) * crossing->slope_z * to_real(step) * row->pad_height * ctx->ticks_per_cm;
+    prefetch_windows(hits, state->sector, row->index, step, time, to_int(rise));
 
-    const Real per_pads = rough_inverse(pads), per_ticks = rough_inverse(ticks);
-    const Real faint_charge = FAINT_RATIO * rough_inverse(crossing->per_charge);
+    const Real per_pads = rough_inverse(pads), faint_charge = FAINT_RATIO * rough_inverse(crossing->per_charge);
     const Int faint_code = pick_int(crossing->is_long | everywhere(!ctx->model.measured.charges), 0,
                                     (as_int(faint_charge) - CHARGE_ZERO) >> CHARGE_STEP_BITS);
-    Nearest nearest = {window.begin, {INT(NO_KEY), INT(NO_KEY), INT(NO_KEY)}};
-    do {
-        for (Batch batch = next_batch(hits, &window, ALL_HITS); any(batch.bits != 0);) {
-            const Mask has = batch.bits != 0;
-            const Int hit = next_in_batch(&batch);
-            const Hits read = load_hits(hits, hit, has);
-            const Real across = to_real((read.where & HIT_PAD) - pad) * per_pads;
-            const Real later = to_real((read.when & HIT_TIME) - time) * per_ticks;
-            const Real distance2 = mad(across, across, later * later);
-            const Mask faint = ((read.when >> HIT_CHARGE_SHIFT) & HIT_CHARGE_CODES) < faint_code;
-            const Int rank = as_int(distance2 + pick(faint, FAINT_DISTANCE2, 0.0f)) & ~PLACE_BITS;
-            Int key = pick_int(has & (distance2 < WINDOW_EDGE), rank | (hit - nearest.begin), NO_KEY);
-            UNROLL for (int k = 0; k < RANKED; k++) {
-                const Int further = vmax_int(key, nearest.keys[k]);
-                nearest.keys[k] = vmin_int(key, nearest.keys[k]);
-                key = further;
-            }
-        }
-    } while (any(has_more(&window)));
-    return nearest;
+    const Gauge gauge = {per_pads, rough_inverse(ticks), -to_real(pad) * per_pads, time, faint_code};
+    return rank_window(hits, window, &gauge);
 }
 
 /* The other parts of the nearest hit's crossing, as bits of RowHit.info: those that lack charge as it does, and lie in
@@ -95,7 +125,7 @@ INLINE Nearest find_nearest(const Context *ctx, const HitIndex *hits, const Trac
 INLINE Int parts_of(const Context *ctx, const HitIndex *hits, const TrackState *state, const Crossing *crossing,
                     const Nearest *nearest, Mask mask) {
     const Int own = nearest->begin + (nearest->keys[0] & PLACE_BITS);
-    const LocalCluster first = read_cluster_in_row(ctx, state, crossing->row, load_hits(hits, own, mask));
+    const LocalCluster first = read_cluster_in_row(ctx, state, &crossing->row, load_hits(hits, own, mask));
     const Real most_charge =
         ctx->model.measured.charges ? (1.0f - PARTIAL_LACK) * rough_inverse(crossing->per_charge) : REAL(0.0f);
     const Real reach2 =
@@ -105,7 +135,7 @@ INLINE Int parts_of(const Context *ctx, const HitIndex *hits, const TrackState *
         const Int distance = (nearest->keys[k] & PLACE_BITS) - (nearest->keys[0] & PLACE_BITS);
         const Mask exists = mask & (first.charge < most_charge) & (nearest->keys[k] != NO_KEY) & can_be_named(distance);
         const LocalCluster part =
-            read_cluster_in_row(ctx, state, crossing->row, load_hits(hits, own + distance, exists));
+            read_cluster_in_row(ctx, state, &crossing->row, load_hits(hits, own + distance, exists));
         const Real aside = mad(part.y - first.y, crossing->slope_z, (first.z - part.z) * crossing->slope_y);
         info |= other_lane_bits(pick_int(exists & (part.charge < most_charge) & (square(aside) < reach2), distance, 0),
                                 k - 1);
@@ -123,18 +153,10 @@ INLINE Int runners_up_of(const Nearest *nearest) {
     return info;
 }
 
-/* What a search is asked. */
-typedef struct {
-    Mask active;   /* these lanes search */
-    Real least;    /* for hits with at least this log-likelihood ratio */
-    RowHits given; /* the others get this measured */
-    int32_t step;  /* the way to the next row */
-} Request;
-
 /* The nearest hit, with its other parts or else its runners-up. */
 INLINE RowHits choose_hit(const Context *ctx, const HitIndex *hits, const TrackState *state, const Crossing *crossing,
-                          const Request *request, Mask *on_pads) {
-    const Nearest nearest = find_nearest(ctx, hits, state, crossing, request->step, on_pads, request->active);
+                          Int step, Mask *on_pads, Mask active) {
+    const Nearest nearest = find_nearest(ctx, hits, state, crossing, step, on_pads, active);
     RowHits chosen = {pick_int(nearest.keys[0] != NO_KEY, nearest.begin + (nearest.keys[0] & PLACE_BITS), NONE),
                       runners_up_of(&nearest)};
     const Mask may_be_split = crossing->is_long & (nearest.keys[1] != NO_KEY);
@@ -145,28 +167,26 @@ INLINE RowHits choose_hit(const Context *ctx, const HitIndex *hits, const TrackS
     return chosen;
 }
 
-/* Takes a row's best hit or the given one, and measures it. */
-ROUTINE void search_row(const Context *ctx, const HitIndex *hits, const TrackState *state, const Crossing *crossing,
-                        const Request *request, Choice *choice) {
-    const Mask searches = request->active;
-    RowHits row_hit = request->given;
-    choice->on_pads = everywhere(true);
-    if (any(searches)) {
-        row_hit = pick_row_hits(searches, choose_hit(ctx, hits, state, crossing, request, &choice->on_pads), row_hit);
-        choice->on_pads |= except(searches);
-    }
+/* Seeds leave alone the hits that are taken. */
+typedef enum { FOLLOW_SEEDS, FOLLOW_TRACKS } Following;
+
+/* Takes a row's best hit if its log-likelihood ratio is above `least`, and measures it. */
+INLINE void search_row(const Context *ctx, const HitIndex *hits, const TrackState *state, const Crossing *crossing,
+                       Int step, Following following, Real least, Mask active, Choice *choice) {
+    const RowHits best = choose_hit(ctx, hits, state, crossing, step, &choice->on_pads, active);
+    const Mask exists = best.hit >= 0;
+    const Mask taken = following == FOLLOW_SEEDS ? is_taken(hits, best.hit, exists) : everywhere(false);
     const LocalCluster cluster =
-        read_row_hit(ctx, hits, state, crossing->row, row_hit, load_hits(hits, row_hit.hit, row_hit.hit >= 0));
+        read_row_hit(ctx, hits, state, &crossing->row, best, load_hits(hits, best.hit, exists));
     choice->measurement = measure_cluster(ctx, crossing, &cluster);
     choice->log_likelihood_ratio = log_likelihood_ratio(ctx, crossing, &choice->measurement, &choice->chi2);
 
-    const Mask found = (row_hit.hit >= 0) & (except(searches) | (choice->log_likelihood_ratio > request->least));
+    const Mask fits = exists & (choice->log_likelihood_ratio > least), found = fits & except(taken);
     const Int marks = flag_if(crossing->steep, ROW_HIT_STEEP) | flag_if(choice->measurement.merged, ROW_HIT_MERGED) |
                       flag_if(choice->log_likelihood_ratio < DOUBTFUL_RATIO, VERDICT_DOUBTFUL);
-    choice->measurement.taken &= found;
-    choice->row_hit.hit = pick_int(found, row_hit.hit, NONE);
-    choice->row_hit.info =
-        state->sector | pick_int(found, (row_hit.info & ~ROW_HIT_SECTOR) | pick_int(searches, marks, 0), 0);
+    choice->taken = fits & taken;
+    choice->row_hit.hit = pick_int(found, best.hit, NONE);
+    choice->row_hit.info = state->sector | pick_int(found, best.info | marks, 0);
 }
 
 #endif

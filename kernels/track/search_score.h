@@ -5,7 +5,6 @@
 #define TPC_TRACK_SEARCH_SCORE_H
 
 #include "track/search.h"
-#include "track/turn_round.h"
 
 /* What a row without a hit costs, as a log-likelihood: at least, if a sector track has taken its hit, and beside the
  * pads. */
@@ -23,38 +22,28 @@ typedef struct {
     Int best_row;
 } SearchScore;
 
-INLINE SearchScore start_score(Int row) {
-    const SearchScore score = {REAL(0.0f), REAL(0.0f), REAL(0.0f), row};
-    return score;
+INLINE void restart_score(SearchScore *score, Int row, Mask mask) {
+    score->sum = pick(mask, 0.0f, score->sum);
+    score->best = pick(mask, 0.0f, score->best);
+    score->misses = pick(mask, 0.0f, score->misses);
+    score->best_row = pick_int(mask, row, score->best_row);
 }
 
 INLINE Real cost_of_miss(const Context *ctx, const TrackState *state, const SearchScore *score) {
     return mad(first_miss_cost(ctx, state->occupancy), rough_inverse(square(score->misses + 1.0f)), LEAST_MISS_COST);
 }
 
-/* Books a row. Returns the lanes for which it is the best end so far. */
-INLINE Mask score_row(const Context *ctx, const TrackState *state, SearchScore *score, int32_t row,
-                      const Choice *choice, Mask active) {
+/* Books a row. Returns the lanes for which it is the best end so far, by more than `margin`. */
+INLINE Mask score_row(SearchScore *score, Int row, const Choice *choice, Real miss_cost, Real margin, Mask active) {
     const Mask found = active & (choice->row_hit.hit >= 0), missed = active & except(found);
-    const Mask taken = choice->measurement.taken, expected = missed & choice->on_pads & except(taken);
-    const Real cost = pick(expected, cost_of_miss(ctx, state, score), pick(taken, TAKEN_COST, OFF_PADS_COST));
+    const Mask taken = choice->taken, expected = missed & choice->on_pads & except(taken);
+    const Real cost = pick(expected, miss_cost, pick(taken, TAKEN_COST, OFF_PADS_COST));
     score->sum += pick(found, choice->log_likelihood_ratio, pick(missed, -cost, 0.0f));
     score->misses = pick(found, 0.0f, score->misses + pick(expected, 1.0f, 0.0f));
-    const Mask best = found & (score->sum > score->best);
+    const Mask best = found & (score->sum > score->best + margin);
     score->best = pick(best, score->sum, score->best);
     score->best_row = pick_int(best, row, score->best_row);
     return best;
-}
-
-/* Ends a sweep that went in the direction `step`: books its end and score, and after the way out returns to the
- * saved state. The rows up to there count on the way back. */
-INLINE void end_sweep(const Context *ctx, TrackState *state, const SavedState *saved, float inflation, int32_t step,
-                      const SearchScore *score, Tracks *tracks) {
-    tracks->score += score->best;
-    tracks->first_row = score->best_row;
-    if (step < 0) return;
-    tracks->last_row = score->best_row, tracks->score -= saved->score;
-    restore_state(ctx, state, saved, inflation);
 }
 
 /* Whether to look at another row: the score may recover, the track knows where to look, and it has not left through

@@ -15,12 +15,33 @@
 #define AGREEMENT_CHI2 20.0f
 
 /* What the outward pass expected in a row before it saw the row's hit. */
-typedef struct __attribute__((aligned(16))) {
+typedef struct {
     Real y, z, yy, zz;
 } Prediction;
 
-INLINE Prediction prediction_of(const Position *at) {
-    const Prediction prediction = {at->y, at->z, at->yy, at->zz};
+/* The same in half the memory, whose traffic bounds a GPU: the position counts from the row's hit, and each number
+ * keeps the top half of its bits. That is good to 0.4%. */
+typedef struct __attribute__((aligned(8))) {
+    Int offsets, variances;
+} PackedPrediction;
+
+enum { HALF_BITS = 16, LOW_HALF = (1 << HALF_BITS) - 1, HALF_STEP = 1 << (HALF_BITS - 1) };
+
+INLINE Int pack_halves(Real high, Real low) {
+    return (Int)((((Word)as_int(high) + HALF_STEP) & ~(uint32_t)LOW_HALF) |
+                 ((Word)as_int(low) + HALF_STEP) >> HALF_BITS);
+}
+INLINE Real high_half(Int word) { return as_real(word & ~LOW_HALF); }
+INLINE Real low_half(Int word) { return as_real((Int)((Word)word << HALF_BITS)); }
+
+INLINE PackedPrediction pack_prediction(const Position *at, const Position *hit) {
+    const PackedPrediction packed = {pack_halves(at->y - hit->y, at->z - hit->z), pack_halves(at->yy, at->zz)};
+    return packed;
+}
+
+INLINE Prediction unpack_prediction(PackedPrediction packed, const Position *hit) {
+    const Prediction prediction = {hit->y + high_half(packed.offsets), hit->z + low_half(packed.offsets),
+                                   high_half(packed.variances), low_half(packed.variances)};
     return prediction;
 }
 

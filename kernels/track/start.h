@@ -2,10 +2,10 @@
 #ifndef TPC_START_H
 #define TPC_START_H
 
+#include "track/inflation.h"
 #include "track/measurement.h"
 #include "track/pass.h"
 #include "track/propagation.h"
-#include "track/turn_round.h"
 
 /* The position error (cm) assumed for the three hits, and the spread of q/pT where they say nothing about it. */
 #define ANCHOR_ERROR 0.15f

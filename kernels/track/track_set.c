@@ -2,6 +2,7 @@
 #include "track/track_set.h"
 
 #include "debug_rows.h"
+#include "math/kalman.h"
 
 /* A set that grows takes this fraction more than it needs, so that the next few additions fit. */
 enum { SPARE_TRACKS_DIVISOR = 8, SPARE_ROWS_DIVISOR = 16 };
@@ -39,6 +40,21 @@ bool tracks_fitted(Chain *chain, TrackWriter *made) {
     return true;
 }
 
+FollowStarts begin_following(Chain *chain, const HitSet *hits, int32_t count, int32_t min_rows, SearchStart **starts) {
+    const int32_t rows = checked_count(chain, (int64_t)count * TPC_ROWS);
+    FollowStarts following = {index_of(hits), NULL, {NULL, count}, min_rows, {NULL, NULL, count, count, rows, rows}};
+    TAKE(chain, following.made.at, count);
+    TAKE(chain, following.made.row_hits, rows);
+    following.queue.handed_out = take_counter(chain);
+    following.starts = TAKE(chain, *starts, count);
+    return following;
+}
+
+TrackSet end_following(Chain *chain, const FollowStarts *following) {
+    RELEASE(chain, following->starts);
+    return following->made;
+}
+
 /* A larger buffer with the same first `used` elements. */
 static void *regrow(Chain *chain, const char *name, void *old, int64_t used, int64_t count, size_t size) {
     void *buffer = device_take(chain->device, name, (uint64_t)count, size);
@@ -72,7 +88,16 @@ void release_tracks(Chain *chain, TrackSet *set) {
     *set = (TrackSet){0};
 }
 
-#define HAND_OVER(name, type, width) host->name = EXPORT(chain, device->name, count * (width));
+#define HAND_OVER(name, type, width)                                                                                   \
+    if (!host->name) host->name = EXPORT(chain, device->name, count * (width));
+
+void hand_over_states(Chain *chain, const TpcTracks *device, TpcTracks *host) {
+    const uint64_t count = device->count;
+    HAND_OVER(param, float, PARAMETERS)
+    HAND_OVER(cov, float, COVARIANCES)
+    HAND_OVER(outer_param, float, PARAMETERS)
+    HAND_OVER(outer_cov, float, COVARIANCES)
+}
 
 void hand_over_track_arrays(Chain *chain, const TpcTracks *device, TpcTracks *host) {
     const uint64_t count = host->count = device->count;

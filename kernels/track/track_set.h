@@ -3,7 +3,7 @@
 #define TPC_TRACK_TRACK_SET_H
 
 #include "track/hit_set.h"
-#include "track/records.h"
+#include "track/search_start.h"
 
 static inline TrackSource source_of(const HitSet *hits, const TrackSet *tracks) {
     return (TrackSource){index_of(hits), VIEW_OF(*tracks)};
@@ -22,10 +22,15 @@ int32_t checked_count(Chain *chain, int64_t count);
 TrackWriter begin_tracks(Chain *chain, int32_t count, int64_t rows);
 bool tracks_fitted(Chain *chain, TrackWriter *made);
 
+/* The arguments for following so many starts, with room for these and for the tracks. */
+FollowStarts begin_following(Chain *chain, const HitSet *hits, int32_t count, int32_t min_rows, SearchStart **starts);
+/* Releases all but the tracks, and returns those. */
+TrackSet end_following(Chain *chain, const FollowStarts *following);
+static inline int32_t lanes_for(const WorkQueue *queue) { return min_int(queue->count, MOST_QUEUE_LANES); }
+
 /* Makes room for so many tracks and rows in all. */
 void reserve_tracks(Chain *chain, TrackSet *set, int64_t tracks, int64_t rows);
-/* For a kernel that appends so many tracks and rows to a set, which from now on counts them. The caller releases the
- * writer's counter. */
+/* For a kernel that appends so many tracks and rows to a set, which from now on counts them. */
 TrackWriter append_tracks(Chain *chain, TrackSet *set, int32_t tracks, int64_t rows);
 void release_tracks(Chain *chain, TrackSet *set);
 
@@ -38,7 +43,9 @@ typedef struct {
     uint32_t *track_of;    /* per leg: its track, or TPC_NONE */
 } TrackTable;
 
-/* Hand the arrays of `device` over to the host, for the counts that it holds. */
+/* Hand the arrays of `device` over to the host, for the counts that it holds. `host` has NULL for those
+ * that it has not been given yet. The states are the large arrays among those per track. */
+void hand_over_states(Chain *chain, const TpcTracks *device, TpcTracks *host);
 void hand_over_track_arrays(Chain *chain, const TpcTracks *device, TpcTracks *host);
 void hand_over_hit_arrays(Chain *chain, const TpcTracks *device, TpcTracks *host);
 

@@ -6,17 +6,17 @@
 #include "track/hit.h"
 
 /* The hits in a window's time range are held against its pads in batches of so many. */
-enum { BATCH_HITS = 31 };
+enum { BATCH_HITS = 31, PAD_STEP_BITS = 6 };
 enum { HITS_PER_CACHE_LINE = 64 / sizeof(Hit) };
-
-/* Hit begin + i is in the window if bit i is set. It may still lie a little outside the time range. */
+/* Hit begin + i may be in the window if bit i is set. Cells and tags are coarse, so the hit itself has the last word.
+ */
 typedef struct {
     Int begin, bits;
 } Batch;
 
-/* The hits from `begin` up to `end`, as far as they lie on these pads. */
+/* The hits from `begin` up to `end`, as far as they lie on the first pad or up to so many beyond it. */
 typedef struct {
-    Int begin, end, first_pad, last_pad;
+    Int begin, end, first_pad, more_pads;
 } Window;
 
 typedef struct {
@@ -24,13 +24,19 @@ typedef struct {
 } Hits;
 
 INLINE Hits load_hits(const HitIndex *hits, Int hit, Mask mask) {
-    Hits read;
+    Hits read = {INT(0), INT(0)};
     gather_pairs(hits->at, hit, mask, &read.when, &read.where);
     return read;
 }
 
 INLINE Int hit_when(const HitIndex *hits, Int hit, Mask mask) { return GATHER_INT(hits->at, hit, when, mask); }
 INLINE Int hit_where(const HitIndex *hits, Int hit, Mask mask) { return GATHER_INT(hits->at, hit, where, mask); }
+
+/* In pads * 64. A hit beyond its row is far from any pad. */
+INLINE Real pad_of(Int where) { return to_real(where & (HIT_PAD | HIT_BEYOND)); }
+INLINE Mask is_taken(const HitIndex *hits, Int hit, Mask mask) {
+    return gather_bytes(hits->tags, hit, mask) >= TAG_TAKEN;
+}
 
 /* The first hit from `low` up to `high` that is not before `time`. */
 ROUTINE Int first_hit_from(const HitIndex *hits, Int low, Int high, Int time, Mask mask) {
@@ -51,8 +57,9 @@ INLINE Window open_window(const HitIndex *hits, Int plane, Int first_time, Int l
     const Int first_cell = clamp_int((first_time - layout->first_time) >> layout->cell_shift, 0, layout->cells - 1);
     const Int end_cell = clamp_int(((last_time - layout->first_time) >> layout->cell_shift) + 1, 1, layout->cells);
     Window window = {load_ints(hits->cell_start, plane * (layout->cells + 1) + first_cell, mask),
-                     load_ints(hits->cell_start, plane * (layout->cells + 1) + end_cell, mask), vmax_int(first_pad, 0),
-                     vmin_int(last_pad, HIT_PAD - 1)};
+                     load_ints(hits->cell_start, plane * (layout->cells + 1) + end_cell, mask),
+                     first_pad >> PAD_STEP_BITS,
+                     clamp_int((last_pad >> PAD_STEP_BITS) - (first_pad >> PAD_STEP_BITS), 0, TAG_PAD)};
     const Mask crowded = window.end - window.begin > WINDOW_HITS;
     if (any(crowded)) {
         window.begin = first_hit_from(hits, window.begin, window.end, first_time, crowded);
@@ -64,32 +71,34 @@ INLINE Window open_window(const HitIndex *hits, Int plane, Int first_time, Int l
     return window;
 }
 
-typedef enum { ALL_HITS = HIT_PAD, FREE_HITS = HIT_PAD | HIT_TAKEN } HitFilter;
+typedef enum { ALL_HITS = 0, FREE_HITS = TAG_TAKEN } HitFilter;
 
 INLINE Mask has_more(const Window *window) { return window->begin < window->end; }
 
 /* Takes the next batch out of a window. Nearly every window has only one. */
 INLINE Batch next_batch(const HitIndex *hits, Window *window, HitFilter filter) {
     const Int count = vmin_int(window->end - window->begin, BATCH_HITS);
-    const Batch batch = {window->begin, hits_between(&hits->at->where, window->begin, count, filter, window->first_pad,
-                                                     window->last_pad)};
+    const Batch batch = {window->begin, bytes_between(hits->tags, window->begin, count, window->first_pad,
+                                                      window->more_pads, (uint8_t)filter)};
     window->begin += count;
     return batch;
 }
 
-/* Warms the cache for a track that moves on by `step` rows and `ticks` a row: the next row's hits, and the cell of the
- * row after that. */
-INLINE void prefetch_windows(const HitIndex *hits, Int sector, int32_t row, int32_t step, Int time, Int ticks) {
-    if (TPC_GPU || row + 2 * step < 0 || row + 2 * step >= TPC_ROWS) return;
-    const Int plane = (sector * TPC_ROWS + row + step) * (hits->layout.cells + 1),
-              since = time + ticks - hits->layout.first_time;
-    const Int cell = plane + clamp_int(since >> hits->layout.cell_shift, 0, hits->layout.cells);
-    const Int begin = load_ints(hits->cell_start, cell, everywhere(true));
-    prefetch(hits->at, sizeof(Hit), begin);
-    prefetch(hits->at, sizeof(Hit), begin + HITS_PER_CACHE_LINE);
+/* Warms a CPU's cache for tracks that move on by `step` rows and `ticks` a row: the next row's tags and hits, and the
+ * cell of the row after that. */
+INLINE void prefetch_windows(const HitIndex *hits, Int sector, Int row, Int step, Int time, Int ticks) {
+    if (TPC_GPU) return;
+    const CellLayout *layout = &hits->layout;
+    const Int first_plane = sector * TPC_ROWS, since = time + ticks - layout->first_time;
+    const Int next = (first_plane + clamp_int(row + step, 0, TPC_ROWS - 1)) * (layout->cells + 1);
+    const Int after_next = (first_plane + clamp_int(row + 2 * step, 0, TPC_ROWS - 1)) * (layout->cells + 1);
+    const Int hit =
+        load_ints(hits->cell_start, next + clamp_int(since >> layout->cell_shift, 0, layout->cells), everywhere(true));
     prefetch(hits->cell_start, sizeof(int32_t),
-             plane + step * (hits->layout.cells + 1) +
-                 clamp_int((since + ticks) >> hits->layout.cell_shift, 0, hits->layout.cells));
+             after_next + clamp_int((since + ticks) >> layout->cell_shift, 0, layout->cells));
+    prefetch(hits->tags, sizeof(uint8_t), hit);
+    prefetch(hits->at, sizeof(Hit), vmax_int(hit - HITS_PER_CACHE_LINE / 4, 0));
+    prefetch(hits->at, sizeof(Hit), hit + HITS_PER_CACHE_LINE * 3 / 4);
 }
 
 /* Takes the next hit out of a batch; valid in the lanes whose bits were not 0. */

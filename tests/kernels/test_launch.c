@@ -64,7 +64,9 @@ static void probe(Device *device, const TpcEvent *event, const Kernel *kernel, i
     begin_run(device, event);
     int32_t *buffer = device_take(device, "tallies", words, sizeof *buffer);
     device_fill(device, buffer, 0, words * sizeof *buffer);
-    const Context context = {.geometry = (const void *)buffer};
+    Counter *handed_out = take_counter(&(Chain){.device = device});
+    const Context context = {.geometry = (const void *)buffer,
+                             .debug = {.index = (void *)handed_out, .capacity = count}};
     Planes planes = describe_clusters(&(Chain){.device = device}, NULL, event->plane_start, 0, 0).planes;
     if (in_parts) device_import_clusters(device, event);
     while (goes_by_plane(kernel) && device_next_planes(device, &planes))

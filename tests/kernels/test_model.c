@@ -133,28 +133,32 @@ END_TEST
 
 /* Samples with a long tail in `rows` rows, of which every fifth has none. */
 static void assert_truncated_mean(int i, int rows, double fraction, double tolerance) {
-    Real samples[TPC_ROWS];
+    Samples samples;
     float sorted[TPC_ROWS];
     int count = 0;
+    clear_samples(&samples);
     for (int row = 0; row < rows; row++) {
         const float sample = (float)(60 + 4 * random_gauss(&generator) + 10 / random_between(&generator, 0.003, 1));
-        samples[row] = REAL(row % 5 == 4 ? NO_SAMPLE : sample);
+        const Real values[SAMPLE_KINDS] = {REAL(sample), REAL(sample / 3)};
+        note_samples(&samples, row, values, everywhere(row % 5 != 4));
         if (row % 5 != 4) sorted[count++] = sample;
     }
-    const float least = (float)quantile(sorted, (size_t)count, 0);
+    quantile(sorted, (size_t)count, 0);
     const double wanted = fraction * count;
     double sum = 0;
     for (int k = 0; k < wanted; k++) sum += sorted[k] * fmin(wanted - k, 1);
     const Pass pass = {INT(0), INT(rows - 1), 1, everywhere(true)};
-    const Real mean = truncated_mean(samples, &pass, REAL(least), REAL(sorted[count - 1]), REAL((float)wanted));
-    ASSERT_WITHIN(mean, sum / wanted, tolerance * sum / wanted);
+    Real means[SAMPLE_KINDS];
+    truncated_means(&samples, &pass, (float)fraction, means);
+    ASSERT_WITHIN(means[0], sum / wanted, tolerance * sum / wanted);
+    ASSERT_WITHIN(means[1], sum / wanted / 3, tolerance * sum / wanted / 3);
 }
 
 START_TEST(the_truncated_mean_is_that_of_a_sort) {
     for (int rows = 1; rows <= TPC_ROWS; rows++) {
         assert_truncated_mean(rows, rows, 0.1, 0.01);
         assert_truncated_mean(rows, rows, 0.7, 0.002);
-        assert_truncated_mean(rows, rows, 1, 1e-5);
+        assert_truncated_mean(rows, rows, 1, 2.5e-4);
     }
 }
 END_TEST

@@ -37,7 +37,7 @@ START_TEST(a_fault_in_each_stage_is_named) {
                                    {"--set seed_hits=40", "matched.lost"},
                                    {"--set search_window=1", "strict.attached"},
                                    {"--set rebuild=0", "stages.rightly_filled"},
-                                   {"--set rebuild_fill=0", "strict.attached"},
+                                   {"--set rebuild_fill=0", "strict.covered"},
                                    {"--set reject_chi2=2", "strict.eff_whole"},
                                    {"--set looper_chi2=4", "strict.clone_all"},
                                    {"--set follow_loopers=off", "tracks.clusters_unattached"},

@@ -1,10 +1,11 @@
 /* Stands in for kernels.h in the tests of the launchers: every kernel tallies how it was called. The tallies take
- * the place of the context's geometry. */
+ * the place of the context's geometry, and a queue's counter and count those of the debug stream's index and capacity.
+ */
 #ifndef TPC_KERNELS_H
 #define TPC_KERNELS_H
 
 #include "kernel_list.h"
-#include "math/lanes.h"
+#include "track/queue.h"
 
 /* A call adds 1 and PER_PLANE times its plane; FLAW if the lanes of a batch are not as kernel_list.h promises. */
 enum { PER_PLANE = 16, FLAW = 4 };
@@ -20,6 +21,32 @@ INLINE void tally_lanes(const Context *ctx, int32_t plane, Int item, Mask live) 
         if (LANE(live, lane) || flawed) tally(ctx, plane, LANE(item, lane), flawed ? FLAW : 0);
 }
 
+/* Each lane keeps its item in its own memory for some turns, so that they become free at different times. */
+typedef struct {
+    Int item, turns_left;
+} ProbeNotes;
+
+INLINE void tally_queue(const Context *ctx) {
+    const WorkQueue queue = {(Counter *)ctx->debug.index, ctx->debug.capacity};
+    Reserved reserved = {0, 0};
+    LANE_MEMORY(ProbeNotes, notes);
+    while (!is_used_up(&queue, &reserved) || any(notes->turns_left > 0)) {
+        if (!is_used_up(&queue, &reserved) && any(notes->turns_left == 0)) {
+            Int item;
+            const Mask given = take_items(&queue, &reserved, notes->turns_left == 0, &item);
+            notes->item = pick_int(given, item, notes->item);
+            notes->turns_left = pick_int(given, 1 + item % 3, notes->turns_left);
+        }
+        EACH_LANE_OF (lane, notes->turns_left == 1) tally(ctx, 0, LANE(notes->item, lane), 0);
+        notes->turns_left = vmax_int(notes->turns_left - 1, 0);
+    }
+}
+
+#define PROBE_QUEUE(name)                                                                                              \
+    KERNEL name(const Context *ctx, const void *args) {                                                                \
+        (void)args;                                                                                                    \
+        tally_queue(ctx);                                                                                              \
+    }
 #define PROBE_ITEM(name)                                                                                               \
     KERNEL name(const Context *ctx, const void *args, int32_t item) {                                                  \
         (void)args;                                                                                                    \

@@ -45,6 +45,12 @@ __host__ __device__ constexpr Shape shape_of(const char *kernel, Shape otherwise
     return otherwise;
 }
 
+/* The lane memory of a larger block would not fit in the 48 kB that every card allows. */
+__host__ __device__ constexpr Shape fitted(Shape shape, bool has_lane_memory) {
+    constexpr int most = 256;
+    return has_lane_memory && shape.threads > most ? Shape{most, shape.threads * shape.blocks / most} : shape;
+}
+
 INLINE int32_t thread() { return (int32_t)(blockIdx.x * blockDim.x + threadIdx.x); }
 /* A warp enters a kernel over lanes whole, if its first item exists. */
 INLINE bool warp_is_before(int32_t item, int32_t end) { return item - ((int32_t)threadIdx.x & (warpSize - 1)) < end; }
@@ -64,6 +70,8 @@ INLINE bool warp_is_before(int32_t item, int32_t end) { return item - ((int32_t)
 #define RUN_LANES(name)                                                                                                \
     const int32_t item = launch::thread();                                                                             \
     if (launch::warp_is_before(item, count)) name(&ctx, &args, vmin_int(item, count - 1), item < count)
+#define RUN_QUEUE(name)                                                                                                \
+    if (launch::warp_is_before(launch::thread(), count)) name(&ctx, &args)
 #define RUN_TEAM(name)                                                                                                 \
     const int32_t item = (int32_t)(blockIdx.x * (blockDim.x / TEAM_SIZE) + threadIdx.x / TEAM_SIZE);                   \
     if (item < count) name(&ctx, &args, item, (int32_t)(threadIdx.x % TEAM_SIZE))
@@ -76,13 +84,15 @@ INLINE bool warp_is_before(int32_t item, int32_t end) { return item - ((int32_t)
 #define RUN_PLANE_LANES(name)                                                                                          \
     EACH_HIT_WHILE(launch::warp_is_before(hit, end)) name(&ctx, &args, plane, vmin_int(hit, end - 1), hit < end)
 
+#define TPC_QUEUE_SHAPE TPC_LANES_SHAPE
 #define TPC_TEAM_SHAPE TPC_ITEM_SHAPE
 #define TPC_BLOCK_SHAPE TPC_ITEM_SHAPE
 #define TPC_PLANE_ITEM_SHAPE TPC_ITEM_SHAPE
 #define TPC_PLANE_LANES_SHAPE TPC_LANES_SHAPE
 
 #define DEFINE_ENTRY(name, kind, Arguments)                                                                            \
-    constexpr launch::Shape name##_shape = launch::shape_of(#name, {TPC_##kind##_SHAPE});                              \
+    constexpr launch::Shape name##_shape =                                                                             \
+        launch::fitted(launch::shape_of(#name, {TPC_##kind##_SHAPE}), launch::same_text(#kind, "QUEUE"));              \
     extern "C" __global__ void __launch_bounds__(name##_shape.threads, RESIDENT(name##_shape))                         \
         name##_entry(const IN_PLACE Context ctx, const IN_PLACE Arguments args, int32_t count,                         \
                      const int32_t *plane_start, int32_t first_plane) {                                                \

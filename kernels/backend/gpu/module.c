@@ -113,7 +113,9 @@ Fault OURS(launch)(const Module *module, GpuStream stream, const Launch *launch)
                                                        : threads;
     const unsigned columns = goes_by_plane(kernel) ? blocks_per_plane(&planes, threads) : (count + items - 1) / items;
     const unsigned rows = goes_by_plane(kernel) ? (unsigned)(planes.end - planes.first) : 1;
+    const unsigned shared_bytes =
+        kernel->kind == KIND_QUEUE ? threads * LANE_MEMORY_WORDS * (unsigned)sizeof(int32_t) : 0;
     void *arguments[] = {(void *)launch->context, (void *)launch->arguments, &count, &planes.start, &planes.first};
-    return fault_of(module, module->launch(module->entries[kernel->id], columns, rows, 1, threads, 1, 1, 0, stream,
-                                           arguments, NULL));
+    return fault_of(module, module->launch(module->entries[kernel->id], columns, rows, 1, threads, 1, 1, shared_bytes,
+                                           stream, arguments, NULL));
 }

@@ -13,7 +13,7 @@ Crossing crossing_of(const Context *ctx, const HitSample *sample) {
     Crossing crossing = {.slope_y = REAL(sample->slope[0]),
                          .slope_z = REAL(sample->slope[1]),
                          .drift = REAL(sample->drift),
-                         .row = sample->row};
+                         .row = one_row(ctx, sample->row)};
     expect_cluster(ctx, REAL(sample->ionisation), &crossing);
     return crossing;
 }

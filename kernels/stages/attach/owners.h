@@ -20,8 +20,11 @@ ROUTINE void claim_around(const Context *ctx, const ClaimClusters *args, Int pla
     while (any(has_more(&window)))
         for (Batch batch = next_batch(hits, &window, ALL_HITS); any(batch.bits != 0);) {
             const Mask has = batch.bits != 0;
-            const Int hit = next_in_batch(&batch), later = (hit_when(hits, hit, has) & HIT_TIME) - time;
-            const Mask near = has & (later >= -ticks) & (later <= ticks);
+            const Int hit = next_in_batch(&batch);
+            const Hits read = load_hits(hits, hit, has);
+            const Int later = (read.when & HIT_TIME) - time;
+            const Mask near =
+                has & (later >= -ticks) & (later <= ticks) & (vabs(pad_of(read.where) - to_real(pad)) <= to_real(pads));
             EACH_LANE (lane) {
                 if (LANE(near, lane)) claim_as(args->owners, LANE(hit, lane), kind, LANE(track, lane));
             }

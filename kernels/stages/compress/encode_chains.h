@@ -18,7 +18,7 @@ typedef struct {
 
 INLINE DraftPoints load_draft_points(const Drafts *drafts, Int index, Mask mask) {
     DraftPoints points;
-    Int pad_and_plane;
+    Int pad_and_plane = points.tick = INT(0);
     gather_pairs(drafts->points, index, mask, &points.tick, &pad_and_plane);
     const Int plane = pad_and_plane >> 16;
     points.pad = pad_and_plane & PAD_CODE_MASK;

@@ -31,7 +31,7 @@ INLINE Circle circle_of(const Context *ctx, const StoredState *states, Int index
     return circle;
 }
 
-INLINE Real snp_on(const Circle *circle, float x, Real cosine, Real sine) {
+INLINE Real snp_on(const Circle *circle, Real x, Real cosine, Real sine) {
     return mad(circle->curvature, x, -mad(circle->x, cosine, circle->y * sine));
 }
 
@@ -42,32 +42,23 @@ typedef struct {
 } Trajectory;
 
 /* The direction in a row lies between those of the two ends' circles. */
-INLINE Crossing crossing_in(const Context *ctx, const Trajectory *path, int32_t row, Int sector, Int tick) {
+INLINE Crossing crossing_in(const Context *ctx, const Trajectory *path, const Rows *row, Int sector, Int tick) {
     const Tracks *tracks = &path->tracks;
-    const float x = ctx->geometry->rows[row].x;
+    const Real x = row->x;
     const Real cosine = load_reals(ctx->geometry->cos_alpha, sector, everywhere(true)),
                sine = load_reals(ctx->geometry->sin_alpha, sector, everywhere(true));
     const Real outward =
-        to_real(row - tracks->first_row) * rough_inverse(to_real(tracks->last_row - tracks->first_row + 1));
+        to_real(row->index - tracks->first_row) * rough_inverse(to_real(tracks->last_row - tracks->first_row + 1));
     const Real from = snp_on(&path->inner, x, cosine, sine), to = snp_on(&path->outer, x, cosine, sine);
-    const Real snp = clamp_abs(mad(outward, to - from, from), SETTING(ctx, max_snp)), secant = 1.0f / cosine_from(snp);
+    const Real snp = clamp_abs(mad(outward, to - from, from), SETTING(ctx, max_snp)),
+               secant = fine_rsqrt(mad(-snp, snp, 1.0f));
     Crossing crossing;
-    crossing.row = row;
+    crossing.row = *row;
     crossing.slope_y = snp * secant;
     crossing.slope_z = clamp_abs(path->tgl * secant, STEEPEST_SLOPE);
     crossing.drift = drift_of(ctx, sector, z_at_time(ctx, sector, tick - tracks->time0));
     expect_cluster(ctx, REAL(1.0f), &crossing);
     return crossing;
-}
-
-typedef struct {
-    Real at[TPC_ROWS], least, most;
-} Samples;
-
-INLINE void note_sample(Samples *samples, int32_t row, Real value, Mask is_sample, Mask mask) {
-    samples->at[row] = pick(mask, pick(is_sample, value, NO_SAMPLE), samples->at[row]);
-    samples->least = pick(is_sample, vmin(samples->least, value), samples->least);
-    samples->most = pick(is_sample, vmax(samples->most, value), samples->most);
 }
 
 /* Shared and edge clusters have too much or too little charge, and those that the fit left out may not be the track's.
@@ -79,39 +70,39 @@ KERNEL measure_dedx(const Context *ctx, const MeasureDedx *args, Int item, Mask 
                              circle_of(ctx, &args->fits->outer, index, live),
                              0.5f * (GATHER(args->fits, index, inner.param[P_TGL], live) +
                                      GATHER(args->fits, index, outer.param[P_TGL], live))};
-    const Pass rows = {path.tracks.first_row, path.tracks.last_row, 1, (Mask)(live & (path.tracks.hits > 0))};
-    Samples total, peak;
-    total.least = peak.least = REAL(NO_SAMPLE);
-    total.most = peak.most = REAL(0.0f);
-    EACH_ROW (row, rows) total.at[row] = peak.at[row] = REAL(NO_SAMPLE);
-    Int count = INT(0);
-    Pass turn = rows;
+    Pass rows = {path.tracks.first_row, path.tracks.last_row, 1, (Mask)(live & (path.tracks.hits > 0))};
     NO_UNROLL for (int takes_all = 0; takes_all < 2; takes_all++) {
-        if (!any(turn.live)) break;
-        count = pick_int(turn.live, 0, count);
-        Reader reader = start_reading(source, &path.tracks, &turn);
-        EACH_ROW (row, turn) {
-            const RowHits row_hit = read_row(source, &path.tracks, &turn, row, &reader);
+        if (!any(rows.live)) break;
+        Samples samples;
+        Reader reader;
+        clear_samples(&samples);
+        start_reading(source, &path.tracks, &rows, &reader);
+        Int next_charges = load_ints(args->charges, reader.next.hit, reader.next.hit >= 0);
+        EACH_ROW (row, rows) {
+            const RowHits row_hit = read_row(ctx, source, &path.tracks, &rows, row, &reader);
+            const Int own_charges = next_charges;
+            next_charges = load_ints(args->charges, reader.next.hit, reader.next.hit >= 0);
+            prefetch(args->charges, sizeof *args->charges, vmax_int(reader.after_next.hit, 0));
             const Mask clean =
                 HAS_VERDICT(row_hit.info, VERDICT_FITTED) & except(has_flag(reader.hit.where, HIT_SHARED | HIT_EDGE));
             const Mask is_sample = (row_hit.hit >= 0) & (takes_all ? (Mask)IS_ACCEPTED(row_hit.info) : clean);
-            const Charges charges = charges_of(args->charges, row_hit, is_sample);
+            const Charges charges = charges_with(args->charges, own_charges, row_hit, is_sample);
             const Crossing crossing =
-                crossing_in(ctx, &path, row, row_hit.info & ROW_HIT_SECTOR, reader.hit.when & HIT_TIME);
+                crossing_in(ctx, &path, &reader.row, row_hit.info & ROW_HIT_SECTOR, reader.hit.when & HIT_TIME);
             const Real factor = dedx_factor(ctx, &crossing, occupancy_of(reader.hit.where));
-            note_sample(&total, row, vmax(charges.total + SETTING(ctx, dedx_threshold), LEAST_CHARGE) * factor,
-                        is_sample, turn.live);
-            note_sample(&peak, row, vmax(charges.peak, LEAST_CHARGE) * factor * peak_factor(ctx, &crossing), is_sample,
-                        turn.live);
-            count += one_if(is_sample);
+            const Real values[SAMPLE_KINDS] = {vmax(charges.total + SETTING(ctx, dedx_threshold), LEAST_CHARGE) *
+                                                   factor,
+                                               vmax(charges.peak, LEAST_CHARGE) * factor * peak_factor(ctx, &crossing)};
+            note_samples(&samples, row, values, is_sample);
         }
-        turn.live &= count < FEWEST_CLEAN_SAMPLES;
+        Real means[SAMPLE_KINDS];
+        truncated_means(&samples, &rows, SETTING(ctx, dedx_fraction), means);
+        const Mask measured = rows.live & (samples.count > 0);
+        SCATTER(args->dedx, index, total, means[0], measured);
+        SCATTER(args->dedx, index, peak, means[1], measured);
+        SCATTER_INT(args->dedx, index, samples, samples.count, measured);
+        rows.live &= samples.count < FEWEST_CLEAN_SAMPLES;
     }
-    const Real wanted = SETTING(ctx, dedx_fraction) * to_real(count);
-    const Mask measured = rows.live & (count > 0);
-    SCATTER(args->dedx, index, total, truncated_mean(total.at, &rows, total.least, total.most, wanted), measured);
-    SCATTER(args->dedx, index, peak, truncated_mean(peak.at, &rows, peak.least, peak.most, wanted), measured);
-    SCATTER_INT(args->dedx, index, samples, count, measured);
 }
 
 #endif

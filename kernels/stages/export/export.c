@@ -11,67 +11,76 @@ typedef struct {
     int32_t *offset, *listing;
 } LegPlaces;
 
-/* The table of the `count` tracks that begin with the legs of `first_leg`. */
-static TrackTable place_tracks(Chain *chain, const LegSet *set, int32_t *first_leg, int32_t count, LegPlaces *places) {
-    const int32_t legs = set->legs.count;
+/* The table of the `count` tracks that begin with the legs of `first_leg`, with what their fits give. */
+static TrackTable begin_table(Chain *chain, const LegSet *set, int32_t *first_leg, int64_t count) {
     TrackTable table = {.arrays.count = (uint64_t)count, .first_leg = first_leg};
-    TAKE(chain, table.track_of, legs);
-    TAKE(chain, table.track_offset, count + 1);
-    TAKE(chain, places->offset, legs);
-    TAKE(chain, places->listing, legs);
-    LAUNCH(chain, count_leg_hits, legs, .set = *set, .leg_hits = places->offset, .leg_listing = places->listing,
-           .track_of = table.track_of);
-    LAUNCH(chain, count_track_hits, count, .paths = set->flights.paths, .first_leg = first_leg,
-           .leg_hits = places->offset, .track_hits = table.track_offset);
-    table.arrays.hit_count = (uint64_t)device_scan(chain->device, table.track_offset, count);
-    LAUNCH(chain, place_legs, count, .flights = set->flights, .first_leg = first_leg,
-           .track_offset = table.track_offset, .leg_offset = places->offset, .leg_listing = places->listing,
-           .track_of = table.track_of);
+#define TAKE_PER_TRACK(name, type, width) TAKE(chain, table.arrays.name, count *(width));
+#define CLEAR(name, type, width) device_fill(chain->device, table.arrays.name, 0, sizeof(type) * count * (width));
+    TPC_TRACK_ARRAYS(TAKE_PER_TRACK)
+    if (set->progress == FINISHED) {
+        TPC_DEDX_ARRAYS(TAKE_PER_TRACK)
+        TPC_HYPOTHESIS_ARRAYS(TAKE_PER_TRACK)
+    } else {
+        TPC_TRACK_ARRAYS(CLEAR)
+    }
+    if (set->progress != HIT_LISTS_ONLY)
+        LAUNCH(chain, export_fits, count, .set = *set, .first_leg = first_leg, .out = table.arrays);
     return table;
 }
 
+static LegPlaces place_tracks(Chain *chain, const LegSet *set, TrackTable *table) {
+    const int32_t legs = set->legs.count, count = (int32_t)table->arrays.count;
+    LegPlaces places;
+    TAKE(chain, table->track_of, legs);
+    TAKE(chain, table->track_offset, count + 1);
+    TAKE(chain, places.offset, legs);
+    TAKE(chain, places.listing, legs);
+    LAUNCH(chain, count_leg_hits, legs, .set = *set, .leg_hits = places.offset, .leg_listing = places.listing,
+           .track_of = table->track_of);
+    LAUNCH(chain, count_track_hits, count, .paths = set->flights.paths, .first_leg = table->first_leg,
+           .leg_hits = places.offset, .track_hits = table->track_offset);
+    table->arrays.hit_count = (uint64_t)device_scan(chain->device, table->track_offset, count);
+    LAUNCH(chain, place_legs, count, .flights = set->flights, .first_leg = table->first_leg,
+           .track_offset = table->track_offset, .leg_offset = places.offset, .leg_listing = places.listing,
+           .track_of = table->track_of);
+    return places;
+}
+
 /* Releases the places. `args` comes with what concerns residuals. */
-static void hand_over_hits(Chain *chain, const HitSet *hits, const TrackSet *legs, const LegSet *set, LegPlaces places,
-                           ExportHits args, TpcTracks *tracks) {
+static void hand_over_hits(Chain *chain, const HitSet *hits, const LegSet *set, LegPlaces places, ExportHits args,
+                           TpcTracks *tracks) {
     TpcTracks arrays = {.hit_count = tracks->hit_count};
 #define TAKE_PER_HIT(name, type, width) TAKE(chain, arrays.name, arrays.hit_count *(width));
     TPC_HIT_ARRAYS(TAKE_PER_HIT)
-    const int32_t *order = order_by_place(chain, hits, legs);
-    LAUNCH(chain, export_hits, legs->count, .set = *set, .order = order, .leg_offset = places.offset,
-           .leg_listing = places.listing, .cluster_of = hits->cluster_of, .hit_cluster = arrays.hit_cluster,
-           .hit_state = arrays.hit_state, .with_residuals = args.with_residuals, .row_residuals = args.row_residuals,
+    LAUNCH(chain, export_hits, set->legs.count, .set = *set, .leg_offset = places.offset, .leg_listing = places.listing,
+           .cluster_of = hits->cluster_of, .hit_cluster = arrays.hit_cluster, .hit_state = arrays.hit_state,
+           .with_residuals = args.with_residuals, .row_residuals = args.row_residuals,
            .hit_residuals = args.hit_residuals);
-    RELEASE(chain, order, places.offset, places.listing);
+    RELEASE(chain, places.offset, places.listing);
     hand_over_hit_arrays(chain, &arrays, tracks);
 }
 
-TrackTable export_track_hits(Chain *chain, const HitSet *hits, const TrackSet *legs, const LegSet *set,
-                             const Residual *residuals, TpcResult *result) {
+TrackTable list_tracks(Chain *chain, const LegSet *set) {
     const SortPairs by_time = take_sort_pairs(chain, set->legs.count);
     Counter *tracks = take_counter(chain);
     LAUNCH(chain, key_by_time, set->legs.count, .set = *set, .out = by_time, .tracks = tracks);
     int32_t *first_leg = sorted_order(chain, by_time, set->legs.count, KEY_TIME_BITS + 1);
-    LegPlaces places;
-    const TrackTable table = place_tracks(chain, set, first_leg, (int32_t)read_counter(chain, tracks), &places);
+    return begin_table(chain, set, first_leg, read_counter(chain, tracks));
+}
 
-    const uint64_t count = result->tracks.hit_count = table.arrays.hit_count;
+void export_track_hits(Chain *chain, const HitSet *hits, const LegSet *set, const Residual *residuals,
+                       TrackTable *table, TpcResult *result) {
+    const LegPlaces places = place_tracks(chain, set, table);
+    const uint64_t count = result->tracks.hit_count = table->arrays.hit_count;
     ExportHits args = {.with_residuals = wants_residuals(chain), .row_residuals = residuals};
     if (args.with_residuals) TAKE(chain, args.hit_residuals, count);
-    hand_over_hits(chain, hits, legs, set, places, args, &result->tracks);
+    hand_over_hits(chain, hits, set, places, args, &result->tracks);
     if (args.with_residuals) result->history.hit_residual = EXPORT(chain, args.hit_residuals, count);
-    return table;
 }
 
 void tabulate_tracks(Chain *chain, const LegSet *set, const Dedx *dedx, TrackTable *table) {
     const int64_t count = (int64_t)table->arrays.count;
     TAKE_FILLED(chain, table->arrays.hit_offset, count + 1, 0);
-#define TAKE_PER_TRACK(name, type, width) TAKE_FILLED(chain, table->arrays.name, count *(width), 0);
-    TPC_TRACK_ARRAYS(TAKE_PER_TRACK)
-    if (set->progress == FINISHED) {
-        TPC_DEDX_ARRAYS(TAKE_PER_TRACK)
-#define TAKE_UNFILLED(name, type, width) TAKE(chain, table->arrays.name, count *(width));
-        TPC_HYPOTHESIS_ARRAYS(TAKE_UNFILLED)
-    }
     LAUNCH(chain, export_tracks, count, .set = *set, .first_leg = table->first_leg, .track_offset = table->track_offset,
            .dedx = dedx, .out = table->arrays);
 }
@@ -83,10 +92,10 @@ static TpcTracks export_as_they_are(Chain *chain, const HitSet *hits, const Trac
     set.flights.paths = (Paths){no_links, no_links};
     TAKE(chain, first_leg, tracks->count);
     LAUNCH(chain, number_tracks, tracks->count, .order = first_leg);
-    LegPlaces places;
-    TrackTable table = place_tracks(chain, &set, first_leg, tracks->count, &places);
+    TrackTable table = begin_table(chain, &set, first_leg, tracks->count);
+    const LegPlaces places = place_tracks(chain, &set, &table);
     TpcTracks exported = {.hit_count = table.arrays.hit_count};
-    hand_over_hits(chain, hits, tracks, &set, places, (ExportHits){.with_residuals = false}, &exported);
+    hand_over_hits(chain, hits, &set, places, (ExportHits){.with_residuals = false}, &exported);
     tabulate_tracks(chain, &set, NULL, &table);
     hand_over_track_arrays(chain, &table.arrays, &exported);
     RELEASE(chain, no_links, first_leg, table.track_offset, table.track_of);

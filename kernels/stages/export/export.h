@@ -5,11 +5,13 @@
 #include "stages/export/kernels.h"
 #include "track/track_set.h"
 
-/* Numbers the tracks in order of collision time, and hands their hits over to `result`, with their `residuals` if those
- * are wanted. The hits are most of the output, so they go first, and travel while later stages work. */
-TrackTable export_track_hits(Chain *chain, const HitSet *hits, const TrackSet *legs, const LegSet *set,
-                             const Residual *residuals, TpcResult *result);
-/* Fills the table's arrays. A later stage may still change them before hand_over_track_arrays. */
+/* The result takes longer to reach the host than to make, so it is made in three steps, and each one's part travels
+ * during the next. The first numbers the tracks in order of collision time, and fills the arrays of their fits. */
+TrackTable list_tracks(Chain *chain, const LegSet *set);
+/* Hands their hits over to `result`, with their `residuals` if those are wanted. */
+void export_track_hits(Chain *chain, const HitSet *hits, const LegSet *set, const Residual *residuals,
+                       TrackTable *table, TpcResult *result);
+/* Fills the table's other arrays. A later stage may still change them before hand_over_track_arrays. */
 void tabulate_tracks(Chain *chain, const LegSet *set, const Dedx *dedx, TrackTable *table);
 
 /* For the history: the tracks of an earlier stage as they are, without or with their fits. */

@@ -48,6 +48,12 @@ typedef struct {
 
 typedef struct {
     LegSet set;
+    const int32_t *first_leg;
+    TpcTracks out;
+} ExportFits;
+
+typedef struct {
+    LegSet set;
     const int32_t *first_leg, *track_offset;
     const Dedx *dedx; /* if FINISHED */
     TpcTracks out;
@@ -55,7 +61,7 @@ typedef struct {
 
 typedef struct {
     LegSet set;
-    const int32_t *order, *leg_offset, *leg_listing, *cluster_of;
+    const int32_t *leg_offset, *leg_listing, *cluster_of;
     uint32_t *hit_cluster;
     uint8_t *hit_state;
     int32_t with_residuals;
@@ -69,6 +75,7 @@ typedef struct {
     X(count_leg_hits, TEAM, CountLegHits)                                                                              \
     X(count_track_hits, ITEM, CountTrackHits)                                                                          \
     X(place_legs, ITEM, PlaceLegs)                                                                                     \
+    X(export_fits, TEAM, ExportFits)                                                                                   \
     X(export_tracks, ITEM, ExportTracks)                                                                               \
     X(export_hits, TEAM, ExportHits)
 

@@ -105,12 +105,15 @@ INLINE void write_row(const ExportHits *args, const Track *leg, const Track *bef
     }
 }
 
-KERNEL export_hits(const Context *ctx, const ExportHits *args, int32_t item, int32_t member) {
+KERNEL export_hits(const Context *ctx, const ExportHits *args, int32_t index, int32_t member) {
     (void)ctx;
     const LegSet *set = &args->set;
-    const int32_t index = args->order[item], listing = args->leg_listing[index], start = args->leg_offset[index];
+    const int32_t listing = args->leg_listing[index], start = args->leg_offset[index];
     const Track leg = set->legs.at[index], before = set->before.at[index];
     if (leg.hits <= 0) return;
+    if (!TPC_GPU)
+        EACH_MEMBER_ROW (row, leg, member)
+            prefetch_line(&args->cluster_of[max_int(set->legs.row_hits[leg.row_hits + row].hit, 0)]);
     const int32_t first = min_int(leg.first_row, before.first_row), last = max_int(leg.last_row, before.last_row);
     for (int32_t done = 0, written = 0, all; done <= last - first; done += TEAM_SIZE, written += all) {
         const int32_t row = listing & LEG_INWARD ? last - done - member : first + done + member;

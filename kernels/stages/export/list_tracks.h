@@ -43,6 +43,11 @@ KERNEL place_legs(const Context *ctx, const PlaceLegs *args, int32_t track) {
     }
 }
 
+KERNEL export_fits(const Context *ctx, const ExportFits *args, int32_t track, int32_t member) {
+    const TrackFit *fit = &args->set.fits[args->first_leg[track]];
+    export_fit(ctx, fit, args->set.progress == FINISHED ? &fit->reference : &fit->inner, &args->out, track, member);
+}
+
 KERNEL export_tracks(const Context *ctx, const ExportTracks *args, int32_t track) {
     const LegSet *set = &args->set;
     const TpcTracks *out = &args->out;
@@ -57,9 +62,6 @@ KERNEL export_tracks(const Context *ctx, const ExportTracks *args, int32_t track
     out->flags[track] = (uint8_t)((crosses ? TPC_TRACK_CROSSES_ELECTRODE : 0) | (looper ? TPC_TRACK_LOOPER : 0) |
                                   (looper && set->flights.inward[first] ? TPC_TRACK_INWARD : 0) |
                                   (set->legs.at[first].flags & TRACK_RETRIED ? TPC_TRACK_RETRIED : 0));
-    if (set->progress == HIT_LISTS_ONLY) return;
-    const TrackFit *fit = &set->fits[first];
-    export_fit(ctx, fit, set->progress == FINISHED ? &fit->reference : &fit->inner, out, track);
     if (set->progress != FINISHED) return;
     out->dedx_total[track] = args->dedx[first].total;
     out->dedx_peak[track] = args->dedx[first].peak;

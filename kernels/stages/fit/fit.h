@@ -6,7 +6,8 @@
 
 typedef struct {
     TrackFit *fits;
-    Residual *residuals; /* if wants_residuals: per row of the tracks' pool */
+    Residual *residuals;  /* if wants_residuals: per row of the tracks' pool */
+    const int32_t *order; /* in which it took the tracks; it suits any pass over their rows */
 } FittedTracks;
 
 /* Also sets each track's time0, marks its hits as fitted or rejected, and removes a track that cannot be fitted. */

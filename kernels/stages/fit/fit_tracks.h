@@ -17,20 +17,23 @@ INLINE void note_residuals(Residual *residuals, Int at, const Position *measured
 
 /* The inward pass. It judges each hit against both sides, and notes its verdict. If `lenient`, it rejects nothing. */
 INLINE Tally filter_and_judge(const Context *ctx, const FitTracks *args, const Tracks *tracks, const Pass *pass,
-                              TrackState *state, const Prediction *predictions, bool lenient) {
+                              TrackState *state, const RowNotes *notes, bool lenient) {
     Tally tally = empty_tally();
-    Reader reader = start_reading(&args->source, tracks, pass);
+    Reader reader;
+    start_reading(&args->source, tracks, pass, &reader);
     EACH_ROW (row, *pass) {
         const Mask active = in_pass(pass, row);
-        const RowHits row_hit = read_row(&args->source, tracks, pass, row, &reader);
+        const RowHits row_hit = read_row(ctx, &args->source, tracks, pass, row, &reader);
+        const PackedPrediction packed = notes->predictions[row];
         const Mask usable =
-            can_be_fitted(row_hit) & except(propagate_to_row_hit(ctx, state, row, row_hit, PROPAGATE_FIT, active));
+            can_be_fitted(row_hit) & except(return_to_row(ctx, state, notes, row, reader.row.x, row_hit, active));
         Crossing crossing;
         Measurement measurement;
         Real determinant;
-        cross_row(ctx, state, row, &crossing);
+        cross_row(ctx, state, reader.row, &crossing);
         measure_row_hit(ctx, &args->source.hits, state, &crossing, row_hit, reader.hit, &measurement);
-        const Position expected = interpolate(&crossing.at, &predictions[row], active);
+        const Prediction from_inside = unpack_prediction(packed, &measurement.at);
+        const Position expected = interpolate(&crossing.at, &from_inside, active);
         const Real chi2 = position_chi2(&measurement.at, &expected, &determinant);
         const Mask outlier = usable & everywhere(!lenient) & (chi2 > SETTING(ctx, reject_chi2));
         const Mask fits = usable & except(outlier);
@@ -51,17 +54,17 @@ INLINE Tally filter_and_judge(const Context *ctx, const FitTracks *args, const T
 KERNEL fit_tracks(const Context *ctx, const FitTracks *args, Int item, Mask live) {
     const Int index = load_ints(args->order, item, live);
     const Tracks tracks = load_tracks(&args->source.tracks, index, live);
-    Prediction predictions[TPC_ROWS];
+    RowNotes notes;
     Mask open = live & (tracks.hits > 0);
     for (int attempt = 0; attempt < 2 && any(open); attempt++) {
         TrackState state;
         Pass out;
         out.live = start_fit(ctx, &args->source, &tracks, open, &state, &out.from, &out.to), out.step = 1;
-        filter_hits(ctx, &args->source, &tracks, &out, &state, predictions);
+        filter_hits(ctx, &args->source, &tracks, &out, &state, &notes);
         const Pass in = {out.to, out.from, -1, (Mask)(out.live & helix_is_sound(&state.helix))};
         store_state(&args->fits->outer, sizeof *args->fits, index, &state, in.live);
         inflate_covariance(&state.helix, RETURN_INFLATION, in.live);
-        const Tally tally = filter_and_judge(ctx, args, &tracks, &in, &state, predictions, attempt == 1);
+        const Tally tally = filter_and_judge(ctx, args, &tracks, &in, &state, &notes, attempt == 1);
         const Mask done = in.live & helix_is_sound(&state.helix) & is_finite(tally.chi2) &
                           (tally.fitted >= FEWEST_FITTED) &
                           (to_real(tally.rejected) < SETTING(ctx, max_rejected) * to_real(tally.fitted));

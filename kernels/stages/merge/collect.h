@@ -20,42 +20,48 @@ INLINE Track outline_of(const LinkedPieces *linked, int32_t first) {
     return track;
 }
 
-KERNEL mark_first_pieces(const Context *ctx, const MarkFirstPieces *args, int32_t piece) {
+KERNEL mark_first_pieces(const Context *ctx, const MarkFirstPieces *args, int32_t place) {
     (void)ctx;
     const Paths *paths = &args->linked.paths;
-    args->is_first[piece] = paths->previous[piece] == NONE;
+    const int32_t piece = args->order[place];
+    args->is_first[place] = paths->previous[piece] == NONE;
     if (paths->previous[piece] != NONE || paths->next[piece] == NONE) return;
     const Track track = outline_of(&args->linked, piece);
-    atomic_add_wide(args->rows, (uint64_t)track.last_row - track.first_row + 1);
+    atomic_add_wide(args->joined, ((uint64_t)1 << JOINED_TRACKS_SHIFT) + track.last_row - track.first_row + 1);
 }
 
-/* The new pool begins with a copy of the pieces', so a piece that merges with none keeps its place. Where two pieces
- * have a hit in the same row, the inner piece's stays. */
-KERNEL collect_tracks(const Context *ctx, const CollectTracks *args, int32_t first) {
+/* The new pool begins with the pieces', so a piece that merges with none keeps its place. */
+KERNEL collect_tracks(const Context *ctx, const CollectTracks *args, int32_t place) {
     (void)ctx;
     const Paths *paths = &args->linked.paths;
-    const TrackView *pieces = &args->linked.pieces;
-    const TrackSet *made = &args->made.set;
+    const int32_t first = args->order[place], collected = args->firsts_before[place];
     if (paths->previous[first] != NONE) return;
-    const int32_t collected = args->firsts_before[first];
     for (int32_t index = first; index != NONE; index = paths->next[index])
         args->collected_of[index] = (uint32_t)collected;
-    Track track = made->at[collected] = outline_of(&args->linked, first);
-    if (paths->next[first] == NONE || !reserve_rows(&args->made, &track)) return;
-    int32_t written = track.first_row;
-    track.hits = 0;
-    for (int32_t index = first; index != NONE; index = paths->next[index]) {
-        const Track piece = pieces->at[index];
-        for (int32_t row = min_int(written, piece.first_row); row <= piece.last_row; row++) {
-            RowHit *to = &made->row_hits[track.row_hits + row];
-            if (row < written && to->hit != NONE) continue;
-            const RowHit row_hit = row_hit_at(pieces, &piece, row);
-            *to = row_hit;
-            track.hits += row_hit.hit != NONE;
-        }
-        written = piece.last_row + 1;
+    Track track = outline_of(&args->linked, first);
+    if (paths->next[first] != NONE) {
+        reserve_rows(&args->made, &track);
+        args->joined[atomic_add_wide(args->joined_count, 1)] = first;
     }
-    made->at[collected] = track;
+    args->made.set.at[collected] = track;
+}
+
+/* Where two pieces have a hit in the same row, the inner piece's stays. */
+KERNEL join_rows(const Context *ctx, const CollectTracks *args, int32_t item, int32_t member) {
+    (void)ctx;
+    const TrackView *pieces = &args->linked.pieces;
+    const int32_t first = args->joined[item];
+    Track *track = &args->made.set.at[args->collected_of[first]];
+    int32_t own = 0, all;
+    for (int32_t row = track->first_row + member; row <= track->last_row; row += TEAM_SIZE) {
+        RowHit row_hit = {NONE, 0};
+        for (int32_t index = first; index != NONE && row_hit.hit == NONE; index = args->linked.paths.next[index])
+            row_hit = row_hit_at(pieces, &pieces->at[index], row);
+        args->made.set.row_hits[track->row_hits + row] = row_hit;
+        own += row_hit.hit != NONE;
+    }
+    team_prefix(own, member, &all);
+    if (member == 0) track->hits = all;
 }
 
 #endif

@@ -3,12 +3,12 @@
 #ifndef TPC_MERGE_FIND_PARTNERS_H
 #define TPC_MERGE_FIND_PARTNERS_H
 
+#include "math/bits.h"
 #include "math/scalar.h"
 #include "stages/merge/kernels.h"
 #include "track/pairing/shortlist.h"
 #include "track/state.h"
 
-enum { BAND_ROWS = 16, BANDS = (TPC_ROWS + BAND_ROWS - 1) / BAND_ROWS };
 /* In rows: the gap that any piece may bridge, and one that is longer than a chamber. */
 enum { ANY_PIECE_GAP = 15, LONG_GAP = 45 };
 /* What a rough comparison tolerates, at no distance and in addition per cm between the ends: in position (cm), in the
@@ -18,6 +18,10 @@ enum { ANY_PIECE_GAP = 15, LONG_GAP = 45 };
 #define HEADING_TOLERANCE 0.1f
 #define HEADING_TOLERANCE_PER_CM 0.003f
 #define DIP_TOLERANCE2 0.004f
+/* A partner begins within this distance (cm) of the track's circle, and the second more for each cm between the ends.
+ */
+#define OFF_CIRCLE 2.0f
+#define OFF_CIRCLE_PER_CM 0.2f
 /* The range of times that is searched: so many cm of drift, and this share of the expected change, to either side. */
 #define TIME_MARGIN 3.0f
 #define TIME_MARGIN_SHARE 0.25f
@@ -58,7 +62,27 @@ KERNEL gather_inner_ends(const Context *ctx, const GatherInnerEnds *args, int32_
     const int32_t index = args->order[place];
     args->ends[place] = end_of(ctx, &args->pieces.fits[index].inner, args->pieces.tracks.at[index].time0,
                                args->pieces.tracks.at[index].first_row);
-    args->inner_tgl[place] = args->ends[place].tgl;
+    const TrackEnd *end = &args->ends[place];
+    const EndOutline outline = {end->x, end->y, end->tgl, end->time};
+    args->outlines[place] = outline;
+}
+
+KERNEL index_inner_ends(const Context *ctx, const IndexInnerEnds *args, int32_t entry) {
+    (void)ctx;
+    const CellLayout *layout = &args->layout;
+    const int32_t group = entry / (layout->cells + 1), cell = entry % (layout->cells + 1);
+    const uint64_t key = cell == 0 || cell == layout->cells
+                             ? time_key(group + (cell > 0), INT32_MIN / 2)
+                             : time_key(group, layout->first_time + (cell << layout->cell_shift));
+    args->cell_start[entry] = first_key_from(&args->inner, key);
+}
+
+/* Whether a point lies near the circle on which a track goes on. For the way d to it, with the part s across the
+ * heading, the distance from a circle of curvature k is about s - k d^2 / 2. */
+INLINE bool is_near_circle(const TrackEnd *from, float x, float y) {
+    const float dx = x - from->x, dy = y - from->y, aside = fmaf(dy, from->heading_x, -dx * from->heading_y);
+    const float off = fmaf(-0.5f * from->curvature, fmaf(dx, dx, dy * dy), aside);
+    return fabsf(off) < fmaf(fabsf(dx) + fabsf(dy), OFF_CIRCLE_PER_CM, OFF_CIRCLE);
 }
 
 /* A rough chi2 without covariances. On one circle, the chord between two ends halves the angle between their headings.
@@ -108,6 +132,22 @@ INLINE int32_t last_partner_row(const Context *ctx, const Track *track, const St
     return row;
 }
 
+INLINE int32_t cell_at(const CellLayout *layout, int32_t tick) {
+    return max_int(min_int((tick - layout->first_time) >> layout->cell_shift, layout->cells - 1), 0);
+}
+
+/* Puts an inner end on the list, if it lies in these rows and matches. */
+INLINE void consider_end(const Context *ctx, const FindPartners *args, const Track *track, const TrackEnd *end,
+                         int32_t place, int32_t first_row, int32_t last_row, Shortlist *list) {
+    const TrackEnd *other = &args->ends[place];
+    if (other->row < first_row || other->row > last_row) return;
+    const float mismatch = mismatch_of(ctx, end, other);
+    if (!(mismatch < SETTING(ctx, merge_mismatch))) return;
+    const Track *partner = &args->pieces.tracks.at[args->order[place]];
+    if (partner->last_row > track->last_row && other->row - end->row - 1 <= gap_bridged_by(ctx, partner))
+        consider(list, args->order[place], mismatch);
+}
+
 /* Considers the inner ends in one sector. A partner must begin and end further out, so links cannot form a loop. */
 INLINE void search_sector(const Context *ctx, const FindPartners *args, const Track *track, const TrackEnd *end,
                           int32_t sector, float ticks_per_x, int32_t last_row, Shortlist *list) {
@@ -119,7 +159,6 @@ INLINE void search_sector(const Context *ctx, const FindPartners *args, const Tr
         return;
     const RowGeometry *rows = ctx->geometry->rows;
     const int32_t first_row = max_int(end->row + 1 - SETTING(ctx, merge_overlap), track->first_row + 1);
-    /* The dip alone rules out nearly all, and its array is quick to go through. */
     const float most_dip = sqrtf(SETTING(ctx, merge_mismatch) * DIP_TOLERANCE2) * (1.0f + end->tgl * end->tgl);
     for (int32_t band = first_row / BAND_ROWS; band <= last_row / BAND_ROWS; band++) {
         const float far =
@@ -131,17 +170,18 @@ INLINE void search_sector(const Context *ctx, const FindPartners *args, const Tr
                                                                    -FARTHEST_PARTNER_TICKS, FARTHEST_PARTNER_TICKS);
         const int32_t latest = end->time + (int32_t)scalar_clamp(scalar_max(near, far) + margin,
                                                                  -FARTHEST_PARTNER_TICKS, FARTHEST_PARTNER_TICKS);
-        const int32_t stop = first_key_from(&args->inner, time_key(sector * BANDS + band, latest) + 1);
-        for (int32_t place = first_key_from(&args->inner, time_key(sector * BANDS + band, earliest)); place < stop;
-             place++) {
-            if (!(fabsf(args->inner_tgl[place] - end->tgl) < most_dip)) continue;
-            const TrackEnd *other = &args->ends[place];
-            if (other->row < first_row || other->row > last_row) continue;
-            const float mismatch = mismatch_of(ctx, end, other);
-            if (!(mismatch < SETTING(ctx, merge_mismatch))) continue;
-            const Track *partner = &args->pieces.tracks.at[args->inner.order[place]];
-            if (partner->last_row > track->last_row && other->row - end->row - 1 <= gap_bridged_by(ctx, partner))
-                consider(list, args->inner.order[place], mismatch);
+        const int32_t *cells = &args->cell_start[(sector * BANDS + band) * (args->layout.cells + 1)];
+        const int32_t stop = cells[cell_at(&args->layout, latest) + 1];
+        for (int32_t begin = cells[cell_at(&args->layout, earliest)]; begin < stop; begin += 32) {
+            uint32_t likely = 0;
+            for (int32_t k = 0; k < min_int(stop - begin, 32); k++) {
+                const EndOutline other = args->outlines[begin + k];
+                likely |= (uint32_t)((fabsf(other.tgl - end->tgl) < most_dip) & is_near_circle(end, other.x, other.y) &
+                                     (other.time >= earliest) & (other.time <= latest))
+                          << k;
+            }
+            for (; likely; likely &= likely - 1)
+                consider_end(ctx, args, track, end, begin + trailing_zeros(likely), first_row, last_row, list);
         }
     }
 }

@@ -1,9 +1,9 @@
-/* Fits the sector tracks: outward for the outer end, then inward for the inner one. */
+/* Fits the ends of the sector tracks: outward for the outer one, then inward for the inner one. */
 #ifndef TPC_MERGE_FIT_PIECES_H
 #define TPC_MERGE_FIT_PIECES_H
 
 #include "stages/merge/kernels.h"
-#include "track/filter.h"
+#include "track/skim.h"
 
 /* The state of an end that is not fitted, or whose fit fails, stays all zero. */
 KERNEL fit_sector_tracks(const Context *ctx, const FitSectorTracks *args, Int item, Mask live) {
@@ -16,9 +16,8 @@ KERNEL fit_sector_tracks(const Context *ctx, const FitSectorTracks *args, Int it
     pass.live = start_fit(ctx, &args->source, &tracks, live, &state, &pass.from, &pass.to), pass.step = 1;
     SCATTER_INT(args->tracks, index, time0, state.time0, live);
     Tally tally;
-    Prediction predictions[TPC_ROWS];
     NO_UNROLL for (int way = 0; way < 2; way++) {
-        tally = filter_hits(ctx, &args->source, &tracks, &pass, &state, predictions);
+        tally = skim_hits(ctx, &args->source, &tracks, &pass, &state);
         pass.live &= helix_is_sound(&state.helix) & (tally.fitted >= FEWEST_FITTED);
         store_state(way ? &args->fits->inner : &args->fits->outer, sizeof *args->fits, index, &state, pass.live);
         pass.live &= inner_wanted;

@@ -34,7 +34,7 @@ KERNEL judge_pairs(const Context *ctx, const JudgePairs *args, Int pair, Mask li
     const Int first_sector = from.sector;
     const Real side = side_of(from.sector), first_end_z = from.helix.p[P_Z];
     Mask reached = propagate_in_steps(ctx, &from, to.helix.x, live);
-    reached &= except(propagate_to_x(ctx, &from, to.helix.x, to.sector, PROPAGATE_FIT, reached));
+    reached &= except(propagate_to_x(ctx, &from, to.helix.x, to.sector, reached));
 
     Helix *difference = &to.helix;
     difference->p[P_Z] =

@@ -32,18 +32,36 @@ typedef struct {
     SortPairs out;
 } KeyInnerEnds;
 
+/* The part of a TrackEnd that rules out nearly all partners. */
+typedef struct __attribute__((aligned(16))) {
+    float x, y, tgl;
+    int32_t time;
+} EndOutline;
+
 typedef struct {
     FittedPieces pieces;
     const int32_t *order;
     TrackEnd *ends;
-    float *inner_tgl;
+    EndOutline *outlines;
 } GatherInnerEnds;
+
+/* Inner ends are sorted by group, which is their sector and band of rows, and then by time. Each group has an index of
+ * cells over time, as a plane of hits has. */
+enum { BAND_ROWS = 16, BANDS = (TPC_ROWS + BAND_ROWS - 1) / BAND_ROWS, END_GROUPS = TPC_SECTORS * BANDS };
+
+typedef struct {
+    SortedKeys inner;
+    CellLayout layout;
+    int32_t *cell_start;
+} IndexInnerEnds;
 
 typedef struct {
     FittedPieces pieces;
-    SortedKeys inner;
-    const TrackEnd *ends;   /* in the order of `inner` */
-    const float *inner_tgl; /* likewise */
+    const int32_t *order;       /* of the inner ends */
+    const TrackEnd *ends;       /* in that order */
+    const EndOutline *outlines; /* likewise */
+    CellLayout layout;
+    const int32_t *cell_start;
     Shortlists out;
 } FindPartners;
 
@@ -62,24 +80,32 @@ typedef struct {
 
 typedef struct {
     LinkedPieces linked;
+    const int32_t *order; /* of the pieces; the tracks get that of their first ones */
     int32_t *is_first;
-    Counter *rows; /* of the tracks with several pieces */
+    Counter *joined;
+        /* the tracks of several pieces, and in its low bits their rows */ /* of the tracks with several pieces */
 } MarkFirstPieces;
 
 typedef struct {
     LinkedPieces linked;
-    const int32_t *firsts_before;
+    const int32_t *order, *firsts_before;
     TrackWriter made;
     uint32_t *collected_of;
+    int32_t *joined; /* the first pieces of the tracks that have several */
+    Counter *joined_count;
 } CollectTracks;
+
+enum { JOINED_TRACKS_SHIFT = 36 };
 
 #define MERGE_KERNELS(X)                                                                                               \
     X(fit_sector_tracks, LANES, FitSectorTracks)                                                                       \
     X(key_inner_ends, ITEM, KeyInnerEnds)                                                                              \
     X(gather_inner_ends, ITEM, GatherInnerEnds)                                                                        \
+    X(index_inner_ends, ITEM, IndexInnerEnds)                                                                          \
     X(find_partners, ITEM, FindPartners)                                                                               \
     X(judge_pairs, LANES, JudgePairs)                                                                                  \
     X(mark_first_pieces, ITEM, MarkFirstPieces)                                                                        \
-    X(collect_tracks, ITEM, CollectTracks)
+    X(collect_tracks, ITEM, CollectTracks)                                                                             \
+    X(join_rows, TEAM, CollectTracks)
 
 #endif

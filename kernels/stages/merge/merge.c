@@ -16,52 +16,68 @@ TrackFit *fit_pieces(Chain *chain, const HitSet *hits, TrackSet *pieces) {
     return piece_fits;
 }
 
-static PairList find_candidates(Chain *chain, FittedPieces pieces) {
+/* A cell of the inner ends' index is as long as two to this power of the hits'. */
+enum { COARSER_CELLS = 3 };
+
+static PairList find_candidates(Chain *chain, const CellLayout *of_hits, FittedPieces pieces) {
+    const CellLayout layout = {of_hits->first_time, of_hits->cell_shift + COARSER_CELLS,
+                               (of_hits->cells >> COARSER_CELLS) + 1};
     const int32_t count = pieces.tracks.count;
     const SortPairs inner = take_sort_pairs(chain, count);
     LAUNCH(chain, key_inner_ends, count, .pieces = pieces, .out = inner);
     device_sort(chain->device, inner.keys, inner.order, count, TIME_KEY_BITS);
     TrackEnd *ends;
-    float *inner_tgl;
+    EndOutline *outlines;
+    int32_t *end_cell_start;
     TAKE(chain, ends, count);
-    TAKE(chain, inner_tgl, count);
-    LAUNCH(chain, gather_inner_ends, count, .pieces = pieces, .order = inner.order, .ends = ends,
-           .inner_tgl = inner_tgl);
+    TAKE(chain, outlines, count);
+    TAKE(chain, end_cell_start, END_GROUPS * (layout.cells + 1));
+    LAUNCH(chain, gather_inner_ends, count, .pieces = pieces, .order = inner.order, .ends = ends, .outlines = outlines);
+    LAUNCH(chain, index_inner_ends, END_GROUPS * (layout.cells + 1), .inner = {inner.keys, inner.order, count},
+           .layout = layout, .cell_start = end_cell_start);
     const Shortlists shortlists = take_shortlists(chain, count);
-    LAUNCH(chain, find_partners, count, .pieces = pieces, .inner = {inner.keys, inner.order, count}, .ends = ends,
-           .inner_tgl = inner_tgl, .out = shortlists);
-    RELEASE(chain, inner.keys, inner.order, ends, inner_tgl);
+    LAUNCH(chain, find_partners, count, .pieces = pieces, .order = inner.order, .ends = ends, .outlines = outlines,
+           .layout = layout, .cell_start = end_cell_start, .out = shortlists);
+    RELEASE(chain, inner.keys, inner.order, ends, outlines, end_cell_start);
     return list_candidate_pairs(chain, shortlists, count);
 }
 
-static void collect(Chain *chain, const TrackSet *pieces, LinkedPieces linked, MergedTracks *merged) {
+static void collect(Chain *chain, const HitSet *hits, TrackSet *pieces, LinkedPieces linked, MergedTracks *merged) {
+    const int32_t *order = order_by_place(chain, hits, pieces);
     int32_t *firsts_before;
     TAKE(chain, firsts_before, pieces->count + 1);
-    Counter *joined_rows = take_counter(chain);
-    LAUNCH(chain, mark_first_pieces, pieces->count, .linked = linked, .is_first = firsts_before, .rows = joined_rows);
+    Counter *counter = take_counter(chain);
+    LAUNCH(chain, mark_first_pieces, pieces->count, .linked = linked, .order = order, .is_first = firsts_before,
+           .joined = counter);
     const int32_t tracks = device_scan(chain->device, firsts_before, pieces->count);
-    const int64_t rows = read_counter(chain, joined_rows);
+    const int64_t counted = read_counter(chain, counter), joined = counted >> JOINED_TRACKS_SHIFT;
 
-    reserve_tracks(chain, &merged->tracks, tracks, pieces->rows_used + rows);
-    device_copy(chain->device, merged->tracks.row_hits, pieces->row_hits, (uint64_t)pieces->rows_used * sizeof(RowHit));
-    merged->tracks.rows_used = pieces->rows_used;
-    const TrackWriter made = append_tracks(chain, &merged->tracks, tracks, rows);
-    TAKE(chain, merged->collected_of, pieces->count);
-    LAUNCH(chain, collect_tracks, pieces->count, .linked = linked, .firsts_before = firsts_before, .made = made,
-           .collected_of = merged->collected_of);
-    RELEASE(chain, firsts_before, made.new_rows);
+    merged->tracks =
+        (TrackSet){.row_hits = pieces->row_hits, .rows_used = pieces->rows_used, .row_capacity = pieces->row_capacity};
+    const TrackWriter made = append_tracks(chain, &merged->tracks, tracks, counted - (joined << JOINED_TRACKS_SHIFT));
+    linked.pieces.row_hits = pieces->row_hits = merged->tracks.row_hits;
+    CollectTracks args = {.linked = linked,
+                          .order = order,
+                          .firsts_before = firsts_before,
+                          .made = made,
+                          .joined_count = take_counter(chain)};
+    TAKE(chain, args.joined, joined);
+    args.collected_of = TAKE(chain, merged->collected_of, pieces->count);
+    LAUNCH_WITH(chain, collect_tracks, pieces->count, args);
+    LAUNCH_WITH(chain, join_rows, joined, args);
+    RELEASE(chain, order, firsts_before, args.joined);
 }
 
-MergedTracks merge_tracks(Chain *chain, const TrackSet *pieces, const TrackFit *fits) {
+MergedTracks merge_tracks(Chain *chain, const HitSet *hits, TrackSet *pieces, const TrackFit *fits) {
     const FittedPieces fitted = {VIEW_OF(*pieces), fits};
-    MergedTracks merged = {.pairs = find_candidates(chain, fitted)};
+    MergedTracks merged = {.pairs = find_candidates(chain, &hits->layout, fitted)};
     int32_t *pair_time0;
     TAKE(chain, pair_time0, merged.pairs.count);
     LAUNCH(chain, judge_pairs, merged.pairs.count, .pieces = fitted, .pairs = merged.pairs.at,
            .pair_time0 = pair_time0);
     const PairLinks links = choose_pairs(chain, &merged.pairs, pieces->count, ONE_PAIR_EACH_WAY);
-    collect(chain, pieces, (LinkedPieces){fitted.tracks, links.paths, links.next_pair, pair_time0, merged.pairs.at},
-            &merged);
+    collect(chain, hits, pieces,
+            (LinkedPieces){fitted.tracks, links.paths, links.next_pair, pair_time0, merged.pairs.at}, &merged);
     RELEASE(chain, pair_time0);
     release_links(chain, &links);
     return merged;

@@ -13,6 +13,8 @@ typedef struct {
 
 /* The fit of each piece, at the ends that could merge, or with TPC_WANT_STAGES at all. Sets the pieces' time0. */
 TrackFit *fit_pieces(Chain *chain, const HitSet *hits, TrackSet *pieces);
-MergedTracks merge_tracks(Chain *chain, const TrackSet *pieces, const TrackFit *fits);
+/* The tracks come in order of their place. They take over the pieces' pool of rows, and leave those rows as they are.
+ */
+MergedTracks merge_tracks(Chain *chain, const HitSet *hits, TrackSet *pieces, const TrackFit *fits);
 
 #endif

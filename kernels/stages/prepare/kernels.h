@@ -47,6 +47,7 @@ typedef struct {
 typedef struct {
     const int32_t *plane_start;
     Hit *hits;
+    uint8_t *tags;
     Findings *findings;
 } MeasureOccupancy;
 

@@ -3,8 +3,8 @@
 
 PREPARE_KERNELS(USE_KERNEL)
 
-/* Cells are one time bin wide, or wider if there would be more than so many for each hit. */
-enum { FINEST_CELL_SHIFT = 6, CELLS_PER_HIT = 3, MOST_CELLS = 1 << 30 };
+/* Cells are two time bins wide, or wider if there would be more than so many for each hit. */
+enum { FINEST_CELL_SHIFT = 7, CELLS_PER_HIT = 3, MOST_CELLS = 1 << 30 };
 /* Parts are of about one size, so scratch with this fraction to spare seldom has to be taken again. */
 enum { SPARE_SCRATCH_DIVISOR = 2 };
 
@@ -25,7 +25,8 @@ static CellLayout lay_out_cells(const ClusterSet *clusters) {
 HitSorter begin_hits(Chain *chain, const ClusterSet *clusters) {
     HitSet hits = {.layout = lay_out_cells(clusters), .planes = clusters->planes, .count = clusters->planes.all_items};
     TAKE_FILLED(chain, hits.cell_start, cell_entries(&hits.layout), 0);
-    TAKE(chain, hits.at, hits.count + HIT_PADDING);
+    TAKE(chain, hits.at, hits.count);
+    hits.tags = take_tags(chain, hits.count);
     TAKE(chain, hits.cluster_of, hits.count);
     TAKE(chain, hits.charges, hits.count);
     HitSorter sorter = {.hits = hits};
@@ -56,7 +57,7 @@ void sort_hits(Chain *chain, const ClusterSet *clusters, const Planes *part, Hit
                   .cell_start = hits->cell_start, .scratch = cells.scratch);
     LAUNCH_PLANES(chain, pack_hits, part, .cells = cells, .hits = hits->at, .cluster_of = hits->cluster_of,
                   .charges = hits->charges, .findings = sorter->findings);
-    LAUNCH_PLANES(chain, measure_crowding, part, .plane_start = part->start, .hits = hits->at,
+    LAUNCH_PLANES(chain, measure_crowding, part, .plane_start = part->start, .hits = hits->at, .tags = hits->tags,
                   .findings = sorter->findings);
 }
 

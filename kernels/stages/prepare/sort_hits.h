@@ -58,7 +58,7 @@ INLINE Hit pack_hit(const TpcCluster *cluster, const RowGeometry *row) {
     hit.when = cluster_tick(cluster) | charge << HIT_CHARGE_SHIFT |
                (flags & TPC_CLUSTER_SPLIT_PAD ? HIT_SPLIT_PAD : 0) |
                (flags & TPC_CLUSTER_SPLIT_TIME ? HIT_SPLIT_TIME : 0);
-    hit.where = (outside ? HIT_PAD | HIT_TAKEN : min_int(cluster->pad, HIT_PAD)) | pad_width << HIT_PAD_WIDTH_SHIFT |
+    hit.where = (outside ? HIT_PAD | HIT_BEYOND : min_int(cluster->pad, HIT_PAD)) | pad_width << HIT_PAD_WIDTH_SHIFT |
                 width_code(cluster->sigma_time) << HIT_TIME_WIDTH_SHIFT | (flags & TPC_CLUSTER_EDGE ? HIT_EDGE : 0);
     return hit;
 }
@@ -142,7 +142,9 @@ KERNEL measure_crowding(const Context *ctx, const MeasureOccupancy *args, int32_
     if (noisy) atomic_add(&args->findings->on_noisy_pads, 1);
     if (ticks < (CROWDED_NEIGHBOURS + OCCUPANCY_MARGIN) * TICKS_PER_BIN && starts_crowd(args->hits, hit, end))
         atomic_add(&args->findings->in_crowds, 1);
-    share_where(&args->hits[hit], args->hits[hit].where | code << HIT_OCCUPANCY_SHIFT | (noisy ? HIT_TAKEN : 0));
+    const int32_t where = args->hits[hit].where;
+    share_where(&args->hits[hit], where | code << HIT_OCCUPANCY_SHIFT);
+    args->tags[hit] = (uint8_t)(((where & HIT_PAD) / STEPS_PER_PAD & TAG_PAD) | (noisy || where < 0 ? TAG_TAKEN : 0));
 }
 
 #endif

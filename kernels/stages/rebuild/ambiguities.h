@@ -8,9 +8,10 @@
 
 #include "stages/rebuild/kernels.h"
 #include "track/row_hits.h"
+#include "track/winnings.h"
 
 /* The bids of round k lie in the k-th block of `tracks.count` numbers from the top. 0 is no bid. */
-INLINE int32_t bid_in_round(const Contest *args, int32_t track, int32_t round) {
+INLINE int32_t bid_in_round(const SettleHits *args, int32_t track, int32_t round) {
     return args->bids.base + args->bids.rank[track] - round * args->tracks.count;
 }
 
@@ -22,31 +23,30 @@ INLINE int32_t next_choice(RowHit row_hit, int32_t round) {
 
 /* A track with many hits of its own is no clone: it was extended onto another, and settle_hits cuts it back.
  *
- * A track that is no clone bids for the runners-up of all later rounds at once: a later round's bid never beats an
- * earlier one's. */
-KERNEL remove_clones(const Context *ctx, const Contest *args, int32_t index) {
+ * A track that is no clone gets its lost rows marked, and bids for the runners-up of all later rounds at once: a later
+ * round's bid never beats an earlier one's. */
+KERNEL remove_clones(const Context *ctx, const SettleHits *args, int32_t index) {
     const Track track = args->tracks.at[index];
-    const RowHit *row_hits = args->tracks.row_hits + track.row_hits;
-    int32_t lost = 0, with_choice = 0;
-    for (int32_t row = track.first_row; row <= track.last_row; row++) {
-        lost += (row_hits[row].info & ROW_HIT_LOST) != 0;
-        with_choice += next_choice(row_hits[row], 1) != NONE;
-    }
+    RowHit *row_hits = args->tracks.row_hits + track.row_hits;
+    const RowSet *lost_rows = &args->claims[index].lost;
+    const int32_t lost = count_rows(lost_rows, 0, TPC_ROWS);
     if ((float)lost > SETTING(ctx, clone_shared) * (float)track.hits &&
         track.hits - lost < SETTING(ctx, clone_own_hits)) {
         args->tracks.at[index].hits = 0;
         note_removal(args->removals, index, REMOVAL_CLONE, (float)lost / (float)track.hits);
         return;
     }
-    for (int32_t row = track.first_row; row <= track.last_row && with_choice; row++)
+    EACH_ROW_OF (row, lost_rows) {
+        row_hits[row].info |= ROW_HIT_LOST;
         for (int32_t round = 1; round < SETTING(ctx, rebuild_rounds); round++) {
             const int32_t hit = next_choice(row_hits[row], round);
             if (hit != NONE) atomic_max(&args->highest[hit], bid_in_round(args, index, round));
         }
+    }
 }
 
 /* Gives a row the first runner-up that it won. */
-INLINE RowHit after_rounds(const Context *ctx, const Contest *args, int32_t index, RowHit *row_hit) {
+INLINE RowHit after_rounds(const Context *ctx, const SettleHits *args, int32_t index, RowHit *row_hit) {
     const RowHit old = *row_hit;
     for (int32_t round = 1; round < SETTING(ctx, rebuild_rounds) && (old.info & ROW_HIT_LOST); round++) {
         const int32_t hit = next_choice(old, round);
@@ -67,32 +67,35 @@ INLINE int32_t support_of(RowHit row_hit) {
 
 /* Keeps the stretch with the most support. A track gives up lost hits outside it, doubtful ones, and if it would share
  * too many, those that do not look merged. */
-KERNEL settle_hits(const Context *ctx, const Contest *args, int32_t index) {
+KERNEL settle_hits(const Context *ctx, const SettleHits *args, int32_t index) {
     const Track track = args->tracks.at[index];
     if (track.hits == 0) return;
     RowHit *row_hits = args->tracks.row_hits + track.row_hits;
-    int32_t lead = 0, start = 0, best_lead = 0, first = 0, last = NONE, own = 0, merged = 0;
-    for (int32_t row = track.first_row; row <= track.last_row; row++) {
-        const RowHit row_hit = after_rounds(ctx, args, index, &row_hits[row]);
-        if (row_hit.hit == NONE) continue;
-        if (lead <= 0) lead = 0, start = row;
-        lead += support_of(row_hit);
-        if (lead > best_lead) best_lead = lead, first = start, last = row;
-        own += support_of(row_hit) == SUPPORT_OWN;
-        merged += support_of(row_hit) == SUPPORT_MERGED;
+    const Winnings rows = winnings_of(&args->claims[index]);
+    Stretch stretch = {0};
+    int32_t own = 0, merged = 0;
+    EACH_ROW_OF (row, &rows.lost) {
+        const int32_t support = support_of(after_rounds(ctx, args, index, &row_hits[row]));
+        add_lost_row(&stretch, &rows.won, SUPPORT_OWN, row, support);
+        own += support == SUPPORT_OWN;
+        merged += support == SUPPORT_MERGED;
     }
+    add_won_rows(&stretch, &rows.won, TPC_ROWS, SUPPORT_OWN);
+    own += stretch.won;
     const float may_share = SETTING(ctx, rebuild_share) ? SETTING(ctx, max_shared) * (float)track.hits : 0.0f;
     const int32_t least_support = (float)(track.hits - own) <= may_share ? SUPPORT_LOST
                                   : (float)merged <= may_share           ? SUPPORT_MERGED
                                                                          : SUPPORT_OWN;
-    int32_t hits = 0;
-    for (int32_t row = track.first_row; row <= track.last_row; row++) {
+    int32_t hits = count_rows(&rows.won, stretch.from, stretch.end);
+    EACH_ROW_WORD (word)
+        EACH_ROW_IN (row, word, rows.won.words[word] & ~rows_in_word(&rows.won, word, stretch.from, stretch.end))
+            row_hits[row].info |= ROW_HIT_REJECTED;
+    EACH_ROW_OF (row, &rows.lost) {
         const RowHit row_hit = row_hits[row];
-        if (row_hit.hit == NONE) continue;
         const bool doubtful = (row_hit.info & ROW_HIT_LOST) && HAS_VERDICT(row_hit.info, VERDICT_DOUBTFUL);
-        const bool given_up = row < first || row > last || doubtful || support_of(row_hit) < least_support;
-        const int32_t info = (row_hit.info & ~ROW_HIT_VERDICT) | (given_up ? ROW_HIT_REJECTED : 0);
-        if (info != row_hit.info) row_hits[row].info = info;
+        const bool given_up =
+            row < stretch.from || row >= stretch.end || doubtful || support_of(row_hit) < least_support;
+        if (given_up) row_hits[row].info |= ROW_HIT_REJECTED;
         hits += !given_up;
     }
     const bool kept =
@@ -100,7 +103,8 @@ KERNEL settle_hits(const Context *ctx, const Contest *args, int32_t index) {
     args->tracks.at[index].hits = kept ? hits : 0;
     if (!kept) note_removal(args->removals, index, REMOVAL_OWN_SCORE, track.score * (float)own / (float)track.hits);
     if (hits < SETTING(ctx, min_hits)) note_removal(args->removals, index, REMOVAL_HITS, (float)hits);
-    for (int32_t row = first; row <= last && kept && own < track.hits; row++)
+    if (!kept) return;
+    EACH_ROW_OF (row, &rows.lost)
         if ((row_hits[row].info & (ROW_HIT_LOST | ROW_HIT_REJECTED)) == ROW_HIT_LOST)
             atomic_or(&args->hits[row_hits[row].hit].where, HIT_SHARED);
 }

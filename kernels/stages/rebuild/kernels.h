@@ -4,22 +4,39 @@
 
 #include "track/claims/kernels.h"
 #include "track/removal.h"
+#include "track/search_start.h"
 
 typedef struct {
     TrackSource old;
     const int32_t *order;
-    TrackWriter made;
+    SearchStart *starts;
+    Track *tracks; /* one that cannot be started has NONE for its rows */
+} StartRebuild;
+
+typedef struct {
+    TrackView old, found;
+    Track *tracks; /* get their ends and their score */
+    uint8_t *keeps_old;
+    int32_t *rows;
     Removal *removals;
-} RebuildTracks;
+} CompareHits;
+
+typedef struct {
+    TrackView old, found;
+    const uint8_t *keeps_old;
+    const int32_t *rows_before;
+    TrackSet made;
+} AdoptHits;
 
 /* For the kernels that follow the first round of bidding. */
 typedef struct {
     Bids bids;
-    int32_t *highest; /* per hit */
+    int32_t *highest;     /* per hit */
+    const Claims *claims; /* of the first round */
     TrackSet tracks;
     Hit *hits; /* get their `shared` bit */
     Removal *removals;
-} Contest;
+} SettleHits;
 
 typedef struct {
     Track *tracks;
@@ -45,9 +62,12 @@ typedef struct {
 } MarkCandidates;
 
 #define REBUILD_KERNELS(X)                                                                                             \
-    X(rebuild_tracks, LANES, RebuildTracks)                                                                            \
-    X(remove_clones, ITEM, Contest)                                                                                    \
-    X(settle_hits, ITEM, Contest)                                                                                      \
+    X(start_rebuild, LANES, StartRebuild)                                                                              \
+    X(rebuild_tracks, QUEUE, FollowStarts)                                                                             \
+    X(compare_hits, TEAM, CompareHits)                                                                                 \
+    X(adopt_hits, TEAM, AdoptHits)                                                                                     \
+    X(remove_clones, ITEM, SettleHits)                                                                                 \
+    X(settle_hits, ITEM, SettleHits)                                                                                   \
     X(remove_short_tracks, ITEM, RemoveShortTracks)                                                                    \
     X(count_candidates, ITEM, CountCandidates)                                                                         \
     X(list_candidates, ITEM, ListCandidates)                                                                           \

@@ -7,24 +7,39 @@
 
 REBUILD_KERNELS(USE_KERNEL)
 
-/* Rows that a track is expected to gain; the pool grows if they gain more. */
-enum { ROWS_GAINED = 14 };
-
 static Removal *take_removals(Chain *chain, int32_t count) {
     Removal *removals = NULL;
     if (wants(chain, TPC_WANT_HISTORY)) TAKE_FILLED(chain, removals, count, 0);
     return removals;
 }
 
-static TrackSet choose_hits_again(Chain *chain, const HitSet *hits, const TrackSet *merged, Removal *removals) {
+static TrackSet search_again(Chain *chain, const HitSet *hits, const TrackSet *merged) {
     const int32_t *order = order_by_rows(chain, hits, merged);
-    TrackWriter made = begin_tracks(chain, merged->count, merged->rows_used + (int64_t)merged->count * ROWS_GAINED);
-    do {
-        LAUNCH(chain, rebuild_tracks, merged->count, .old = source_of(hits, merged), .order = order, .made = made,
-               .removals = removals);
-    } while (!tracks_fitted(chain, &made));
+    SearchStart *starts;
+    const FollowStarts following = begin_following(chain, hits, merged->count, 1, &starts);
+    LAUNCH(chain, start_rebuild, merged->count, .old = source_of(hits, merged), .order = order, .starts = starts,
+           .tracks = following.made.at);
+    LAUNCH_WITH(chain, rebuild_tracks, lanes_for(&following.queue), following);
     RELEASE(chain, order);
-    return made.set;
+    return end_following(chain, &following);
+}
+
+static TrackSet choose_hits_again(Chain *chain, const HitSet *hits, const TrackSet *merged, Removal *removals) {
+    TrackSet found = search_again(chain, hits, merged), made = {.count = merged->count, .capacity = merged->count};
+    uint8_t *keeps_old;
+    int32_t *rows_before;
+    TAKE(chain, made.at, made.count);
+    TAKE(chain, keeps_old, made.count);
+    TAKE(chain, rows_before, made.count + 1);
+    LAUNCH(chain, compare_hits, made.count, .old = VIEW_OF(*merged), .found = VIEW_OF(found), .tracks = made.at,
+           .keeps_old = keeps_old, .rows = rows_before, .removals = removals);
+    made.rows_used = made.row_capacity = device_scan(chain->device, rows_before, made.count);
+    TAKE(chain, made.row_hits, made.rows_used);
+    LAUNCH(chain, adopt_hits, made.count, .old = VIEW_OF(*merged), .found = VIEW_OF(found), .keeps_old = keeps_old,
+           .rows_before = rows_before, .made = made);
+    RELEASE(chain, keeps_old, rows_before);
+    release_tracks(chain, &found);
+    return made;
 }
 
 static void note_candidates(Chain *chain, RebuiltTracks *rebuilt) {
@@ -40,17 +55,16 @@ static void note_candidates(Chain *chain, RebuiltTracks *rebuilt) {
 }
 
 static void settle_ambiguities(Chain *chain, HitSet *hits, TrackSet *tracks, Removal *removals) {
-    /* The later rounds' bids lie below these. */
-    const Bids bids = {rank_by_quality(chain, tracks), 1 + ROW_HIT_OTHERS * tracks->count};
     int32_t *highest_bid;
     TAKE_FILLED(chain, highest_bid, hits->count, 0);
-    const int32_t *order = order_by_place(chain, hits, tracks);
-    contest_hits(chain, hits, tracks, order, bids, ALL_PARTS, highest_bid);
-    LAUNCH(chain, remove_clones, tracks->count, .bids = bids, .highest = highest_bid, .tracks = *tracks,
-           .hits = hits->at, .removals = removals);
-    LAUNCH(chain, settle_hits, tracks->count, .bids = bids, .highest = highest_bid, .tracks = *tracks, .hits = hits->at,
-           .removals = removals);
-    RELEASE(chain, order, highest_bid, bids.rank);
+    /* The later rounds' bids lie below these. */
+    const Contest contest =
+        contest_hits(chain, hits, tracks, 1 + ROW_HIT_OTHERS * tracks->count, ALL_PARTS, highest_bid);
+    const SettleHits args = {contest.bids, highest_bid, contest.claims, *tracks, hits->at, removals};
+    LAUNCH_WITH(chain, remove_clones, tracks->count, args);
+    LAUNCH_WITH(chain, settle_hits, tracks->count, args);
+    RELEASE(chain, highest_bid);
+    release_contest(chain, &contest);
 }
 
 RebuiltTracks rebuild_tracks(Chain *chain, HitSet *hits, const TrackSet *merged) {

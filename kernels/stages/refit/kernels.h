@@ -32,6 +32,6 @@ typedef struct {
     X(index_clusters, ITEM, IndexClusters)                                                                             \
     X(load_stored_tracks, ITEM, LoadStoredTracks)                                                                      \
     X(refit_tracks, LANES, RefitTracks)                                                                                \
-    X(export_refits, ITEM, ExportRefits)
+    X(export_refits, TEAM, ExportRefits)
 
 #endif

@@ -47,12 +47,14 @@ ROUTINE Tally filter_with_care(const Context *ctx, const RefitTracks *args, cons
         const RowHits row_hit = load_row_hits(&args->source.tracks, tracks, INT(row), active);
         const Helix before = state->helix;
         const Int sector = state->sector;
-        const Mask turned = propagate_to_row_hit(ctx, state, row, row_hit, PROPAGATE_FIT, active);
+        Shifts shifts;
+        const Mask turned =
+            propagate_to_distorted_row(ctx, state, row, REAL(ctx->geometry->rows[row].x), row_hit, active, &shifts);
         if (any(turned & at_end)) restore_helix(ctx, state, &before, sector, turned & at_end);
         Crossing crossing;
         Measurement measurement;
         Real determinant;
-        cross_row(ctx, state, row, &crossing);
+        cross_row(ctx, state, one_row(ctx, row), &crossing);
         measure_row_hit(ctx, &args->source.hits, state, &crossing, row_hit,
                         load_hits(&args->source.hits, row_hit.hit, row_hit.hit >= 0), &measurement);
         const Real chi2 = position_chi2(&measurement.at, &crossing.at, &determinant);
@@ -115,11 +117,12 @@ KERNEL refit_tracks(const Context *ctx, const RefitTracks *args, Int item, Mask 
     store_at_reference(ctx, args->fits, index, &state, live);
 }
 
-KERNEL export_refits(const Context *ctx, const ExportRefits *args, int32_t index) {
+KERNEL export_refits(const Context *ctx, const ExportRefits *args, int32_t index, int32_t member) {
     const TrackFit *fit = &args->fits[index];
+    if (fit->ndf > 0) export_fit(ctx, fit, &fit->reference, &args->out, index, member);
+    if (member != 0) return;
     const int32_t flags = args->out.flags[index] & ~TPC_TRACK_REFIT_FAILED;
     args->out.flags[index] = (uint8_t)(fit->ndf > 0 ? flags : flags | TPC_TRACK_REFIT_FAILED);
-    if (fit->ndf > 0) export_fit(ctx, fit, &fit->reference, &args->out, index);
 }
 
 #endif

@@ -38,27 +38,28 @@ KERNEL sample_hits(const Context *ctx, const SampleHits *args, Int item, Mask li
     Int index = INT(0);
     EACH_LANE (lane) LANE(index, lane) = track_of_sample(args, LANE(item, lane));
     const Tracks tracks = load_tracks(&source->tracks, index, live);
-    Prediction predictions[TPC_ROWS];
+    RowNotes notes;
     TrackState state;
     Pass out;
     out.live = start_fit(ctx, source, &tracks, live, &state, &out.from, &out.to);
     out.step = 1;
-    const Int all = filter_hits(ctx, source, &tracks, &out, &state, predictions).fitted;
+    const Int all = filter_hits(ctx, source, &tracks, &out, &state, &notes).fitted;
     const Pass in = {out.to, out.from, -1, (Mask)(out.live & helix_is_sound(&state.helix))};
     const Real qpt = state.helix.p[P_QPT];
     inflate_covariance(&state.helix, RETURN_INFLATION, in.live);
     Int outside = INT(0);
-    Reader reader = start_reading(source, &tracks, &in);
+    Reader reader;
+    start_reading(source, &tracks, &in, &reader);
     EACH_ROW (row, in) {
         const Mask active = in_pass(&in, row);
-        const RowHits row_hit = read_row(source, &tracks, &in, row, &reader);
+        const RowHits row_hit = read_row(ctx, source, &tracks, &in, row, &reader);
         const Mask fits =
-            can_be_fitted(row_hit) & except(propagate_to_row_hit(ctx, &state, row, row_hit, PROPAGATE_FIT, active));
+            can_be_fitted(row_hit) & except(return_to_row(ctx, &state, &notes, row, reader.row.x, row_hit, active));
         Crossing crossing;
-        cross_row(ctx, &state, row, &crossing);
-        const LocalCluster cluster = read_row_hit(ctx, &source->hits, &state, row, row_hit, reader.hit);
+        cross_row(ctx, &state, reader.row, &crossing);
+        const LocalCluster cluster = read_row_hit(ctx, &source->hits, &state, &crossing.row, row_hit, reader.hit);
         const Measurement measurement = measure_cluster(ctx, &crossing, &cluster);
-        const Prediction inner = predictions[row];
+        const Prediction inner = unpack_prediction(notes.predictions[row], &measurement.at);
         const Position smoothed = interpolate(&crossing.at, &inner, active);
         const Mask noted = fits & helix_is_sound(&state.helix);
         const Int at = item * TPC_ROWS + row;

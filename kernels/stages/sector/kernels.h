@@ -2,23 +2,35 @@
 #ifndef TPC_SECTOR_KERNELS_H
 #define TPC_SECTOR_KERNELS_H
 
+#include "track/claims/kernels.h"
 #include "track/order/kernels.h"
+#include "track/search_start.h"
 
 /* A run of mutual links. */
-typedef struct {
-    int32_t hit;
-    int16_t plane, rows; /* of its first hit; and its number of hits */
-    int32_t length;      /* the hits that were free when last counted; 0 once it has been followed */
+typedef struct __attribute__((aligned(8))) {
+    int32_t first;  /* the place of its first hit in the list of all chains' hits */
+    int16_t plane;  /* of that hit */
+    uint8_t length; /* its number of hits */
+    uint8_t free;   /* those that were not taken when last counted; 0 once it has been followed */
 } LinkChain;
 
-/* The first, middle and last free hit of a chain. */
+/* Chains, with their hits one after another. These are indices among all hits, whichever were linked. */
 typedef struct {
+    LinkChain *at;
+    int32_t *hits;
+    Counter *used; /* chains in the high word, hits in the low one */
+} ChainList;
+
+/* The first, middle and last free hit of a chain. */
+typedef struct __attribute__((aligned(16))) {
     int32_t hit[3], row[3], sector;
-    int32_t chain_hit; /* hit[0] as the links know it */
+    int32_t listed; /* the place of hit[0] in the list of the chains' hits */
 } Seed;
 
-/* A seed's sort key, from the top: sector, reach, first row and first hit. */
-enum { SEED_SECTOR_SHIFT = 40, SEED_REACH_SHIFT = 37, SEED_ROW_SHIFT = 31, SEED_KEY_BITS = 46 };
+/* A seed's sort key, from the top: sector, stretch of time and first hit. */
+enum { SEED_SECTOR_SHIFT = 41, SEED_STRETCH_SHIFT = 31, SEED_KEY_BITS = 47 };
+
+enum { CHAINS_PER_TEAM = 32 };
 
 /* Links run either on all hits or on a copy of those that are still free. */
 typedef enum { ON_ALL_HITS, ON_SPARE_HITS } LinkedHits;
@@ -26,8 +38,7 @@ typedef enum { ON_ALL_HITS, ON_SPARE_HITS } LinkedHits;
 typedef struct {
     const int32_t *up; /* per linked hit: its mutual neighbour one row further out, or NONE */
     LinkedHits on;
-    const int32_t *origin;      /* per spare hit: its index among all hits */
-    const int32_t *plane_start; /* of all hits */
+    const int32_t *origin; /* per spare hit: its index among all hits */
 } Links;
 
 typedef struct {
@@ -42,11 +53,16 @@ typedef struct {
 } KeepMutualLinks;
 
 typedef struct {
+    const int32_t *up;
+    int32_t *down; /* becomes 1 for a hit at which a chain starts that is long enough for a seed, and otherwise 0 */
+} MarkChainStarts;
+
+typedef struct {
     const int32_t *plane_start;
     int32_t first_plane, teams_per_plane;
-    const int32_t *up, *down;
-    LinkChain *chains;
-    Counter *chain_count;
+    Links links;
+    int32_t *marks; /* of the starts; they get used up */
+    ChainList chains;
 } FindChains;
 
 typedef struct {
@@ -56,10 +72,11 @@ typedef struct {
 } RecordLinks;
 
 typedef struct {
-    const Hit *hits;
-    Links links;
+    HitIndex hits;
+    const int32_t *plane_start;
     int32_t min_chain, pivot_row; /* NONE: any row */
-    LinkChain *chains;
+    ChainList chains;
+    int32_t chain_count;
     Seed *seeds;
     SortPairs sort;
     Counter *seed_count;
@@ -72,8 +89,7 @@ typedef struct {
 
 typedef struct {
     const Seed *seeds;
-    const int32_t *order;
-    Links links;
+    const int32_t *order, *chain_hits, *plane_start;
     TrackWriter made;
 } RecordSeeds;
 
@@ -81,58 +97,70 @@ typedef struct {
     HitIndex hits;
     const Seed *seeds;
     const int32_t *order;
-    int32_t min_rows;
-    TrackWriter made;
-} FollowSeeds;
+    SearchStart *starts;
+    Track *tracklets;
+} StartSeeds;
 
 typedef struct {
-    const RowHit *row_hits;
+    const Claims *claims;
     int32_t min_won;
     Track *tracklets;
-    int32_t *kept;   /* per tracklet: 1 or 0 */
-    int32_t *places; /* per kept tracklet: where its rows go among the round's */
-    Counter *rows;
+    int32_t *kept, *rows; /* per tracklet: 1 and its number of rows, or 0 and 0 */
 } JudgeTracklets;
 
 typedef struct {
     TrackView tracklets;
-    const int32_t *order, *kept_before, *places;
-    Hit *hits; /* get their `taken` bit */
+    const Claims *claims;
+    const int32_t *kept_before, *rows_before;
+    uint8_t *tags; /* get their `taken` bit */
     TrackSet found;
 } KeepTracklets;
 
+/* Hits are counted in groups of 32. */
+enum { GROUP_BITS = 5, GROUP_HITS = 1 << GROUP_BITS };
+
 typedef struct {
-    const Hit *hits;
-    int32_t *is_spare;
+    const uint32_t *bits;  /* per group: which of its hits are spare */
+    const int32_t *before; /* per group: how many the earlier ones have */
+} SpareGroups;
+
+typedef struct {
+    const uint8_t *tags;
+    uint32_t *bits;
+    int32_t *counts;
 } MarkSpareHits;
 
 typedef struct {
-    const Hit *hits;
-    const int32_t *spare_before;
+    HitIndex hits;
+    SpareGroups groups;
     Hit *spare_hits;
+    uint8_t *spare_tags;
     int32_t *origin;
 } CopySpareHits;
 
 typedef struct {
     HitIndex hits;
-    const int32_t *spare_before;
+    SpareGroups groups;
     int32_t *cell_start, *plane_start;
+    int32_t teams_per_plane;
 } IndexSpareHits;
 
 #define SECTOR_KERNELS(X)                                                                                              \
     X(link_hits, PLANE_LANES, LinkHits)                                                                                \
     X(link_spare_hits, PLANE_LANES, LinkHits)                                                                          \
-    X(keep_mutual_links, PLANE_ITEM, KeepMutualLinks)                                                                  \
+    X(keep_mutual_links, PLANE_LANES, KeepMutualLinks)                                                                 \
+    X(mark_chain_starts, PLANE_LANES, MarkChainStarts)                                                                 \
     X(find_chains, TEAM, FindChains)                                                                                   \
     X(record_links, ITEM, RecordLinks)                                                                                 \
-    X(pick_seeds, ITEM, PickSeeds)                                                                                     \
+    X(pick_seeds, TEAM, PickSeeds)                                                                                     \
     X(count_seed_rows, ITEM, CountSeedRows)                                                                            \
     X(record_seeds, ITEM, RecordSeeds)                                                                                 \
-    X(follow_seeds, LANES, FollowSeeds)                                                                                \
+    X(start_seeds, LANES, StartSeeds)                                                                                  \
+    X(follow_seeds, QUEUE, FollowStarts)                                                                               \
     X(judge_tracklets, ITEM, JudgeTracklets)                                                                           \
     X(keep_tracklets, TEAM, KeepTracklets)                                                                             \
     X(mark_spare_hits, ITEM, MarkSpareHits)                                                                            \
-    X(copy_spare_hits, ITEM, CopySpareHits)                                                                            \
-    X(index_spare_hits, ITEM, IndexSpareHits)
+    X(copy_spare_hits, TEAM, CopySpareHits)                                                                            \
+    X(index_spare_hits, TEAM, IndexSpareHits)
 
 #endif

@@ -3,73 +3,72 @@
 #ifndef TPC_SECTOR_PICK_SEEDS_H
 #define TPC_SECTOR_PICK_SEEDS_H
 
-#include "math/scalar.h"
-#include "stages/sector/link_hits.h"
+#include "stages/sector/kernels.h"
 #include "track/row_hits.h"
 
-/* Seeds are batched by so many steps of reach, and by their first row in buckets of so many. */
-enum { REACHES = 8, START_BUCKET = 4 };
-/* For the guess of a seed's reach: the least curvature (1/cm) and the least change in z (cm), to keep it finite. */
-#define LEAST_SEED_CURVATURE 1e-3f
-#define LEAST_SEED_RISE 0.1f
-
-INLINE bool is_free(const PickSeeds *args, int32_t hit) {
-    return args->hits[among_all_hits(&args->links, hit)].where >= 0;
-}
+/* Seeds are sorted by their time in stretches of 256 bins, so that those at work together share their hits. */
+enum { TICKS_PER_STRETCH = 256 * TICKS_PER_BIN };
 
 INLINE bool qualifies(const PickSeeds *args, const LinkChain *chain) {
     const int32_t to_pivot = args->pivot_row - chain->plane % TPC_ROWS;
-    return chain->length >= args->min_chain && (args->pivot_row == NONE || (to_pivot >= 0 && to_pivot < chain->rows));
+    return chain->free >= args->min_chain && (args->pivot_row == NONE || (to_pivot >= 0 && to_pivot < chain->length));
 }
 
-/* How far out a seed's particle will get, on a scale of 0 to REACHES - 1: until it turns round or, if it comes from the
- * middle of the detector, meets the end plate. */
-INLINE int32_t reach_of(const Context *ctx, const Hit *hits, const Seed *seed) {
-    float x[3], y[3], time[3];
+INLINE bool is_free(const PickSeeds *args, int32_t listed) {
+    return args->hits.tags[args->chains.hits[listed]] < TAG_TAKEN;
+}
+
+/* The plane of a hit that lies in `plane` or beyond. Among spare hits, a link may bridge a row. */
+INLINE int32_t plane_of(const int32_t *plane_start, int32_t plane, int32_t hit) {
+    while (hit >= plane_start[plane + 1]) plane++;
+    return plane;
+}
+
+/* Counts a chain's free hits again. Returns whether they make a seed. */
+INLINE bool make_seed(const PickSeeds *args, int32_t index, Seed *seed) {
+    LinkChain chain = args->chains.at[index];
+    if (!qualifies(args, &chain)) return false;
+    uint8_t free_at[TPC_ROWS];
+    int32_t count = 0;
+    for (int32_t k = 0; k < chain.length; k++) {
+        free_at[count] = (uint8_t)k;
+        count += is_free(args, chain.first + k);
+    }
+    chain.free = (uint8_t)count;
+    args->chains.at[index].free = qualifies(args, &chain) ? 0 : chain.free;
+    if (!qualifies(args, &chain)) return false;
+
+    seed->sector = chain.plane / TPC_ROWS;
+    seed->listed = chain.first + free_at[0];
     UNROLL for (int k = 0; k < 3; k++) {
-        const RowGeometry *row = &ctx->geometry->rows[seed->row[k]];
-        const Hit hit = hits[seed->hit[k]];
-        x[k] = row->x, time[k] = (float)(hit.when & HIT_TIME);
-        y[k] = (float)(hit.where & HIT_PAD) * (row->pad_width / STEPS_PER_PAD) - row->half_width;
+        const int32_t place = free_at[k * (count - 1) / 2];
+        seed->hit[k] = args->chains.hits[chain.first + place];
+        seed->row[k] = plane_of(args->plane_start, chain.plane + place, seed->hit[k]) - seed->sector * TPC_ROWS;
     }
-    const float dx = x[2] - x[0], dy = y[2] - y[0], chord = sqrtf(dx * dx + dy * dy), secant = chord / dx;
-    const float curvature =
-        2.0f * ((y[2] - y[1]) / (x[2] - x[1]) - (y[1] - y[0]) / (x[1] - x[0])) / (chord * secant * secant);
-    const float radius = 1.0f / scalar_max(fabsf(curvature), LEAST_SEED_CURVATURE);
-    const float to_centre = (curvature < 0.0f ? -radius : radius) / chord;
-    const float centre_x = x[1] - dy * to_centre, centre_y = y[1] + dx * to_centre;
-    const float turn = sqrtf(centre_x * centre_x + centre_y * centre_y) + radius;
-    const float plate = ctx->drift_length * chord / (fabsf(time[2] - time[0]) * ctx->drift_per_tick + LEAST_SEED_RISE);
-    const float first = ctx->geometry->rows[0].x, last = ctx->geometry->rows[TPC_ROWS - 1].x;
-    return scalar_bin((scalar_min(turn, plate) - first) / (last - first) * (REACHES - 1), REACHES - 1);
+    return true;
 }
 
-/* Sorted by their keys, seeds of a sector that start and end in like rows share a batch of lanes, the far-reaching ones
- * first. */
-KERNEL pick_seeds(const Context *ctx, const PickSeeds *args, int32_t index) {
-    LinkChain *chain = &args->chains[index];
-    if (!qualifies(args, chain)) return;
-    int32_t length = 0;
-    for (int32_t hit = chain->hit; hit != NONE; hit = args->links.up[hit]) length += is_free(args, hit);
-    chain->length = length;
-    if (!qualifies(args, chain)) return;
-    chain->length = 0;
+INLINE uint64_t seed_key(const PickSeeds *args, const Seed *seed) {
+    const int32_t stretch = (args->hits.at[seed->hit[1]].when & HIT_TIME) / TICKS_PER_STRETCH;
+    return (uint64_t)seed->sector << SEED_SECTOR_SHIFT | (uint64_t)stretch << SEED_STRETCH_SHIFT |
+           (uint64_t)seed->hit[0];
+}
 
-    Seed seed = {{0, 0, 0}, {0, 0, 0}, chain->plane / TPC_ROWS, 0};
-    for (int32_t hit = chain->hit, row = chain->plane % TPC_ROWS, seen = 0; seen < length;
-         hit = args->links.up[hit], row = row_after(&args->links, seed.sector, row, hit)) {
-        if (!is_free(args, hit)) continue;
-        UNROLL for (int k = 0; k < 3; k++) {
-            if (seen == k * (length - 1) / 2) seed.hit[k] = among_all_hits(&args->links, hit), seed.row[k] = row;
-        }
-        if (seen++ == 0) seed.chain_hit = hit;
+/* A team asks once for room for all its seeds. */
+KERNEL pick_seeds(const Context *ctx, const PickSeeds *args, int32_t item, int32_t member) {
+    (void)ctx;
+    Seed seeds[CHAINS_PER_TEAM / TEAM_SIZE];
+    int32_t count = 0, all;
+    for (int32_t index = item * CHAINS_PER_TEAM + member;
+         index < min_int((item + 1) * CHAINS_PER_TEAM, args->chain_count); index += TEAM_SIZE)
+        count += make_seed(args, index, &seeds[count]);
+    int32_t at = team_prefix(count, member, &all);
+    at += team_read(member == 0 && all ? (int32_t)atomic_add_wide(args->seed_count, (uint64_t)all) : 0, 0);
+    for (int32_t k = 0; k < count; k++, at++) {
+        args->seeds[at] = seeds[k];
+        args->sort.keys[at] = seed_key(args, &seeds[k]);
+        args->sort.order[at] = at;
     }
-    const int32_t at = (int32_t)atomic_add_wide(args->seed_count, 1);
-    args->seeds[at] = seed;
-    args->sort.keys[at] = (uint64_t)seed.sector << SEED_SECTOR_SHIFT |
-                          (uint64_t)(REACHES - 1 - reach_of(ctx, args->hits, &seed)) << SEED_REACH_SHIFT |
-                          (uint64_t)(seed.row[0] / START_BUCKET) << SEED_ROW_SHIFT | (uint64_t)seed.hit[0];
-    args->sort.order[at] = at;
 }
 
 KERNEL count_seed_rows(const Context *ctx, const CountSeedRows *args, int32_t index) {
@@ -83,13 +82,12 @@ KERNEL record_seeds(const Context *ctx, const RecordSeeds *args, int32_t index) 
     const Seed *seed = &args->seeds[args->order[index]];
     Track track = {0, seed->row[0], seed->row[2], 0, 0, 0, 0.0f};
     if (!reserve_rows(&args->made, &track)) return;
-    for (int32_t row = track.first_row, hit = seed->chain_hit, hit_row = row; row <= track.last_row; row++) {
-        const RowHit row_hit = {row == hit_row ? among_all_hits(&args->links, hit) : NONE, seed->sector};
+    for (int32_t row = track.first_row; row <= track.last_row; row++) {
+        const int32_t hit = args->chain_hits[seed->listed + track.hits];
+        const bool is_here = hit < args->plane_start[seed->sector * TPC_ROWS + row + 1];
+        const RowHit row_hit = {is_here ? hit : NONE, seed->sector};
         args->made.set.row_hits[track.row_hits + row] = row_hit;
-        if (row != hit_row) continue;
-        track.hits++;
-        hit = args->links.up[hit];
-        hit_row = row_after(&args->links, seed->sector, row, hit);
+        track.hits += is_here;
     }
     args->made.set.at[args->made.set.count + index] = track;
 }

@@ -14,8 +14,7 @@
 
 typedef struct {
     int32_t *up, *down;
-    LinkChain *chains;
-    Counter *chain_count;
+    ChainList chains;
     int32_t hit_count;
 } HitLinks;
 

@@ -8,42 +8,38 @@
 
 #include "stages/sector/kernels.h"
 #include "track/row_hits.h"
+#include "track/winnings.h"
 
 KERNEL judge_tracklets(const Context *ctx, const JudgeTracklets *args, int32_t index) {
     (void)ctx;
-    const Track whole = args->tracklets[index];
-    Track best = whole;
-    int32_t lead = 0, won = 0, start = 0, best_lead = 0;
-    best.hits = 0;
-    for (int32_t row = whole.first_row; row <= whole.last_row; row++) {
-        const RowHit row_hit = args->row_hits[whole.row_hits + row];
-        if (row_hit.hit == NONE) continue;
-        if (lead <= 0) lead = 0, won = 0, start = row;
-        lead += row_hit.info & ROW_HIT_LOST ? -1 : 1;
-        won += !(row_hit.info & ROW_HIT_LOST);
-        if (lead > best_lead) best_lead = lead, best.first_row = start, best.last_row = row, best.hits = won;
-    }
-    args->kept[index] = best.hits >= args->min_won;
-    if (best.hits < args->min_won) return;
-    best.score *= (float)best.hits / (float)whole.hits;
-    args->tracklets[index] = best;
-    args->places[index] = (int32_t)atomic_add_wide(args->rows, (uint64_t)best.last_row - best.first_row + 1);
+    const Winnings rows = winnings_of(&args->claims[index]);
+    Stretch stretch = {0};
+    EACH_ROW_OF (row, &rows.lost) add_lost_row(&stretch, &rows.won, 1, row, -1);
+    add_won_rows(&stretch, &rows.won, TPC_ROWS, 1);
+    const int32_t won = count_rows(&rows.won, stretch.from, stretch.end);
+    args->kept[index] = won >= args->min_won;
+    args->rows[index] = 0;
+    if (won < args->min_won) return;
+    Track *track = &args->tracklets[index];
+    ends_of_rows(&rows.won, stretch.from, stretch.end, &track->first_row, &track->last_row);
+    track->hits = won;
+    track->score *= (float)won / (float)(stretch.won + count_rows(&rows.lost, 0, TPC_ROWS));
+    args->rows[index] = track->last_row - track->first_row + 1;
 }
 
-KERNEL keep_tracklets(const Context *ctx, const KeepTracklets *args, int32_t item, int32_t member) {
+KERNEL keep_tracklets(const Context *ctx, const KeepTracklets *args, int32_t index, int32_t member) {
     (void)ctx;
-    const int32_t index = args->order[item];
     if (args->kept_before[index + 1] == args->kept_before[index]) return;
     Track track = args->tracklets.at[index];
     const int32_t from = track.row_hits;
-    track.row_hits = args->found.rows_used + args->places[index] - track.first_row;
+    track.row_hits = args->found.rows_used + args->rows_before[index] - track.first_row;
     EACH_MEMBER_ROW (row, track, member) {
         RowHit row_hit = args->tracklets.row_hits[from + row];
-        if (row_hit.info & ROW_HIT_LOST) row_hit.hit = NONE;
-        row_hit.info &= ~(ROW_HIT_VERDICT | ROW_HIT_LOST);
+        if (has_row(&args->claims[index].lost, row)) row_hit.hit = NONE;
         args->found.row_hits[track.row_hits + row] = row_hit;
-        UNROLL for (int k = 0; k <= ROW_HIT_OTHERS; k++) {
-            if (row_hit_part(row_hit, k) != NONE) set_bits(&args->hits[row_hit_part(row_hit, k)].where, HIT_TAKEN);
+        if (row_hit.hit != NONE) set_bits(&args->tags[row_hit.hit], TAG_TAKEN);
+        for (int k = 1; k <= ROW_HIT_OTHERS && (row_hit.info & ROW_HIT_SPLIT); k++) {
+            if (row_hit_part(row_hit, k) != NONE) set_bits(&args->tags[row_hit_part(row_hit, k)], TAG_TAKEN);
         }
     }
     if (member == 0) args->found.at[args->found.count + args->kept_before[index]] = track;

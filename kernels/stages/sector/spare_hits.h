@@ -2,25 +2,50 @@
 #ifndef TPC_SECTOR_SPARE_HITS_H
 #define TPC_SECTOR_SPARE_HITS_H
 
+#include "math/bits.h"
 #include "stages/sector/kernels.h"
 
-KERNEL mark_spare_hits(const Context *ctx, const MarkSpareHits *args, int32_t hit) {
+/* Eight tags, in one load. */
+typedef uint64_t __attribute__((may_alias)) TagOctet;
+
+/* The tags' padding counts as taken. The product gathers the top bits of eight bytes in the highest one. */
+KERNEL mark_spare_hits(const Context *ctx, const MarkSpareHits *args, int32_t group) {
     (void)ctx;
-    args->is_spare[hit] = args->hits[hit].where >= 0;
+    const uint64_t tops = 0x8080808080808080, tops_to_byte = 0x0002040810204081;
+    const TagOctet *octets = (const TagOctet *)(args->tags + (int64_t)group * GROUP_HITS);
+    uint32_t bits = 0;
+    UNROLL for (int k = 0; k < GROUP_HITS / 8; k++) bits |= (uint32_t)((~octets[k] & tops) * tops_to_byte >> 56)
+                                                            << 8 * k;
+    args->bits[group] = bits;
+    args->counts[group] = count_bits(bits);
 }
 
-KERNEL copy_spare_hits(const Context *ctx, const CopySpareHits *args, int32_t hit) {
-    (void)ctx;
-    if (args->hits[hit].where < 0) return;
-    args->spare_hits[args->spare_before[hit]] = args->hits[hit];
-    args->origin[args->spare_before[hit]] = hit;
+INLINE int32_t spare_before(const SpareGroups *groups, int32_t hit) {
+    const int32_t group = hit >> GROUP_BITS;
+    return groups->before[group] + count_bits(groups->bits[group] & low_bits((uint32_t)hit % GROUP_HITS));
 }
 
-KERNEL index_spare_hits(const Context *ctx, const IndexSpareHits *args, int32_t cell) {
+KERNEL copy_spare_hits(const Context *ctx, const CopySpareHits *args, int32_t group, int32_t member) {
     (void)ctx;
-    const int32_t start = args->spare_before[args->hits.cell_start[cell]], cells = args->hits.layout.cells;
-    args->cell_start[cell] = start;
-    if (cell % (cells + 1) == cells) args->plane_start[cell / (cells + 1) + 1] = start;
+    const uint32_t all = args->groups.bits[group];
+    int32_t at = args->groups.before[group] + count_bits(all & low_bits((uint32_t)member));
+    for (uint32_t own = TEAM_SIZE == 1 ? all : all & 1U << member; own; own &= own - 1, at++) {
+        const int32_t hit = group * GROUP_HITS + trailing_zeros(own);
+        args->spare_hits[at] = args->hits.at[hit];
+        args->spare_tags[at] = args->hits.tags[hit];
+        args->origin[at] = hit;
+    }
+}
+
+KERNEL index_spare_hits(const Context *ctx, const IndexSpareHits *args, int32_t item, int32_t member) {
+    (void)ctx;
+    const int32_t plane = item / args->teams_per_plane, share = item % args->teams_per_plane;
+    const int32_t entries = args->hits.layout.cells + 1, first = plane * entries;
+    const int32_t each = (entries - 1) / args->teams_per_plane + 1, end = min_int((share + 1) * each, entries);
+    for (int32_t cell = share * each + member; cell < end; cell += TEAM_SIZE)
+        args->cell_start[first + cell] = spare_before(&args->groups, args->hits.cell_start[first + cell]);
+    if (share == 0 && member == 0)
+        args->plane_start[plane + 1] = spare_before(&args->groups, args->hits.cell_start[first + entries - 1]);
 }
 
 #endif

@@ -1,12 +1,20 @@
 /* See claims.h. */
 #include "track/claims/claims.h"
 
+#include "track/order/order.h"
+
 CLAIMS_KERNELS(USE_KERNEL)
 
-void contest_hits(Chain *chain, const HitSet *hits, TrackSet *tracks, const int32_t *order, Bids bids, Parts parts,
-                  int32_t *highest) {
-    LAUNCH(chain, claim_hits, tracks->count, .tracks = VIEW_OF(*tracks), .order = order, .hits = hits->at,
-           .parts = parts, .bids = bids, .highest = highest);
-    LAUNCH(chain, mark_losses, tracks->count, .tracks = tracks->at, .order = order, .bids = bids, .highest = highest,
-           .row_hits = tracks->row_hits);
+Contest contest_hits(Chain *chain, const HitSet *hits, TrackSet *tracks, int32_t base, Parts parts, int32_t *highest) {
+    const Ranking ranking = rank_by_quality(chain, tracks);
+    const Bids bids = {ranking.rank, ranking.track_of_rank, base};
+    Claims *claims;
+    TAKE_FILLED(chain, claims, tracks->count, 0);
+    LAUNCH(chain, claim_hits, tracks->count, .tracks = tracks->at, .row_hits = tracks->row_hits, .tags = hits->tags,
+           .parts = parts, .bids = bids, .highest = highest, .claims = claims);
+    return (Contest){bids, claims};
+}
+
+void release_contest(Chain *chain, const Contest *contest) {
+    RELEASE(chain, contest->bids.rank, contest->bids.track_of_rank, contest->claims);
 }

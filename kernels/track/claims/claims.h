@@ -6,9 +6,15 @@
 #include "track/hit_set.h"
 #include "track/track_set.h"
 
-/* Raises `highest`, which has the highest bid for each hit or 0, to the tracks' bids. Then marks the hits that each
- * track has lost. `order` is that of order_by_place. */
-void contest_hits(Chain *chain, const HitSet *hits, TrackSet *tracks, const int32_t *order, Bids bids, Parts parts,
-                  int32_t *highest);
+typedef struct {
+    Bids bids;
+    const Claims *claims; /* per track */
+} Contest;
+
+/* Raises `highest`, which has the highest bid for each hit or 0, to the tracks' bids: `base` plus their rank by score.
+ * Tracks lose the other parts of a crossing that go to a better one. It is quickest if neighbours in the set are so in
+ * space. */
+Contest contest_hits(Chain *chain, const HitSet *hits, TrackSet *tracks, int32_t base, Parts parts, int32_t *highest);
+void release_contest(Chain *chain, const Contest *contest);
 
 #endif

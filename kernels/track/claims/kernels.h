@@ -5,34 +5,36 @@
 #include "track/hit.h"
 #include "track/records.h"
 
-/* A track's bid is `base` plus its rank. */
+/* A track's bid is `base` plus its rank. Earlier contests had only lower bids. */
 typedef struct {
-    const int32_t *rank;
+    const int32_t *rank, *track_of_rank;
     int32_t base;
 } Bids;
 
 /* Whether a track may bid for the further parts of a crossing that an earlier sector track has taken. */
 typedef enum { FREE_PARTS_ONLY, ALL_PARTS } Parts;
 
+/* A set of pad rows: a bit for each. */
+enum { ROW_WORDS = (TPC_ROWS + 31) / 32 };
 typedef struct {
-    TrackView tracks;
-    const int32_t *order;
-    const Hit *hits;
-    Parts parts;
-    Bids bids;
-    int32_t *highest;
-} ClaimHits;
+    uint32_t words[ROW_WORDS];
+} RowSet;
+
+/* The rows in which a track has a hit, and those among them in which it lost that. */
+typedef struct __attribute__((aligned(8))) {
+    RowSet claimed, lost;
+} Claims;
 
 typedef struct {
     const Track *tracks;
-    const int32_t *order;
+    RowHit *row_hits; /* lose the other parts of a crossing that go to a higher bid */
+    const uint8_t *tags;
+    Parts parts;
     Bids bids;
-    const int32_t *highest;
-    RowHit *row_hits;
-} MarkLosses;
+    int32_t *highest;
+    Claims *claims; /* start empty */
+} ClaimHits;
 
-#define CLAIMS_KERNELS(X)                                                                                              \
-    X(claim_hits, TEAM, ClaimHits)                                                                                     \
-    X(mark_losses, TEAM, MarkLosses)
+#define CLAIMS_KERNELS(X) X(claim_hits, TEAM, ClaimHits)
 
 #endif

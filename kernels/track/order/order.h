@@ -10,8 +10,11 @@
 int32_t *order_by_rows(Chain *chain, const HitSet *hits, const TrackSet *tracks);
 /* Likewise, so that teams at work together touch the same hits. */
 int32_t *order_by_place(Chain *chain, const HitSet *hits, const TrackSet *tracks);
-/* Each track's rank by score: the higher the better. */
-int32_t *rank_by_quality(Chain *chain, const TrackSet *tracks);
+/* Each track's rank by score, the higher the better, and the reverse of that. */
+typedef struct {
+    int32_t *rank, *track_of_rank;
+} Ranking;
+Ranking rank_by_quality(Chain *chain, const TrackSet *tracks);
 
 /* For orders of a stage's own: room for keys and indices, and the sorted indices of those that a kernel has filled. */
 SortPairs take_sort_pairs(Chain *chain, int32_t count);

@@ -1,0 +1,99 @@
+/* A link that both of its hits picked survives, and a run of links is a chain. */
+#ifndef TPC_SECTOR_FIND_CHAINS_H
+#define TPC_SECTOR_FIND_CHAINS_H
+
+#include "math/bits.h"
+#include "math/lanes.h"
+#include "stages/sector/kernels.h"
+
+KERNEL keep_mutual_links(const Context *ctx, const KeepMutualLinks *args, int32_t plane, Int hit, Mask live) {
+    (void)ctx, (void)plane;
+    const Int up = load_own(args->up, hit, live);
+    const Mask linked = live & (up != NONE);
+    store_own(args->up, hit, pick_int(load_ints(args->down, up, linked) == hit, up, NONE), live);
+}
+
+KERNEL mark_chain_starts(const Context *ctx, const MarkChainStarts *args, int32_t plane, Int hit, Mask live) {
+    (void)plane;
+    Int next = load_own(args->up, hit, live);
+    Mask starts = live & (next != NONE);
+    starts &= load_ints(args->up, load_own(args->down, hit, live), starts) != hit;
+    for (int32_t length = 2; length < SETTING(ctx, seed_hits); length++) {
+        next = load_ints(args->up, next, starts);
+        starts &= next != NONE;
+    }
+    store_own(args->down, hit, one_if(starts), live);
+}
+
+INLINE int32_t among_all_hits(const Links *links, int32_t hit) {
+    return links->on == ON_SPARE_HITS ? links->origin[hit] : hit;
+}
+
+/* A member looks at the marks of so many hits together, and of so many before its team lists their chains. It holds the
+ * hits of one or several chains, so that the team asks for room in the list once for all: threads that asked for each
+ * chain would queue up at the counter. */
+enum { MARKS_TOGETHER = 24, HITS_PER_MEMBER = TPC_GPU ? MARKS_TOGETHER : 40 * MARKS_TOGETHER };
+enum { HELD_CHAINS = TPC_GPU ? 1 : 32 };
+
+/* Replaces the marks from `first` up to `end` by a list of the hits that are marked. Returns their number. */
+INLINE int32_t list_starts(int32_t *marks, int32_t first, int32_t end, int32_t member) {
+    int32_t count = 0, all;
+    for (int32_t from = first; from < end; from += MARKS_TOGETHER * TEAM_SIZE, count += all) {
+        uint32_t marked = 0;
+        UNROLL for (int k = 0; k < MARKS_TOGETHER; k++) {
+            const int32_t hit = from + k * TEAM_SIZE + member;
+            marked |= (uint32_t)(hit < end ? marks[hit] : 0) << k;
+        }
+        int32_t at = first + count + team_prefix(count_bits(marked), member, &all);
+        team_sync();
+        for (; marked; marked &= marked - 1) marks[at++] = from + trailing_zeros(marked) * TEAM_SIZE + member;
+    }
+    team_sync();
+    return count;
+}
+
+/* Lists the chains of up to HELD_CHAINS starts for each member. */
+INLINE void list_chains(const FindChains *args, int32_t plane, const int32_t *starts, int32_t count, int32_t member) {
+    int32_t held[HELD_CHAINS * TPC_ROWS], ends[HELD_CHAINS], hits = 0, chains = 0, all_hits;
+    for (int32_t k = member; k < count; k += TEAM_SIZE) {
+        for (int32_t hit = starts[k]; hit != NONE; hit = args->links.up[hit]) held[hits++] = hit;
+        ends[chains++] = hits;
+    }
+    int32_t first = team_prefix(hits, member, &all_hits);
+    const uint64_t used =
+        member == 0 ? atomic_add_wide(args->chains.used, (uint64_t)count << 32 | (uint64_t)all_hits) : 0;
+    const int32_t first_chain = team_read((int32_t)(used >> 32), 0) + member;
+    first += team_read((int32_t)(used & INT32_MAX), 0);
+    int32_t *__restrict__ to = args->chains.hits + first;
+    if (args->links.on == ON_SPARE_HITS)
+        for (int32_t k = 0; k < hits; k++) held[k] = args->links.origin[held[k]];
+    for (int32_t k = 0; k < hits; k++) to[k] = held[k];
+    for (int32_t k = 0, begin = 0; k < chains; begin = ends[k++]) {
+        const LinkChain found = {first + begin, (int16_t)plane, (uint8_t)(ends[k] - begin), (uint8_t)(ends[k] - begin)};
+        args->chains.at[first_chain + k * TEAM_SIZE] = found;
+    }
+}
+
+/* The order of the list does not show, since seeds are sorted. */
+KERNEL find_chains(const Context *ctx, const FindChains *args, int32_t item, int32_t member) {
+    (void)ctx;
+    const int32_t plane = args->first_plane + item / args->teams_per_plane, share = item % args->teams_per_plane;
+    const int32_t stride = HITS_PER_MEMBER * TEAM_SIZE, end = args->plane_start[plane + 1];
+    for (int32_t first = args->plane_start[plane] + share * stride; first < end;
+         first += args->teams_per_plane * stride) {
+        const int32_t count = list_starts(args->marks, first, min_int(first + stride, end), member);
+        for (int32_t done = 0; done < count; done += HELD_CHAINS * TEAM_SIZE)
+            list_chains(args, plane, args->marks + first + done, min_int(count - done, HELD_CHAINS * TEAM_SIZE),
+                        member);
+    }
+}
+
+KERNEL record_links(const Context *ctx, const RecordLinks *args, int32_t hit) {
+    (void)ctx;
+    const Links *links = &args->links;
+    if (links->up[hit] == NONE) return;
+    const int32_t from = args->cluster_of[among_all_hits(links, hit)];
+    args->cluster_link[from] = (uint32_t)args->cluster_of[among_all_hits(links, links->up[hit])];
+}
+
+#endif

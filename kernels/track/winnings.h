@@ -1,0 +1,81 @@
+/* Reads what a track won and lost in a contest. Most lose few hits, so the runs between those are taken whole. */
+#ifndef TPC_TRACK_OUTCOME_H
+#define TPC_TRACK_OUTCOME_H
+
+#include "math/bits.h"
+#include "track/claims/kernels.h"
+
+/* The rows in which a track won its hit, and those in which it lost it. */
+typedef struct {
+    RowSet won, lost;
+} Winnings;
+
+INLINE Winnings winnings_of(const Claims *claims) {
+    Winnings rows = {claims->claimed, claims->lost};
+    UNROLL for (int32_t word = 0; word < ROW_WORDS; word++) rows.won.words[word] &= ~rows.lost.words[word];
+    return rows;
+}
+
+INLINE bool has_row(const RowSet *set, int32_t row) { return set->words[row / 32] >> row % 32 & 1; }
+
+/* The bits of one word for the rows from `from` up to `end`. */
+INLINE uint32_t rows_in_word(const RowSet *set, int32_t word, int32_t from, int32_t end) {
+    return set->words[word] & low_bits((uint32_t)max_int(end - 32 * word, 0)) &
+           ~low_bits((uint32_t)max_int(from - 32 * word, 0));
+}
+
+#define EACH_ROW_WORD(word) UNROLL for (int32_t word = 0; (word) < ROW_WORDS; (word)++)
+/* The rows of one word's bits, in rising order. */
+#define EACH_ROW_IN(row, word, bits)                                                                                   \
+    for (int32_t rest_ = (int32_t)(bits), row; rest_ && ((row) = 32 * (word) + trailing_zeros((uint32_t)rest_), true); \
+         rest_ = (int32_t)((uint32_t)rest_ & ((uint32_t)rest_ - 1)))
+#define EACH_ROW_OF(row, set)                                                                                          \
+    EACH_ROW_WORD (word_)                                                                                              \
+        EACH_ROW_IN (row, word_, (set)->words[word_])
+
+INLINE int32_t count_rows(const RowSet *set, int32_t from, int32_t end) {
+    int32_t count = 0;
+    EACH_ROW_WORD (word) count += count_bits(rows_in_word(set, word, from, end));
+    return count;
+}
+
+/* The first and the last of a set's rows from `from` up to `end`, of which there is at least one. */
+INLINE void ends_of_rows(const RowSet *set, int32_t from, int32_t end, int32_t *first, int32_t *last) {
+    *first = TPC_ROWS, *last = NONE;
+    EACH_ROW_WORD (word) {
+        const uint32_t bits = rows_in_word(set, word, from, end);
+        if (!bits) continue;
+        *first = min_int(*first, 32 * word + trailing_zeros(bits));
+        *last = 32 * word + 31 - leading_zeros(bits);
+    }
+}
+
+/* Finds the stretch of rows with the highest sum of support (Kadane's method). It is from `from` up to `end`, and may
+ * have empty rows at both ends. Call add_lost_row for each lost row in turn, and then add_won_rows up to TPC_ROWS. */
+typedef struct {
+    int32_t sum, start; /* of the best stretch that ends with the last row so far */
+    int32_t next, won;  /* the first row that has not been added, and how many before it were won */
+    int32_t best_sum, from, end;
+} Stretch;
+
+INLINE void add_rows(Stretch *stretch, int32_t end, int32_t support) {
+    if (stretch->sum <= 0) stretch->sum = 0, stretch->start = stretch->next;
+    stretch->sum += support;
+    stretch->next = end;
+    if (stretch->sum > stretch->best_sum)
+        stretch->best_sum = stretch->sum, stretch->from = stretch->start, stretch->end = end;
+}
+
+/* `support` is that of each won row. */
+INLINE void add_won_rows(Stretch *stretch, const RowSet *won, int32_t end, int32_t support) {
+    const int32_t before = stretch->won;
+    stretch->won = count_rows(won, 0, end);
+    add_rows(stretch, end, support * (stretch->won - before));
+}
+
+INLINE void add_lost_row(Stretch *stretch, const RowSet *won, int32_t won_support, int32_t row, int32_t support) {
+    if (row > stretch->next) add_won_rows(stretch, won, row, won_support);
+    add_rows(stretch, row + 1, support);
+}
+
+#endif
