@@ -9,8 +9,9 @@
 extern "C" {
 #endif
 
-typedef enum { MEMORY_DEVICE, MEMORY_HOST } MemoryKind;
-/* A peek is a short download into memory from `allocate` that the host is waiting for. */
+/* Host memory is fast to copy to and from. Mapped memory is host memory that kernels can write too, for a few bytes. */
+typedef enum { MEMORY_DEVICE, MEMORY_HOST, MEMORY_MAPPED } MemoryKind;
+/* A peek is a short download into mapped memory that the host is waiting for. */
 typedef enum { COPY_WITHIN, COPY_UP, COPY_DOWN, COPY_PEEK } CopyKind;
 /* The side queue only copies. */
 typedef enum { QUEUE_MAIN, QUEUE_SIDE, QUEUE_COUNT } Queue;

@@ -1,5 +1,6 @@
 /* The CPU backend: threads take chunks of consecutive items as they become free. */
 #include "backend/cpu.h"
+#include "backend/host_memory.h"
 #include "clock.h"
 #include "kernel_list.h"
 
@@ -63,6 +64,11 @@ static void cpu_close(void *state) {
 static bool cpu_prepare(void *state, const TpcSettings *settings, TpcError *error) {
     (void)state, (void)settings, (void)error;
     return true;
+}
+
+static void *cpu_allocate(void *state, MemoryKind kind, uint64_t bytes) {
+    (void)kind;
+    return tpc_claim_memory(((const Cpu *)state)->pool, bytes);
 }
 
 static void cpu_free(void *state, MemoryKind kind, void *memory) {
@@ -163,7 +169,7 @@ const Backend *tpc_cpu_backend(void) {
                                     .open = cpu_open,
                                     .close = cpu_close,
                                     .prepare = cpu_prepare,
-                                    .allocate = tpc_cpu_allocate,
+                                    .allocate = cpu_allocate,
                                     .free = cpu_free,
                                     .fill = cpu_fill,
                                     .copy = cpu_copy,

@@ -165,7 +165,7 @@ Device *device_create(const Backend *backend, const TpcTrackerOptions *options, 
     void *state = backend->open(options, error);
     if (!state) return NULL;
     Device *device = malloc(sizeof *device);
-    void *staging = device ? backend->allocate(state, MEMORY_HOST, STAGING_BYTES) : NULL;
+    void *staging = device ? backend->allocate(state, MEMORY_MAPPED, STAGING_BYTES) : NULL;
     if (!staging) {
         tpc_fail(error, TPC_NO_RESOURCE, "out of host memory for the tracker");
         backend->close(state);
@@ -191,7 +191,7 @@ void device_destroy(Device *device) {
     if (!device) return;
     arena_clear(&device->memory);
     arena_clear(&device->results);
-    device_free_host(device, device->staging);
+    device->backend->free(device->state, MEMORY_MAPPED, device->staging);
     timers_destroy(&device->timers);
     device->backend->close(device->state);
     free(device);

@@ -101,8 +101,10 @@ void device_await(Device *device, Arrival arrival) { await(device, QUEUE_MAIN, a
 
 /* ---- clusters in parts ---- */
 
+/* Nothing hides the work on the last part, so the parts shrink as they go: twelve, from five sectors to one. */
 static int32_t first_plane_of(const Arrivals *arrivals, int part) {
-    return TPC_SECTORS * part / arrivals->parts * TPC_ROWS;
+    const int parts = arrivals->parts, left = parts - part;
+    return (TPC_SECTORS - TPC_SECTORS * left * (left + parts) / (2 * parts * parts)) * TPC_ROWS;
 }
 
 /* The byte at which a part's copy begins. It is rounded up to a page, since unaligned copies are slower. */
@@ -123,7 +125,8 @@ static void send_part(Device *device, int part) {
 }
 
 const TpcCluster *device_import_clusters(Device *device, const TpcEvent *event) {
-    enum { CLUSTERS_PER_PART = 1 << 20 };
+    /* A part costs some tens of calls, and the time to walk its longest chain. */
+    enum { CLUSTERS_PER_PART = 1 << 21 };
     const uint32_t count = event->plane_start[TPC_PLANES], parts = 2 + count / CLUSTERS_PER_PART;
     device->arrivals = (Arrivals){.event = event, .parts = parts < MOST_PARTS ? (int)parts : MOST_PARTS};
     if (device_failed(device)) return NULL;

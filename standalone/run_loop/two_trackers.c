@@ -40,7 +40,8 @@ bool two_trackers_time(const Setup *setup, const Event *event, int runs, double 
     Lane lanes[2] = {{.setup = *setup, .event = event}, {.setup = *setup, .event = event}};
     const TpcTrackerOptions options = tpc_tracker_options(setup->tracker);
     lanes[1].setup.tracker = tpc_tracker_create(&options, error);
-    bool ok = lanes[1].setup.tracker && run_both(lanes, 1, error);
+    /* A tracker's first run finds out what memory it needs, and its second takes that. */
+    bool ok = lanes[1].setup.tracker && run_both(lanes, 2, error);
     /* The second lane starts half a run late. In step, both would upload at once and then compute at once. */
     const TpcResult *alone =
         ok ? tpc_track(setup->tracker, &setup->data.detector, setup->settings, &event->tpc, 0, error) : NULL;

@@ -112,7 +112,7 @@ ON_EVERY_BACKEND(exports_survive_the_reuse_of_their_buffers) {
     device_destroy(device);
 }
 
-/* So few clusters come in two halves. */
+/* So few clusters come in two parts, of 23 and 13 sectors. */
 ON_EVERY_BACKEND(clusters_have_arrived_when_their_planes_are_handed_out) {
     static TpcCluster clusters[TPC_PLANES], arrived[TPC_PLANES];
     static TpcEvent event = {.clusters = clusters};
@@ -124,8 +124,8 @@ ON_EVERY_BACKEND(clusters_have_arrived_when_their_planes_are_handed_out) {
     const TpcCluster *copy = device_import_clusters(device, &event);
     int parts = 0;
     for (Planes part; device_next_planes(device, &part);) {
-        const size_t bytes = ++parts * sizeof clusters / 2;
-        ck_assert_int_eq(part.end, parts * TPC_PLANES / 2);
+        const size_t bytes = (size_t)part.end * sizeof *clusters;
+        ck_assert_int_eq(part.end, ++parts == 1 ? 23 * TPC_ROWS : TPC_PLANES);
         device_download(device, arrived, copy, bytes);
         ck_assert(memcmp(arrived, clusters, bytes) == 0);
     }

@@ -1,6 +1,7 @@
 /* The CUDA or HIP backend. Each queue is a stream that waits for no other, so trackers on one device overlap. */
 #include "backend/amd_cards.h"
 #include "backend/gpu/module.h"
+#include "backend/host_memory.h"
 #include "backend/rtc/rtc.h"
 #include "settings_table.h"
 
@@ -18,8 +19,8 @@
 #define MAJOR_AND_MINOR(version) (version) / 10000000, (version) / 100000 % 100
 #define RUNTIME_VERSION HIP_VERSION_MAJOR
 #define ARCHITECTURE(properties) "%s", (properties).gcnArchName
-#define PIN(memory, bytes) hipHostMalloc(memory, bytes, hipHostMallocPortable | hipHostMallocMapped)
-#define UNPIN(memory) hipHostFree(memory)
+#define MAP(memory, bytes) hipHostMalloc(memory, bytes, hipHostMallocPortable | hipHostMallocMapped)
+#define UNMAP(memory) hipHostFree(memory)
 typedef hipDeviceProp_t Properties;
 #else
 #define BACKEND TPC_BACKEND_CUDA
@@ -27,13 +28,13 @@ typedef hipDeviceProp_t Properties;
 #define MAJOR_AND_MINOR(version) (version) / 1000, (version) / 10 % 100
 #define RUNTIME_VERSION (CUDART_VERSION / 1000)
 #define ARCHITECTURE(properties) "sm_%d%d", (properties).major, (properties).minor
-#define PIN(memory, bytes) cudaHostAlloc(memory, bytes, cudaHostAllocPortable | cudaHostAllocMapped)
-#define UNPIN(memory) cudaFreeHost(memory)
+#define MAP(memory, bytes) cudaHostAlloc(memory, bytes, cudaHostAllocPortable | cudaHostAllocMapped)
+#define UNMAP(memory) cudaFreeHost(memory)
 typedef struct cudaDeviceProp Properties;
 #endif
 
 typedef struct {
-    int device;
+    int device, threads;
     GpuStream streams[QUEUE_COUNT];
     Module *module;
     TpcRtcOptions rtc;
@@ -167,6 +168,7 @@ static void *gpu_open(const TpcTrackerOptions *options, TpcError *error) {
         return NULL;
     }
     gpu->device = options->device;
+    gpu->threads = max_int(options->threads, 1);
     gpu->rtc = options->rtc;
     if (start(gpu, error)) return gpu;
     gpu_close(gpu);
@@ -203,16 +205,32 @@ static bool gpu_prepare(void *state, const TpcSettings *settings, TpcError *erro
     return !stale || compile_for(gpu, &properties, settings, error);
 }
 
+/* The runtime would claim small pages, one by one. Huge ones that all threads have claimed are pinned far sooner. */
+static void *allocate_pinned(const Gpu *gpu, uint64_t bytes) {
+    bytes = (bytes + PAGE - 1) / PAGE * PAGE;
+    Pool *pool = bytes >= (uint64_t)gpu->threads * HUGE_PAGE ? pool_create(gpu->threads, NULL) : NULL;
+    void *memory = tpc_claim_memory(pool, bytes);
+    pool_destroy(pool);
+    if (!memory || !fault_of(GPU(HostRegister)(memory, bytes, GPU(HostRegisterPortable)))) return memory;
+    free(memory);
+    return NULL;
+}
+
 static void *gpu_allocate(void *state, MemoryKind kind, uint64_t bytes) {
+    const Gpu *gpu = state;
     void *memory = NULL;
-    if (fault_of(GPU(SetDevice)(((const Gpu *)state)->device))) return NULL;
-    if (kind == MEMORY_HOST && !tpc_host_has_room(bytes)) return NULL;
-    return fault_of(kind == MEMORY_HOST ? PIN(&memory, bytes) : GPU(Malloc)(&memory, bytes)) ? NULL : memory;
+    if (fault_of(GPU(SetDevice)(gpu->device))) return NULL;
+    if (kind == MEMORY_HOST) return allocate_pinned(gpu, bytes);
+    return fault_of(kind == MEMORY_MAPPED ? MAP(&memory, bytes) : GPU(Malloc)(&memory, bytes)) ? NULL : memory;
 }
 
 static void gpu_free(void *state, MemoryKind kind, void *memory) {
     settle(state);
-    fault_of(kind == MEMORY_HOST ? UNPIN(memory) : GPU(Free)(memory));
+    if (!memory) return;
+    fault_of(kind == MEMORY_HOST     ? GPU(HostUnregister)(memory)
+             : kind == MEMORY_MAPPED ? UNMAP(memory)
+                                     : GPU(Free)(memory));
+    if (kind == MEMORY_HOST) free(memory);
 }
 
 static GpuStream stream_of(const void *state, Queue queue) { return ((const Gpu *)state)->streams[queue]; }

@@ -27,6 +27,7 @@ static const int LOOSE_ARRAYS[] = {ARRAY_time_code,   ARRAY_pad_code,        ARR
 /* Arrays that travel in parts. Part i has their elements from start[i] up to start[i + 1]. */
 typedef struct {
     int count;
+    bool grow;
     int32_t start[MOST_PARTS + 1];
     Arrival arrivals[MOST_PARTS];
 } Parts;
@@ -71,12 +72,22 @@ static void send_parts(Chain *chain, const Decompressor *job, const int *arrays,
         parts->arrivals[i] = send_elements(chain, job, arrays, parts->start[i], parts->start[i + 1]);
 }
 
-static int32_t first_plane_of(const Parts *loose, int part) { return TPC_SECTORS * part / loose->count * TPC_ROWS; }
+/* If most clusters are attached, the loose ones arrive faster than the next stages deal with them. Then their parts are
+ * few, and grow. */
+enum { MOST_GROWING_PARTS = 3 };
+
+static int32_t first_plane_of(const Parts *loose, int part) {
+    const int share = loose->grow ? part * part : part,
+              whole = loose->grow ? loose->count * loose->count : loose->count;
+    return TPC_SECTORS * share / whole * TPC_ROWS;
+}
 
 static void divide_into_parts(Decompressor *job) {
     Parts *attached = &job->attached, *loose = &job->loose;
     attached->count = min_int(1 + (int32_t)job->head.attached / CLUSTERS_PER_PART, MOST_PARTS);
-    loose->count = min_int(1 + (int32_t)job->head.loose / CLUSTERS_PER_PART, MOST_PARTS);
+    loose->grow = job->head.attached > job->head.loose;
+    loose->count =
+        min_int(1 + (int32_t)job->head.loose / CLUSTERS_PER_PART, loose->grow ? MOST_GROWING_PARTS : MOST_PARTS);
     for (int i = 0; i <= attached->count; i++)
         attached->start[i] = (int32_t)((int64_t)job->head.attached * i / attached->count);
     for (int i = 0; i <= loose->count; i++) loose->start[i] = job->loose_start[first_plane_of(loose, i)];

@@ -3,6 +3,7 @@
 #ifndef TPC_LOOPERS_MATCH_TURNS_H
 #define TPC_LOOPERS_MATCH_TURNS_H
 
+#include "math/bits.h"
 #include "math/scalar.h"
 #include "stages/loopers/describe_turns.h"
 #include "track/pairing/shortlist.h"
@@ -105,12 +106,17 @@ INLINE void search_group(const Context *ctx, const FindNextLegs *args, int32_t o
     const int32_t index = sorted->order[own_place], end = first_key_from(sorted, time_key(group, latest) + 1);
     const Turn *turn = &args->turns[index];
     const TurnOutline own = args->outlines[own_place];
-    for (int32_t place = first_key_from(sorted, time_key(group, earliest)); place < end; place++) {
-        const TurnOutline outline = args->outlines[place];
-        if (!may_match(ctx, &own, &outline)) continue;
-        const int32_t other = sorted->order[place];
-        if (other / TURNS_PER_LEG == index / TURNS_PER_LEG || looks_first(args->turns, other, index)) continue;
-        consider(list, other, mismatch_of_turns(ctx, turn, &args->turns[other]));
+    for (int32_t begin = first_key_from(sorted, time_key(group, earliest)); begin < end; begin += 32) {
+        uint32_t likely = 0;
+        for (int32_t k = 0; k < min_int(end - begin, 32); k++) {
+            const TurnOutline outline = args->outlines[begin + k];
+            likely |= (uint32_t)may_match(ctx, &own, &outline) << k;
+        }
+        for (; likely; likely &= likely - 1) {
+            const int32_t other = sorted->order[begin + trailing_zeros(likely)];
+            if (other / TURNS_PER_LEG == index / TURNS_PER_LEG || looks_first(args->turns, other, index)) continue;
+            consider(list, other, mismatch_of_turns(ctx, turn, &args->turns[other]));
+        }
     }
 }
 

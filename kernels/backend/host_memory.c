@@ -1,12 +1,12 @@
-/* Host memory for the CPU backend. Linux promises more than it has and kills the process that finds out, so a large
+/* Linux promises more than it has and kills the process that finds out, so a large
  * request is held against what the machine and the process's control group have left, and its pages are claimed at
  * once. They are huge pages where the system allows, which spares the kernels' scattered reads most TLB misses. */
-#include "backend/cpu.h"
+#include "backend/host_memory.h"
+
+#include "backend/host_limits.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
-
-enum { PAGE = 4096, HUGE_PAGE = 2 << 20 };
 
 typedef struct {
     volatile char *start;
@@ -19,16 +19,14 @@ static void claim_huge_page(const void *job, int32_t index) {
     for (uint64_t at = first; at < first + HUGE_PAGE && at < block->bytes; at += PAGE) block->start[at] = 0;
 }
 
-void *tpc_cpu_allocate(void *state, MemoryKind kind, uint64_t bytes) {
-    (void)kind;
+void *tpc_claim_memory(Pool *pool, uint64_t bytes) {
     if (!tpc_host_has_room(bytes)) return NULL;
     void *memory = NULL;
-    if (posix_memalign(&memory, bytes < HUGE_PAGE ? 256 : HUGE_PAGE, bytes) != 0) return NULL;
+    if (posix_memalign(&memory, bytes < HUGE_PAGE ? PAGE : HUGE_PAGE, bytes) != 0) return NULL;
     if (bytes < HUGE_PAGE) return memory;
 #ifdef MADV_HUGEPAGE
     madvise(memory, bytes, MADV_HUGEPAGE);
 #endif
-    const Cpu *cpu = state;
-    pool_run_if_free(cpu->pool, claim_huge_page, &(Block){memory, bytes}, (int32_t)((bytes - 1) / HUGE_PAGE + 1));
+    pool_run_if_free(pool, claim_huge_page, &(Block){memory, bytes}, (int32_t)((bytes - 1) / HUGE_PAGE + 1));
     return memory;
 }
