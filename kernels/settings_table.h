@@ -62,7 +62,7 @@
     SWITCH(validate, 0, "check that merge links are mutual and acyclic, and that each piece is in one track") \
     /* Rebuild */ \
     SWITCH(rebuild, 1, "choose every track's hits again with the fitted track in hand") \
-    SWITCH(rebuild_replace, 1, "replace or drop hits that do not fit the interpolated track") \
+    SWITCH(rebuild_replace, 1, "replace or drop the hits that the new search does not choose") \
     SWITCH(rebuild_fill, 1, "fill rows without a hit") \
     SWITCH(rebuild_inward, 1, "extend tracks inward") \
     SWITCH(rebuild_outward, 1, "extend tracks outward") \

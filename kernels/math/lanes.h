@@ -10,11 +10,12 @@
  *   gather_words, scatter_words   a word at base + stride * index
  *   load_own, store_own           the entries for the very items and live lanes that a kernel was called with
  *   gather_bytes                  a byte; three more must be readable
- *   gather_pairs, scatter_pairs   both words of an array of 8-byte records; the other lanes keep what they had
+ *   gather_pairs, scatter_pairs   both words of an array of 8-byte records; lanes outside the mask keep what they had
  *   count_lanes, lanes_before     how many lanes a mask has in all, and before each lane
  *   add_for_all_lanes             one atomic addition, whose old value they all get
  *   bytes_between                 bit i, for i below count (at most 31), says that bytes[begin + i] has no barred bit
- *                                 and lies from low to low + span, modulo 128. 32 bytes from `begin` must be readable
+ *                                 and lies from low to low + span, modulo 128. `span` is at most 127, `barred` 0 or
+ *                                 128, `bytes` aligned to 16, and 32 bytes from begin + count on must be readable
  */
 #ifndef TPC_LANES_H
 #define TPC_LANES_H

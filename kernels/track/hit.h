@@ -7,7 +7,7 @@
  * time bin. `beyond` is the sign bit, set if it lies beyond the last pad. The rebuild sets `shared` if several tracks
  * keep it.
  *
- * A hit also has a tag of one byte, in an array of their own, so that one load tells which of 16 hits are worth
+ * A hit also has a tag of one byte, in an array of their own, so that a few loads tell which hits of a window are worth
  * reading:
  *
  *   tag:   pad modulo 128 (7) | taken

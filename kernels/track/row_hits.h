@@ -38,8 +38,9 @@ INLINE RowHit row_hit_at(const TrackView *set, const Track *track, int32_t row) 
     return row >= track->first_row && row <= track->last_row ? set->row_hits[track->row_hits + row] : empty;
 }
 
-/* Finds room in `made` for a track's rows. If the pool is full, the host sees it and runs the kernel again with a
- * larger one. Where a track lies in the pool varies from run to run, and nothing depends on it. */
+/* Finds room in `made` for a track's rows. If the pool is full, which only one from begin_tracks can be, the host sees
+ * it and runs the kernel again with a larger one. Where a track lies in the pool varies from run to run, and nothing
+ * depends on it. */
 INLINE bool reserve_rows(const TrackWriter *made, Track *track) {
     const uint64_t rows = (uint64_t)max_int(track->last_row - track->first_row + 1, 0);
     const uint64_t at = (uint64_t)made->set.rows_used + (rows ? atomic_add_wide(made->new_rows, rows) : 0);

@@ -43,8 +43,8 @@ typedef struct {
     uint32_t *track_of;    /* per leg: its track, or TPC_NONE */
 } TrackTable;
 
-/* Hand the arrays of `device` over to the host, for the counts that it holds. `host` has NULL for those
- * that it has not been given yet. The states are the large arrays among those per track. */
+/* Hand the arrays of `device` over to the host, for the counts that it holds. Those that are not NULL in `host` have
+ * gone already, and are skipped. The states are the large arrays among those per track. */
 void hand_over_states(Chain *chain, const TpcTracks *device, TpcTracks *host);
 void hand_over_track_arrays(Chain *chain, const TpcTracks *device, TpcTracks *host);
 void hand_over_hit_arrays(Chain *chain, const TpcTracks *device, TpcTracks *host);

@@ -1,6 +1,6 @@
 /* Reads what a track won and lost in a contest. Most lose few hits, so the runs between those are taken whole. */
-#ifndef TPC_TRACK_OUTCOME_H
-#define TPC_TRACK_OUTCOME_H
+#ifndef TPC_TRACK_WINNINGS_H
+#define TPC_TRACK_WINNINGS_H
 
 #include "math/bits.h"
 #include "track/claims/kernels.h"

@@ -54,8 +54,7 @@ INLINE Int code_in(Int word, int kind) { return kind ? (Int)((Word)word >> CODE_
  *     m(c) = (sum below c + (wanted - number below c) c) / wanted = c - sum of max(c - sample, 0) / wanted.
  *
  * That is concave in c, and its maximum, at the quantile, is the truncated mean. So the best of some cuts has an error
- * of second order only. The highest sample as the cut gives the plain
- * mean exactly if all are wanted. */
+ * of second order only. The highest sample as the cut gives the plain mean exactly if all are wanted. */
 ROUTINE void truncated_means(const Samples *samples, const Pass *rows, float fraction, Real means[SAMPLE_KINDS]) {
     const Real count = to_real(samples->count), wanted = fraction * count;
     Int low[SAMPLE_KINDS];

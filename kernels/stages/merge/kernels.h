@@ -82,8 +82,7 @@ typedef struct {
     LinkedPieces linked;
     const int32_t *order; /* of the pieces; the tracks get that of their first ones */
     int32_t *is_first;
-    Counter *joined;
-        /* the tracks of several pieces, and in its low bits their rows */ /* of the tracks with several pieces */
+    Counter *joined; /* the tracks of several pieces from JOINED_TRACKS_SHIFT up, and their rows below */
 } MarkFirstPieces;
 
 typedef struct {

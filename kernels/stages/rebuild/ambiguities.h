@@ -24,7 +24,8 @@ INLINE int32_t next_choice(RowHit row_hit, int32_t round) {
 /* A track with many hits of its own is no clone: it was extended onto another, and settle_hits cuts it back.
  *
  * A track that is no clone gets its lost rows marked, and bids for the runners-up of all later rounds at once: a later
- * round's bid never beats an earlier one's. */
+ * round's bid never beats an earlier one's. A row that wins its first runner-up may thus also win its second, unused.
+ */
 KERNEL remove_clones(const Context *ctx, const SettleHits *args, int32_t index) {
     const Track track = args->tracks.at[index];
     RowHit *row_hits = args->tracks.row_hits + track.row_hits;

@@ -11,7 +11,7 @@ typedef struct __attribute__((aligned(8))) {
     int32_t first;  /* the place of its first hit in the list of all chains' hits */
     int16_t plane;  /* of that hit */
     uint8_t length; /* its number of hits */
-    uint8_t free;   /* those that were not taken when last counted; 0 once it has been followed */
+    uint8_t free;   /* those that were not taken when last counted; 0 once it has been a seed */
 } LinkChain;
 
 /* Chains, with their hits one after another. These are indices among all hits, whichever were linked. */

@@ -1,6 +1,6 @@
 /* Seeds are followed in rounds, the longest chains first, and each round takes its hits out of the next, so that few
- * particles are followed twice. A second pass links the hits that are left, at steeper slopes and across
- * empty rows. */
+ * particles are followed twice. A second pass links the hits that are left, at steeper slopes and across empty rows.
+ */
 #include "stages/sector/sector.h"
 
 #include "track/claims/claims.h"

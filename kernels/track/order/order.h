@@ -8,7 +8,8 @@
 
 /* The tracks' indices, so that batches of lanes get tracks with like rows. */
 int32_t *order_by_rows(Chain *chain, const HitSet *hits, const TrackSet *tracks);
-/* Likewise, so that teams at work together touch the same hits. */
+/* Likewise, by sector and time, so that teams at work together touch the same hits. The merger numbers its tracks in
+ * this order, and equal scores rank by number, so it shows in the result. */
 int32_t *order_by_place(Chain *chain, const HitSet *hits, const TrackSet *tracks);
 /* Each track's rank by score, the higher the better, and the reverse of that. */
 typedef struct {
