@@ -13,6 +13,9 @@ target_include_directories(tpctrack_tests PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(tpctrack_tests PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}"
                                                   TPCTRACK_PATH="$<TARGET_FILE:tpctrack>")
 target_link_libraries(tpctrack_tests PRIVATE tpctrack_standalone check::check)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_source_files_properties(support/wide_lanes.c PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")
+endif()
 
 # Its entry points are compiled in every build, so that they cannot rot.
 add_library(tpctrack_fuzz_entry OBJECT fuzz/main.c)

@@ -38,7 +38,7 @@ typedef struct {
 } Choice;
 
 /* The hits nearest to a prediction. A key is a distance^2 in units of the window, with the hit's place in the window
- * in its low bits. */
+ * in its low bits. Places count from where a cell begins, so only their differences and their order may be used. */
 typedef struct {
     Int begin, keys[RANKED];
 } Nearest;
@@ -148,7 +148,8 @@ INLINE Int runners_up_of(const Nearest *nearest) {
     Int info = INT(0);
     UNROLL for (int k = 1; k < RANKED; k++) {
         const Int distance = (nearest->keys[k] & PLACE_BITS) - (nearest->keys[0] & PLACE_BITS);
-        info |= other_lane_bits(pick_int((nearest->keys[k] < limit) & can_be_named(distance), distance, 0), k - 1);
+        const Mask is_close = (nearest->keys[k] & ~PLACE_BITS) < limit;
+        info |= other_lane_bits(pick_int(is_close & can_be_named(distance), distance, 0), k - 1);
     }
     return info;
 }
