@@ -154,6 +154,23 @@ START_TEST(ends_are_extended_each_by_its_own_switch) {
 }
 END_TEST
 
+/* The whole particle scores above 500, and a fifth of it between 100 and that. */
+START_TEST(hits_that_a_switch_keeps_out_add_nothing_to_the_score) {
+    static const char *const SWITCHES[] = {"rebuild_outward", "rebuild_inward", "rebuild_fill"};
+    for (int i = 0; i < COUNT_OF(SWITCHES); i++) {
+        begin_with(PLAIN);
+        give(0, i == 1 ? LAST_ROW - 29 : 0, i == 0 ? 29 : LAST_ROW);
+        for (int row = 15; i == 2 && row <= LAST_ROW - 15; row++) put(0, row, NULL);
+        given.tracks[0].hits = 30;
+        trial_set("min_score", 500);
+        ck_assert_uint_eq(rebuild()->tracks.hit_count, TPC_ROWS);
+        ck_assert_uint_eq(rebuild_with(SWITCHES[i], 0)->count, 0);
+        trial_set("min_score", 100);
+        ck_assert_uint_eq(rebuild_with(SWITCHES[i], 0)->hit_count, 30);
+    }
+}
+END_TEST
+
 START_TEST(an_extension_crosses_sector_borders_and_dead_areas) {
     begin_with((Flight){.phi = 23.2 * DEGREE, .tgl = -0.4, .qpt = 4, .time0 = 500});
     sketch_erase(0, 10, 26);
@@ -343,9 +360,9 @@ END_TEST
 
 SUITE(rebuild, right_hits_are_kept, a_wrong_hit_is_replaced_or_else_dropped, empty_rows_are_filled,
       rows_are_filled_across_the_electrode, ends_are_extended_each_by_its_own_switch,
-      an_extension_crosses_sector_borders_and_dead_areas, a_lone_cluster_far_beyond_the_end_is_left_alone,
-      candidates_are_ranked_and_the_best_is_chosen, steep_hits_are_marked_and_not_fitted,
-      the_worse_track_shares_hits_up_to_a_limit, a_loser_bids_for_its_next_candidate,
-      two_pieces_grow_into_clones_and_one_is_removed, short_tracks_are_removed,
+      hits_that_a_switch_keeps_out_add_nothing_to_the_score, an_extension_crosses_sector_borders_and_dead_areas,
+      a_lone_cluster_far_beyond_the_end_is_left_alone, candidates_are_ranked_and_the_best_is_chosen,
+      steep_hits_are_marked_and_not_fitted, the_worse_track_shares_hits_up_to_a_limit,
+      a_loser_bids_for_its_next_candidate, two_pieces_grow_into_clones_and_one_is_removed, short_tracks_are_removed,
       a_fit_that_rejects_too_much_is_retried_without_rejection,
       a_loopers_path_is_claimed_in_the_fit_or_in_a_pass_or_not_at_all)

@@ -43,6 +43,18 @@ INLINE bool row_stays(const Context *ctx, const Track *old, int32_t row, RowHit 
            !(before.hit != NONE ? SETTING(ctx, rebuild_replace) : SETTING(ctx, rebuild_fill));
 }
 
+/* The search knows nothing of the switches, so its score is for all that it found. A track that they leave with fewer
+ * hits gets its share. For all the members of a team. */
+INLINE float score_of_adopted(const Context *ctx, const TrackView *set, const Track *found, const Track *track,
+                              int32_t member) {
+    if (SETTING(ctx, rebuild_inward) && SETTING(ctx, rebuild_outward) && SETTING(ctx, rebuild_fill))
+        return track->score;
+    int32_t own = 0, all;
+    EACH_MEMBER_ROW (row, *found, member) own += set->row_hits[found->row_hits + row].hit != NONE;
+    team_prefix(own, member, &all);
+    return track->hits < all ? track->score * (float)track->hits / (float)all : track->score;
+}
+
 KERNEL adopt_hits(const Context *ctx, const AdoptHits *args, int32_t index, int32_t member) {
     const Track old = args->old.at[index], found = args->found.at[index];
     const bool keeps_old = args->keeps_old[index];
@@ -60,6 +72,7 @@ KERNEL adopt_hits(const Context *ctx, const AdoptHits *args, int32_t index, int3
         own += row_hit.hit != NONE;
     }
     team_prefix(own, member, &track.hits);
+    if (!keeps_old) track.score = score_of_adopted(ctx, &args->found, &found, &track, member);
     if (member == 0) args->made.at[index] = track;
 }
 
