@@ -410,6 +410,38 @@ START_TEST(a_distortion_map_is_undone) {
 }
 END_TEST
 
+/* The map's shift jumps at each border. Searches look it up only every fourth row, so the tracks cross in many
+ * rows, both ways. Clusters that the map would move off the pads are lost. */
+START_TEST(distorted_tracks_keep_their_hits_across_sector_borders) {
+    enum { CROSSING = 16 };
+    TpcError error;
+    sketch_begin();
+    save_bytes("map", transform_2024(4552, 3));
+    ASSERT_OK(calibration_read_transform("map", &trial.detector, &error));
+    for (int i = 0; i < CROSSING; i++) {
+        const double qpt = (i % 2 ? 1 : -1) * (2 + 0.05 * i), to_border = (8.5 + 0.6 * i) * (i % 2 ? -1 : 1);
+        sketch_fly((Flight){.phi = (20 * i + to_border) * DEGREE,
+                            .tgl = (i % 4 < 2 ? 1 : -1) * (0.2 + 0.04 * i),
+                            .qpt = qpt,
+                            .time0 = 300 + 20 * i});
+    }
+    distort_marks();
+    for (int i = sketch.mark_count - 1; i >= 0; i--)
+        if (sketch.marks[i].cluster.pad > 64 * (trial.detector.rows[sketch.marks[i].row].pads - 1))
+            sketch.marks[i] = sketch.marks[--sketch.mark_count];
+    trial_set("merge_across_sectors", 0); /* so that the search itself must get across */
+    const TpcTracks *tracks = &sketch_track()->tracks;
+    ck_assert_uint_eq(tracks->count, CROSSING);
+    for (int i = 0; i < CROSSING; i++) {
+        const Finding found = finding_of(tracks, i);
+        ck_assert(tracks->alpha[found.track] != tracks->outer_alpha[found.track]);
+        ck_assert_int_eq(found.own, found.drawn);
+        assert_on_helix(tracks, assert_found(tracks, i), i);
+    }
+    calibration_free(&trial.detector);
+}
+END_TEST
+
 SUITE(hard_events, an_event_of_no_clusters_or_one_has_no_tracks, tracks_pass_through_empty_rows_and_an_empty_sector,
       clusters_all_in_one_row_make_no_track, thousands_of_clusters_on_one_spot_do_no_harm,
       hot_rows_of_any_size_are_sorted, clusters_beyond_their_row_are_counted,
@@ -419,4 +451,5 @@ SUITE(hard_events, an_event_of_no_clusters_or_one_has_no_tracks, tracks_pass_thr
       a_reversed_field_gives_the_opposite_charges, pads_beyond_the_row_join_no_track,
       a_row_with_more_pads_than_a_hit_can_name_is_refused, clusters_of_zero_or_full_charge_still_make_tracks,
       a_few_huge_charges_leave_dedx_as_it_was, a_looper_circles_through_sector_35_into_18,
-      a_looper_crosses_the_electrode, a_track_along_a_sector_edge_is_found, a_distortion_map_is_undone)
+      a_looper_crosses_the_electrode, a_track_along_a_sector_edge_is_found, a_distortion_map_is_undone,
+      distorted_tracks_keep_their_hits_across_sector_borders)

@@ -4,9 +4,11 @@
 #include "tests/support/trial.h"
 
 #include "detector/field_map.h"
+#include "math/split_kalman.h"
 #include "sim/random.h"
 #include "stage.h"
 #include "track/propagation.h"
+#include "track/smoother.h"
 
 enum { N = PARAMETERS, CASES = 300 };
 static const double BEND = 0.0015, SIGMAS[N] = {0.1, 0.1, 0.003, 0.003, 0.05};
@@ -92,10 +94,8 @@ static void carry(double x, const double p[N], double angle, double to_x, double
     out[P_SNP] = sin(to), out[P_TGL] = p[P_TGL], out[P_QPT] = p[P_QPT];
 }
 
-static Exact carried(const Exact *state, double angle, double to_x) {
-    Exact result = {.x = to_x};
+static Matrix jacobian_of(const Exact *state, double angle, double to_x) {
     Matrix jacobian;
-    carry(state->x, state->p, angle, to_x, result.p);
     for (int j = 0; j < N; j++) {
         double ends[2][N];
         for (int k = 0; k < 2; k++) {
@@ -105,6 +105,13 @@ static Exact carried(const Exact *state, double angle, double to_x) {
         }
         for (int i = 0; i < N; i++) jacobian.at[i][j] = (ends[1][i] - ends[0][i]) / (0.01 * SIGMAS[j]);
     }
+    return jacobian;
+}
+
+static Exact carried(const Exact *state, double angle, double to_x) {
+    Exact result = {.x = to_x};
+    const Matrix jacobian = jacobian_of(state, angle, to_x);
+    carry(state->x, state->p, angle, to_x, result.p);
     result.c = sandwich(&jacobian, &state->c);
     return result;
 }
@@ -254,6 +261,165 @@ START_TEST(a_lane_that_sits_out_keeps_its_values) {
 }
 END_TEST
 
+/* The split filter keeps no covariance between its two parts, and carries no error from one into the other. */
+static void drop_cross_terms(Matrix *m) {
+    for (int i = 0; i < N * N; i++)
+        if (((i / N == P_Z || i / N == P_TGL) != (i % N == P_Z || i % N == P_TGL))) m->at[i / N][i % N] = 0;
+}
+
+static Exact draw_split_state(Random *random) {
+    Exact state = draw_state(random);
+    drop_cross_terms(&state.c);
+    return state;
+}
+
+static Exact carried_in_parts(const Exact *state, double angle, double to_x) {
+    Exact result = carried(state, angle, to_x);
+    Matrix jacobian = jacobian_of(state, angle, to_x);
+    drop_cross_terms(&jacobian);
+    result.c = sandwich(&jacobian, &state->c);
+    return result;
+}
+
+/* Over a row or two, and over the longest step of a skim. */
+START_TEST(a_split_move_follows_the_circle) {
+    Random random = 10;
+    for (int k = 0; k < CASES; k++) {
+        Exact state = draw_split_state(&random);
+        const double longest = k % 2 ? 2 : 18, tolerance = k % 2 ? 5e-3 : 5e-2;
+        if (k % 2 == 0) state.p[P_QPT] /= 8;
+        const float x = (float)(state.x + random_between(&random, -longest, longest));
+        const Exact expected = carried_in_parts(&state, 0, x);
+        Helix h = helix_of(&state);
+        Mask turned;
+        const Real arc = split_propagate(&h, REAL(x), (float)BEND, MAX_SNP, &turned);
+        REQUIRE(!any(turned) && LANE(h.x, 0) == x);
+        REQUIRE(fabs(LANE(arc, 0) * BEND * state.p[P_QPT] / (asin(expected.p[P_SNP]) - asin(state.p[P_SNP])) - 1) <
+                5e-4);
+        assert_close(&h, &expected, tolerance);
+    }
+}
+END_TEST
+
+START_TEST(a_split_rotation_carries_the_transverse_errors) {
+    Random random = 11;
+    for (int k = 0; k < CASES; k++) {
+        const Exact state = draw_split_state(&random);
+        const double angle = (k % 2 ? 1 : -1) * M_PI / 9;
+        const Exact expected = carried_in_parts(&state, angle, state.x * cos(angle) + state.p[P_Y] * sin(angle));
+        Helix h = helix_of(&state);
+        REQUIRE(!any(split_rotate(&h, REAL((float)cos(angle)), REAL((float)sin(angle)), (float)BEND, MAX_SNP,
+                                  everywhere(true))));
+        REQUIRE(fabs(LANE(h.x, 0) - expected.x) < 1e-4);
+        assert_close(&h, &expected, 7e-3);
+    }
+}
+END_TEST
+
+START_TEST(a_split_helix_that_turns_back_says_so) {
+    Random random = 12;
+    Exact state = draw_split_state(&random);
+    state.p[P_SNP] = 0.97, state.p[P_QPT] = 20;
+    Helix moved = helix_of(&state);
+    for (int k = 0; k < 2; k++) {
+        const float angle = k ? 0.7F : 0.2F; /* too far sideways, and backward */
+        Helix h = helix_of(&state);
+        ck_assert(any(split_rotate(&h, REAL(cosf(angle)), REAL(-sinf(angle)), (float)BEND, MAX_SNP, everywhere(true))));
+        ck_assert(LANE(helix_is_sound(&h), 0));
+    }
+    Mask turned;
+    split_propagate(&moved, moved.x + 1.5F, (float)BEND, MAX_SNP, &turned);
+    ck_assert(LANE(turned, 0) && LANE(moved.p[P_SNP], 0) == MAX_SNP && LANE(helix_is_sound(&moved), 0));
+}
+END_TEST
+
+START_TEST(split_scattering_has_the_variances_of_the_full_one) {
+    Random random = 13;
+    for (int k = 0; k < CASES; k++) {
+        Exact state = draw_split_state(&random);
+        Helix split = helix_of(&state), full = split;
+        split_scatter(&split, REAL(2e-5F));
+        helix_scatter(&full, REAL(2e-5F));
+        for (int i = 0; i < N; i++) state.c.at[i][i] = LANE(COV(&full, i, i), 0);
+        assert_close(&split, &state, 1e-6);
+    }
+}
+END_TEST
+
+START_TEST(a_split_update_is_the_least_squares_solution_without_correlation) {
+    const Matrix error = {{{0.01F}, {0, 0.02F}, {0, 0, 1}, {0, 0, 0, 1}, {0, 0, 0, 0, 1}}};
+    Random random = 14;
+    for (int k = 0; k < CASES; k++) {
+        Exact state = draw_split_state(&random);
+        const float y = (float)(state.p[P_Y] + 0.2 * random_gauss(&random));
+        const float z = (float)(state.p[P_Z] + 0.2 * random_gauss(&random));
+        const Position measured = {REAL(y), REAL(z), REAL(0.01F), REAL(0.0F), REAL(0.02F)};
+        Helix h = helix_of(&state);
+        split_update(&h, &measured, everywhere(true), MAX_SNP);
+        update_exactly(&state, (double[]){y - state.p[P_Y], z - state.p[P_Z]}, &error);
+        assert_close(&h, &state, 1e-3);
+    }
+}
+END_TEST
+
+START_TEST(a_lane_that_sits_out_the_split_filter_keeps_its_values) {
+    Random random = 15;
+    for (int k = 0; k < CASES; k++) {
+        const Exact state = draw_split_state(&random);
+        const Helix before = helix_of(&state);
+        const Position nonsense = {REAL(NAN), REAL(1e30F), REAL(NAN), REAL(0.0F), REAL(0.0F)};
+        Helix h = before;
+        Mask turned;
+        split_propagate(&h, h.x, (float)BEND, MAX_SNP, &turned);
+        turned |= split_rotate(&h, REAL(1.0F), REAL(0.0F), (float)BEND, MAX_SNP, everywhere(false));
+        split_scatter(&h, REAL(0.0F));
+        split_update(&h, &nonsense, everywhere(false), MAX_SNP);
+        REQUIRE(!any(turned | (h.x != before.x)));
+        for (int i = 0; i < N; i++) REQUIRE(!any(h.p[i] != before.p[i]));
+        for (int i = 0; i < COVARIANCES; i++) REQUIRE(!any(h.c[i] != before.c[i]));
+    }
+}
+END_TEST
+
+/* The error in position is a share of the distance from the hit, however far from the origin both lie. */
+START_TEST(a_packed_prediction_is_rounded_to_eight_bits) {
+    const double precision = 1.0 / 256, float_step = 2e-5;
+    Random random = 16;
+    for (int k = 0; k < 10 * CASES; k++) {
+        const float y = (float)random_between(&random, -40, 40), z = (float)random_between(&random, -250, 250);
+        const float dy = (float)(random_sign(&random) * random_log_between(&random, 1e-3, 5));
+        const float dz = (float)(random_sign(&random) * random_log_between(&random, 1e-3, 5));
+        const float yy = (float)random_log_between(&random, 1e-6, 10),
+                    zz = (float)random_log_between(&random, 1e-6, 10);
+        const Position hit = {.y = REAL(y), .z = REAL(z)};
+        const Position at = {.y = REAL(y + dy), .z = REAL(z + dz), .yy = REAL(yy), .zz = REAL(zz)};
+        const Prediction back = unpack_prediction(pack_prediction(&at, &hit), &hit);
+        REQUIRE(fabsf(LANE(back.y - at.y, 0)) <= precision * fabsf(dy) + float_step);
+        REQUIRE(fabsf(LANE(back.z - at.z, 0)) <= precision * fabsf(dz) + float_step);
+        REQUIRE(fabsf(LANE(back.yy, 0) - yy) <= precision * yy && fabsf(LANE(back.zz, 0) - zz) <= precision * zz);
+    }
+    /* Rounding up carries into the exponent, and not into the other half. */
+    const Int word = pack_halves(REAL(1.999F), REAL(-3.999F));
+    ck_assert(LANE(high_half(word), 0) == 2 && LANE(low_half(word), 0) == -4);
+}
+END_TEST
+
+START_TEST(the_smoother_takes_the_weighted_mean_of_predictions_that_agree) {
+    const Position own = {REAL(1.0F), REAL(-100.0F), REAL(0.01F), REAL(0.002F), REAL(0.04F)};
+    Prediction other = {REAL(1.2F), REAL(-100.1F), REAL(0.03F), REAL(0.01F)};
+    LANE(other.y, 1) = 2;
+    Mask mask = everywhere(true);
+    LANE(mask, 2) = 0;
+    const Position both = interpolate(&own, &other, mask);
+    ck_assert_float_eq_tol(LANE(both.y, 0), 1.05F, 1e-3F);
+    ck_assert_float_eq_tol(LANE(both.z, 0), -100.08F, 1e-3F);
+    ck_assert_float_eq_tol(LANE(both.yy, 0), 0.0075F, 3e-5F);
+    ck_assert_float_eq_tol(LANE(both.zz, 0), 0.008F, 3e-5F);
+    for (int lane = 1; lane <= 2; lane++)
+        ck_assert(LANE(both.y, lane) == 1 && LANE(both.z, lane) == -100 && LANE(both.yy, lane) == 0.01F);
+}
+END_TEST
+
 START_TEST(elementary_functions_are_as_precise_as_they_say) {
     Random random = 8;
     for (int k = 0; k < 100 * CASES; k++) {
@@ -262,6 +428,9 @@ START_TEST(elementary_functions_are_as_precise_as_they_say) {
         REQUIRE(fabs(LANE(rough_inverse(REAL(a)), 0) * (double)a - 1) < 3e-3);
         REQUIRE(fabs(LANE(rough_rsqrt(REAL(a)), 0) * sqrt((double)a) - 1) < 3e-3);
         REQUIRE(fabs(LANE(rough_sqrt(REAL(a)), 0) / sqrt((double)a) - 1) < 3e-3);
+        const double fine = LANE(fine_inverse(REAL(a)), 0) * (double)a;
+        REQUIRE(fine <= 1 && fine > 1 - 2e-5);
+        REQUIRE(fabs(LANE(fine_rsqrt(REAL(a)), 0) * sqrt((double)a) - 1) < 2e-5);
         const double wanted = k % 2 ? random_between(&random, -M_PI, M_PI) : random_log_between(&random, 1e-9, 1);
         const float y = (float)(a * sin(wanted)), x = (float)(a * cos(wanted));
         const double angle = atan2((double)y, (double)x);
@@ -354,5 +523,10 @@ END_TEST
 SUITE(kalman, a_move_follows_the_circle, a_rotation_carries_the_errors_to_the_new_plane,
       a_helix_that_turns_back_says_so_and_stays_finite, scattering_is_two_independent_kicks,
       an_update_is_the_least_squares_solution, the_chi2_of_five_parameters_uses_every_correlation,
-      a_lane_that_sits_out_keeps_its_values, elementary_functions_are_as_precise_as_they_say,
+      a_lane_that_sits_out_keeps_its_values, a_split_move_follows_the_circle,
+      a_split_rotation_carries_the_transverse_errors, a_split_helix_that_turns_back_says_so,
+      split_scattering_has_the_variances_of_the_full_one,
+      a_split_update_is_the_least_squares_solution_without_correlation,
+      a_lane_that_sits_out_the_split_filter_keeps_its_values, a_packed_prediction_is_rounded_to_eight_bits,
+      the_smoother_takes_the_weighted_mean_of_predictions_that_agree, elementary_functions_are_as_precise_as_they_say,
       propagation_through_the_polynomial_field_obeys_the_lorentz_force)
