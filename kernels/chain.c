@@ -36,24 +36,33 @@ HitSet prepare_hits(Chain *chain, ClusterSet *clusters, TpcResult *result) {
     return end_hits(chain, &sorter, result);
 }
 
+/* Whether this part completes side A, in a large upload that takes longer than the work on its parts. */
+static bool is_time_for_head_start(const Chain *chain, const ClusterSet *clusters, const Planes *part) {
+    return part->first < TPC_PLANES / 2 && part->end >= TPC_PLANES / 2 && part->end < TPC_PLANES &&
+           !clusters->complete_next && part->all_items >= chain->context.settings.head_start_clusters &&
+           !wants(chain, TPC_WANT_HISTORY) && !wants(chain, TPC_WANT_DEBUG_ROWS);
+}
+
 /* Each part of the clusters is sorted and linked while the next is still on its way to the device. */
-static HitSet prepare_and_link(Chain *chain, ClusterSet *clusters, HitLinks *links, TpcResult *result) {
+static HitSet prepare_and_link(Chain *chain, ClusterSet *clusters, SectorSearch *search, TpcResult *result) {
     HitSorter sorter = begin_hits(chain, clusters);
-    *links = begin_links(chain, &sorter.hits);
+    *search = begin_sector_search(chain, &sorter.hits);
     for (Planes part = clusters->planes; next_planes(chain, clusters, &part);) {
         device_stage(chain->device, "prepare");
         sort_hits(chain, clusters, &part, &sorter);
         device_stage(chain->device, "sector");
-        link_neighbours(chain, &sorter.hits, &part, links);
+        link_neighbours(chain, &part, search);
+        if (is_time_for_head_start(chain, clusters, &part) && all_is_measured(chain, &sorter))
+            take_head_start(chain, search);
     }
     if (wants(chain, TPC_WANT_CLUSTERS)) result->clusters = download_clusters(chain, clusters);
     if (!chain->context.settings.compress) release_clusters(chain, clusters);
     return end_hits(chain, &sorter, result);
 }
 
-static TrackSet find_pieces(Chain *chain, HitSet *hits, HitLinks *links, TpcHistory *history) {
+static TrackSet find_pieces(Chain *chain, const HitSet *hits, SectorSearch *search, TpcHistory *history) {
     device_stage(chain->device, "sector");
-    SectorTracks found = find_sector_tracks(chain, hits, links);
+    SectorTracks found = find_sector_tracks(chain, search);
     if (wants(chain, TPC_WANT_HISTORY)) {
         history->link = EXPORT(chain, found.cluster_link, hits->count);
         history->seeds = export_hit_lists(chain, hits, &found.seeds);
@@ -146,9 +155,9 @@ FinalLegs finish_tracks(Chain *chain, HitSet *hits, const TrackSet *merged, cons
 
 static TrackSet find_merged_tracks(Chain *chain, ClusterSet *clusters, HitSet *hits, TpcResult *result) {
     device_stage(chain->device, "prepare");
-    HitLinks links;
-    *hits = prepare_and_link(chain, clusters, &links, result);
-    TrackSet pieces = find_pieces(chain, hits, &links, &result->history);
+    SectorSearch search;
+    *hits = prepare_and_link(chain, clusters, &search, result);
+    TrackSet pieces = find_pieces(chain, hits, &search, &result->history);
     const TrackSet merged = merge_pieces(chain, hits, &pieces, &result->history);
     RELEASE(chain, pieces.at);
     return merged;

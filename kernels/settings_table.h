@@ -27,6 +27,7 @@
     REAL(link_chi2, 20, 1, 100, "largest chi2 of three hits against a straight line") \
     INTEGER(seed_hits, 4, 3, 40, "fewest linked hits that make a seed") \
     INTEGER(sector_track_hits, 6, 4, 152, "fewest hits of a sector track") \
+    INTEGER(head_start_clusters, 16000000, 0, 2000000000, "with so many clusters, side A is searched while side C is still on its way to the device; no track depends on it") \
     /* Search */ \
     SWITCH(follow_across_sectors, 1, "follow seeds into neighbouring sectors") \
     REAL(search_window, 4, 1, 10, "half width of the search window, in standard deviations") \

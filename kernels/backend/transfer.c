@@ -137,15 +137,15 @@ const TpcCluster *device_import_clusters(Device *device, const TpcEvent *event) 
     return device->arrivals.to;
 }
 
-/* The part after the one handed out is sent too, so that the link is busy even if the loop waits for a count. */
+/* Once the first kernels are launched, all parts are sent, so that the link stays busy while the loop waits for counts.
+ */
 bool device_next_planes(Device *device, Planes *planes) {
     Arrivals *arrivals = &device->arrivals;
     const int part = arrivals->handed_out;
     if (part == arrivals->parts || device_failed(device)) return false;
     planes->first = first_plane_of(arrivals, part);
     planes->end = first_plane_of(arrivals, part + 1);
-    while (arrivals->to && arrivals->sent <= part + 1 && arrivals->sent < arrivals->parts)
-        send_part(device, arrivals->sent++);
+    while (arrivals->to && arrivals->sent < (part == 0 ? 2 : arrivals->parts)) send_part(device, arrivals->sent++);
     await(device, QUEUE_MAIN, arrivals->arrival[arrivals->handed_out++]);
     return true;
 }

@@ -59,6 +59,22 @@ static void assert_tracks_clusters_on_the_device(const Backend *backend) {
     tpc_settings_destroy(settings);
 }
 
+/* Two of the six rounds then run once on each side. */
+static void assert_head_start_changes_no_track(const Backend *backend) {
+    TpcError error;
+    TpcSettings *settings = tpc_settings_create();
+    settings->head_start_clusters = 0;
+    Device *device = open_device(backend, (TpcTrackerOptions){.debug = TPC_DEBUG_GARBAGE});
+    TpcResult result = {0};
+    device_begin_run(device, settings, &event.tpc);
+    chain_track(device, &data.detector, settings, &event.tpc, 0, &result);
+    ASSERT_OK(device_end_run(device, &result, &error));
+    ck_assert_uint_eq(launches_of(&result, "pick_seeds"), 8);
+    ck_assert_uint_eq(tpc_tracks_hash(&result.tracks), expected_tracks);
+    device_destroy(device);
+    tpc_settings_destroy(settings);
+}
+
 START_TEST(every_backend_gives_the_same_bytes) {
     TpcError error;
     TpcResult result;
@@ -70,6 +86,7 @@ START_TEST(every_backend_gives_the_same_bytes) {
     device_destroy(device);
     for_each_backend(assert_same_bytes);
     for_each_backend(assert_tracks_clusters_on_the_device);
+    for_each_backend(assert_head_start_changes_no_track);
     event_free(&event);
     dataset_close(&data);
 }

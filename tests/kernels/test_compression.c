@@ -185,12 +185,6 @@ START_TEST(the_time_cut_drops_late_clusters) {
     free(block.head);
 }
 
-static uint32_t launches_of(const TpcResult *result, const char *kernel) {
-    for (int i = 0; i < result->kernel_count; i++)
-        if (strcmp(result->kernels[i].name, kernel) == 0) return result->kernels[i].launches;
-    return 0;
-}
-
 /* Its chains stay in one row without a residual, which is quick, and leaves every cluster where the first one is. */
 START_TEST(a_large_block_arrives_in_parts) {
     enum { CHAINS = 64 * 1024, LENGTH = 65, COUNT = CHAINS * LENGTH };

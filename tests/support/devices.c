@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tests/support/helpers.h"
 
@@ -119,4 +120,10 @@ TpcResult end_run(Device *device) {
     TpcResult result = {0};
     ASSERT_OK(device_end_run(device, &result, &error));
     return result;
+}
+
+uint32_t launches_of(const TpcResult *result, const char *kernel) {
+    for (int i = 0; i < result->kernel_count; i++)
+        if (strcmp(result->kernels[i].name, kernel) == 0) return result->kernels[i].launches;
+    return 0;
 }

@@ -25,5 +25,6 @@ Device *open_device(const Backend *backend, TpcTrackerOptions options);
 void begin_run(Device *device, const TpcEvent *event);
 /* Asserts that the run succeeded. */
 TpcResult end_run(Device *device);
+uint32_t launches_of(const TpcResult *result, const char *kernel);
 
 #endif

@@ -61,9 +61,19 @@ void sort_hits(Chain *chain, const ClusterSet *clusters, const Planes *part, Hit
                   .findings = sorter->findings);
 }
 
-HitSet end_hits(Chain *chain, HitSorter *sorter, TpcResult *result) {
+static Findings findings_so_far(Chain *chain, const HitSorter *sorter) {
     Findings findings = {0};
     device_download(chain->device, &findings, sorter->findings, sizeof findings);
+    return findings;
+}
+
+bool all_is_measured(Chain *chain, const HitSorter *sorter) {
+    const Measured measured = findings_so_far(chain, sorter).measured;
+    return measured.widths && measured.charges;
+}
+
+HitSet end_hits(Chain *chain, HitSorter *sorter, TpcResult *result) {
+    const Findings findings = findings_so_far(chain, sorter);
     RELEASE(chain, sorter->scratch, sorter->findings);
     chain->context.model.measured = findings.measured;
     add_note(result, (TpcNote){.what = "clusters beyond the end of their pad row, which join no track",

@@ -18,6 +18,9 @@ typedef struct {
 
 HitSorter begin_hits(Chain *chain, const ClusterSet *clusters);
 void sort_hits(Chain *chain, const ClusterSet *clusters, const Planes *part, HitSorter *sorter);
+/* Whether the parts so far show that widths and charges were measured, which the cluster model assumes until it is
+ * told. */
+bool all_is_measured(Chain *chain, const HitSorter *sorter);
 /* Also tells the cluster model whether widths and charges were measured, and notes odd clusters in `result`. */
 HitSet end_hits(Chain *chain, HitSorter *sorter, TpcResult *result);
 

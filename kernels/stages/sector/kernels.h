@@ -32,6 +32,10 @@ enum { SEED_SECTOR_SHIFT = 41, SEED_STRETCH_SHIFT = 31, SEED_KEY_BITS = 47 };
 
 enum { CHAINS_PER_TEAM = 32 };
 
+typedef struct {
+    int32_t first, end;
+} PlaneRange;
+
 /* Links run either on all hits or on a copy of those that are still free. */
 typedef enum { ON_ALL_HITS, ON_SPARE_HITS } LinkedHits;
 
@@ -77,6 +81,7 @@ typedef struct {
     int32_t min_chain, pivot_row; /* NONE: any row */
     ChainList chains;
     int32_t chain_count;
+    PlaneRange planes; /* in which the chains must begin */
     Seed *seeds;
     SortPairs sort;
     Counter *seed_count;

@@ -27,7 +27,7 @@ INLINE int32_t plane_of(const int32_t *plane_start, int32_t plane, int32_t hit) 
 /* Counts a chain's free hits again. Returns whether they make a seed. */
 INLINE bool make_seed(const PickSeeds *args, int32_t index, Seed *seed) {
     LinkChain chain = args->chains.at[index];
-    if (!qualifies(args, &chain)) return false;
+    if (chain.plane < args->planes.first || chain.plane >= args->planes.end || !qualifies(args, &chain)) return false;
     uint8_t free_at[TPC_ROWS];
     int32_t count = 0;
     for (int32_t k = 0; k < chain.length; k++) {

@@ -24,14 +24,6 @@ enum { ITEMS_PER_TEAM = 640 };
  * fraction more, for the tracks that the merger adds. */
 enum { EXPECTED_HITS = 64, JOINED_ROWS_DIVISOR = 16 };
 
-/* The state of the search, from round to round. */
-typedef struct {
-    HitSet *hits;
-    int32_t *highest_bid; /* per hit; each round's bids lie above all earlier ones, so it needs no clearing */
-    int32_t bid_base;
-    SectorTracks found;
-} Search;
-
 /* ---- links ---- */
 
 static HitLinks take_links(Chain *chain, int32_t hit_count) {
@@ -62,16 +54,19 @@ static void link_at_slopes(Chain *chain, HitIndex hits, Links linked, const Plan
            .chains = links->chains);
 }
 
-HitLinks begin_links(Chain *chain, const HitSet *hits) { return take_links(chain, hits->count); }
+SectorSearch begin_sector_search(Chain *chain, const HitSet *hits) {
+    return (SectorSearch){.hits = *hits, .links = take_links(chain, hits->count), .bid_base = 1};
+}
 
-void link_neighbours(Chain *chain, const HitSet *hits, const Planes *part, HitLinks *links) {
-    link_at_slopes(chain, index_of(hits), (Links){.up = links->up, .on = ON_ALL_HITS}, part, links);
+void link_neighbours(Chain *chain, const Planes *part, SectorSearch *search) {
+    link_at_slopes(chain, index_of(&search->hits), (Links){.up = search->links.up, .on = ON_ALL_HITS}, part,
+                   &search->links);
 }
 
 /* Releases all of the links but their chains, which it returns. */
-static ChainList end_links(Chain *chain, const HitLinks *links, Links linked, const Search *search) {
+static ChainList end_links(Chain *chain, const HitLinks *links, Links linked, const SectorSearch *search) {
     if (wants(chain, TPC_WANT_HISTORY))
-        LAUNCH(chain, record_links, links->hit_count, .links = linked, .cluster_of = search->hits->cluster_of,
+        LAUNCH(chain, record_links, links->hit_count, .links = linked, .cluster_of = search->hits.cluster_of,
                .cluster_link = search->found.cluster_link);
     RELEASE(chain, links->up, links->down, linked.origin);
     return links->chains;
@@ -108,8 +103,8 @@ static SpareHits copy_leftovers(Chain *chain, const HitSet *hits) {
 }
 
 /* The chains among the hits that are not taken. */
-static ChainList link_leftovers(Chain *chain, const Search *search) {
-    const SpareHits spare = copy_leftovers(chain, search->hits);
+static ChainList link_leftovers(Chain *chain, const SectorSearch *search) {
+    const SpareHits spare = copy_leftovers(chain, &search->hits);
     HitLinks links = take_links(chain, spare.planes.all_items);
     const Links linked = {links.up, ON_SPARE_HITS, spare.origin};
     link_at_slopes(chain, spare.hits, linked, &spare.planes, &links);
@@ -125,7 +120,7 @@ typedef struct {
     int32_t count;
 } SeedList;
 
-static SeedList pick_round(Chain *chain, const HitSet *hits, ChainList chains, int32_t chain_count,
+static SeedList pick_round(Chain *chain, const HitSet *hits, ChainList chains, int32_t chain_count, PlaneRange planes,
                            const Round *round) {
     const int32_t min_chain = max_int(round->chain, chain->context.settings.seed_hits);
     const int32_t most = min_int(chain_count, hits->count / min_chain);
@@ -134,7 +129,7 @@ static SeedList pick_round(Chain *chain, const HitSet *hits, ChainList chains, i
     const SortPairs sort = take_sort_pairs(chain, most);
     Counter *count = take_counter(chain);
     LAUNCH(chain, pick_seeds, (chain_count + CHAINS_PER_TEAM - 1) / CHAINS_PER_TEAM, .chain_count = chain_count,
-           .hits = index_of(hits), .plane_start = hits->planes.start, .min_chain = min_chain,
+           .planes = planes, .hits = index_of(hits), .plane_start = hits->planes.start, .min_chain = min_chain,
            .pivot_row = round->pivot_row, .chains = chains, .seeds = seeds.at, .sort = sort, .seed_count = count);
     seeds.count = (int32_t)read_counter(chain, count);
     seeds.order = sorted_order(chain, sort, seeds.count, SEED_KEY_BITS);
@@ -161,10 +156,10 @@ static TrackSet follow_round(Chain *chain, const HitSet *hits, const SeedList *s
 }
 
 /* Adds the tracklets that win enough hits to the sector tracks. */
-static void select_round(Chain *chain, TrackSet *tracklets, int32_t min_won, Search *search) {
+static void select_round(Chain *chain, TrackSet *tracklets, int32_t min_won, SectorSearch *search) {
     const int32_t count = tracklets->count;
     const Contest contest =
-        contest_hits(chain, search->hits, tracklets, search->bid_base, FREE_PARTS_ONLY, search->highest_bid);
+        contest_hits(chain, &search->hits, tracklets, search->bid_base, FREE_PARTS_ONLY, search->highest_bid);
     search->bid_base += count;
 
     int32_t *kept_before, *rows_before;
@@ -176,38 +171,75 @@ static void select_round(Chain *chain, TrackSet *tracklets, int32_t min_won, Sea
     const TrackWriter made =
         append_tracks(chain, &search->found.pieces, kept, device_scan(chain->device, rows_before, count));
     LAUNCH(chain, keep_tracklets, count, .tracklets = VIEW_OF(*tracklets), .claims = contest.claims,
-           .kept_before = kept_before, .rows_before = rows_before, .tags = search->hits->tags, .found = made.set);
+           .kept_before = kept_before, .rows_before = rows_before, .tags = search->hits.tags, .found = made.set);
     RELEASE(chain, kept_before, rows_before);
     release_contest(chain, &contest);
 }
 
-/* Runs the rounds on one list of chains, and releases that. */
-static void run_rounds(Chain *chain, ChainList chains, const Round *rounds, size_t count, Search *search) {
-    const HitSet *hits = search->hits;
+/* Runs some rounds on the chains that begin in these planes. */
+static void run_rounds(Chain *chain, ChainList chains, PlaneRange planes, const Round *rounds, size_t count,
+                       SectorSearch *search) {
+    const HitSet *hits = &search->hits;
     const int32_t chain_count = (int32_t)(read_counter(chain, chains.used) >> 32);
+    if (!search->highest_bid) TAKE_FILLED(chain, search->highest_bid, hits->count, 0);
     for (const Round *round = rounds; round < rounds + count; round++) {
         const int32_t min_won = max_int(round->won, chain->context.settings.sector_track_hits);
-        const SeedList seeds = pick_round(chain, hits, chains, chain_count, round);
+        const SeedList seeds = pick_round(chain, hits, chains, chain_count, planes, round);
         if (wants(chain, TPC_WANT_HISTORY)) add_seeds_to_history(chain, hits, &seeds, chains, &search->found.seeds);
         TrackSet tracklets = follow_round(chain, hits, &seeds, min_won);
         RELEASE(chain, seeds.at, seeds.order);
         select_round(chain, &tracklets, min_won, search);
         release_tracks(chain, &tracklets);
     }
-    RELEASE(chain, chains.at, chains.hits);
 }
 
-SectorTracks find_sector_tracks(Chain *chain, HitSet *hits, HitLinks *links) {
-    Search search = {.hits = hits, .bid_base = 1};
-    if (wants(chain, TPC_WANT_HISTORY)) TAKE_FILLED(chain, search.found.cluster_link, hits->count, ALL_NONE);
-    const ChainList chains = end_links(chain, links, (Links){.up = links->up, .on = ON_ALL_HITS}, &search);
-    *links = (HitLinks){0};
-    TAKE_FILLED(chain, search.highest_bid, hits->count, 0);
-    reserve_tracks(chain, &search.found.pieces, hits->count / EXPECTED_HITS,
-                   hits->count + hits->count / JOINED_ROWS_DIVISOR);
-    run_rounds(chain, chains, FIRST_PASS, sizeof FIRST_PASS / sizeof(Round), &search);
-    if (chain->context.settings.link_steep_factor > 0)
-        run_rounds(chain, link_leftovers(chain, &search), SECOND_PASS, sizeof SECOND_PASS / sizeof(Round), &search);
-    RELEASE(chain, search.highest_bid);
-    return search.found;
+/* ---- the head start: two rounds on side A ---- */
+
+enum { HEAD_START_ROUNDS = 2 };
+static const PlaneRange SIDE_A = {0, TPC_PLANES / 2}, SIDE_C = {TPC_PLANES / 2, TPC_PLANES},
+                        BOTH_SIDES = {0, TPC_PLANES};
+
+void take_head_start(Chain *chain, SectorSearch *search) {
+    run_rounds(chain, search->links.chains, SIDE_A, FIRST_PASS, 1, search);
+    search->first_round_pieces = search->found.pieces.count;
+    run_rounds(chain, search->links.chains, SIDE_A, FIRST_PASS + 1, 1, search);
+    search->has_head_start = true;
+}
+
+/* Moves the tracks from `middle` on to `first`, ahead of those that were there. */
+static void rotate_tracks(Chain *chain, TrackSet *set, int32_t first, int32_t middle) {
+    const uint64_t early = (uint64_t)(middle - first), late = (uint64_t)(set->count - middle);
+    Track *moved;
+    if (!early || !late || !TAKE(chain, moved, early + late)) return;
+    device_copy(chain->device, moved, set->at + middle, late * sizeof *moved);
+    device_copy(chain->device, moved + late, set->at + first, early * sizeof *moved);
+    device_copy(chain->device, set->at + first, moved, (early + late) * sizeof *moved);
+    RELEASE(chain, moved);
+}
+
+/* The pieces end up in the order that they would have had without a head start, since that settles ties. */
+static void catch_up(Chain *chain, ChainList chains, SectorSearch *search) {
+    const int32_t of_side_a = search->found.pieces.count;
+    run_rounds(chain, chains, SIDE_C, FIRST_PASS, 1, search);
+    rotate_tracks(chain, &search->found.pieces, search->first_round_pieces, of_side_a);
+    run_rounds(chain, chains, SIDE_C, FIRST_PASS + 1, 1, search);
+}
+
+SectorTracks find_sector_tracks(Chain *chain, SectorSearch *search) {
+    const int32_t hits = search->hits.count;
+    if (wants(chain, TPC_WANT_HISTORY)) TAKE_FILLED(chain, search->found.cluster_link, hits, ALL_NONE);
+    const ChainList chains =
+        end_links(chain, &search->links, (Links){.up = search->links.up, .on = ON_ALL_HITS}, search);
+    reserve_tracks(chain, &search->found.pieces, hits / EXPECTED_HITS, (int64_t)hits + hits / JOINED_ROWS_DIVISOR);
+    const size_t done = search->has_head_start ? HEAD_START_ROUNDS : 0;
+    if (search->has_head_start) catch_up(chain, chains, search);
+    run_rounds(chain, chains, BOTH_SIDES, FIRST_PASS + done, sizeof FIRST_PASS / sizeof(Round) - done, search);
+    RELEASE(chain, chains.at, chains.hits);
+    if (chain->context.settings.link_steep_factor > 0) {
+        const ChainList steep = link_leftovers(chain, search);
+        run_rounds(chain, steep, BOTH_SIDES, SECOND_PASS, sizeof SECOND_PASS / sizeof(Round), search);
+        RELEASE(chain, steep.at, steep.hits);
+    }
+    RELEASE(chain, search->highest_bid);
+    return search->found;
 }

@@ -2,9 +2,9 @@
  *
  * Its first step, linking, can work part by part, as the hits are sorted:
  *
- *     HitLinks links = begin_links(chain, &hits);
- *     for each part: link_neighbours(chain, &hits, &part, &links);
- *     SectorTracks found = find_sector_tracks(chain, &hits, &links); */
+ *     SectorSearch search = begin_sector_search(chain, &hits);
+ *     for each part: link_neighbours(chain, &part, &search);
+ *     SectorTracks found = find_sector_tracks(chain, &search); */
 #ifndef TPC_SECTOR_SECTOR_H
 #define TPC_SECTOR_SECTOR_H
 
@@ -25,9 +25,23 @@ typedef struct {
     uint32_t *cluster_link;
 } SectorTracks;
 
-HitLinks begin_links(Chain *chain, const HitSet *hits);
-void link_neighbours(Chain *chain, const HitSet *hits, const Planes *part, HitLinks *links);
-/* Uses the links up, and marks the hits of the sector tracks as taken. */
-SectorTracks find_sector_tracks(Chain *chain, HitSet *hits, HitLinks *links);
+/* The state of the search, from part to part and from round to round. */
+typedef struct {
+    HitSet hits;
+    HitLinks links;
+    int32_t *highest_bid; /* per hit; each round's bids lie above all earlier ones, so it needs no clearing */
+    int32_t bid_base;
+    bool has_head_start;
+    int32_t first_round_pieces; /* of the head start */
+    SectorTracks found;
+} SectorSearch;
+
+SectorSearch begin_sector_search(Chain *chain, const HitSet *hits);
+void link_neighbours(Chain *chain, const Planes *part, SectorSearch *search);
+/* No seed leaves its side. So once side A is linked, this can run the first rounds there, while the device would only
+ * wait for side C. It changes no track, but would the history and the numbers in debug rows. */
+void take_head_start(Chain *chain, SectorSearch *search);
+/* Uses the search up. It marks the hits of the sector tracks as taken, as the head start does. */
+SectorTracks find_sector_tracks(Chain *chain, SectorSearch *search);
 
 #endif

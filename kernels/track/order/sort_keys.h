@@ -7,10 +7,10 @@
 
 /* Scores that differ by less than the inverse of this rank by their tracks' order. */
 #define QUALITY_STEPS 16.0f
-/* Tracks whose ends lie in the same buckets of so many rows keep well enough in step. */
-enum { ROW_BUCKET = 12, ROW_BUCKETS = (TPC_ROWS + ROW_BUCKET) / ROW_BUCKET + 1 };
-/* A place has the sector in its top 6 bits and the time bin in its low 18. Between them is room for two row buckets. */
-enum { PLACE_SECTOR_SHIFT = 26, PLACE_SPAN_SHIFT = 22, PLACE_FIRST_SHIFT = 18 };
+/* Tracks that begin in the same bucket of so many rows keep well enough in step. */
+enum { ROW_BUCKET = 12 };
+/* A place has the sector in its top 6 bits and the time bin in its low 18. */
+enum { PLACE_SECTOR_SHIFT = 26, PLACE_BINS = (1 << 18) - 1 };
 /* The short key has the sector and, in 10 bits, the time in stretches of 256 bins. */
 enum { STRETCH_SHIFT = 8, STRETCH_BITS = 10 };
 
@@ -45,18 +45,26 @@ KERNEL key_by_place(const Context *ctx, const KeyByPlace *args, int32_t index) {
     args->out.order[index] = index;
 }
 
-/* The first and last few rows have buckets of their own, since the merger does not fit ends that lie there. */
+/* The first few rows have a bucket of their own, since the merger does not fit ends that lie there. */
 INLINE int32_t row_bucket(const Context *ctx, int32_t row) {
     return (row + ROW_BUCKET - min_int(SETTING(ctx, merge_open_rows), ROW_BUCKET - 1)) / ROW_BUCKET;
 }
 
-/* Sector by sector, so that the tracks at work together share their hits' cache lines. Within one, the long tracks
- * come first, so that the last batches to start are quick. */
+/* A GPU has about so many sectors' tracks at work together, in a time frame. */
+enum { SECTORS_TOGETHER = TPC_GPU ? 3 : 1, LAST_ROW_BUCKET = 4 };
+/* Between that group of sectors at the top of the key and the time at its bottom. */
+enum { LAST_ROW_SHIFT = 20, SECTOR_IN_GROUP_SHIFT = 17, FIRST_ROW_SHIFT = 13, DROPPED_BIN_BITS = 5 };
+
+/* Tracks that use the same cache lines should do so at the same time. So a group of sectors is taken from its outermost
+ * ends to its innermost, about as fast as the first of them get inward. That also leaves short tracks for last. */
 KERNEL key_by_rows(const Context *ctx, const KeyByPlace *args, int32_t index) {
     const Track *track = &args->tracks.at[index];
-    const int32_t first = row_bucket(ctx, track->first_row), span = row_bucket(ctx, track->last_row) - first;
-    args->out.keys[index] = place_of(args, track) | (uint32_t)(ROW_BUCKETS - span) << PLACE_SPAN_SHIFT |
-                            (uint32_t)first << PLACE_FIRST_SHIFT;
+    const uint32_t place = place_of(args, track), sector = place >> PLACE_SECTOR_SHIFT;
+    const uint32_t from_outside = (uint32_t)(TPC_ROWS - 1 - track->last_row) / LAST_ROW_BUCKET;
+    args->out.keys[index] = sector / SECTORS_TOGETHER << PLACE_SECTOR_SHIFT | from_outside << LAST_ROW_SHIFT |
+                            sector % SECTORS_TOGETHER << SECTOR_IN_GROUP_SHIFT |
+                            (uint32_t)row_bucket(ctx, track->first_row) << FIRST_ROW_SHIFT |
+                            (place & PLACE_BINS) >> DROPPED_BIN_BITS;
     args->out.order[index] = index;
 }
 
