@@ -16,7 +16,7 @@ INLINE bool in_one_filter(int i, int j) { return is_transverse(i) == is_transver
 INLINE void copy_split_helix(Helix *to, const Helix *from, Mask mask) {
     to->x = pick(mask, from->x, to->x);
     UNROLL for (int i = 0; i < PARAMETERS; i++) to->p[i] = pick(mask, from->p[i], to->p[i]);
-    EACH_SPLIT_COVARIANCE(i, j) COV(to, i, j) = pick(mask, COV(from, i, j), COV(to, i, j));
+    EACH_SPLIT_COVARIANCE (i, j) COV(to, i, j) = pick(mask, COV(from, i, j), COV(to, i, j));
 }
 
 /* shear and stretch of kalman.h, within one of the two. */
@@ -86,7 +86,7 @@ INLINE void split_update_with(Helix *h, int k, Real measured, Real variance, Mas
     UNROLL for (int i = 0; i < PARAMETERS; i++) {
         if (in_one_filter(i, k)) h->p[i] = mad(with[i] * weight, residual, h->p[i]);
     }
-    EACH_SPLIT_COVARIANCE(i, j) {
+    EACH_SPLIT_COVARIANCE (i, j) {
         if (in_one_filter(i, k)) COV(h, i, j) = mad(-(with[i] * weight), with[j], COV(h, i, j));
     }
 }
