@@ -73,10 +73,10 @@ static TrackSet find_pieces(Chain *chain, const HitSet *hits, SectorSearch *sear
 
 static TrackSet merge_pieces(Chain *chain, const HitSet *hits, TrackSet *pieces, TpcHistory *history) {
     device_stage(chain->device, "merge");
-    const TrackFit *fits = fit_pieces(chain, hits, pieces);
-    const MergedTracks merged = merge_tracks(chain, hits, pieces, fits);
+    const PieceFits fits = fit_pieces(chain, hits, pieces);
+    const MergedTracks merged = merge_tracks(chain, hits, pieces, &fits);
     if (wants(chain, TPC_WANT_STAGES)) {
-        history->sector_tracks = export_fitted_tracks(chain, hits, pieces, fits);
+        history->sector_tracks = export_fitted_tracks(chain, hits, pieces, fits.at);
         record_pairs(chain, &merged.pairs, history);
         history->collected_of = EXPORT(chain, merged.collected_of, pieces->count);
         history->collected = export_hit_lists(chain, hits, &merged.tracks);
@@ -86,9 +86,9 @@ static TrackSet merge_pieces(Chain *chain, const HitSet *hits, TrackSet *pieces,
     TpcDecisions *decisions = decisions_of(chain, history);
     if (decisions) {
         decisions->pieces = HOST_COPY(chain, pieces->at, pieces->count);
-        decisions->piece_fits = HOST_COPY(chain, fits, pieces->count);
+        decisions->piece_fits = HOST_COPY(chain, fits.at, pieces->count);
     }
-    RELEASE(chain, fits, merged.pairs.at);
+    RELEASE(chain, fits.at, fits.order, merged.pairs.at);
     return merged.tracks;
 }
 

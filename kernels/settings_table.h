@@ -30,7 +30,7 @@
     INTEGER(head_start_clusters, 16000000, 0, 2000000000, "with so many clusters, side A is searched while side C is still on its way to the device; no track depends on it") \
     /* Search */ \
     SWITCH(follow_across_sectors, 1, "follow seeds into neighbouring sectors") \
-    REAL(search_window, 4, 1, 10, "half width of the search window, in standard deviations") \
+    REAL(search_window, 4, 1, 10, "half width of the search window, in standard deviations; a seed's is 0.65 of that") \
     REAL(miss_cost, 2.5, 0, 20, "log-likelihood lost by a first row without a hit; further rows cost less") \
     REAL(chance_factor, 2, 0.1, 100, "chance hits near a track are so many times as dense as on average in its row") \
     REAL(miss_area, 15, 0, 1000, "that cost is halved where this area (cm^2) holds one hit, as neighbours swallow clusters") \

@@ -97,12 +97,12 @@ static TpcCause why_not_merged(const TpcHistory *history, uint32_t first, uint32
         return switched_off("merge", "merge_across_sectors");
     if (kind == TPC_MERGE_ACROSS_ELECTRODE && !SETTING(ctx, merge_across_electrode))
         return switched_off("merge", "merge_across_electrode");
+    if (!is_near_circle(&from, to.x, to.y))
+        return cause_in("merge", "the partner begins far from the circle of the first");
     const float mismatch = mismatch_of(ctx, &from, &to);
     if (!(mismatch < SETTING(ctx, merge_mismatch)))
         return CUT_BY(ctx, cause_in("merge", "their ends lie on no common helix"), merge_mismatch, "the rough χ²",
                       mismatch);
-    if (!is_near_circle(&from, to.x, to.y))
-        return cause_in("merge", "the partner begins far from the circle of the first");
     if (named.count == PARTNERS) {
         const TrackEnd rival = piece_end(decisions, history->pairs[named.last].second, false);
         cause = cause_cut(cause_in("merge", "three other partners look likelier"), NULL, "the rough χ²", mismatch,

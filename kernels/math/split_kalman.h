@@ -13,12 +13,6 @@ INLINE bool in_one_filter(int i, int j) { return is_transverse(i) == is_transver
 #define EACH_SPLIT_COVARIANCE(i, j)                                                                                    \
     UNROLL for (int i = 0; (i) < PARAMETERS; (i)++) UNROLL for (int j = 0; (j) <= (i); (j)++) if (in_one_filter(i, j))
 
-INLINE void copy_split_helix(Helix *to, const Helix *from, Mask mask) {
-    to->x = pick(mask, from->x, to->x);
-    UNROLL for (int i = 0; i < PARAMETERS; i++) to->p[i] = pick(mask, from->p[i], to->p[i]);
-    EACH_SPLIT_COVARIANCE (i, j) COV(to, i, j) = pick(mask, COV(from, i, j), COV(to, i, j));
-}
-
 /* shear and stretch of kalman.h, within one of the two. */
 INLINE void split_shear(Helix *h, int i, int j, Real factor) {
     const Real before = COV(h, i, j);

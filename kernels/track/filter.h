@@ -60,7 +60,7 @@ ROUTINE Tally filter_hits(const Context *ctx, const TrackSource *source, const T
 
 INLINE void store_tally(TrackFit *fits, Int index, const Tally *tally, Mask mask) {
     SCATTER(fits, index, chi2, tally->chi2 + 0.0f, mask);
-    SCATTER_INT(fits, index, ndf, 2 * tally->fitted - PARAMETERS, mask);
+    SCATTER_INT(fits, index, ndf, vmax_int(2 * tally->fitted - PARAMETERS, 0), mask);
 }
 
 /* Stores the state at the reference x if the track gets there, and where it is if not. */

@@ -13,13 +13,12 @@
 /* A seed's way back starts at most this many rows beyond its first. */
 enum { RETURN_ROWS = 15 };
 /* A track that spans few rows predicts vaguely, and a few wrong hits spoil it. So it is more choosy, fully at no length
- * and not at all from so many rows on: a hit between its ends needs a log-likelihood ratio that is higher by the second
- * number, and one that is to be its new end must raise its best score by the third. The fourth is that margin for a
- * seed. */
+ * and not at all from so many rows on; a seed always counts as short. A hit between its ends needs a log-likelihood
+ * ratio that is higher by the second number, and one that is to be its new end must raise its best score by the third.
+ */
 #define LONG_TRACK_ROWS 80.0f
-#define SHORT_TRACK_RATIO 2.0f
-#define SHORT_TRACK_MARGIN 1.2f
-#define SEED_MARGIN 0.4f
+#define SHORT_TRACK_RATIO 1.5f
+#define SHORT_TRACK_MARGIN 1.0f
 /* New starts are fetched once this share of the lanes is idle. */
 enum { IDLE_SHARE_DIVISOR = 8 };
 
@@ -82,14 +81,15 @@ INLINE void follow_one_row(const Context *ctx, const FollowStarts *args, Followi
     Choice choice;
     split_cross_row(ctx, state, &row, &crossing);
     const Real miss_cost = cost_of_miss(ctx, state, &f->score);
-    const Real shortness = vmax(1.0f - to_real(f->notes->last_row - f->first_row) * (1.0f / LONG_TRACK_ROWS), 0.0f);
+    const Real shortness =
+        of_seeds ? REAL(1.0f)
+                 : vmax(1.0f - to_real(f->notes->last_row - f->first_row) * (1.0f / LONG_TRACK_ROWS), 0.0f);
     const Real least = pick(inside, mad(SHORT_TRACK_RATIO, shortness, SETTING(ctx, rebuild_least_ratio)), -miss_cost);
     search_row(ctx, &args->hits, state, &crossing, f->step, following, least, active, &choice);
     write_row_hits(&f->notes->waiting, args->made.row_hits, f->track * TPC_ROWS + f->row, choice.row_hit, active);
     split_update_state(ctx, state, &choice.measurement, choice.chi2, can_be_fitted(choice.row_hit) & except(turned));
 
-    const Mask best = score_row(&f->score, f->row, &choice, miss_cost,
-                                of_seeds ? REAL(SEED_MARGIN) : SHORT_TRACK_MARGIN * shortness, active);
+    const Mask best = score_row(&f->score, f->row, &choice, miss_cost, SHORT_TRACK_MARGIN * shortness, active);
     const Mask saves =
         best & except(inward | crossing.steep) & (everywhere(!of_seeds) | (f->row <= f->first_row + RETURN_ROWS));
     save_state(&f->notes->turn, state, f->row, f->score.sum, saves);

@@ -2,6 +2,7 @@
 #ifndef TPC_TRACK_FOLLOWER_H
 #define TPC_TRACK_FOLLOWER_H
 
+#include "track/inflation.h"
 #include "track/row_writer.h"
 #include "track/search_filter.h"
 #include "track/search_score.h"
@@ -10,11 +11,11 @@
 /* A seed is given up if the way out ends within so many rows: it did not find its own hits again. */
 enum { FEWEST_ROWS_OUT = 2 };
 /* Turning round inflates the covariance only by this: the hits that come next are mostly the same. */
-#define FOLLOW_INFLATION 3.0f
+#define FOLLOW_INFLATION 2.0f
 
 /* The state at which a track will turn round. */
 typedef struct {
-    Helix helix;
+    Real x, p[PARAMETERS], variance[PARAMETERS];
     Int sector, row;
     Real shift_y, shift_z;
     Real score; /* on the way out, of the search up to there; on the way back, of the rows beyond */
@@ -67,7 +68,11 @@ INLINE void store_starts(SearchStart *starts, Int item, const TrackState *state,
 INLINE void save_state(SavedState *saved, const TrackState *state, Int row, Real score, Mask mask) {
     if (!any_own(mask)) return;
     saved->score = pick(mask, score, saved->score);
-    copy_split_helix(&saved->helix, &state->helix, mask);
+    saved->x = pick(mask, state->helix.x, saved->x);
+    UNROLL for (int i = 0; i < PARAMETERS; i++) {
+        saved->p[i] = pick(mask, state->helix.p[i], saved->p[i]);
+        saved->variance[i] = pick(mask, COV(&state->helix, i, i), saved->variance[i]);
+    }
     saved->shift_y = pick(mask, state->shift_y, saved->shift_y);
     saved->shift_z = pick(mask, state->shift_z, saved->shift_z);
     saved->sector = pick_int(mask, state->sector, saved->sector);
@@ -106,19 +111,23 @@ INLINE void load_starts(const SearchStart *starts, Int item, Following following
 /* Ends the way out, and goes back to the saved state. The rows up to there count on the way back. */
 INLINE void turn_round(Following following, Mask mask, Follower *f) {
     Helix *h = &f->state.helix;
-    const Mask lost =
-        mask & everywhere(following == FOLLOW_SEEDS) & (f->notes->turn.row < f->first_row + FEWEST_ROWS_OUT);
+    SavedState *turn = &f->notes->turn;
+    const Mask lost = mask & everywhere(following == FOLLOW_SEEDS) & (turn->row < f->first_row + FEWEST_ROWS_OUT);
     f->busy &= except(lost);
     mask &= except(lost);
     f->notes->last_row = pick_int(mask, f->score.best_row, f->notes->last_row);
-    f->notes->turn.score = pick(mask, f->score.best - f->notes->turn.score, f->notes->turn.score);
+    turn->score = pick(mask, f->score.best - turn->score, turn->score);
     restart_score(&f->score, INT(TPC_ROWS), mask);
-    copy_split_helix(h, &f->notes->turn.helix, mask);
-    EACH_SPLIT_COVARIANCE (i, j) COV(h, i, j) *= pick(mask, FOLLOW_INFLATION, 1.0f);
-    f->state.shift_y = pick(mask, f->notes->turn.shift_y, f->state.shift_y);
-    f->state.shift_z = pick(mask, f->notes->turn.shift_z, f->state.shift_z);
-    f->state.sector = pick_int(mask, f->notes->turn.sector, f->state.sector);
-    f->row = pick_int(mask, f->notes->turn.row + 1, f->row);
+    h->x = pick(mask, turn->x, h->x);
+    UNROLL for (int i = 0; i < PARAMETERS; i++) {
+        h->p[i] = pick(mask, turn->p[i], h->p[i]);
+        COV(h, i, i) = pick(mask, turn->variance[i], COV(h, i, i));
+    }
+    inflate_covariance(h, FOLLOW_INFLATION, mask);
+    f->state.shift_y = pick(mask, turn->shift_y, f->state.shift_y);
+    f->state.shift_z = pick(mask, turn->shift_z, f->state.shift_z);
+    f->state.sector = pick_int(mask, turn->sector, f->state.sector);
+    f->row = pick_int(mask, turn->row + 1, f->row);
     f->step = pick_int(mask, -1, f->step);
     f->going |= mask;
 }

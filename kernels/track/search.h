@@ -27,6 +27,11 @@
 /* Below this log-likelihood ratio, a hit is hardly likelier to be the track's than not. */
 #define DOUBTFUL_RATIO 0.5f
 
+/* A seed takes only free hits, and those within this share of the window: a wrong one would mislead it, and the rebuild
+ * brings in what it leaves. */
+typedef enum { FOLLOW_SEEDS, FOLLOW_TRACKS } Following;
+#define SEED_WINDOW_SHARE 0.65f
+
 enum { RANKED = 1 + ROW_HIT_OTHERS };
 
 typedef struct {
@@ -34,7 +39,6 @@ typedef struct {
     Measurement measurement;
     Real log_likelihood_ratio, chi2;
     Mask on_pads;
-    Mask taken; /* the best hit would do, but a sector track has it */
 } Choice;
 
 /* The hits nearest to a prediction. A key is a distance^2 in units of the window, with the hit's place in the window
@@ -72,10 +76,10 @@ INLINE Int key_of(const Gauge *gauge, Hits hit, Int place, Mask mask) {
     return pick_int(mask & (distance2 < WINDOW_EDGE), rank | place, NO_KEY);
 }
 
-INLINE Nearest rank_window(const HitIndex *hits, Window window, const Gauge *gauge) {
+INLINE Nearest rank_window(const HitIndex *hits, Window window, HitFilter filter, const Gauge *gauge) {
     Nearest nearest = {window.begin, {INT(NO_KEY), INT(NO_KEY), INT(NO_KEY)}};
     do {
-        for (Batch batch = next_batch(hits, &window, ALL_HITS); any(batch.bits != 0);) {
+        for (Batch batch = next_batch(hits, &window, filter); any(batch.bits != 0);) {
             Mask has[READ_TOGETHER];
             Int hit[READ_TOGETHER];
             Hits read[READ_TOGETHER];
@@ -94,9 +98,9 @@ INLINE Nearest rank_window(const HitIndex *hits, Window window, const Gauge *gau
 
 /* `step` is the way to the next row. */
 INLINE Nearest find_nearest(const Context *ctx, const HitIndex *hits, const TrackState *state, const Crossing *crossing,
-                            Int step, Mask *on_pads, Mask active) {
+                            Int step, Following following, Mask *on_pads, Mask active) {
     const Rows *row = &crossing->row;
-    const float sigmas = SETTING(ctx, search_window);
+    const float sigmas = SETTING(ctx, search_window) * (following == FOLLOW_SEEDS ? SEED_WINDOW_SHARE : 1.0f);
     const Position typical = typical_errors(ctx, crossing);
     const Real variance_y = crossing->at.yy + typical.yy + WINDOW_ALLOWANCE;
     const Real variance_z = crossing->at.zz + typical.zz + WINDOW_ALLOWANCE;
@@ -117,7 +121,7 @@ INLINE Nearest find_nearest(const Context *ctx, const HitIndex *hits, const Trac
     const Int faint_code = pick_int(crossing->is_long | everywhere(!ctx->model.measured.charges), 0,
                                     (as_int(faint_charge) - CHARGE_ZERO) >> CHARGE_STEP_BITS);
     const Gauge gauge = {per_pads, rough_inverse(ticks), -to_real(pad) * per_pads, time, faint_code};
-    return rank_window(hits, window, &gauge);
+    return rank_window(hits, window, following == FOLLOW_SEEDS ? FREE_HITS : ALL_HITS, &gauge);
 }
 
 /* The other parts of the nearest hit's crossing, as bits of RowHit.info: those that lack charge as it does, and lie in
@@ -156,8 +160,8 @@ INLINE Int runners_up_of(const Nearest *nearest) {
 
 /* The nearest hit, with its other parts or else its runners-up. */
 INLINE RowHits choose_hit(const Context *ctx, const HitIndex *hits, const TrackState *state, const Crossing *crossing,
-                          Int step, Mask *on_pads, Mask active) {
-    const Nearest nearest = find_nearest(ctx, hits, state, crossing, step, on_pads, active);
+                          Int step, Following following, Mask *on_pads, Mask active) {
+    const Nearest nearest = find_nearest(ctx, hits, state, crossing, step, following, on_pads, active);
     RowHits chosen = {pick_int(nearest.keys[0] != NO_KEY, nearest.begin + (nearest.keys[0] & PLACE_BITS), NONE),
                       runners_up_of(&nearest)};
     const Mask may_be_split = crossing->is_long & (nearest.keys[1] != NO_KEY);
@@ -168,24 +172,19 @@ INLINE RowHits choose_hit(const Context *ctx, const HitIndex *hits, const TrackS
     return chosen;
 }
 
-/* Seeds leave alone the hits that are taken. */
-typedef enum { FOLLOW_SEEDS, FOLLOW_TRACKS } Following;
-
 /* Takes a row's best hit if its log-likelihood ratio is above `least`, and measures it. */
 INLINE void search_row(const Context *ctx, const HitIndex *hits, const TrackState *state, const Crossing *crossing,
                        Int step, Following following, Real least, Mask active, Choice *choice) {
-    const RowHits best = choose_hit(ctx, hits, state, crossing, step, &choice->on_pads, active);
+    const RowHits best = choose_hit(ctx, hits, state, crossing, step, following, &choice->on_pads, active);
     const Mask exists = best.hit >= 0;
-    const Mask taken = following == FOLLOW_SEEDS ? is_taken(hits, best.hit, exists) : everywhere(false);
     const LocalCluster cluster =
         read_row_hit(ctx, hits, state, &crossing->row, best, load_hits(hits, best.hit, exists));
     choice->measurement = measure_cluster(ctx, crossing, &cluster);
     choice->log_likelihood_ratio = log_likelihood_ratio(ctx, crossing, &choice->measurement, &choice->chi2);
 
-    const Mask fits = exists & (choice->log_likelihood_ratio > least), found = fits & except(taken);
+    const Mask found = exists & (choice->log_likelihood_ratio > least);
     const Int marks = flag_if(crossing->steep, ROW_HIT_STEEP) | flag_if(choice->measurement.merged, ROW_HIT_MERGED) |
                       flag_if(choice->log_likelihood_ratio < DOUBTFUL_RATIO, VERDICT_DOUBTFUL);
-    choice->taken = fits & taken;
     choice->row_hit.hit = pick_int(found, best.hit, NONE);
     choice->row_hit.info = state->sector | pick_int(found, best.info | marks, 0);
 }

@@ -6,10 +6,8 @@
 
 #include "track/search.h"
 
-/* What a row without a hit costs, as a log-likelihood: at least, if a sector track has taken its hit, and beside the
- * pads. */
+/* What a row without a hit costs, as a log-likelihood: at least, and beside the pads. */
 #define LEAST_MISS_COST 0.12f
-#define TAKEN_COST 0.5f
 #define OFF_PADS_COST 0.04f
 /* A track has left through the end plate when it is this far (cm) beyond it, after more than so many empty rows. */
 #define END_PLATE_MARGIN 3.0f
@@ -36,8 +34,8 @@ INLINE Real cost_of_miss(const Context *ctx, const TrackState *state, const Sear
 /* Books a row. Returns the lanes for which it is the best end so far, by more than `margin`. */
 INLINE Mask score_row(SearchScore *score, Int row, const Choice *choice, Real miss_cost, Real margin, Mask active) {
     const Mask found = active & (choice->row_hit.hit >= 0), missed = active & except(found);
-    const Mask taken = choice->taken, expected = missed & choice->on_pads & except(taken);
-    const Real cost = pick(expected, miss_cost, pick(taken, TAKEN_COST, OFF_PADS_COST));
+    const Mask expected = missed & choice->on_pads;
+    const Real cost = pick(expected, miss_cost, OFF_PADS_COST);
     score->sum += pick(found, choice->log_likelihood_ratio, pick(missed, -cost, 0.0f));
     score->misses = pick(found, 0.0f, score->misses + pick(expected, 1.0f, 0.0f));
     const Mask best = found & (score->sum > score->best + margin);

@@ -12,7 +12,6 @@ typedef struct {
     Track tracks[TRACKS];
     RowHit row_hits[TRACKS][TPC_ROWS];
     int32_t rank[TRACKS], track_of_rank[TRACKS], highest[HITS];
-    uint8_t tags[HITS];
     Claims claims[TRACKS];
 } Bidding;
 
@@ -48,10 +47,7 @@ static void draw_bidding(Random *random, Bidding *bidding) {
         bidding->track_of_rank[bidding->rank[i]] = i;
         for (int32_t row = 0; row < TPC_ROWS; row++) bidding->row_hits[i][row] = draw_row_hit(random, row);
     }
-    for (int32_t hit = 0; hit < HITS; hit++) {
-        bidding->highest[hit] = draw_below(random, BASE);
-        bidding->tags[hit] = (uint8_t)(draw_below(random, 5) ? TAG_PAD : TAG_TAKEN);
-    }
+    for (int32_t hit = 0; hit < HITS; hit++) bidding->highest[hit] = draw_below(random, BASE);
 }
 
 /* The hit for which a track bids with part k of a row, or NONE. */
@@ -61,22 +57,17 @@ static int32_t wanted_by(const Bidding *bidding, int32_t index, int32_t row, int
     return row_hit_part(bidding->row_hits[index][row], k);
 }
 
-static bool may_bid(const Bidding *bidding, Parts parts, int32_t hit, int k) {
-    return k == 0 || parts == ALL_PARTS || bidding->tags[hit] < TAG_TAKEN;
-}
-
 #define EACH_PART(index, row, k)                                                                                       \
     for (int32_t index = 0; (index) < TRACKS; (index)++)                                                               \
         for (int32_t row = 0; (row) < TPC_ROWS; (row)++)                                                               \
             for (int k = 0; (k) <= ROW_HIT_OTHERS; (k)++)
 
 /* First all bids, then all verdicts. */
-static void settle_plainly(const Bidding *before, Parts parts, Bidding *after) {
+static void settle_plainly(const Bidding *before, Bidding *after) {
     *after = *before;
     EACH_PART(index, row, k) {
         const int32_t hit = wanted_by(before, index, row, k);
-        if (hit != NONE && may_bid(before, parts, hit, k))
-            after->highest[hit] = max_int(after->highest[hit], BASE + before->rank[index]);
+        if (hit != NONE) after->highest[hit] = max_int(after->highest[hit], BASE + before->rank[index]);
     }
     EACH_PART(index, row, k) {
         const int32_t hit = wanted_by(before, index, row, k);
@@ -92,17 +83,15 @@ START_TEST(every_bid_but_the_highest_is_lost_in_any_order) {
     static Bidding before, expected, found;
     Random random = 1;
     for (int contest = 0; contest < CONTESTS; contest++) {
-        const Parts parts = contest % 2 ? ALL_PARTS : FREE_PARTS_ONLY;
         draw_bidding(&random, &before);
-        settle_plainly(&before, parts, &expected);
+        settle_plainly(&before, &expected);
         for (int attempt = 0; attempt < ORDERS; attempt++) {
             int32_t order[TRACKS];
             draw_order(&random, order, TRACKS);
             found = before;
             const ClaimHits args = {found.tracks,
                                     (RowHit *)found.row_hits,
-                                    found.tags,
-                                    parts,
+
                                     {found.rank, found.track_of_rank, BASE},
                                     found.highest,
                                     found.claims};

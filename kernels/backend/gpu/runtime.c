@@ -151,7 +151,6 @@ static bool has_code(const Gpu *gpu, TpcError *error) {
 
 static bool start(Gpu *gpu, TpcError *error) {
     Fault fault = settle(gpu);
-
     for (int i = 0; i < QUEUE_COUNT && !fault; i++)
         fault = fault_of(GPU(StreamCreateWithFlags)(&gpu->streams[i], GPU(StreamNonBlocking)));
     if (fault) return tpc_fail(error, TPC_NO_RESOURCE, "cannot start " TITLE " device %d: %s", gpu->device, fault);

@@ -186,7 +186,8 @@ INLINE void search_sector(const Context *ctx, const FindPartners *args, const Tr
     }
 }
 
-KERNEL find_partners(const Context *ctx, const FindPartners *args, int32_t index) {
+KERNEL find_partners(const Context *ctx, const FindPartners *args, int32_t item) {
+    const int32_t index = args->by_rows[item];
     const Track *track = &args->pieces.tracks.at[index];
     const StoredState *state = &args->pieces.fits[index].outer;
     Shortlist list = empty_shortlist(SETTING(ctx, merge_mismatch));

@@ -5,6 +5,9 @@
 #include "stages/merge/kernels.h"
 #include "track/skim.h"
 
+/* A skim may skip every hit of a short piece but its two ends. The third that a fit needs was in its start. */
+enum { SKIMMED_ENDS = 2 };
+
 /* The state of an end that is not fitted, or whose fit fails, stays all zero. */
 KERNEL fit_sector_tracks(const Context *ctx, const FitSectorTracks *args, Int item, Mask live) {
     const Int index = load_ints(args->order, item, live);
@@ -18,7 +21,7 @@ KERNEL fit_sector_tracks(const Context *ctx, const FitSectorTracks *args, Int it
     Tally tally;
     NO_UNROLL for (int way = 0; way < 2; way++) {
         tally = skim_hits(ctx, &args->source, &tracks, &pass, &state);
-        pass.live &= helix_is_sound(&state.helix) & (tally.fitted >= FEWEST_FITTED);
+        pass.live &= helix_is_sound(&state.helix) & (tally.fitted >= SKIMMED_ENDS);
         store_state(way ? &args->fits->inner : &args->fits->outer, sizeof *args->fits, index, &state, pass.live);
         pass.live &= inner_wanted;
         inflate_covariance(&state.helix, RETURN_INFLATION, pass.live);

@@ -57,6 +57,7 @@ typedef struct {
 
 typedef struct {
     FittedPieces pieces;
+    const int32_t *by_rows;     /* the pieces, so that neighbours have like searches */
     const int32_t *order;       /* of the inner ends */
     const TrackEnd *ends;       /* in that order */
     const EndOutline *outlines; /* likewise */

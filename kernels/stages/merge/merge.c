@@ -6,20 +6,19 @@
 
 MERGE_KERNELS(USE_KERNEL)
 
-TrackFit *fit_pieces(Chain *chain, const HitSet *hits, TrackSet *pieces) {
+PieceFits fit_pieces(Chain *chain, const HitSet *hits, TrackSet *pieces) {
     TrackFit *piece_fits;
     TAKE_FILLED(chain, piece_fits, pieces->count, 0);
     const int32_t *order = order_by_rows(chain, hits, pieces);
     LAUNCH(chain, fit_sector_tracks, pieces->count, .source = source_of(hits, pieces), .order = order,
            .ends = wants(chain, TPC_WANT_STAGES) ? ALL_ENDS : OPEN_ENDS, .tracks = pieces->at, .fits = piece_fits);
-    RELEASE(chain, order);
-    return piece_fits;
+    return (PieceFits){piece_fits, order};
 }
 
 /* A cell of the inner ends' index is as long as two to this power of the hits'. */
 enum { COARSER_CELLS = 3 };
 
-static PairList find_candidates(Chain *chain, const CellLayout *of_hits, FittedPieces pieces) {
+static PairList find_candidates(Chain *chain, const CellLayout *of_hits, FittedPieces pieces, const int32_t *by_rows) {
     const CellLayout layout = {of_hits->first_time, of_hits->cell_shift + COARSER_CELLS,
                                (of_hits->cells >> COARSER_CELLS) + 1};
     const int32_t count = pieces.tracks.count;
@@ -36,8 +35,8 @@ static PairList find_candidates(Chain *chain, const CellLayout *of_hits, FittedP
     LAUNCH(chain, index_inner_ends, END_GROUPS * (layout.cells + 1), .inner = {inner.keys, inner.order, count},
            .layout = layout, .cell_start = end_cell_start);
     const Shortlists shortlists = take_shortlists(chain, count);
-    LAUNCH(chain, find_partners, count, .pieces = pieces, .order = inner.order, .ends = ends, .outlines = outlines,
-           .layout = layout, .cell_start = end_cell_start, .out = shortlists);
+    LAUNCH(chain, find_partners, count, .pieces = pieces, .by_rows = by_rows, .order = inner.order, .ends = ends,
+           .outlines = outlines, .layout = layout, .cell_start = end_cell_start, .out = shortlists);
     RELEASE(chain, inner.keys, inner.order, ends, outlines, end_cell_start);
     return list_candidate_pairs(chain, shortlists, count);
 }
@@ -68,9 +67,9 @@ static void collect(Chain *chain, const HitSet *hits, TrackSet *pieces, LinkedPi
     RELEASE(chain, order, firsts_before, args.joined);
 }
 
-MergedTracks merge_tracks(Chain *chain, const HitSet *hits, TrackSet *pieces, const TrackFit *fits) {
-    const FittedPieces fitted = {VIEW_OF(*pieces), fits};
-    MergedTracks merged = {.pairs = find_candidates(chain, &hits->layout, fitted)};
+MergedTracks merge_tracks(Chain *chain, const HitSet *hits, TrackSet *pieces, const PieceFits *fits) {
+    const FittedPieces fitted = {VIEW_OF(*pieces), fits->at};
+    MergedTracks merged = {.pairs = find_candidates(chain, &hits->layout, fitted, fits->order)};
     int32_t *pair_time0;
     TAKE(chain, pair_time0, merged.pairs.count);
     LAUNCH(chain, judge_pairs, merged.pairs.count, .pieces = fitted, .pairs = merged.pairs.at,

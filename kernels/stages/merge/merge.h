@@ -11,10 +11,15 @@ typedef struct {
     uint32_t *collected_of; /* per piece: the track that it went into */
 } MergedTracks;
 
+typedef struct {
+    const TrackFit *at;
+    const int32_t *order; /* in which the pieces were taken: by their rows */
+} PieceFits;
+
 /* The fit of each piece, at the ends that could merge, or with TPC_WANT_STAGES at all. Sets the pieces' time0. */
-TrackFit *fit_pieces(Chain *chain, const HitSet *hits, TrackSet *pieces);
+PieceFits fit_pieces(Chain *chain, const HitSet *hits, TrackSet *pieces);
 /* The tracks come in order of their place. They take over the pieces' pool of rows, and leave those rows as they are.
  */
-MergedTracks merge_tracks(Chain *chain, const HitSet *hits, TrackSet *pieces, const TrackFit *fits);
+MergedTracks merge_tracks(Chain *chain, const HitSet *hits, TrackSet *pieces, const PieceFits *fits);
 
 #endif

@@ -58,8 +58,7 @@ static void settle_ambiguities(Chain *chain, HitSet *hits, TrackSet *tracks, Rem
     int32_t *highest_bid;
     TAKE_FILLED(chain, highest_bid, hits->count, 0);
     /* The later rounds' bids lie below these. */
-    const Contest contest =
-        contest_hits(chain, hits, tracks, 1 + ROW_HIT_OTHERS * tracks->count, ALL_PARTS, highest_bid);
+    const Contest contest = contest_hits(chain, tracks, 1 + ROW_HIT_OTHERS * tracks->count, highest_bid);
     const SettleHits args = {contest.bids, highest_bid, contest.claims, *tracks, hits->at, removals};
     LAUNCH_WITH(chain, remove_clones, tracks->count, args);
     LAUNCH_WITH(chain, settle_hits, tracks->count, args);

@@ -1,6 +1,4 @@
-/* Makes a helix of each seed's three hits, and follows it.
- *
- * A hit that an earlier round has taken is neither used nor held against the track: it may be a merged cluster. */
+/* Makes a helix of each seed's three hits, and follows it through the hits that earlier rounds have left. */
 #ifndef TPC_SECTOR_FOLLOW_SEEDS_H
 #define TPC_SECTOR_FOLLOW_SEEDS_H
 

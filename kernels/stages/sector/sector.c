@@ -158,8 +158,7 @@ static TrackSet follow_round(Chain *chain, const HitSet *hits, const SeedList *s
 /* Adds the tracklets that win enough hits to the sector tracks. */
 static void select_round(Chain *chain, TrackSet *tracklets, int32_t min_won, SectorSearch *search) {
     const int32_t count = tracklets->count;
-    const Contest contest =
-        contest_hits(chain, &search->hits, tracklets, search->bid_base, FREE_PARTS_ONLY, search->highest_bid);
+    const Contest contest = contest_hits(chain, tracklets, search->bid_base, search->highest_bid);
     search->bid_base += count;
 
     int32_t *kept_before, *rows_before;

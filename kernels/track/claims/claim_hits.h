@@ -34,9 +34,7 @@ INLINE bool is_outbid(const ClaimHits *args, int32_t row, int32_t hit, int32_t b
 INLINE void claim_other_parts(const ClaimHits *args, int32_t index, int32_t row, RowHit row_hit, int32_t bid) {
     for (int k = 1; k <= ROW_HIT_OTHERS; k++) {
         const int32_t part = row_hit_part(row_hit, k);
-        if (part == NONE) continue;
-        const bool barred = args->parts == FREE_PARTS_ONLY && args->tags[part] >= TAG_TAKEN;
-        if (barred || is_outbid(args, row, part, bid)) note_loss(args, index, row, part);
+        if (part != NONE && is_outbid(args, row, part, bid)) note_loss(args, index, row, part);
     }
 }
 

@@ -5,13 +5,13 @@
 
 CLAIMS_KERNELS(USE_KERNEL)
 
-Contest contest_hits(Chain *chain, const HitSet *hits, TrackSet *tracks, int32_t base, Parts parts, int32_t *highest) {
+Contest contest_hits(Chain *chain, TrackSet *tracks, int32_t base, int32_t *highest) {
     const Ranking ranking = rank_by_quality(chain, tracks);
     const Bids bids = {ranking.rank, ranking.track_of_rank, base};
     Claims *claims;
     TAKE_FILLED(chain, claims, tracks->count, 0);
-    LAUNCH(chain, claim_hits, tracks->count, .tracks = tracks->at, .row_hits = tracks->row_hits, .tags = hits->tags,
-           .parts = parts, .bids = bids, .highest = highest, .claims = claims);
+    LAUNCH(chain, claim_hits, tracks->count, .tracks = tracks->at, .row_hits = tracks->row_hits, .bids = bids,
+           .highest = highest, .claims = claims);
     return (Contest){bids, claims};
 }
 

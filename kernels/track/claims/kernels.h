@@ -11,9 +11,6 @@ typedef struct {
     int32_t base;
 } Bids;
 
-/* Whether a track may bid for the further parts of a crossing that an earlier sector track has taken. */
-typedef enum { FREE_PARTS_ONLY, ALL_PARTS } Parts;
-
 /* A set of pad rows: a bit for each. */
 enum { ROW_WORDS = (TPC_ROWS + 31) / 32 };
 typedef struct {
@@ -28,8 +25,6 @@ typedef struct __attribute__((aligned(8))) {
 typedef struct {
     const Track *tracks;
     RowHit *row_hits; /* lose the other parts of a crossing that go to a higher bid */
-    const uint8_t *tags;
-    Parts parts;
     Bids bids;
     int32_t *highest;
     Claims *claims; /* start empty */
