@@ -40,9 +40,9 @@ bool tracks_fitted(Chain *chain, TrackWriter *made) {
     return true;
 }
 
-FollowStarts begin_following(Chain *chain, const HitSet *hits, int32_t count, int32_t min_rows, SearchStart **starts) {
+FollowStarts begin_following(Chain *chain, HitIndex hits, int32_t count, int32_t min_rows, SearchStart **starts) {
     const int32_t rows = checked_count(chain, (int64_t)count * TPC_ROWS);
-    FollowStarts following = {index_of(hits), NULL, {NULL, count}, min_rows, {NULL, NULL, count, count, rows, rows}};
+    FollowStarts following = {hits, NULL, {NULL, count}, min_rows, {NULL, NULL, count, count, rows, rows}};
     TAKE(chain, following.made.at, count);
     TAKE(chain, following.made.row_hits, rows);
     following.queue.handed_out = take_counter(chain);

@@ -23,7 +23,7 @@ TrackWriter begin_tracks(Chain *chain, int32_t count, int64_t rows);
 bool tracks_fitted(Chain *chain, TrackWriter *made);
 
 /* The arguments for following so many starts, with room for these and for the tracks. */
-FollowStarts begin_following(Chain *chain, const HitSet *hits, int32_t count, int32_t min_rows, SearchStart **starts);
+FollowStarts begin_following(Chain *chain, HitIndex hits, int32_t count, int32_t min_rows, SearchStart **starts);
 /* Releases all but the tracks, and returns those. */
 TrackSet end_following(Chain *chain, const FollowStarts *following);
 static inline int32_t lanes_for(const WorkQueue *queue) { return min_int(queue->count, MOST_QUEUE_LANES); }

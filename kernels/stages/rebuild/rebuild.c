@@ -16,7 +16,7 @@ static Removal *take_removals(Chain *chain, int32_t count) {
 static TrackSet search_again(Chain *chain, const HitSet *hits, const TrackSet *merged) {
     const int32_t *order = order_by_rows(chain, hits, merged);
     SearchStart *starts;
-    const FollowStarts following = begin_following(chain, hits, merged->count, 1, &starts);
+    const FollowStarts following = begin_following(chain, index_of(hits), merged->count, 1, &starts);
     LAUNCH(chain, start_rebuild, merged->count, .old = source_of(hits, merged), .order = order, .starts = starts,
            .tracks = following.made.at);
     LAUNCH_WITH(chain, rebuild_tracks, lanes_for(&following.queue), following);

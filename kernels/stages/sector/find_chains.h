@@ -25,10 +25,6 @@ KERNEL mark_chain_starts(const Context *ctx, const MarkChainStarts *args, int32_
     store_own(args->down, hit, one_if(starts), live);
 }
 
-INLINE int32_t among_all_hits(const Links *links, int32_t hit) {
-    return links->on == ON_SPARE_HITS ? links->origin[hit] : hit;
-}
-
 /* A member looks at the marks of so many hits together, and of so many before its team lists their chains. It holds the
  * hits of one or several chains, so that the team asks for room in the list once for all: threads that asked for each
  * chain would queue up at the counter. */
@@ -56,7 +52,7 @@ INLINE int32_t list_starts(int32_t *marks, int32_t first, int32_t end, int32_t m
 INLINE void list_chains(const FindChains *args, int32_t plane, const int32_t *starts, int32_t count, int32_t member) {
     int32_t held[HELD_CHAINS * TPC_ROWS], ends[HELD_CHAINS], hits = 0, chains = 0, all_hits;
     for (int32_t k = member; k < count; k += TEAM_SIZE) {
-        for (int32_t hit = starts[k]; hit != NONE; hit = args->links.up[hit]) held[hits++] = hit;
+        for (int32_t hit = starts[k]; hit != NONE; hit = args->up[hit]) held[hits++] = hit;
         ends[chains++] = hits;
     }
     int32_t first = team_prefix(hits, member, &all_hits);
@@ -65,8 +61,6 @@ INLINE void list_chains(const FindChains *args, int32_t plane, const int32_t *st
     const int32_t first_chain = team_read((int32_t)(used >> 32), 0) + member;
     first += team_read((int32_t)(used & INT32_MAX), 0);
     int32_t *__restrict__ to = args->chains.hits + first;
-    if (args->links.on == ON_SPARE_HITS)
-        for (int32_t k = 0; k < hits; k++) held[k] = args->links.origin[held[k]];
     for (int32_t k = 0; k < hits; k++) to[k] = held[k];
     for (int32_t k = 0, begin = 0; k < chains; begin = ends[k++]) {
         const LinkChain found = {first + begin, (int16_t)plane, (uint8_t)(ends[k] - begin), (uint8_t)(ends[k] - begin)};
@@ -90,10 +84,9 @@ KERNEL find_chains(const Context *ctx, const FindChains *args, int32_t item, int
 
 KERNEL record_links(const Context *ctx, const RecordLinks *args, int32_t hit) {
     (void)ctx;
-    const Links *links = &args->links;
-    if (links->up[hit] == NONE) return;
-    const int32_t from = args->cluster_of[among_all_hits(links, hit)];
-    args->cluster_link[from] = (uint32_t)args->cluster_of[among_all_hits(links, links->up[hit])];
+    if (args->up[hit] == NONE) return;
+    const int32_t from = args->cluster_of[among_all_hits(&args->origins, hit)];
+    args->cluster_link[from] = (uint32_t)args->cluster_of[among_all_hits(&args->origins, args->up[hit])];
 }
 
 #endif

@@ -14,7 +14,7 @@ typedef struct __attribute__((aligned(8))) {
     uint8_t free;   /* those that were not taken when last counted; 0 once it has been a seed */
 } LinkChain;
 
-/* Chains, with their hits one after another. These are indices among all hits, whichever were linked. */
+/* Chains, with their hits one after another. */
 typedef struct {
     LinkChain *at;
     int32_t *hits;
@@ -36,14 +36,18 @@ typedef struct {
     int32_t first, end;
 } PlaneRange;
 
-/* Links run either on all hits or on a copy of those that are still free. */
+/* A pass runs either on all hits or on a copy of those that are still free. */
 typedef enum { ON_ALL_HITS, ON_SPARE_HITS } LinkedHits;
 
+/* The way from a pass's hits to the indices among all hits. */
 typedef struct {
-    const int32_t *up; /* per linked hit: its mutual neighbour one row further out, or NONE */
     LinkedHits on;
-    const int32_t *origin; /* per spare hit: its index among all hits */
-} Links;
+    const int32_t *origin; /* per spare hit */
+} Origins;
+
+INLINE int32_t among_all_hits(const Origins *origins, int32_t hit) {
+    return origins->on == ON_SPARE_HITS && hit != NONE ? origins->origin[hit] : hit;
+}
 
 typedef struct {
     HitIndex hits;
@@ -64,14 +68,14 @@ typedef struct {
 typedef struct {
     const int32_t *plane_start;
     int32_t first_plane, teams_per_plane;
-    Links links;
-    int32_t *marks; /* of the starts; they get used up */
+    const int32_t *up; /* per hit: its mutual neighbour one row further out, or NONE */
+    int32_t *marks;    /* of the starts; they get used up */
     ChainList chains;
 } FindChains;
 
 typedef struct {
-    Links links;
-    const int32_t *cluster_of;
+    Origins origins;
+    const int32_t *up, *cluster_of;
     uint32_t *cluster_link;
 } RecordLinks;
 
@@ -95,6 +99,7 @@ typedef struct {
 typedef struct {
     const Seed *seeds;
     const int32_t *order, *chain_hits, *plane_start;
+    Origins origins;
     TrackWriter made;
 } RecordSeeds;
 
@@ -117,6 +122,7 @@ typedef struct {
     TrackView tracklets;
     const Claims *claims;
     const int32_t *kept_before, *rows_before;
+    Origins origins;
     uint8_t *tags; /* get their `taken` bit */
     TrackSet found;
 } KeepTracklets;

@@ -85,7 +85,7 @@ KERNEL record_seeds(const Context *ctx, const RecordSeeds *args, int32_t index) 
     for (int32_t row = track.first_row; row <= track.last_row; row++) {
         const int32_t hit = args->chain_hits[seed->listed + track.hits];
         const bool is_here = hit < args->plane_start[seed->sector * TPC_ROWS + row + 1];
-        const RowHit row_hit = {is_here ? hit : NONE, seed->sector};
+        const RowHit row_hit = {is_here ? among_all_hits(&args->origins, hit) : NONE, seed->sector};
         args->made.set.row_hits[track.row_hits + row] = row_hit;
         track.hits += is_here;
     }

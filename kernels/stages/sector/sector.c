@@ -27,7 +27,7 @@ enum { EXPECTED_HITS = 64, JOINED_ROWS_DIVISOR = 16 };
 /* ---- links ---- */
 
 static HitLinks take_links(Chain *chain, int32_t hit_count) {
-    HitLinks links = {.hit_count = hit_count, .chains.used = take_counter(chain)};
+    HitLinks links = {.chains.used = take_counter(chain)};
     TAKE(chain, links.up, hit_count);
     TAKE(chain, links.down, hit_count);
     TAKE(chain, links.chains.at, hit_count / chain->context.settings.seed_hits);
@@ -35,12 +35,12 @@ static HitLinks take_links(Chain *chain, int32_t hit_count) {
     return links;
 }
 
-/* `linked` stands for the links that are made here. */
-static void link_at_slopes(Chain *chain, HitIndex hits, Links linked, const Planes *planes, HitLinks *links) {
+static void link_at_slopes(Chain *chain, const PassHits *pass, const Planes *planes, HitLinks *links) {
+    const HitIndex hits = pass->index;
     const TpcSettings *settings = &chain->context.settings;
-    const float steepness = linked.on == ON_SPARE_HITS ? settings->link_steep_factor : 1;
+    const float steepness = pass->origins.on == ON_SPARE_HITS ? settings->link_steep_factor : 1;
     const float slope_y = steepness * settings->link_slope_y, slope_z = steepness * settings->link_slope_z;
-    if (linked.on == ON_ALL_HITS)
+    if (pass->origins.on == ON_ALL_HITS)
         LAUNCH_PLANES(chain, link_hits, planes, .hits = hits, .max_slope_y = slope_y, .max_slope_z = slope_z,
                       .up = links->up, .down = links->down);
     else
@@ -50,35 +50,30 @@ static void link_at_slopes(Chain *chain, HitIndex hits, Links linked, const Plan
     LAUNCH_PLANES(chain, mark_chain_starts, planes, .up = links->up, .down = links->down);
     const int32_t teams = 1 + planes->all_items / (TPC_PLANES * ITEMS_PER_TEAM);
     LAUNCH(chain, find_chains, (planes->end - planes->first) * teams, .plane_start = planes->start,
-           .first_plane = planes->first, .teams_per_plane = teams, .links = linked, .marks = links->down,
+           .first_plane = planes->first, .teams_per_plane = teams, .up = links->up, .marks = links->down,
            .chains = links->chains);
 }
 
 SectorSearch begin_sector_search(Chain *chain, const HitSet *hits) {
-    return (SectorSearch){.hits = *hits, .links = take_links(chain, hits->count), .bid_base = 1};
+    const PassHits all = {index_of(hits), hits->tags, hits->planes, {ON_ALL_HITS, NULL}};
+    return (SectorSearch){.hits = *hits, .pass = all, .links = take_links(chain, hits->count), .bid_base = 1};
 }
 
 void link_neighbours(Chain *chain, const Planes *part, SectorSearch *search) {
-    link_at_slopes(chain, index_of(&search->hits), (Links){.up = search->links.up, .on = ON_ALL_HITS}, part,
-                   &search->links);
+    link_at_slopes(chain, &search->pass, part, &search->links);
 }
 
-/* Releases all of the links but their chains, which it returns. */
-static ChainList end_links(Chain *chain, const HitLinks *links, Links linked, const SectorSearch *search) {
+/* Releases all of the links but their chains. */
+static void end_links(Chain *chain, const SectorSearch *search) {
+    const HitLinks *links = &search->links;
     if (wants(chain, TPC_WANT_HISTORY))
-        LAUNCH(chain, record_links, links->hit_count, .links = linked, .cluster_of = search->hits.cluster_of,
-               .cluster_link = search->found.cluster_link);
-    RELEASE(chain, links->up, links->down, linked.origin);
-    return links->chains;
+        LAUNCH(chain, record_links, search->pass.planes.all_items, .origins = search->pass.origins, .up = links->up,
+               .cluster_of = search->hits.cluster_of, .cluster_link = search->found.cluster_link);
+    RELEASE(chain, links->up, links->down);
 }
 
-typedef struct {
-    HitIndex hits;
-    Planes planes;
-    const int32_t *origin; /* each one's index among all hits */
-} SpareHits;
-
-static SpareHits copy_leftovers(Chain *chain, const HitSet *hits) {
+/* The hits that are not taken. Side by side, they are quicker to link and to search. */
+static PassHits copy_leftovers(Chain *chain, const HitSet *hits) {
     const int32_t groups = hits->count / GROUP_HITS + 1, teams = 1 + hits->layout.cells / ITEMS_PER_TEAM;
     uint32_t *spare_bits;
     int32_t *spare_before, *spare_cell_start, *spare_plane_start, *origin;
@@ -97,19 +92,10 @@ static SpareHits copy_leftovers(Chain *chain, const HitSet *hits) {
     LAUNCH(chain, index_spare_hits, TPC_PLANES * teams, .hits = index_of(hits), .groups = {spare_bits, spare_before},
            .cell_start = spare_cell_start, .plane_start = spare_plane_start, .teams_per_plane = teams);
     RELEASE(chain, spare_bits, spare_before);
-    return (SpareHits){{spare_hits, spare_tags, spare_cell_start, hits->layout},
-                       {spare_plane_start, 0, TPC_PLANES, count, hits->planes.widest_share},
-                       origin};
-}
-
-/* The chains among the hits that are not taken. */
-static ChainList link_leftovers(Chain *chain, const SectorSearch *search) {
-    const SpareHits spare = copy_leftovers(chain, &search->hits);
-    HitLinks links = take_links(chain, spare.planes.all_items);
-    const Links linked = {links.up, ON_SPARE_HITS, spare.origin};
-    link_at_slopes(chain, spare.hits, linked, &spare.planes, &links);
-    RELEASE(chain, spare.hits.at, spare.hits.tags, spare.hits.cell_start, spare.planes.start);
-    return end_links(chain, &links, linked, search);
+    return (PassHits){{spare_hits, spare_tags, spare_cell_start, hits->layout},
+                      spare_tags,
+                      {spare_plane_start, 0, TPC_PLANES, count, hits->planes.widest_share},
+                      {ON_SPARE_HITS, origin}};
 }
 
 /* ---- rounds ---- */
@@ -120,36 +106,36 @@ typedef struct {
     int32_t count;
 } SeedList;
 
-static SeedList pick_round(Chain *chain, const HitSet *hits, ChainList chains, int32_t chain_count, PlaneRange planes,
+static SeedList pick_round(Chain *chain, const PassHits *hits, ChainList chains, int32_t chain_count, PlaneRange planes,
                            const Round *round) {
     const int32_t min_chain = max_int(round->chain, chain->context.settings.seed_hits);
-    const int32_t most = min_int(chain_count, hits->count / min_chain);
+    const int32_t most = min_int(chain_count, hits->planes.all_items / min_chain);
     SeedList seeds;
     TAKE(chain, seeds.at, most);
     const SortPairs sort = take_sort_pairs(chain, most);
     Counter *count = take_counter(chain);
     LAUNCH(chain, pick_seeds, (chain_count + CHAINS_PER_TEAM - 1) / CHAINS_PER_TEAM, .chain_count = chain_count,
-           .planes = planes, .hits = index_of(hits), .plane_start = hits->planes.start, .min_chain = min_chain,
+           .planes = planes, .hits = hits->index, .plane_start = hits->planes.start, .min_chain = min_chain,
            .pivot_row = round->pivot_row, .chains = chains, .seeds = seeds.at, .sort = sort, .seed_count = count);
     seeds.count = (int32_t)read_counter(chain, count);
     seeds.order = sorted_order(chain, sort, seeds.count, SEED_KEY_BITS);
     return seeds;
 }
 
-static void add_seeds_to_history(Chain *chain, const HitSet *hits, const SeedList *seeds, ChainList chains,
+static void add_seeds_to_history(Chain *chain, const PassHits *hits, const SeedList *seeds, ChainList chains,
                                  TrackSet *history) {
     Counter *rows = take_counter(chain);
     LAUNCH(chain, count_seed_rows, seeds->count, .seeds = seeds->at, .rows = rows);
     const TrackWriter made = append_tracks(chain, history, seeds->count, read_counter(chain, rows));
     LAUNCH(chain, record_seeds, seeds->count, .seeds = seeds->at, .order = seeds->order, .chain_hits = chains.hits,
-           .plane_start = hits->planes.start, .made = made);
+           .plane_start = hits->planes.start, .origins = hits->origins, .made = made);
 }
 
 /* The tracklets come in the seeds' order. */
-static TrackSet follow_round(Chain *chain, const HitSet *hits, const SeedList *seeds, int32_t min_rows) {
+static TrackSet follow_round(Chain *chain, const PassHits *hits, const SeedList *seeds, int32_t min_rows) {
     SearchStart *starts;
-    const FollowStarts following = begin_following(chain, hits, seeds->count, min_rows, &starts);
-    LAUNCH(chain, start_seeds, seeds->count, .hits = index_of(hits), .seeds = seeds->at, .order = seeds->order,
+    const FollowStarts following = begin_following(chain, hits->index, seeds->count, min_rows, &starts);
+    LAUNCH(chain, start_seeds, seeds->count, .hits = hits->index, .seeds = seeds->at, .order = seeds->order,
            .starts = starts, .tracklets = following.made.at);
     LAUNCH_WITH(chain, follow_seeds, lanes_for(&following.queue), following);
     return end_following(chain, &following);
@@ -170,17 +156,18 @@ static void select_round(Chain *chain, TrackSet *tracklets, int32_t min_won, Sec
     const TrackWriter made =
         append_tracks(chain, &search->found.pieces, kept, device_scan(chain->device, rows_before, count));
     LAUNCH(chain, keep_tracklets, count, .tracklets = VIEW_OF(*tracklets), .claims = contest.claims,
-           .kept_before = kept_before, .rows_before = rows_before, .tags = search->hits.tags, .found = made.set);
+           .kept_before = kept_before, .rows_before = rows_before, .origins = search->pass.origins,
+           .tags = search->pass.tags, .found = made.set);
     RELEASE(chain, kept_before, rows_before);
     release_contest(chain, &contest);
 }
 
 /* Runs some rounds on the chains that begin in these planes. */
-static void run_rounds(Chain *chain, ChainList chains, PlaneRange planes, const Round *rounds, size_t count,
-                       SectorSearch *search) {
-    const HitSet *hits = &search->hits;
+static void run_rounds(Chain *chain, PlaneRange planes, const Round *rounds, size_t count, SectorSearch *search) {
+    const PassHits *hits = &search->pass;
+    const ChainList chains = search->links.chains;
     const int32_t chain_count = (int32_t)(read_counter(chain, chains.used) >> 32);
-    if (!search->highest_bid) TAKE_FILLED(chain, search->highest_bid, hits->count, 0);
+    if (!search->highest_bid) TAKE_FILLED(chain, search->highest_bid, search->hits.count, 0);
     for (const Round *round = rounds; round < rounds + count; round++) {
         const int32_t min_won = max_int(round->won, chain->context.settings.sector_track_hits);
         const SeedList seeds = pick_round(chain, hits, chains, chain_count, planes, round);
@@ -199,9 +186,9 @@ static const PlaneRange SIDE_A = {0, TPC_PLANES / 2}, SIDE_C = {TPC_PLANES / 2, 
                         BOTH_SIDES = {0, TPC_PLANES};
 
 void take_head_start(Chain *chain, SectorSearch *search) {
-    run_rounds(chain, search->links.chains, SIDE_A, FIRST_PASS, 1, search);
+    run_rounds(chain, SIDE_A, FIRST_PASS, 1, search);
     search->first_round_pieces = search->found.pieces.count;
-    run_rounds(chain, search->links.chains, SIDE_A, FIRST_PASS + 1, 1, search);
+    run_rounds(chain, SIDE_A, FIRST_PASS + 1, 1, search);
     search->has_head_start = true;
 }
 
@@ -217,28 +204,39 @@ static void rotate_tracks(Chain *chain, TrackSet *set, int32_t first, int32_t mi
 }
 
 /* The pieces end up in the order that they would have had without a head start, since that settles ties. */
-static void catch_up(Chain *chain, ChainList chains, SectorSearch *search) {
+static void catch_up(Chain *chain, SectorSearch *search) {
     const int32_t of_side_a = search->found.pieces.count;
-    run_rounds(chain, chains, SIDE_C, FIRST_PASS, 1, search);
+    run_rounds(chain, SIDE_C, FIRST_PASS, 1, search);
     rotate_tracks(chain, &search->found.pieces, search->first_round_pieces, of_side_a);
-    run_rounds(chain, chains, SIDE_C, FIRST_PASS + 1, 1, search);
+    run_rounds(chain, SIDE_C, FIRST_PASS + 1, 1, search);
+}
+
+/* ---- the two passes ---- */
+
+static void finish_first_pass(Chain *chain, SectorSearch *search) {
+    const int32_t hits = search->hits.count;
+    const size_t done = search->has_head_start ? HEAD_START_ROUNDS : 0;
+    end_links(chain, search);
+    reserve_tracks(chain, &search->found.pieces, hits / EXPECTED_HITS, (int64_t)hits + hits / JOINED_ROWS_DIVISOR);
+    if (search->has_head_start) catch_up(chain, search);
+    run_rounds(chain, BOTH_SIDES, FIRST_PASS + done, sizeof FIRST_PASS / sizeof(Round) - done, search);
+    RELEASE(chain, search->links.chains.at, search->links.chains.hits);
+}
+
+static void run_second_pass(Chain *chain, SectorSearch *search) {
+    const PassHits spare = search->pass = copy_leftovers(chain, &search->hits);
+    search->links = take_links(chain, spare.planes.all_items);
+    link_at_slopes(chain, &spare, &spare.planes, &search->links);
+    end_links(chain, search);
+    run_rounds(chain, BOTH_SIDES, SECOND_PASS, sizeof SECOND_PASS / sizeof(Round), search);
+    RELEASE(chain, search->links.chains.at, search->links.chains.hits);
+    RELEASE(chain, spare.index.at, spare.tags, spare.index.cell_start, spare.planes.start, spare.origins.origin);
 }
 
 SectorTracks find_sector_tracks(Chain *chain, SectorSearch *search) {
-    const int32_t hits = search->hits.count;
-    if (wants(chain, TPC_WANT_HISTORY)) TAKE_FILLED(chain, search->found.cluster_link, hits, ALL_NONE);
-    const ChainList chains =
-        end_links(chain, &search->links, (Links){.up = search->links.up, .on = ON_ALL_HITS}, search);
-    reserve_tracks(chain, &search->found.pieces, hits / EXPECTED_HITS, (int64_t)hits + hits / JOINED_ROWS_DIVISOR);
-    const size_t done = search->has_head_start ? HEAD_START_ROUNDS : 0;
-    if (search->has_head_start) catch_up(chain, chains, search);
-    run_rounds(chain, chains, BOTH_SIDES, FIRST_PASS + done, sizeof FIRST_PASS / sizeof(Round) - done, search);
-    RELEASE(chain, chains.at, chains.hits);
-    if (chain->context.settings.link_steep_factor > 0) {
-        const ChainList steep = link_leftovers(chain, search);
-        run_rounds(chain, steep, BOTH_SIDES, SECOND_PASS, sizeof SECOND_PASS / sizeof(Round), search);
-        RELEASE(chain, steep.at, steep.hits);
-    }
+    if (wants(chain, TPC_WANT_HISTORY)) TAKE_FILLED(chain, search->found.cluster_link, search->hits.count, ALL_NONE);
+    finish_first_pass(chain, search);
+    if (chain->context.settings.link_steep_factor > 0) run_second_pass(chain, search);
     RELEASE(chain, search->highest_bid);
     return search->found;
 }

@@ -15,7 +15,6 @@
 typedef struct {
     int32_t *up, *down;
     ChainList chains;
-    int32_t hit_count;
 } HitLinks;
 
 typedef struct {
@@ -25,9 +24,18 @@ typedef struct {
     uint32_t *cluster_link;
 } SectorTracks;
 
+/* The hits that a pass works on. */
+typedef struct {
+    HitIndex index;
+    uint8_t *tags; /* those of the index; they get their `taken` bit */
+    Planes planes;
+    Origins origins;
+} PassHits;
+
 /* The state of the search, from part to part and from round to round. */
 typedef struct {
     HitSet hits;
+    PassHits pass;
     HitLinks links;
     int32_t *highest_bid; /* per hit; each round's bids lie above all earlier ones, so it needs no clearing */
     int32_t bid_base;
@@ -41,7 +49,7 @@ void link_neighbours(Chain *chain, const Planes *part, SectorSearch *search);
 /* No seed leaves its side. So once side A is linked, this can run the first rounds there, while the device would only
  * wait for side C. It changes no track, but would the history and the numbers in debug rows. */
 void take_head_start(Chain *chain, SectorSearch *search);
-/* Uses the search up. It marks the hits of the sector tracks as taken, as the head start does. */
+/* Uses the search up. It changes the hits' tags, as the head start does. */
 SectorTracks find_sector_tracks(Chain *chain, SectorSearch *search);
 
 #endif

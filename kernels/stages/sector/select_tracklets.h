@@ -27,6 +27,17 @@ KERNEL judge_tracklets(const Context *ctx, const JudgeTracklets *args, int32_t i
     args->rows[index] = track->last_row - track->first_row + 1;
 }
 
+/* Another hit of the row that then lies too far off to be named is dropped. */
+INLINE RowHit row_hit_among_all(const Origins *origins, RowHit row_hit) {
+    if (origins->on == ON_ALL_HITS || row_hit.hit == NONE) return row_hit;
+    RowHit among_all = {origins->origin[row_hit.hit], WITHOUT_OTHERS(row_hit.info)};
+    UNROLL for (int k = 0; k < ROW_HIT_OTHERS; k++) {
+        const int32_t distance = origins->origin[row_hit.hit + OTHER_DISTANCE(row_hit.info, k)] - among_all.hit;
+        if (distance > -OTHER_SIGN && distance < OTHER_SIGN) among_all.info |= other_bits(distance, k);
+    }
+    return among_all;
+}
+
 KERNEL keep_tracklets(const Context *ctx, const KeepTracklets *args, int32_t index, int32_t member) {
     (void)ctx;
     if (args->kept_before[index + 1] == args->kept_before[index]) return;
@@ -36,7 +47,7 @@ KERNEL keep_tracklets(const Context *ctx, const KeepTracklets *args, int32_t ind
     EACH_MEMBER_ROW (row, track, member) {
         RowHit row_hit = args->tracklets.row_hits[from + row];
         if (has_row(&args->claims[index].lost, row)) row_hit.hit = NONE;
-        args->found.row_hits[track.row_hits + row] = row_hit;
+        args->found.row_hits[track.row_hits + row] = row_hit_among_all(&args->origins, row_hit);
         if (row_hit.hit != NONE) set_bits(&args->tags[row_hit.hit], TAG_TAKEN);
         for (int k = 1; k <= ROW_HIT_OTHERS && (row_hit.info & ROW_HIT_SPLIT); k++) {
             if (row_hit_part(row_hit, k) != NONE) set_bits(&args->tags[row_hit_part(row_hit, k)], TAG_TAKEN);
