@@ -5,7 +5,7 @@
 #include "backend/arena.h"
 #include "backend/timers.h"
 
-enum { STAGING_BYTES = 1 << 16, MOST_PARTS = 12, MOST_EXPORTS = 64 };
+enum { STAGING_BYTES = 1 << 16, MOST_PARTS = 8, MOST_EXPORTS = 64 };
 
 /* Clusters on their way to the device, in parts of whole sectors. */
 typedef struct {

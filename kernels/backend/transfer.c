@@ -101,7 +101,7 @@ void device_await(Device *device, Arrival arrival) { await(device, QUEUE_MAIN, a
 
 /* ---- clusters in parts ---- */
 
-/* Nothing hides the work on the last part, so the parts shrink as they go: twelve, from five sectors to one. */
+/* Nothing hides the work on the last part, so the parts shrink as they go: eight, from seven sectors to two. */
 static int32_t first_plane_of(const Arrivals *arrivals, int part) {
     const int parts = arrivals->parts, left = parts - part;
     return (TPC_SECTORS - TPC_SECTORS * left * (left + parts) / (2 * parts * parts)) * TPC_ROWS;
