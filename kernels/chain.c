@@ -130,7 +130,7 @@ FinalLegs finish_tracks(Chain *chain, HitSet *hits, const TrackSet *merged, cons
     const LegSet finished = {VIEW_OF(legs), VIEW_OF(*merged), flights, FINISHED, fitted.fits};
     const bool with_trd = trd->points && chain->context.settings.trd;
     TrackTable table = list_tracks(chain, &finished);
-    if (!with_trd) hand_over_states(chain, &table.arrays, &result->tracks);
+    if (!with_trd) hand_over_fits(chain, &table.arrays, &result->tracks);
     export_track_hits(chain, hits, &finished, fitted.residuals, &table, result);
     const Dedx *dedx = measure_energy_loss(chain, hits, &legs, fitted.fits, fitted.order);
     tabulate_tracks(chain, &finished, dedx, &table);

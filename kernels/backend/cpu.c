@@ -1,9 +1,10 @@
-/* The CPU backend: threads take chunks of consecutive items as they become free. */
+/* The CPU backend: each thread works through its own share of the items, and then helps with the others. */
 #include "backend/cpu.h"
 #include "backend/host_memory.h"
 #include "clock.h"
 #include "kernel_list.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -117,16 +118,31 @@ static int32_t chunk_size(int32_t count, int threads) {
     return size < LONGEST ? size : LONGEST;
 }
 
+/* Threads that worked on neighbouring chunks would all load the same hits, and take the cache lines of their bids from
+ * each other. So each begins with a long run of chunks, whose next one is kept in a line of its own. */
+enum { MOST_SHARES = 64 };
+typedef struct {
+    _Alignas(64) atomic_int next;
+    int32_t end;
+} Share;
+
 typedef struct {
     CpuKernel kernel;
     const Launch *launch;
-    int32_t first, end, size;
+    int32_t first, end, size, share_count;
+    Share *shares;
 } Chunks;
 
-static void run_chunk(const void *job, int32_t chunk) {
+static void run_chunks(const void *job, int32_t part) {
     const Chunks *chunks = job;
-    const int32_t begin = chunks->first + chunk * chunks->size;
-    chunks->kernel(chunks->launch, begin, chunks->end - begin < chunks->size ? chunks->end : begin + chunks->size);
+    for (int32_t turn = 0; turn < chunks->share_count; turn++) {
+        Share *share = &chunks->shares[(part + turn) % chunks->share_count];
+        for (int32_t chunk; share->next < share->end && (chunk = share->next++) < share->end;) {
+            const int32_t begin = chunks->first + chunk * chunks->size;
+            chunks->kernel(chunks->launch, begin,
+                           chunks->end - begin < chunks->size ? chunks->end : begin + chunks->size);
+        }
+    }
 }
 
 static Fault cpu_launch(void *state, const Launch *launch) {
@@ -135,8 +151,14 @@ static Fault cpu_launch(void *state, const Launch *launch) {
     const bool by_plane = goes_by_plane(launch->kernel);
     const int32_t first = by_plane ? launch->planes.start[launch->planes.first] : 0;
     const int32_t end = by_plane ? launch->planes.start[launch->planes.end] : launch->count;
-    const int32_t size = chunk_size(end - first, cpu->threads);
-    pool_run(cpu->pool, run_chunk, &(Chunks){kernel, launch, first, end, size}, (end - first + size - 1) / size);
+    const int32_t size = chunk_size(end - first, cpu->threads), count = (end - first + size - 1) / size;
+    const int32_t parts = min_int(count, cpu->threads), share_count = min_int(parts, MOST_SHARES);
+    Share shares[MOST_SHARES];
+    for (int32_t i = 0; i < share_count; i++) {
+        atomic_init(&shares[i].next, (int)cpu_share((size_t)count, i, share_count));
+        shares[i].end = (int32_t)cpu_share((size_t)count, i + 1, share_count);
+    }
+    pool_run(cpu->pool, run_chunks, &(Chunks){kernel, launch, first, end, size, share_count, shares}, parts);
     return NULL;
 }
 

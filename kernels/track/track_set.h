@@ -44,8 +44,8 @@ typedef struct {
 } TrackTable;
 
 /* Hand the arrays of `device` over to the host, for the counts that it holds. Those that are not NULL in `host` have
- * gone already, and are skipped. The states are the large arrays among those per track. */
-void hand_over_states(Chain *chain, const TpcTracks *device, TpcTracks *host);
+ * gone already, and are skipped. The first is for the arrays that export_fit fills. */
+void hand_over_fits(Chain *chain, const TpcTracks *device, TpcTracks *host);
 void hand_over_track_arrays(Chain *chain, const TpcTracks *device, TpcTracks *host);
 void hand_over_hit_arrays(Chain *chain, const TpcTracks *device, TpcTracks *host);
 
