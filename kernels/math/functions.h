@@ -48,13 +48,7 @@ INLINE Real cosine_from(Real sine) { return vsqrt(mad(-sine, sine, 1.0f)); }
 INLINE Real clamp_abs(Real a, float limit) { return clamp(a, -limit, limit); }
 INLINE Mask is_finite(Real a) { return vabs(a) < 1e30f; }
 INLINE int32_t smallest(Int value) { return -largest(-value); }
-/* The position of the lowest set bit, of the low 31. Of 0 it is anything. */
-INLINE Int lowest_bit(Int bits) {
-#if TPC_GPU
-    return __ffs(bits) - 1;
-#else
-    return (as_int(to_real(bits & -bits)) >> 23) - 127;
-#endif
-}
+/* The position of the lowest set bit, of the low 31. */
+INLINE Int lowest_bit(Int bits) { return (as_int(to_real(bits & -bits)) >> 23) - 127; }
 
 #endif
