@@ -91,11 +91,12 @@ void release_tracks(Chain *chain, TrackSet *set) {
 #define HAND_OVER(name, type, width)                                                                                   \
     if (!host->name) host->name = EXPORT(chain, device->name, count * (width));
 
-#define FIT_ARRAYS(X)                                                                                                  \
-    X(x, float, 1)                                                                                                     \
-    X(alpha, float, 1) X(param, float, PARAMETERS) X(cov, float, COVARIANCES) X(outer_x, float, 1)                     \
-        X(outer_alpha, float, 1) X(outer_param, float, PARAMETERS) X(outer_cov, float, COVARIANCES) X(chi2, float, 1)  \
-            X(ndf, int32_t, 1)
+/* clang-format off */
+#define FIT_ARRAYS(X) \
+    X(x, float, 1) X(alpha, float, 1) X(param, float, PARAMETERS) X(cov, float, COVARIANCES) \
+    X(outer_x, float, 1) X(outer_alpha, float, 1) X(outer_param, float, PARAMETERS) X(outer_cov, float, COVARIANCES) \
+    X(chi2, float, 1) X(ndf, int32_t, 1)
+/* clang-format on */
 
 void hand_over_fits(Chain *chain, const TpcTracks *device, TpcTracks *host) {
     const uint64_t count = device->count;
