@@ -30,7 +30,7 @@
     INTEGER(head_start_clusters, 16000000, 0, 2000000000, "with so many clusters, side A is searched while side C is still on its way to the device; no track depends on it") \
     /* Search */ \
     SWITCH(follow_across_sectors, 1, "follow seeds into neighbouring sectors") \
-    REAL(search_window, 4, 1, 10, "half width of the search window, in standard deviations; a seed's is 0.65 of that") \
+    REAL(search_window, 4, 1, 10, "half width of the search window, in standard deviations; a seed's is 0.65 of that, and any track's 0.9 where it crosses a row at a flat angle") \
     REAL(miss_cost, 2.5, 0, 20, "log-likelihood lost by a first row without a hit; further rows cost less") \
     REAL(chance_factor, 2, 0.1, 100, "chance hits near a track are so many times as dense as on average in its row") \
     REAL(miss_area, 15, 0, 1000, "that cost is halved where this area (cm^2) holds one hit, as neighbours swallow clusters") \
@@ -38,7 +38,7 @@
     REAL(vaguest_search, 0.8, 0.1, 5, "a search ends when the error (cm) of its prediction exceeds this") \
     REAL(search_slack, 0.002, 0, 0.1, "random turn per row (rad) that searches allow at the innermost row, for distortion left uncorrected") \
     REAL(max_snp, 0.99, 0.5, 0.999, "largest |sin(phi)| at which a track is followed") \
-    REAL(steep_snp, 0.95, 0.5, 0.999, "hits beyond this |sin(phi)| stay on the track but do not update the fit") \
+    REAL(steep_snp, 0.97, 0.5, 0.999, "hits beyond this |sin(phi)| stay on the track but do not update the fit") \
     /* Merge */ \
     SWITCH(merge_within_sectors, 1, "merge sector tracks that end in one sector") \
     SWITCH(merge_across_sectors, 1, "merge sector tracks across sector borders") \
@@ -77,7 +77,7 @@
     REAL(clone_shared, 0.6, 0, 1, "a track that loses this fraction of its hits to better ones is removed") \
     INTEGER(clone_own_hits, 25, 1, 153, "a track that wins so many hits is no clone, however many it loses") \
     INTEGER(min_hits, 10, 4, 152, "fewest hits of a track") \
-    REAL(min_score, 20, -1000, 1000, "least log-likelihood of a track's hits against chance") \
+    REAL(min_score, 18, -1000, 1000, "least log-likelihood of a track's hits against chance") \
     /* Fit */ \
     REAL(outlier_chi2, 9, 1, 1000, "a hit beyond this chi2 weighs less in the fit") \
     REAL(reject_chi2, 60, 1, 10000, "the last fit rejects a hit beyond this chi2 from the interpolated track") \

@@ -15,9 +15,10 @@
 #include "detector/rows.h"
 #include "math/kalman.h"
 
-/* A cluster finder sums five pads and five time bins. A crossing that is longer than this many may fall into several
- * clusters. */
-#define LONG_CROSSING 3.0f
+/* A cluster finder makes a cluster of each peak. Clumps of ionisation can give a crossing several, if it is longer than
+ * so many pads or time bins. */
+#define LONG_CROSSING_PADS 2.0f
+#define LONG_CROSSING_BINS 3.0f
 /* A charge stands for its number of electrons only roughly, as the gain of each varies. So the charge that the track
  * leaves on average gets this share of the say. */
 #define EXPECTED_CHARGE_SHARE 0.3f
@@ -75,8 +76,8 @@ INLINE void expect_cluster(const Context *ctx, Real ionisation, Crossing *crossi
     const Real spread_z = mad(span_z2, UNIFORM_VARIANCE, diffusion_z(ctx, crossing->drift));
     crossing->expected_y = mad(spread_y, SETTING(ctx, width_seen_y), response_y * response_y);
     crossing->expected_z = mad(spread_z, SETTING(ctx, width_seen_z), response_z * response_z);
-    crossing->is_long = (span_y2 > LONG_CROSSING * LONG_CROSSING * square(row->pad_width)) |
-                        (span_z2 > LONG_CROSSING * LONG_CROSSING * bin * bin);
+    crossing->is_long = (span_y2 > LONG_CROSSING_PADS * LONG_CROSSING_PADS * square(row->pad_width)) |
+                        (span_z2 > LONG_CROSSING_BINS * LONG_CROSSING_BINS * bin * bin);
 }
 
 /* The charge-weighted sum of two clusters, in the lanes of `mask`. */

@@ -20,8 +20,10 @@
  * as so much further. */
 #define RUNNER_UP_MARGIN 0.15f
 #define FAINT_DISTANCE2 0.2f
-/* Another part of a long crossing lies within this distance (cm) of the track's line through the first. */
-#define PART_DISTANCE 0.4f
+/* Another part of a long crossing lies within this distance (cm) of the track's line through the first. No part has
+ * more than so many times the whole crossing's typical charge, which one clump of ionisation can exceed. */
+#define PART_DISTANCE 0.3f
+#define HEAVIEST_PART 2.0f
 /* A track up to this far (pads) beyond the centre of a row's last pad still leaves a cluster. */
 #define PAD_PLANE_MARGIN 0.25f
 /* Below this log-likelihood ratio, a hit is hardly likelier to be the track's than not. */
@@ -31,6 +33,9 @@
  * brings in what it leaves. */
 typedef enum { FOLLOW_SEEDS, FOLLOW_TRACKS } Following;
 #define SEED_WINDOW_SHARE 0.65f
+/* Where a crossing is long, seeds and tracks alike get this share. A seed must take all its parts, or the rest would
+ * make a second track. */
+#define LONG_WINDOW_SHARE 0.9f
 
 enum { RANKED = 1 + ROW_HIT_OTHERS };
 
@@ -100,7 +105,8 @@ INLINE Nearest rank_window(const HitIndex *hits, Window window, HitFilter filter
 INLINE Nearest find_nearest(const Context *ctx, const HitIndex *hits, const TrackState *state, const Crossing *crossing,
                             Int step, Following following, Mask *on_pads, Mask active) {
     const Rows *row = &crossing->row;
-    const float sigmas = SETTING(ctx, search_window) * (following == FOLLOW_SEEDS ? SEED_WINDOW_SHARE : 1.0f);
+    const float usual_share = following == FOLLOW_SEEDS ? SEED_WINDOW_SHARE : 1.0f;
+    const Real sigmas = SETTING(ctx, search_window) * pick(crossing->is_long, LONG_WINDOW_SHARE, usual_share);
     const Position typical = typical_errors(ctx, crossing);
     const Real variance_y = crossing->at.yy + typical.yy + WINDOW_ALLOWANCE;
     const Real variance_z = crossing->at.zz + typical.zz + WINDOW_ALLOWANCE;
@@ -124,25 +130,33 @@ INLINE Nearest find_nearest(const Context *ctx, const HitIndex *hits, const Trac
     return rank_window(hits, window, following == FOLLOW_SEEDS ? FREE_HITS : ALL_HITS, &gauge);
 }
 
-/* The other parts of the nearest hit's crossing, as bits of RowHit.info: those that lack charge as it does, and lie in
- * line with it. */
+/* Whether a cluster could be only a part of a long crossing. It is then narrower than the whole would be. */
+INLINE Mask could_be_part(const Context *ctx, const Crossing *crossing, const LocalCluster *cluster) {
+    const Mask narrow = cluster->width_y + cluster->width_z < crossing->expected_y + crossing->expected_z;
+    return everywhere(ctx->model.measured.charges) & (cluster->charge * crossing->per_charge < HEAVIEST_PART) &
+           (narrow | everywhere(!ctx->model.measured.widths));
+}
+
+/* The other parts of the nearest hit's crossing, as bits of RowHit.info. They lie in line with it, and no further off
+ * than the crossing is long. */
 INLINE Int parts_of(const Context *ctx, const HitIndex *hits, const TrackState *state, const Crossing *crossing,
                     const Nearest *nearest, Mask mask) {
     const Int own = nearest->begin + (nearest->keys[0] & PLACE_BITS);
     const LocalCluster first = read_cluster_in_row(ctx, state, &crossing->row, load_hits(hits, own, mask));
-    const Real most_charge =
-        ctx->model.measured.charges ? (1.0f - PARTIAL_LACK) * rough_inverse(crossing->per_charge) : REAL(0.0f);
-    const Real reach2 =
-        PART_DISTANCE * PART_DISTANCE * mad(crossing->slope_y, crossing->slope_y, square(crossing->slope_z));
+    const Real slope2 = mad(crossing->slope_y, crossing->slope_y, square(crossing->slope_z));
+    const Real length2 = square(crossing->row.pad_height) * slope2;
+    mask &= could_be_part(ctx, crossing, &first);
     Int info = INT(0);
     UNROLL for (int k = 1; k < RANKED; k++) {
         const Int distance = (nearest->keys[k] & PLACE_BITS) - (nearest->keys[0] & PLACE_BITS);
-        const Mask exists = mask & (first.charge < most_charge) & (nearest->keys[k] != NO_KEY) & can_be_named(distance);
+        const Mask exists = mask & (nearest->keys[k] != NO_KEY) & can_be_named(distance);
         const LocalCluster part =
             read_cluster_in_row(ctx, state, &crossing->row, load_hits(hits, own + distance, exists));
-        const Real aside = mad(part.y - first.y, crossing->slope_z, (first.z - part.z) * crossing->slope_y);
-        info |= other_lane_bits(pick_int(exists & (part.charge < most_charge) & (square(aside) < reach2), distance, 0),
-                                k - 1);
+        const Real dy = part.y - first.y, dz = part.z - first.z;
+        const Real aside = mad(dy, crossing->slope_z, -dz * crossing->slope_y);
+        const Mask in_line =
+            (square(aside) < PART_DISTANCE * PART_DISTANCE * slope2) & (mad(dy, dy, dz * dz) < length2);
+        info |= other_lane_bits(pick_int(exists & in_line & could_be_part(ctx, crossing, &part), distance, 0), k - 1);
     }
     return info | flag_if(info != 0, ROW_HIT_SPLIT);
 }

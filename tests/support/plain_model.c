@@ -46,7 +46,7 @@ PlainCrossing plain_crossing(const PlainModel *model, const HitSample *hit) {
         const double response = axis ? s->width_time : s->width_pad, seen = axis ? s->width_seen_z : s->width_seen_y;
         crossing.typical_width[axis] =
             squared(response * pitch) + seen * (diffusion_of(model, hit, axis) + span * span / 12);
-        crossing.is_long |= span > 3 * pitch;
+        crossing.is_long |= span > (axis ? 3 : 2) * pitch;
     }
     return crossing;
 }
