@@ -16,7 +16,10 @@
  * queue fetch their items themselves: see track/queue.h.
  *
  * A team shares one item, such as the rows of a track: TEAM_SIZE neighbouring threads on a GPU, one on the CPU. A block
- * is a larger team, with memory of its own: see math/block.h. */
+ * is a larger team, with memory of its own: see math/block.h.
+ *
+ * On the CPU, one thread takes all hits of a plane in a PLANE_ITEM kernel. So what only that plane touches needs no
+ * more than a block's shared_add. */
 #ifndef TPC_KERNEL_LIST_H
 #define TPC_KERNEL_LIST_H
 

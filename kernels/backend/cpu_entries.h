@@ -13,9 +13,10 @@ INLINE int32_t cpu_plane_of(const int32_t *plane_start, int32_t hit) {
     return low;
 }
 
+/* Unrolled, the lanes' numbers are a constant; otherwise gcc builds them in memory each time. */
 INLINE Int cpu_lanes_from(int32_t first) {
     Int items = {0};
-    EACH_LANE (lane) LANE(items, lane) = lane;
+    UNROLL EACH_LANE (lane) LANE(items, lane) = lane;
     return items + first;
 }
 
@@ -27,22 +28,18 @@ INLINE void leave_lanes(void) {
 }
 
 #define EACH_ITEM(begin, end, ...)                                                                                     \
-    for (int32_t item = (begin); item < (end); item++) __VA_ARGS__;
+    for (int32_t item = (begin), stop = (end); item < stop; item++) __VA_ARGS__;
 
 #define EACH_BATCH(begin, end, ...)                                                                                    \
-    for (int32_t first = (begin); first < (end); first += LANES) {                                                     \
-        const Mask live = cpu_lanes_from(first) < (end);                                                               \
-        const Int item = vmin_int(cpu_lanes_from(first), (end)-1);                                                     \
+    for (int32_t first = (begin), stop = (end); first < stop; first += LANES) {                                        \
+        const Mask live = cpu_lanes_from(first) < stop;                                                                \
+        const Int item = vmin_int(cpu_lanes_from(first), stop - 1);                                                    \
         __VA_ARGS__;                                                                                                   \
     }
 
-#define EACH_PLANE(EACH, ...)                                                                                          \
+#define EACH_PLANE(...)                                                                                                \
     const int32_t *start = launch->planes.start;                                                                       \
-    for (int32_t plane = cpu_plane_of(start, begin); begin < end && plane < TPC_PLANES; plane++) {                     \
-        const int32_t stop = start[plane + 1] < end ? start[plane + 1] : end;                                          \
-        EACH(begin, stop, __VA_ARGS__)                                                                                 \
-        begin = stop;                                                                                                  \
-    }
+    for (int32_t plane = cpu_plane_of(start, begin); plane < TPC_PLANES && start[plane] < end; plane++) __VA_ARGS__
 
 #define RUN_ITEM(name) EACH_ITEM(begin, end, name(ctx, &args, item))
 #define RUN_LANES(name) EACH_BATCH(begin, end, name(ctx, &args, item, live))
@@ -50,8 +47,12 @@ INLINE void leave_lanes(void) {
     if (begin < end) name(ctx, &args);
 #define RUN_TEAM(name) EACH_ITEM(begin, end, name(ctx, &args, item, 0))
 #define RUN_BLOCK(name) RUN_TEAM(name)
-#define RUN_PLANE_ITEM(name) EACH_PLANE(EACH_ITEM, name(ctx, &args, plane, item))
-#define RUN_PLANE_LANES(name) EACH_PLANE(EACH_BATCH, name(ctx, &args, plane, item, live))
+/* A plane goes whole to the range in which it begins. */
+#define RUN_PLANE_ITEM(name)                                                                                           \
+    EACH_PLANE(if (start[plane] >= begin) EACH_ITEM(start[plane], start[plane + 1], name(ctx, &args, plane, item)))
+#define RUN_PLANE_LANES(name)                                                                                          \
+    EACH_PLANE(                                                                                                        \
+        EACH_BATCH(max_int(start[plane], begin), min_int(start[plane + 1], end), name(ctx, &args, plane, item, live)))
 
 /* The arguments are copied, so that the compiler knows that no store changes them. */
 #define DEFINE_CPU_ENTRY(name, kind, Arguments)                                                                        \

@@ -18,11 +18,23 @@ INLINE Int max_of_ints(Int a, Int b) { return (Int)_mm512_max_epi32((__m512i)a, 
 INLINE Real fused_multiply_add(Real a, Real b, Real c) { return _mm512_fmadd_ps(a, b, c); }
 INLINE Real vsqrt(Real a) { return _mm512_sqrt_ps(a); }
 
+/* The byte offsets of the lower or upper eight lanes. They may need more than 32 bits. */
+INLINE __m512i offsets_of_half(Int index, size_t stride, bool upper) {
+    const __m256i half = upper ? _mm512_extracti64x4_epi64((__m512i)index, 1) : _mm512_castsi512_si256((__m512i)index);
+    return _mm512_mul_epi32(_mm512_cvtepi32_epi64(half), _mm512_set1_epi64((int64_t)stride));
+}
+
 INLINE Int gather_words(const void *base, size_t stride, Int index, Mask mask) {
     const __m512i zero = _mm512_setzero_si512();
     if (stride == 4) return (Int)_mm512_mask_i32gather_epi32(zero, bits_of(mask), (__m512i)index, base, 4);
     if (stride == 8) return (Int)_mm512_mask_i32gather_epi32(zero, bits_of(mask), (__m512i)index, base, 8);
-    return gather_each(base, stride, index, mask);
+    const __mmask16 bits = bits_of(mask);
+    const __m256i none = _mm256_setzero_si256();
+    const __m256i low =
+        _mm512_mask_i64gather_epi32(none, (__mmask8)bits, offsets_of_half(index, stride, false), base, 1);
+    const __m256i high =
+        _mm512_mask_i64gather_epi32(none, (__mmask8)(bits >> 8), offsets_of_half(index, stride, true), base, 1);
+    return (Int)_mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1);
 }
 
 INLINE Int gather_bytes(const uint8_t *bytes, Int index, Mask mask) {
@@ -59,8 +71,12 @@ INLINE void scatter_words(void *base, size_t stride, Int index, Int value, Mask 
         _mm512_mask_i32scatter_epi32(base, bits_of(mask), (__m512i)index, (__m512i)value, 4);
     else if (stride == 8)
         _mm512_mask_i32scatter_epi32(base, bits_of(mask), (__m512i)index, (__m512i)value, 8);
-    else
-        scatter_each(base, stride, index, value, mask);
+    else {
+        _mm512_mask_i64scatter_epi32(base, (__mmask8)bits_of(mask), offsets_of_half(index, stride, false),
+                                     _mm512_castsi512_si256((__m512i)value), 1);
+        _mm512_mask_i64scatter_epi32(base, (__mmask8)(bits_of(mask) >> 8), offsets_of_half(index, stride, true),
+                                     _mm512_extracti64x4_epi64((__m512i)value, 1), 1);
+    }
 }
 
 #endif

@@ -5,6 +5,7 @@
 #ifndef TPC_PREPARE_SORT_HITS_H
 #define TPC_PREPARE_SORT_HITS_H
 
+#include "math/block.h"
 #include "stages/prepare/full_cells.h"
 
 /* Occupancy is measured over so many hits to either side in time. The margin (time bins) is about a cluster's length,
@@ -14,7 +15,7 @@ enum { OCCUPANCY_REACH = 10, OCCUPANCY_MARGIN = 4 };
 KERNEL count_cells(const Context *ctx, const CountCells *args, int32_t plane, int32_t cluster) {
     (void)ctx;
     const int32_t cell = cell_of(&args->layout, plane, &args->clusters[cluster]);
-    args->scratch.place_in_cell[cluster - args->scratch.first_cluster] = atomic_add(&args->cell_counts[cell], 1);
+    args->scratch.place_in_cell[cluster - args->scratch.first_cluster] = shared_add(&args->cell_counts[cell], 1);
 }
 
 /* Turns the counts of one plane's cells into the hits at which they start. */
@@ -91,17 +92,9 @@ KERNEL pack_hits(const Context *ctx, const PackHits *args, int32_t plane, int32_
  * of it, at a mean distance of fewer than so many bins. */
 enum { NOISY_NEIGHBOURS = 16, NOISY_SPACING = 25 };
 
-/* A hit's pad is read while its own thread adds to the other bits of that word. */
-#if TPC_GPU
-INLINE int32_t shared_where(const Hit *hit) { return hit->where; }
-INLINE void share_where(Hit *hit, int32_t where) { hit->where = where; }
-#else
-INLINE int32_t shared_where(const Hit *hit) { return __atomic_load_n(&hit->where, __ATOMIC_RELAXED); }
-INLINE void share_where(Hit *hit, int32_t where) { __atomic_store_n(&hit->where, where, __ATOMIC_RELAXED); }
-#endif
-
+/* A GPU reads a hit's pad while its own thread adds to the other bits of that word. */
 INLINE bool on_same_pad(const Hit *hits, int32_t hit, int32_t other) {
-    const int32_t distance = (shared_where(&hits[other]) & HIT_PAD) - (hits[hit].where & HIT_PAD);
+    const int32_t distance = (hits[other].where & HIT_PAD) - (hits[hit].where & HIT_PAD);
     return distance > -STEPS_PER_PAD && distance < STEPS_PER_PAD;
 }
 
@@ -143,7 +136,7 @@ KERNEL measure_crowding(const Context *ctx, const MeasureOccupancy *args, int32_
     if (ticks < (CROWDED_NEIGHBOURS + OCCUPANCY_MARGIN) * TICKS_PER_BIN && starts_crowd(args->hits, hit, end))
         atomic_add(&args->findings->in_crowds, 1);
     const int32_t where = args->hits[hit].where;
-    share_where(&args->hits[hit], where | code << HIT_OCCUPANCY_SHIFT);
+    args->hits[hit].where = where | code << HIT_OCCUPANCY_SHIFT;
     args->tags[hit] = (uint8_t)(((where & HIT_PAD) / STEPS_PER_PAD & TAG_PAD) | (noisy || where < 0 ? TAG_TAKEN : 0));
 }
 
