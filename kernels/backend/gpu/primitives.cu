@@ -12,6 +12,8 @@
 #include <cub/device/device_scan.cuh>
 #endif
 
+#include "backend/gpu/short_sort.h"
+
 namespace {
 
 /* Associative for sizes, which are never negative. */
@@ -63,18 +65,23 @@ __global__ void copy_bytes(char *to, const char *from, uint32_t bytes) {
 } // namespace
 
 GpuStatus OURS(scan)(GpuStream stream, void *scratch, size_t *scratch_bytes, int32_t *values, int32_t count) {
-    /* The place of the sum is read as one more size. */
-    const GpuStatus status = scratch ? GPU(MemsetAsync)(values + count, 0, sizeof *values, stream) : GPU(Success);
-    return status != GPU(Success) ? status : library_scan(stream, scratch, *scratch_bytes, values, count + 1);
+    /* The place of the sum is read as one more size, on which no offset depends. */
+    return library_scan(stream, scratch, *scratch_bytes, values, count + 1);
 }
 
-/* The scratch holds spare keys, spare values and then the library's own scratch. */
+/* The scratch holds spare keys, spare values and then the sort's own scratch. */
 GpuStatus OURS(sort)(GpuStream stream, void *scratch, size_t *scratch_bytes, uint64_t *keys, int32_t *values,
                      int32_t count, int bits) {
     const size_t key_bytes = aligned(count * sizeof *keys), spare_bytes = key_bytes + aligned(count * sizeof *values);
     char *spare = (char *)scratch;
     Buffers<uint64_t> key_buffers(keys, spare ? (uint64_t *)spare : keys);
     Buffers<int32_t> value_buffers(values, spare ? (int32_t *)(spare + key_bytes) : values);
+    if (count <= short_sort::MOST_PAIRS && bits <= short_sort::MOST_BITS) {
+        *scratch_bytes = spare_bytes + short_sort::label_count(count) * sizeof(uint64_t);
+        if (!spare) return GPU(Success);
+        return short_sort::sort(stream, {keys, (uint64_t *)spare, values, (int32_t *)(spare + key_bytes),
+                                         (uint64_t *)(spare + spare_bytes), count, bits});
+    }
     size_t bytes = spare ? *scratch_bytes - spare_bytes : 0;
     GpuStatus status =
         library_sort(stream, spare ? spare + spare_bytes : nullptr, bytes, key_buffers, value_buffers, count, bits);
