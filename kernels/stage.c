@@ -8,10 +8,9 @@ void chain_begin(Chain *chain, Device *device, const TpcDetector *detector, cons
     *chain = (Chain){.device = device, .detector = detector, .want = want};
     Context *ctx = &chain->context;
     *ctx = describe_context(detector, settings, &chain->geometry);
+    const TpcDistortion *map = detector->distortion;
+    ctx->distortion = device_keep(device, "distortion", map, map ? map->bytes : 0, map ? map->hash : 0);
     ctx->geometry = device_import(device, "geometry", &chain->geometry, 1, sizeof chain->geometry);
-    if (ctx->has_distortion)
-        ctx->distortion =
-            device_import(device, "distortion", detector->distortion, distortion_bytes(detector->distortion), 1);
 }
 
 void add_note(TpcResult *result, TpcNote note) {

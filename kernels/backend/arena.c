@@ -69,6 +69,15 @@ static bool make_entry(Arena *arena) {
     return true;
 }
 
+static uint64_t allocated(const Arena *arena) { return arena->slab_bytes + arena->separate_bytes + arena->kept_bytes; }
+
+static void *allocate_separately(Arena *arena, uint64_t bytes, uint64_t span) {
+    const bool allowed = !arena->limit || allocated(arena) + span <= arena->limit;
+    void *memory = allowed ? arena->backend->allocate(arena->state, arena->kind, bytes ? bytes : 1) : NULL;
+    if (!memory) arena->crowded = arena->slab != NULL;
+    return memory;
+}
+
 static bool find_memory(Arena *arena, ArenaBuffer *buffer, uint64_t bytes) {
     if (buffer->offset != ARENA_SEPARATE) {
         buffer->memory = arena->slab + buffer->offset;
@@ -76,12 +85,8 @@ static bool find_memory(Arena *arena, ArenaBuffer *buffer, uint64_t bytes) {
         return true;
     }
     arena->outgrown = true;
-    if (!arena->limit || arena->slab_bytes + arena->separate_bytes + buffer->span <= arena->limit)
-        buffer->memory = arena->backend->allocate(arena->state, arena->kind, bytes ? bytes : 1);
-    if (buffer->memory)
-        arena->separate_bytes += buffer->span;
-    else
-        arena->crowded = arena->slab != NULL;
+    buffer->memory = allocate_separately(arena, bytes, buffer->span);
+    if (buffer->memory) arena->separate_bytes += buffer->span;
     return buffer->memory != NULL;
 }
 
@@ -91,30 +96,45 @@ static uint64_t span_of(uint64_t bytes) {
 
 bool arena_within_peak(const Arena *arena, uint64_t bytes) { return arena->used + span_of(bytes) <= arena->peak; }
 
+static bool within_limit(const Arena *arena, const char *name, uint64_t bytes, TpcError *error) {
+    if (!arena->limit || arena->used + span_of(bytes) <= arena->limit) return true;
+    return tpc_fail(error, TPC_NO_RESOURCE,
+                    "the memory limit of %.1f MB is too low: buffer '%s' needs %.1f MB beside the %.1f MB in use",
+                    (double)arena->limit / 1e6, name, (double)bytes / 1e6, (double)arena->used / 1e6);
+}
+
+static void *out_of_memory(const Arena *arena, const char *name, uint64_t bytes, TpcError *error) {
+    tpc_fail(error, TPC_NO_RESOURCE, "out of %s memory: buffer '%s' needs %.1f MB beside the %.1f MB in use",
+             arena->backend->is_host || arena->kind == MEMORY_HOST ? "host" : "device", name, (double)bytes / 1e6,
+             (double)arena->used / 1e6);
+    return NULL;
+}
+
 void *arena_take(Arena *arena, const char *name, uint64_t bytes, TpcError *error) {
-    const uint64_t span = span_of(bytes);
-    const double wanted_mb = (double)bytes / 1e6, used_mb = (double)arena->used / 1e6;
-    if (arena->limit && arena->used + span > arena->limit) {
-        tpc_fail(error, TPC_NO_RESOURCE,
-                 "the memory limit of %.1f MB is too low: buffer '%s' needs %.1f MB beside the %.1f MB in use",
-                 (double)arena->limit / 1e6, name, wanted_mb, used_mb);
-        return NULL;
-    }
-    ArenaBuffer buffer = {.span = span, .placement = arena->record.count};
-    const bool listed = make_entry(arena) && plan_add(&arena->record, name, span);
+    if (!within_limit(arena, name, bytes, error)) return NULL;
+    ArenaBuffer buffer = {.span = span_of(bytes), .placement = arena->record.count};
+    const bool listed = make_entry(arena) && plan_add(&arena->record, name, buffer.span);
     const size_t index = listed ? find_place(arena, &buffer) : 0;
-    if (!listed || !find_memory(arena, &buffer, bytes)) {
-        tpc_fail(error, TPC_NO_RESOURCE, "out of %s memory: buffer '%s' needs %.1f MB beside the %.1f MB in use",
-                 arena->backend->is_host || arena->kind == MEMORY_HOST ? "host" : "device", name, wanted_mb, used_mb);
-        return NULL;
-    }
+    if (!listed || !find_memory(arena, &buffer, bytes)) return out_of_memory(arena, name, bytes, error);
     memmove(&arena->buffers[index + 1], &arena->buffers[index], (arena->count++ - index) * sizeof buffer);
     arena->buffers[index] = buffer;
-    arena->used += span;
+    arena->used += buffer.span;
     if (arena->used > arena->peak) arena->peak = arena->used;
-    const uint64_t reserved = arena->slab_bytes + arena->separate_bytes;
-    if (reserved > arena->reserved) arena->reserved = reserved;
+    if (allocated(arena) > arena->reserved) arena->reserved = allocated(arena);
     return buffer.memory;
+}
+
+void *arena_keep(Arena *arena, const char *name, uint64_t bytes, TpcError *error) {
+    if (arena->kept) arena->backend->free(arena->state, arena->kind, arena->kept);
+    arena->used -= arena->kept_bytes;
+    arena->kept = NULL;
+    arena->kept_bytes = 0;
+    if (!bytes || !within_limit(arena, name, bytes, error)) return NULL;
+    arena->kept = allocate_separately(arena, bytes, span_of(bytes));
+    if (!arena->kept) return out_of_memory(arena, name, bytes, error);
+    arena->kept_bytes = span_of(bytes);
+    arena->used += arena->kept_bytes;
+    return arena->kept;
 }
 
 bool arena_holds(const Arena *arena, const void *memory) {
@@ -177,7 +197,7 @@ static uint64_t replan(Arena *arena) {
 void arena_reset(Arena *arena, bool expect_more) {
     release_all(arena);
     const uint64_t length = arena->outgrown && !arena->keep_separate ? replan(arena) : 0;
-    if (expect_more || (arena->limit && length > arena->limit))
+    if (expect_more || (arena->limit && length + arena->kept_bytes > arena->limit))
         replace_slab(arena, 0);
     else if (length > arena->slab_bytes)
         replace_slab(arena, length);
@@ -188,6 +208,7 @@ void arena_reset(Arena *arena, bool expect_more) {
 void arena_clear(Arena *arena) {
     release_all(arena);
     replace_slab(arena, 0);
+    arena_keep(arena, NULL, 0, NULL);
     free(arena->buffers);
     free(arena->plan.placements);
     free(arena->record.placements);

@@ -129,21 +129,35 @@ void device_launch_planes(Device *device, const Kernel *kernel, const struct Con
         launch(device, &(Launch){kernel, context, arguments, planes->all_items, *planes});
 }
 
-int32_t device_scan(Device *device, int32_t *values, int64_t count) {
-    if (!countable(device, "a scan", count)) return 0;
+void device_scan_rows(Device *device, int32_t *values, int rows, int64_t count, int32_t *sums) {
+    memset(sums, 0, (size_t)rows * sizeof *sums);
+    if (!countable(device, "a scan", count)) return;
     size_t bytes = 0;
     device_check(device, "scan", device->backend->scan(device->state, NULL, &bytes, values, (int32_t)count));
     void *scratch = device_take(device, "scan scratch", bytes, 1);
-    if (device_begin_step(device))
-        device_end_step(device, device->stage, "scan",
-                        device->backend->scan(device->state, scratch, &bytes, values, (int32_t)count));
+    if (!device_begin_step(device)) return;
+    int32_t *staged = device->staging;
+    Fault fault = NULL;
+    for (int row = 0; row < rows && !fault; row++, values += count + 1) {
+        fault = device->backend->scan(device->state, scratch, &bytes, values, (int32_t)count);
+        if (!fault)
+            fault = device->backend->copy(device->state, QUEUE_MAIN, COPY_PEEK, &staged[row], values + count,
+                                          sizeof *staged);
+    }
+    device_end_step(device, device->stage, "scan", fault);
     device_release(device, scratch);
-    int32_t sum = 0;
-    device_download(device, &sum, values + count, sizeof sum);
-    if (sum < INT32_MAX) return sum;
-    tpc_fail(&device->error, TPC_NO_RESOURCE, "the event is too large: stage %s needs 2^31 items or more",
-             device->stage);
-    return 0;
+    device_wait(device, QUEUE_MAIN, "scan");
+    for (int row = 0; row < rows && !device_failed(device); row++)
+        if (staged[row] == INT32_MAX)
+            tpc_fail(&device->error, TPC_NO_RESOURCE, "the event is too large: stage %s needs 2^31 items or more",
+                     device->stage);
+    if (!device_failed(device)) memcpy(sums, staged, (size_t)rows * sizeof *sums);
+}
+
+int32_t device_scan(Device *device, int32_t *values, int64_t count) {
+    int32_t sum;
+    device_scan_rows(device, values, 1, count, &sum);
+    return sum;
 }
 
 void device_sort(Device *device, uint64_t *keys, int32_t *values, int64_t count, int bits) {

@@ -43,6 +43,9 @@ void *device_take_host(Device *device, uint64_t count, size_t element_size);
 /* Read-only access to a host array: the array itself on the CPU, an uploaded copy on a GPU. device_release accepts
  * either. `host` must stay as it is until then, and as long as device_upload asks. */
 const void *device_import(Device *device, const char *name, const void *host, uint64_t count, size_t element_size);
+/* device_import for calibration: the copy stays for later runs, until one names another `hash`. There is room for one
+ * such array. A run calls this before it takes any buffer, with no bytes if it has none. */
+const void *device_keep(Device *device, const char *name, const void *host, uint64_t bytes, uint64_t hash);
 /* device_import for an event's clusters, which arrive in parts while kernels work on the earlier parts:
  *
  *     clusters = device_import_clusters(device, event);
@@ -88,6 +91,8 @@ void device_launch_planes(Device *device, const Kernel *kernel, const struct Con
 /* Turns `count` sizes into count + 1 offsets in place, and returns the last, their sum. Sizes are not negative,
  * and a sum of INT32_MAX or more is a failure. */
 int32_t device_scan(Device *device, int32_t *values, int64_t count);
+/* The same for a few rows of count + 1 values each, with only one wait for the device. */
+void device_scan_rows(Device *device, int32_t *values, int rows, int64_t count, int32_t *sums);
 
 /* Sorts pairs in place by the low `bits` bits of their keys. Equal keys keep their order. */
 void device_sort(Device *device, uint64_t *keys, int32_t *values, int64_t count, int bits);

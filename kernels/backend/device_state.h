@@ -24,6 +24,7 @@ struct Device {
     bool garbage, wait_always, list_buffers;
 
     uint64_t most_input_bytes; /* of any run so far */
+    uint64_t kept_hash;        /* of what is in memory.kept */
 
     TpcError error;
     const char *stage;

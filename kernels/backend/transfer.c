@@ -41,6 +41,18 @@ const void *device_import(Device *device, const char *name, const void *host, ui
     return buffer;
 }
 
+const void *device_keep(Device *device, const char *name, const void *host, uint64_t bytes, uint64_t hash) {
+    if (device_failed(device)) return NULL;
+    if (device->backend->is_host) return host;
+    if (bytes && device->memory.kept && device->kept_hash == hash) return device->memory.kept;
+    void *copy = arena_keep(&device->memory, name, bytes, &device->error);
+    device->queue_busy = false;
+    device_upload(device, copy, host, bytes);
+    device->kept_hash = hash;
+    if (device_failed(device)) arena_keep(&device->memory, name, 0, NULL);
+    return device->memory.kept;
+}
+
 /* ---- the side queue ---- */
 
 static void await(Device *device, Queue queue, void *marker) {

@@ -1,6 +1,7 @@
 /* Checks distortion maps and packs them into the block that distortion.h reads. */
 #include "detector/distortion.h"
 #include "environment.h"
+#include "hash.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -164,6 +165,7 @@ bool tpc_distortion_create(const TpcDistortionMap *maps, int count, TpcDistortio
     *block = head;
     Counts used = {0};
     for (int i = 0; i < head.map_count; i++) pack_map(kept[i], i, block, &used);
+    block->hash = tpc_hash_bytes(0, block, head.bytes);
     *distortion = block;
     return true;
 }

@@ -10,10 +10,11 @@
 /* Aligned records let a GPU read four words at a time. */
 struct __attribute__((aligned(16))) TpcDistortion {
     uint64_t bytes, cells_at, knots_at; /* byte offsets from the start of the block */
+    uint64_t hash;                      /* of all the rest, by which a device knows the copy that it has */
     int32_t map_count, has_inverse;
     float z_offset;
     float weight[TPC_MAX_DISTORTION_MAPS][TPC_DIRECTIONS][3];
-    int32_t unused; /* no struct of the block has padding, so that its bytes can be hashed */
+    int32_t unused[3]; /* no struct of the block has padding, so that its bytes can be hashed */
 };
 
 typedef struct __attribute__((aligned(16))) {
@@ -42,9 +43,6 @@ typedef struct {
 
 #define DISTORTION_LIMIT 100.0f
 enum { DISTORTION_INVERSION_ROUNDS = 4 };
-
-/* Host only. */
-static inline size_t distortion_bytes(const TpcDistortion *distortion) { return distortion->bytes; }
 
 INLINE HermiteWeights distortion_weights(const TpcDistortion *distortion, const DistortionPatch *patch, int axis,
                                          float coordinate) {

@@ -103,6 +103,29 @@ START_TEST(a_slab_that_is_in_the_way_is_given_up) {
 }
 END_TEST
 
-SUITE(arena, a_warm_run_allocates_nothing, runs_of_any_shape_may_follow_each_other, the_slab_is_packed_with_hindsight,
+START_TEST(a_kept_buffer_counts_against_the_limit) {
+    static const char map[600 * KB];
+    TpcError error;
+    TpcResult result;
+    Device *device = open_device(mock_backend(), (TpcTrackerOptions){.memory_limit = 1000 * (uint64_t)KB});
+    device_take(device, "hits", 500, KB);
+    for (int attempt = 0; attempt < 2; attempt++) { /* the slab for those hits is in the way at first */
+        begin_run(device, NULL);
+        device_keep(device, "map", map, sizeof map, 1);
+        ck_assert(device_end_run(device, &result, &error) == (attempt == 1));
+        if (attempt == 0) ck_assert(device_make_room(device));
+    }
+    begin_run(device, NULL);
+    ck_assert_ptr_nonnull(device_keep(device, "map", map, sizeof map, 1));
+    ck_assert_ptr_null(device_take(device, "hits", 500, KB));
+    ck_assert(!device_end_run(device, &result, &error));
+    ASSERT_CONTAINS(error.message, "buffer 'hits' needs 0.5 MB beside the 0.6 MB in use");
+    device_destroy(device);
+    ck_assert_uint_eq(mock_memory()->held, 0);
+}
+END_TEST
+
+SUITE(arena, a_kept_buffer_counts_against_the_limit, a_warm_run_allocates_nothing,
+      runs_of_any_shape_may_follow_each_other, the_slab_is_packed_with_hindsight,
       a_larger_event_does_not_pay_for_the_old_slab, a_limit_that_holds_the_peak_is_enough,
       a_slab_that_is_in_the_way_is_given_up)

@@ -11,7 +11,7 @@
     static void name##_on(const Backend *backend)
 
 /* Around the sizes at which the CPU and the libraries change their methods. */
-static const int SIZES[] = {0, 1, 2, 1000, 32767, 100003};
+static const int SIZES[] = {0, 1, 2, 1000, 1024, 1025, 32767, 65536, 100003};
 enum { LONGEST = 100003 };
 
 static uint64_t scrambled(uint64_t i) {
@@ -50,6 +50,19 @@ ON_EVERY_BACKEND(a_scan_gives_offsets_and_the_sum) {
     device_destroy(device);
 }
 
+ON_EVERY_BACKEND(rows_are_scanned_each_by_itself) {
+    static const int32_t sizes[] = {1, 0, 1, -7, 20, 0, 35, -7}, expected[] = {0, 1, 1, 2, 0, 20, 20, 55};
+    int32_t offsets[8], sums[2];
+    Device *device = open_device(backend, (TpcTrackerOptions){0});
+    int32_t *values = uploaded(device, sizes, 8, sizeof *sizes);
+    device_scan_rows(device, values, 2, 3, sums);
+    device_download(device, offsets, values, sizeof offsets);
+    ck_assert(sums[0] == 2 && sums[1] == 55);
+    ck_assert_mem_eq(offsets, expected, sizeof offsets);
+    end_run(device);
+    device_destroy(device);
+}
+
 ON_EVERY_BACKEND(a_scan_never_wraps) {
     static const int32_t sizes[] = {1 << 30, 1 << 30, 1 << 30, 1 << 30, 5}; /* 5 in 32 bits */
     Device *device = open_device(backend, (TpcTrackerOptions){0});
@@ -80,7 +93,7 @@ static void check_sort(Device *device, int count, int bits) {
 }
 
 ON_EVERY_BACKEND(a_sort_is_stable_and_reads_only_the_low_bits) {
-    static const int widths[] = {1, 12, 23, 64};
+    static const int widths[] = {1, 12, 23, 47, 48, 64};
     Device *device = open_device(backend, (TpcTrackerOptions){0});
     for (int size = 0; size < COUNT_OF(SIZES); size++)
         for (int width = 0; width < COUNT_OF(widths); width++) check_sort(device, SIZES[size], widths[width]);
@@ -172,6 +185,31 @@ ON_EVERY_BACKEND(a_failure_sticks_until_the_next_run) {
     device_destroy(device);
 }
 
+ON_EVERY_BACKEND(calibration_is_uploaded_again_only_if_it_has_changed) {
+    static const int32_t first[1000] = {11}, second[2000] = {22};
+    static const struct {
+        const int32_t *host;
+        uint64_t bytes, hash;
+        uint32_t uploads;
+    } runs[] = {{first, sizeof first, 1, 1},   {first, sizeof first, 1, 0},
+                {second, sizeof second, 2, 1}, {NULL, 0, 0, 0},
+                {second, sizeof second, 2, 1}, {second, sizeof second, 2, 0}};
+    Device *device = open_device(backend, (TpcTrackerOptions){0});
+    for (int i = 0; i < COUNT_OF(runs); i++) {
+        int32_t value = 0;
+        begin_run(device, NULL);
+        const int32_t *kept = device_keep(device, "map", runs[i].host, runs[i].bytes, runs[i].hash);
+        device_fill(device, device_take(device, "other", 1 << 16, 1), 0xff, 1 << 16);
+        if (kept) device_download(device, &value, kept, sizeof value);
+        const TpcResult result = end_run(device);
+        const uint64_t bytes = (1 << 16) + (backend->is_host ? 0 : runs[i].bytes);
+        ck_assert_int_eq(value, runs[i].host ? runs[i].host[0] : 0);
+        ck_assert_uint_eq(launches_of(&result, "upload"), backend->is_host ? 0 : runs[i].uploads);
+        ck_assert(result.peak_bytes >= bytes && result.peak_bytes < bytes + 1000);
+    }
+    device_destroy(device);
+}
+
 ON_EVERY_BACKEND(memory_that_does_not_exist_is_refused) {
     static const int32_t sizes[] = {3, 4};
     Device *device = open_device(backend, (TpcTrackerOptions){0});
@@ -195,7 +233,9 @@ START_TEST(a_backend_asked_for_by_name_never_falls_back) {
 }
 END_TEST
 
-SUITE(device, a_scan_gives_offsets_and_the_sum, a_scan_never_wraps, a_sort_is_stable_and_reads_only_the_low_bits,
-      exports_survive_the_reuse_of_their_buffers, clusters_have_arrived_when_their_planes_are_handed_out,
-      steps_are_timed_by_stage_and_name, a_failure_sticks_until_the_next_run, memory_that_does_not_exist_is_refused,
+SUITE(device, a_scan_gives_offsets_and_the_sum, rows_are_scanned_each_by_itself,
+      calibration_is_uploaded_again_only_if_it_has_changed, a_scan_never_wraps,
+      a_sort_is_stable_and_reads_only_the_low_bits, exports_survive_the_reuse_of_their_buffers,
+      clusters_have_arrived_when_their_planes_are_handed_out, steps_are_timed_by_stage_and_name,
+      a_failure_sticks_until_the_next_run, memory_that_does_not_exist_is_refused,
       a_backend_asked_for_by_name_never_falls_back)
