@@ -76,7 +76,7 @@ typedef struct {
     X(describe_turns, LANES, DescribeTurns)                                                                            \
     X(key_turns, ITEM, KeyTurns)                                                                                       \
     X(outline_turns, ITEM, OutlineTurns)                                                                               \
-    X(find_next_legs, ITEM, FindNextLegs)                                                                              \
+    X(find_next_legs, TEAM, FindNextLegs)                                                                              \
     X(judge_legs, LANES, JudgeLegs)                                                                                    \
     X(name_legs, ITEM, NameLegs)                                                                                       \
     X(order_legs, ITEM, OrderLegs)

@@ -100,46 +100,67 @@ INLINE bool may_match(const Context *ctx, const TurnOutline *a, const TurnOutlin
            SETTING(ctx, looper_chi2) * tgl_variance * qpt_variance;
 }
 
-INLINE void search_group(const Context *ctx, const FindNextLegs *args, int32_t own_place, int32_t group,
-                         int32_t earliest, int32_t latest, Shortlist *list) {
-    const SortedKeys *sorted = &args->sorted;
-    const int32_t index = sorted->order[own_place], end = first_key_from(sorted, time_key(group, latest) + 1);
-    const Turn *turn = &args->turns[index];
+/* A turn looks at the three groups opposite, on its own side and on the other. Each of those has a range of keys. */
+enum { SEARCHED_GROUPS = 6, KEY_BOUNDS = 2 * SEARCHED_GROUPS };
+
+/* The first key of a group's range if `bound` is even, and otherwise the one beyond its last. A turn that lies beyond
+ * the electrode from its leg's end has its partner on the other side, at a time that differs by up to twice the drift
+ * of its unseen stretch. Any other turn's ranges there are empty. */
+INLINE uint64_t key_bound(const Turn *turn, int32_t reach, int32_t bound) {
+    const int32_t towards_electrode = turn->time - turn->end_time, kind = turn->group / AZIMUTH_GROUPS;
+    const int32_t across = bound / 2 % 2,
+                  opposite = (turn->group + AZIMUTH_GROUPS / 2 + bound / 4 - 1) % AZIMUTH_GROUPS;
+    if (across && (towards_electrode <= -reach || kind / 2 != OUTER_TURN)) return 0;
+    const int32_t group = (kind ^ across) * AZIMUTH_GROUPS + opposite, ticks = reach + 2 * across * towards_electrode;
+    return bound % 2 ? time_key(group, turn->time + ticks) + 1 : time_key(group, turn->time - ticks);
+}
+
+/* Considers the turns from `begin` up to `end` in their order. The members of a team work out their mismatches side by
+ * side, and all keep the same list. */
+INLINE void search_turns(const Context *ctx, const FindNextLegs *args, int32_t own_place, int32_t begin, int32_t end,
+                         int32_t member, Shortlist *list) {
+    const int32_t index = args->sorted.order[own_place];
     const TurnOutline own = args->outlines[own_place];
-    for (int32_t begin = first_key_from(sorted, time_key(group, earliest)); begin < end; begin += 32) {
-        uint32_t likely = 0;
-        for (int32_t k = 0; k < min_int(end - begin, 32); k++) {
+    for (; begin < end; begin += 32) {
+        uint32_t likely = 0, better = 0;
+        for (int32_t k = member; k < min_int(end - begin, 32); k += TEAM_SIZE) {
             const TurnOutline outline = args->outlines[begin + k];
             likely |= (uint32_t)may_match(ctx, &own, &outline) << k;
         }
+        float mismatches[32 / TEAM_SIZE];
+        mismatches[0] = 0.0f;
         for (; likely; likely &= likely - 1) {
-            const int32_t other = sorted->order[begin + trailing_zeros(likely)];
+            const int32_t k = trailing_zeros(likely), other = args->sorted.order[begin + k];
             if (other / TURNS_PER_LEG == index / TURNS_PER_LEG || looks_first(args->turns, other, index)) continue;
-            consider(list, other, mismatch_of_turns(ctx, turn, &args->turns[other]));
+            const float mismatch = mismatch_of_turns(ctx, &args->turns[index], &args->turns[other]);
+            mismatches[TPC_GPU ? 0 : k] = mismatch;
+            better |= (uint32_t)(mismatch < list->mismatch[PARTNERS - 1]) << k;
+        }
+        for (better = team_bits(better); better; better &= better - 1) {
+            const int32_t k = trailing_zeros(better);
+            consider(list, args->sorted.order[begin + k],
+                     bits_float(team_read(float_bits(mismatches[TPC_GPU ? 0 : k]), k)));
         }
     }
 }
 
-/* Each pair is named by one of its turns only. One that lies beyond the electrode from its leg's end has its partner on
- * the other side, at a time that differs by up to twice the drift of its unseen stretch. */
-KERNEL find_next_legs(const Context *ctx, const FindNextLegs *args, int32_t place) {
+/* Each pair is named by one of its turns only. */
+KERNEL find_next_legs(const Context *ctx, const FindNextLegs *args, int32_t place, int32_t member) {
     const int32_t index = args->sorted.order[place];
     const Turn *turn = &args->turns[index];
     Shortlist list = empty_shortlist(most_turn_mismatch(ctx));
     if (turn->group != NONE) {
         const int32_t reach = ticks_searched(ctx, turn);
-        const int32_t towards_electrode = turn->time - turn->end_time, kind = turn->group / AZIMUTH_GROUPS;
-        for (int k = -1; k <= 1; k++) {
-            const int32_t opposite = (turn->group + AZIMUTH_GROUPS / 2 + k) % AZIMUTH_GROUPS;
-            search_group(ctx, args, place, kind * AZIMUTH_GROUPS + opposite, turn->time - reach, turn->time + reach,
-                         &list);
-            if (towards_electrode > -reach && kind / 2 == OUTER_TURN)
-                search_group(ctx, args, place, (kind ^ 1) * AZIMUTH_GROUPS + opposite,
-                             turn->time - 2 * towards_electrode - reach, turn->time + 2 * towards_electrode + reach,
-                             &list);
+        int32_t places[TPC_GPU ? 1 : KEY_BOUNDS] = {0};
+        for (int32_t bound = member; bound < KEY_BOUNDS; bound += TEAM_SIZE) {
+            const uint64_t key = key_bound(turn, reach, bound);
+            if (key) places[TPC_GPU ? 0 : bound] = first_key_from(&args->sorted, key);
         }
+        NO_UNROLL for (int32_t bound = 0; bound < KEY_BOUNDS; bound += 2)
+            search_turns(ctx, args, place, team_read(places[TPC_GPU ? 0 : bound], bound),
+                         team_read(places[TPC_GPU ? 0 : bound + 1], bound + 1), member, &list);
     }
-    store_shortlist(&args->out, index, &list);
+    if (member == 0) store_shortlist(&args->out, index, &list);
 }
 
 INLINE Helix helix_at_turn(const Turn *turns, Int turn, Mask live) {
