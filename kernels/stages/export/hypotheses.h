@@ -30,20 +30,36 @@ INLINE float variance_of_time(const Context *ctx, const Track *leg, const TrackF
     return at_end + SETTING(ctx, error_electrode) * SETTING(ctx, error_electrode);
 }
 
-INLINE void export_hypotheses(const Context *ctx, const LegSet *set, int32_t first, const TpcTracks *out,
-                              int64_t track) {
+/* What all the ends of a track's legs say together. */
+typedef struct {
+    bool crosses;           /* the electrode */
+    float earliest, latest; /* ticks after its time0, for which they all lie in the drift volume */
+} Extent;
+
+INLINE Extent extent_of(const Context *ctx, const LegSet *set, int32_t first) {
+    const int32_t time0 = set->legs.at[first].time0;
+    Extent extent = {false, -FARTHEST_TICK, FARTHEST_TICK};
+    for (int32_t at = first; at != NONE; at = set->flights.paths.next[at]) {
+        const TrackFit *fit = &set->fits[at];
+        const float inner = ticks_to_electrode(ctx, &set->legs.at[at], &fit->inner, time0);
+        const float outer = ticks_to_electrode(ctx, &set->legs.at[at], &fit->outer, time0);
+        extent.crosses |= crosses_electrode(fit, fit);
+        extent.crosses |= crosses_electrode(&set->fits[first], fit);
+        extent.earliest = scalar_max(extent.earliest, scalar_max(inner, outer));
+        extent.latest = scalar_min(extent.latest, scalar_min(inner, outer) + ctx->drift_length * ctx->ticks_per_cm);
+    }
+    return extent;
+}
+
+INLINE void export_hypotheses(const Context *ctx, const LegSet *set, int32_t first, const Extent *extent,
+                              const TpcTracks *out, int64_t track) {
     const Track *leg = &set->legs.at[first];
     const TrackFit *fit = &set->fits[first];
-    float earliest = -FARTHEST_TICK, latest = FARTHEST_TICK;
-    for (int32_t at = first; at != NONE; at = set->flights.paths.next[at]) {
-        const float inner = ticks_to_electrode(ctx, &set->legs.at[at], &set->fits[at].inner, leg->time0);
-        const float outer = ticks_to_electrode(ctx, &set->legs.at[at], &set->fits[at].outer, leg->time0);
-        earliest = scalar_max(earliest, scalar_max(inner, outer));
-        latest = scalar_min(latest, scalar_min(inner, outer) + ctx->drift_length * ctx->ticks_per_cm);
-    }
     const bool timed = (leg->flags & TRACK_TIMED) != 0;
-    out->time0_range[2 * track] = ((float)leg->time0 + (timed ? 0.0f : scalar_min(earliest, 0.0f))) / TICKS_PER_BIN;
-    out->time0_range[2 * track + 1] = ((float)leg->time0 + (timed ? 0.0f : scalar_max(latest, 0.0f))) / TICKS_PER_BIN;
+    out->time0_range[2 * track] =
+        ((float)leg->time0 + (timed ? 0.0f : scalar_min(extent->earliest, 0.0f))) / TICKS_PER_BIN;
+    out->time0_range[2 * track + 1] =
+        ((float)leg->time0 + (timed ? 0.0f : scalar_max(extent->latest, 0.0f))) / TICKS_PER_BIN;
     out->time0_error[track] = sqrtf(variance_of_time(ctx, leg, fit)) * ctx->ticks_per_cm / TICKS_PER_BIN;
     out->side[track] = (int8_t)(crosses_electrode(fit, fit) ? 0 : fit->inner.sector < SECTORS_PER_SIDE ? 1 : -1);
     out->mass[track] = fit->mass;

@@ -33,12 +33,15 @@ KERNEL count_track_hits(const Context *ctx, const CountTrackHits *args, int32_t 
 KERNEL place_legs(const Context *ctx, const PlaceLegs *args, int32_t track) {
     (void)ctx;
     const int32_t *next = args->flights.paths.next, first = args->first_leg[track];
-    for (int32_t leg = first, at = args->track_offset[track]; leg != NONE; leg = next[leg]) {
-        const int32_t count = args->leg_offset[leg];
+    const bool looper = next[first] != NONE;
+    for (int32_t leg = first, at = args->track_offset[track], following; leg != NONE; leg = following) {
+        /* All loads come before the stores, so that a GPU waits only once for each leg. */
+        const int32_t count = args->leg_offset[leg], listing = args->leg_listing[leg];
+        const bool inward = looper && args->flights.inward[leg];
+        following = next[leg];
         args->leg_offset[leg] = at;
         at += count;
-        args->leg_listing[leg] |=
-            (next[first] != NONE && args->flights.inward[leg] ? LEG_INWARD : 0) | (leg != first ? LEG_LATER : 0);
+        args->leg_listing[leg] = listing | (inward ? LEG_INWARD : 0) | (leg != first ? LEG_LATER : 0);
         args->track_of[leg] = (uint32_t)track;
     }
 }
@@ -53,20 +56,18 @@ KERNEL export_tracks(const Context *ctx, const ExportTracks *args, int32_t track
     const TpcTracks *out = &args->out;
     const int32_t *next = set->flights.paths.next, first = args->first_leg[track];
     const bool looper = next[first] != NONE;
-    bool crosses = false;
-    for (int32_t leg = first; leg != NONE && set->progress != HIT_LISTS_ONLY; leg = next[leg])
-        crosses |= crosses_electrode(&set->fits[leg], &set->fits[leg]) ||
-                   crosses_electrode(&set->fits[first], &set->fits[leg]);
+    Extent extent = {false, 0.0f, 0.0f};
+    if (set->progress != HIT_LISTS_ONLY) extent = extent_of(ctx, set, first);
     out->hit_offset[track + 1] = (uint64_t)args->track_offset[track + 1];
     out->time0[track] = (float)set->legs.at[first].time0 / TICKS_PER_BIN;
-    out->flags[track] = (uint8_t)((crosses ? TPC_TRACK_CROSSES_ELECTRODE : 0) | (looper ? TPC_TRACK_LOOPER : 0) |
+    out->flags[track] = (uint8_t)((extent.crosses ? TPC_TRACK_CROSSES_ELECTRODE : 0) | (looper ? TPC_TRACK_LOOPER : 0) |
                                   (looper && set->flights.inward[first] ? TPC_TRACK_INWARD : 0) |
                                   (set->legs.at[first].flags & TRACK_RETRIED ? TPC_TRACK_RETRIED : 0));
     if (set->progress != FINISHED) return;
     out->dedx_total[track] = args->dedx[first].total;
     out->dedx_peak[track] = args->dedx[first].peak;
     out->dedx_samples[track] = (uint8_t)args->dedx[first].samples;
-    export_hypotheses(ctx, set, first, out, track);
+    export_hypotheses(ctx, set, first, &extent, out, track);
 }
 
 #endif

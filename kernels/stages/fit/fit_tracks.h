@@ -49,21 +49,24 @@ INLINE Tally filter_and_judge(const Context *ctx, const FitTracks *args, const T
     return tally;
 }
 
-/* The last fit. One that breaks, or rejects too many hits, is repeated without rejection. A track that breaks
+/* The last fit. If the way in breaks, or rejects too many hits, it is repeated without rejection. A track that breaks
  * even then is removed. */
 KERNEL fit_tracks(const Context *ctx, const FitTracks *args, Int item, Mask live) {
     const Int index = load_ints(args->order, item, live);
     const Tracks tracks = load_tracks(&args->source.tracks, index, live);
     RowNotes notes;
+    TrackState outer;
+    Pass out;
     Mask open = live & (tracks.hits > 0);
-    for (int attempt = 0; attempt < 2 && any(open); attempt++) {
-        TrackState state;
-        Pass out;
-        out.live = start_fit(ctx, &args->source, &tracks, open, &state, &out.from, &out.to), out.step = 1;
-        filter_hits(ctx, &args->source, &tracks, &out, &state, &notes);
-        const Pass in = {out.to, out.from, -1, (Mask)(out.live & helix_is_sound(&state.helix))};
-        store_state(&args->fits->outer, sizeof *args->fits, index, &state, in.live);
-        inflate_covariance(&state.helix, RETURN_INFLATION, in.live);
+    out.live = start_fit(ctx, &args->source, &tracks, open, &outer, &out.from, &out.to), out.step = 1;
+    filter_hits(ctx, &args->source, &tracks, &out, &outer, &notes);
+    out.live &= helix_is_sound(&outer.helix);
+    store_state(&args->fits->outer, sizeof *args->fits, index, &outer, out.live);
+    inflate_covariance(&outer.helix, RETURN_INFLATION, out.live);
+    NO_UNROLL for (int attempt = 0; attempt < 2; attempt++) {
+        const Pass in = {out.to, out.from, -1, (Mask)(out.live & open)};
+        if (!any(in.live)) break;
+        TrackState state = outer;
         const Tally tally = filter_and_judge(ctx, args, &tracks, &in, &state, &notes, attempt == 1);
         const Mask done = in.live & helix_is_sound(&state.helix) & is_finite(tally.chi2) &
                           (tally.fitted >= FEWEST_FITTED) &
