@@ -23,16 +23,21 @@ ClusterSet describe_scanned_clusters(const TpcCluster *device_clusters, const in
                         .last_time = last_time};
 }
 
+static const int32_t *import_plane_starts(Chain *chain, const uint32_t *plane_start) {
+    return device_import(chain->device, "plane starts", plane_start, TPC_PLANES + 1, sizeof *plane_start);
+}
+
 ClusterSet describe_clusters(Chain *chain, const TpcCluster *device_clusters, const uint32_t *plane_start,
                              int32_t first_time, int32_t last_time) {
-    const int32_t *copy =
-        device_import(chain->device, "plane starts", plane_start, TPC_PLANES + 1, sizeof *plane_start);
-    return describe_scanned_clusters(device_clusters, copy, plane_start, first_time, last_time);
+    return describe_scanned_clusters(device_clusters, import_plane_starts(chain, plane_start), plane_start, first_time,
+                                     last_time);
 }
 
 /* The times are those of each plane's first and last cluster, which is a sample if clusters are unsorted. An overfull
  * plane is read whole: cells that miss its times would leave all its hits to one team's sort. */
 ClusterSet upload_clusters(Chain *chain, const TpcEvent *event) {
+    const int32_t *plane_start = import_plane_starts(chain, event->plane_start);
+    const TpcCluster *clusters = device_import_clusters(chain->device, event);
     const uint32_t overfull = OVERFULL * (event->plane_start[TPC_PLANES] / TPC_PLANES + 1);
     int32_t first = HIT_TIME, last = 0;
     for (const uint32_t *start = event->plane_start; start < event->plane_start + TPC_PLANES; start++) {
@@ -42,9 +47,7 @@ ClusterSet upload_clusters(Chain *chain, const TpcEvent *event) {
             last = max_int(last, cluster_tick(&event->clusters[i]));
         }
     }
-    ClusterSet clusters = describe_clusters(chain, NULL, event->plane_start, first, last);
-    clusters.at = device_import_clusters(chain->device, event);
-    return clusters;
+    return describe_scanned_clusters(clusters, plane_start, event->plane_start, first, last);
 }
 
 const TpcEvent *download_clusters(Chain *chain, const ClusterSet *clusters) {
