@@ -5,14 +5,14 @@
  *
  *   ITEM         int32_t item
  *   LANES        Int item, Mask live
- *   QUEUE        nothing
+ *   QUEUE        Mask live
  *   TEAM         int32_t item, int32_t member
  *   BLOCK        int32_t item, int32_t member
  *   PLANE_ITEM   int32_t plane, int32_t hit
  *   PLANE_LANES  int32_t plane, Int hit, Mask live
  *
  * A batch of lanes holds consecutive items: a SIMD vector on the CPU, a whole warp on a GPU. All its lanes enter the
- * kernel together, since they vote; those past the end are not `live` and repeat the last item. The lanes of a
+ * kernel together, since they vote; those past the end are not `live` and repeat the last item. The live lanes of a
  * queue fetch their items themselves: see track/queue.h.
  *
  * A team shares one item, such as the rows of a track: TEAM_SIZE neighbouring threads on a GPU, one on the CPU. A block

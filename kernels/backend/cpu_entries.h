@@ -44,7 +44,7 @@ INLINE void leave_lanes(void) {
 #define RUN_ITEM(name) EACH_ITEM(begin, end, name(ctx, &args, item))
 #define RUN_LANES(name) EACH_BATCH(begin, end, name(ctx, &args, item, live))
 #define RUN_QUEUE(name)                                                                                                \
-    if (begin < end) name(ctx, &args);
+    if (begin < end) name(ctx, &args, everywhere(true));
 #define RUN_TEAM(name) EACH_ITEM(begin, end, name(ctx, &args, item, 0))
 #define RUN_BLOCK(name) RUN_TEAM(name)
 /* A plane goes whole to the range in which it begins. */

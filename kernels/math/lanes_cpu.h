@@ -122,5 +122,6 @@ INLINE int32_t add_for_all_lanes(uint64_t *to, int32_t value) { return (int32_t)
 INLINE void prefetch(const void *array, size_t size, Int index) {
     UNROLL EACH_LANE (lane) __builtin_prefetch((const char *)array + (int64_t)size * index[lane]);
 }
+INLINE void end_fetching(void) {}
 
 #endif

@@ -10,8 +10,8 @@
 #include "track/follower.h"
 #include "track/queue.h"
 
-/* A seed's way back starts at most this many rows beyond its first. */
-enum { RETURN_ROWS = 15 };
+/* The way back starts at most so many rows beyond a seed's first row, or beyond a track's last. */
+enum { SEED_RETURN_ROWS = 15, TRACK_RETURN_ROWS = 30 };
 /* A track that spans few rows predicts vaguely, and a few wrong hits spoil it. So it is more choosy, fully at no length
  * and not at all from so many rows on; a seed always counts as short. A hit between its ends needs a log-likelihood
  * ratio that is higher by the second number, and one that is to be its new end must raise its best score by the third.
@@ -21,6 +21,10 @@ enum { RETURN_ROWS = 15 };
 #define SHORT_TRACK_MARGIN 1.0f
 /* New starts are fetched once this share of the lanes is idle. */
 enum { IDLE_SHARE_DIVISOR = 8 };
+
+/* A GPU fetches the next row ahead only for up to so many starts. With more, other warps fill the wait, and fetching
+ * would only add to the traffic. */
+enum { MOST_STARTS_FETCHING_AHEAD = 40000 };
 
 /* A step in x (cm) that is too short to give the distortion's slope. */
 #define SHORTEST_SHIFT_STEP 0.1f
@@ -51,7 +55,7 @@ INLINE void move_shift(const Context *ctx, Real dx, Mask new_sector, Mask active
     f->notes->shift_slope_z = pick(new_sector, 0.0f, f->notes->shift_slope_z);
     f->state.shift_y += pick(active, f->notes->shift_slope_y * dx, 0.0f);
     f->state.shift_z += pick(active, f->notes->shift_slope_z * dx, 0.0f);
-    follow_distortion(ctx, &f->state, f->row, new_sector, new_sector);
+    follow_distortion(ctx, &f->state, f->row, new_sector);
 }
 
 /* Searches the next row, in the lanes for which that belongs to this turn of a stretch. Between the ends that it is
@@ -85,13 +89,15 @@ INLINE void follow_one_row(const Context *ctx, const FollowStarts *args, Followi
         of_seeds ? REAL(1.0f)
                  : vmax(1.0f - to_real(f->notes->last_row - f->first_row) * (1.0f / LONG_TRACK_ROWS), 0.0f);
     const Real least = pick(inside, mad(SHORT_TRACK_RATIO, shortness, SETTING(ctx, rebuild_least_ratio)), -miss_cost);
-    search_row(ctx, &args->hits, state, &crossing, f->step, following, least, active, &choice);
+    search_row(ctx, &args->hits, state, &crossing, following, least, active, &choice);
+    if (!TPC_GPU || args->queue.count <= MOST_STARTS_FETCHING_AHEAD)
+        prefetch_next_rows(ctx, &args->hits, state, &crossing, f->step, active);
     write_row_hits(&f->notes->waiting, args->made.row_hits, f->track * TPC_ROWS + f->row, choice.row_hit, active);
     split_update_state(ctx, state, &choice.measurement, choice.chi2, can_be_fitted(choice.row_hit) & except(turned));
 
     const Mask best = score_row(&f->score, f->row, &choice, miss_cost, SHORT_TRACK_MARGIN * shortness, active);
-    const Mask saves =
-        best & except(inward | crossing.steep) & (everywhere(!of_seeds) | (f->row <= f->first_row + RETURN_ROWS));
+    const Int last_turn = of_seeds ? f->first_row + SEED_RETURN_ROWS : f->notes->last_row + TRACK_RETURN_ROWS;
+    const Mask saves = best & except(inward | crossing.steep) & (f->row <= last_turn);
     save_state(&f->notes->turn, state, f->row, f->score.sum, saves);
     const float give_up = of_seeds ? SETTING(ctx, follow_give_up) : SETTING(ctx, rebuild_give_up);
     const Mask goes_on = (inside & (f->row > f->first_row)) | search_goes_on(ctx, &f->score, state, give_up);
@@ -107,25 +113,26 @@ INLINE void follow_stretch(const Context *ctx, const FollowStarts *args, Followi
     end_stretch(&f->notes->waiting, args->made.row_hits, first_place, f->step < 0, going);
 }
 
-INLINE void follow_starts(const Context *ctx, const FollowStarts *args, Following following) {
+INLINE void follow_starts(const Context *ctx, const FollowStarts *args, Following following, Mask live) {
     LANE_MEMORY(FollowerNotes, notes);
     Follower f = {0};
     f.notes = notes;
     Reserved reserved = {0, 0};
-    const int32_t lanes = count_lanes(everywhere(true));
+    const int32_t lanes = count_lanes(live);
     for (;;) {
         const Mask ended = f.busy & except(f.going), finished = ended & (f.step < 0);
         if (any(finished)) store_result(args, &f, finished);
         f.busy &= except(finished);
         if (any(ended & f.busy)) turn_round(following, ended & f.busy, &f);
-        if (!is_used_up(&args->queue, &reserved) && count_lanes(except(f.busy)) * IDLE_SHARE_DIVISOR >= lanes) {
+        if (!is_used_up(&args->queue, &reserved) && count_lanes(live & except(f.busy)) * IDLE_SHARE_DIVISOR >= lanes) {
             Int item;
-            const Mask starting = take_items(&args->queue, &reserved, except(f.busy), &item);
+            const Mask starting = take_items(&args->queue, &reserved, live & except(f.busy), &item);
             load_starts(args->starts, item, following, starting, &f);
         }
-        if (!any(f.busy) && is_used_up(&args->queue, &reserved)) return;
+        if (!any(f.busy) && is_used_up(&args->queue, &reserved)) break;
         follow_stretch(ctx, args, following, &f);
     }
+    end_fetching();
 }
 
 #endif

@@ -41,8 +41,9 @@ typedef struct {
  * finder gives at most one for every two pads and two bins, so only a row that is nearly all signal comes near it. */
 enum { WINDOW_HITS = 248 };
 
-/* Windows are scanned in batches, which may read this many tags beyond the last hit's. */
-enum { TAG_PADDING = 32, TAG_PAD = 127, TAG_TAKEN = 128 };
+/* Windows are scanned in batches, which may read this many tags beyond the last hit's. So many hits beyond it may be
+ * fetched ahead. */
+enum { TAG_PADDING = 32, HIT_PADDING = 6, TAG_PAD = 127, TAG_TAKEN = 128 };
 
 enum {
     HIT_TIME = 0xffffff,

@@ -123,18 +123,14 @@ INLINE void apply_shifts(const Context *ctx, TrackState *state, const Shifts *sh
     state->shift_z = pick(mask, in_z, state->shift_z);
 }
 
-/* Finds where the track appears in the distorted row that it has come to. The last row's answer is close, so one
- * iteration does. In a new sector it starts further off, and gets a second. */
-INLINE Shifts follow_distortion(const Context *ctx, TrackState *state, Int row, Mask new_sector, Mask active) {
+/* Finds where the track appears in the distorted row that it has come to. The last answer is close, so one iteration
+ * does. */
+INLINE Shifts follow_distortion(const Context *ctx, TrackState *state, Int row, Mask active) {
     Shifts shifts = {{REAL(0.0f), REAL(0.0f), REAL(0.0f)}};
-    if (!ctx->has_distortion) return shifts;
-    NO_UNROLL for (int round = 0; round < 2; round++) {
-        const Mask mask = round ? new_sector : active;
-        if (!any(mask)) break;
-        look_up_shifts(ctx, state->sector, row, state->helix.p[P_Y] + state->shift_y,
-                       state->helix.p[P_Z] + state->shift_z, mask, &shifts);
-        apply_shifts(ctx, state, &shifts, mask);
-    }
+    if (!ctx->has_distortion || !any(active)) return shifts;
+    look_up_shifts(ctx, state->sector, row, state->helix.p[P_Y] + state->shift_y, state->helix.p[P_Z] + state->shift_z,
+                   active, &shifts);
+    apply_shifts(ctx, state, &shifts, active);
     return shifts;
 }
 
@@ -160,12 +156,14 @@ INLINE Mask propagate_to_row(const Context *ctx, TrackState *state, int32_t row,
     return propagate_to_x(ctx, state, x, sector, active);
 }
 
-/* The same with the row's own distortion, which it also gives. */
+/* The same with the row's own distortion, which it also gives. In a new sector the iteration starts further off,
+ * so a fit needs a second one. */
 INLINE Mask propagate_to_distorted_row(const Context *ctx, TrackState *state, int32_t row, Real x, RowHits row_hit,
                                        Mask active, Shifts *shifts) {
     const Int old_sector = state->sector;
     const Mask turned = propagate_to_row(ctx, state, row, x, row_hit, active);
-    *shifts = follow_distortion(ctx, state, INT(row), state->sector != old_sector, active);
+    follow_distortion(ctx, state, INT(row), active & (state->sector != old_sector));
+    *shifts = follow_distortion(ctx, state, INT(row), active);
     return turned;
 }
 

@@ -101,9 +101,20 @@ INLINE Nearest rank_window(const HitIndex *hits, Window window, HitFilter filter
     return nearest;
 }
 
+INLINE Int expected_tick(const Context *ctx, const TrackState *state, const Crossing *crossing) {
+    return state->time0 + ticks_at_z(ctx, state->sector, crossing->at.z + state->shift_z);
+}
+
 /* `step` is the way to the next row. */
+INLINE void prefetch_next_rows(const Context *ctx, const HitIndex *hits, const TrackState *state,
+                               const Crossing *crossing, Int step, Mask active) {
+    const Rows *row = &crossing->row;
+    const Real rise = -side_of(state->sector) * crossing->slope_z * to_real(step) * row->pad_height * ctx->ticks_per_cm;
+    prefetch_windows(hits, state->sector, row->index, step, expected_tick(ctx, state, crossing), to_int(rise), active);
+}
+
 INLINE Nearest find_nearest(const Context *ctx, const HitIndex *hits, const TrackState *state, const Crossing *crossing,
-                            Int step, Following following, Mask *on_pads, Mask active) {
+                            Following following, Mask *on_pads, Mask active) {
     const Rows *row = &crossing->row;
     const float usual_share = following == FOLLOW_SEEDS ? SEED_WINDOW_SHARE : 1.0f;
     const Real sigmas = SETTING(ctx, search_window) * pick(crossing->is_long, LONG_WINDOW_SHARE, usual_share);
@@ -115,13 +126,11 @@ INLINE Nearest find_nearest(const Context *ctx, const HitIndex *hits, const Trac
     const Real y = side_of(state->sector) * (crossing->at.y + state->shift_y);
     const Int pad = to_int((y + row->half_width) * row->steps_per_cm), pad_reach = to_int(pads);
     const Int time_reach = to_int(ticks);
-    const Int time = state->time0 + ticks_at_z(ctx, state->sector, crossing->at.z + state->shift_z);
+    const Int time = expected_tick(ctx, state, crossing);
     *on_pads = vabs(y) < row->half_width + PAD_PLANE_MARGIN * row->pad_width;
 
     const Window window = open_window(hits, state->sector * TPC_ROWS + row->index, time - time_reach, time + time_reach,
                                       pad - pad_reach, pad + pad_reach, active);
-    const Real rise = -side_of(state->sector) * crossing->slope_z * to_real(step) * row->pad_height * ctx->ticks_per_cm;
-    prefetch_windows(hits, state->sector, row->index, step, time, to_int(rise));
 
     const Real per_pads = rough_inverse(pads), faint_charge = FAINT_RATIO * rough_inverse(crossing->per_charge);
     const Int faint_code = pick_int(crossing->is_long | everywhere(!ctx->model.measured.charges), 0,
@@ -174,8 +183,8 @@ INLINE Int runners_up_of(const Nearest *nearest) {
 
 /* The nearest hit, with its other parts or else its runners-up. */
 INLINE RowHits choose_hit(const Context *ctx, const HitIndex *hits, const TrackState *state, const Crossing *crossing,
-                          Int step, Following following, Mask *on_pads, Mask active) {
-    const Nearest nearest = find_nearest(ctx, hits, state, crossing, step, following, on_pads, active);
+                          Following following, Mask *on_pads, Mask active) {
+    const Nearest nearest = find_nearest(ctx, hits, state, crossing, following, on_pads, active);
     RowHits chosen = {pick_int(nearest.keys[0] != NO_KEY, nearest.begin + (nearest.keys[0] & PLACE_BITS), NONE),
                       runners_up_of(&nearest)};
     const Mask may_be_split = crossing->is_long & (nearest.keys[1] != NO_KEY);
@@ -188,8 +197,8 @@ INLINE RowHits choose_hit(const Context *ctx, const HitIndex *hits, const TrackS
 
 /* Takes a row's best hit if its log-likelihood ratio is above `least`, and measures it. */
 INLINE void search_row(const Context *ctx, const HitIndex *hits, const TrackState *state, const Crossing *crossing,
-                       Int step, Following following, Real least, Mask active, Choice *choice) {
-    const RowHits best = choose_hit(ctx, hits, state, crossing, step, following, &choice->on_pads, active);
+                       Following following, Real least, Mask active, Choice *choice) {
+    const RowHits best = choose_hit(ctx, hits, state, crossing, following, &choice->on_pads, active);
     const Mask exists = best.hit >= 0;
     const LocalCluster cluster =
         read_row_hit(ctx, hits, state, &crossing->row, best, load_hits(hits, best.hit, exists));

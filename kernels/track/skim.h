@@ -37,10 +37,9 @@ ROUTINE Tally skim_hits(const Context *ctx, const TrackSource *source, const Tra
 
         if (steps % SKIM_MATERIAL_STEPS == 0) set_material_effects(ctx, &state, going);
         const Int sector = pick_int(row_hit.hit < 0, sector_ahead(&state, row.x), row_hit.info & ROW_HIT_SECTOR);
-        const Mask changes = going & (sector != state.sector);
         const Mask fits =
             can_be_fitted(row_hit) & except(split_propagate_to_row(ctx, &state, &row, sector, REAL(0.0f), going));
-        follow_distortion(ctx, &state, row.index, changes, going);
+        follow_distortion(ctx, &state, row.index, going);
         Crossing crossing;
         split_cross_row(ctx, &state, &row, &crossing);
         const LocalCluster cluster = read_row_hit(ctx, &source->hits, &state, &row, row_hit, own);

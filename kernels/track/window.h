@@ -84,21 +84,31 @@ INLINE Batch next_batch(const HitIndex *hits, Window *window, HitFilter filter) 
     return batch;
 }
 
-/* Warms a CPU's cache for tracks that move on by `step` rows and `ticks` a row: the next row's tags and hits, and the
- * cell of the row after that. */
-INLINE void prefetch_windows(const HitIndex *hits, Int sector, Int row, Int step, Int time, Int ticks) {
-    if (TPC_GPU) return;
+/* Warms the cache for tracks that move on by `step` rows and `ticks` a row: the next row's tags and hits, and the cell
+ * of the row after that. A GPU fetches only 32 bytes at a time, so it asks for both ends of a usual window. */
+INLINE void prefetch_windows(const HitIndex *hits, Int sector, Int row, Int step, Int time, Int ticks, Mask mask) {
     const CellLayout *layout = &hits->layout;
     const Int first_plane = sector * TPC_ROWS, since = time + ticks - layout->first_time;
     const Int next = (first_plane + clamp_int(row + step, 0, TPC_ROWS - 1)) * (layout->cells + 1);
     const Int after_next = (first_plane + clamp_int(row + 2 * step, 0, TPC_ROWS - 1)) * (layout->cells + 1);
     const Int hit =
         load_ints(hits->cell_start, next + clamp_int(since >> layout->cell_shift, 0, layout->cells), everywhere(true));
-    prefetch(hits->cell_start, sizeof(int32_t),
-             after_next + clamp_int((since + ticks) >> layout->cell_shift, 0, layout->cells));
+    const Int cell = (since + ticks) >> layout->cell_shift;
+#if TPC_GPU
+    if (!mask) return;
+    fetch_ahead(&hits->cell_start[after_next + clamp_int(cell - 2, 0, layout->cells)]);
+    fetch_ahead(&hits->cell_start[after_next + clamp_int(cell + 2, 0, layout->cells)]);
+    fetch_ahead(&hits->tags[max_int(hit - 4, 0)]);
+    fetch_ahead(&hits->tags[hit + 8]);
+    UNROLL for (int32_t beyond = -3; beyond < HIT_PADDING; beyond += 4)
+        fetch_ahead(&hits->at[max_int(hit + beyond, 0)]);
+#else
+    (void)mask;
+    prefetch(hits->cell_start, sizeof(int32_t), after_next + clamp_int(cell, 0, layout->cells));
     prefetch(hits->tags, sizeof(uint8_t), hit);
     prefetch(hits->at, sizeof(Hit), vmax_int(hit - HITS_PER_CACHE_LINE / 4, 0));
     prefetch(hits->at, sizeof(Hit), hit + HITS_PER_CACHE_LINE * 3 / 4);
+#endif
 }
 
 /* Takes the next hit out of a batch; valid in the lanes whose bits were not 0. */

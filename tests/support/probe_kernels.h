@@ -26,14 +26,14 @@ typedef struct {
     Int item, turns_left;
 } ProbeNotes;
 
-INLINE void tally_queue(const Context *ctx) {
+INLINE void tally_queue(const Context *ctx, Mask live) {
     const WorkQueue queue = {(Counter *)ctx->debug.index, ctx->debug.capacity};
     Reserved reserved = {0, 0};
     LANE_MEMORY(ProbeNotes, notes);
     while (!is_used_up(&queue, &reserved) || any(notes->turns_left > 0)) {
-        if (!is_used_up(&queue, &reserved) && any(notes->turns_left == 0)) {
+        if (!is_used_up(&queue, &reserved) && any(live & (notes->turns_left == 0))) {
             Int item;
-            const Mask given = take_items(&queue, &reserved, notes->turns_left == 0, &item);
+            const Mask given = take_items(&queue, &reserved, live & (notes->turns_left == 0), &item);
             notes->item = pick_int(given, item, notes->item);
             notes->turns_left = pick_int(given, 1 + item % 3, notes->turns_left);
         }
@@ -43,9 +43,9 @@ INLINE void tally_queue(const Context *ctx) {
 }
 
 #define PROBE_QUEUE(name)                                                                                              \
-    KERNEL name(const Context *ctx, const void *args) {                                                                \
+    KERNEL name(const Context *ctx, const void *args, Mask live) {                                                     \
         (void)args;                                                                                                    \
-        tally_queue(ctx);                                                                                              \
+        tally_queue(ctx, live);                                                                                        \
     }
 #define PROBE_ITEM(name)                                                                                               \
     KERNEL name(const Context *ctx, const void *args, int32_t item) {                                                  \

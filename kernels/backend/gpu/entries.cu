@@ -45,9 +45,8 @@ __host__ __device__ constexpr Shape shape_of(const char *kernel, Shape otherwise
     return otherwise;
 }
 
-/* The lane memory of a larger block would not fit in the 48 kB that every card allows. */
 __host__ __device__ constexpr Shape fitted(Shape shape, bool has_lane_memory) {
-    constexpr int most = 256;
+    constexpr int most = MOST_QUEUE_THREADS;
     return has_lane_memory && shape.threads > most ? Shape{most, shape.threads * shape.blocks / most} : shape;
 }
 
@@ -70,8 +69,10 @@ INLINE bool warp_is_before(int32_t item, int32_t end) { return item - ((int32_t)
 #define RUN_LANES(name)                                                                                                \
     const int32_t item = launch::thread();                                                                             \
     if (launch::warp_is_before(item, count)) name(&ctx, &args, vmin_int(item, count - 1), item < count)
+/* Lanes that part ways hold each other up. So if the launch has more of them than items, each warp uses only some. */
 #define RUN_QUEUE(name)                                                                                                \
-    if (launch::warp_is_before(launch::thread(), count)) name(&ctx, &args)
+    const int32_t warps = (int32_t)(gridDim.x * blockDim.x) / warpSize, lanes = (count + warps - 1) / warps;           \
+    name(&ctx, &args, own_lane() < lanes)
 #define RUN_TEAM(name)                                                                                                 \
     const int32_t item = (int32_t)(blockIdx.x * (blockDim.x / TEAM_SIZE) + threadIdx.x / TEAM_SIZE);                   \
     if (item < count) name(&ctx, &args, item, (int32_t)(threadIdx.x % TEAM_SIZE))

@@ -29,6 +29,7 @@ struct Module {
     DRIVER(CUmodule, hipModule_t) handle;
     DRIVER(CUfunction, hipFunction_t) entries[KERNEL_COUNT];
     int threads[KERNEL_COUNT]; /* per block: the entry's launch bound */
+    unsigned busy_threads;     /* so many give each of the card's schedulers a warp */
 };
 
 #define ENTRY_NAME(name, kind, Arguments) #name "_entry",
@@ -65,6 +66,19 @@ static Fault fault_of(const Module *module, Result result) {
 }
 #endif
 
+static Fault count_busy_threads(Module *module) {
+    enum { SCHEDULERS_PER_MULTIPROCESSOR = 4 };
+    int device = 0, multiprocessors = 0, warp = 0;
+    GpuStatus status = GPU(GetDevice)(&device);
+    if (!status)
+        status = GPU(DeviceGetAttribute)(
+            &multiprocessors, DRIVER(cudaDevAttrMultiProcessorCount, hipDeviceAttributeMultiprocessorCount), device);
+    if (!status)
+        status = GPU(DeviceGetAttribute)(&warp, DRIVER(cudaDevAttrWarpSize, hipDeviceAttributeWarpSize), device);
+    module->busy_threads = (unsigned)(multiprocessors * SCHEDULERS_PER_MULTIPROCESSOR * warp);
+    return status ? GPU(GetErrorString)(status) : NULL;
+}
+
 static Fault load_entries(Module *module, const void *image) {
     if (!find_driver(module)) return "the driver's library is not usable";
     Result result = module->load(&module->handle, image);
@@ -77,7 +91,7 @@ static Fault load_entries(Module *module, const void *image) {
                               DRIVER(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
                               module->entries[i]);
     }
-    return fault_of(module, result);
+    return result ? fault_of(module, result) : count_busy_threads(module);
 }
 
 Module *OURS(load)(const void *image, TpcError *error) {
@@ -111,7 +125,9 @@ Fault OURS(launch)(const Module *module, GpuStream stream, const Launch *launch)
     const unsigned items = kernel->kind == KIND_BLOCK  ? 1
                            : kernel->kind == KIND_TEAM ? threads / GPU_TEAM_SIZE
                                                        : threads;
-    const unsigned columns = goes_by_plane(kernel) ? blocks_per_plane(&planes, threads) : (count + items - 1) / items;
+    const unsigned spread =
+        kernel->kind == KIND_QUEUE ? (unsigned)max_int(count, (int32_t)module->busy_threads) : (unsigned)count;
+    const unsigned columns = goes_by_plane(kernel) ? blocks_per_plane(&planes, threads) : (spread + items - 1) / items;
     const unsigned rows = goes_by_plane(kernel) ? (unsigned)(planes.end - planes.first) : 1;
     const unsigned shared_bytes =
         kernel->kind == KIND_QUEUE ? threads * LANE_MEMORY_WORDS * (unsigned)sizeof(int32_t) : 0;

@@ -25,7 +25,7 @@ static CellLayout lay_out_cells(const ClusterSet *clusters) {
 HitSorter begin_hits(Chain *chain, const ClusterSet *clusters) {
     HitSet hits = {.layout = lay_out_cells(clusters), .planes = clusters->planes, .count = clusters->planes.all_items};
     TAKE_FILLED(chain, hits.cell_start, cell_entries(&hits.layout), 0);
-    TAKE(chain, hits.at, hits.count);
+    TAKE(chain, hits.at, (int64_t)hits.count + HIT_PADDING);
     hits.tags = take_tags(chain, hits.count);
     TAKE(chain, hits.cluster_of, hits.count);
     TAKE(chain, hits.charges, hits.count);

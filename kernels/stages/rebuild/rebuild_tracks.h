@@ -25,6 +25,8 @@ KERNEL start_rebuild(const Context *ctx, const StartRebuild *args, Int item, Mas
     }
 }
 
-KERNEL rebuild_tracks(const Context *ctx, const FollowStarts *args) { follow_starts(ctx, args, FOLLOW_TRACKS); }
+KERNEL rebuild_tracks(const Context *ctx, const FollowStarts *args, Mask live) {
+    follow_starts(ctx, args, FOLLOW_TRACKS, live);
+}
 
 #endif

@@ -71,10 +71,13 @@ INLINE void list_chains(const FindChains *args, int32_t plane, const int32_t *st
 /* The order of the list does not show, since seeds are sorted. */
 KERNEL find_chains(const Context *ctx, const FindChains *args, int32_t item, int32_t member) {
     (void)ctx;
-    const int32_t plane = args->first_plane + item / args->teams_per_plane, share = item % args->teams_per_plane;
-    const int32_t stride = HITS_PER_MEMBER * TEAM_SIZE, end = args->plane_start[plane + 1];
-    for (int32_t first = args->plane_start[plane] + share * stride; first < end;
-         first += args->teams_per_plane * stride) {
+    const int32_t slice = item / args->teams_per_slice, in_sector = slice % SLICES_PER_SECTOR;
+    const int32_t row = FIRST_LINKED_ROW + max_int(in_sector - (FIRST_ROW_SLICES - 1), 0);
+    const int32_t plane = (args->first_sector + slice / SLICES_PER_SECTOR) * TPC_ROWS + row;
+    const int32_t slices = row == FIRST_LINKED_ROW ? FIRST_ROW_SLICES : 1, teams = slices * args->teams_per_slice;
+    const int32_t team = item % args->teams_per_slice * slices + in_sector % slices;
+    const int32_t stride = HITS_PER_MEMBER * TEAM_SIZE / slices, end = args->plane_start[plane + 1];
+    for (int32_t first = args->plane_start[plane] + team * stride; first < end; first += teams * stride) {
         const int32_t count = list_starts(args->marks, first, min_int(first + stride, end), member);
         for (int32_t done = 0; done < count; done += HELD_CHAINS * TEAM_SIZE)
             list_chains(args, plane, args->marks + first + done, min_int(count - done, HELD_CHAINS * TEAM_SIZE),

@@ -22,12 +22,14 @@ KERNEL start_seeds(const Context *ctx, const StartSeeds *args, Int item, Mask li
     if (ctx->has_distortion) {
         const Rows row = own_rows(ctx, anchors[0].row);
         split_propagate_to_row(ctx, &state, &row, state.sector, REAL(0.0f), live);
-        follow_distortion(ctx, &state, row.index, everywhere(false), live);
+        follow_distortion(ctx, &state, row.index, live);
     }
     store_starts(args->starts, item, &state, item, anchors[0].row, anchors[0].row, live, live);
     EACH_LANE_OF (lane, live) args->tracklets[LANE(item, lane)] = track_to_follow(LANE(item, lane), 0, 0);
 }
 
-KERNEL follow_seeds(const Context *ctx, const FollowStarts *args) { follow_starts(ctx, args, FOLLOW_SEEDS); }
+KERNEL follow_seeds(const Context *ctx, const FollowStarts *args, Mask live) {
+    follow_starts(ctx, args, FOLLOW_SEEDS, live);
+}
 
 #endif

@@ -65,9 +65,13 @@ typedef struct {
     int32_t *down; /* becomes 1 for a hit at which a chain starts that is long enough for a seed, and otherwise 0 */
 } MarkChainStarts;
 
+/* Most long chains start in row 1, the first that can be linked. So that it does not hold up the launch, it is dealt
+ * out as so many planes. */
+enum { FIRST_LINKED_ROW = 1, FIRST_ROW_SLICES = 12, SLICES_PER_SECTOR = TPC_ROWS - 2 + FIRST_ROW_SLICES };
+
 typedef struct {
     const int32_t *plane_start;
-    int32_t first_plane, teams_per_plane;
+    int32_t first_sector, teams_per_slice;
     const int32_t *up; /* per hit: its mutual neighbour one row further out, or NONE */
     int32_t *marks;    /* of the starts; they get used up */
     ChainList chains;

@@ -14,8 +14,21 @@ INLINE bool qualifies(const PickSeeds *args, const LinkChain *chain) {
     return chain->free >= args->min_chain && (args->pivot_row == NONE || (to_pivot >= 0 && to_pivot < chain->length));
 }
 
-INLINE bool is_free(const PickSeeds *args, int32_t listed) {
-    return args->hits.tags[args->chains.hits[listed]] < TAG_TAKEN;
+/* Lists the places of a chain's free hits, and returns their number. A GPU asks for several tags at once. */
+INLINE int32_t list_free_hits(const PickSeeds *args, const LinkChain *chain, uint8_t *places) {
+    enum { TOGETHER = TPC_GPU ? 8 : 1 };
+    int32_t count = 0;
+    for (int32_t first = 0; first < chain->length; first += TOGETHER) {
+        uint8_t tags[TOGETHER];
+        UNROLL for (int k = 0; k < TOGETHER; k++) tags[k] =
+            first + k < chain->length ? args->hits.tags[args->chains.hits[chain->first + first + k]]
+                                      : (uint8_t)TAG_TAKEN;
+        UNROLL for (int k = 0; k < TOGETHER; k++) {
+            places[count] = (uint8_t)(first + k);
+            count += tags[k] < TAG_TAKEN;
+        }
+    }
+    return count;
 }
 
 /* The plane of a hit that lies in `plane` or beyond. Among spare hits, a link may bridge a row. */
@@ -29,11 +42,7 @@ INLINE bool make_seed(const PickSeeds *args, int32_t index, Seed *seed) {
     LinkChain chain = args->chains.at[index];
     if (chain.plane < args->planes.first || chain.plane >= args->planes.end || !qualifies(args, &chain)) return false;
     uint8_t free_at[TPC_ROWS];
-    int32_t count = 0;
-    for (int32_t k = 0; k < chain.length; k++) {
-        free_at[count] = (uint8_t)k;
-        count += is_free(args, chain.first + k);
-    }
+    const int32_t count = list_free_hits(args, &chain, free_at);
     chain.free = (uint8_t)count;
     args->chains.at[index].free = qualifies(args, &chain) ? 0 : chain.free;
     if (!qualifies(args, &chain)) return false;

@@ -14,12 +14,16 @@ typedef struct {
     int32_t pivot_row; /* that the chain must cross, or NONE: a particle has one such chain at most */
 } Round;
 
-/* The pivots go inward from the second outer chamber, where hits are sparse, to the middle of the inner one. */
-static const Round FIRST_PASS[] = {{6, 20, 100}, {6, 20, 70}, {6, 16, 35}, {9, 12, NONE}};
+/* The pivots lie in the second outer chamber, where hits are sparse, and at the outer end of the inner one. More rounds
+ * would follow fewer particles twice, but each costs a GPU the time of its longest track. */
+static const Round FIRST_PASS[] = {{6, 20, 115}, {6, 20, 55}, {10, 12, NONE}};
 static const Round SECOND_PASS[] = {{8, 8, NONE}, {0, 0, NONE}};
 
 /* A team that lists chains or indexes spare hits gets about so many hits or cells. */
 enum { ITEMS_PER_TEAM = 640 };
+/* Listing chains takes at least as long as the walk along the longest. So with fewer hits it waits for the last part.
+ */
+enum { HITS_LISTED_IN_PARTS = 1 << 22 };
 /* Room for sector tracks is first taken for this mean number of hits each. Their pool gets a row for each hit, and this
  * fraction more, for the tracks that the merger adds. */
 enum { EXPECTED_HITS = 64, JOINED_ROWS_DIVISOR = 16 };
@@ -48,10 +52,16 @@ static void link_at_slopes(Chain *chain, const PassHits *pass, const Planes *pla
                       .up = links->up, .down = links->down);
     LAUNCH_PLANES(chain, keep_mutual_links, planes, .down = links->down, .up = links->up);
     LAUNCH_PLANES(chain, mark_chain_starts, planes, .up = links->up, .down = links->down);
+    links->linked_sectors = planes->end / TPC_ROWS;
+}
+
+/* Of the sectors that have been linked since the last call. */
+static void list_chains(Chain *chain, const Planes *planes, HitLinks *links) {
     const int32_t teams = 1 + planes->all_items / (TPC_PLANES * ITEMS_PER_TEAM);
-    LAUNCH(chain, find_chains, (planes->end - planes->first) * teams, .plane_start = planes->start,
-           .first_plane = planes->first, .teams_per_plane = teams, .up = links->up, .marks = links->down,
-           .chains = links->chains);
+    LAUNCH(chain, find_chains, (links->linked_sectors - links->listed_sectors) * SLICES_PER_SECTOR * teams,
+           .plane_start = planes->start, .first_sector = links->listed_sectors, .teams_per_slice = teams,
+           .up = links->up, .marks = links->down, .chains = links->chains);
+    links->listed_sectors = links->linked_sectors;
 }
 
 SectorSearch begin_sector_search(Chain *chain, const HitSet *hits) {
@@ -61,11 +71,13 @@ SectorSearch begin_sector_search(Chain *chain, const HitSet *hits) {
 
 void link_neighbours(Chain *chain, const Planes *part, SectorSearch *search) {
     link_at_slopes(chain, &search->pass, part, &search->links);
+    if (part->all_items >= HITS_LISTED_IN_PARTS) list_chains(chain, part, &search->links);
 }
 
 /* Releases all of the links but their chains. */
-static void end_links(Chain *chain, const SectorSearch *search) {
-    const HitLinks *links = &search->links;
+static void end_links(Chain *chain, SectorSearch *search) {
+    HitLinks *links = &search->links;
+    list_chains(chain, &search->pass.planes, links);
     if (wants(chain, TPC_WANT_HISTORY))
         LAUNCH(chain, record_links, search->pass.planes.all_items, .origins = search->pass.origins, .up = links->up,
                .cluster_of = search->hits.cluster_of, .cluster_link = search->found.cluster_link);
@@ -83,7 +95,7 @@ static PassHits copy_leftovers(Chain *chain, const HitSet *hits) {
     LAUNCH(chain, mark_spare_hits, groups, .tags = hits->tags, .bits = spare_bits, .counts = spare_before);
     const int32_t count = device_scan(chain->device, spare_before, groups);
     TAKE(chain, origin, count);
-    TAKE(chain, spare_hits, count);
+    TAKE(chain, spare_hits, (int64_t)count + HIT_PADDING);
     uint8_t *spare_tags = take_tags(chain, count);
     TAKE(chain, spare_cell_start, cell_entries(&hits->layout));
     TAKE_FILLED(chain, spare_plane_start, TPC_PLANES + 1, 0);
@@ -147,18 +159,18 @@ static void select_round(Chain *chain, TrackSet *tracklets, int32_t min_won, Sec
     const Contest contest = contest_hits(chain, tracklets, search->bid_base, search->highest_bid);
     search->bid_base += count;
 
-    int32_t *kept_before, *rows_before;
-    TAKE(chain, kept_before, count + 1);
-    TAKE(chain, rows_before, count + 1);
+    enum { KEPT, ROWS, SUMS };
+    int32_t *kept_before, sums[SUMS];
+    if (!TAKE(chain, kept_before, SUMS * ((int64_t)count + 1))) return;
+    int32_t *rows_before = kept_before + count + 1;
     LAUNCH(chain, judge_tracklets, count, .claims = contest.claims, .min_won = min_won, .tracklets = tracklets->at,
            .kept = kept_before, .rows = rows_before);
-    const int32_t kept = device_scan(chain->device, kept_before, count);
-    const TrackWriter made =
-        append_tracks(chain, &search->found.pieces, kept, device_scan(chain->device, rows_before, count));
+    device_scan_rows(chain->device, kept_before, SUMS, count, sums);
+    const TrackWriter made = append_tracks(chain, &search->found.pieces, sums[KEPT], sums[ROWS]);
     LAUNCH(chain, keep_tracklets, count, .tracklets = VIEW_OF(*tracklets), .claims = contest.claims,
            .kept_before = kept_before, .rows_before = rows_before, .origins = search->pass.origins,
            .tags = search->pass.tags, .found = made.set);
-    RELEASE(chain, kept_before, rows_before);
+    RELEASE(chain, kept_before);
     release_contest(chain, &contest);
 }
 
@@ -186,6 +198,7 @@ static const PlaneRange SIDE_A = {0, TPC_PLANES / 2}, SIDE_C = {TPC_PLANES / 2, 
                         BOTH_SIDES = {0, TPC_PLANES};
 
 void take_head_start(Chain *chain, SectorSearch *search) {
+    list_chains(chain, &search->pass.planes, &search->links);
     run_rounds(chain, SIDE_A, FIRST_PASS, 1, search);
     search->first_round_pieces = search->found.pieces.count;
     run_rounds(chain, SIDE_A, FIRST_PASS + 1, 1, search);

@@ -15,6 +15,7 @@
 typedef struct {
     int32_t *up, *down;
     ChainList chains;
+    int32_t linked_sectors, listed_sectors; /* so many from the first have their links, and their chains */
 } HitLinks;
 
 typedef struct {
