@@ -1,7 +1,7 @@
 /* Chooses each track's hits again.
  *
  * A quick pass over the old hits gives the state at the outer end. The search goes on from there, and then back through
- * every row and on beyond the inner end. */
+ * every old row and on beyond the inner end. */
 #ifndef TPC_REBUILD_REBUILD_TRACKS_H
 #define TPC_REBUILD_REBUILD_TRACKS_H
 

@@ -21,8 +21,7 @@ static const Round SECOND_PASS[] = {{8, 8, NONE}, {0, 0, NONE}};
 
 /* A team that lists chains or indexes spare hits gets about so many hits or cells. */
 enum { ITEMS_PER_TEAM = 640 };
-/* Listing chains takes at least as long as the walk along the longest. So with fewer hits it waits for the last part.
- */
+/* Listing chains takes as long as the walk along the longest. So with fewer hits, that waits for the last part. */
 enum { HITS_LISTED_IN_PARTS = 1 << 22 };
 /* Room for sector tracks is first taken for this mean number of hits each. Their pool gets a row for each hit, and this
  * fraction more, for the tracks that the merger adds. */
@@ -56,7 +55,7 @@ static void link_at_slopes(Chain *chain, const PassHits *pass, const Planes *pla
 }
 
 /* Of the sectors that have been linked since the last call. */
-static void list_chains(Chain *chain, const Planes *planes, HitLinks *links) {
+static void find_new_chains(Chain *chain, const Planes *planes, HitLinks *links) {
     const int32_t teams = 1 + planes->all_items / (TPC_PLANES * ITEMS_PER_TEAM);
     LAUNCH(chain, find_chains, (links->linked_sectors - links->listed_sectors) * SLICES_PER_SECTOR * teams,
            .plane_start = planes->start, .first_sector = links->listed_sectors, .teams_per_slice = teams,
@@ -71,13 +70,13 @@ SectorSearch begin_sector_search(Chain *chain, const HitSet *hits) {
 
 void link_neighbours(Chain *chain, const Planes *part, SectorSearch *search) {
     link_at_slopes(chain, &search->pass, part, &search->links);
-    if (part->all_items >= HITS_LISTED_IN_PARTS) list_chains(chain, part, &search->links);
+    if (part->all_items >= HITS_LISTED_IN_PARTS) find_new_chains(chain, part, &search->links);
 }
 
 /* Releases all of the links but their chains. */
 static void end_links(Chain *chain, SectorSearch *search) {
     HitLinks *links = &search->links;
-    list_chains(chain, &search->pass.planes, links);
+    find_new_chains(chain, &search->pass.planes, links);
     if (wants(chain, TPC_WANT_HISTORY))
         LAUNCH(chain, record_links, search->pass.planes.all_items, .origins = search->pass.origins, .up = links->up,
                .cluster_of = search->hits.cluster_of, .cluster_link = search->found.cluster_link);
@@ -198,7 +197,7 @@ static const PlaneRange SIDE_A = {0, TPC_PLANES / 2}, SIDE_C = {TPC_PLANES / 2, 
                         BOTH_SIDES = {0, TPC_PLANES};
 
 void take_head_start(Chain *chain, SectorSearch *search) {
-    list_chains(chain, &search->pass.planes, &search->links);
+    find_new_chains(chain, &search->pass.planes, &search->links);
     run_rounds(chain, SIDE_A, FIRST_PASS, 1, search);
     search->first_round_pieces = search->found.pieces.count;
     run_rounds(chain, SIDE_A, FIRST_PASS + 1, 1, search);
