@@ -54,7 +54,7 @@ int64_t read_counter(Chain *chain, Counter *counter);
 
 /* A stage's host code says X_KERNELS(USE_KERNEL) once, and can then launch each with its arguments by name:
  *
- *     LAUNCH(chain, note_ranks, tracks->count, .order = order, .rank = rank); */
+ *     LAUNCH(chain, note_ranks, tracks->count, .order = order, .rank = rank, .claims = claims); */
 #define USE_KERNEL(name, kind, Arguments)                                                                              \
     extern const Kernel name##_kernel;                                                                                 \
     typedef Arguments name##_arguments;

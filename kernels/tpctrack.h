@@ -525,7 +525,7 @@ typedef struct {
 /* One launch or transfer. Its times are milliseconds of CLOCK_MONOTONIC. */
 typedef struct {
     const char *name, *stage;
-    bool on_side_queue; /* a transfer that goes on beside the kernels */
+    bool on_side_queue; /* a transfer or kernel that goes on beside the others */
     double start_ms, end_ms;
 } TpcStep;
 

@@ -13,7 +13,7 @@ extern "C" {
 typedef enum { MEMORY_DEVICE, MEMORY_HOST, MEMORY_MAPPED } MemoryKind;
 /* A peek is a short download into mapped memory that the host is waiting for. */
 typedef enum { COPY_WITHIN, COPY_UP, COPY_DOWN, COPY_PEEK } CopyKind;
-/* The side queue only copies. */
+/* The side queue has the long copies, and a few kernels. */
 typedef enum { QUEUE_MAIN, QUEUE_SIDE, QUEUE_COUNT } Queue;
 
 /* Why a call failed, as text that outlives it; NULL if it did not. */
@@ -25,6 +25,7 @@ typedef struct {
     const void *arguments;
     int32_t count;
     Planes planes; /* for the kinds that go by plane */
+    Queue queue;
 } Launch;
 
 static inline bool goes_by_plane(const Kernel *kernel) {

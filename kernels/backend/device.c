@@ -126,7 +126,7 @@ void device_launch(Device *device, const Kernel *kernel, const struct Context *c
 void device_launch_planes(Device *device, const Kernel *kernel, const struct Context *context, const void *arguments,
                           const Planes *planes) {
     if (countable(device, kernel->name, planes->all_items))
-        launch(device, &(Launch){kernel, context, arguments, planes->all_items, *planes});
+        launch(device, &(Launch){kernel, context, arguments, planes->all_items, *planes, QUEUE_MAIN});
 }
 
 void device_scan_rows(Device *device, int32_t *values, int rows, int64_t count, int32_t *sums) {
@@ -231,6 +231,7 @@ void device_begin_run(Device *device, const TpcSettings *settings, const TpcEven
     timers_reset(&device->timers);
     device->arrivals = (Arrivals){.parts = 1};
     device->export_count = 0;
+    device->followed = NULL;
     device->queue_busy = false;
     device->backend->prepare(device->state, settings, &device->error);
     const uint64_t bytes = input_bytes(event);

@@ -88,6 +88,11 @@ void device_launch(Device *device, const Kernel *kernel, const struct Context *c
 void device_launch_planes(Device *device, const Kernel *kernel, const struct Context *context, const void *arguments,
                           const Planes *planes);
 
+/* Runs a kernel beside the later ones. What it reads must stay as it is, and what it writes unread, until its Arrival
+ * has been awaited. The CPU runs nothing, and gives NULL. */
+Arrival device_launch_aside(Device *device, const Kernel *kernel, const struct Context *context, const void *arguments,
+                            int32_t count);
+
 /* Turns `count` sizes into count + 1 offsets in place, and returns the last, their sum. Sizes are not negative,
  * and a sum of INT32_MAX or more is a failure. */
 int32_t device_scan(Device *device, int32_t *values, int64_t count);

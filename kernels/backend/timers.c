@@ -43,17 +43,22 @@ Fault timers_mark(Timers *timers, Queue queue, const char *stage, const char *na
     return timers->backend->mark(timers->state, queue, lap->marker);
 }
 
+/* Returns the new number of totals. */
+static int add_to_totals(Timers *timers, int count, const Lap *lap) {
+    TpcKernelTime *total = timers->totals, *end = total + count;
+    while (total < end && (strcmp(total->name, lap->name) != 0 || strcmp(total->stage, lap->stage) != 0)) total++;
+    if (total == end) timers->totals[count++] = (TpcKernelTime){.name = lap->name, .stage = lap->stage};
+    total->launches++;
+    total->ms += timers->backend->elapsed_ms(lap->previous, lap->marker);
+    return count;
+}
+
+/* The main queue comes first, so that it decides the order of the stages. */
 int timers_sum(Timers *timers) {
     int count = 0;
-    for (size_t i = 0; i < timers->count; i++) {
-        const Lap *lap = &timers->laps[i];
-        if (!lap->name) continue;
-        TpcKernelTime *total = timers->totals, *end = total + count;
-        while (total < end && (strcmp(total->name, lap->name) != 0 || strcmp(total->stage, lap->stage) != 0)) total++;
-        if (total == end) timers->totals[count++] = (TpcKernelTime){.name = lap->name, .stage = lap->stage};
-        total->launches++;
-        total->ms += timers->backend->elapsed_ms(lap->previous, lap->marker);
-    }
+    for (Queue queue = QUEUE_MAIN; queue < QUEUE_COUNT; queue++)
+        for (const Lap *lap = timers->laps; lap < timers->laps + timers->count; lap++)
+            if (lap->name && lap->queue == queue) count = add_to_totals(timers, count, lap);
     return count;
 }
 

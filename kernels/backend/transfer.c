@@ -63,16 +63,31 @@ static void await(Device *device, Queue queue, void *marker) {
 
 /* Holds the side queue until the main queue has done all that it has been given so far. */
 static void follow_main_queue(Device *device) {
-    if (device_begin_step(device)) await(device, QUEUE_SIDE, timers_last(&device->timers, QUEUE_MAIN));
+    if (!device_begin_step(device) || device->followed == timers_last(&device->timers, QUEUE_MAIN)) return;
+    device->followed = timers_last(&device->timers, QUEUE_MAIN);
+    await(device, QUEUE_SIDE, device->followed);
+}
+
+static void end_side_step(Device *device, const char *stage, const char *name, Fault fault) {
+    device_check(device, name, fault ? fault : timers_mark(&device->timers, QUEUE_SIDE, stage, name));
+    if (device->wait_always) device_wait(device, QUEUE_SIDE, name);
 }
 
 static void copy_aside(Device *device, CopyKind kind, void *to, const void *from, uint64_t bytes) {
     if (!bytes || device_failed(device)) return;
-    Fault fault = timers_mark(&device->timers, QUEUE_SIDE, NULL, NULL);
-    if (!fault) fault = device->backend->copy(device->state, QUEUE_SIDE, kind, to, from, bytes);
-    if (!fault) fault = timers_mark(&device->timers, QUEUE_SIDE, TRANSFER, NAMES[kind]);
-    device_check(device, NAMES[kind], fault);
-    if (device->wait_always) device_wait(device, QUEUE_SIDE, NAMES[kind]);
+    const Fault fault = timers_mark(&device->timers, QUEUE_SIDE, NULL, NULL);
+    end_side_step(device, TRANSFER, NAMES[kind],
+                  fault ? fault : device->backend->copy(device->state, QUEUE_SIDE, kind, to, from, bytes));
+}
+
+Arrival device_launch_aside(Device *device, const Kernel *kernel, const struct Context *context, const void *arguments,
+                            int32_t count) {
+    if (device->backend->is_host || !count || device_failed(device)) return NULL;
+    const Launch launch = {kernel, context, arguments, count, .queue = QUEUE_SIDE};
+    follow_main_queue(device);
+    const Fault fault = timers_mark(&device->timers, QUEUE_SIDE, NULL, NULL);
+    end_side_step(device, device->stage, kernel->name, fault ? fault : device->backend->launch(device->state, &launch));
+    return device_sent(device);
 }
 
 void *device_export(Device *device, void *buffer, uint64_t count, size_t element_size) {

@@ -57,7 +57,7 @@ void trace_work(Trace *trace, const char *name, int event, double start_ms) {
 static void add_stages(Trace *trace, int event, const TpcResult *result) {
     const TpcStep *first = NULL, *last = NULL;
     for (const TpcStep *step = result->steps; step < result->steps + result->step_count; step++) {
-        if (!strcmp(step->stage, "transfer")) continue;
+        if (step->on_side_queue || !strcmp(step->stage, "transfer")) continue;
         if (first && strcmp(step->stage, first->stage) != 0) {
             add_slice(trace, LINE_STAGES, first->stage, "stage", event, first->start_ms, last->end_ms);
             first = NULL;

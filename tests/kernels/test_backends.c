@@ -69,7 +69,7 @@ static void assert_head_start_changes_no_track(const Backend *backend) {
     device_begin_run(device, settings, &event.tpc);
     chain_track(device, &data.detector, settings, &event.tpc, 0, &result);
     ASSERT_OK(device_end_run(device, &result, &error));
-    ck_assert_uint_eq(launches_of(&result, "pick_seeds"), 8);
+    ck_assert_uint_eq(launches_of(&result, "pick_seeds"), 7);
     ck_assert_uint_eq(tpc_tracks_hash(&result.tracks), expected_tracks);
     device_destroy(device);
     tpc_settings_destroy(settings);

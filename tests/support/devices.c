@@ -6,11 +6,24 @@
 
 #include "tests/support/helpers.h"
 
-/* A copy, or with no bytes a marker. */
+#include "kernel_list.h"
+
+#define ARGUMENT_BYTES(name, kind, Arguments) sizeof(Arguments),
+static const size_t BYTES_OF_ARGUMENTS[] = {TPC_KERNELS(ARGUMENT_BYTES)};
+
+typedef struct {
+    void *state;
+    Launch launch;
+    Context context;
+    max_align_t arguments[];
+} LateLaunch;
+
+/* A launch, a copy, or with no bytes a marker. */
 typedef struct {
     void *to;
     const void *from;
     uint64_t bytes;
+    LateLaunch *late;
 } Job;
 
 enum { MOST_JOBS = 1024 };
@@ -29,10 +42,13 @@ static void run_side_queue(const void *marker) {
     while (marker && end > mock.done && mock.jobs[end - 1].to != marker) end--;
     for (; mock.done < end; mock.done++) {
         const Job *job = &mock.jobs[mock.done];
-        if (job->bytes)
+        if (job->late)
+            tpc_cpu_backend()->launch(job->late->state, &job->late->launch);
+        else if (job->bytes)
             memcpy(job->to, job->from, job->bytes);
         else
             tpc_cpu_backend()->mark(NULL, QUEUE_SIDE, job->to);
+        free(job->late);
     }
     if (mock.done == mock.queued) mock.done = mock.queued = 0;
 }
@@ -44,8 +60,18 @@ static Fault queue_job(Job job) {
 }
 
 static Fault mock_copy(void *state, Queue queue, CopyKind kind, void *to, const void *from, uint64_t bytes) {
-    if (queue == QUEUE_SIDE) return queue_job((Job){to, from, bytes});
+    if (queue == QUEUE_SIDE) return queue_job((Job){to, from, bytes, NULL});
     return tpc_cpu_backend()->copy(state, queue, kind, to, from, bytes);
+}
+
+static Fault mock_launch(void *state, const Launch *launch) {
+    if (launch->queue == QUEUE_MAIN) return tpc_cpu_backend()->launch(state, launch);
+    const size_t bytes = BYTES_OF_ARGUMENTS[launch->kernel->id];
+    LateLaunch *late = malloc(sizeof *late + bytes);
+    *late = (LateLaunch){state, *launch, *launch->context};
+    late->launch.context = &late->context;
+    late->launch.arguments = memcpy(late->arguments, launch->arguments, bytes);
+    return queue_job((Job){.late = late});
 }
 
 static Fault mock_mark(void *state, Queue queue, void *marker) {
@@ -86,6 +112,7 @@ const Backend *mock_backend(void) {
     mock.backend.allocate = mock_allocate;
     mock.backend.free = mock_free;
     mock.backend.copy = mock_copy;
+    mock.backend.launch = mock_launch;
     mock.backend.mark = mock_mark;
     mock.backend.await = mock_await;
     mock.backend.wait = mock_wait;

@@ -249,7 +249,7 @@ static Fault gpu_copy(void *state, Queue queue, CopyKind kind, void *to, const v
 }
 
 static Fault gpu_launch(void *state, const Launch *launch) {
-    return OURS(launch)(((const Gpu *)state)->module, stream_of(state, QUEUE_MAIN), launch);
+    return OURS(launch)(((const Gpu *)state)->module, stream_of(state, launch->queue), launch);
 }
 
 static Fault gpu_wait(void *state, Queue queue) { return fault_of(GPU(StreamSynchronize)(stream_of(state, queue))); }

@@ -2,10 +2,19 @@
 #ifndef TPC_DEDX_DEDX_H
 #define TPC_DEDX_DEDX_H
 
+#include "stages/dedx/kernels.h"
 #include "track/track_set.h"
 
-/* Per track, after the last fit. All are 0 if the setting dedx is off, or if charges were not measured. */
-Dedx *measure_energy_loss(Chain *chain, const HitSet *hits, const TrackSet *tracks, const TrackFit *fits,
-                          const int32_t *order);
+typedef struct {
+    MeasureDedx arguments;
+    Arrival done; /* NULL unless the kernel is at work already */
+} DedxJob;
+
+/* After the last fit. The work may go on beside later kernels, so these must leave the arguments alone until its end.
+ */
+DedxJob begin_dedx(Chain *chain, const HitSet *hits, const TrackSet *tracks, const TrackFit *fits,
+                   const int32_t *order);
+/* Per track. All are 0 if the setting dedx is off, or if charges were not measured. */
+const Dedx *end_dedx(Chain *chain, const DedxJob *job);
 
 #endif

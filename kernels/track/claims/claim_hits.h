@@ -8,6 +8,13 @@
 #include "track/claims/kernels.h"
 #include "track/row_hits.h"
 
+KERNEL note_ranks(const Context *ctx, const NoteRanks *args, int32_t rank) {
+    (void)ctx;
+    const Claims none = {{{0}}, {{0}}};
+    args->rank[args->order[rank]] = rank;
+    args->claims[rank] = none;
+}
+
 /* Other threads may be taking parts out of the same row meanwhile. */
 INLINE RowHit read_contested(const RowHit *row_hit) {
     const RowHit read = {row_hit->hit, atomic_read(&row_hit->info)};

@@ -23,6 +23,12 @@ typedef struct __attribute__((aligned(8))) {
 } Claims;
 
 typedef struct {
+    const int32_t *order;
+    int32_t *rank;
+    Claims *claims; /* become empty */
+} NoteRanks;
+
+typedef struct {
     const Track *tracks;
     RowHit *row_hits; /* lose the other parts of a crossing that go to a higher bid */
     Bids bids;
@@ -30,6 +36,8 @@ typedef struct {
     Claims *claims; /* start empty */
 } ClaimHits;
 
-#define CLAIMS_KERNELS(X) X(claim_hits, TEAM, ClaimHits)
+#define CLAIMS_KERNELS(X)                                                                                              \
+    X(note_ranks, ITEM, NoteRanks)                                                                                     \
+    X(claim_hits, TEAM, ClaimHits)
 
 #endif

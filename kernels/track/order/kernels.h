@@ -24,14 +24,8 @@ typedef struct {
     SortPairs out;
 } KeyByPlace;
 
-typedef struct {
-    const int32_t *order;
-    int32_t *rank;
-} NoteRanks;
-
 #define ORDER_KERNELS(X)                                                                                               \
     X(key_by_quality, ITEM, KeyByQuality)                                                                              \
-    X(note_ranks, ITEM, NoteRanks)                                                                                     \
     X(key_by_rows, ITEM, KeyByPlace)                                                                                   \
     X(key_by_place, ITEM, KeyByPlace)
 

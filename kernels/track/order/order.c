@@ -28,11 +28,8 @@ int32_t *order_by_place(Chain *chain, const HitSet *hits, const TrackSet *tracks
     return sorted_order(chain, pairs, tracks->count, PLACE_KEY_BITS);
 }
 
-Ranking rank_by_quality(Chain *chain, const TrackSet *tracks) {
+int32_t *order_by_quality(Chain *chain, const TrackSet *tracks) {
     const SortPairs pairs = take_sort_pairs(chain, tracks->count);
     LAUNCH(chain, key_by_quality, tracks->count, .tracks = VIEW_OF(*tracks), .out = pairs);
-    int32_t *order = sorted_order(chain, pairs, tracks->count, QUALITY_KEY_BITS), *rank;
-    TAKE(chain, rank, tracks->count);
-    LAUNCH(chain, note_ranks, tracks->count, .order = order, .rank = rank);
-    return (Ranking){rank, order};
+    return sorted_order(chain, pairs, tracks->count, QUALITY_KEY_BITS);
 }

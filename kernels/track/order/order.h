@@ -11,11 +11,8 @@ int32_t *order_by_rows(Chain *chain, const HitSet *hits, const TrackSet *tracks)
 /* Likewise, by sector and time, so that teams at work together touch the same hits. The merger numbers its tracks in
  * this order, and equal scores rank by number, so it shows in the result. */
 int32_t *order_by_place(Chain *chain, const HitSet *hits, const TrackSet *tracks);
-/* Each track's rank by score, the higher the better, and the reverse of that. */
-typedef struct {
-    int32_t *rank, *track_of_rank;
-} Ranking;
-Ranking rank_by_quality(Chain *chain, const TrackSet *tracks);
+/* By rising score. */
+int32_t *order_by_quality(Chain *chain, const TrackSet *tracks);
 
 /* For orders of a stage's own: room for keys and indices, and the sorted indices of those that a kernel has filled. */
 SortPairs take_sort_pairs(Chain *chain, int32_t count);

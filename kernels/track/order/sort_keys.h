@@ -21,11 +21,6 @@ KERNEL key_by_quality(const Context *ctx, const KeyByQuality *args, int32_t inde
     args->out.order[index] = index;
 }
 
-KERNEL note_ranks(const Context *ctx, const NoteRanks *args, int32_t rank) {
-    (void)ctx;
-    args->rank[args->order[rank]] = rank;
-}
-
 /* That of a track's middle hit; all ones if it was removed. */
 INLINE uint32_t place_of(const KeyByPlace *args, const Track *track) {
     for (int32_t row = (track->first_row + track->last_row) / 2; row <= track->last_row && track->hits > 0; row++) {
