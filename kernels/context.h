@@ -12,7 +12,7 @@ enum { NONE = -1, SECTORS_PER_SIDE = TPC_SECTORS / 2, TICKS_PER_BIN = 64, STEPS_
 /* The field inside the TPC is a quadratic polynomial: the first so many terms of detector/field_map.h. */
 enum { TPC_FIELD_TERMS = 10 };
 
-/* Aligned, so that a GPU reads it in two loads. */
+/* Aligned, so that it is read in two loads. */
 typedef struct __attribute__((aligned(16))) {
     float x, pad_height, pad_width;
     float steps_per_cm; /* a step is 1/64 of a pad */

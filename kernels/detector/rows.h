@@ -25,17 +25,10 @@ INLINE Rows own_rows(const Context *ctx, Int index) {
 #if TPC_GPU
     return one_row(ctx, index);
 #else
-    const Int first_word = index * (int32_t)(sizeof(RowGeometry) / sizeof(float));
-#define OF_ROWS(member) load_reals(&ctx->geometry->rows->member, first_word, everywhere(true))
-    const Rows rows = {index,
-                       OF_ROWS(x),
-                       OF_ROWS(pad_height),
-                       OF_ROWS(pad_width),
-                       OF_ROWS(steps_per_cm),
-                       OF_ROWS(half_width),
-                       OF_ROWS(slack),
-                       OF_ROWS(near_cage)};
-#undef OF_ROWS
+    Real first[4], last[4];
+    gather_quads(&ctx->geometry->rows->x, sizeof(RowGeometry), index, first);
+    gather_quads(&ctx->geometry->rows->half_width, sizeof(RowGeometry), index, last);
+    const Rows rows = {index, first[0], first[1], first[2], first[3], last[0], last[1], last[2]};
     return rows;
 #endif
 }

@@ -42,6 +42,25 @@ INLINE Int gather_bytes(const uint8_t *bytes, Int index, Mask mask) {
            UINT8_MAX;
 }
 
+/* Loading each lane's four words together and transposing is quicker than four gathers. */
+INLINE void gather_quads(const void *base, size_t stride, Int index, Real words[4]) {
+    __m512 rows[4];
+#define QUAD(lane) _mm_loadu_ps((const float *)((const char *)base + stride * (uint32_t)index[lane]))
+    UNROLL for (int k = 0; k < 4; k++) {
+        rows[k] = _mm512_insertf32x4(_mm512_castps128_ps512(QUAD(k)), QUAD(k + 4), 1);
+        rows[k] = _mm512_insertf32x4(_mm512_insertf32x4(rows[k], QUAD(k + 8), 2), QUAD(k + 12), 3);
+    }
+#undef QUAD
+    const __m512d low[2] = {(__m512d)_mm512_unpacklo_ps(rows[0], rows[1]),
+                            (__m512d)_mm512_unpacklo_ps(rows[2], rows[3])};
+    const __m512d high[2] = {(__m512d)_mm512_unpackhi_ps(rows[0], rows[1]),
+                             (__m512d)_mm512_unpackhi_ps(rows[2], rows[3])};
+    words[0] = (Real)_mm512_unpacklo_pd(low[0], low[1]);
+    words[1] = (Real)_mm512_unpackhi_pd(low[0], low[1]);
+    words[2] = (Real)_mm512_unpacklo_pd(high[0], high[1]);
+    words[3] = (Real)_mm512_unpackhi_pd(high[0], high[1]);
+}
+
 #define EVEN_WORDS _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30)
 #define INTERLEAVED_WORDS _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23)
 

@@ -72,6 +72,14 @@ INLINE int32_t largest(Int value) {
 #include "math/lanes_baseline.h"
 #endif
 
+#if LANES < 16
+/* Four words in a row, at base + stride * index, in every lane. */
+INLINE void gather_quads(const void *base, size_t stride, Int index, Real words[4]) {
+    UNROLL for (int k = 0; k < 4; k++) words[k] =
+        as_real(gather_words((const float *)base + k, 4, index * (int32_t)(stride / 4), INT(-1)));
+}
+#endif
+
 #if LANES > 4
 /* One comparison of 32 bytes for each lane. `barred` is 0 or the top bit. */
 INLINE Int bytes_between(const uint8_t *bytes, Int begin, Int count, Int low, Int span, uint8_t barred) {

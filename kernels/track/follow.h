@@ -107,6 +107,7 @@ INLINE void follow_one_row(const Context *ctx, const FollowStarts *args, Followi
 INLINE void follow_stretch(const Context *ctx, const FollowStarts *args, Following following, Follower *f) {
     const Int first_place = f->track * TPC_ROWS + f->row + f->step;
     const Mask going = f->going;
+    prefetch_rows(args->made.row_hits, first_place + (ROWS_PER_STRETCH + 1) * f->step);
     set_material_effects(ctx, &f->state, going);
     if (ctx->has_distortion) look_ahead(ctx, f);
     NO_UNROLL for (int turn = 0; turn < ROWS_PER_STRETCH; turn++) follow_one_row(ctx, args, following, turn, f);

@@ -55,6 +55,8 @@ INLINE RowHits read_row(const Context *ctx, const TrackSource *source, const Tra
     reader->next_hit = load_hits(&source->hits, reader->next.hit, reader->next.hit >= 0);
     reader->after_next = row_of_pass(source, tracks, pass, row + 2 * pass->step);
     prefetch(source->hits.at, sizeof(Hit), vmax_int(reader->after_next.hit, 0));
+    if (row % ROWS_PER_CACHE_LINE == 0)
+        prefetch_rows(source->tracks.row_hits, tracks->row_hits + (row + 2 * ROWS_PER_CACHE_LINE * pass->step));
     return row_hit;
 }
 

@@ -84,6 +84,11 @@ INLINE RowHits load_row_hits(const TrackView *set, const Tracks *tracks, Int row
     return row_hits;
 }
 
+/* A CPU foresees fewer streams than it has lanes, so their rows are asked for ahead. `place` may lie outside the pool.
+ */
+enum { ROWS_PER_CACHE_LINE = 64 / sizeof(RowHit) };
+INLINE void prefetch_rows(const RowHit *pool, Int place) { prefetch(pool, sizeof *pool, place); }
+
 INLINE Mask has_flag(Int bits, int32_t flag) { return (bits & flag) != 0; }
 INLINE Int flag_if(Mask mask, int32_t flag) { return pick_int(mask, flag, 0); }
 INLINE Mask can_be_fitted(RowHits row_hits) {

@@ -34,6 +34,7 @@ ROUTINE Tally skim_hits(const Context *ctx, const TrackSource *source, const Tra
         const Mask goes_on = going & (left > 0);
         index += pick_int(goes_on, (1 + to_int(vmin(SKIPPED_SHARE * to_real(left), most_skipped))) * pass->step, 0);
         next = load_row_hits(&source->tracks, tracks, index, goes_on);
+        prefetch(source->hits.at, sizeof(Hit), vmax_int(next.hit, 0));
 
         if (steps % SKIM_MATERIAL_STEPS == 0) set_material_effects(ctx, &state, going);
         const Int sector = pick_int(row_hit.hit < 0, sector_ahead(&state, row.x), row_hit.info & ROW_HIT_SECTOR);

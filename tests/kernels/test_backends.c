@@ -59,18 +59,20 @@ static void assert_tracks_clusters_on_the_device(const Backend *backend) {
     tpc_settings_destroy(settings);
 }
 
-/* Two of the six rounds then run once on each side. */
+/* Two of the five rounds then run once on each side. Only in a warm run does nothing else wait for the side queue. */
 static void assert_head_start_changes_no_track(const Backend *backend) {
     TpcError error;
     TpcSettings *settings = tpc_settings_create();
     settings->head_start_clusters = 0;
     Device *device = open_device(backend, (TpcTrackerOptions){.debug = TPC_DEBUG_GARBAGE});
-    TpcResult result = {0};
-    device_begin_run(device, settings, &event.tpc);
-    chain_track(device, &data.detector, settings, &event.tpc, 0, &result);
-    ASSERT_OK(device_end_run(device, &result, &error));
-    ck_assert_uint_eq(launches_of(&result, "pick_seeds"), 7);
-    ck_assert_uint_eq(tpc_tracks_hash(&result.tracks), expected_tracks);
+    for (int run = 0; run < 3; run++) {
+        TpcResult result = {0};
+        device_begin_run(device, settings, &event.tpc);
+        chain_track(device, &data.detector, settings, &event.tpc, 0, &result);
+        ASSERT_OK(device_end_run(device, &result, &error));
+        ck_assert_uint_eq(launches_of(&result, "pick_seeds"), 7);
+        ck_assert_uint_eq(tpc_tracks_hash(&result.tracks), expected_tracks);
+    }
     device_destroy(device);
     tpc_settings_destroy(settings);
 }
