@@ -124,14 +124,13 @@ FinalLegs finish_tracks(Chain *chain, HitSet *hits, const TrackSet *merged, cons
     TrackSet legs = choose_final_hits(chain, hits, merged, &result->history);
     device_stage(chain->device, "fit");
     const FittedTracks fitted = fit_final_tracks(chain, hits, &legs);
-    device_stage(chain->device, "finish");
-    const DedxJob dedx_job = begin_dedx(chain, hits, &legs, fitted.fits, fitted.order);
     const Flights flights = join_legs(chain, &legs, fitted.fits, &result->history).flights;
 
     device_stage(chain->device, "finish");
     const LegSet finished = {VIEW_OF(legs), VIEW_OF(*merged), flights, FINISHED, fitted.fits};
     const bool with_trd = trd->points && chain->context.settings.trd;
     TrackTable table = list_tracks(chain, &finished);
+    const DedxJob dedx_job = begin_dedx(chain, hits, &legs, fitted.fits, fitted.order);
     if (!with_trd) hand_over_fits(chain, &table.arrays, &result->tracks);
     export_track_hits(chain, hits, &finished, fitted.residuals, &table, result);
     const Dedx *dedx = end_dedx(chain, &dedx_job);

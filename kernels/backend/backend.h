@@ -13,8 +13,8 @@ extern "C" {
 typedef enum { MEMORY_DEVICE, MEMORY_HOST, MEMORY_MAPPED } MemoryKind;
 /* A peek is a short download into mapped memory that the host is waiting for. */
 typedef enum { COPY_WITHIN, COPY_UP, COPY_DOWN, COPY_PEEK } CopyKind;
-/* The side queue has the long copies, and a few kernels. */
-typedef enum { QUEUE_MAIN, QUEUE_SIDE, QUEUE_COUNT } Queue;
+/* The side queue only copies. The spare one runs a kernel beside those of the main queue. */
+typedef enum { QUEUE_MAIN, QUEUE_SIDE, QUEUE_SPARE, QUEUE_COUNT } Queue;
 
 /* Why a call failed, as text that outlives it; NULL if it did not. */
 typedef const char *Fault;

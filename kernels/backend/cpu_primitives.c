@@ -1,12 +1,17 @@
 /* Scan and sort on the CPU. Both cut the array into one part per thread, count within each part, turn the counts
  * into starting points, and go over the parts again. */
 #include "backend/cpu.h"
+#include "math/prelude.h"
 
 #include <string.h>
 
-enum { PARALLEL_ITEMS = 1 << 15, DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+enum { ITEMS_PER_PART = 1 << 12, DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+/* One thread adds up all parts' counts, so short parts get short digits. */
+enum { SHORT_PART = 1 << 15, SHORT_DIGIT_BITS = 8 };
 
-static int part_count(const Cpu *cpu, int32_t items) { return items < PARALLEL_ITEMS ? 1 : cpu->threads; }
+static int part_count(const Cpu *cpu, int32_t items) {
+    return max_int(min_int(items / ITEMS_PER_PART, cpu->threads), 1);
+}
 
 static int32_t saturate(int64_t sum) { return sum < INT32_MAX ? (int32_t)sum : INT32_MAX; }
 
@@ -105,7 +110,8 @@ Fault tpc_cpu_sort(void *state, void *scratch, size_t *scratch_bytes, uint64_t *
     uint64_t *spare_keys = (void *)(pass.places + pass.parts);
     pass.from = (Pairs){keys, values};
     pass.to = (Pairs){spare_keys, (void *)(spare_keys + count)};
-    for (int passes = (bits + DIGIT_BITS - 1) / DIGIT_BITS; passes > 0; passes--) {
+    const int digit_bits = pass.parts > 2 && count / pass.parts < SHORT_PART ? SHORT_DIGIT_BITS : DIGIT_BITS;
+    for (int passes = (bits + digit_bits - 1) / digit_bits; passes > 0; passes--) {
         const int width = (bits - pass.shift) / passes;
         pass.mask = (1U << width) - 1;
         pool_run(pool, count_digits, &pass, pass.parts);

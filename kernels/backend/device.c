@@ -231,7 +231,7 @@ void device_begin_run(Device *device, const TpcSettings *settings, const TpcEven
     timers_reset(&device->timers);
     device->arrivals = (Arrivals){.parts = 1};
     device->export_count = 0;
-    device->followed = NULL;
+    device->exported_after = NULL;
     device->queue_busy = false;
     device->backend->prepare(device->state, settings, &device->error);
     const uint64_t bytes = input_bytes(event);
@@ -243,8 +243,7 @@ void device_begin_run(Device *device, const TpcSettings *settings, const TpcEven
 }
 
 bool device_end_run(Device *device, TpcResult *result, TpcError *error) {
-    device_wait(device, QUEUE_MAIN, "the end of the run");
-    device_wait(device, QUEUE_SIDE, "the end of the run");
+    for (Queue queue = QUEUE_MAIN; queue < QUEUE_COUNT; queue++) device_wait(device, queue, "the end of the run");
     announce_stage(device, NULL);
     if (device_failed(device)) return tpc_fail(error, device->error.status, "%s", device->error.message);
     result->wall_ms = tpc_clock_ms() - device->start_ms;

@@ -28,8 +28,8 @@ struct Device {
 
     TpcError error;
     const char *stage;
-    bool queue_busy; /* the last marker ends a step and can begin the next, as the host has not stopped since */
-    void *followed;  /* the last marker of the main queue that the side queue was told to wait for */
+    bool queue_busy;      /* the last marker ends a step and can begin the next, as the host has not stopped since */
+    void *exported_after; /* the main queue's last marker at the last export */
     double start_ms;
     Arrivals arrivals;
     const void *exports[MOST_EXPORTS]; /* buffers that the side queue may still be reading */

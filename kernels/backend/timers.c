@@ -43,22 +43,17 @@ Fault timers_mark(Timers *timers, Queue queue, const char *stage, const char *na
     return timers->backend->mark(timers->state, queue, lap->marker);
 }
 
-/* Returns the new number of totals. */
-static int add_to_totals(Timers *timers, int count, const Lap *lap) {
-    TpcKernelTime *total = timers->totals, *end = total + count;
-    while (total < end && (strcmp(total->name, lap->name) != 0 || strcmp(total->stage, lap->stage) != 0)) total++;
-    if (total == end) timers->totals[count++] = (TpcKernelTime){.name = lap->name, .stage = lap->stage};
-    total->launches++;
-    total->ms += timers->backend->elapsed_ms(lap->previous, lap->marker);
-    return count;
-}
-
-/* The main queue comes first, so that it decides the order of the stages. */
 int timers_sum(Timers *timers) {
     int count = 0;
-    for (Queue queue = QUEUE_MAIN; queue < QUEUE_COUNT; queue++)
-        for (const Lap *lap = timers->laps; lap < timers->laps + timers->count; lap++)
-            if (lap->name && lap->queue == queue) count = add_to_totals(timers, count, lap);
+    for (size_t i = 0; i < timers->count; i++) {
+        const Lap *lap = &timers->laps[i];
+        if (!lap->name) continue;
+        TpcKernelTime *total = timers->totals, *end = total + count;
+        while (total < end && (strcmp(total->name, lap->name) != 0 || strcmp(total->stage, lap->stage) != 0)) total++;
+        if (total == end) timers->totals[count++] = (TpcKernelTime){.name = lap->name, .stage = lap->stage};
+        total->launches++;
+        total->ms += timers->backend->elapsed_ms(lap->previous, lap->marker);
+    }
     return count;
 }
 
@@ -69,7 +64,7 @@ int timers_list_steps(Timers *timers) {
         const double end_ms = timers->origin_ms + timers->backend->elapsed_ms(timers->laps[0].marker, lap->marker);
         if (lap->name)
             timers->steps[count++] =
-                (TpcStep){lap->name, lap->stage, lap->queue == QUEUE_SIDE, reached_ms[lap->queue], end_ms};
+                (TpcStep){lap->name, lap->stage, lap->queue != QUEUE_MAIN, reached_ms[lap->queue], end_ms};
         reached_ms[lap->queue] = end_ms;
     }
     return count;

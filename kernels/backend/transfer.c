@@ -61,41 +61,52 @@ static void await(Device *device, Queue queue, void *marker) {
     if (queue == QUEUE_MAIN) device->queue_busy = false; /* the wait is no part of the next step */
 }
 
-/* Holds the side queue until the main queue has done all that it has been given so far. */
-static void follow_main_queue(Device *device) {
-    if (!device_begin_step(device) || device->followed == timers_last(&device->timers, QUEUE_MAIN)) return;
-    device->followed = timers_last(&device->timers, QUEUE_MAIN);
-    await(device, QUEUE_SIDE, device->followed);
+/* Holds a queue until the main one has done all that it has been given so far. */
+static void follow_main_queue(Device *device, Queue queue) {
+    if (device_begin_step(device)) await(device, queue, timers_last(&device->timers, QUEUE_MAIN));
 }
 
-static void end_side_step(Device *device, const char *stage, const char *name, Fault fault) {
-    device_check(device, name, fault ? fault : timers_mark(&device->timers, QUEUE_SIDE, stage, name));
-    if (device->wait_always) device_wait(device, QUEUE_SIDE, name);
+static bool begin_step_aside(Device *device, Queue queue) {
+    if (!device_failed(device)) device_check(device, "a timer", timers_mark(&device->timers, queue, NULL, NULL));
+    return !device_failed(device);
+}
+
+static void end_step_aside(Device *device, Queue queue, const char *stage, const char *name, Fault fault) {
+    device_check(device, name, fault ? fault : timers_mark(&device->timers, queue, stage, name));
+    if (device->wait_always) device_wait(device, queue, name);
 }
 
 static void copy_aside(Device *device, CopyKind kind, void *to, const void *from, uint64_t bytes) {
-    if (!bytes || device_failed(device)) return;
-    const Fault fault = timers_mark(&device->timers, QUEUE_SIDE, NULL, NULL);
-    end_side_step(device, TRANSFER, NAMES[kind],
-                  fault ? fault : device->backend->copy(device->state, QUEUE_SIDE, kind, to, from, bytes));
+    if (bytes && !device_failed(device))
+        end_step_aside(device, QUEUE_SIDE, TRANSFER, NAMES[kind],
+                       device->backend->copy(device->state, QUEUE_SIDE, kind, to, from, bytes));
+}
+
+static void upload_aside(Device *device, void *to, const void *from, uint64_t bytes) {
+    if (begin_step_aside(device, QUEUE_SIDE)) copy_aside(device, COPY_UP, to, from, bytes);
 }
 
 Arrival device_launch_aside(Device *device, const Kernel *kernel, const struct Context *context, const void *arguments,
                             int32_t count) {
-    if (device->backend->is_host || !count || device_failed(device)) return NULL;
-    const Launch launch = {kernel, context, arguments, count, .queue = QUEUE_SIDE};
-    follow_main_queue(device);
-    const Fault fault = timers_mark(&device->timers, QUEUE_SIDE, NULL, NULL);
-    end_side_step(device, device->stage, kernel->name, fault ? fault : device->backend->launch(device->state, &launch));
-    return device_sent(device);
+    if (device->backend->is_host || !count) return NULL;
+    const Launch launch = {kernel, context, arguments, count, .queue = QUEUE_SPARE};
+    follow_main_queue(device, QUEUE_SPARE);
+    if (!begin_step_aside(device, QUEUE_SPARE)) return NULL;
+    end_step_aside(device, QUEUE_SPARE, device->stage, kernel->name, device->backend->launch(device->state, &launch));
+    return timers_last(&device->timers, QUEUE_SPARE);
 }
 
+/* Of exports in a row, only the first has to wait for the main queue, and each begins where the last one ended. */
 void *device_export(Device *device, void *buffer, uint64_t count, size_t element_size) {
     if (device_failed(device)) return NULL;
     if (device->backend->is_host) return buffer;
     if (device->export_count == MOST_EXPORTS) device_finish_exports(device);
     void *host = device_take_host(device, count, element_size);
-    follow_main_queue(device);
+    if (!device->queue_busy || device->exported_after != timers_last(&device->timers, QUEUE_MAIN)) {
+        follow_main_queue(device, QUEUE_SIDE);
+        begin_step_aside(device, QUEUE_SIDE);
+        device->exported_after = timers_last(&device->timers, QUEUE_MAIN);
+    }
     copy_aside(device, COPY_DOWN, host, buffer, count * element_size);
     device->exports[device->export_count++] = buffer;
     return device_failed(device) ? NULL : host;
@@ -113,13 +124,13 @@ const void *device_import_later(Device *device, const char *name, const void *ho
     if (device_failed(device)) return NULL;
     if (device->backend->is_host) return host;
     const void *array = device_take(device, name, count, element_size);
-    follow_main_queue(device); /* which may still be using that memory */
+    follow_main_queue(device, QUEUE_SIDE); /* which may still be using that memory */
     return array;
 }
 
 void device_send(Device *device, const void *array, const void *host, uint64_t first_byte, uint64_t bytes) {
     if (bytes && !device->backend->is_host && !device_failed(device))
-        copy_aside(device, COPY_UP, (char *)array + first_byte, (const char *)host + first_byte, bytes);
+        upload_aside(device, (char *)array + first_byte, (const char *)host + first_byte, bytes);
 }
 
 Arrival device_sent(Device *device) { return timers_last(&device->timers, QUEUE_SIDE); }
@@ -146,8 +157,7 @@ static void send_part(Device *device, int part) {
     Arrivals *arrivals = &device->arrivals;
     const uint64_t begin = first_byte_of(arrivals, part), end = first_byte_of(arrivals, part + 1);
     if (begin == end) return;
-    copy_aside(device, COPY_UP, (char *)arrivals->to + begin, (const char *)arrivals->event->clusters + begin,
-               end - begin);
+    upload_aside(device, (char *)arrivals->to + begin, (const char *)arrivals->event->clusters + begin, end - begin);
     arrivals->arrival[part] = timers_last(&device->timers, QUEUE_SIDE);
 }
 
@@ -159,7 +169,7 @@ const TpcCluster *device_import_clusters(Device *device, const TpcEvent *event) 
     if (device_failed(device)) return NULL;
     if (device->backend->is_host) return event->clusters;
     device->arrivals.to = device_take(device, "clusters", count, sizeof *event->clusters);
-    follow_main_queue(device); /* which may still be using that memory */
+    follow_main_queue(device, QUEUE_SIDE); /* which may still be using that memory */
     if (device->arrivals.to) send_part(device, device->arrivals.sent++);
     return device->arrivals.to;
 }

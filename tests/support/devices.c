@@ -36,7 +36,8 @@ static struct {
 
 MockMemory *mock_memory(void) { return &mock.memory; }
 
-/* Runs the side queue up to the marker, if it is in there, or with NULL to its end. */
+/* The side queue and the spare one are the same here. Runs it up to the marker, if it is in there, or with NULL to its
+ * end. */
 static void run_side_queue(const void *marker) {
     int end = mock.queued;
     while (marker && end > mock.done && mock.jobs[end - 1].to != marker) end--;
@@ -75,7 +76,7 @@ static Fault mock_launch(void *state, const Launch *launch) {
 }
 
 static Fault mock_mark(void *state, Queue queue, void *marker) {
-    return queue == QUEUE_SIDE ? queue_job((Job){.to = marker}) : tpc_cpu_backend()->mark(state, queue, marker);
+    return queue != QUEUE_MAIN ? queue_job((Job){.to = marker}) : tpc_cpu_backend()->mark(state, queue, marker);
 }
 
 static Fault mock_await(void *state, Queue queue, void *marker) {
@@ -86,7 +87,7 @@ static Fault mock_await(void *state, Queue queue, void *marker) {
 
 static Fault mock_wait(void *state, Queue queue) {
     (void)state;
-    if (queue == QUEUE_SIDE) run_side_queue(NULL);
+    if (queue != QUEUE_MAIN) run_side_queue(NULL);
     return NULL;
 }
 

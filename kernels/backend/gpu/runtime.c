@@ -106,7 +106,7 @@ static void gpu_announce_stage(void *state, const char *stage) {
 #define gpu_announce_stage NULL
 #endif
 
-/* Makes the device the calling thread's, and waits for both queues. */
+/* Makes the device the calling thread's, and waits for all queues. */
 static Fault settle(const Gpu *gpu) {
     Fault fault = fault_of(GPU(SetDevice)(gpu->device));
     for (int i = 0; i < QUEUE_COUNT && !fault; i++)

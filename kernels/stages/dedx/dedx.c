@@ -3,7 +3,7 @@
 
 DEDX_KERNELS(USE_KERNEL)
 
-/* Up to so many tracks leave most of a GPU idle, so they are measured at once, beside the next stages. More are kept
+/* Up to so many tracks leave most of a GPU idle, so they are measured at once, beside the export. More are kept
  * for the end, when the download of their hits hides the work. */
 enum { FEW_TRACKS = 40000 };
 

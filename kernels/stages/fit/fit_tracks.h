@@ -54,24 +54,21 @@ INLINE Tally filter_and_judge(const Context *ctx, const FitTracks *args, const T
 KERNEL fit_tracks(const Context *ctx, const FitTracks *args, Int item, Mask live) {
     const Int index = load_ints(args->order, item, live);
     const Tracks tracks = load_tracks(&args->source.tracks, index, live);
-    struct {
-        RowNotes notes;
-        TrackState state; /* beside the notes, a GPU keeps it out of its registers */
-    } turn;
+    RowNotes notes;
     TrackState outer;
     Pass out;
     Mask open = live & (tracks.hits > 0);
     out.live = start_fit(ctx, &args->source, &tracks, open, &outer, &out.from, &out.to), out.step = 1;
-    filter_hits(ctx, &args->source, &tracks, &out, &outer, &turn.notes);
+    filter_hits(ctx, &args->source, &tracks, &out, &outer, &notes);
     out.live &= helix_is_sound(&outer.helix);
     store_state(&args->fits->outer, sizeof *args->fits, index, &outer, out.live);
     inflate_covariance(&outer.helix, RETURN_INFLATION, out.live);
-    turn.state = outer;
+    const TrackState starts[2] = {outer, outer}; /* as an array, it stays out of a GPU's registers */
     NO_UNROLL for (int attempt = 0; attempt < 2; attempt++) {
         const Pass in = {out.to, out.from, -1, (Mask)(out.live & open)};
         if (!any(in.live)) break;
-        TrackState state = turn.state;
-        const Tally tally = filter_and_judge(ctx, args, &tracks, &in, &state, &turn.notes, attempt == 1);
+        TrackState state = starts[attempt];
+        const Tally tally = filter_and_judge(ctx, args, &tracks, &in, &state, &notes, attempt == 1);
         const Mask done = in.live & helix_is_sound(&state.helix) & is_finite(tally.chi2) &
                           (tally.fitted >= FEWEST_FITTED) &
                           (to_real(tally.rejected) < SETTING(ctx, max_rejected) * to_real(tally.fitted));

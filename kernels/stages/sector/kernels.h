@@ -67,7 +67,7 @@ typedef struct {
 
 /* Most long chains start in row 1, the first that can be linked. So that it does not hold up the launch, it is dealt
  * out as so many planes. */
-enum { FIRST_LINKED_ROW = 1, FIRST_ROW_SLICES = 12, SLICES_PER_SECTOR = TPC_ROWS - 2 + FIRST_ROW_SLICES };
+enum { FIRST_LINKED_ROW = 1, FIRST_ROW_SLICES = 24, SLICES_PER_SECTOR = TPC_ROWS - 2 + FIRST_ROW_SLICES };
 
 typedef struct {
     const int32_t *plane_start;
