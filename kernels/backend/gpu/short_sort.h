@@ -9,6 +9,8 @@
 
 #include "backend/gpu/api.h"
 
+/* One program may have this twice, for CUDA and for HIP. */
+namespace {
 namespace short_sort {
 
 /* The work grows with the square of the number of pairs, so the radix sort is quicker for more than these. */
@@ -92,5 +94,6 @@ inline GpuStatus sort(GpuStream stream, const Job &job) {
 }
 
 } // namespace short_sort
+} // namespace
 
 #endif
