@@ -131,7 +131,7 @@ FinalLegs finish_tracks(Chain *chain, HitSet *hits, const TrackSet *merged, cons
     const bool with_trd = trd->points && chain->context.settings.trd;
     TrackTable table = list_tracks(chain, &finished);
     const DedxJob dedx_job = begin_dedx(chain, hits, &legs, fitted.fits, fitted.order);
-    if (!with_trd) hand_over_fits(chain, &table.arrays, &result->tracks);
+    if (!with_trd) hand_over_fits(chain, &table, &result->tracks);
     export_track_hits(chain, hits, &finished, fitted.residuals, &table, result);
     const Dedx *dedx = end_dedx(chain, &dedx_job);
     tabulate_tracks(chain, &finished, dedx, &table);
@@ -141,7 +141,7 @@ FinalLegs finish_tracks(Chain *chain, HitSet *hits, const TrackSet *merged, cons
         matches = match_trd(chain, trd, fitted.fits, flights.paths, &table);
         device_stage(chain->device, "finish");
     }
-    hand_over_track_arrays(chain, &table.arrays, &result->tracks);
+    hand_over_table(chain, &table, &result->tracks);
 #define ADD_MATCHES(name, type, width) result->tracks.name = matches.name;
     TPC_TRD_ARRAYS(ADD_MATCHES)
 

@@ -2,7 +2,6 @@
 #include "track/track_set.h"
 
 #include "debug_rows.h"
-#include "math/kalman.h"
 
 /* A set that grows takes this fraction more than it needs, so that the next few additions fit. */
 enum { SPARE_TRACKS_DIVISOR = 8, SPARE_ROWS_DIVISOR = 16 };
@@ -88,20 +87,7 @@ void release_tracks(Chain *chain, TrackSet *set) {
     *set = (TrackSet){0};
 }
 
-#define HAND_OVER(name, type, width)                                                                                   \
-    if (!host->name) host->name = EXPORT(chain, device->name, count * (width));
-
-/* clang-format off */
-#define FIT_ARRAYS(X) \
-    X(x, float, 1) X(alpha, float, 1) X(param, float, PARAMETERS) X(cov, float, COVARIANCES) \
-    X(outer_x, float, 1) X(outer_alpha, float, 1) X(outer_param, float, PARAMETERS) X(outer_cov, float, COVARIANCES) \
-    X(chi2, float, 1) X(ndf, int32_t, 1)
-/* clang-format on */
-
-void hand_over_fits(Chain *chain, const TpcTracks *device, TpcTracks *host) {
-    const uint64_t count = device->count;
-    FIT_ARRAYS(HAND_OVER)
-}
+#define HAND_OVER(name, type, width) host->name = EXPORT(chain, device->name, count * (width));
 
 void hand_over_track_arrays(Chain *chain, const TpcTracks *device, TpcTracks *host) {
     const uint64_t count = host->count = device->count;

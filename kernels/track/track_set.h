@@ -34,18 +34,7 @@ void reserve_tracks(Chain *chain, TrackSet *set, int64_t tracks, int64_t rows);
 TrackWriter append_tracks(Chain *chain, TrackSet *set, int32_t tracks, int64_t rows);
 void release_tracks(Chain *chain, TrackSet *set);
 
-/* The finished tracks as the caller will get them, but still in device memory. A track is a path of one or more legs.
- */
-typedef struct {
-    TpcTracks arrays;      /* the counts, and the arrays with an entry per track once they are filled */
-    int32_t *first_leg;    /* per track: the start of its path */
-    int32_t *track_offset; /* per track, and one more: the place of its first hit */
-    uint32_t *track_of;    /* per leg: its track, or TPC_NONE */
-} TrackTable;
-
-/* Hand the arrays of `device` over to the host, for the counts that it holds. Those that are not NULL in `host` have
- * gone already, and are skipped. The first is for the arrays that export_fit fills. */
-void hand_over_fits(Chain *chain, const TpcTracks *device, TpcTracks *host);
+/* Hand the arrays of `device` over to the host, for the counts that it holds. Each is a buffer of its own. */
 void hand_over_track_arrays(Chain *chain, const TpcTracks *device, TpcTracks *host);
 void hand_over_hit_arrays(Chain *chain, const TpcTracks *device, TpcTracks *host);
 

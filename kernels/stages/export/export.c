@@ -13,16 +13,8 @@ typedef struct {
 
 /* The table of the `count` tracks that begin with the legs of `first_leg`, with what their fits give. */
 static TrackTable begin_table(Chain *chain, const LegSet *set, int32_t *first_leg, int64_t count) {
-    TrackTable table = {.arrays.count = (uint64_t)count, .first_leg = first_leg};
-#define TAKE_PER_TRACK(name, type, width) TAKE(chain, table.arrays.name, count *(width));
-#define CLEAR(name, type, width) device_fill(chain->device, table.arrays.name, 0, sizeof(type) * count * (width));
-    TPC_TRACK_ARRAYS(TAKE_PER_TRACK)
-    if (set->progress == FINISHED) {
-        TPC_DEDX_ARRAYS(TAKE_PER_TRACK)
-        TPC_HYPOTHESIS_ARRAYS(TAKE_PER_TRACK)
-    } else {
-        TPC_TRACK_ARRAYS(CLEAR)
-    }
+    TrackTable table = take_table(chain, count, set->progress == FINISHED);
+    table.first_leg = first_leg;
     if (set->progress != HIT_LISTS_ONLY)
         LAUNCH(chain, export_fits, count, .set = *set, .first_leg = first_leg, .out = table.arrays);
     return table;
@@ -78,9 +70,8 @@ void export_track_hits(Chain *chain, const HitSet *hits, const LegSet *set, cons
     if (args.with_residuals) result->history.hit_residual = EXPORT(chain, args.hit_residuals, count);
 }
 
-void tabulate_tracks(Chain *chain, const LegSet *set, const Dedx *dedx, TrackTable *table) {
+void tabulate_tracks(Chain *chain, const LegSet *set, const Dedx *dedx, const TrackTable *table) {
     const int64_t count = (int64_t)table->arrays.count;
-    TAKE_FILLED(chain, table->arrays.hit_offset, count + 1, 0);
     LAUNCH(chain, export_tracks, count, .set = *set, .first_leg = table->first_leg, .track_offset = table->track_offset,
            .dedx = dedx, .out = table->arrays);
 }
@@ -97,7 +88,7 @@ static TpcTracks export_as_they_are(Chain *chain, const HitSet *hits, const Trac
     TpcTracks exported = {.hit_count = table.arrays.hit_count};
     hand_over_hits(chain, hits, &set, places, (ExportHits){.with_residuals = false}, &exported);
     tabulate_tracks(chain, &set, NULL, &table);
-    hand_over_track_arrays(chain, &table.arrays, &exported);
+    hand_over_table(chain, &table, &exported);
     RELEASE(chain, no_links, first_leg, table.track_offset, table.track_of);
     return exported;
 }

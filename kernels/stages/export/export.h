@@ -4,6 +4,7 @@
 
 #include "stages/export/kernels.h"
 #include "track/track_set.h"
+#include "track/track_table.h"
 
 /* The result takes longer to reach the host than to make, so it is made in three steps, and each one's part travels
  * during the next. The first numbers the tracks in order of collision time, and fills the arrays of their fits. */
@@ -11,8 +12,8 @@ TrackTable list_tracks(Chain *chain, const LegSet *set);
 /* Hands their hits over to `result`, with their `residuals` if those are wanted. */
 void export_track_hits(Chain *chain, const HitSet *hits, const LegSet *set, const Residual *residuals,
                        TrackTable *table, TpcResult *result);
-/* Fills the table's other arrays. A later stage may still change them before hand_over_track_arrays. */
-void tabulate_tracks(Chain *chain, const LegSet *set, const Dedx *dedx, TrackTable *table);
+/* Fills the table's other arrays. A later stage may still change them before hand_over_table. */
+void tabulate_tracks(Chain *chain, const LegSet *set, const Dedx *dedx, const TrackTable *table);
 
 /* For the history: the tracks of an earlier stage as they are, without or with their fits. */
 TpcTracks export_hit_lists(Chain *chain, const HitSet *hits, const TrackSet *tracks);

@@ -3,6 +3,7 @@
 #define TPC_TRD_TRD_H
 
 #include "track/track_set.h"
+#include "track/track_table.h"
 
 /* Whether the kernels can trust the data's indices and order. */
 bool trd_check(const TpcTrdData *data, TpcError *error);
