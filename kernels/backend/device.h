@@ -1,7 +1,7 @@
 /* What the chain needs of a processor: memory, transfers, launches, scan and sort.
  *
- * Calls take effect in order. The first failure sticks: every later call does nothing and gives NULL or zeros, so a
- * stage runs straight through and the chain asks device_failed once afterwards. */
+ * Calls take effect in order, unless they give an Arrival. The first failure sticks: every later call does nothing and
+ * gives NULL or zeros, so a stage runs straight through and the chain asks device_failed once afterwards. */
 #ifndef TPC_DEVICE_H
 #define TPC_DEVICE_H
 

@@ -1,5 +1,5 @@
 /* Copies to, from and within a device. The long ones, clusters up and results down, go through the side queue while
- * the main queue computes. */
+ * the main queue computes. A kernel that runs beside that queue is launched here too. */
 #include "backend/device_state.h"
 
 #include <string.h>
@@ -53,7 +53,7 @@ const void *device_keep(Device *device, const char *name, const void *host, uint
     return device->memory.kept;
 }
 
-/* ---- the side queue ---- */
+/* ---- the side queue and the spare one ---- */
 
 static void await(Device *device, Queue queue, void *marker) {
     if (device_failed(device) || !marker) return;

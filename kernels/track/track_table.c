@@ -10,6 +10,9 @@
     X(chi2, float, 1) X(ndf, int32_t, 1)
 #define OTHER_ARRAYS(X) X(time0, float, 1) X(flags, uint8_t, 1) X(dedx_total, float, 1) X(dedx_peak, float, 1)
 /* clang-format on */
+#define PLUS_BYTES(name, type, width) +sizeof(type) * (width)
+_Static_assert(0 FIT_ARRAYS(PLUS_BYTES) OTHER_ARRAYS(PLUS_BYTES) == 0 TPC_TRACK_ARRAYS(PLUS_BYTES),
+               "every array is in a bundle");
 
 /* The next array of a bundle, of which so many bytes are `used`. */
 static void *next_array(char *bundle, uint64_t *used, uint64_t bytes) {

@@ -27,41 +27,50 @@ typedef struct {
 } Job;
 
 enum { MOST_JOBS = 1024 };
+typedef struct {
+    Job jobs[MOST_JOBS];
+    int done, queued;
+} LateQueue;
+
 static struct {
     Backend backend;
     MockMemory memory;
-    Job jobs[MOST_JOBS];
-    int done, queued;
+    LateQueue queues[QUEUE_COUNT]; /* the main one stays empty */
 } mock;
 
 MockMemory *mock_memory(void) { return &mock.memory; }
 
-/* The side queue and the spare one are the same here. Runs it up to the marker, if it is in there, or with NULL to its
- * end. */
-static void run_side_queue(const void *marker) {
-    int end = mock.queued;
-    while (marker && end > mock.done && mock.jobs[end - 1].to != marker) end--;
-    for (; mock.done < end; mock.done++) {
-        const Job *job = &mock.jobs[mock.done];
+/* Runs a queue up to the marker, if it is in there, or with NULL to its end. */
+static void run_queue(Queue queue, const void *marker) {
+    LateQueue *late = &mock.queues[queue];
+    int end = late->queued;
+    while (marker && end > late->done && late->jobs[end - 1].to != marker) end--;
+    for (; late->done < end; late->done++) {
+        const Job *job = &late->jobs[late->done];
         if (job->late)
             tpc_cpu_backend()->launch(job->late->state, &job->late->launch);
         else if (job->bytes)
             memcpy(job->to, job->from, job->bytes);
         else
-            tpc_cpu_backend()->mark(NULL, QUEUE_SIDE, job->to);
+            tpc_cpu_backend()->mark(NULL, queue, job->to);
         free(job->late);
     }
-    if (mock.done == mock.queued) mock.done = mock.queued = 0;
+    if (late->done == late->queued) late->done = late->queued = 0;
 }
 
-static Fault queue_job(Job job) {
-    ck_assert_int_lt(mock.queued, MOST_JOBS);
-    mock.jobs[mock.queued++] = job;
+static void run_queues(const void *marker) {
+    for (Queue queue = QUEUE_MAIN; queue < QUEUE_COUNT; queue++) run_queue(queue, marker);
+}
+
+static Fault queue_job(Queue queue, Job job) {
+    LateQueue *late = &mock.queues[queue];
+    ck_assert_int_lt(late->queued, MOST_JOBS);
+    late->jobs[late->queued++] = job;
     return NULL;
 }
 
 static Fault mock_copy(void *state, Queue queue, CopyKind kind, void *to, const void *from, uint64_t bytes) {
-    if (queue == QUEUE_SIDE) return queue_job((Job){to, from, bytes, NULL});
+    if (queue == QUEUE_SIDE) return queue_job(queue, (Job){to, from, bytes, NULL});
     return tpc_cpu_backend()->copy(state, queue, kind, to, from, bytes);
 }
 
@@ -72,22 +81,22 @@ static Fault mock_launch(void *state, const Launch *launch) {
     *late = (LateLaunch){state, *launch, *launch->context};
     late->launch.context = &late->context;
     late->launch.arguments = memcpy(late->arguments, launch->arguments, bytes);
-    return queue_job((Job){.late = late});
+    return queue_job(launch->queue, (Job){.late = late});
 }
 
 static Fault mock_mark(void *state, Queue queue, void *marker) {
-    return queue != QUEUE_MAIN ? queue_job((Job){.to = marker}) : tpc_cpu_backend()->mark(state, queue, marker);
+    return queue != QUEUE_MAIN ? queue_job(queue, (Job){.to = marker}) : tpc_cpu_backend()->mark(state, queue, marker);
 }
 
 static Fault mock_await(void *state, Queue queue, void *marker) {
     (void)state;
-    if (queue == QUEUE_MAIN) run_side_queue(marker);
+    if (queue == QUEUE_MAIN) run_queues(marker);
     return NULL;
 }
 
 static Fault mock_wait(void *state, Queue queue) {
     (void)state;
-    if (queue != QUEUE_MAIN) run_side_queue(NULL);
+    run_queue(queue, NULL);
     return NULL;
 }
 
@@ -102,7 +111,7 @@ static void *mock_allocate(void *state, MemoryKind kind, uint64_t bytes) {
 }
 
 static void mock_free(void *state, MemoryKind kind, void *block) {
-    run_side_queue(NULL);
+    run_queues(NULL);
     if (kind == MEMORY_DEVICE) mock.memory.held -= malloc_usable_size(block);
     tpc_cpu_backend()->free(state, kind, block);
 }

@@ -66,7 +66,7 @@ typedef struct {
 } MarkChainStarts;
 
 /* Most long chains start in row 1, the first that can be linked. So that it does not hold up the launch, it is dealt
- * out as so many planes. */
+ * out in so many slices; any other row is one. */
 enum { FIRST_LINKED_ROW = 1, FIRST_ROW_SLICES = 24, SLICES_PER_SECTOR = TPC_ROWS - 2 + FIRST_ROW_SLICES };
 
 typedef struct {
