@@ -131,6 +131,15 @@ INLINE void prefetch_line(const void *memory) {
 #endif
 }
 
+/* For a variable that is seldom read again. A GPU's compiler would rather spill what a loop needs all the time. */
+INLINE void keep_in_memory(void *variable) {
+#if defined(__CUDA_ARCH__)
+    asm volatile("" ::"l"(variable) : "memory");
+#else
+    (void)variable;
+#endif
+}
+
 /* Sets a flag that many threads set. Reading it first spares nearly all of them the write. */
 INLINE void raise_flag(int32_t *flag) {
     if (!TPC_GPU || !*flag) atomic_max(flag, 1);

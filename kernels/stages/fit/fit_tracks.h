@@ -55,19 +55,20 @@ KERNEL fit_tracks(const Context *ctx, const FitTracks *args, Int item, Mask live
     const Int index = load_ints(args->order, item, live);
     const Tracks tracks = load_tracks(&args->source.tracks, index, live);
     RowNotes notes;
-    TrackState outer;
+    TrackState state;
     Pass out;
     Mask open = live & (tracks.hits > 0);
-    out.live = start_fit(ctx, &args->source, &tracks, open, &outer, &out.from, &out.to), out.step = 1;
-    filter_hits(ctx, &args->source, &tracks, &out, &outer, &notes);
-    out.live &= helix_is_sound(&outer.helix);
-    store_state(&args->fits->outer, sizeof *args->fits, index, &outer, out.live);
-    inflate_covariance(&outer.helix, RETURN_INFLATION, out.live);
-    const TrackState starts[2] = {outer, outer}; /* as an array, it stays out of a GPU's registers */
+    out.live = start_fit(ctx, &args->source, &tracks, open, &state, &out.from, &out.to), out.step = 1;
+    filter_hits(ctx, &args->source, &tracks, &out, &state, &notes);
+    out.live &= helix_is_sound(&state.helix);
+    store_state(&args->fits->outer, sizeof *args->fits, index, &state, out.live);
+    inflate_covariance(&state.helix, RETURN_INFLATION, out.live);
+    TrackState turned = state;
+    keep_in_memory(&turned);
     NO_UNROLL for (int attempt = 0; attempt < 2; attempt++) {
         const Pass in = {out.to, out.from, -1, (Mask)(out.live & open)};
         if (!any(in.live)) break;
-        TrackState state = starts[attempt];
+        if (attempt) state = turned;
         const Tally tally = filter_and_judge(ctx, args, &tracks, &in, &state, &notes, attempt == 1);
         const Mask done = in.live & helix_is_sound(&state.helix) & is_finite(tally.chi2) &
                           (tally.fitted >= FEWEST_FITTED) &
