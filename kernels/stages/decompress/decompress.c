@@ -73,12 +73,12 @@ static void send_parts(Chain *chain, const Decompressor *job, const int *arrays,
 }
 
 /* If most clusters are attached, the loose ones arrive faster than the next stages deal with them. Then their parts are
- * few, and grow. */
-enum { MOST_GROWING_PARTS = 3 };
+ * few, and grow, each about as much as the work on the last one allows. */
+enum { MOST_GROWING_PARTS = 4 };
 
 static int32_t first_plane_of(const Parts *loose, int part) {
-    const int share = loose->grow ? part * part : part,
-              whole = loose->grow ? loose->count * loose->count : loose->count;
+    const int share = loose->grow ? part * (part + 2) : part,
+              whole = loose->grow ? loose->count * (loose->count + 2) : loose->count;
     return TPC_SECTORS * share / whole * TPC_ROWS;
 }
 

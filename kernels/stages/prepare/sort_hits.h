@@ -64,9 +64,12 @@ INLINE Hit pack_hit(const TpcCluster *cluster, const RowGeometry *row) {
     return hit;
 }
 
-KERNEL pack_hits(const Context *ctx, const PackHits *args, int32_t plane, int32_t index) {
+/* Clusters are taken in the order of their cells, so that neighbours write side by side even if the input is unsorted.
+ */
+KERNEL pack_hits(const Context *ctx, const PackHits *args, int32_t plane, int32_t place) {
     const FillCells *cells = &args->cells;
     const CellScratch *scratch = &cells->scratch;
+    const int32_t index = scratch->cell_members[place - scratch->first_cluster];
     const TpcCluster cluster = cells->clusters[index];
     const int32_t cell = cell_of(&cells->layout, plane, &cluster);
     const int32_t begin = cells->cell_start[cell], end = cells->cell_start[cell + 1];
