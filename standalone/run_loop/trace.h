@@ -1,5 +1,5 @@
 /* run --trace: a timeline in the Chrome trace format, which Perfetto opens. Each thread has a line for its own work,
- * and a thread that tracks has four more, for its tracker's stages, main queue and side queue.
+ * and a thread that tracks has four more, for its tracker's stages and its three queues.
  *
  * Any thread may add to a trace. With a NULL trace, nothing is done. */
 #ifndef STANDALONE_RUN_LOOP_TRACE_H
