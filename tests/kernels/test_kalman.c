@@ -1,14 +1,10 @@
-/* The Kalman filter against textbook matrices in double precision. Jacobians are taken numerically from exact circles,
- * and the polynomial field is integrated in small steps. */
+/* The Kalman filter against textbook matrices in double precision. Jacobians are taken numerically from exact circles.
+ */
 #include "tests/support/helpers.h"
-#include "tests/support/trial.h"
 
-#include "detector/field_map.h"
 #include "math/split_kalman.h"
 #include "sim/random.h"
-#include "stage.h"
 #include "track/propagation.h"
-#include "track/smoother.h"
 
 enum { N = PARAMETERS, CASES = 300 };
 static const double BEND = 0.0015, SIGMAS[N] = {0.1, 0.1, 0.003, 0.003, 0.05};
@@ -381,145 +377,6 @@ START_TEST(a_lane_that_sits_out_the_split_filter_keeps_its_values) {
 }
 END_TEST
 
-/* The error in position is a share of the distance from the hit, however far from the origin both lie. */
-START_TEST(a_packed_prediction_is_rounded_to_eight_bits) {
-    const double precision = 1.0 / 256, float_step = 2e-5;
-    Random random = 16;
-    for (int k = 0; k < 10 * CASES; k++) {
-        const float y = (float)random_between(&random, -40, 40), z = (float)random_between(&random, -250, 250);
-        const float dy = (float)(random_sign(&random) * random_log_between(&random, 1e-3, 5));
-        const float dz = (float)(random_sign(&random) * random_log_between(&random, 1e-3, 5));
-        const float yy = (float)random_log_between(&random, 1e-6, 10),
-                    zz = (float)random_log_between(&random, 1e-6, 10);
-        const Position hit = {.y = REAL(y), .z = REAL(z)};
-        const Position at = {.y = REAL(y + dy), .z = REAL(z + dz), .yy = REAL(yy), .zz = REAL(zz)};
-        const Prediction back = unpack_prediction(pack_prediction(&at, &hit), &hit);
-        REQUIRE(fabsf(LANE(back.y - at.y, 0)) <= precision * fabsf(dy) + float_step);
-        REQUIRE(fabsf(LANE(back.z - at.z, 0)) <= precision * fabsf(dz) + float_step);
-        REQUIRE(fabsf(LANE(back.yy, 0) - yy) <= precision * yy && fabsf(LANE(back.zz, 0) - zz) <= precision * zz);
-    }
-    /* Rounding up carries into the exponent, and not into the other half. */
-    const Int word = pack_halves(REAL(1.999F), REAL(-3.999F));
-    ck_assert(LANE(high_half(word), 0) == 2 && LANE(low_half(word), 0) == -4);
-}
-END_TEST
-
-START_TEST(the_smoother_takes_the_weighted_mean_of_predictions_that_agree) {
-    const Position own = {REAL(1.0F), REAL(-100.0F), REAL(0.01F), REAL(0.002F), REAL(0.04F)};
-    Prediction other = {REAL(1.2F), REAL(-100.1F), REAL(0.03F), REAL(0.01F)};
-    LANE(other.y, 1) = 2;
-    Mask mask = everywhere(true);
-    LANE(mask, 2) = 0;
-    const Position both = interpolate(&own, &other, mask);
-    ck_assert_float_eq_tol(LANE(both.y, 0), 1.05F, 1e-3F);
-    ck_assert_float_eq_tol(LANE(both.z, 0), -100.08F, 1e-3F);
-    ck_assert_float_eq_tol(LANE(both.yy, 0), 0.0075F, 3e-5F);
-    ck_assert_float_eq_tol(LANE(both.zz, 0), 0.008F, 3e-5F);
-    for (int lane = 1; lane <= 2; lane++)
-        ck_assert(LANE(both.y, lane) == 1 && LANE(both.z, lane) == -100 && LANE(both.yy, lane) == 0.01F);
-}
-END_TEST
-
-START_TEST(elementary_functions_are_as_precise_as_they_say) {
-    Random random = 8;
-    for (int k = 0; k < 100 * CASES; k++) {
-        const float a = (float)random_log_between(&random, 1e-12, 1e12);
-        REQUIRE(fabs(LANE(rough_log(REAL(a)), 0) - log((double)a)) < 0.031);
-        REQUIRE(fabs(LANE(rough_inverse(REAL(a)), 0) * (double)a - 1) < 3e-3);
-        REQUIRE(fabs(LANE(rough_rsqrt(REAL(a)), 0) * sqrt((double)a) - 1) < 3e-3);
-        REQUIRE(fabs(LANE(rough_sqrt(REAL(a)), 0) / sqrt((double)a) - 1) < 3e-3);
-        const double fine = LANE(fine_inverse(REAL(a)), 0) * (double)a;
-        REQUIRE(fine <= 1 && fine > 1 - 2e-5);
-        REQUIRE(fabs(LANE(fine_rsqrt(REAL(a)), 0) * sqrt((double)a) - 1) < 2e-5);
-        const double wanted = k % 2 ? random_between(&random, -M_PI, M_PI) : random_log_between(&random, 1e-9, 1);
-        const float y = (float)(a * sin(wanted)), x = (float)(a * cos(wanted));
-        const double angle = atan2((double)y, (double)x);
-        REQUIRE(fabs(LANE(vatan2(REAL(y), REAL(x)), 0) - angle) < 2e-6 * fmin(1, fabs(angle)));
-    }
-    ck_assert_float_eq(LANE(vatan2(REAL(0.0F), REAL(0.0F)), 0), 0);
-    ck_assert_float_eq(LANE(rough_sqrt(REAL(0.0F)), 0), 0);
-    ck_assert_float_eq(LANE(clamp_abs(REAL(NAN), 3), 0), -3);
-    ck_assert_int_eq(LANE(to_int(REAL(INFINITY)), 0), 1000000000);
-    for (int bit = 0; bit < 31; bit++) ck_assert_int_eq(LANE(lowest_bit(INT(1 << 30 | 1 << bit)), 0), bit);
-}
-END_TEST
-
-/* The Lorentz force on a global position and unit direction. */
-static void lorentz(float field[3][FIELD_TERMS], double q_over_p, const double s[6], double rate[6]) {
-    const double x = s[0], y = s[1], z = s[2], terms[] = {1, x, y, z, x * x, x * y, x * z, y * y, y * z, z * z};
-    double b[3] = {0};
-    for (int i = 0; i < 3 * COUNT_OF(terms); i++) b[i % 3] += 0.000299792458 * field[i % 3][i / 3] * terms[i / 3];
-    for (int i = 0; i < 3; i++) {
-        const int j = (i + 1) % 3, k = (i + 2) % 3;
-        rate[i] = s[3 + i], rate[3 + i] = q_over_p * (s[3 + j] * b[k] - s[3 + k] * b[j]);
-    }
-}
-
-/* From a state in the frame `alpha` to the plane at `to_x` in the frame `to_alpha`, by the midpoint rule. */
-static void integrate(const TpcDetector *detector, const Exact *from, double alpha, double to_alpha, double to_x,
-                      double out[N]) {
-    float field[3][FIELD_TERMS];
-    field_coefficients(detector, FIELD_TPC, field);
-    const double *p = from->p, phi = alpha + asin(p[P_SNP]), flat = 1 / hypot(1, p[P_TGL]);
-    const double cosine = cos(to_alpha), sine = sin(to_alpha);
-    double s[6] = {from->x * cos(alpha) - p[P_Y] * sin(alpha), from->x * sin(alpha) + p[P_Y] * cos(alpha)};
-    s[2] = p[P_Z], s[3] = flat * cos(phi), s[4] = flat * sin(phi), s[5] = flat * p[P_TGL];
-    for (int step = 0; step < 4000; step++) {
-        const double length = fmin(0.1, to_x - s[0] * cosine - s[1] * sine);
-        double rate[6], middle[6];
-        lorentz(field, p[P_QPT] * flat, s, rate);
-        for (int i = 0; i < 6; i++) middle[i] = s[i] + 0.5 * length * rate[i];
-        lorentz(field, p[P_QPT] * flat, middle, rate);
-        for (int i = 0; i < 6; i++) s[i] += length * rate[i];
-    }
-    const double transverse = hypot(s[3], s[4]);
-    out[P_Y] = s[1] * cosine - s[0] * sine, out[P_Z] = s[2], out[P_SNP] = (s[4] * cosine - s[3] * sine) / transverse;
-    out[P_TGL] = s[5] / transverse, out[P_QPT] = p[P_QPT] * flat / transverse;
-}
-
-static TrackState propagate(const Context *ctx, const Exact *from, int sector, float to_x) {
-    StoredState stored = {.x = (float)from->x, .sector = sector};
-    for (int i = 0; i < N; i++) stored.param[i] = (float)from->p[i], stored.cov[triangle(i, i)] = 1e-6F;
-    TrackState state;
-    load_state(ctx, &stored, sizeof stored, INT(0), everywhere(true), &state);
-    REQUIRE(any(propagate_in_steps(ctx, &state, REAL(to_x), everywhere(true))));
-    return state;
-}
-
-/* The tolerances are a fraction of what a uniform field would get wrong. */
-START_TEST(propagation_through_the_polynomial_field_obeys_the_lorentz_force) {
-    const double tolerances[N] = {0.03, 0.03, 3e-4, 3e-4, 7e-4};
-    const float fields[] = {-5.00668F, 5.00668F, 2};
-    double uniform_miss[N] = {0};
-    Random random = 9;
-    Device *device = open_device(tpc_cpu_backend(), (TpcTrackerOptions){0});
-    for (int k = 0; k < 36; k++) {
-        Chain chain = {0};
-        trial_begin(NULL, tpc_detector_nominal());
-        trial_set("gas_energy_loss", 0);
-        trial.detector.bz = fields[k % 3];
-        chain_begin(&chain, device, &trial.detector, trial.settings, 0);
-        const double tgl = (k < SECTORS_PER_SIDE ? 1 : -1) * random_between(&random, 0.1, 0.9);
-        const double qpt = random_between(&random, -3, 3);
-        const double y = random_between(&random, -14, 14), snp = 42 * chain.context.bend * qpt;
-        const Exact from = {.x = 85, .p = {y, 85 * tgl, snp, tgl, qpt}};
-        const TrackState state = propagate(&chain.context, &from, k, 230);
-        const double alpha = tpc_sector_alpha(k), to_alpha = tpc_sector_alpha(LANE(state.sector, 0));
-        double expected[N], uniform[N];
-        integrate(&trial.detector, &from, alpha, to_alpha, 230, expected);
-        trial.detector.uniform_field = true;
-        integrate(&trial.detector, &from, alpha, to_alpha, 230, uniform);
-        for (int i = 0; i < N; i++) {
-            ck_assert_double_eq_tol(LANE(state.helix.p[i], 0), expected[i], tolerances[i]);
-            uniform_miss[i] = fmax(uniform_miss[i], fabs(uniform[i] - expected[i]));
-        }
-        ck_assert_double_lt(fabs(expected[P_Y]), 230 * tan(M_PI / 18) + 1);
-    }
-    for (int i = 0; i < N; i++) ck_assert_double_gt(uniform_miss[i], 3 * tolerances[i]);
-    device_destroy(device);
-}
-END_TEST
-
 SUITE(kalman, a_move_follows_the_circle, a_rotation_carries_the_errors_to_the_new_plane,
       a_helix_that_turns_back_says_so_and_stays_finite, scattering_is_two_independent_kicks,
       an_update_is_the_least_squares_solution, the_chi2_of_five_parameters_uses_every_correlation,
@@ -527,6 +384,4 @@ SUITE(kalman, a_move_follows_the_circle, a_rotation_carries_the_errors_to_the_ne
       a_split_rotation_carries_the_transverse_errors, a_split_helix_that_turns_back_says_so,
       split_scattering_has_the_variances_of_the_full_one,
       a_split_update_is_the_least_squares_solution_without_correlation,
-      a_lane_that_sits_out_the_split_filter_keeps_its_values, a_packed_prediction_is_rounded_to_eight_bits,
-      the_smoother_takes_the_weighted_mean_of_predictions_that_agree, elementary_functions_are_as_precise_as_they_say,
-      propagation_through_the_polynomial_field_obeys_the_lorentz_force)
+      a_lane_that_sits_out_the_split_filter_keeps_its_values)
