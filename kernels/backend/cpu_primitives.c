@@ -1,5 +1,5 @@
-/* Scan and sort on the CPU. Both cut the array into one part per thread, count within each part, turn the counts
- * into starting points, and go over the parts again. */
+/* Scan and sort on the CPU. Both cut the array into at most one part per thread, count within each part, turn the
+ * counts into starting points, and go over the parts again. */
 #include "backend/cpu.h"
 #include "math/prelude.h"
 

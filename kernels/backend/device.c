@@ -231,7 +231,6 @@ void device_begin_run(Device *device, const TpcSettings *settings, const TpcEven
     timers_reset(&device->timers);
     device->arrivals = (Arrivals){.parts = 1};
     device->export_count = 0;
-    device->exported_after = NULL;
     device->queue_busy = false;
     device->backend->prepare(device->state, settings, &device->error);
     const uint64_t bytes = input_bytes(event);

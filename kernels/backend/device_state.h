@@ -28,8 +28,7 @@ struct Device {
 
     TpcError error;
     const char *stage;
-    bool queue_busy;      /* the last marker ends a step and can begin the next, as the host has not stopped since */
-    void *exported_after; /* the main queue's last marker at the last export */
+    bool queue_busy; /* the last marker ends a step and can begin the next, as the host has not stopped since */
     double start_ms;
     Arrivals arrivals;
     const void *exports[MOST_EXPORTS]; /* buffers that the side queue may still be reading */

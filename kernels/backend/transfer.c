@@ -77,13 +77,9 @@ static void end_step_aside(Device *device, Queue queue, const char *stage, const
 }
 
 static void copy_aside(Device *device, CopyKind kind, void *to, const void *from, uint64_t bytes) {
-    if (bytes && !device_failed(device))
+    if (bytes && begin_step_aside(device, QUEUE_SIDE))
         end_step_aside(device, QUEUE_SIDE, TRANSFER, NAMES[kind],
                        device->backend->copy(device->state, QUEUE_SIDE, kind, to, from, bytes));
-}
-
-static void upload_aside(Device *device, void *to, const void *from, uint64_t bytes) {
-    if (begin_step_aside(device, QUEUE_SIDE)) copy_aside(device, COPY_UP, to, from, bytes);
 }
 
 Arrival device_launch_aside(Device *device, const Kernel *kernel, const struct Context *context, const void *arguments,
@@ -96,17 +92,12 @@ Arrival device_launch_aside(Device *device, const Kernel *kernel, const struct C
     return timers_last(&device->timers, QUEUE_SPARE);
 }
 
-/* Of exports in a row, only the first has to wait for the main queue, and each begins where the last one ended. */
 void *device_export(Device *device, void *buffer, uint64_t count, size_t element_size) {
     if (device_failed(device)) return NULL;
     if (device->backend->is_host) return buffer;
     if (device->export_count == MOST_EXPORTS) device_finish_exports(device);
     void *host = device_take_host(device, count, element_size);
-    if (!device->queue_busy || device->exported_after != timers_last(&device->timers, QUEUE_MAIN)) {
-        follow_main_queue(device, QUEUE_SIDE);
-        begin_step_aside(device, QUEUE_SIDE);
-        device->exported_after = timers_last(&device->timers, QUEUE_MAIN);
-    }
+    follow_main_queue(device, QUEUE_SIDE);
     copy_aside(device, COPY_DOWN, host, buffer, count * element_size);
     device->exports[device->export_count++] = buffer;
     return device_failed(device) ? NULL : host;
@@ -130,7 +121,7 @@ const void *device_import_later(Device *device, const char *name, const void *ho
 
 void device_send(Device *device, const void *array, const void *host, uint64_t first_byte, uint64_t bytes) {
     if (bytes && !device->backend->is_host && !device_failed(device))
-        upload_aside(device, (char *)array + first_byte, (const char *)host + first_byte, bytes);
+        copy_aside(device, COPY_UP, (char *)array + first_byte, (const char *)host + first_byte, bytes);
 }
 
 Arrival device_sent(Device *device) { return timers_last(&device->timers, QUEUE_SIDE); }
@@ -157,7 +148,8 @@ static void send_part(Device *device, int part) {
     Arrivals *arrivals = &device->arrivals;
     const uint64_t begin = first_byte_of(arrivals, part), end = first_byte_of(arrivals, part + 1);
     if (begin == end) return;
-    upload_aside(device, (char *)arrivals->to + begin, (const char *)arrivals->event->clusters + begin, end - begin);
+    copy_aside(device, COPY_UP, (char *)arrivals->to + begin, (const char *)arrivals->event->clusters + begin,
+               end - begin);
     arrivals->arrival[part] = timers_last(&device->timers, QUEUE_SIDE);
 }
 

@@ -59,7 +59,7 @@ static void assert_tracks_clusters_on_the_device(const Backend *backend) {
     tpc_settings_destroy(settings);
 }
 
-/* Two of the five rounds then run once on each side. Only in a warm run does nothing else wait for the side queue. */
+/* Two of the five rounds then run once on each side. Only in a warm run does nothing else wait for the spare queue. */
 static void assert_head_start_changes_no_track(const Backend *backend) {
     TpcError error;
     TpcSettings *settings = tpc_settings_create();

@@ -14,7 +14,7 @@ static bool is_wanted(const Chain *chain) {
 DedxJob begin_dedx(Chain *chain, const HitSet *hits, const TrackSet *tracks, const TrackFit *fits,
                    const int32_t *order) {
     Dedx *dedx;
-    TAKE(chain, dedx, tracks->count);
+    TAKE_FILLED(chain, dedx, tracks->count, 0);
     DedxJob job = {
         {.source = source_of(hits, tracks), .fits = fits, .order = order, .charges = hits->charges, .dedx = dedx},
         NULL};
@@ -31,7 +31,5 @@ const Dedx *end_dedx(Chain *chain, const DedxJob *job) {
         device_await(chain->device, job->done);
     else if (is_wanted(chain))
         LAUNCH_WITH(chain, measure_dedx, count, job->arguments);
-    else
-        device_fill(chain->device, dedx, 0, (uint64_t)count * sizeof *dedx);
     return dedx;
 }

@@ -71,10 +71,6 @@ KERNEL measure_dedx(const Context *ctx, const MeasureDedx *args, Int item, Mask 
                              0.5f * (GATHER(args->fits, index, inner.param[P_TGL], live) +
                                      GATHER(args->fits, index, outer.param[P_TGL], live))};
     Pass rows = {path.tracks.first_row, path.tracks.last_row, 1, (Mask)(live & (path.tracks.hits > 0))};
-    EACH_LANE_OF (lane, live) {
-        const Dedx none = {0.0f, 0.0f, 0};
-        args->dedx[LANE(index, lane)] = none;
-    }
     NO_UNROLL for (int takes_all = 0; takes_all < 2; takes_all++) {
         if (!any(rows.live)) break;
         Samples samples;
