@@ -10,7 +10,7 @@ forbid() {
     if grep -rnP "^\s*#\s*include\s*[\"<](\.\./|kernels/|$1)" "${@:2}"; then status=1; fi
 }
 
-for stage in stages/*/; do forbid "chain\.h|stages/(?!${stage#stages/})" "$stage"; done
-forbid 'chain\.h|stages/' track
-forbid 'chain\.h|stages/|track/' compression model backend detector math
+for stage in stages/*/; do forbid "run/|stages/(?!${stage#stages/})" "$stage"; done
+forbid 'run/|stages/' track
+forbid 'run/|stages/|track/' formats model backend detector math
 exit "$status"

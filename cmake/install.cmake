@@ -1,7 +1,7 @@
 # What `make install` and the Debian package hold: the executable with its man page and bash completion, and the
 # tracker as a shared library with its header, a pkg-config file and an example.
 
-add_library(tpctrack_library SHARED kernels/error.c)
+add_library(tpctrack_library SHARED kernels/api/error.c)
 set_target_properties(tpctrack_library PROPERTIES OUTPUT_NAME tpctrack VERSION ${PROJECT_VERSION}
                                                   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 file(CONFIGURE OUTPUT exports.map CONTENT "{ global: tpc_*; local: *; };\n")

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "clock.h"
+#include "backend/clock.h"
 #include "display/gl/offscreen.h"
 #include "display/gl/painter.h"
 #include "display/gl/window.h"

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "hash.h"
+#include "api/hash.h"
 #include "io/input.h"
 #include "io/o2/event_file.h"
 #include "io/o2/settings_file.h"

@@ -6,13 +6,13 @@ add_library(tpctrack_kernels STATIC ${sources})
 set_target_properties(tpctrack_kernels PROPERTIES C_STANDARD 11 POSITION_INDEPENDENT_CODE ON)
 target_include_directories(tpctrack_kernels PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(tpctrack_kernels PUBLIC OpenMP::OpenMP_C Threads::Threads m ${CMAKE_DL_LIBS})
-set_source_files_properties(tracker.c PROPERTIES COMPILE_DEFINITIONS TPC_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(api/tracker.c PROPERTIES COMPILE_DEFINITIONS TPC_VERSION="${PROJECT_VERSION}")
 
 # Every operation is rounded as it is written, so that all backends give the same bytes. The vectoriser is off since
 # gcc's fuses a multiplication and an addition in spite of the first flag.
 target_compile_options(tpctrack_kernels PRIVATE -ffp-contract=off -fno-tree-vectorize -fno-math-errno)
 
-include(kernel_list.cmake)
+include(backend/kernel_list.cmake)
 
 # Adds a source with this code, which may use EMBED on the files in the remaining arguments.
 function(embed_files name code)

@@ -4,7 +4,7 @@
 #include <omp.h>
 #include <stdlib.h>
 
-#include "clock.h"
+#include "backend/clock.h"
 #include "io/input.h"
 #include "io/npz/npz.h"
 #include "io/output.h"

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "clock.h"
+#include "backend/clock.h"
 
 /* clang-format off */
 #define GLFW_FUNCTIONS(X) \

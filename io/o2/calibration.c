@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "api/hash.h"
 #include "detector/distortion.h"
 #include "detector/material.h"
-#include "hash.h"
 #include "io/input.h"
 #include "io/o2/calibration/files.h"
 

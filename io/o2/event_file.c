@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "compression/block.h"
+#include "formats/compressed/block.h"
 #include "io/o2/cartesian.h"
 #include "io/o2/raw_sections.h"
 

@@ -2,7 +2,7 @@
 #ifndef IO_O2_WIRING_H
 #define IO_O2_WIRING_H
 
-#include "readout/wiring.h"
+#include "formats/readout/wiring.h"
 
 typedef TpcPadAddress PadAddress;
 

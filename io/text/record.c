@@ -6,8 +6,8 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "compression/block.h"
-#include "hash.h"
+#include "api/hash.h"
+#include "formats/compressed/block.h"
 #include "io/build_info.h"
 #include "io/input.h"
 #include "io/text/text.h"

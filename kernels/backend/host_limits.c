@@ -1,7 +1,7 @@
 /* See host_limits.h. */
 #include "backend/host_limits.h"
 
-#include "environment.h"
+#include "api/environment.h"
 
 #include <math.h>
 #include <omp.h>

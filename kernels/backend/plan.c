@@ -1,7 +1,7 @@
 /* See plan.h. A run has some hundred buffers, so plain searches do. */
 #include "backend/plan.h"
 
-#include "hash.h"
+#include "api/hash.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "clock.h"
+#include "backend/clock.h"
 
 static bool grow(Timers *timers) {
     const size_t capacity = timers->capacity + 256;

@@ -1,6 +1,6 @@
 /* Checks material layers and packs them into the block that material.h reads. */
 #include "detector/material.h"
-#include "environment.h"
+#include "api/environment.h"
 
 #include <stdlib.h>
 #include <string.h>

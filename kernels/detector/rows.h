@@ -2,7 +2,7 @@
 #ifndef TPC_DETECTOR_ROWS_H
 #define TPC_DETECTOR_ROWS_H
 
-#include "context.h"
+#include "context/context.h"
 #include "math/lanes.h"
 
 /* As in RowGeometry. */

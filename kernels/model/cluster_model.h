@@ -2,7 +2,7 @@
 #ifndef TPC_MODEL_CLUSTER_MODEL_H
 #define TPC_MODEL_CLUSTER_MODEL_H
 
-#include "settings_table.h"
+#include "context/settings_table.h"
 
 /* A cluster's position covariance is a sum of terms, each with a weight that is a setting, or its square if the setting
  * is a standard deviation: X(term, setting, power). The fit to data relies on the sum being linear in the weights. */

@@ -3,7 +3,7 @@
 #ifndef TPC_MODEL_IONISATION_H
 #define TPC_MODEL_IONISATION_H
 
-#include "context.h"
+#include "context/context.h"
 #include "math/functions.h"
 
 /* Bethe-Bloch, relative to its minimum: BETHE_BLOCH_SLOPE / beta^2 + BETHE_BLOCH_OFFSET. */

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "clock.h"
+#include "backend/clock.h"
 #include "io/text/config.h"
 #include "standalone/outputs/times.h"
 #include "standalone/run_loop/pipeline.h"

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "hash.h"
+#include "api/hash.h"
 #include "io/output.h"
 #include "io/text/record.h"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "hash.h"
+#include "api/hash.h"
 #include "io/output.h"
 #include "io/text/record.h"
 #include "standalone/outputs/file_sums.h"

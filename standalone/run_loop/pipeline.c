@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "clock.h"
+#include "backend/clock.h"
 #include "io/input.h"
 
 enum { MOST_TRACKERS = 2 };

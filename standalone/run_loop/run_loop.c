@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "clock.h"
+#include "backend/clock.h"
 #include "io/input.h"
 #include "io/npz/track_file.h"
 #include "io/text/record.h"

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "clock.h"
+#include "backend/clock.h"
 
 typedef struct {
     Setup setup;

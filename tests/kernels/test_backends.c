@@ -4,9 +4,9 @@
 
 #include <stdlib.h>
 
-#include "chain.h"
-#include "hash.h"
+#include "api/hash.h"
 #include "io/dataset.h"
+#include "run/chain.h"
 
 static DataSet data;
 static Event event;
@@ -45,12 +45,12 @@ static void assert_tracks_clusters_on_the_device(const Backend *backend) {
     Device *device = open_device(backend, (TpcTrackerOptions){.debug = TPC_DEBUG_GARBAGE});
     const size_t count = event_clusters(&event);
     TpcResult result = {0};
-    Chain chain;
+    Run run;
     TpcCluster *on_device;
-    chain_begin(&chain, device, &data.detector, settings, TPC_WANT_CLUSTERS);
-    device_upload(device, TAKE(&chain, on_device, count), event.tpc.clusters, count * sizeof *on_device);
-    ClusterSet clusters = describe_clusters(&chain, on_device, event.tpc.plane_start, 0, 2000 * TICKS_PER_BIN);
-    track_clusters(&chain, &clusters, &event.tpc.trd, &result);
+    run_begin(&run, device, &data.detector, settings, TPC_WANT_CLUSTERS);
+    device_upload(device, TAKE(&run, on_device, count), event.tpc.clusters, count * sizeof *on_device);
+    ClusterSet clusters = describe_clusters(&run, on_device, event.tpc.plane_start, 0, 2000 * TICKS_PER_BIN);
+    track_clusters(&run, &clusters, &event.tpc.trd, &result);
     end_run(device);
     ck_assert_uint_eq(tpc_tracks_hash(&result.tracks), expected_tracks);
     ck_assert_mem_eq(result.clusters->plane_start, event.tpc.plane_start, sizeof event.tpc.plane_start);

@@ -1,9 +1,9 @@
 /* The stages decompress and compress. */
 #include <stdlib.h>
 
-#include "chain.h"
-#include "hash.h"
+#include "api/hash.h"
 #include "io/dataset.h"
+#include "run/chain.h"
 #include "tests/support/blocks.h"
 #include "tests/support/helpers.h"
 #include "tests/support/trial.h"

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "track/hit.h"
+#include "track/sets/hit.h"
 
 /* It stays in the middle of sector 2. */
 static void fly_radially(void) {

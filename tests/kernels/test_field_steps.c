@@ -2,10 +2,10 @@
 #include "tests/support/helpers.h"
 #include "tests/support/trial.h"
 
+#include "context/stage.h"
 #include "detector/field_map.h"
 #include "sim/random.h"
-#include "stage.h"
-#include "track/propagation.h"
+#include "track/state/propagation.h"
 
 enum { N = PARAMETERS };
 
@@ -63,16 +63,16 @@ START_TEST(propagation_through_the_polynomial_field_obeys_the_lorentz_force) {
     Random random = 9;
     Device *device = open_device(tpc_cpu_backend(), (TpcTrackerOptions){0});
     for (int k = 0; k < 36; k++) {
-        Chain chain = {0};
+        Run run = {0};
         trial_begin(NULL, tpc_detector_nominal());
         trial_set("gas_energy_loss", 0);
         trial.detector.bz = fields[k % 3];
-        chain_begin(&chain, device, &trial.detector, trial.settings, 0);
+        run_begin(&run, device, &trial.detector, trial.settings, 0);
         const double tgl = (k < SECTORS_PER_SIDE ? 1 : -1) * random_between(&random, 0.1, 0.9);
         const double qpt = random_between(&random, -3, 3);
-        const double y = random_between(&random, -14, 14), snp = 42 * chain.context.bend * qpt;
+        const double y = random_between(&random, -14, 14), snp = 42 * run.context.bend * qpt;
         const Start from = {.x = 85, .p = {y, 85 * tgl, snp, tgl, qpt}};
-        const TrackState state = propagate(&chain.context, &from, k, 230);
+        const TrackState state = propagate(&run.context, &from, k, 230);
         const double alpha = tpc_sector_alpha(k), to_alpha = tpc_sector_alpha(LANE(state.sector, 0));
         double expected[N], uniform[N];
         integrate(&trial.detector, &from, alpha, to_alpha, 230, expected);

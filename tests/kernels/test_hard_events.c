@@ -5,8 +5,8 @@
 
 #include <stdlib.h>
 
-#include "chain.h"
 #include "io/o2/calibration.h"
+#include "run/chain.h"
 
 enum { LAST_TICK = (1 << 24) - 1, FRAME_BINS = 128 * 3564 / 8, BUNDLE = 8 };
 
@@ -90,10 +90,10 @@ START_TEST(thousands_of_clusters_on_one_spot_do_no_harm) {
 END_TEST
 
 static void assert_hits_in_order(Device *device, TpcResult *result) {
-    Chain chain;
-    chain_begin(&chain, device, &trial.detector, trial.settings, 0);
-    ClusterSet clusters = upload_clusters(&chain, trial.event);
-    const HitSet hits = prepare_hits(&chain, &clusters, result);
+    Run run;
+    run_begin(&run, device, &trial.detector, trial.settings, 0);
+    ClusterSet clusters = upload_clusters(&run, trial.event);
+    const HitSet hits = prepare_hits(&run, &clusters, result);
     int32_t *order = calloc((size_t)hits.count, sizeof *order);
     device_download(device, order, hits.cluster_of, (size_t)hits.count * sizeof *order);
     const uint32_t *start = trial.event->plane_start;

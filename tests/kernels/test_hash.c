@@ -1,7 +1,7 @@
 /* The hash sees every bit of a track set. */
 #include "tests/support/helpers.h"
 
-#include "hash.h"
+#include "api/hash.h"
 #include "tpctrack.h"
 
 static void assert_each_byte_counts(const TpcTracks *tracks, void *array, size_t bytes, const char *name) {

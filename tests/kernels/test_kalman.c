@@ -4,7 +4,7 @@
 
 #include "math/split_kalman.h"
 #include "sim/random.h"
-#include "track/propagation.h"
+#include "track/state/propagation.h"
 
 enum { N = PARAMETERS, CASES = 300 };
 static const double BEND = 0.0015, SIGMAS[N] = {0.1, 0.1, 0.003, 0.003, 0.05};

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "tests/support/probe_kernels.h"
-#include "track/hit_set.h"
+#include "track/sets/hit_set.h"
 
 #define CPU_ENTRY(name) name##_probe
 #include "backend/cpu_entries.h"
@@ -30,8 +30,8 @@ static Device *open_probing(const Backend *backend, Backend *changed) {
     if (backend->open == tpc_cpu_backend()->open) {
         changed->open = open_with_probes;
     } else {
-        shell_ok("cp -r '%s/kernels' . && cp '%s/tests/support/probe_kernels.h' kernels/kernels.h", SOURCE_FOLDER,
-                 SOURCE_FOLDER);
+        shell_ok("cp -r '%s/kernels' . && cp '%s/tests/support/probe_kernels.h' kernels/backend/kernel_bodies.h",
+                 SOURCE_FOLDER, SOURCE_FOLDER);
         options.rtc = (TpcRtcOptions){.enabled = true, .source = "kernels", .cache = "cache"};
     }
     return open_device(changed, options);
@@ -64,10 +64,10 @@ static void probe(Device *device, const TpcEvent *event, const Kernel *kernel, i
     begin_run(device, event);
     int32_t *buffer = device_take(device, "tallies", words, sizeof *buffer);
     device_fill(device, buffer, 0, words * sizeof *buffer);
-    Counter *handed_out = take_counter(&(Chain){.device = device});
+    Counter *handed_out = take_counter(&(Run){.device = device});
     const Context context = {.geometry = (const void *)buffer,
                              .debug = {.index = (void *)handed_out, .capacity = count}};
-    Planes planes = describe_clusters(&(Chain){.device = device}, NULL, event->plane_start, 0, 0).planes;
+    Planes planes = describe_clusters(&(Run){.device = device}, NULL, event->plane_start, 0, 0).planes;
     if (in_parts) device_import_clusters(device, event);
     while (goes_by_plane(kernel) && device_next_planes(device, &planes))
         device_launch_planes(device, kernel, &context, &ANY_ARGUMENTS, &planes);

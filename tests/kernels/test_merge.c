@@ -2,7 +2,7 @@
 #include "tests/support/helpers.h"
 #include "tests/support/sketch.h"
 
-#include "kernel_list.h"
+#include "backend/kernel_list.h"
 
 static const Flight IN_ONE_SECTOR = {.phi = 45 * DEGREE, .tgl = 0.4, .qpt = 0.7, .time0 = 500};
 /* It crosses at a radius of 150 cm. Its origin is 30 cm, or 58 time bins, from where a guess would put it. */

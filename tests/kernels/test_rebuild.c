@@ -2,7 +2,7 @@
 #include "tests/support/helpers.h"
 #include "tests/support/sketch.h"
 
-#include "chain.h"
+#include "run/chain.h"
 
 static const Flight PLAIN = {.phi = 45 * DEGREE, .tgl = 0.4, .qpt = 0.7, .time0 = 500};
 enum { LAST_ROW = TPC_ROWS - 1, MOST_GIVEN = 3, UNLISTED = -1 };
@@ -33,15 +33,15 @@ static int give(int particle, int first_row, int last_row) {
 }
 
 static void rebuild_given_tracks(Device *device, TpcResult *result) {
-    Chain chain;
-    chain_begin(&chain, device, &trial.detector, trial.settings, trial.want);
-    ClusterSet clusters = upload_clusters(&chain, trial.event);
-    HitSet hits = prepare_hits(&chain, &clusters, result);
+    Run run;
+    run_begin(&run, device, &trial.detector, trial.settings, trial.want);
+    ClusterSet clusters = upload_clusters(&run, trial.event);
+    HitSet hits = prepare_hits(&run, &clusters, result);
     TrackSet merged = {0};
-    append_tracks(&chain, &merged, given.count, given.count * TPC_ROWS);
+    append_tracks(&run, &merged, given.count, given.count * TPC_ROWS);
     device_upload(device, merged.at, given.tracks, given.count * sizeof *given.tracks);
     device_upload(device, merged.row_hits, given.row_hits, given.count * sizeof *given.row_hits);
-    finish_tracks(&chain, &hits, &merged, &trial.event->trd, result);
+    finish_tracks(&run, &hits, &merged, &trial.event->trd, result);
 }
 
 static const TpcResult *rebuild(void) { return trial_run(rebuild_given_tracks); }

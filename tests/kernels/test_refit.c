@@ -2,7 +2,7 @@
 #include "tests/support/helpers.h"
 #include "tests/support/sketch.h"
 
-#include "settings_table.h"
+#include "context/settings_table.h"
 
 static const Flight PLAIN = {.phi = 45 * DEGREE, .tgl = 0.4, .qpt = 0.7, .time0 = 500};
 enum { Y = 0, QPT = 4, YY = 0, QPT2 = 14, LAST_ROW = TPC_ROWS - 1, MOST_HITS = 1024 };

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "backend/kernel_list.h"
 #include "backend/rtc/parts.h"
-#include "kernel_list.h"
 
 static const RtcRequest TARGETS[] = {{.backend = TPC_BACKEND_CUDA, .architecture = "sm_90"},
                                      {.backend = TPC_BACKEND_HIP, .architecture = "gfx906"}};
@@ -24,7 +24,7 @@ static const TpcSettingInfo *a_real_setting(void) {
 static void write_tree(const char *statement) {
     char text[1024];
     snprintf(text, sizeof text,
-             "#include \"kernel_list.h\"\n#define VALUE SETTING(ctx, %s)\n"
+             "#include \"backend/kernel_list.h\"\n#define VALUE SETTING(ctx, %s)\n"
              "extern \"C\" __global__ void probe(float *x) { %s; }\n",
              a_real_setting()->name, statement);
     shell_ok("mkdir -p tree && cp -r '%s/kernels' tree", SOURCE_FOLDER);
@@ -80,7 +80,7 @@ END_TEST
 /* Without entry points, whose code the HIP build has just made. */
 START_TEST(hiprtc_accepts_the_body_of_every_kernel) {
     const RtcRequest request = small_request(HIP);
-    shell_ok("echo '#include \"kernels.h\"' >> tree/kernels/backend/gpu/entries.cu");
+    shell_ok("echo '#include \"backend/kernel_bodies.h\"' >> tree/kernels/backend/gpu/entries.cu");
     ck_assert(!is_cached(request, NULL));
 }
 END_TEST

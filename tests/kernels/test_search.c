@@ -3,7 +3,7 @@
 #include "tests/support/wide_lanes.h"
 
 #include "sim/random.h"
-#include "track/search.h"
+#include "track/search/search.h"
 
 typedef void (*Answerer)(const uint8_t *bytes, const ByteQuery *queries, uint8_t barred, int32_t *answers);
 

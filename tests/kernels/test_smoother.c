@@ -2,7 +2,7 @@
 #include "tests/support/helpers.h"
 
 #include "sim/random.h"
-#include "track/smoother.h"
+#include "track/state/smoother.h"
 
 /* The error in position is a share of the distance from the hit, however far from the origin both lie. */
 START_TEST(a_packed_prediction_is_rounded_to_eight_bits) {

@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_BLOCKS_H
 #define TESTS_SUPPORT_BLOCKS_H
 
-#include "compression/block.h"
+#include "formats/compressed/block.h"
 
 /* A block that a test may change. The caller frees `head`, which is its start. */
 typedef struct {

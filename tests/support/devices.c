@@ -6,7 +6,7 @@
 
 #include "tests/support/helpers.h"
 
-#include "kernel_list.h"
+#include "backend/kernel_list.h"
 
 #define ARGUMENT_BYTES(name, kind, Arguments) sizeof(Arguments),
 static const size_t BYTES_OF_ARGUMENTS[] = {TPC_KERNELS(ARGUMENT_BYTES)};

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "chain.h"
-#include "hash.h"
-#include "input.h"
+#include "api/hash.h"
 #include "io/text/config.h"
+#include "run/chain.h"
+#include "run/input.h"
 #include "sim/random.h"
 #include "tests/support/devices.h"
 #include "tests/support/helpers.h"

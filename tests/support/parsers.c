@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "backend/rtc/parts.h"
-#include "compression/block.h"
+#include "formats/compressed/block.h"
 #include "io/event_clusters.h"
 #include "io/input.h"
 #include "io/npz/track_file.h"

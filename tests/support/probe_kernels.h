@@ -4,8 +4,8 @@
 #ifndef TPC_KERNELS_H
 #define TPC_KERNELS_H
 
-#include "kernel_list.h"
-#include "track/queue.h"
+#include "backend/kernel_list.h"
+#include "track/search/queue.h"
 
 /* A call adds 1 and PER_PLANE times its plane; FLAW if the lanes of a batch are not as kernel_list.h promises. */
 enum { PER_PLANE = 16, FLAW = 4 };

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "chain.h"
-#include "hash.h"
+#include "api/hash.h"
+#include "run/chain.h"
 #include "tests/support/helpers.h"
 #include "tests/support/soundness.h"
 

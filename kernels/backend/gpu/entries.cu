@@ -9,8 +9,8 @@
 #include "math/root.h" /* before any use of sqrtf */
 
 #include "backend/gpu/launch_shapes.h"
-#include "kernel_list.h"
-#include "kernels.h"
+#include "backend/kernel_bodies.h"
+#include "backend/kernel_list.h"
 
 #define QUOTED(text) #text
 #define VALUE_QUOTED(macro) QUOTED(macro)

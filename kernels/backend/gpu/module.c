@@ -1,6 +1,6 @@
 /* See module.h. Precompiled and run-time compiled kernels take the same path. */
 #include "backend/gpu/module.h"
-#include "kernel_list.h"
+#include "backend/kernel_list.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "backend/gpu/module.h"
 #include "backend/host_memory.h"
 #include "backend/rtc/rtc.h"
-#include "settings_table.h"
+#include "context/settings_table.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -24,7 +24,7 @@ static const Vendor NVIDIA = {.title = "NVRTC",
                               .fast = {"--use_fast_math"}};
 
 /* Not -ffast-math, which would drop the guards against NaN. Denormals stay: AMD flushes them for a whole kernel, and
- * compression/exact.h needs them. */
+ * formats/compressed/exact.h needs them. */
 static const Vendor AMD = {
     .title = "hipRTC",
     .prefix = "hiprtc",

@@ -10,7 +10,7 @@
 static const char ENTRIES[] = "backend/gpu/entries.cu";
 
 /* The executable's host code depends on this and on all that it includes, so a working tree cannot change those. */
-static const char SHARED_WITH_HOST[] = "#include \"kernel_list.h\"";
+static const char SHARED_WITH_HOST[] = "#include \"backend/kernel_list.h\"";
 /* Files that the build writes, and that no working tree has. */
 static const char GENERATED[] = "generated/";
 /* These are empty: freestanding.h has what kernels need of them. */

@@ -2,7 +2,7 @@
 #ifndef TPC_MODEL_FIT_FIT_H
 #define TPC_MODEL_FIT_FIT_H
 
-#include "context.h"
+#include "context/context.h"
 #include "model/sample.h"
 
 /* The context has host pointers. Each fit changes its settings, and leaves its model in step with them. */

@@ -2,7 +2,7 @@
 #ifndef TPC_ATTACH_ATTACH_H
 #define TPC_ATTACH_ATTACH_H
 
-#include "track/track_set.h"
+#include "track/sets/track_set.h"
 
 /* Per cluster, in device memory. */
 typedef struct {
@@ -11,7 +11,7 @@ typedef struct {
 } ClusterOwners;
 
 /* `track_of` numbers the legs' tracks. */
-ClusterOwners attach_clusters(Chain *chain, const HitSet *hits, const TrackSet *legs, const TrackFit *fits,
+ClusterOwners attach_clusters(Run *run, const HitSet *hits, const TrackSet *legs, const TrackFit *fits,
                               const uint32_t *track_of);
 
 #endif

@@ -3,7 +3,7 @@
 #define TPC_ATTACH_CLASSIFY_H
 
 #include "stages/attach/owners.h"
-#include "track/pass.h"
+#include "track/state/pass.h"
 
 /* A cluster within this distance (cm) of a track's hit is adjacent to it. */
 #define ADJACENT_REACH 1.0f

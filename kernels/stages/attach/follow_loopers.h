@@ -3,8 +3,8 @@
 #define TPC_ATTACH_FOLLOW_LOOPERS_H
 
 #include "stages/attach/owners.h"
-#include "track/material_effects.h"
-#include "track/row_hits.h"
+#include "track/sets/row_hits.h"
+#include "track/state/material_effects.h"
 
 /* The helix is followed in steps of the smallest pad height, and claims clusters within this reach (both cm). */
 #define LOOPER_STEP 0.75f

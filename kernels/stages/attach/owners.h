@@ -3,7 +3,7 @@
 #define TPC_ATTACH_OWNERS_H
 
 #include "stages/attach/kernels.h"
-#include "track/window.h"
+#include "track/search/window.h"
 
 enum { OWNER_TRACK_BITS = 28, OWNER_TRACKS = (1 << OWNER_TRACK_BITS) - 1 };
 

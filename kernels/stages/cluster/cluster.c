@@ -11,21 +11,21 @@ enum { SAMPLES_PER_CANDIDATE = 5, SPARE_CANDIDATES = 4096 };
 static const double SPARE_CLUSTERS = 1.1;
 
 /* O2 looks for noise in its first fragment. In 2024 it left out the bins that this shares with the next, if any. */
-static int32_t noise_bins(const Chain *chain, bool rules_of_2024, int32_t last_time_bin) {
-    const int32_t fragment = chain->context.settings.fragment_bins;
-    const bool several_fragments = chain->detector->continuous && last_time_bin >= fragment;
+static int32_t noise_bins(const Run *run, bool rules_of_2024, int32_t last_time_bin) {
+    const int32_t fragment = run->context.settings.fragment_bins;
+    const bool several_fragments = run->detector->continuous && last_time_bin >= fragment;
     return rules_of_2024 && several_fragments ? fragment - HALO_BINS : fragment;
 }
 
-ClusterFinder begin_clusters(Chain *chain, int32_t last_time_bin) {
-    const int32_t rules = chain->context.settings.cluster_rules;
+ClusterFinder begin_clusters(Run *run, int32_t last_time_bin) {
+    const int32_t rules = run->context.settings.cluster_rules;
     ClusterFinder finder = {.first_time = LAST_TIME_BIN};
-    finder.rules_of_2024 = rules == RULES_OF_DATA_SET ? !chain->detector->after_2024 : rules == RULES_OF_2024;
-    finder.noise_bins = noise_bins(chain, finder.rules_of_2024, last_time_bin);
-    PadPlane *pads = device_take_host(chain->device, 1, sizeof *pads);
+    finder.rules_of_2024 = rules == RULES_OF_DATA_SET ? !run->detector->after_2024 : rules == RULES_OF_2024;
+    finder.noise_bins = noise_bins(run, finder.rules_of_2024, last_time_bin);
+    PadPlane *pads = device_take_host(run->device, 1, sizeof *pads);
     if (pads) describe_pad_plane(pads);
-    finder.pads = device_import(chain->device, "pad plane", pads, 1, sizeof *pads);
-    TAKE_FILLED(chain, finder.plane_counts, TPC_PLANES, 0);
+    finder.pads = device_import(run->device, "pad plane", pads, 1, sizeof *pads);
+    TAKE_FILLED(run, finder.plane_counts, TPC_PLANES, 0);
     return finder;
 }
 
@@ -39,7 +39,7 @@ static void cut_regions(Tiling *tiling, int32_t bins) {
     }
 }
 
-static Tiling tile_samples(Chain *chain, const SampleSet *samples, const PadPlane *pads) {
+static Tiling tile_samples(Run *run, const SampleSet *samples, const PadPlane *pads) {
     Tiling tiling = {.samples = samples->at,
                      .batches = samples->batches,
                      .pads = pads,
@@ -49,90 +49,90 @@ static Tiling tile_samples(Chain *chain, const SampleSet *samples, const PadPlan
     cut_regions(&tiling, samples->last_time + 1 - samples->first_time);
     const int32_t count = (samples->end_sector - samples->first_sector) * tiling.sector_slabs;
     Slab *slabs;
-    TAKE(chain, slabs, count);
-    LAUNCH(chain, describe_slabs, count, .tiling = tiling, .slabs = slabs);
-    LAUNCH(chain, index_batches, samples->batch_count, .tiling = tiling, .slabs = slabs);
+    TAKE(run, slabs, count);
+    LAUNCH(run, describe_slabs, count, .tiling = tiling, .slabs = slabs);
+    LAUNCH(run, index_batches, samples->batch_count, .tiling = tiling, .slabs = slabs);
     tiling.slabs = slabs;
     return tiling;
 }
 
-static const NoisyPads *find_noise(Chain *chain, const SampleSet *samples, const Tiling *tiling,
+static const NoisyPads *find_noise(Run *run, const SampleSet *samples, const Tiling *tiling,
                                    const ClusterFinder *finder) {
     const int32_t planes = (samples->end_sector - samples->first_sector) * TPC_ROWS;
     NoisyPads *noisy;
-    TAKE(chain, noisy, planes);
-    LAUNCH(chain, find_noisy_pads, planes, .tiling = *tiling, .window_bins = finder->noise_bins,
+    TAKE(run, noisy, planes);
+    LAUNCH(run, find_noisy_pads, planes, .tiling = *tiling, .window_bins = finder->noise_bins,
            .end_bin = min_int(finder->noise_bins, samples->last_time + 1), .rules_of_2024 = finder->rules_of_2024,
            .noisy = noisy);
     return noisy;
 }
 
 /* Fills in the search's `found`, and takes more room for it until all fit. */
-static void search_tiles(Chain *chain, FindTileClusters *search, int32_t items) {
+static void search_tiles(Run *run, FindTileClusters *search, int32_t items) {
     for (;;) {
-        TAKE(chain, search->found, search->room);
-        search->found_count = take_counter(chain);
-        device_launch(chain->device, &find_tile_clusters_kernel, &chain->context, search, items);
-        const int64_t needed = read_counter(chain, search->found_count);
+        TAKE(run, search->found, search->room);
+        search->found_count = take_counter(run);
+        device_launch(run->device, &find_tile_clusters_kernel, &run->context, search, items);
+        const int64_t needed = read_counter(run, search->found_count);
         if (needed <= search->room) return;
-        RELEASE(chain, search->found);
+        RELEASE(run, search->found);
         search->room = (int32_t)needed;
     }
 }
 
-static void *grow(Chain *chain, const char *name, void *array, int32_t count, int32_t capacity, size_t size) {
-    void *larger = device_take(chain->device, name, (uint64_t)capacity, size);
-    device_copy(chain->device, larger, array, (uint64_t)count * size);
-    RELEASE(chain, array);
+static void *grow(Run *run, const char *name, void *array, int32_t count, int32_t capacity, size_t size) {
+    void *larger = device_take(run->device, name, (uint64_t)capacity, size);
+    device_copy(run->device, larger, array, (uint64_t)count * size);
+    RELEASE(run, array);
     return larger;
 }
 
-static void make_room(Chain *chain, ClusterFinder *finder, int32_t more, float share_done) {
+static void make_room(Run *run, ClusterFinder *finder, int32_t more, float share_done) {
     const int64_t needed = (int64_t)finder->count + more;
     if (needed > TPC_MAX_CLUSTERS)
-        device_fail(chain->device, TPC_BAD_INPUT, "the event gives more than 1000000000 clusters, which is the limit");
-    if (needed <= finder->capacity || device_failed(chain->device)) return;
+        device_fail(run->device, TPC_BAD_INPUT, "the event gives more than 1000000000 clusters, which is the limit");
+    if (needed <= finder->capacity || device_failed(run->device)) return;
     const double expected = (double)needed * (share_done < 1 ? SPARE_CLUSTERS / share_done : 1);
     finder->capacity = (int32_t)fmin(expected, TPC_MAX_CLUSTERS);
-    finder->clusters = grow(chain, "clusters", finder->clusters, finder->count, finder->capacity, sizeof(TpcCluster));
-    if (wants(chain, TPC_WANT_PEAKS))
-        finder->peaks = grow(chain, "peaks", finder->peaks, finder->count, finder->capacity, sizeof *finder->peaks);
+    finder->clusters = grow(run, "clusters", finder->clusters, finder->count, finder->capacity, sizeof(TpcCluster));
+    if (wants(run, TPC_WANT_PEAKS))
+        finder->peaks = grow(run, "peaks", finder->peaks, finder->count, finder->capacity, sizeof *finder->peaks);
 }
 
-void search_samples(Chain *chain, const SampleSet *samples, ClusterFinder *finder) {
+void search_samples(Run *run, const SampleSet *samples, ClusterFinder *finder) {
     if (!samples->count) return;
-    const Tiling tiling = tile_samples(chain, samples, finder->pads);
+    const Tiling tiling = tile_samples(run, samples, finder->pads);
     const int32_t sectors = samples->end_sector - samples->first_sector, tiles = sectors * tiling.sector_tiles;
     const int32_t items = sectors * tiling.sector_slabs * MAX_REGION_ROWS;
     FindTileClusters search = {.tiling = tiling,
-                               .noisy = find_noise(chain, samples, &tiling, finder),
+                               .noisy = find_noise(run, samples, &tiling, finder),
                                .room = samples->count / SAMPLES_PER_CANDIDATE + SPARE_CANDIDATES};
-    TAKE(chain, search.ranges, tiles);
-    TAKE(chain, search.kept, tiles + 1);
-    search_tiles(chain, &search, items);
+    TAKE(run, search.ranges, tiles);
+    TAKE(run, search.kept, tiles + 1);
+    search_tiles(run, &search, items);
 
-    const int32_t count = device_scan(chain->device, search.kept, tiles);
-    make_room(chain, finder, count, samples->share_done);
-    if (device_failed(chain->device)) return;
-    LAUNCH(chain, gather_clusters, items, .tiling = tiling, .found = search.found, .ranges = search.ranges,
+    const int32_t count = device_scan(run->device, search.kept, tiles);
+    make_room(run, finder, count, samples->share_done);
+    if (device_failed(run->device)) return;
+    LAUNCH(run, gather_clusters, items, .tiling = tiling, .found = search.found, .ranges = search.ranges,
            .tile_start = search.kept, .first_cluster = finder->count, .rules_of_2024 = finder->rules_of_2024,
-           .with_peaks = wants(chain, TPC_WANT_PEAKS), .clusters = finder->clusters, .peaks = finder->peaks,
+           .with_peaks = wants(run, TPC_WANT_PEAKS), .clusters = finder->clusters, .peaks = finder->peaks,
            .plane_counts = finder->plane_counts + (ptrdiff_t)samples->first_sector * TPC_ROWS);
-    RELEASE(chain, tiling.slabs, search.noisy, search.found, search.ranges, search.kept);
+    RELEASE(run, tiling.slabs, search.noisy, search.found, search.ranges, search.kept);
     finder->count += count;
     finder->first_time = min_int(finder->first_time, samples->first_time);
     finder->last_time = max_int(finder->last_time, samples->last_time);
 }
 
-ClusterSet end_clusters(Chain *chain, ClusterFinder *finder, TpcResult *result) {
+ClusterSet end_clusters(Run *run, ClusterFinder *finder, TpcResult *result) {
     static const uint32_t NO_CLUSTERS[TPC_PLANES + 1];
-    uint32_t *plane_start = device_take_host(chain->device, TPC_PLANES + 1, sizeof *plane_start);
-    if (!plane_start) return describe_clusters(chain, NULL, NO_CLUSTERS, 0, 0);
-    device_download(chain->device, plane_start + 1, finder->plane_counts, TPC_PLANES * sizeof *plane_start);
+    uint32_t *plane_start = device_take_host(run->device, TPC_PLANES + 1, sizeof *plane_start);
+    if (!plane_start) return describe_clusters(run, NULL, NO_CLUSTERS, 0, 0);
+    device_download(run->device, plane_start + 1, finder->plane_counts, TPC_PLANES * sizeof *plane_start);
     plane_start[0] = 0;
     for (int plane = 0; plane < TPC_PLANES; plane++) plane_start[plane + 1] += plane_start[plane];
-    RELEASE(chain, finder->plane_counts, finder->pads);
-    if (finder->peaks) result->cluster_peak = EXPORT(chain, finder->peaks, finder->count);
-    return describe_clusters(chain, finder->clusters, plane_start, finder->first_time * TICKS_PER_BIN,
+    RELEASE(run, finder->plane_counts, finder->pads);
+    if (finder->peaks) result->cluster_peak = EXPORT(run, finder->peaks, finder->count);
+    return describe_clusters(run, finder->clusters, plane_start, finder->first_time * TICKS_PER_BIN,
                              finder->last_time * TICKS_PER_BIN);
 }

@@ -2,8 +2,8 @@
 #ifndef TPC_CLUSTER_H
 #define TPC_CLUSTER_H
 
-#include "readout/samples.h"
-#include "track/hit_set.h"
+#include "formats/readout/samples.h"
+#include "track/sets/hit_set.h"
 
 /* What has been found so far. */
 typedef struct {
@@ -19,10 +19,10 @@ typedef struct {
 } ClusterFinder;
 
 /* `last_time_bin` is how far the whole event reaches. */
-ClusterFinder begin_clusters(Chain *chain, int32_t last_time_bin);
+ClusterFinder begin_clusters(Run *run, int32_t last_time_bin);
 /* Adds the clusters of some sectors, which come after those of earlier calls. */
-void search_samples(Chain *chain, const SampleSet *samples, ClusterFinder *finder);
+void search_samples(Run *run, const SampleSet *samples, ClusterFinder *finder);
 /* Puts the peaks into the result, if they are wanted. */
-ClusterSet end_clusters(Chain *chain, ClusterFinder *finder, TpcResult *result);
+ClusterSet end_clusters(Run *run, ClusterFinder *finder, TpcResult *result);
 
 #endif

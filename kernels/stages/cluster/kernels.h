@@ -2,10 +2,10 @@
 #ifndef TPC_CLUSTER_KERNELS_H
 #define TPC_CLUSTER_KERNELS_H
 
-#include "context.h"
+#include "context/context.h"
+#include "formats/readout/samples.h"
 #include "math/bits.h"
 #include "math/block.h"
-#include "readout/samples.h"
 
 /* Each region's time is cut into slabs. A tile is one row of a slab, with the halo of bins on either side that decide
  * its clusters. It has as many lines as fit five times into the shared memory of an H100's multiprocessor, so regions

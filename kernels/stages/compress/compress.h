@@ -2,10 +2,10 @@
 #ifndef TPC_COMPRESS_COMPRESS_H
 #define TPC_COMPRESS_COMPRESS_H
 
-#include "track/track_set.h"
+#include "track/sets/track_set.h"
 
 /* The block in host memory. It holds every cluster once, with its charges and widths shortened. */
-TpcCompressed compress_clusters(Chain *chain, const TpcCluster *clusters, const HitSet *hits, const TrackSet *legs,
+TpcCompressed compress_clusters(Run *run, const TpcCluster *clusters, const HitSet *hits, const TrackSet *legs,
                                 const TrackFit *fits);
 
 #endif

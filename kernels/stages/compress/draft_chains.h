@@ -3,7 +3,7 @@
 #define TPC_COMPRESS_DRAFT_CHAINS_H
 
 #include "stages/compress/kernels.h"
-#include "track/row_hits.h"
+#include "track/sets/row_hits.h"
 
 enum { ROW_HIT_PARTS = 1 + ROW_HIT_OTHERS };
 

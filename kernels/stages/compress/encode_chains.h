@@ -5,7 +5,7 @@
 #ifndef TPC_COMPRESS_ENCODE_CHAINS_H
 #define TPC_COMPRESS_ENCODE_CHAINS_H
 
-#include "compression/filter.h"
+#include "formats/compressed/filter.h"
 #include "math/kalman.h"
 #include "stages/compress/kernels.h"
 

@@ -2,9 +2,9 @@
 #ifndef TPC_COMPRESS_KERNELS_H
 #define TPC_COMPRESS_KERNELS_H
 
-#include "compression/block.h"
-#include "compression/model.h"
-#include "track/records.h"
+#include "formats/compressed/block.h"
+#include "formats/compressed/model.h"
+#include "track/sets/records.h"
 
 /* The legs that may become chains. Each is known by its place in `order`, and is then called a draft. */
 typedef struct {

@@ -36,7 +36,7 @@ bool check_digits(const TpcDigits *digits, TpcError *error) {
     return true;
 }
 
-static void refuse(Chain *chain, const TpcError *error) { device_fail(chain->device, error->status, error->message); }
+static void refuse(Run *run, const TpcError *error) { device_fail(run->device, error->status, error->message); }
 
 /* ---- tables ---- */
 
@@ -77,13 +77,13 @@ static int32_t stream_reach(const TpcPages *pages, const DecodeTables *tables, i
     return 0;
 }
 
-static void describe_pages(Chain *chain, Decoder *decoder, DecodeTables *tables) {
+static void describe_pages(Run *run, Decoder *decoder, DecodeTables *tables) {
     const TpcPages *pages = &decoder->event->pages;
     TpcError error;
     for (int region = 0; region < REGIONS; region++) {
         number_by_row(tables, region);
-        if (chain->detector->link_mapping && !number_by_link(tables, region, chain->detector->link_mapping, &error))
-            refuse(chain, &error);
+        if (run->detector->link_mapping && !number_by_link(tables, region, run->detector->link_mapping, &error))
+            refuse(run, &error);
     }
     int32_t *start = tables->stream_start;
     for (int stream = 0; stream < STREAMS; stream++) {
@@ -103,21 +103,21 @@ static int32_t last_digit_time(const TpcDigits *digits, int sector) {
     return count ? max_int(0, min_int(digits->at[sector][count - 1].time, LAST_TIME_BIN)) : 0;
 }
 
-static void describe_digits(const Chain *chain, Decoder *decoder) {
+static void describe_digits(const Run *run, Decoder *decoder) {
     const TpcDigits *digits = &decoder->event->digits;
     for (int sector = 0; sector < TPC_SECTORS; sector++) {
         decoder->sector_start[sector + 1] = decoder->sector_start[sector] + digits->count[sector] * sizeof(TpcDigit);
         decoder->last_time_bin = max_int(decoder->last_time_bin, last_digit_time(digits, sector));
     }
     /* O2 does not look how far digits reach when it reads them directly. */
-    if (!chain->context.settings.round_digits) decoder->last_time_bin = LAST_TIME_BIN;
+    if (!run->context.settings.round_digits) decoder->last_time_bin = LAST_TIME_BIN;
 }
 
-static const ChannelGains *gains_by_channel(Chain *chain, ReadOut read_out) {
+static const ChannelGains *gains_by_channel(Run *run, ReadOut read_out) {
     enum { COUNT = TPC_SECTORS * CHANNEL_ORDERS * REGIONS };
     ChannelGains *channel_gains;
-    TAKE(chain, channel_gains, COUNT);
-    LAUNCH(chain, order_gains, COUNT, .read_out = read_out, .gains = channel_gains);
+    TAKE(run, channel_gains, COUNT);
+    LAUNCH(run, order_gains, COUNT, .read_out = read_out, .gains = channel_gains);
     return channel_gains;
 }
 
@@ -126,27 +126,27 @@ static int count_parts(uint64_t bytes) {
     return min_int(max_int(usual, (int32_t)(bytes / LARGE_PART_BYTES)), MOST_PARTS);
 }
 
-Decoder begin_decoding(Chain *chain, const TpcEvent *event) {
+Decoder begin_decoding(Run *run, const TpcEvent *event) {
     Decoder decoder = {.event = event};
-    const TpcDetector *detector = chain->detector;
-    DecodeTables *tables = device_take_host(chain->device, 1, sizeof *tables);
+    const TpcDetector *detector = run->detector;
+    DecodeTables *tables = device_take_host(run->device, 1, sizeof *tables);
     if (!tables) return decoder;
     memset(tables, 0, sizeof *tables);
     describe_pad_plane(&tables->plane);
     if (event->input == TPC_INPUT_PAGES)
-        describe_pages(chain, &decoder, tables);
+        describe_pages(run, &decoder, tables);
     else
-        describe_digits(chain, &decoder);
+        describe_digits(run, &decoder);
     decoder.tables = tables;
-    decoder.read_out = (ReadOut){.tables = device_import(chain->device, "decoding tables", tables, 1, sizeof *tables),
+    decoder.read_out = (ReadOut){.tables = device_import(run->device, "decoding tables", tables, 1, sizeof *tables),
                                  .has_gains = detector->pad_gains != NULL,
                                  .has_mapping = detector->link_mapping != NULL,
                                  .time_cut = detector->time_cut > 0 ? detector->time_cut : LAST_TIME_BIN};
     if (detector->pad_gains)
-        decoder.read_out.gains = device_import(chain->device, "pad gains", detector->pad_gains,
+        decoder.read_out.gains = device_import(run->device, "pad gains", detector->pad_gains,
                                                (uint64_t)TPC_SECTORS * SECTOR_PADS, sizeof(float));
     if (detector->pad_gains && event->input == TPC_INPUT_PAGES)
-        decoder.channel_gains = gains_by_channel(chain, decoder.read_out);
+        decoder.channel_gains = gains_by_channel(run, decoder.read_out);
     decoder.parts = count_parts(decoder.sector_start[TPC_SECTORS]);
     return decoder;
 }
@@ -160,59 +160,59 @@ static int first_sector_of(const Decoder *decoder, int part) {
     return TPC_SECTORS - left - (TPC_SECTORS - parts) * left * left / (parts * parts);
 }
 
-static const void *send_array(Chain *chain, const char *name, const void *host, uint64_t bytes) {
-    const void *array = device_import_later(chain->device, name, host, bytes, 1);
-    device_send(chain->device, array, host, 0, bytes);
+static const void *send_array(Run *run, const char *name, const void *host, uint64_t bytes) {
+    const void *array = device_import_later(run->device, name, host, bytes, 1);
+    device_send(run->device, array, host, 0, bytes);
     return array;
 }
 
-static void send_part(Chain *chain, Decoder *decoder, int part) {
+static void send_part(Run *run, Decoder *decoder, int part) {
     const TpcEvent *event = decoder->event;
     const uint64_t *start = decoder->sector_start;
     const int first = first_sector_of(decoder, part), end = first_sector_of(decoder, part + 1);
     if (event->input == TPC_INPUT_PAGES && start[end] > start[first])
         decoder->arrays[first] =
-            send_array(chain, "pages", (const char *)event->pages.bytes + start[first], start[end] - start[first]);
+            send_array(run, "pages", (const char *)event->pages.bytes + start[first], start[end] - start[first]);
     for (int sector = first; event->input == TPC_INPUT_DIGITS && sector < end; sector++)
         if (event->digits.count[sector])
             decoder->arrays[sector] =
-                send_array(chain, "digits", event->digits.at[sector], start[sector + 1] - start[sector]);
-    decoder->arrivals[part] = device_sent(chain->device);
+                send_array(run, "digits", event->digits.at[sector], start[sector + 1] - start[sector]);
+    decoder->arrivals[part] = device_sent(run->device);
 }
 
-static bool fits_part(Chain *chain, uint64_t samples) {
+static bool fits_part(Run *run, uint64_t samples) {
     if (samples < INT32_MAX / 2) return true;
-    device_fail(chain->device, TPC_NO_RESOURCE, "the event is too large: a few sectors have 2^30 samples or more");
+    device_fail(run->device, TPC_NO_RESOURCE, "the event is too large: a few sectors have 2^30 samples or more");
     return false;
 }
 
-static void decode_pages(Chain *chain, const Decoder *decoder, DecodeTally *tally, SampleSet *set) {
+static void decode_pages(Run *run, const Decoder *decoder, DecodeTally *tally, SampleSet *set) {
     const int32_t first = (int32_t)(decoder->sector_start[set->first_sector] / PAGE_BYTES);
     const int32_t count = (int32_t)(decoder->sector_start[set->end_sector] / PAGE_BYTES) - first;
     const PagePart part = {decoder->read_out, decoder->arrays[set->first_sector], first};
     PagePlan *plans;
-    TAKE(chain, plans, count);
-    LAUNCH(chain, plan_pages, (count + GPU_TEAM_SIZE - 1) / GPU_TEAM_SIZE, .part = part, .count = count, .plans = plans,
+    TAKE(run, plans, count);
+    LAUNCH(run, plan_pages, (count + GPU_TEAM_SIZE - 1) / GPU_TEAM_SIZE, .part = part, .count = count, .plans = plans,
            .tally = tally);
     DecodeTally room;
-    device_download(chain->device, &room, tally, sizeof room);
-    if (!fits_part(chain, room.sample_room)) return;
+    device_download(run->device, &room, tally, sizeof room);
+    if (!fits_part(run, room.sample_room)) return;
 
     Strip *strips;
     ValueString *strings;
     SampleBatch *batches;
     Sample *samples;
-    set->batches = TAKE(chain, batches, count);
-    set->at = TAKE(chain, samples, room.sample_room);
+    set->batches = TAKE(run, batches, count);
+    set->at = TAKE(run, samples, room.sample_room);
     set->batch_count = count;
     set->count = (int32_t)room.sample_room;
-    TAKE(chain, strips, room.strip_room);
-    TAKE(chain, strings, room.strip_room);
-    LAUNCH(chain, walk_pages, count, .part = part, .plans = plans, .strips = strips, .strings = strings,
+    TAKE(run, strips, room.strip_room);
+    TAKE(run, strings, room.strip_room);
+    LAUNCH(run, walk_pages, count, .part = part, .plans = plans, .strips = strips, .strings = strings,
            .batches = batches, .tally = tally);
-    LAUNCH(chain, unpack_pages, count, .part = part, .plans = plans, .strips = strips, .strings = strings,
+    LAUNCH(run, unpack_pages, count, .part = part, .plans = plans, .strips = strips, .strings = strings,
            .gains = decoder->channel_gains, .batches = batches, .samples = samples);
-    RELEASE(chain, plans, strips, strings);
+    RELEASE(run, plans, strips, strings);
 }
 
 static SortDigits plan_digits(const Decoder *decoder, int sector) {
@@ -228,23 +228,23 @@ static SortDigits plan_digits(const Decoder *decoder, int sector) {
                         .stretches = count ? (bins - 1) / stretch_bins + 1 : 0};
 }
 
-static void decode_digits(Chain *chain, const Decoder *decoder, DecodeTally *tally, SampleSet *set) {
+static void decode_digits(Run *run, const Decoder *decoder, DecodeTally *tally, SampleSet *set) {
     const uint64_t *start = decoder->sector_start;
     const uint64_t count = (start[set->end_sector] - start[set->first_sector]) / sizeof(TpcDigit);
-    if (!fits_part(chain, count)) return;
+    if (!fits_part(run, count)) return;
     for (int sector = set->first_sector; sector < set->end_sector; sector++)
         set->batch_count += REGIONS * plan_digits(decoder, sector).stretches;
     SampleBatch *batches;
     Sample *samples;
-    set->batches = TAKE(chain, batches, set->batch_count);
-    set->at = TAKE(chain, samples, count);
-    for (int sector = set->first_sector; sector < set->end_sector && !device_failed(chain->device); sector++) {
+    set->batches = TAKE(run, batches, set->batch_count);
+    set->at = TAKE(run, samples, count);
+    for (int sector = set->first_sector; sector < set->end_sector && !device_failed(run->device); sector++) {
         SortDigits arguments = plan_digits(decoder, sector);
         arguments.first_sample = set->count;
         arguments.batches = batches;
         arguments.samples = samples;
         arguments.tally = tally;
-        device_launch(chain->device, &sort_digits_kernel, &chain->context, &arguments, arguments.stretches);
+        device_launch(run->device, &sort_digits_kernel, &run->context, &arguments, arguments.stretches);
         set->count += arguments.count;
         batches += (ptrdiff_t)REGIONS * arguments.stretches;
     }
@@ -256,14 +256,14 @@ static uint64_t offset_of_fault(const Decoder *decoder, DecodeFault fault) {
     return decoder->event->pages.file_offset + decoder->first_fault[fault] * PAGE_BYTES;
 }
 
-static void refuse_page(Chain *chain, const Decoder *decoder, DecodeFault fault, const char *cause) {
+static void refuse_page(Run *run, const Decoder *decoder, DecodeFault fault, const char *cause) {
     if (!decoder->faults[fault]) return;
     TpcError error;
     tpc_fail(&error, TPC_BAD_INPUT, "the raw page at offset %" PRIu64 " %s", offset_of_fault(decoder, fault), cause);
-    refuse(chain, &error);
+    refuse(run, &error);
 }
 
-static void refuse_digit(Chain *chain, const Decoder *decoder) {
+static void refuse_digit(Run *run, const Decoder *decoder) {
     if (!decoder->faults[FAULT_BAD_DIGIT]) return;
     const int sector = (int)(decoder->first_fault[FAULT_BAD_DIGIT] >> 32);
     const uint32_t index = (uint32_t)decoder->first_fault[FAULT_BAD_DIGIT];
@@ -277,59 +277,59 @@ static void refuse_digit(Chain *chain, const Decoder *decoder) {
     tpc_fail(&error, TPC_BAD_INPUT,
              "digit %" PRIu32 " of sector %d (row %d, pad %d, time bin %" PRId32 ", charge %g) %s", index, sector,
              digit->row, digit->pad, digit->time, digit->charge, cause);
-    refuse(chain, &error);
+    refuse(run, &error);
 }
 
-static void add_faults(Chain *chain, Decoder *decoder, const DecodeTally *tally) {
+static void add_faults(Run *run, Decoder *decoder, const DecodeTally *tally) {
     for (int fault = 0; fault < DECODE_FAULTS; fault++) {
         if (!decoder->faults[fault]) decoder->first_fault[fault] = ~tally->first_fault[fault];
         decoder->faults[fault] += tally->faults[fault];
     }
-    refuse_page(chain, decoder, FAULT_VERSION_5,
+    refuse_page(run, decoder, FAULT_VERSION_5,
                 "is of version 5, an experiment that O2's cluster finder refuses too; versions 1 to 4 can be read");
-    refuse_page(chain, decoder, FAULT_NO_MAPPING,
+    refuse_page(run, decoder, FAULT_NO_MAPPING,
                 "names channels of links, but there is no link mapping. Copy tpczslinkmapping.dump from any data set "
                 "of the same origin");
-    refuse_digit(chain, decoder);
+    refuse_digit(run, decoder);
 }
 
-bool decode_next_part(Chain *chain, Decoder *decoder, SampleSet *samples) {
+bool decode_next_part(Run *run, Decoder *decoder, SampleSet *samples) {
     const int part = decoder->decoded;
-    if (part == decoder->parts || device_failed(chain->device)) return false;
+    if (part == decoder->parts || device_failed(run->device)) return false;
     decoder->decoded++;
-    while (decoder->sent <= part + 1 && decoder->sent < decoder->parts) send_part(chain, decoder, decoder->sent++);
+    while (decoder->sent <= part + 1 && decoder->sent < decoder->parts) send_part(run, decoder, decoder->sent++);
     *samples =
         (SampleSet){.first_sector = first_sector_of(decoder, part), .end_sector = first_sector_of(decoder, part + 1)};
     /* This comes first, so that the time for which an upload from unpinned memory held the host is no kernel's. */
-    device_await(chain->device, decoder->arrivals[part]);
+    device_await(run->device, decoder->arrivals[part]);
     DecodeTally *tally, sums;
-    TAKE_FILLED(chain, tally, 1, 0);
-    (decoder->event->input == TPC_INPUT_PAGES ? decode_pages : decode_digits)(chain, decoder, tally, samples);
-    device_download(chain->device, &sums, tally, sizeof sums);
-    RELEASE(chain, tally);
+    TAKE_FILLED(run, tally, 1, 0);
+    (decoder->event->input == TPC_INPUT_PAGES ? decode_pages : decode_digits)(run, decoder, tally, samples);
+    device_download(run->device, &sums, tally, sizeof sums);
+    RELEASE(run, tally);
     for (int sector = samples->first_sector; sector < samples->end_sector; sector++)
-        RELEASE(chain, decoder->arrays[sector]);
+        RELEASE(run, decoder->arrays[sector]);
 
-    add_faults(chain, decoder, &sums);
+    add_faults(run, decoder, &sums);
     if (!sums.end_time) samples->count = 0;
     decoder->has_samples |= samples->count > 0;
     samples->first_time = LAST_TIME_BIN - sums.earliest;
     samples->last_time = sums.end_time - 1;
     samples->share_done =
         (float)(decoder->sector_start[samples->end_sector] + 1) / (float)(decoder->sector_start[TPC_SECTORS] + 1);
-    return !device_failed(chain->device);
+    return !device_failed(run->device);
 }
 
-void end_decoding(Chain *chain, const Decoder *decoder, TpcResult *result) {
+void end_decoding(Run *run, const Decoder *decoder, TpcResult *result) {
     static const char *const NOTES[] = {
         [FAULT_PAGE_DAMAGED] = "damaged pages, read only up to the damage",
         [FAULT_PAGE_OUT_OF_TIME] = "pages left out for times before the first orbit or past 2^18 bins",
         [FAULT_NEXT_PAGE_LOST] = "pages whose last block is dropped, as the next page is missing"};
-    RELEASE(chain, decoder->read_out.tables, decoder->read_out.gains, decoder->channel_gains);
+    RELEASE(run, decoder->read_out.tables, decoder->read_out.gains, decoder->channel_gains);
     for (int fault = 0; fault <= FAULT_NEXT_PAGE_LOST; fault++)
         add_note(result, (TpcNote){NOTES[fault], decoder->faults[fault], offset_of_fault(decoder, (DecodeFault)fault)});
     if (decoder->has_samples) return;
-    refuse_page(chain, decoder, FAULT_PAGE_DAMAGED, "is damaged or of an unknown format, and no page gives a sample");
-    refuse_page(chain, decoder, FAULT_PAGE_OUT_OF_TIME,
+    refuse_page(run, decoder, FAULT_PAGE_DAMAGED, "is damaged or of an unknown format, and no page gives a sample");
+    refuse_page(run, decoder, FAULT_PAGE_OUT_OF_TIME,
                 "lies before the first orbit or past 2^18 time bins, and no page gives a sample");
 }

@@ -2,7 +2,7 @@
 #ifndef TPC_DECODE_H
 #define TPC_DECODE_H
 
-#include "stage.h"
+#include "context/stage.h"
 #include "stages/decode/kernels.h"
 
 /* These look at counts and pointers alone. */
@@ -25,10 +25,10 @@ typedef struct {
 } Decoder;
 
 /* For an event of pages or digits, which must last as long as the run. */
-Decoder begin_decoding(Chain *chain, const TpcEvent *event);
+Decoder begin_decoding(Run *run, const TpcEvent *event);
 /* False after the last part, or a failure. The caller releases the samples and their batches. */
-bool decode_next_part(Chain *chain, Decoder *decoder, SampleSet *samples);
+bool decode_next_part(Run *run, Decoder *decoder, SampleSet *samples);
 /* Adds the notes on damaged pages. */
-void end_decoding(Chain *chain, const Decoder *decoder, TpcResult *result);
+void end_decoding(Run *run, const Decoder *decoder, TpcResult *result);
 
 #endif

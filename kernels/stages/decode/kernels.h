@@ -2,10 +2,10 @@
 #ifndef TPC_DECODE_KERNELS_H
 #define TPC_DECODE_KERNELS_H
 
-#include "context.h"
+#include "context/context.h"
+#include "formats/readout/samples.h"
 #include "math/bits.h"
 #include "math/block.h"
-#include "readout/samples.h"
 
 /* A region's pads are its channels. Pages by link number them 80 link + channel, and pages by row by row and pad. */
 typedef enum { CHANNELS_BY_ROW, CHANNELS_BY_LINK, CHANNEL_ORDERS } ChannelOrder;

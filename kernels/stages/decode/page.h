@@ -2,7 +2,7 @@
 #ifndef TPC_DECODE_PAGE_H
 #define TPC_DECODE_PAGE_H
 
-#include "readout/page_format.h"
+#include "formats/readout/page_format.h"
 #include "stages/decode/kernels.h"
 
 enum { HEADER_BYTES = sizeof(PageHeader), DESCRIPTOR_BYTES = sizeof(PageDescriptor), KIND_MASK = 63 };

@@ -2,7 +2,7 @@
 #ifndef TPC_DECODE_SORT_DIGITS_H
 #define TPC_DECODE_SORT_DIGITS_H
 
-#include "readout/page_format.h"
+#include "formats/readout/page_format.h"
 #include "stages/decode/common.h"
 
 /* The first digit of a stretch. Even if times are out of order, a later stretch never starts earlier. */

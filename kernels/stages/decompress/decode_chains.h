@@ -2,7 +2,7 @@
 #ifndef TPC_DECOMPRESS_DECODE_CHAINS_H
 #define TPC_DECOMPRESS_DECODE_CHAINS_H
 
-#include "compression/filter.h"
+#include "formats/compressed/filter.h"
 #include "stages/decompress/kernels.h"
 
 /* A pad or tick that is out of range moves to the nearer end of the range. From these on, it is taken to have wrapped

@@ -7,7 +7,7 @@
  * Each piece is sent only once the kernels that are to run beside it have been launched: see device_import_later. */
 #include "stages/decompress/decompress.h"
 
-#include "compression/import.h"
+#include "formats/compressed/import.h"
 #include "stages/decompress/kernels.h"
 
 DECOMPRESS_KERNELS(USE_KERNEL)
@@ -47,29 +47,29 @@ typedef struct {
 
 /* ---- the block's way to the device ---- */
 
-static void import_arrays(Chain *chain, Decompressor *job) {
+static void import_arrays(Run *run, Decompressor *job) {
 #define IMPORT(name, type, count)                                                                                      \
     job->device_arrays[ARRAY_##name] = job->device.name =                                                              \
-        device_import_later(chain->device, #name, job->host.name, job->head.count, sizeof(type));
+        device_import_later(run->device, #name, job->host.name, job->head.count, sizeof(type));
     BLOCK_ARRAYS(IMPORT)
 }
 
-static void release_arrays(Chain *chain, const Decompressor *job, const int *arrays) {
-    for (; *arrays != NONE; arrays++) RELEASE(chain, job->device_arrays[*arrays]);
+static void release_arrays(Run *run, const Decompressor *job, const int *arrays) {
+    for (; *arrays != NONE; arrays++) RELEASE(run, job->device_arrays[*arrays]);
 }
 
-static Arrival send_elements(Chain *chain, const Decompressor *job, const int *arrays, uint64_t first, uint64_t end) {
+static Arrival send_elements(Run *run, const Decompressor *job, const int *arrays, uint64_t first, uint64_t end) {
     for (; *arrays != NONE && first < end; arrays++) {
         const uint64_t size = block_array_shape(&job->head, *arrays).element_bytes;
-        device_send(chain->device, job->device_arrays[*arrays], job->block + job->head.offsets[*arrays], first * size,
+        device_send(run->device, job->device_arrays[*arrays], job->block + job->head.offsets[*arrays], first * size,
                     (end - first) * size);
     }
-    return device_sent(chain->device);
+    return device_sent(run->device);
 }
 
-static void send_parts(Chain *chain, const Decompressor *job, const int *arrays, Parts *parts) {
+static void send_parts(Run *run, const Decompressor *job, const int *arrays, Parts *parts) {
     for (int i = 0; i < parts->count; i++)
-        parts->arrivals[i] = send_elements(chain, job, arrays, parts->start[i], parts->start[i + 1]);
+        parts->arrivals[i] = send_elements(run, job, arrays, parts->start[i], parts->start[i + 1]);
 }
 
 /* If most clusters are attached, the loose ones arrive faster than the next stages deal with them. Then their parts are
@@ -123,9 +123,9 @@ static TickRange sample_ticks(const Decompressor *job, int32_t tick_cut) {
 
 /* ---- attached clusters ---- */
 
-static const ChainModel *model_of_block(Chain *chain, const BlockHead *head) {
-    return import_chain_model(chain, head->bz == BLOCK_UNKNOWN ? chain->detector->bz : head->bz,
-                              head->frame_bins == BLOCK_UNKNOWN ? chain->detector->frame_bins : head->frame_bins);
+static const ChainModel *model_of_block(Run *run, const BlockHead *head) {
+    return import_chain_model(run, head->bz == BLOCK_UNKNOWN ? run->detector->bz : head->bz,
+                              head->frame_bins == BLOCK_UNKNOWN ? run->detector->frame_bins : head->frame_bins);
 }
 
 /* The attached clusters with their pads and times, and the counts of what went wrong. */
@@ -135,32 +135,31 @@ typedef struct {
 } FollowedChains;
 
 /* Sends what the filter needs, and launches it. */
-static FollowedChains follow_chains(Chain *chain, const Decompressor *job) {
+static FollowedChains follow_chains(Run *run, const Decompressor *job) {
     const BlockHead *head = &job->head;
-    const ChainModel *model = model_of_block(chain, head);
-    FollowedChains followed = {.failed_chains = take_counter(chain), .lost_clusters = take_counter(chain)};
+    const ChainModel *model = model_of_block(run, head);
+    FollowedChains followed = {.failed_chains = take_counter(run), .lost_clusters = take_counter(run)};
     int32_t *chain_start;
-    TAKE(chain, chain_start, head->chains + 1);
-    TAKE(chain, followed.points, head->attached);
-    device_await(chain->device, send_elements(chain, job, CHAIN_ARRAYS, 0, head->chains));
-    LAUNCH(chain, copy_chain_lengths, head->chains, .chain_length = job->device.chain_length,
-           .chain_start = chain_start);
-    device_scan(chain->device, chain_start, head->chains);
-    device_await(chain->device, send_elements(chain, job, STEP_ARRAYS, 0, head->steps));
-    LAUNCH(chain, decode_chains, head->chains, .block = job->device, .differences = head->mode & MODE_DIFFERENCES,
+    TAKE(run, chain_start, head->chains + 1);
+    TAKE(run, followed.points, head->attached);
+    device_await(run->device, send_elements(run, job, CHAIN_ARRAYS, 0, head->chains));
+    LAUNCH(run, copy_chain_lengths, head->chains, .chain_length = job->device.chain_length, .chain_start = chain_start);
+    device_scan(run->device, chain_start, head->chains);
+    device_await(run->device, send_elements(run, job, STEP_ARRAYS, 0, head->steps));
+    LAUNCH(run, decode_chains, head->chains, .block = job->device, .differences = head->mode & MODE_DIFFERENCES,
            .model = model, .chain_start = chain_start, .points = followed.points,
            .failed_chains = followed.failed_chains, .lost_clusters = followed.lost_clusters);
-    RELEASE(chain, model, chain_start);
-    release_arrays(chain, job, CHAIN_ARRAYS);
-    release_arrays(chain, job, STEP_ARRAYS);
+    RELEASE(run, model, chain_start);
+    release_arrays(run, job, CHAIN_ARRAYS);
+    release_arrays(run, job, STEP_ARRAYS);
     return followed;
 }
 
 /* `kept` clusters came out. */
-static void note_losses(Chain *chain, const BlockHead *head, const FollowedChains *followed, int32_t kept,
+static void note_losses(Run *run, const BlockHead *head, const FollowedChains *followed, int32_t kept,
                         TpcResult *result) {
-    const uint64_t failed = (uint64_t)read_counter(chain, followed->failed_chains);
-    const uint64_t lost = (uint64_t)read_counter(chain, followed->lost_clusters);
+    const uint64_t failed = (uint64_t)read_counter(run, followed->failed_chains);
+    const uint64_t lost = (uint64_t)read_counter(run, followed->lost_clusters);
     add_note(result, (TpcNote){"chains of compressed clusters that could not be followed to their end", failed, 0});
     add_note(result, (TpcNote){"clusters lost with those chains", lost, 0});
     add_note(result, (TpcNote){"compressed clusters dropped as beyond the time cut",
@@ -168,53 +167,53 @@ static void note_losses(Chain *chain, const BlockHead *head, const FollowedChain
 }
 
 /* Works out where each goes within its plane, and adds their numbers to `plane_sizes`. */
-static PlaceAttached sort_attached(Chain *chain, Decompressor *job, const ChainPoint *points, int32_t *plane_sizes) {
+static PlaceAttached sort_attached(Run *run, Decompressor *job, const ChainPoint *points, int32_t *plane_sizes) {
     const int32_t attached = (int32_t)job->head.attached, groups = (attached + ATTACHED_GROUP - 1) / ATTACHED_GROUP;
     int32_t *group_counts, *attached_in_plane;
     uint16_t *rank;
-    TAKE_FILLED(chain, group_counts, (int64_t)groups * TPC_PLANES, 0);
-    TAKE(chain, rank, attached);
-    job->loose_decoder.attached_in_plane = TAKE(chain, attached_in_plane, TPC_PLANES);
-    LAUNCH(chain, rank_attached, groups, .points = points, .attached = attached,
+    TAKE_FILLED(run, group_counts, (int64_t)groups * TPC_PLANES, 0);
+    TAKE(run, rank, attached);
+    job->loose_decoder.attached_in_plane = TAKE(run, attached_in_plane, TPC_PLANES);
+    LAUNCH(run, rank_attached, groups, .points = points, .attached = attached,
            .tick_cut = job->loose_decoder.loose.tick_cut, .group_counts = group_counts, .rank = rank);
-    LAUNCH(chain, sum_groups, TPC_PLANES, .groups = groups, .group_counts = group_counts,
+    LAUNCH(run, sum_groups, TPC_PLANES, .groups = groups, .group_counts = group_counts,
            .attached_in_plane = attached_in_plane, .plane_sizes = plane_sizes);
     return (PlaceAttached){.block = job->device, .points = points, .rank = rank, .group_start = group_counts};
 }
 
-static void place_parts(Chain *chain, const Decompressor *job, PlaceAttached placing) {
+static void place_parts(Run *run, const Decompressor *job, PlaceAttached placing) {
     const Parts *parts = &job->attached;
     for (int i = 0; i < parts->count; i++) {
         placing.first_cluster = parts->start[i];
-        device_await(chain->device, parts->arrivals[i]);
-        device_launch(chain->device, &place_attached_kernel, &chain->context, &placing,
+        device_await(run->device, parts->arrivals[i]);
+        device_launch(run->device, &place_attached_kernel, &run->context, &placing,
                       parts->start[i + 1] - parts->start[i]);
     }
-    RELEASE(chain, placing.points, placing.rank, placing.group_start);
-    release_arrays(chain, job, ATTACHED_ARRAYS);
+    RELEASE(run, placing.points, placing.rank, placing.group_start);
+    release_arrays(run, job, ATTACHED_ARRAYS);
 }
 
 /* ---- the stage ---- */
 
-static bool complete_next_part(Chain *chain, void *decompressor, Planes *part) {
+static bool complete_next_part(Run *run, void *decompressor, Planes *part) {
     Decompressor *job = decompressor;
     DecodeLoose *decoder = &job->loose_decoder;
-    if (job->loose_parts_done == job->loose.count || device_failed(chain->device)) return false;
+    if (job->loose_parts_done == job->loose.count || device_failed(run->device)) return false;
     const int index = job->loose_parts_done++;
     part->first = decoder->first_plane = first_plane_of(&job->loose, index);
     part->end = first_plane_of(&job->loose, index + 1);
-    device_stage(chain->device, "decompress");
-    device_await(chain->device, job->loose.arrivals[index]);
-    device_launch(chain->device, &decode_loose_kernel, &chain->context, decoder, part->end - part->first);
+    device_stage(run->device, "decompress");
+    device_await(run->device, job->loose.arrivals[index]);
+    device_launch(run->device, &decode_loose_kernel, &run->context, decoder, part->end - part->first);
     if (part->end == TPC_PLANES) {
-        release_arrays(chain, job, LOOSE_ARRAYS);
-        RELEASE(chain, job->device.loose_in_plane, decoder->loose.loose_start, decoder->attached_in_plane);
+        release_arrays(run, job, LOOSE_ARRAYS);
+        RELEASE(run, job->device.loose_in_plane, decoder->loose.loose_start, decoder->attached_in_plane);
     }
     return true;
 }
 
-static Decompressor *begin_job(Chain *chain, const void *block) {
-    Decompressor *job = device_take_host(chain->device, 1, sizeof *job);
+static Decompressor *begin_job(Run *run, const void *block) {
+    Decompressor *job = device_take_host(run->device, 1, sizeof *job);
     if (!job) return NULL;
     *job = (Decompressor){.block = block, .head = block_head(block), .host = block_arrays(block)};
     for (uint32_t plane = 0; plane < TPC_PLANES; plane++) {
@@ -222,46 +221,46 @@ static Decompressor *begin_job(Chain *chain, const void *block) {
         job->loose_start[plane + 1] = job->loose_start[plane] + job->loose_in_plane[plane];
     }
     divide_into_parts(job);
-    import_arrays(chain, job);
-    const int32_t cut = chain->detector->time_cut, latest_bin = TIME_CODE_MASK / TICKS_PER_BIN;
+    import_arrays(run, job);
+    const int32_t cut = run->detector->time_cut, latest_bin = TIME_CODE_MASK / TICKS_PER_BIN;
     job->loose_decoder.loose = (LooseClusters){
         .block = job->device,
         .differences = job->head.mode & MODE_DIFFERENCES,
         .tick_cut = TICKS_PER_BIN * (cut > 0 && cut <= latest_bin ? cut : latest_bin + 1),
-        .loose_start = device_import(chain->device, "loose_start", job->loose_start, TPC_PLANES + 1, sizeof(int32_t))};
+        .loose_start = device_import(run->device, "loose_start", job->loose_start, TPC_PLANES + 1, sizeof(int32_t))};
     return job;
 }
 
-ClusterSet decompress_clusters(Chain *chain, const TpcCompressed *compressed, TpcResult *result) {
-    Device *device = chain->device;
+ClusterSet decompress_clusters(Run *run, const TpcCompressed *compressed, TpcResult *result) {
+    Device *device = run->device;
     device_stage(device, "decompress");
-    Decompressor *job = begin_job(chain, compressed->bytes);
+    Decompressor *job = begin_job(run, compressed->bytes);
     if (!job) return (ClusterSet){0};
     const LooseClusters *loose = &job->loose_decoder.loose;
     int32_t *plane_start;
-    TAKE(chain, plane_start, TPC_PLANES + 1);
+    TAKE(run, plane_start, TPC_PLANES + 1);
     device_upload(device, plane_start, job->loose_in_plane, sizeof job->loose_in_plane);
-    const FollowedChains followed = follow_chains(chain, job);
-    send_parts(chain, job, ATTACHED_ARRAYS, &job->attached);
+    const FollowedChains followed = follow_chains(run, job);
+    send_parts(run, job, ATTACHED_ARRAYS, &job->attached);
     const TickRange range = sample_ticks(job, loose->tick_cut);
 
     /* With a time cut, the sizes of the planes depend on the loose clusters themselves. */
     const bool cuts = loose->tick_cut <= TIME_CODE_MASK;
     if (cuts) {
-        send_parts(chain, job, LOOSE_ARRAYS, &job->loose);
+        send_parts(run, job, LOOSE_ARRAYS, &job->loose);
         device_await(device, device_sent(device));
-        LAUNCH(chain, count_loose_in_time, TPC_PLANES, .loose = *loose, .plane_sizes = plane_start);
+        LAUNCH(run, count_loose_in_time, TPC_PLANES, .loose = *loose, .plane_sizes = plane_start);
     }
-    PlaceAttached placing = sort_attached(chain, job, followed.points, plane_start);
+    PlaceAttached placing = sort_attached(run, job, followed.points, plane_start);
     const int32_t count = device_scan(device, plane_start, TPC_PLANES);
     device_download(device, job->plane_start, plane_start, sizeof job->plane_start);
-    note_losses(chain, &job->head, &followed, count, result);
-    if (!cuts) send_parts(chain, job, LOOSE_ARRAYS, &job->loose);
+    note_losses(run, &job->head, &followed, count, result);
+    if (!cuts) send_parts(run, job, LOOSE_ARRAYS, &job->loose);
 
     TpcCluster *clusters;
-    placing.clusters = job->loose_decoder.clusters = TAKE(chain, clusters, count);
+    placing.clusters = job->loose_decoder.clusters = TAKE(run, clusters, count);
     placing.plane_start = job->loose_decoder.plane_start = plane_start;
-    place_parts(chain, job, placing);
+    place_parts(run, job, placing);
     ClusterSet set = describe_scanned_clusters(clusters, plane_start, job->plane_start, range.first, range.last);
     set.complete_next = complete_next_part;
     set.maker = job;

@@ -4,10 +4,10 @@
 #ifndef TPC_DECOMPRESS_DECOMPRESS_H
 #define TPC_DECOMPRESS_DECOMPRESS_H
 
-#include "track/hit_set.h"
+#include "track/sets/hit_set.h"
 
 /* The block must have passed block_check. The clusters are completed part by part, through next_planes. What is lost
  * to failed chains or to the time cut goes into the result's notes. */
-ClusterSet decompress_clusters(Chain *chain, const TpcCompressed *compressed, TpcResult *result);
+ClusterSet decompress_clusters(Run *run, const TpcCompressed *compressed, TpcResult *result);
 
 #endif

@@ -2,8 +2,8 @@
 #ifndef TPC_DECOMPRESS_KERNELS_H
 #define TPC_DECOMPRESS_KERNELS_H
 
-#include "compression/block.h"
-#include "compression/model.h"
+#include "formats/compressed/block.h"
+#include "formats/compressed/model.h"
 
 /* Attached clusters are counted by plane in groups of so many, one team to a group. The size changes no result. */
 enum { ATTACHED_GROUP = 8192 };

@@ -3,7 +3,7 @@
 #define TPC_DEDX_DEDX_H
 
 #include "stages/dedx/kernels.h"
-#include "track/track_set.h"
+#include "track/sets/track_set.h"
 
 typedef struct {
     MeasureDedx arguments;
@@ -12,9 +12,8 @@ typedef struct {
 
 /* After the last fit. The work may go on beside later kernels, so these must leave the arguments alone until its end.
  */
-DedxJob begin_dedx(Chain *chain, const HitSet *hits, const TrackSet *tracks, const TrackFit *fits,
-                   const int32_t *order);
+DedxJob begin_dedx(Run *run, const HitSet *hits, const TrackSet *tracks, const TrackFit *fits, const int32_t *order);
 /* Per track. All are 0 if the setting dedx is off, or if charges were not measured. */
-const Dedx *end_dedx(Chain *chain, const DedxJob *job);
+const Dedx *end_dedx(Run *run, const DedxJob *job);
 
 #endif

@@ -5,8 +5,8 @@
 #include "model/dedx.h"
 #include "stages/dedx/kernels.h"
 #include "stages/dedx/truncated_mean.h"
-#include "track/charges.h"
-#include "track/measurement.h"
+#include "track/sets/charges.h"
+#include "track/state/measurement.h"
 
 /* A track with fewer clean hits than this takes its shared and edge hits too. */
 enum { FEWEST_CLEAN_SAMPLES = 8 };

@@ -2,7 +2,7 @@
 #ifndef TPC_DEDX_TRUNCATED_MEAN_H
 #define TPC_DEDX_TRUNCATED_MEAN_H
 
-#include "track/pass.h"
+#include "track/state/pass.h"
 
 /* A row's two samples share a word, which halves what a GPU has to keep in memory. Each is a code of 16 bits: the low
  * five bits of a float's exponent and the top eleven of its fraction, from 2^-8 on. That is good to one part in 4096.

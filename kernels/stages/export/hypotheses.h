@@ -5,7 +5,7 @@
 #include "math/kalman.h"
 #include "math/scalar.h"
 #include "stages/export/kernels.h"
-#include "track/state.h"
+#include "track/state/state.h"
 
 /* The r.m.s. of collisions along the beam (cm), which a guessed time takes to be at z = 0. */
 #define VERTEX_SPREAD 6.0f

@@ -3,7 +3,7 @@
 #define TPC_EXPORT_LIST_HITS_H
 
 #include "stages/export/kernels.h"
-#include "track/row_hits.h"
+#include "track/sets/row_hits.h"
 
 /* How a leg is listed. */
 enum { LEG_INWARD = 1, LEG_OF_LOOPER = 2, LEG_LATER = 4 };

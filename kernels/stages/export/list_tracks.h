@@ -4,8 +4,8 @@
 
 #include "stages/export/hypotheses.h"
 #include "stages/export/list_hits.h"
-#include "track/time_key.h"
-#include "track/track_arrays.h"
+#include "track/sets/time_key.h"
+#include "track/sets/track_arrays.h"
 
 /* Tracks are handed over in order of their collision time. Later legs and removed tracks sort behind them all. */
 KERNEL key_by_time(const Context *ctx, const KeyByTime *args, int32_t index) {

@@ -2,7 +2,7 @@
 #ifndef TPC_FIT_FIT_H
 #define TPC_FIT_FIT_H
 
-#include "track/track_set.h"
+#include "track/sets/track_set.h"
 
 typedef struct {
     TrackFit *fits;
@@ -11,6 +11,6 @@ typedef struct {
 } FittedTracks;
 
 /* Also sets each track's time0, marks its hits as fitted or rejected, and removes a track that cannot be fitted. */
-FittedTracks fit_final_tracks(Chain *chain, const HitSet *hits, TrackSet *tracks);
+FittedTracks fit_final_tracks(Run *run, const HitSet *hits, TrackSet *tracks);
 
 #endif

@@ -3,7 +3,7 @@
 #define TPC_FIT_FIT_TRACKS_H
 
 #include "stages/fit/kernels.h"
-#include "track/filter.h"
+#include "track/state/filter.h"
 
 INLINE void note_residuals(Residual *residuals, Int at, const Position *measured, const Position *expected, Mask mask) {
     const Real values[4] = {measured->y - expected->y, measured->z - expected->z,

@@ -2,7 +2,7 @@
 #ifndef TPC_FIT_KERNELS_H
 #define TPC_FIT_KERNELS_H
 
-#include "track/records.h"
+#include "track/sets/records.h"
 
 typedef struct {
     TrackSource source;

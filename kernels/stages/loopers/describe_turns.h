@@ -8,8 +8,8 @@
 #define TPC_LOOPERS_DESCRIBE_TURNS_H
 
 #include "stages/loopers/kernels.h"
-#include "track/material_effects.h"
-#include "track/row_hits.h"
+#include "track/sets/row_hits.h"
+#include "track/state/material_effects.h"
 
 /* Turns are grouped by the azimuth of their heading. */
 enum { AZIMUTH_GROUPS = 36, TURN_STEPS = 6 };

@@ -4,7 +4,7 @@
 
 #include "track/order/kernels.h"
 #include "track/pairing/kernels.h"
-#include "track/time_key.h"
+#include "track/sets/time_key.h"
 
 /* Leg i has the turn 2 i before its inner end, and 2 i + 1 beyond its outer end. */
 enum { INNER_TURN, OUTER_TURN, TURNS_PER_LEG };

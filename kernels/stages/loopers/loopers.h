@@ -4,7 +4,7 @@
 
 #include "stages/loopers/kernels.h"
 #include "track/pairing/pairing.h"
-#include "track/track_set.h"
+#include "track/sets/track_set.h"
 
 typedef struct {
     Flights flights;
@@ -13,6 +13,6 @@ typedef struct {
 } JoinedLegs;
 
 /* If the setting merge_loopers is off, each leg is a flight of its own. */
-JoinedLegs join_looper_legs(Chain *chain, const TrackSet *legs, const TrackFit *fits);
+JoinedLegs join_looper_legs(Run *run, const TrackSet *legs, const TrackFit *fits);
 
 #endif

@@ -3,7 +3,7 @@
 #define TPC_MERGE_COLLECT_H
 
 #include "stages/merge/kernels.h"
-#include "track/row_hits.h"
+#include "track/sets/row_hits.h"
 
 /* The rows, score and time of the track that starts with `first`. */
 INLINE Track outline_of(const LinkedPieces *linked, int32_t first) {

@@ -7,7 +7,7 @@
 #include "math/scalar.h"
 #include "stages/merge/kernels.h"
 #include "track/pairing/shortlist.h"
-#include "track/state.h"
+#include "track/state/state.h"
 
 /* In rows: the gap that any piece may bridge, and one that is longer than a chamber. */
 enum { ANY_PIECE_GAP = 15, LONG_GAP = 45 };

@@ -3,7 +3,7 @@
 #define TPC_MERGE_FIT_PIECES_H
 
 #include "stages/merge/kernels.h"
-#include "track/skim.h"
+#include "track/search/skim.h"
 
 /* A skim may skip every hit of a short piece but its two ends. The third that a fit needs was in its start. */
 enum { SKIMMED_ENDS = 2 };

@@ -4,7 +4,7 @@
 
 #include "track/order/kernels.h"
 #include "track/pairing/kernels.h"
-#include "track/time_key.h"
+#include "track/sets/time_key.h"
 
 /* One end of a track, in global coordinates and heading outward. */
 typedef struct {

@@ -3,7 +3,7 @@
 #define TPC_MERGE_MERGE_H
 
 #include "track/pairing/pairing.h"
-#include "track/track_set.h"
+#include "track/sets/track_set.h"
 
 typedef struct {
     TrackSet tracks;
@@ -17,9 +17,9 @@ typedef struct {
 } PieceFits;
 
 /* The fit of each piece, at the ends that could merge, or with TPC_WANT_STAGES at all. Sets the pieces' time0. */
-PieceFits fit_pieces(Chain *chain, const HitSet *hits, TrackSet *pieces);
+PieceFits fit_pieces(Run *run, const HitSet *hits, TrackSet *pieces);
 /* The tracks come in order of their place. They take over the pieces' pool of rows, and leave those rows as they are.
  */
-MergedTracks merge_tracks(Chain *chain, const HitSet *hits, TrackSet *pieces, const PieceFits *fits);
+MergedTracks merge_tracks(Run *run, const HitSet *hits, TrackSet *pieces, const PieceFits *fits);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef TPC_PREPARE_KERNELS_H
 #define TPC_PREPARE_KERNELS_H
 
-#include "track/hit.h"
+#include "track/sets/hit.h"
 
 /* The scratch of a counting sort, with an entry for each cluster from `first_cluster` on. */
 typedef struct {

@@ -22,60 +22,60 @@ static CellLayout lay_out_cells(const ClusterSet *clusters) {
     }
 }
 
-HitSorter begin_hits(Chain *chain, const ClusterSet *clusters) {
+HitSorter begin_hits(Run *run, const ClusterSet *clusters) {
     HitSet hits = {.layout = lay_out_cells(clusters), .planes = clusters->planes, .count = clusters->planes.all_items};
-    TAKE_FILLED(chain, hits.cell_start, cell_entries(&hits.layout), 0);
-    TAKE(chain, hits.at, (int64_t)hits.count + HIT_PADDING);
-    hits.tags = take_tags(chain, hits.count);
-    TAKE(chain, hits.cluster_of, hits.count);
-    TAKE(chain, hits.charges, hits.count);
+    TAKE_FILLED(run, hits.cell_start, cell_entries(&hits.layout), 0);
+    TAKE(run, hits.at, (int64_t)hits.count + HIT_PADDING);
+    hits.tags = take_tags(run, hits.count);
+    TAKE(run, hits.cluster_of, hits.count);
+    TAKE(run, hits.charges, hits.count);
     HitSorter sorter = {.hits = hits};
-    TAKE_FILLED(chain, sorter.findings, 1, 0);
+    TAKE_FILLED(run, sorter.findings, 1, 0);
     return sorter;
 }
 
-static CellScratch scratch_for(Chain *chain, const ClusterSet *clusters, const Planes *part, HitSorter *sorter) {
+static CellScratch scratch_for(Run *run, const ClusterSet *clusters, const Planes *part, HitSorter *sorter) {
     const int32_t first = (int32_t)clusters->host_plane_start[part->first];
     const int32_t count = (int32_t)clusters->host_plane_start[part->end] - first;
     if (!sorter->scratch || count > sorter->scratch_clusters) {
-        RELEASE(chain, sorter->scratch);
+        RELEASE(run, sorter->scratch);
         sorter->scratch_clusters = min_int(count + count / SPARE_SCRATCH_DIVISOR, sorter->hits.count);
-        TAKE(chain, sorter->scratch, 2 * (int64_t)sorter->scratch_clusters);
+        TAKE(run, sorter->scratch, 2 * (int64_t)sorter->scratch_clusters);
     }
     if (!sorter->scratch) return (CellScratch){0};
     return (CellScratch){sorter->scratch, sorter->scratch + count, first};
 }
 
-void sort_hits(Chain *chain, const ClusterSet *clusters, const Planes *part, HitSorter *sorter) {
+void sort_hits(Run *run, const ClusterSet *clusters, const Planes *part, HitSorter *sorter) {
     const HitSet *hits = &sorter->hits;
-    const FillCells cells = {clusters->at, hits->layout, hits->cell_start, scratch_for(chain, clusters, part, sorter)};
-    LAUNCH_PLANES(chain, count_cells, part, .clusters = clusters->at, .layout = hits->layout,
+    const FillCells cells = {clusters->at, hits->layout, hits->cell_start, scratch_for(run, clusters, part, sorter)};
+    LAUNCH_PLANES(run, count_cells, part, .clusters = clusters->at, .layout = hits->layout,
                   .cell_counts = hits->cell_start, .scratch = cells.scratch);
-    LAUNCH(chain, sum_cells, part->end - part->first, .plane_start = part->start, .first_plane = part->first,
+    LAUNCH(run, sum_cells, part->end - part->first, .plane_start = part->start, .first_plane = part->first,
            .cells = cells, .cell_start = hits->cell_start);
-    LAUNCH_PLANES(chain, fill_cells, part, .clusters = clusters->at, .layout = hits->layout,
+    LAUNCH_PLANES(run, fill_cells, part, .clusters = clusters->at, .layout = hits->layout,
                   .cell_start = hits->cell_start, .scratch = cells.scratch);
-    LAUNCH_PLANES(chain, pack_hits, part, .cells = cells, .hits = hits->at, .cluster_of = hits->cluster_of,
+    LAUNCH_PLANES(run, pack_hits, part, .cells = cells, .hits = hits->at, .cluster_of = hits->cluster_of,
                   .charges = hits->charges, .findings = sorter->findings);
-    LAUNCH_PLANES(chain, measure_crowding, part, .plane_start = part->start, .hits = hits->at, .tags = hits->tags,
+    LAUNCH_PLANES(run, measure_crowding, part, .plane_start = part->start, .hits = hits->at, .tags = hits->tags,
                   .findings = sorter->findings);
 }
 
-static Findings findings_so_far(Chain *chain, const HitSorter *sorter) {
+static Findings findings_so_far(Run *run, const HitSorter *sorter) {
     Findings findings = {0};
-    device_download(chain->device, &findings, sorter->findings, sizeof findings);
+    device_download(run->device, &findings, sorter->findings, sizeof findings);
     return findings;
 }
 
-bool all_is_measured(Chain *chain, const HitSorter *sorter) {
-    const Measured measured = findings_so_far(chain, sorter).measured;
+bool all_is_measured(Run *run, const HitSorter *sorter) {
+    const Measured measured = findings_so_far(run, sorter).measured;
     return measured.widths && measured.charges;
 }
 
-HitSet end_hits(Chain *chain, HitSorter *sorter, TpcResult *result) {
-    const Findings findings = findings_so_far(chain, sorter);
-    RELEASE(chain, sorter->scratch, sorter->findings);
-    chain->context.model.measured = findings.measured;
+HitSet end_hits(Run *run, HitSorter *sorter, TpcResult *result) {
+    const Findings findings = findings_so_far(run, sorter);
+    RELEASE(run, sorter->scratch, sorter->findings);
+    run->context.model.measured = findings.measured;
     add_note(result, (TpcNote){.what = "clusters beyond the end of their pad row, which join no track",
                                .count = (uint64_t)findings.beyond_rows});
     if (findings.on_noisy_pads > CURL_HITS + sorter->hits.count / HITS_PER_CURL_HIT)

@@ -7,7 +7,7 @@
 #define TPC_PREPARE_PREPARE_H
 
 #include "stages/prepare/kernels.h"
-#include "track/hit_set.h"
+#include "track/sets/hit_set.h"
 
 typedef struct {
     HitSet hits; /* valid in the planes that have been sorted */
@@ -16,12 +16,12 @@ typedef struct {
     Findings *findings;
 } HitSorter;
 
-HitSorter begin_hits(Chain *chain, const ClusterSet *clusters);
-void sort_hits(Chain *chain, const ClusterSet *clusters, const Planes *part, HitSorter *sorter);
+HitSorter begin_hits(Run *run, const ClusterSet *clusters);
+void sort_hits(Run *run, const ClusterSet *clusters, const Planes *part, HitSorter *sorter);
 /* Whether the parts so far show that widths and charges were measured, which the cluster model assumes until it is
  * told. */
-bool all_is_measured(Chain *chain, const HitSorter *sorter);
+bool all_is_measured(Run *run, const HitSorter *sorter);
 /* Also tells the cluster model whether widths and charges were measured, and notes odd clusters in `result`. */
-HitSet end_hits(Chain *chain, HitSorter *sorter, TpcResult *result);
+HitSet end_hits(Run *run, HitSorter *sorter, TpcResult *result);
 
 #endif

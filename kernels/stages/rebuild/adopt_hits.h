@@ -3,7 +3,7 @@
 #define TPC_REBUILD_ADOPT_HITS_H
 
 #include "stages/rebuild/kernels.h"
-#include "track/row_hits.h"
+#include "track/sets/row_hits.h"
 
 /* A search can lose its track, mostly where that runs nearly along a row, or change over to a neighbour. Then the old
  * hits stay. */

@@ -7,8 +7,8 @@
 #define TPC_REBUILD_AMBIGUITIES_H
 
 #include "stages/rebuild/kernels.h"
-#include "track/row_hits.h"
-#include "track/winnings.h"
+#include "track/sets/row_hits.h"
+#include "track/sets/winnings.h"
 
 /* The bids of round k lie in the k-th block of `tracks.count` numbers from the top. 0 is no bid. */
 INLINE int32_t bid_in_round(const SettleHits *args, int32_t track, int32_t round) {

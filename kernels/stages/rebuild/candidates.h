@@ -3,7 +3,7 @@
 #define TPC_REBUILD_CANDIDATES_H
 
 #include "stages/rebuild/kernels.h"
-#include "track/row_hits.h"
+#include "track/sets/row_hits.h"
 
 /* The hit of a rank in a row, or NONE. */
 INLINE int32_t candidate_of(RowHit row_hit, int rank) {

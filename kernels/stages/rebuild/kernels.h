@@ -3,8 +3,8 @@
 #define TPC_REBUILD_KERNELS_H
 
 #include "track/claims/kernels.h"
-#include "track/removal.h"
-#include "track/search_start.h"
+#include "track/search/search_start.h"
+#include "track/sets/removal.h"
 
 typedef struct {
     TrackSource old;

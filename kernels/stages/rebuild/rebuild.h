@@ -2,8 +2,8 @@
 #ifndef TPC_REBUILD_REBUILD_H
 #define TPC_REBUILD_REBUILD_H
 
-#include "track/removal.h"
-#include "track/track_set.h"
+#include "track/sets/removal.h"
+#include "track/sets/track_set.h"
 
 typedef struct {
     TrackSet tracks; /* track i is the merged track i; one that was removed has no hits */
@@ -14,8 +14,8 @@ typedef struct {
 } RebuiltTracks;
 
 /* Marks the hits that several tracks keep as shared. */
-RebuiltTracks rebuild_tracks(Chain *chain, HitSet *hits, const TrackSet *merged);
+RebuiltTracks rebuild_tracks(Run *run, HitSet *hits, const TrackSet *merged);
 /* In place of the rebuild: the same tracks, less those that are too short or too poor. */
-RebuiltTracks keep_merged_tracks(Chain *chain, const TrackSet *merged);
+RebuiltTracks keep_merged_tracks(Run *run, const TrackSet *merged);
 
 #endif

@@ -6,8 +6,8 @@
 #define TPC_REBUILD_REBUILD_TRACKS_H
 
 #include "stages/rebuild/kernels.h"
-#include "track/follow.h"
-#include "track/skim.h"
+#include "track/search/follow.h"
+#include "track/search/skim.h"
 
 KERNEL start_rebuild(const Context *ctx, const StartRebuild *args, Int item, Mask live) {
     const Int index = load_ints(args->order, item, live);

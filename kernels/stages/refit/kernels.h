@@ -2,7 +2,7 @@
 #ifndef TPC_REFIT_KERNELS_H
 #define TPC_REFIT_KERNELS_H
 
-#include "track/records.h"
+#include "track/sets/records.h"
 
 typedef struct {
     const int32_t *cluster_of;

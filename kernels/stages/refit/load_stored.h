@@ -4,8 +4,8 @@
 
 #include "math/scalar.h"
 #include "stages/refit/kernels.h"
-#include "track/row_hits.h"
-#include "track/state.h"
+#include "track/sets/row_hits.h"
+#include "track/state/state.h"
 
 /* A stored alpha is a sector's if it is within this (rad) of it. */
 #define ALPHA_TOLERANCE 1e-4f

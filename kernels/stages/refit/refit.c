@@ -9,10 +9,10 @@ REFIT_KERNELS(USE_KERNEL)
 /* The pool is first taken for one empty row in so many hits. */
 enum { HITS_PER_EMPTY_ROW = 4 };
 
-static TpcTracks upload_tracks(Chain *chain, const TpcTracks *stored) {
+static TpcTracks upload_tracks(Run *run, const TpcTracks *stored) {
     TpcTracks copy = {.count = stored->count, .hit_count = stored->hit_count};
 #define UPLOAD(name, length)                                                                                           \
-    device_upload(chain->device, TAKE(chain, copy.name, length), stored->name, (length) * sizeof *stored->name);
+    device_upload(run->device, TAKE(run, copy.name, length), stored->name, (length) * sizeof *stored->name);
 #define UPLOAD_PER_TRACK(name, type, width) UPLOAD(name, stored->count *(width))
 #define UPLOAD_PER_HIT(name, type, width) UPLOAD(name, stored->hit_count *(width))
     UPLOAD(hit_offset, stored->count + 1)
@@ -27,35 +27,34 @@ static TpcTracks upload_tracks(Chain *chain, const TpcTracks *stored) {
     return copy;
 }
 
-static TrackSet load_tracks(Chain *chain, const HitSet *hits, const TpcTracks *stored, int32_t count, TrackFit *fits) {
+static TrackSet load_tracks(Run *run, const HitSet *hits, const TpcTracks *stored, int32_t count, TrackFit *fits) {
     int32_t *hit_of;
-    TAKE(chain, hit_of, hits->count);
-    LAUNCH(chain, index_clusters, hits->count, .cluster_of = hits->cluster_of, .hit_of = hit_of);
-    TrackWriter made =
-        begin_tracks(chain, count, (int64_t)(stored->hit_count + stored->hit_count / HITS_PER_EMPTY_ROW));
+    TAKE(run, hit_of, hits->count);
+    LAUNCH(run, index_clusters, hits->count, .cluster_of = hits->cluster_of, .hit_of = hit_of);
+    TrackWriter made = begin_tracks(run, count, (int64_t)(stored->hit_count + stored->hit_count / HITS_PER_EMPTY_ROW));
     do {
-        LAUNCH(chain, load_stored_tracks, count, .stored = *stored, .plane_start = hits->planes.start, .hit_of = hit_of,
+        LAUNCH(run, load_stored_tracks, count, .stored = *stored, .plane_start = hits->planes.start, .hit_of = hit_of,
                .made = made, .fits = fits);
-    } while (!tracks_fitted(chain, &made));
-    RELEASE(chain, hit_of);
+    } while (!tracks_fitted(run, &made));
+    RELEASE(run, hit_of);
     return made.set;
 }
 
-TpcTracks refit_stored_tracks(Chain *chain, const HitSet *hits, const TpcTracks *stored) {
-    const int32_t count = checked_count(chain, (int64_t)stored->count);
-    const TpcTracks arrays = upload_tracks(chain, stored);
+TpcTracks refit_stored_tracks(Run *run, const HitSet *hits, const TpcTracks *stored) {
+    const int32_t count = checked_count(run, (int64_t)stored->count);
+    const TpcTracks arrays = upload_tracks(run, stored);
     TrackFit *fits;
-    TAKE_FILLED(chain, fits, count, 0);
-    TrackSet tracks = load_tracks(chain, hits, &arrays, count, fits);
-    const int32_t *order = order_by_rows(chain, hits, &tracks);
-    LAUNCH(chain, refit_tracks, count, .source = source_of(hits, &tracks), .order = order, .row_hits = tracks.row_hits,
+    TAKE_FILLED(run, fits, count, 0);
+    TrackSet tracks = load_tracks(run, hits, &arrays, count, fits);
+    const int32_t *order = order_by_rows(run, hits, &tracks);
+    LAUNCH(run, refit_tracks, count, .source = source_of(hits, &tracks), .order = order, .row_hits = tracks.row_hits,
            .fits = fits);
-    LAUNCH(chain, export_refits, count, .fits = fits, .out = arrays);
-    RELEASE(chain, order, fits);
-    release_tracks(chain, &tracks);
+    LAUNCH(run, export_refits, count, .fits = fits, .out = arrays);
+    RELEASE(run, order, fits);
+    release_tracks(run, &tracks);
 
     TpcTracks refitted = {0};
-    hand_over_track_arrays(chain, &arrays, &refitted);
-    hand_over_hit_arrays(chain, &arrays, &refitted);
+    hand_over_track_arrays(run, &arrays, &refitted);
+    hand_over_hit_arrays(run, &arrays, &refitted);
     return refitted;
 }

@@ -2,9 +2,9 @@
 #ifndef TPC_REFIT_REFIT_H
 #define TPC_REFIT_REFIT_H
 
-#include "track/track_set.h"
+#include "track/sets/track_set.h"
 
 /* `stored` and the result lie in host memory. Its offsets and cluster indices are valid. */
-TpcTracks refit_stored_tracks(Chain *chain, const HitSet *hits, const TpcTracks *stored);
+TpcTracks refit_stored_tracks(Run *run, const HitSet *hits, const TpcTracks *stored);
 
 #endif

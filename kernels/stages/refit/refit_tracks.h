@@ -4,8 +4,8 @@
 
 #include "detector/trd_chambers.h"
 #include "stages/refit/kernels.h"
-#include "track/filter.h"
-#include "track/track_arrays.h"
+#include "track/sets/track_arrays.h"
+#include "track/state/filter.h"
 
 /* So many hits at either end may be out of reach or far off without harm. */
 enum { FORGIVEN_HITS = 3 };

@@ -3,7 +3,7 @@
 #define TPC_SAMPLE_KERNELS_H
 
 #include "model/sample.h"
-#include "track/records.h"
+#include "track/sets/records.h"
 
 typedef struct {
     TrackView tracks;

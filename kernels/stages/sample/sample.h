@@ -3,10 +3,9 @@
 #define TPC_SAMPLE_SAMPLE_H
 
 #include "model/sample.h"
-#include "track/track_set.h"
+#include "track/sets/track_set.h"
 
 /* Of at most so many long tracks, spread evenly over the set. The result lasts until the next run. */
-TrackSamples sample_tracks(Chain *chain, const HitSet *hits, const TrackSet *tracks, const TrackFit *fits,
-                           int32_t most);
+TrackSamples sample_tracks(Run *run, const HitSet *hits, const TrackSet *tracks, const TrackFit *fits, int32_t most);
 
 #endif

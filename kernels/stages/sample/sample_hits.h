@@ -3,8 +3,8 @@
 #define TPC_SAMPLE_SAMPLE_HITS_H
 
 #include "stages/sample/kernels.h"
-#include "track/charges.h"
-#include "track/filter.h"
+#include "track/sets/charges.h"
+#include "track/state/filter.h"
 
 /* A track suits if the smoother knows it well: it has so many hits, and a |q/pT| (c/GeV) at which scattering is small.
  */

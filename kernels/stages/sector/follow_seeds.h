@@ -3,8 +3,8 @@
 #define TPC_SECTOR_FOLLOW_SEEDS_H
 
 #include "stages/sector/kernels.h"
-#include "track/follow.h"
-#include "track/start.h"
+#include "track/search/follow.h"
+#include "track/state/start.h"
 
 KERNEL start_seeds(const Context *ctx, const StartSeeds *args, Int item, Mask live) {
     const Int seed = load_ints(args->order, item, live);

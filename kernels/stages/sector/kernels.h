@@ -4,7 +4,7 @@
 
 #include "track/claims/kernels.h"
 #include "track/order/kernels.h"
-#include "track/search_start.h"
+#include "track/search/search_start.h"
 
 /* A run of mutual links. */
 typedef struct __attribute__((aligned(8))) {

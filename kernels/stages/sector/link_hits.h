@@ -4,7 +4,7 @@
 #define TPC_SECTOR_LINK_HITS_H
 
 #include "stages/sector/kernels.h"
-#include "track/window.h"
+#include "track/search/window.h"
 
 /* The variance (cm^2) of a hit's distance from the line through its neighbours, and its growth with slope^2. */
 #define LINK_VARIANCE 0.02f

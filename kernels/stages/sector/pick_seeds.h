@@ -4,7 +4,7 @@
 #define TPC_SECTOR_PICK_SEEDS_H
 
 #include "stages/sector/kernels.h"
-#include "track/row_hits.h"
+#include "track/sets/row_hits.h"
 
 /* Seeds are sorted by their time in stretches of 256 bins, so that those at work together share their hits. */
 enum { TICKS_PER_STRETCH = 256 * TICKS_PER_BIN };

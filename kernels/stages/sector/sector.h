@@ -9,8 +9,8 @@
 #define TPC_SECTOR_SECTOR_H
 
 #include "stages/sector/kernels.h"
-#include "track/hit_set.h"
-#include "track/track_set.h"
+#include "track/sets/hit_set.h"
+#include "track/sets/track_set.h"
 
 typedef struct {
     int32_t *up, *down;
@@ -45,12 +45,12 @@ typedef struct {
     SectorTracks found;
 } SectorSearch;
 
-SectorSearch begin_sector_search(Chain *chain, const HitSet *hits);
-void link_neighbours(Chain *chain, const Planes *part, SectorSearch *search);
+SectorSearch begin_sector_search(Run *run, const HitSet *hits);
+void link_neighbours(Run *run, const Planes *part, SectorSearch *search);
 /* No seed leaves its side. So once side A is linked, this can run the first rounds there, while the device would only
  * wait for side C. It changes no track, but would the history and the numbers in debug rows. */
-void take_head_start(Chain *chain, SectorSearch *search);
+void take_head_start(Run *run, SectorSearch *search);
 /* Uses the search up. It changes the hits' tags, as the head start does. */
-SectorTracks find_sector_tracks(Chain *chain, SectorSearch *search);
+SectorTracks find_sector_tracks(Run *run, SectorSearch *search);
 
 #endif

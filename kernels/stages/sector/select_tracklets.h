@@ -7,8 +7,8 @@
 #define TPC_SECTOR_SELECT_TRACKLETS_H
 
 #include "stages/sector/kernels.h"
-#include "track/row_hits.h"
-#include "track/winnings.h"
+#include "track/sets/row_hits.h"
+#include "track/sets/winnings.h"
 
 KERNEL judge_tracklets(const Context *ctx, const JudgeTracklets *args, int32_t index) {
     (void)ctx;

@@ -6,7 +6,7 @@
 #include "detector/material.h"
 #include "detector/trd_chambers.h"
 #include "stages/trd/kernels.h"
-#include "track/material_effects.h"
+#include "track/state/material_effects.h"
 
 /* A track at a larger angle spreads over too many pads to give a tracklet. */
 #define TRD_MAX_SNP 0.85f

@@ -35,24 +35,24 @@ static Trd import_trd(Device *device, const TpcDetector *detector, const TpcTrdD
     return trd;
 }
 
-TpcTracks match_trd(Chain *chain, const TpcTrdData *data, const TrackFit *fits, Paths paths, TrackTable *table) {
+TpcTracks match_trd(Run *run, const TpcTrdData *data, const TrackFit *fits, Paths paths, TrackTable *table) {
     const int64_t count = (int64_t)table->arrays.count;
     const int32_t triggers = (int32_t)data->trigger_count;
-    const Trd trd = import_trd(chain->device, chain->detector, data);
-    const SortPairs by_time = take_sort_pairs(chain, triggers);
-    LAUNCH(chain, key_trd_triggers, triggers, .data = trd.data, .out = by_time);
-    device_sort(chain->device, by_time.keys, by_time.order, triggers, TRD_KEY_BITS);
+    const Trd trd = import_trd(run->device, run->detector, data);
+    const SortPairs by_time = take_sort_pairs(run, triggers);
+    LAUNCH(run, key_trd_triggers, triggers, .data = trd.data, .out = by_time);
+    device_sort(run->device, by_time.keys, by_time.order, triggers, TRD_KEY_BITS);
 
     TpcTracks out = table->arrays, matches = {0};
-#define TAKE_ARRAY(name, type, width) TAKE(chain, out.name, (width)*count);
-#define EXPORT_ARRAY(name, type, width) matches.name = EXPORT(chain, out.name, (width)*count);
+#define TAKE_ARRAY(name, type, width) TAKE(run, out.name, (width)*count);
+#define EXPORT_ARRAY(name, type, width) matches.name = EXPORT(run, out.name, (width)*count);
     TPC_TRD_ARRAYS(TAKE_ARRAY)
-    LAUNCH(chain, choose_trd_triggers, count, .trd = trd, .trigger_key = by_time.keys, .trigger_order = by_time.order,
+    LAUNCH(run, choose_trd_triggers, count, .trd = trd, .trigger_key = by_time.keys, .trigger_order = by_time.order,
            .first_leg = table->first_leg, .next_leg = paths.next, .fits = fits, .out = out);
-    LAUNCH(chain, fit_trd_tracklets, count, .trd = trd, .trigger_key = by_time.keys, .trigger_order = by_time.order,
+    LAUNCH(run, fit_trd_tracklets, count, .trd = trd, .trigger_key = by_time.keys, .trigger_order = by_time.order,
            .first_leg = table->first_leg, .next_leg = paths.next, .fits = fits, .out = out);
     TPC_TRD_ARRAYS(EXPORT_ARRAY)
-    RELEASE(chain, trd.data.tracklets, trd.data.points, trd.data.trigger_time, trd.data.trigger_first,
+    RELEASE(run, trd.data.tracklets, trd.data.points, trd.data.trigger_time, trd.data.trigger_first,
             trd.data.trigger_used, trd.constants, trd.material, by_time.keys, by_time.order);
     return matches;
 }

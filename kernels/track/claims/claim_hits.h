@@ -6,7 +6,7 @@
 #define TPC_TRACK_CLAIMS_CLAIM_HITS_H
 
 #include "track/claims/kernels.h"
-#include "track/row_hits.h"
+#include "track/sets/row_hits.h"
 
 KERNEL note_ranks(const Context *ctx, const NoteRanks *args, int32_t rank) {
     (void)ctx;

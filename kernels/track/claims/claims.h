@@ -3,7 +3,7 @@
 #define TPC_TRACK_CLAIMS_CLAIMS_H
 
 #include "track/claims/kernels.h"
-#include "track/track_set.h"
+#include "track/sets/track_set.h"
 
 typedef struct {
     Bids bids;
@@ -13,7 +13,7 @@ typedef struct {
 /* Raises `highest`, which has the highest bid for each hit or 0, to the tracks' bids: `base` plus their rank by score.
  * Tracks lose the other parts of a crossing that go to a better one. It is quickest if neighbours in the set are so in
  * space. */
-Contest contest_hits(Chain *chain, TrackSet *tracks, int32_t base, int32_t *highest);
-void release_contest(Chain *chain, const Contest *contest);
+Contest contest_hits(Run *run, TrackSet *tracks, int32_t base, int32_t *highest);
+void release_contest(Run *run, const Contest *contest);
 
 #endif

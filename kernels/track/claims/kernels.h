@@ -2,8 +2,8 @@
 #ifndef TPC_TRACK_CLAIMS_KERNELS_H
 #define TPC_TRACK_CLAIMS_KERNELS_H
 
-#include "track/hit.h"
-#include "track/records.h"
+#include "track/sets/hit.h"
+#include "track/sets/records.h"
 
 /* A track's bid is `base` plus its rank. Earlier contests had only lower bids. */
 typedef struct {

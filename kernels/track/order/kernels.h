@@ -2,8 +2,8 @@
 #ifndef TPC_TRACK_ORDER_KERNELS_H
 #define TPC_TRACK_ORDER_KERNELS_H
 
-#include "track/hit.h"
-#include "track/records.h"
+#include "track/sets/hit.h"
+#include "track/sets/records.h"
 
 /* Each kernel makes a key for every track, to be sorted with its index. */
 typedef struct {

@@ -2,20 +2,20 @@
 #ifndef TPC_TRACK_ORDER_ORDER_H
 #define TPC_TRACK_ORDER_ORDER_H
 
-#include "track/hit_set.h"
 #include "track/order/kernels.h"
-#include "track/track_set.h"
+#include "track/sets/hit_set.h"
+#include "track/sets/track_set.h"
 
 /* The tracks' indices, so that batches of lanes get tracks with like rows. */
-int32_t *order_by_rows(Chain *chain, const HitSet *hits, const TrackSet *tracks);
+int32_t *order_by_rows(Run *run, const HitSet *hits, const TrackSet *tracks);
 /* Likewise, by sector and time, so that teams at work together touch the same hits. The merger numbers its tracks in
  * this order, and equal scores rank by number, so it shows in the result. */
-int32_t *order_by_place(Chain *chain, const HitSet *hits, const TrackSet *tracks);
+int32_t *order_by_place(Run *run, const HitSet *hits, const TrackSet *tracks);
 /* By rising score. */
-int32_t *order_by_quality(Chain *chain, const TrackSet *tracks);
+int32_t *order_by_quality(Run *run, const TrackSet *tracks);
 
 /* For orders of a stage's own: room for keys and indices, and the sorted indices of those that a kernel has filled. */
-SortPairs take_sort_pairs(Chain *chain, int32_t count);
-int32_t *sorted_order(Chain *chain, SortPairs pairs, int32_t count, int bits);
+SortPairs take_sort_pairs(Run *run, int32_t count);
+int32_t *sorted_order(Run *run, SortPairs pairs, int32_t count, int bits);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef TPC_TRACK_PAIRING_KERNELS_H
 #define TPC_TRACK_PAIRING_KERNELS_H
 
-#include "track/records.h"
+#include "track/sets/records.h"
 
 enum { PARTNERS = 3 };
 /* A chi2 is kept positive and finite, since its bits make a bid. */

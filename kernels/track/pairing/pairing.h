@@ -3,7 +3,7 @@
 #ifndef TPC_TRACK_PAIRING_PAIRING_H
 #define TPC_TRACK_PAIRING_PAIRING_H
 
-#include "stage.h"
+#include "context/stage.h"
 #include "track/pairing/kernels.h"
 
 typedef struct {
@@ -16,13 +16,13 @@ typedef struct {
     const int32_t *next_pair; /* per track with a next one: the pair that links them */
 } PairLinks;
 
-Shortlists take_shortlists(Chain *chain, int32_t tracks);
+Shortlists take_shortlists(Run *run, int32_t tracks);
 /* The pairs, with `first` and `second` set. Releases the shortlists. */
-PairList list_candidate_pairs(Chain *chain, Shortlists shortlists, int32_t tracks);
+PairList list_candidate_pairs(Run *run, Shortlists shortlists, int32_t tracks);
 /* Links the tracks by the judged pairs, and marks those that were outbid. */
-PairLinks choose_pairs(Chain *chain, PairList *pairs, int32_t tracks, PairsPerItem per_item);
-void release_links(Chain *chain, const PairLinks *links);
+PairLinks choose_pairs(Run *run, PairList *pairs, int32_t tracks, PairsPerItem per_item);
+void release_links(Run *run, const PairLinks *links);
 /* Adds pairs to those of the history. */
-void record_pairs(Chain *chain, const PairList *pairs, TpcHistory *history);
+void record_pairs(Run *run, const PairList *pairs, TpcHistory *history);
 
 #endif

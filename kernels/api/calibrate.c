@@ -1,0 +1,88 @@
+/* Calibration: rounds of tracking, and of fitting the model to the tracks' hits. docs/model.md explains it. */
+#include "api/environment.h"
+#include "api/tracker.h"
+#include "model/fit/fit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The model shapes the tracks that it is fitted to; after so many rounds it no longer moves. */
+enum { ROUNDS = 4 };
+/* The most give 200,000 hits, enough for the rarest terms. With fewer than the fewest, the fit would follow chance. */
+enum { MOST_TRACKS = 2000, FEWEST_TRACKS = 100 };
+
+typedef struct {
+    TpcTracker *tracker;
+    const TpcDetector *detector;
+    const TpcEvent *const *events;
+    int event_count;
+} Data;
+
+bool tpc_setting_is_fitted(int index) {
+    return index >= tpc_setting_find(FIRST_FITTED_SETTING) && index <= tpc_setting_find(LAST_FITTED_SETTING);
+}
+
+/* Tracks events with the fit's present settings, until it has enough samples. */
+static bool take_samples(const Data *data, ModelFit *fit, TpcError *error) {
+    TrackSamples *all = &fit->samples;
+    all->count = 0;
+    all->measured = (Measured){true, true};
+    for (int i = 0; i < data->event_count && all->count < MOST_TRACKS; i++) {
+        TrackSamples more;
+        if (!tracker_sample(data->tracker, data->detector, &fit->context.settings, data->events[i],
+                            MOST_TRACKS - all->count, &more, error))
+            return false;
+        if (more.count == 0) continue;
+        memcpy(all->at + all->count, more.at, (size_t)more.count * sizeof *more.at);
+        all->count += more.count;
+        all->measured.widths &= more.measured.widths;
+        all->measured.charges &= more.measured.charges;
+    }
+    fit->context.model.measured = all->measured;
+    return all->count >= FEWEST_TRACKS ||
+           tpc_fail(error, TPC_BAD_INPUT,
+                    "too few tracks to calibrate on: %d long ones were found, and at least %d are needed", all->count,
+                    FEWEST_TRACKS);
+}
+
+static bool out_of_memory(TpcError *error) {
+    return tpc_fail(error, TPC_NO_RESOURCE, "out of host memory for the calibration");
+}
+
+static bool run_rounds(const Data *data, ModelFit *fit, TpcCalibrationReport *report, TpcError *error) {
+    if (!take_samples(data, fit, error)) return false;
+    report->before = measure_pulls(fit);
+    for (int round = 0; round < ROUNDS; round++) {
+        fit_correlation(fit);
+        if (fit->samples.measured.widths) fit_widths(fit);
+        if (fit->samples.measured.charges) fit_mip_charge(fit);
+        if (!fit_errors(fit)) return out_of_memory(error);
+        if (!take_samples(data, fit, error)) return false;
+    }
+    if (fit->samples.measured.charges && !fit_dedx(fit)) return out_of_memory(error);
+    report->after = measure_pulls(fit);
+    report->tracks = (uint64_t)fit->samples.count;
+    for (int i = 0; i < fit->samples.count; i++)
+        for (int row = 0; row < TPC_ROWS; row++) report->hits += fit->samples.at[i].at[row].row != NONE;
+    report->widths_measured = fit->samples.measured.widths;
+    report->charges_measured = fit->samples.measured.charges;
+    return true;
+}
+
+bool tpc_calibrate(TpcTracker *tracker, const TpcDetector *detector, TpcSettings *settings,
+                   const TpcEvent *const *events, int event_count, TpcCalibrationReport *report, TpcError *error) {
+    USE_DEFAULT_ENVIRONMENT;
+    if (!tracker || !detector || !settings || !report || (event_count > 0 && !events))
+        return tpc_fail(error, TPC_BAD_INPUT, "calibration needs a tracker, a detector, settings, events and a report");
+    const Data data = {tracker, detector, events, event_count};
+    Geometry geometry;
+    ModelFit fit = {.context = describe_context(detector, settings, &geometry),
+                    .samples.at = malloc(MOST_TRACKS * sizeof(TrackSample)),
+                    .scratch = malloc((size_t)MOST_TRACKS * TPC_ROWS * sizeof(float))};
+    *report = (TpcCalibrationReport){0};
+    const bool done = fit.samples.at && fit.scratch ? run_rounds(&data, &fit, report, error) : out_of_memory(error);
+    if (done) *settings = fit.context.settings;
+    free(fit.samples.at);
+    free(fit.scratch);
+    return done;
+}

@@ -1,0 +1,89 @@
+/* Words are dealt to four independent strands, so that the multiplications overlap and memory sets the pace. Each
+ * step is a bijection of its strand: a change in a single word always changes the hash. */
+#include "api/hash.h"
+
+#include "backend/host_limits.h"
+#include "backend/pool.h"
+
+#include <string.h>
+
+enum { STRANDS = 4, STRIPE = STRANDS * sizeof(uint64_t) };
+
+static uint64_t mix(uint64_t state, uint64_t word) {
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15U;
+    state = (state ^ word) * golden_ratio;
+    state = (state ^ (state >> 32)) * golden_ratio;
+    return state ^ (state >> 29);
+}
+
+static void mix_stripe(uint64_t strands[STRANDS], const unsigned char *stripe) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < STRANDS; i++) {
+        uint64_t word;
+        memcpy(&word, stripe + i * sizeof word, sizeof word);
+        strands[i] = mix(strands[i], word);
+    }
+}
+
+uint64_t tpc_hash_bytes(uint64_t hash, const void *bytes, size_t size) {
+    uint64_t strands[STRANDS] = {1, 2, 3, 4};
+    const unsigned char *data = bytes;
+    const size_t whole = size - size % STRIPE;
+    for (size_t at = 0; at < whole; at += STRIPE) mix_stripe(strands, data + at);
+    unsigned char rest[STRIPE] = {0};
+    if (size > whole) memcpy(rest, data + whole, size - whole);
+    mix_stripe(strands, rest);
+    hash = mix(hash, size);
+    for (int i = 0; i < STRANDS; i++) hash = mix(hash, strands[i]);
+    return hash;
+}
+
+/* A large array is hashed in a fixed number of parts, side by side: one core would take as long as a GPU does to track.
+ */
+enum { PARTS = 16, LARGE = 1 << 22 };
+
+typedef struct {
+    const unsigned char *bytes;
+    size_t size;
+    uint64_t *hashes;
+} Array;
+
+static void hash_part(const void *job, int32_t part) {
+    const Array *array = job;
+    const size_t begin = array->size * (size_t)part / PARTS, end = array->size * (size_t)(part + 1) / PARTS;
+    array->hashes[part] = tpc_hash_bytes(0, array->bytes + begin, end - begin);
+}
+
+static uint64_t hash_array(Pool *pool, uint64_t hash, const void *bytes, size_t size) {
+    if (size < LARGE) return tpc_hash_bytes(hash, bytes, size);
+    uint64_t hashes[PARTS];
+    pool_run(pool, hash_part, &(Array){bytes, size, hashes}, PARTS);
+    return tpc_hash_bytes(hash, hashes, sizeof hashes);
+}
+
+uint64_t tpc_tracks_hash(const TpcTracks *tracks) {
+    const int cores = tracks->hit_count * sizeof *tracks->hit_cluster < LARGE ? 1 : tpc_cpu_cores();
+    Pool *pool = pool_create(cores < PARTS ? cores : PARTS, NULL); /* without one, this thread does it all */
+    uint64_t hash = 0;
+#define HASH_ARRAY(name, type, width)                                                                                  \
+    hash = hash_array(pool, hash, tracks->name, tracks->name ? count * (width) * sizeof(type) : 0);
+    uint64_t count = tracks->count ? tracks->count + 1 : 0; /* all empty sets are alike */
+    HASH_ARRAY(hit_offset, uint64_t, 1)
+    count = tracks->count;
+    TPC_TRACK_ARRAYS(HASH_ARRAY)
+    count = tracks->hit_count;
+    TPC_HIT_ARRAYS(HASH_ARRAY)
+    count = tracks->count;
+    if (count && tracks->trd_trigger) {
+        TPC_TRD_ARRAYS(HASH_ARRAY)
+    }
+    if (count && tracks->dedx_samples) {
+        TPC_DEDX_ARRAYS(HASH_ARRAY)
+    }
+    if (count && tracks->side) {
+        TPC_HYPOTHESIS_ARRAYS(HASH_ARRAY)
+    }
+#undef HASH_ARRAY
+    pool_destroy(pool);
+    return hash;
+}

@@ -1,0 +1,99 @@
+/* See decisions.h. Also the causes that were noted as they arose. */
+#include "history/decisions.h"
+
+TpcDecisions *decisions_of(Run *run, TpcHistory *history) {
+    if (history->decisions || !wants(run, TPC_WANT_HISTORY)) return history->decisions;
+    TpcDecisions *decisions = device_take_host(run->device, 1, sizeof *decisions);
+    if (!decisions) return NULL;
+    *decisions = (TpcDecisions){.context = run->context, .geometry = run->geometry};
+    decisions->context.geometry = &decisions->geometry;
+    decisions->context.distortion = NULL;
+    decisions->context.has_distortion = 0;
+    decisions->context.debug = (DebugStream){0};
+    return history->decisions = decisions;
+}
+
+const void *host_copy(Run *run, const void *buffer, uint64_t bytes) {
+    void *copy = buffer && bytes ? device_take_host(run->device, bytes, 1) : NULL;
+    if (copy) device_download(run->device, copy, buffer, bytes);
+    return copy;
+}
+
+TpcCause cause_in(const char *stage, const char *what) {
+    return (TpcCause){
+        .stage = stage, .what = what, .collected = {TPC_NONE, TPC_NONE}, .pair = TPC_NONE, .rival = TPC_NONE};
+}
+
+TpcCause cause_cut(TpcCause cause, const char *setting, const char *quantity, float value, float limit) {
+    cause.setting = setting;
+    cause.quantity = quantity;
+    cause.value = value;
+    cause.limit = limit;
+    return cause;
+}
+
+static TpcCause cause_of_removal(const Context *ctx, Removal removal) {
+    switch (removal.kind) {
+    case REMOVAL_NO_START: return cause_in("rebuild", "too few of its hits can be fitted");
+    case REMOVAL_SCORE:
+        return CUT_BY(ctx, cause_in("rebuild", "its hits could be chance"), min_score, "the score", removal.value);
+    case REMOVAL_CLONE:
+        return CUT_BY(ctx, cause_in("rebuild", "it is a clone of a better track"), clone_shared,
+                      "the share of hits lost", removal.value);
+    case REMOVAL_HITS:
+        return CUT_BY(ctx, cause_in("rebuild", "it keeps too few hits"), min_hits, "the number of hits", removal.value);
+    case REMOVAL_OWN_SCORE:
+        return CUT_BY(ctx, cause_in("rebuild", "the hits that it won could be chance"), min_score, "their score",
+                      removal.value);
+    default: return cause_in("fit", "the last fit broke, also without rejecting hits");
+    }
+}
+
+TpcCause tpc_why_removed(const TpcHistory *history, uint32_t collected) {
+    if (!history->decisions || collected >= history->collected.count || history->track_of[collected] != TPC_NONE)
+        return cause_in(NULL, NULL);
+    TpcCause cause = cause_of_removal(&history->decisions->context, history->decisions->removals[collected]);
+    cause.collected[0] = collected;
+    return cause;
+}
+
+/* An outbid pair's limit is the cost of the pair that beat it. Legs may meet at either of their turns. */
+static uint32_t rival_of(const TpcHistory *history, const TpcMergePair *pair) {
+    const bool legs = pair->kind == TPC_MERGE_LOOPER_LEGS;
+    for (const TpcMergePair *other = history->pairs; other < history->pairs + history->pair_count; other++) {
+        if (other == pair || other->cost != pair->limit || (other->kind == TPC_MERGE_LOOPER_LEGS) != legs) continue;
+        if (other->first == pair->first || other->second == pair->second ||
+            (legs && (other->first == pair->second || other->second == pair->first)))
+            return (uint32_t)(other - history->pairs);
+    }
+    return TPC_NONE;
+}
+
+static TpcCause cause_of_verdict(const TpcHistory *history, const TpcMergePair *pair) {
+    const bool legs = pair->kind == TPC_MERGE_LOOPER_LEGS;
+    const char *stage = legs ? "loopers" : "merge";
+    if (pair->verdict == TPC_MERGE_UNREACHABLE) return cause_in(stage, "they cannot be moved to a common plane");
+    if (pair->verdict == TPC_MERGE_OUTBID) {
+        TpcCause cause = cause_in(stage, "a rival is cheaper");
+        cause.rival = rival_of(history, pair);
+        return cause_cut(cause, NULL, "the cost", pair->cost, pair->limit);
+    }
+    const Context *ctx = history->decisions ? &history->decisions->context : NULL;
+    /* The limit of legs is the lower of two. The cost is to blame only if looper_chi2 would let them pass. */
+    const float limit = legs && ctx ? SETTING(ctx, looper_chi2) : pair->limit;
+    if (legs && ctx && pair->chi2 <= limit)
+        return CUT_BY(ctx, cause_in(stage, "they disagree too much for legs so vague"), looper_cost, "the cost",
+                      pair->cost);
+    return cause_cut(cause_in(stage, "they disagree"), legs ? "looper_chi2" : "merge_chi2", "χ²", pair->chi2, limit);
+}
+
+TpcCause tpc_why_refused(const TpcHistory *history, uint64_t pair) {
+    if (pair >= history->pair_count || history->pairs[pair].verdict == TPC_MERGE_ACCEPTED) return cause_in(NULL, NULL);
+    const TpcMergePair *refused = &history->pairs[pair];
+    const bool legs = refused->kind == TPC_MERGE_LOOPER_LEGS;
+    TpcCause cause = cause_of_verdict(history, refused);
+    cause.pair = (uint32_t)pair;
+    cause.collected[0] = legs ? refused->first : history->collected_of[refused->first];
+    cause.collected[1] = legs ? refused->second : history->collected_of[refused->second];
+    return cause;
+}

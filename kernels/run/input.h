@@ -1,0 +1,13 @@
+/* The head of the chain: from whatever an event holds to its clusters on the device. */
+#ifndef TPC_INPUT_H
+#define TPC_INPUT_H
+
+#include "track/sets/hit_set.h"
+
+/* Checks what can be told of the event's input without reading it. */
+bool check_input(const TpcEvent *event, TpcError *error);
+
+/* The clusters may still be on their way: see next_planes. Fills the result's cluster count, notes and peaks. */
+ClusterSet clusters_of_event(Run *run, const TpcEvent *event, TpcResult *result);
+
+#endif

@@ -1,0 +1,139 @@
+/* Follows tracks from row to row and picks their hits: outward, where hits are sparse, and then back inward with what
+ * has been learnt. A track ends, each way, in the row where its score was best.
+ *
+ * Searches differ in length from a few rows to all of them. So each lane has its own row and direction, and one that
+ * has finished takes the next start from a queue. Lanes start, turn round and renew their material effects only between
+ * stretches of four rows. */
+#ifndef TPC_TRACK_FOLLOW_H
+#define TPC_TRACK_FOLLOW_H
+
+#include "track/search/follower.h"
+#include "track/search/queue.h"
+
+/* The way back starts at most so many rows beyond a seed's first row, or beyond a track's last. */
+enum { SEED_RETURN_ROWS = 15, TRACK_RETURN_ROWS = 30 };
+/* A track that spans few rows predicts vaguely, and a few wrong hits spoil it. So it is more choosy, fully at no length
+ * and not at all from so many rows on; a seed always counts as short. A hit between its ends needs a log-likelihood
+ * ratio that is higher by the second number, and one that is to be its new end must raise its best score by the third.
+ */
+#define LONG_TRACK_ROWS 80.0f
+#define SHORT_TRACK_RATIO 1.5f
+#define SHORT_TRACK_MARGIN 1.0f
+/* New starts are fetched once this share of the lanes is idle. */
+enum { IDLE_SHARE_DIVISOR = 8 };
+
+/* A GPU fetches the next row ahead only for up to so many starts. With more, other warps fill the wait, and fetching
+ * would only add to the traffic. */
+enum { MOST_STARTS_FETCHING_AHEAD = 40000 };
+
+/* A step in x (cm) that is too short to give the distortion's slope. */
+#define SHORTEST_SHIFT_STEP 0.1f
+
+/* Distortion is dear to look up, and changes slowly. So that is done for the last row of a stretch, where the track is
+ * expected to be, and the rows on the way are interpolated. */
+INLINE void look_ahead(const Context *ctx, Follower *f) {
+    const TrackState *state = &f->state;
+    const Helix *h = &state->helix;
+    const Int next = clamp_int(f->row + f->step, 0, TPC_ROWS - 1);
+    const Int last = pick_int(f->step > 0, next | LAST_OF_STRETCH, next & ~LAST_OF_STRETCH);
+    const Real dx = own_rows(ctx, last).x - h->x;
+    const Real snp = clamp_abs(mad(ctx->bend * dx, h->p[P_QPT], h->p[P_SNP]), SETTING(ctx, steep_snp));
+    const Real middle = 0.5f * (h->p[P_SNP] + snp), arc = dx * rough_rsqrt(mad(-middle, middle, 1.0f));
+    Shifts shifts = {{REAL(0.0f), REAL(0.0f), REAL(0.0f)}};
+    Real in_y, in_z;
+    look_up_shifts(ctx, state->sector, last, mad(middle, arc, h->p[P_Y] + state->shift_y),
+                   mad(h->p[P_TGL], arc, h->p[P_Z] + state->shift_z), f->going, &shifts);
+    project_shifts(ctx, h, snp, &shifts, &in_y, &in_z);
+    const Real per_dx = pick(vabs(dx) > SHORTEST_SHIFT_STEP, sign_of(dx) * rough_inverse(vabs(dx)), 0.0f);
+    f->notes->shift_slope_y = (in_y - state->shift_y) * per_dx;
+    f->notes->shift_slope_z = (in_z - state->shift_z) * per_dx;
+}
+
+/* In a new sector the distortion is looked up afresh, and held for the rest of the stretch. */
+INLINE void move_shift(const Context *ctx, Real dx, Mask new_sector, Mask active, Follower *f) {
+    f->notes->shift_slope_y = pick(new_sector, 0.0f, f->notes->shift_slope_y);
+    f->notes->shift_slope_z = pick(new_sector, 0.0f, f->notes->shift_slope_z);
+    f->state.shift_y += pick(active, f->notes->shift_slope_y * dx, 0.0f);
+    f->state.shift_z += pick(active, f->notes->shift_slope_z * dx, 0.0f);
+    follow_distortion(ctx, &f->state, f->row, new_sector);
+}
+
+/* Searches the next row, in the lanes for which that belongs to this turn of a stretch. Between the ends that it is
+ * known to have, a track never gives up. */
+INLINE void follow_one_row(const Context *ctx, const FollowStarts *args, Following following, int32_t turn,
+                           Follower *f) {
+    TrackState *state = &f->state;
+    const bool of_seeds = following == FOLLOW_SEEDS;
+    const Mask inward = f->step < 0;
+    const Mask moves =
+        f->going & (((f->row + f->step) & LAST_OF_STRETCH) == pick_int(inward, LAST_OF_STRETCH - turn, turn));
+    f->row += pick_int(moves, f->step, 0);
+    Rows row = own_rows(ctx, clamp_int(f->row, 0, TPC_ROWS - 1));
+    row.x = pick(moves, row.x, state->helix.x);
+    const Mask inside = everywhere(!of_seeds) & inward & (f->row >= f->first_row);
+    const Int sector = sector_ahead(state, row.x);
+    Mask active = moves;
+    if (of_seeds && !SETTING(ctx, follow_across_sectors)) active &= sector == state->sector;
+    const Real slack = pick(active, SETTING(ctx, search_slack) * row.slack, 0.0f);
+    const Real dx = row.x - state->helix.x;
+    const Mask new_sector = active & (sector != state->sector);
+    const Mask turned = split_propagate_to_row(ctx, state, &row, sector, slack, active);
+    if (ctx->has_distortion) move_shift(ctx, dx, new_sector, active, f);
+    active &= inside | except(turned);
+
+    Crossing crossing;
+    Choice choice;
+    split_cross_row(ctx, state, &row, &crossing);
+    const Real miss_cost = cost_of_miss(ctx, state, &f->score);
+    const Real shortness =
+        of_seeds ? REAL(1.0f)
+                 : vmax(1.0f - to_real(f->notes->last_row - f->first_row) * (1.0f / LONG_TRACK_ROWS), 0.0f);
+    const Real least = pick(inside, mad(SHORT_TRACK_RATIO, shortness, SETTING(ctx, rebuild_least_ratio)), -miss_cost);
+    search_row(ctx, &args->hits, state, &crossing, following, least, active, &choice);
+    if (!TPC_GPU || args->queue.count <= MOST_STARTS_FETCHING_AHEAD)
+        prefetch_next_rows(ctx, &args->hits, state, &crossing, f->step, active);
+    write_row_hits(&f->notes->waiting, args->made.row_hits, f->track * TPC_ROWS + f->row, choice.row_hit, active);
+    split_update_state(ctx, state, &choice.measurement, choice.chi2, can_be_fitted(choice.row_hit) & except(turned));
+
+    const Mask best = score_row(&f->score, f->row, &choice, miss_cost, SHORT_TRACK_MARGIN * shortness, active);
+    const Int last_turn = of_seeds ? f->first_row + SEED_RETURN_ROWS : f->notes->last_row + TRACK_RETURN_ROWS;
+    const Mask saves = best & except(inward | crossing.steep) & (f->row <= last_turn);
+    save_state(&f->notes->turn, state, f->row, f->score.sum, saves);
+    const float give_up = of_seeds ? SETTING(ctx, follow_give_up) : SETTING(ctx, rebuild_give_up);
+    const Mask goes_on = (inside & (f->row > f->first_row)) | search_goes_on(ctx, &f->score, state, give_up);
+    f->going &= except(moves) | (active & goes_on & (f->row + f->step >= 0) & (f->row + f->step < TPC_ROWS));
+}
+
+INLINE void follow_stretch(const Context *ctx, const FollowStarts *args, Following following, Follower *f) {
+    const Int first_place = f->track * TPC_ROWS + f->row + f->step;
+    const Mask going = f->going;
+    prefetch_rows(args->made.row_hits, first_place + (ROWS_PER_STRETCH + 1) * f->step);
+    set_material_effects(ctx, &f->state, going);
+    if (ctx->has_distortion) look_ahead(ctx, f);
+    NO_UNROLL for (int turn = 0; turn < ROWS_PER_STRETCH; turn++) follow_one_row(ctx, args, following, turn, f);
+    end_stretch(&f->notes->waiting, args->made.row_hits, first_place, f->step < 0, going);
+}
+
+INLINE void follow_starts(const Context *ctx, const FollowStarts *args, Following following, Mask live) {
+    LANE_MEMORY(FollowerNotes, notes);
+    Follower f = {0};
+    f.notes = notes;
+    Reserved reserved = {0, 0};
+    const int32_t lanes = count_lanes(live);
+    for (;;) {
+        const Mask ended = f.busy & except(f.going), finished = ended & (f.step < 0);
+        if (any(finished)) store_result(args, &f, finished);
+        f.busy &= except(finished);
+        if (any(ended & f.busy)) turn_round(following, ended & f.busy, &f);
+        if (!is_used_up(&args->queue, &reserved) && count_lanes(live & except(f.busy)) * IDLE_SHARE_DIVISOR >= lanes) {
+            Int item;
+            const Mask starting = take_items(&args->queue, &reserved, live & except(f.busy), &item);
+            load_starts(args->starts, item, following, starting, &f);
+        }
+        if (!any(f.busy) && is_used_up(&args->queue, &reserved)) break;
+        follow_stretch(ctx, args, following, &f);
+    }
+    end_fetching();
+}
+
+#endif

@@ -1,0 +1,59 @@
+/* A quick pass of the search's filter over the hits that a track has, for its state at one end.
+ *
+ * Far from that end a few hits give the lever arm, and scattering has blurred what more of them could tell. So the pass
+ * skips rows, and fewer as it gets nearer: a track through all 152 rows takes about 25 steps. */
+#ifndef TPC_TRACK_SKIM_H
+#define TPC_TRACK_SKIM_H
+
+#include "track/search/search_filter.h"
+#include "track/state/filter.h"
+
+/* A step skips this share of the rows that are left, but at most so many, and no more than the track needs to turn by
+ * about this angle (rad), if a row is 1 cm high. */
+#define SKIPPED_SHARE 0.2f
+#define MOST_SKIPPED_ROWS 11.0f
+#define MOST_SKIPPED_TURN 0.1f
+/* Material effects are renewed every so many steps. */
+enum { SKIM_MATERIAL_STEPS = 4 };
+
+/* Goes from the pass's first row to its last. It works on a copy of the state, which can stay in registers. */
+ROUTINE Tally skim_hits(const Context *ctx, const TrackSource *source, const Tracks *tracks, const Pass *pass,
+                        TrackState *result) {
+    Tally tally = empty_tally();
+    TrackState state = *result;
+    const Real per_curvature = rough_inverse(vmax(vabs(ctx->bend * state.helix.p[P_QPT]), LEAST_CURVATURE));
+    const Real most_skipped = vmin(MOST_SKIPPED_TURN * per_curvature, MOST_SKIPPED_ROWS);
+    Mask going = pass->live;
+    Int index = pick_int(going, pass->from, 0);
+    RowHits next = load_row_hits(&source->tracks, tracks, index, going);
+    for (int32_t steps = 0; any(going); steps++) {
+        const Rows row = own_rows(ctx, index);
+        const RowHits row_hit = next;
+        const Hits own = load_hits(&source->hits, row_hit.hit, row_hit.hit >= 0);
+        const Int left = (pass->to - index) * pass->step;
+        const Mask goes_on = going & (left > 0);
+        index += pick_int(goes_on, (1 + to_int(vmin(SKIPPED_SHARE * to_real(left), most_skipped))) * pass->step, 0);
+        next = load_row_hits(&source->tracks, tracks, index, goes_on);
+        prefetch(source->hits.at, sizeof(Hit), vmax_int(next.hit, 0));
+
+        if (steps % SKIM_MATERIAL_STEPS == 0) set_material_effects(ctx, &state, going);
+        const Int sector = pick_int(row_hit.hit < 0, sector_ahead(&state, row.x), row_hit.info & ROW_HIT_SECTOR);
+        const Mask fits =
+            can_be_fitted(row_hit) & except(split_propagate_to_row(ctx, &state, &row, sector, REAL(0.0f), going));
+        follow_distortion(ctx, &state, row.index, going);
+        Crossing crossing;
+        split_cross_row(ctx, &state, &row, &crossing);
+        const LocalCluster cluster = read_row_hit(ctx, &source->hits, &state, &row, row_hit, own);
+        const Measurement measurement = measure_cluster(ctx, &crossing, &cluster);
+        Real determinant;
+        const Real chi2 = position_chi2(&measurement.at, &crossing.at, &determinant);
+        split_update_state(ctx, &state, &measurement, chi2, fits);
+        tally.chi2 += pick(fits, chi2, 0.0f);
+        tally.fitted += one_if(fits);
+        going = goes_on;
+    }
+    *result = state;
+    return tally;
+}
+
+#endif

@@ -1,0 +1,114 @@
+/* The records in which stages hand tracks to each other. */
+#ifndef TPC_TRACK_RECORDS_H
+#define TPC_TRACK_RECORDS_H
+
+#include "track/sets/hit.h"
+
+/* What a track has in one pad row. */
+typedef struct __attribute__((aligned(8))) {
+    int32_t hit; /* or NONE */
+    int32_t info;
+} RowHit;
+
+/* RowHit.info. Its top 12 bits name two more hits of the row, by their distance from `hit` in the sorted order. */
+enum {
+    ROW_HIT_SECTOR = 63,
+    ROW_HIT_STEEP = 1 << 6,    /* at high inclination: it does not update the fit */
+    ROW_HIT_SPLIT = 1 << 7,    /* the two others are parts of the same crossing; if clear, they are runners-up */
+    ROW_HIT_REJECTED = 1 << 8, /* listed, but no longer on the track */
+    ROW_HIT_LOST = 1 << 9,     /* a better track has it */
+    ROW_HIT_MERGED = 1 << 10,  /* it looked to the search as if it held a second particle */
+    ROW_HIT_VERDICT = 3 << 11, /* 0, or one of the three below */
+    ROW_HIT_OTHERS_SHIFT = 20,
+    ROW_HIT_OTHER_BITS = 6,
+    ROW_HIT_OTHERS = 2
+};
+
+enum {
+    VERDICT_DOUBTFUL = 1 << 11, /* of a search: it fits little better than a chance hit would */
+    VERDICT_FITTED = 2 << 11,   /* it updated the last fit */
+    VERDICT_OUTLIER = 3 << 11   /* the last fit rejected it */
+};
+
+/* These take an `info` in lanes or as a scalar. */
+#define HAS_VERDICT(info, verdict) (((info)&ROW_HIT_VERDICT) == (verdict))
+#define IS_ACCEPTED(info) ((((info)&ROW_HIT_REJECTED) == 0) & (((info)&ROW_HIT_VERDICT) != VERDICT_OUTLIER))
+
+enum { TRACK_TIMED = 1, TRACK_RETRIED = 2 };
+
+/* A stretch of a particle's path on which the pad row only rises. It has one RowHit for each of its rows. */
+typedef struct {
+    int32_t row_hits; /* row r is at row_hits + r in the set's pool */
+    int32_t first_row, last_row;
+    int32_t hits;  /* rows with a hit; 0 for a track that was removed */
+    int32_t time0; /* the collision's tick; a guess unless TRACK_TIMED */
+    int32_t flags;
+    float score; /* log-likelihood ratio of its hits against chance */
+} Track;
+
+/* Tracks, with a pool for their rows. */
+typedef struct {
+    Track *at;
+    RowHit *row_hits;
+    int32_t count, capacity, rows_used, row_capacity;
+} TrackSet;
+
+/* A set that a kernel only reads. */
+typedef struct {
+    const Track *at;
+    const RowHit *row_hits;
+    int32_t count;
+} TrackView;
+
+/* The initialiser of a set's TrackView, on the host and in kernels. */
+#define VIEW_OF(set)                                                                                                   \
+    { (set).at, (set).row_hits, (set).count }
+
+/* Tracks and the hits that they name: what every pass over tracks reads. */
+typedef struct {
+    HitIndex hits;
+    TrackView tracks;
+} TrackSource;
+
+/* A set that a kernel adds tracks to, behind the `count` and `rows_used` that it has. */
+typedef struct {
+    TrackSet set;
+    Counter *new_rows; /* that the kernel has asked for, whether or not they fitted */
+} TrackWriter;
+
+typedef struct {
+    float x, param[5], cov[15];
+    int32_t sector;
+} StoredState;
+
+typedef struct {
+    StoredState inner, outer; /* at the first and last fitted hit */
+    StoredState reference;    /* the inner one moved to the reference x, where that works */
+    float chi2;
+    int32_t ndf;
+    float mass; /* that the last fit assumed at the inner end */
+} TrackFit;
+
+/* A hit minus the smoothed track, and the standard deviations of that difference. */
+typedef struct {
+    float y, z, sigma_y, sigma_z;
+} Residual;
+
+/* In ADC counts per cm, of the total and of the peak charge. */
+typedef struct {
+    float total, peak;
+    int32_t samples;
+} Dedx;
+
+/* Tracks joined into paths: for each one the next and the previous one, or NONE. */
+typedef struct {
+    const int32_t *next, *previous;
+} Paths;
+
+/* Legs joined into the flights of particles. */
+typedef struct {
+    Paths paths;           /* in flight order */
+    const int32_t *inward; /* per leg: 1 if the particle flew it towards the beam line */
+} Flights;
+
+#endif

@@ -1,0 +1,28 @@
+/* Writes a fit into the arrays that the caller gets. */
+#ifndef TPC_TRACK_TRACK_ARRAYS_H
+#define TPC_TRACK_TRACK_ARRAYS_H
+
+#include "math/kalman.h"
+#include "track/sets/records.h"
+
+/* For all the members of a team. */
+INLINE void export_state(const Context *ctx, const StoredState *state, int64_t track, int32_t member, float *x,
+                         float *alpha, float *param, float *cov) {
+    if (member == 0) x[track] = state->x, alpha[track] = ctx->geometry->alpha[state->sector];
+    for (int i = member; i < PARAMETERS; i += TEAM_SIZE) param[PARAMETERS * track + i] = state->param[i];
+    const float systematic = SETTING(ctx, error_systematic) * SETTING(ctx, error_systematic);
+    for (int i = member; i < COVARIANCES; i += TEAM_SIZE) {
+        const bool was_fitted = state->x != 0.0f, of_position = i == triangle(P_Y, P_Y) || i == triangle(P_Z, P_Z);
+        cov[COVARIANCES * track + i] = was_fitted && of_position ? state->cov[i] + systematic : state->cov[i];
+    }
+}
+
+/* `inner` is the fit's state that stands for the track's inner end. */
+INLINE void export_fit(const Context *ctx, const TrackFit *fit, const StoredState *inner, const TpcTracks *out,
+                       int32_t track, int32_t member) {
+    export_state(ctx, inner, track, member, out->x, out->alpha, out->param, out->cov);
+    export_state(ctx, &fit->outer, track, member, out->outer_x, out->outer_alpha, out->outer_param, out->outer_cov);
+    if (member == 0) out->chi2[track] = fit->chi2, out->ndf[track] = fit->ndf;
+}
+
+#endif
