@@ -122,6 +122,23 @@ START_TEST(the_cache_key_has_source_settings_and_device) {
 }
 END_TEST
 
+/* No toolkit knows either card. The first lies between two that it does. */
+START_TEST(a_card_that_nvrtc_does_not_know_gets_ptx) {
+    static const char *const cards[][2] = {{"sm_81", ".target sm_80"}, {"sm_990", ".target sm_"}};
+    RtcRequest request = small_request(CUDA);
+    for (int i = 0; i < COUNT_OF(cards); i++) {
+        TpcError error;
+        RtcImage image;
+        request.architecture = cards[i][0];
+        ASSERT_OK(build_with(request, NULL, &image, &error));
+        ck_assert_uint_eq(strnlen(image.bytes, image.size), image.size - 1);
+        ASSERT_CONTAINS(image.bytes, cards[i][1]);
+        ASSERT_CONTAINS(image.bytes, "mul.rn.f32"); /* which the driver may not fuse */
+        free(image.bytes);
+    }
+}
+END_TEST
+
 START_TEST(a_damaged_entry_is_rebuilt) {
     static const char *const damages[] = {"truncate -s 0 $f", "truncate -s -1 $f", "echo >> $f",
                                           "printf wrong | dd of=$f bs=1 seek=200 conv=notrunc"};
@@ -238,7 +255,7 @@ Suite *rtc_suite(void) {
     if (has_compiler(HIP)) ADD_TESTS(tests, hiprtc_accepts_the_body_of_every_kernel);
     if (has_compiler(CUDA))
         ADD_TESTS(tests, the_built_in_source_compiles_to_every_kernel, the_cache_key_has_source_settings_and_device,
-                  a_damaged_entry_is_rebuilt, only_a_named_cache_must_be_writable,
-                  a_mistake_is_reported_with_its_place);
+                  a_card_that_nvrtc_does_not_know_gets_ptx, a_damaged_entry_is_rebuilt,
+                  only_a_named_cache_must_be_writable, a_mistake_is_reported_with_its_place);
     return suite;
 }

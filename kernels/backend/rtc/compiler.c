@@ -60,12 +60,12 @@ static void *find_call(void *library, const Vendor *vendor, const char *verb, co
     return dlsym(library, name);
 }
 
-static bool find_calls(RtcCompiler *compiler, const Vendor *vendor) {
+static bool find_calls(RtcCompiler *compiler, const Vendor *vendor, const char *image) {
 #define FIND(member, ...) (compiler->member = find_call(compiler->library, vendor, __VA_ARGS__), compiler->member)
     return FIND(version, "", "Version", "") && FIND(create, "Create", "Program", "") &&
            FIND(compile, "Compile", "Program", "") && FIND(log_size, "Get", "ProgramLog", "Size") &&
-           FIND(log, "Get", "ProgramLog", "") && FIND(image_size, "Get", vendor->image, "Size") &&
-           FIND(image, "Get", vendor->image, "") && FIND(destroy, "Destroy", "Program", "");
+           FIND(log, "Get", "ProgramLog", "") && FIND(image_size, "Get", image, "Size") &&
+           FIND(image, "Get", image, "") && FIND(destroy, "Destroy", "Program", "");
 }
 
 /* The version lacks the patch level, which the size of the library stands in for. */
@@ -79,6 +79,20 @@ static void identify(RtcCompiler *compiler, const Vendor *vendor) {
              found ? (long long)file.st_size : 0);
 }
 
+/* For a card that NVRTC does not know, the latest compute capability before it that it knows: the driver compiles
+ * that one's PTX for the card. 0 if NVRTC knows the card, or none before it. */
+static int capability_for_ptx(void *library, const char *architecture) {
+    enum { MOST_KNOWN = 256 };
+    int (*count_known)(int *count) = dlsym(library, "nvrtcGetNumSupportedArchs");
+    int (*list_known)(int *capabilities) = dlsym(library, "nvrtcGetSupportedArchs");
+    int count = 0, known[MOST_KNOWN], latest = 0;
+    if (!count_known || !list_known || count_known(&count) || count > MOST_KNOWN || list_known(known)) return 0;
+    const long card = strtol(architecture + strlen("sm_"), NULL, 10);
+    for (int i = 0; i < count; i++)
+        if (known[i] <= card && known[i] > latest) latest = known[i];
+    return latest == card ? 0 : latest;
+}
+
 static void add_flags(RtcCompiler *compiler, const char *const *flags) {
     while (*flags) compiler->flags[compiler->flag_count++] = *flags++;
 }
@@ -86,12 +100,17 @@ static void add_flags(RtcCompiler *compiler, const char *const *flags) {
 bool rtc_compiler_open(RtcCompiler *compiler, const RtcRequest *request, TpcError *error) {
     const Vendor *vendor = request->backend == TPC_BACKEND_HIP ? &AMD : &NVIDIA;
     compiler->library = find_library(vendor, request->runtime_version);
-    if (!compiler->library || !find_calls(compiler, vendor))
+    const int ptx =
+        compiler->library && vendor == &NVIDIA ? capability_for_ptx(compiler->library, request->architecture) : 0;
+    if (!compiler->library || !find_calls(compiler, vendor, ptx ? "PTX" : vendor->image))
         return tpc_fail(error, TPC_NO_RESOURCE,
                         "run-time compilation needs %s: install it, or name %s in TPCTRACK_RTC_LIBRARY (%s)",
                         vendor->title, vendor->libraries[0], dlerror());
     identify(compiler, vendor);
-    snprintf(compiler->target, sizeof compiler->target, "--gpu-architecture=%s", request->architecture);
+    if (ptx)
+        snprintf(compiler->target, sizeof compiler->target, "--gpu-architecture=compute_%d", ptx);
+    else
+        snprintf(compiler->target, sizeof compiler->target, "--gpu-architecture=%s", request->architecture);
     compiler->flags[compiler->flag_count++] = compiler->target;
     add_flags(compiler, vendor->flags);
     add_flags(compiler, request->options.fast_math ? vendor->fast : vendor->exact);
