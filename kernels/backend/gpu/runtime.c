@@ -1,6 +1,7 @@
 /* The CUDA or HIP backend. Each queue is a stream that waits for no other, so trackers on one device overlap. */
 #include "backend/amd_cards.h"
 #include "backend/gpu/module.h"
+#include "backend/host_limits.h"
 #include "backend/host_memory.h"
 #include "backend/rtc/rtc.h"
 #include "context/settings_table.h"
@@ -204,16 +205,32 @@ static bool gpu_prepare(void *state, const TpcSettings *settings, TpcError *erro
     return !stale || compile_for(gpu, &properties, settings, error);
 }
 
+#ifdef TPC_FOR_HIP
+/* Not memory of our own: HIP 5 aborts in hipHostUnregister if the card saw that at the same address. */
+static void *allocate_pinned(const Gpu *gpu, uint64_t bytes) {
+    (void)gpu;
+    void *memory = NULL;
+    return !tpc_host_has_room(bytes) || fault_of(hipHostMalloc(&memory, bytes, hipHostMallocPortable)) ? NULL : memory;
+}
+
+static void free_pinned(void *memory) { fault_of(hipHostFree(memory)); }
+#else
 /* The runtime would claim small pages, one by one. Huge ones that all threads have claimed are pinned far sooner. */
 static void *allocate_pinned(const Gpu *gpu, uint64_t bytes) {
     bytes = (bytes + PAGE - 1) / PAGE * PAGE;
     Pool *pool = bytes >= (uint64_t)gpu->threads * HUGE_PAGE ? pool_create(gpu->threads, NULL) : NULL;
     void *memory = tpc_claim_memory(pool, bytes);
     pool_destroy(pool);
-    if (!memory || !fault_of(GPU(HostRegister)(memory, bytes, GPU(HostRegisterPortable)))) return memory;
+    if (!memory || !fault_of(cudaHostRegister(memory, bytes, cudaHostRegisterPortable))) return memory;
     free(memory);
     return NULL;
 }
+
+static void free_pinned(void *memory) {
+    fault_of(cudaHostUnregister(memory));
+    free(memory);
+}
+#endif
 
 static void *gpu_allocate(void *state, MemoryKind kind, uint64_t bytes) {
     const Gpu *gpu = state;
@@ -226,10 +243,10 @@ static void *gpu_allocate(void *state, MemoryKind kind, uint64_t bytes) {
 static void gpu_free(void *state, MemoryKind kind, void *memory) {
     settle(state);
     if (!memory) return;
-    fault_of(kind == MEMORY_HOST     ? GPU(HostUnregister)(memory)
-             : kind == MEMORY_MAPPED ? UNMAP(memory)
-                                     : GPU(Free)(memory));
-    if (kind == MEMORY_HOST) free(memory);
+    if (kind == MEMORY_HOST)
+        free_pinned(memory);
+    else
+        fault_of(kind == MEMORY_MAPPED ? UNMAP(memory) : GPU(Free)(memory));
 }
 
 static GpuStream stream_of(const void *state, Queue queue) { return ((const Gpu *)state)->streams[queue]; }

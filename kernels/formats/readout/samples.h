@@ -26,6 +26,9 @@ enum { BATCH_BINS = 512, LAST_TIME_BIN = (1 << 18) - 3 };
 /* Its cell, counted from the batch's origin, above its level. That is 2 charge + 1, so that 0 can stand for a cell
  * without a sample: a sample may be of no charge. */
 typedef uint32_t Sample;
+
+/* A GPU loads samples in whole groups, so a buffer of samples has one group to spare. */
+enum { GPU_GROUP_SAMPLES = 4 };
 enum { LEVEL_BITS = SAMPLE_CHARGE_BITS + 1 };
 
 INLINE int32_t level_of(int32_t charge) { return 2 * charge + 1; }

@@ -203,7 +203,7 @@ static void decode_pages(Run *run, const Decoder *decoder, DecodeTally *tally, S
     SampleBatch *batches;
     Sample *samples;
     set->batches = TAKE(run, batches, count);
-    set->at = TAKE(run, samples, room.sample_room);
+    set->at = TAKE(run, samples, room.sample_room + GPU_GROUP_SAMPLES);
     set->batch_count = count;
     set->count = (int32_t)room.sample_room;
     TAKE(run, strips, room.strip_room);
@@ -237,7 +237,7 @@ static void decode_digits(Run *run, const Decoder *decoder, DecodeTally *tally, 
     SampleBatch *batches;
     Sample *samples;
     set->batches = TAKE(run, batches, set->batch_count);
-    set->at = TAKE(run, samples, count);
+    set->at = TAKE(run, samples, count + GPU_GROUP_SAMPLES);
     for (int sector = set->first_sector; sector < set->end_sector && !device_failed(run->device); sector++) {
         SortDigits arguments = plan_digits(decoder, sector);
         arguments.first_sample = set->count;
