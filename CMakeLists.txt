@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(tpctrack VERSION 0.2.0 DESCRIPTION "Track finder and benchmark for the ALICE TPC" LANGUAGES C)
+project(tpctrack VERSION 0.3.0 DESCRIPTION "Track finder and benchmark for the ALICE TPC" LANGUAGES C)
 
 # TPC_CUDA and TPC_HIP are declared in kernels/, TPC_DISPLAY in display/.
 option(TPC_TESTS "Build the tests" ON)

@@ -316,53 +316,88 @@ enum {
     TPC_TRACK_REFIT_FAILED = 16, /* tpc_refit left the stored parameters as they were */
 };
 
-/* The arrays of a track set, which are also those of a track file: X(name, type, values per track or hit).
- * x, alpha, param and cov hold at the inner end, at the reference x if the track reaches it; z is for a collision
- * at time0. cov is the lower triangle, row by row. dE/dx is in ADC counts per cm. Hits are in flight order. */
-#define TPC_TRACK_ARRAYS(X)                                                                                            \
-    X(x, float, 1)                                                                                                     \
-    X(alpha, float, 1)                                                                                                 \
-    X(param, float, 5)                                                                                                 \
-    X(cov, float, 15)                                                                                                  \
-    X(time0, float, 1)                                                                                                 \
-    X(chi2, float, 1)                                                                                                  \
-    X(ndf, int32_t, 1)                                                                                                 \
-    X(flags, uint8_t, 1)                                                                                               \
-    X(outer_x, float, 1)                                                                                               \
-    X(outer_alpha, float, 1)                                                                                           \
-    X(outer_param, float, 5)                                                                                           \
-    X(outer_cov, float, 15)                                                                                            \
-    X(dedx_total, float, 1)                                                                                            \
-    X(dedx_peak, float, 1)
-#define TPC_HIT_ARRAYS(X)                                                                                              \
-    X(hit_cluster, uint32_t, 1)                                                                                        \
-    X(hit_state, uint8_t, 1)
-/* Per track, and NULL unless the TRD was matched: its trigger and its tracklet in each layer, or TPC_NONE, and their
- * chi2. A matched track has its trigger's time0, and its outer parameters hold at its last tracklet. */
-#define TPC_TRD_ARRAYS(X)                                                                                              \
-    X(trd_trigger, uint32_t, 1)                                                                                        \
-    X(trd_tracklet, uint32_t, TPC_TRD_LAYERS)                                                                          \
-    X(trd_chi2, float, 1)
-/* Per track: the number of clusters that dE/dx was taken from. NULL in tracks that were stored without it. */
-#define TPC_DEDX_ARRAYS(X) X(dedx_samples, uint8_t, 1)
-/* Per track, what its fit assumed; NULL in tracks that were stored without it. side is 1 on side A, -1 on side C and 0
- * across the electrode. time0_range has the earliest and the latest time that keep the track in the drift volume.
- * mass, in GeV/c^2, is a pion's unless the ionisation rules that out. */
-#define TPC_HYPOTHESIS_ARRAYS(X) X(side, int8_t, 1) X(time0_error, float, 1) X(time0_range, float, 2) X(mass, float, 1)
-/* All that a track set may lack. */
-#define TPC_OPTIONAL_ARRAYS(X) TPC_TRD_ARRAYS(X) TPC_DEDX_ARRAYS(X) TPC_HYPOTHESIS_ARRAYS(X)
+/* What an array has a row for. The bounds of the hit lists are one more than the tracks. */
+typedef enum { TPC_PER_TRACK, TPC_PER_HIT, TPC_PER_BOUND } TpcPer;
+
+typedef enum {
+    TPC_REQUIRED, /* of a track file */
+    TPC_FILLED,   /* the reader of a file that lacks it fills it in */
+    TPC_WITH_TRD  /* NULL, and in no file, unless the TRD was matched */
+} TpcPresence;
+
+/* The arrays of a track set, which are also those of a track file. The columns are those of TpcTrackArray.
+ *
+ * Track i has the hits from hit_offset[i] up to hit_offset[i + 1], in flight order. x, alpha, param and cov hold at the
+ * inner end, at the reference x if the track reaches it; z is for a collision at time0. cov is the lower triangle, row
+ * by row. dE/dx is in ADC counts per cm, from dedx_samples clusters.
+ *
+ * trd_trigger and trd_tracklet, by layer, may be TPC_NONE. A matched track has its trigger's time0, and its outer
+ * parameters hold at its last tracklet.
+ *
+ * side is 1 on side A, -1 on side C and 0 across the electrode. time0_range has the earliest and the latest time that
+ * keep the track in the drift volume. mass, in GeV/c^2, is a pion's unless the ionisation rules that out. */
+/* clang-format off */
+#define TPC_TRACK_ARRAYS(X) \
+    X(hit_offset,   uint64_t, 1,              TPC_PER_BOUND, TPC_REQUIRED, 0,        1) \
+    X(x,            float,    1,              TPC_PER_TRACK, TPC_REQUIRED, 0,        1) \
+    X(alpha,        float,    1,              TPC_PER_TRACK, TPC_REQUIRED, 0,        1) \
+    X(param,        float,    5,              TPC_PER_TRACK, TPC_REQUIRED, 0,        1) \
+    X(cov,          float,    15,             TPC_PER_TRACK, TPC_FILLED,   0,        1) \
+    X(time0,        float,    1,              TPC_PER_TRACK, TPC_REQUIRED, 0,        1) \
+    X(chi2,         float,    1,              TPC_PER_TRACK, TPC_FILLED,   0,        1) \
+    X(ndf,          int32_t,  1,              TPC_PER_TRACK, TPC_FILLED,   0,        1) \
+    X(flags,        uint8_t,  1,              TPC_PER_TRACK, TPC_FILLED,   0,        1) \
+    X(outer_x,      float,    1,              TPC_PER_TRACK, TPC_FILLED,   0,        1) \
+    X(outer_alpha,  float,    1,              TPC_PER_TRACK, TPC_FILLED,   0,        1) \
+    X(outer_param,  float,    5,              TPC_PER_TRACK, TPC_FILLED,   0,        1) \
+    X(outer_cov,    float,    15,             TPC_PER_TRACK, TPC_FILLED,   0,        1) \
+    X(dedx_total,   float,    1,              TPC_PER_TRACK, TPC_FILLED,   0,        1) \
+    X(dedx_peak,    float,    1,              TPC_PER_TRACK, TPC_FILLED,   0,        1) \
+    X(hit_cluster,  uint32_t, 1,              TPC_PER_HIT,   TPC_REQUIRED, 0,        1) \
+    X(hit_state,    uint8_t,  1,              TPC_PER_HIT,   TPC_REQUIRED, 0,        1) \
+    X(trd_trigger,  uint32_t, 1,              TPC_PER_TRACK, TPC_WITH_TRD, TPC_NONE, 1) \
+    X(trd_tracklet, uint32_t, TPC_TRD_LAYERS, TPC_PER_TRACK, TPC_WITH_TRD, TPC_NONE, 1) \
+    X(trd_chi2,     float,    1,              TPC_PER_TRACK, TPC_WITH_TRD, 0,        1) \
+    X(dedx_samples, uint8_t,  1,              TPC_PER_TRACK, TPC_FILLED,   0,        2) \
+    X(side,         int8_t,   1,              TPC_PER_TRACK, TPC_FILLED,   0,        2) \
+    X(time0_error,  float,    1,              TPC_PER_TRACK, TPC_FILLED,   NAN,      2) \
+    X(time0_range,  float,    2,              TPC_PER_TRACK, TPC_FILLED,   NAN,      2) \
+    X(mass,         float,    1,              TPC_PER_TRACK, TPC_FILLED,   0.13957,  2)
+/* clang-format on */
 
 typedef struct {
     uint64_t count, hit_count;
-    uint64_t *hit_offset; /* count + 1 entries: track i has the hits from hit_offset[i] up to hit_offset[i + 1] */
-#define TPC_DECLARE_ARRAY(name, type, width) type *name;
+#define TPC_DECLARE_ARRAY(name, type, width, per, presence, fill, edition) type *name;
     TPC_TRACK_ARRAYS(TPC_DECLARE_ARRAY)
-    TPC_HIT_ARRAYS(TPC_DECLARE_ARRAY)
-    TPC_OPTIONAL_ARRAYS(TPC_DECLARE_ARRAY)
 #undef TPC_DECLARE_ARRAY
 } TpcTracks;
 
-/* A hash of every array. It is the same on every backend and for every number of threads. */
+typedef struct {
+    const char *name;
+    char type[4];   /* NumPy's code without the byte order: "f4", "u1", "i4" */
+    uint32_t width; /* values per row */
+    TpcPer per;
+    TpcPresence presence;
+    double fill;   /* what a reader fills in */
+    int edition;   /* the same for arrays that came with one release, and higher for a later one */
+    size_t offset; /* of its pointer in TpcTracks */
+} TpcTrackArray;
+
+enum { TPC_TRACK_ARRAY_COUNT = (sizeof(TpcTracks) - 2 * sizeof(uint64_t)) / sizeof(void *) };
+extern const TpcTrackArray tpc_track_arrays[TPC_TRACK_ARRAY_COUNT];
+#define TPC_EACH_TRACK_ARRAY(array)                                                                                    \
+    for (const TpcTrackArray *array = tpc_track_arrays; (array) < tpc_track_arrays + TPC_TRACK_ARRAY_COUNT; (array)++)
+
+void *tpc_array_values(const TpcTracks *tracks, const TpcTrackArray *array);
+void tpc_array_point(TpcTracks *tracks, const TpcTrackArray *array, void *values);
+/* These two follow from the counts of `tracks`. */
+uint64_t tpc_array_rows(const TpcTracks *tracks, const TpcTrackArray *array);
+uint64_t tpc_array_bytes(const TpcTracks *tracks, const TpcTrackArray *array);
+/* Sets every value to the array's `fill`. */
+void tpc_array_fill(const TpcTracks *tracks, const TpcTrackArray *array);
+
+/* A hash of every array. It is the same on every backend and for every number of threads. A later edition whose arrays
+ * are all just filled in adds nothing, so stored tracks keep the hash that was recorded with them. */
 uint64_t tpc_tracks_hash(const TpcTracks *tracks);
 
 /* ---- moving a track: along a helix in the nominal field, without material ---- */
@@ -372,7 +407,7 @@ typedef struct {
 } TpcTrackState;
 
 /* A track's inner end for a collision at `time0`: z moves by side * drift_velocity * (time0 - the track's time0).
- * False if there is no such track, or if it would move and the tracks lack `side`. */
+ * False if there is no such track. */
 bool tpc_track_state(const TpcDetector *detector, const TpcTracks *tracks, uint64_t track, double time0,
                      TpcTrackState *state);
 /* To the plane at `x` in the frame `alpha`, which it crosses towards growing x, by less than half a turn either way.

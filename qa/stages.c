@@ -7,7 +7,7 @@
 #include "io/input.h"
 #include "io/npz/track_file.h"
 
-enum { MOST_ARRAYS = 4 * TRACK_ARRAY_COUNT + 56 };
+enum { MOST_ARRAYS = 4 * TPC_TRACK_ARRAY_COUNT + 56 };
 
 typedef struct {
     NpzArray arrays[MOST_ARRAYS];
@@ -24,10 +24,10 @@ static void add(Dump *dump, NpzArray array) {
     if (array.data || array.rows == 0) dump->arrays[dump->count++] = array;
 }
 
+/* The arrays of later editions are made by the export, so they say nothing of a stage. */
 static void add_tracks(Dump *dump, const char *stage, const TpcTracks *tracks) {
-    NpzArray arrays[TRACK_ARRAY_COUNT];
-    track_arrays(tracks, stage, arrays);
-    for (int i = 0; i < TRACK_ARRAY_COUNT; i++) add(dump, arrays[i]);
+    TPC_EACH_TRACK_ARRAY (array)
+        if (array->edition == 1 && tracks_have(tracks, array)) add(dump, track_array(tracks, array, stage));
 }
 
 /* `array.data` points into the first of `array.rows` structs that lie `stride` bytes apart. */
@@ -85,10 +85,6 @@ static void add_stages(Dump *dump, const TpcEvent *event, const TpcResult *resul
     add_tracks(dump, "collected.", &history->collected);
     add_candidates(dump, "candidates.", history->candidates, history->candidate_count);
     add_tracks(dump, "fit.", tracks);
-#define ADD_TRD(name, type, width) add(dump, NPZ_ARRAY("fit." #name, type, tracks->count, width, tracks->name));
-    if (tracks->trd_trigger) {
-        TPC_TRD_ARRAYS(ADD_TRD)
-    }
     add(dump, NPZ_ARRAY("fit.hit_residual", float, tracks->hit_count, 4, history->hit_residual));
     add_pairs(dump, "leg_links.", legs ? history->pairs + merges : NULL, legs);
     add(dump, NPZ_ARRAY("survivors.track_of", uint32_t, history->collected.count, 1, history->track_of));

@@ -9,28 +9,24 @@
 
 #include "io/input.h"
 
-void track_arrays(const TpcTracks *tracks, const char *prefix, NpzArray arrays[TRACK_ARRAY_COUNT]) {
+NpzArray track_array(const TpcTracks *tracks, const TpcTrackArray *array, const char *prefix) {
     static const uint64_t no_hits = 0;
-    NpzArray *next = arrays;
-#define DESCRIBE(array, type, width)                                                                                   \
-    *next = NPZ_ARRAY("", type, rows, width, tracks->array);                                                           \
-    snprintf(next++->name, sizeof next->name, "%s%s", prefix, #array);
-    uint64_t rows = tracks->count + 1;
-    DESCRIBE(hit_offset, uint64_t, 1)
-    rows = tracks->count;
-    TPC_TRACK_ARRAYS(DESCRIBE)
-    rows = tracks->hit_count;
-    TPC_HIT_ARRAYS(DESCRIBE)
-#undef DESCRIBE
-    if (!tracks->hit_offset) arrays[0].data = &no_hits;
+    NpzArray described = {
+        .rows = tpc_array_rows(tracks, array), .width = array->width, .data = tpc_array_values(tracks, array)};
+    snprintf(described.name, sizeof described.name, "%s%s", prefix, array->name);
+    memcpy(described.type, array->type, sizeof described.type);
+    if (array->per == TPC_PER_BOUND && !described.data) described.data = &no_hits;
+    return described;
 }
 
-int track_optional_arrays(const TpcTracks *tracks, NpzArray arrays[OPTIONAL_ARRAY_COUNT]) {
+bool tracks_have(const TpcTracks *tracks, const TpcTrackArray *array) {
+    return array->presence != TPC_WITH_TRD || tracks->trd_trigger;
+}
+
+int track_arrays_per(const TpcTracks *tracks, TpcPer per, NpzArray *arrays) {
     int count = 0;
-#define DESCRIBE_IF_THERE(array, type, width)                                                                          \
-    if (tracks->array) arrays[count++] = NPZ_ARRAY(#array, type, tracks->count, width, tracks->array);
-    TPC_OPTIONAL_ARRAYS(DESCRIBE_IF_THERE)
-#undef DESCRIBE_IF_THERE
+    TPC_EACH_TRACK_ARRAY (array)
+        if (array->per == per && tracks_have(tracks, array)) arrays[count++] = track_array(tracks, array, "");
     return count;
 }
 
@@ -49,26 +45,20 @@ bool track_file_write(const char *path, const TpcTracks *tracks, const Event *ev
     uint32_t *translated;
     if (!tracks_as_stored(&stored, event, &translated, error)) return false;
     const int32_t format = TRACK_FILE_FORMAT;
-    NpzArray arrays[1 + TRACK_ARRAY_COUNT + OPTIONAL_ARRAY_COUNT] = {NPZ_ARRAY("format", int32_t, 1, 1, &format)};
-    track_arrays(&stored, "", arrays + 1);
-    const int count = 1 + TRACK_ARRAY_COUNT + track_optional_arrays(tracks, arrays + 1 + TRACK_ARRAY_COUNT);
+    NpzArray arrays[1 + TPC_TRACK_ARRAY_COUNT] = {NPZ_ARRAY("format", int32_t, 1, 1, &format)};
+    int count = 1;
+    TPC_EACH_TRACK_ARRAY (array)
+        if (tracks_have(&stored, array)) arrays[count++] = track_array(&stored, array, "");
     const bool ok = npz_write(path, arrays, count, error);
     free(translated);
     return ok;
 }
 
-static bool is_required(const char *name) {
-    static const char *const names[] = {"x", "alpha", "param", "time0", "hit_offset", "hit_cluster", "hit_state"};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (strcmp(name, names[i]) == 0) return true;
-    return false;
-}
-
 /* False if the type cannot hold the value. */
-static bool store_value(const NpzArray *wanted, void *values, uint64_t index, double value) {
+static bool store_value(const TpcTrackArray *wanted, void *values, uint64_t index, double value) {
     const int size = wanted->type[1] - '0';
     if (wanted->type[0] == 'f') {
-        if (!(fabs(value) <= FLT_MAX)) return false;
+        if (isnan(value) ? !isnan(wanted->fill) : fabs(value) > FLT_MAX) return false;
         ((float *)values)[index] = (float)value;
         return true;
     }
@@ -81,26 +71,25 @@ static bool store_value(const NpzArray *wanted, void *values, uint64_t index, do
 }
 
 /* NumPy changes types at the slightest touch, so any type will do whose values fit. */
-static void *load_array(const Npz *archive, const char *path, NpzArray wanted, TpcError *error) {
-    const NpzArray *found = npz_find(archive, wanted.name);
-    if (found && (found->rows != wanted.rows || found->width != wanted.width)) {
-        tpc_fail(error, TPC_BAD_INPUT, "%s: '%s' has %" PRIu64 " rows of %" PRIu32 ", not %" PRIu64 " of %" PRIu32,
-                 path, wanted.name, found->rows, found->width, wanted.rows, wanted.width);
-        return NULL;
-    }
-    if (!found && is_required(wanted.name)) {
-        tpc_fail(error, TPC_BAD_INPUT, "%s is not a track file: it has no array '%s'", path, wanted.name);
-        return NULL;
-    }
-    void *values = allocate_array(wanted.rows, npz_row_bytes(&wanted), "the tracks", error);
-    for (uint64_t i = 0; values && found && i < wanted.rows * wanted.width; i++) {
-        if (store_value(&wanted, values, i, npz_value(found, i))) continue;
-        tpc_fail(error, TPC_BAD_INPUT, "%s: row %" PRIu64 " of '%s' cannot hold %g", path, i / wanted.width,
-                 wanted.name, npz_value(found, i));
-        free(values);
-        return NULL;
-    }
-    return values;
+static bool load_array(const Npz *archive, const char *path, const TpcTrackArray *array, TpcTracks *tracks,
+                       TpcError *error) {
+    const uint64_t rows = tpc_array_rows(tracks, array);
+    const NpzArray *found = npz_find(archive, array->name);
+    if (found && (found->rows != rows || found->width != array->width))
+        return tpc_fail(error, TPC_BAD_INPUT,
+                        "%s: '%s' has %" PRIu64 " rows of %" PRIu32 ", not %" PRIu64 " of %" PRIu32, path, array->name,
+                        found->rows, found->width, rows, array->width);
+    if (!found && array->presence == TPC_REQUIRED)
+        return tpc_fail(error, TPC_BAD_INPUT, "%s is not a track file: it has no array '%s'", path, array->name);
+    void *values = allocate_array(tpc_array_bytes(tracks, array), 1, "the tracks", error);
+    if (!values) return false;
+    tpc_array_point(tracks, array, values);
+    if (!found) tpc_array_fill(tracks, array);
+    for (uint64_t i = 0; found && i < rows * array->width; i++)
+        if (!store_value(array, values, i, npz_value(found, i)))
+            return tpc_fail(error, TPC_BAD_INPUT, "%s: row %" PRIu64 " of '%s' cannot hold %g", path, i / array->width,
+                            array->name, npz_value(found, i));
+    return true;
 }
 
 static uint64_t rows_of(const Npz *archive, const char *name) {
@@ -115,27 +104,14 @@ static bool load_tracks(const Npz *archive, const char *path, TpcTracks *tracks,
                         TRACK_FILE_FORMAT);
     tracks->count = rows_of(archive, "x");
     tracks->hit_count = rows_of(archive, "hit_cluster");
-    bool ok = true;
-#define LOAD(array, type, width)                                                                                       \
-    tracks->array = ok ? load_array(archive, path, NPZ_ARRAY(#array, type, rows, width, NULL), error) : NULL;          \
-    ok = tracks->array;
-    uint64_t rows = tracks->count;
-    TPC_TRACK_ARRAYS(LOAD)
-    if (npz_find(archive, "trd_trigger")) {
-        TPC_TRD_ARRAYS(LOAD)
-    }
-    if (npz_find(archive, "dedx_samples")) {
-        TPC_DEDX_ARRAYS(LOAD)
-    }
-    if (npz_find(archive, "side")) {
-        TPC_HYPOTHESIS_ARRAYS(LOAD)
-    }
-    rows = tracks->hit_count;
-    TPC_HIT_ARRAYS(LOAD)
-    rows = tracks->count + 1;
-    LOAD(hit_offset, uint64_t, 1)
-#undef LOAD
-    return ok;
+    const bool with_trd = npz_find(archive, "trd_trigger");
+    /* hit_offset comes last, since its length only makes sense once `x` is known to be there. */
+    for (int bounds = 0; bounds < 2; bounds++)
+        TPC_EACH_TRACK_ARRAY (array) {
+            if ((array->per == TPC_PER_BOUND) != bounds || (array->presence == TPC_WITH_TRD && !with_trd)) continue;
+            if (!load_array(archive, path, array, tracks, error)) return false;
+        }
+    return true;
 }
 
 static bool check_offsets(const char *path, const TpcTracks *tracks, TpcError *error) {
@@ -167,15 +143,15 @@ static bool translate_hits(const char *path, const Event *event, TpcTracks *trac
     return ok;
 }
 
+static bool is_named(const char *member, const char *name) {
+    return strcmp(member, name) == 0 || strcmp(member, string_format("%s.npy", name).text) == 0;
+}
+
 /* Users keep arrays of their own in track files, of any type and shape. */
 static bool is_ours(const char *member) {
-#define NAME(array, type, width) #array,
-    static const char *const names[] = {"format", "hit_offset",
-                                        TPC_TRACK_ARRAYS(NAME) TPC_HIT_ARRAYS(NAME) TPC_OPTIONAL_ARRAYS(NAME)};
-#undef NAME
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (strcmp(member, names[i]) == 0 || strcmp(member, string_format("%s.npy", names[i]).text) == 0) return true;
-    return false;
+    TPC_EACH_TRACK_ARRAY (array)
+        if (is_named(member, array->name)) return true;
+    return is_named(member, "format");
 }
 
 bool track_file_read(const char *path, const Event *event, TpcTracks *tracks, TpcError *error) {
@@ -190,11 +166,6 @@ bool track_file_read(const char *path, const Event *event, TpcTracks *tracks, Tp
 }
 
 void track_file_free(TpcTracks *tracks) {
-#define FREE(array, type, width) free(tracks->array);
-    TPC_TRACK_ARRAYS(FREE)
-    TPC_HIT_ARRAYS(FREE)
-    TPC_OPTIONAL_ARRAYS(FREE)
-#undef FREE
-    free(tracks->hit_offset);
+    TPC_EACH_TRACK_ARRAY (array) free(tpc_array_values(tracks, array));
     *tracks = (TpcTracks){0};
 }

@@ -7,7 +7,7 @@
 #include "io/npz/track_file.h"
 #include "io/output.h"
 
-enum { COLUMN_ARRAYS = 0 TPC_TRACK_ARRAYS(TRACK_FILE_COUNT), PARAMETERS = 5 };
+enum { PARAMETERS = 5 };
 
 /* param gives the columns y, z, snp, tgl, qpt, and outer_param the same after "outer_"; others are numbered. */
 static void write_names(FILE *file, const NpzArray *array) {
@@ -44,10 +44,8 @@ static void write_track(FILE *file, const TpcTracks *tracks, const NpzArray *arr
 bool track_csv_write(const char *path, const TpcTracks *tracks, TpcError *error) {
     Output output;
     if (!output_open(&output, path, error)) return false;
-    NpzArray all[TRACK_ARRAY_COUNT + OPTIONAL_ARRAY_COUNT];
-    track_arrays(tracks, "", all);
-    NpzArray *arrays = all + 1; /* after hit_offset; the optional ones take the place of the hits' */
-    const int count = COLUMN_ARRAYS + track_optional_arrays(tracks, arrays + COLUMN_ARRAYS);
+    NpzArray arrays[TPC_TRACK_ARRAY_COUNT];
+    const int count = track_arrays_per(tracks, TPC_PER_TRACK, arrays);
     fputs("track,hits,charge,pt,eta,phi", output.file);
     for (int i = 0; i < count; i++) write_names(output.file, &arrays[i]);
     fputc('\n', output.file);

@@ -2,6 +2,7 @@
  * step is a bijection of its strand: a change in a single word always changes the hash. */
 #include "api/hash.h"
 
+#include "api/track_arrays.h"
 #include "backend/host_limits.h"
 #include "backend/pool.h"
 
@@ -61,29 +62,24 @@ static uint64_t hash_array(Pool *pool, uint64_t hash, const void *bytes, size_t 
     return tpc_hash_bytes(hash, hashes, sizeof hashes);
 }
 
+static bool adds_to_hash(const TpcTracks *tracks, const TpcTrackArray *array) {
+    if (array->presence == TPC_WITH_TRD) return tracks->count && tpc_array_values(tracks, array);
+    if (array->edition == 1) return true;
+    TPC_EACH_TRACK_ARRAY (other)
+        if (other->edition == array->edition && !array_is_filled_in(tracks, other)) return true;
+    return false;
+}
+
 uint64_t tpc_tracks_hash(const TpcTracks *tracks) {
     const int cores = tracks->hit_count * sizeof *tracks->hit_cluster < LARGE ? 1 : tpc_cpu_cores();
     Pool *pool = pool_create(cores < PARTS ? cores : PARTS, NULL); /* without one, this thread does it all */
     uint64_t hash = 0;
-#define HASH_ARRAY(name, type, width)                                                                                  \
-    hash = hash_array(pool, hash, tracks->name, tracks->name ? count * (width) * sizeof(type) : 0);
-    uint64_t count = tracks->count ? tracks->count + 1 : 0; /* all empty sets are alike */
-    HASH_ARRAY(hit_offset, uint64_t, 1)
-    count = tracks->count;
-    TPC_TRACK_ARRAYS(HASH_ARRAY)
-    count = tracks->hit_count;
-    TPC_HIT_ARRAYS(HASH_ARRAY)
-    count = tracks->count;
-    if (count && tracks->trd_trigger) {
-        TPC_TRD_ARRAYS(HASH_ARRAY)
+    TPC_EACH_TRACK_ARRAY (array) {
+        if (!adds_to_hash(tracks, array)) continue;
+        const void *values = tpc_array_values(tracks, array);
+        const bool is_empty = !values || (array->per == TPC_PER_BOUND && !tracks->count); /* all empty sets are alike */
+        hash = hash_array(pool, hash, values, is_empty ? 0 : tpc_array_bytes(tracks, array));
     }
-    if (count && tracks->dedx_samples) {
-        TPC_DEDX_ARRAYS(HASH_ARRAY)
-    }
-    if (count && tracks->side) {
-        TPC_HYPOTHESIS_ARRAYS(HASH_ARRAY)
-    }
-#undef HASH_ARRAY
     pool_destroy(pool);
     return hash;
 }

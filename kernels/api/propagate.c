@@ -91,11 +91,10 @@ bool tpc_propagate_to_point(const TpcDetector *detector, TpcTrackState *state, c
 bool tpc_track_state(const TpcDetector *detector, const TpcTracks *tracks, uint64_t track, double time0,
                      TpcTrackState *state) {
     USE_DEFAULT_ENVIRONMENT;
-    if (track >= tracks->count || (!tracks->side && time0 != tracks->time0[track])) return false;
+    if (track >= tracks->count) return false;
     *state = (TpcTrackState){.x = tracks->x[track], .alpha = tracks->alpha[track]};
     for (int i = 0; i < PARAMETERS; i++) state->param[i] = tracks->param[PARAMETERS * track + i];
     for (int i = 0; i < 15; i++) state->cov[i] = tracks->cov[15 * track + i];
-    if (tracks->side)
-        state->param[Z] += (time0 - tracks->time0[track]) * tracks->side[track] * detector->drift_velocity;
+    state->param[Z] += (time0 - tracks->time0[track]) * tracks->side[track] * detector->drift_velocity;
     return true;
 }

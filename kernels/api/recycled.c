@@ -24,16 +24,10 @@ bool run_input_secure(RunInput *input, const Device *device, const TpcEvent *eve
             secure(input, device, event->clusters, event->plane_start[TPC_PLANES] * sizeof(TpcCluster), &ok);
     if (event->input == TPC_INPUT_COMPRESSED)
         input->event.compressed.bytes = secure(input, device, event->compressed.bytes, event->compressed.size, &ok);
-#define SECURE(name, type, width)                                                                                      \
-    input->tracks.name = secure(input, device, input->tracks.name, count * (width) * sizeof(type), &ok);
-    uint64_t count = input->tracks.count + 1;
-    SECURE(hit_offset, uint64_t, 1)
-    count = input->tracks.count;
-    TPC_TRACK_ARRAYS(SECURE)
-    TPC_OPTIONAL_ARRAYS(SECURE)
-    count = input->tracks.hit_count;
-    TPC_HIT_ARRAYS(SECURE)
-#undef SECURE
+    TpcTracks *own = &input->tracks;
+    TPC_EACH_TRACK_ARRAY (array)
+        tpc_array_point(own, array,
+                        secure(input, device, tpc_array_values(own, array), tpc_array_bytes(own, array), &ok));
     return ok || tpc_fail(error, TPC_NO_RESOURCE, "out of memory for a copy of the tracker's last result");
 }
 

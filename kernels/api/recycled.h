@@ -5,7 +5,7 @@
 
 #include "backend/device.h"
 
-enum { MOST_RECYCLED_ARRAYS = (sizeof(TpcTracks) / sizeof(void *)) + 2 };
+enum { MOST_RECYCLED_ARRAYS = TPC_TRACK_ARRAY_COUNT + 1 };
 
 typedef struct {
     TpcEvent event;

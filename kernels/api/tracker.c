@@ -166,16 +166,12 @@ static bool check_detector(const TpcDetector *detector, TpcError *error) {
 }
 
 static bool check_arrays(const TpcTracks *tracks, TpcError *error) {
-#define CHECK_ARRAY(name, type, width)                                                                                 \
-    if (count && !tracks->name) missing = #name;
-    const char *missing = NULL;
-    uint64_t count = tracks->count;
-    CHECK_ARRAY(hit_offset, uint64_t, 1)
-    TPC_TRACK_ARRAYS(CHECK_ARRAY)
-    count = tracks->hit_count;
-    TPC_HIT_ARRAYS(CHECK_ARRAY)
-#undef CHECK_ARRAY
-    return !missing || tpc_fail(error, TPC_BAD_INPUT, "the tracks to refit lack the array %s", missing);
+    TPC_EACH_TRACK_ARRAY (array) {
+        const uint64_t rows = array->per == TPC_PER_HIT ? tracks->hit_count : tracks->count;
+        if (rows && array->presence != TPC_WITH_TRD && !tpc_array_values(tracks, array))
+            return tpc_fail(error, TPC_BAD_INPUT, "the tracks to refit lack the array %s", array->name);
+    }
+    return true;
 }
 
 static bool check_tracks(const TpcTracks *tracks, TpcError *error) {

@@ -141,8 +141,8 @@ FinalLegs finish_tracks(Run *run, HitSet *hits, const TrackSet *merged, const Tp
         device_stage(run->device, "finish");
     }
     hand_over_table(run, &table, &result->tracks);
-#define ADD_MATCHES(name, type, width) result->tracks.name = matches.name;
-    TPC_TRD_ARRAYS(ADD_MATCHES)
+    TPC_EACH_TRACK_ARRAY (array)
+        if (array->presence == TPC_WITH_TRD) tpc_array_point(&result->tracks, array, tpc_array_values(&matches, array));
 
     if (wants(run, TPC_WANT_CLUSTER_OWNERS)) {
         const ClusterOwners owners = attach_clusters(run, hits, &legs, fitted.fits, table.track_of);

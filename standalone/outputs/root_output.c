@@ -6,16 +6,12 @@
 #include "io/root/root.h"
 #include "standalone/outputs/run_output.h"
 
-enum { PER_TRACK = 0 TPC_TRACK_ARRAYS(TRACK_FILE_COUNT), PER_HIT = 0 TPC_HIT_ARRAYS(TRACK_FILE_COUNT) };
-
 static bool write_tree(const TpcTracks *tracks, const char *folder, const char *name, TpcError *error) {
-    NpzArray stored[TRACK_ARRAY_COUNT], arrays[TRACK_ARRAY_COUNT + OPTIONAL_ARRAY_COUNT];
-    track_arrays(tracks, "", stored); /* hit_offset, those per track, those per hit */
-    int count = 0;
-    for (int i = 0; i < PER_TRACK; i++) arrays[count++] = stored[1 + i];
-    count += track_optional_arrays(tracks, arrays + count);
-    for (int i = 0; i < PER_HIT; i++) arrays[count++] = stored[1 + PER_TRACK + i];
-    const RootTree tree = {"tracks", "TPC tracks, format 1", tracks->count, tracks->hit_offset, arrays, count, PER_HIT};
+    NpzArray arrays[TPC_TRACK_ARRAY_COUNT];
+    const int per_track = track_arrays_per(tracks, TPC_PER_TRACK, arrays);
+    const int per_hit = track_arrays_per(tracks, TPC_PER_HIT, arrays + per_track);
+    const RootTree tree = {"tracks", "TPC tracks, format 1", tracks->count, tracks->hit_offset,
+                           arrays,   per_track + per_hit,    per_hit};
     Output output;
     if (!output_open(&output, path_join(folder, name).text, error)) return false;
     if (root_write_tree(output.file, name, &tree, error)) return output_commit(&output, error);

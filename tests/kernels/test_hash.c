@@ -16,16 +16,16 @@ static void assert_each_byte_counts(const TpcTracks *tracks, void *array, size_t
 
 START_TEST(every_byte_of_every_array_counts) {
     enum { COUNT = 3 };
-    uint64_t offsets[COUNT + 1] = {0, 1, 2, 3};
-    TpcTracks tracks = {.count = COUNT, .hit_count = COUNT, .hit_offset = offsets};
-#define MAKE(name, type, width)                                                                                        \
-    type name[COUNT * (width)] = {0};                                                                                  \
-    tracks.name = name;
-#define CHECK(name, type, width) assert_each_byte_counts(&tracks, name, sizeof(name), #name);
-#define ALL_ARRAYS(X) TPC_OPTIONAL_ARRAYS(X) TPC_TRACK_ARRAYS(X) TPC_HIT_ARRAYS(X)
-    ALL_ARRAYS(MAKE)
-    ALL_ARRAYS(CHECK)
-    assert_each_byte_counts(&tracks, offsets, sizeof(offsets), "offsets");
+    static uint64_t values[TPC_TRACK_ARRAY_COUNT][15 * COUNT];
+    TpcTracks tracks = {.count = COUNT, .hit_count = COUNT};
+    TPC_EACH_TRACK_ARRAY (array) {
+        tpc_array_point(&tracks, array, values[array - tpc_track_arrays]);
+        tpc_array_fill(&tracks, array);
+    }
+    ck_assert(tracks.trd_tracklet[COUNT * TPC_TRD_LAYERS - 1] == TPC_NONE && tracks.mass[COUNT - 1] == 0.13957F);
+    TPC_EACH_TRACK_ARRAY (array)
+        assert_each_byte_counts(&tracks, tpc_array_values(&tracks, array), tpc_array_bytes(&tracks, array),
+                                array->name);
 }
 END_TEST
 

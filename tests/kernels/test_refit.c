@@ -8,12 +8,10 @@ static const Flight PLAIN = {.phi = 45 * DEGREE, .tgl = 0.4, .qpt = 0.7, .time0 
 enum { Y = 0, QPT = 4, YY = 0, QPT2 = 14, LAST_ROW = TPC_ROWS - 1, MOST_HITS = 1024 };
 
 /* One stored track. */
-#define DECLARE_ARRAY(name, type, width) type name[(width)*MOST_HITS];
+#define DECLARE_ARRAY(name, type, width, ...) type name[(width)*MOST_HITS];
 static struct {
     TpcTracks tracks;
-    uint64_t hit_offset[2];
     TPC_TRACK_ARRAYS(DECLARE_ARRAY)
-    TPC_HIT_ARRAYS(DECLARE_ARRAY)
 } stored;
 
 static void list_hit(const Mark *mark, int state) {
@@ -38,10 +36,9 @@ static void begin_with(Flight flight) {
 }
 
 static const TpcTracks *refit(void) {
-#define POINT_AT_ARRAY(name, type, width) stored.tracks.name = stored.name;
-    stored.tracks = (TpcTracks){.count = 1, .hit_count = stored.hit_offset[1], .hit_offset = stored.hit_offset};
+#define POINT_AT_ARRAY(name, ...) stored.tracks.name = stored.name;
+    stored.tracks = (TpcTracks){.count = 1, .hit_count = stored.hit_offset[1]};
     TPC_TRACK_ARRAYS(POINT_AT_ARRAY)
-    TPC_HIT_ARRAYS(POINT_AT_ARRAY)
     return &trial_refit(&stored.tracks)->tracks;
 }
 
@@ -92,8 +89,10 @@ START_TEST(without_a_reset_the_stored_covariance_counts) {
     begin_with((Flight){.phi = 49 * DEGREE, .tgl = 0.4, .qpt = 0.1, .time0 = 500});
     const TpcTracks *first = refit();
     const float fresh = first->cov[QPT2];
-#define STORE_ARRAY(name, type, width) memcpy(stored.name, first->name, (width) * sizeof(type));
-    TPC_TRACK_ARRAYS(STORE_ARRAY)
+    TPC_EACH_TRACK_ARRAY (array)
+        if (array->presence != TPC_WITH_TRD)
+            memcpy(tpc_array_values(&stored.tracks, array), tpc_array_values(first, array),
+                   tpc_array_bytes(first, array));
     for (int i = 0; i < 4; i++) {
         trial_set("refit_direction", i & 1);
         trial_set("refit_reset", i >> 1);

@@ -60,7 +60,11 @@ START_TEST(its_tracks_are_refitted_with_their_hits) {
     ASSERT_OK(track_file_read("again/tracks.1.npz", NULL, &refitted, &error));
     ck_assert(stored.count == 44 && refitted.count == 44);
     ck_assert(stored.hit_count == refitted.hit_count);
-    ck_assert(!stored.dedx_samples && !refitted.dedx_samples);
+    ck_assert(refitted.dedx_samples[43] == 0 && isnan(refitted.time0_error[43]) && refitted.mass[43] == 0.13957F);
+    json_t *record = load("whole/run.json");
+    const json_t *event = json_array_get(json_object_get(record, "events"), 1);
+    ck_assert_uint_eq(tpc_tracks_hash(&stored), strtoull(json_string_value(json_object_get(event, "hash")), NULL, 16));
+    json_decref(record);
     ck_assert_mem_eq(stored.hit_cluster, refitted.hit_cluster, stored.hit_count * sizeof *stored.hit_cluster);
     track_file_free(&stored);
     track_file_free(&refitted);

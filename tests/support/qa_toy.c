@@ -21,11 +21,9 @@ static TpcTracks *track_set(Toy *toy, int i) {
 }
 
 static void allocate_tracks(TpcTracks *set, size_t count) {
-#define ALLOCATE(name, type, width) set->name = zeros(count * (width), sizeof(type));
-    ALLOCATE(hit_offset, uint64_t, 1)
-    TPC_TRACK_ARRAYS(ALLOCATE)
-    count *= TOY_ROWS;
-    TPC_HIT_ARRAYS(ALLOCATE)
+    const TpcTracks most = {.count = count, .hit_count = count * TOY_ROWS};
+    TPC_EACH_TRACK_ARRAY (array)
+        if (array->presence != TPC_WITH_TRD) tpc_array_point(set, array, zeros(tpc_array_bytes(&most, array), 1));
 }
 
 static void make_truth(Truth *truth, uint32_t particles, bool twin) {
@@ -62,13 +60,9 @@ Toy *toy_create(uint32_t particles, bool twin) {
 }
 
 void toy_destroy(Toy *toy) {
-#define FREE(name, type, width) free(set->name);
-    for (int i = 0; i < SETS; i++) {
-        const TpcTracks *set = track_set(toy, i);
-        free(set->hit_offset);
-        TPC_TRACK_ARRAYS(FREE)
-        TPC_HIT_ARRAYS(FREE)
-    }
+    for (int i = 0; i < SETS; i++)
+        TPC_EACH_TRACK_ARRAY (array)
+            if (array->presence != TPC_WITH_TRD) free(tpc_array_values(track_set(toy, i), array));
     free(toy->result.cluster_class);
     free(toy->result.cluster_track);
     free(toy->result.history.link);

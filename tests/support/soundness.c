@@ -31,9 +31,11 @@ static void check_hit_lists(const TpcTracks *tracks, uint32_t clusters) {
 }
 
 static void check_tracks(const TpcTracks *tracks, uint32_t clusters) {
-#define CHECK_FINITE(name, type, width)                                                                                \
-    for (uint64_t i = 0; i < tracks->count * (width); i++) REQUIRE(isfinite((double)tracks->name[i]));
-    TPC_TRACK_ARRAYS(CHECK_FINITE)
+    TPC_EACH_TRACK_ARRAY (array) {
+        const float *values = tpc_array_values(tracks, array);
+        if (array->type[0] != 'f' || !values) continue;
+        for (uint64_t i = 0; i < tracks->count * array->width; i++) REQUIRE(isfinite(values[i]));
+    }
     check_hit_lists(tracks, clusters);
 }
 

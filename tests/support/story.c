@@ -85,10 +85,10 @@ static void write_event(Story *story) {
 }
 
 static TpcTracks empty_tracks(Story *story) {
-    TpcTracks tracks = {.hit_offset = take(story, sizeof(uint64_t))};
-#define TAKE_ARRAY(name, type, width) tracks.name = take(story, sizeof(type));
-    TPC_TRACK_ARRAYS(TAKE_ARRAY)
-    TPC_HIT_ARRAYS(TAKE_ARRAY)
+    TpcTracks tracks = {0};
+    TPC_EACH_TRACK_ARRAY (array)
+        if (array->presence != TPC_WITH_TRD)
+            tpc_array_point(&tracks, array, take(story, (size_t)(array->type[1] - '0')));
     return tracks;
 }
 

@@ -42,14 +42,14 @@ static LegPlaces place_tracks(Run *run, const LegSet *set, TrackTable *table) {
 static void hand_over_hits(Run *run, const HitSet *hits, const LegSet *set, LegPlaces places, ExportHits args,
                            TpcTracks *tracks) {
     TpcTracks arrays = {.hit_count = tracks->hit_count};
-#define TAKE_PER_HIT(name, type, width) TAKE(run, arrays.name, arrays.hit_count *(width));
-    TPC_HIT_ARRAYS(TAKE_PER_HIT)
+    TPC_EACH_TRACK_ARRAY (array)
+        if (array->per == TPC_PER_HIT) take_array(run, &arrays, array);
     LAUNCH(run, export_hits, set->legs.count, .set = *set, .leg_offset = places.offset, .leg_listing = places.listing,
            .cluster_of = hits->cluster_of, .hit_cluster = arrays.hit_cluster, .hit_state = arrays.hit_state,
            .with_residuals = args.with_residuals, .row_residuals = args.row_residuals,
            .hit_residuals = args.hit_residuals);
     RELEASE(run, places.offset, places.listing);
-    hand_over_hit_arrays(run, &arrays, tracks);
+    hand_over_arrays(run, &arrays, tracks);
 }
 
 TrackTable list_tracks(Run *run, const LegSet *set) {

@@ -11,19 +11,10 @@ enum { HITS_PER_EMPTY_ROW = 4 };
 
 static TpcTracks upload_tracks(Run *run, const TpcTracks *stored) {
     TpcTracks copy = {.count = stored->count, .hit_count = stored->hit_count};
-#define UPLOAD(name, length)                                                                                           \
-    device_upload(run->device, TAKE(run, copy.name, length), stored->name, (length) * sizeof *stored->name);
-#define UPLOAD_PER_TRACK(name, type, width) UPLOAD(name, stored->count *(width))
-#define UPLOAD_PER_HIT(name, type, width) UPLOAD(name, stored->hit_count *(width))
-    UPLOAD(hit_offset, stored->count + 1)
-    TPC_TRACK_ARRAYS(UPLOAD_PER_TRACK)
-    TPC_HIT_ARRAYS(UPLOAD_PER_HIT)
-    if (stored->dedx_samples) {
-        TPC_DEDX_ARRAYS(UPLOAD_PER_TRACK)
-    }
-    if (stored->side) {
-        TPC_HYPOTHESIS_ARRAYS(UPLOAD_PER_TRACK)
-    }
+    TPC_EACH_TRACK_ARRAY (array)
+        if (array->presence != TPC_WITH_TRD)
+            device_upload(run->device, take_array(run, &copy, array), tpc_array_values(stored, array),
+                          tpc_array_bytes(stored, array));
     return copy;
 }
 
@@ -53,8 +44,7 @@ TpcTracks refit_stored_tracks(Run *run, const HitSet *hits, const TpcTracks *sto
     RELEASE(run, order, fits);
     release_tracks(run, &tracks);
 
-    TpcTracks refitted = {0};
-    hand_over_track_arrays(run, &arrays, &refitted);
-    hand_over_hit_arrays(run, &arrays, &refitted);
+    TpcTracks refitted = {.count = arrays.count, .hit_count = arrays.hit_count};
+    hand_over_arrays(run, &arrays, &refitted);
     return refitted;
 }

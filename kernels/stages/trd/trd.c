@@ -44,14 +44,14 @@ TpcTracks match_trd(Run *run, const TpcTrdData *data, const TrackFit *fits, Path
     device_sort(run->device, by_time.keys, by_time.order, triggers, TRD_KEY_BITS);
 
     TpcTracks out = table->arrays, matches = {0};
-#define TAKE_ARRAY(name, type, width) TAKE(run, out.name, (width)*count);
-#define EXPORT_ARRAY(name, type, width) matches.name = EXPORT(run, out.name, (width)*count);
-    TPC_TRD_ARRAYS(TAKE_ARRAY)
+    TPC_EACH_TRACK_ARRAY (array)
+        if (array->presence == TPC_WITH_TRD) take_array(run, &out, array);
     LAUNCH(run, choose_trd_triggers, count, .trd = trd, .trigger_key = by_time.keys, .trigger_order = by_time.order,
            .first_leg = table->first_leg, .next_leg = paths.next, .fits = fits, .out = out);
     LAUNCH(run, fit_trd_tracklets, count, .trd = trd, .trigger_key = by_time.keys, .trigger_order = by_time.order,
            .first_leg = table->first_leg, .next_leg = paths.next, .fits = fits, .out = out);
-    TPC_TRD_ARRAYS(EXPORT_ARRAY)
+    TPC_EACH_TRACK_ARRAY (array)
+        if (array->presence == TPC_WITH_TRD) hand_over_array(run, &out, array, &matches);
     RELEASE(run, trd.data.tracklets, trd.data.points, trd.data.trigger_time, trd.data.trigger_first,
             trd.data.trigger_used, trd.constants, trd.material, by_time.keys, by_time.order);
     return matches;

@@ -9,7 +9,7 @@
 bool trd_check(const TpcTrdData *data, TpcError *error);
 
 /* For data with space points. A matched track of the table gets its trigger's time, and its outer parameters at its
- * last tracklet. Returns the arrays of TPC_TRD_ARRAYS, in host memory. */
+ * last tracklet. Returns the arrays that are TPC_WITH_TRD, in host memory. */
 TpcTracks match_trd(Run *run, const TpcTrdData *data, const TrackFit *fits, Paths paths, TrackTable *table);
 
 #endif

@@ -87,21 +87,18 @@ void release_tracks(Run *run, TrackSet *set) {
     *set = (TrackSet){0};
 }
 
-#define HAND_OVER(name, type, width) host->name = EXPORT(run, device->name, count * (width));
-
-void hand_over_track_arrays(Run *run, const TpcTracks *device, TpcTracks *host) {
-    const uint64_t count = host->count = device->count;
-    host->hit_offset = EXPORT(run, device->hit_offset, count + 1);
-    TPC_TRACK_ARRAYS(HAND_OVER)
-    if (device->dedx_samples) {
-        TPC_DEDX_ARRAYS(HAND_OVER)
-    }
-    if (device->side) {
-        TPC_HYPOTHESIS_ARRAYS(HAND_OVER)
-    }
+void *take_array(Run *run, TpcTracks *device, const TpcTrackArray *array) {
+    void *values = device_take(run->device, array->name, tpc_array_bytes(device, array), 1);
+    tpc_array_point(device, array, values);
+    return values;
 }
 
-void hand_over_hit_arrays(Run *run, const TpcTracks *device, TpcTracks *host) {
-    const uint64_t count = host->hit_count = device->hit_count;
-    TPC_HIT_ARRAYS(HAND_OVER)
+void hand_over_array(Run *run, const TpcTracks *device, const TpcTrackArray *array, TpcTracks *host) {
+    char *values = tpc_array_values(device, array);
+    tpc_array_point(host, array, EXPORT(run, values, tpc_array_bytes(device, array)));
+}
+
+void hand_over_arrays(Run *run, const TpcTracks *device, TpcTracks *host) {
+    TPC_EACH_TRACK_ARRAY (array)
+        if (tpc_array_values(device, array)) hand_over_array(run, device, array, host);
 }

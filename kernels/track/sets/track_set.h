@@ -34,8 +34,10 @@ void reserve_tracks(Run *run, TrackSet *set, int64_t tracks, int64_t rows);
 TrackWriter append_tracks(Run *run, TrackSet *set, int32_t tracks, int64_t rows);
 void release_tracks(Run *run, TrackSet *set);
 
-/* Hand the arrays of `device` over to the host, for the counts that it holds. Each is a buffer of its own. */
-void hand_over_track_arrays(Run *run, const TpcTracks *device, TpcTracks *host);
-void hand_over_hit_arrays(Run *run, const TpcTracks *device, TpcTracks *host);
+/* Gives one array of `device` a buffer of its own, for the counts that it holds, and returns that. */
+void *take_array(Run *run, TpcTracks *device, const TpcTrackArray *array);
+/* Hand one such array over to the host, or all that were taken. The counts of `host` stay. */
+void hand_over_array(Run *run, const TpcTracks *device, const TpcTrackArray *array, TpcTracks *host);
+void hand_over_arrays(Run *run, const TpcTracks *device, TpcTracks *host);
 
 #endif

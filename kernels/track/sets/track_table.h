@@ -8,7 +8,6 @@
 typedef struct {
     TpcTracks arrays;      /* with the counts */
     char *fits, *others;   /* the bundles; NULL once they are handed over */
-    bool finished;         /* it has the optional arrays of dE/dx and of the fit's hypotheses */
     int32_t *first_leg;    /* per track: the start of its path */
     int32_t *track_offset; /* per track, and one more: the place of its first hit */
     uint32_t *track_of;    /* per leg: its track, or TPC_NONE */
