@@ -13,4 +13,9 @@ forbid() {
 for stage in stages/*/; do forbid "run/|stages/(?!${stage#stages/})" "$stage"; done
 forbid 'run/|stages/' track
 forbid 'run/|stages/|track/' formats model backend detector math
+
+# The rest of the project, tests apart, includes of kernels/ only the headers at its top.
+folders=(*/)
+private=$(IFS='|' && echo "${folders[*]}")
+(cd .. && forbid "$private" io sim qa display standalone examples && exit "$status") || status=1
 exit "$status"

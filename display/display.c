@@ -7,12 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/clock.h"
 #include "display/gl/offscreen.h"
 #include "display/gl/painter.h"
 #include "display/gl/window.h"
 #include "io/output.h"
 #include "io/text/config.h"
+#include "tpctrack_host.h"
 
 enum { LEAST_SIDE = 64, MOST_SIDE = 16384, PICTURE_WIDTH = 1600, PICTURE_HEIGHT = 1000 };
 

@@ -7,7 +7,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "api/hash.h"
 #include "io/input.h"
 #include "io/o2/event_file.h"
 #include "io/o2/settings_file.h"
@@ -15,6 +14,7 @@
 #include "io/output.h"
 #include "io/text/cluster_csv.h"
 #include "io/text/text.h"
+#include "tpctrack_host.h"
 
 void dataset_note(DataSet *data, const char *format, ...) {
     if (data->note_count == DATASET_NOTES) return;

@@ -4,7 +4,6 @@
 #include <omp.h>
 #include <stdlib.h>
 
-#include "backend/clock.h"
 #include "io/input.h"
 #include "io/npz/npz.h"
 #include "io/output.h"
@@ -13,6 +12,7 @@
 #include "qa/page/report.h"
 #include "qa/results.h"
 #include "qa/topics/topic.h"
+#include "tpctrack_host.h"
 
 #define TOPIC_ADDRESS(name) &qa_##name##_topic,
 static const QaTopic *const TOPICS[] = {QA_TOPICS(TOPIC_ADDRESS)};

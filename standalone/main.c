@@ -7,11 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/host_limits.h"
 #include "standalone/command_line/help.h"
 #include "standalone/command_line/o2_flags.h"
 #include "standalone/command_line/options.h"
 #include "standalone/interrupt.h"
+#include "tpctrack_host.h"
 
 static int run_command_line(Words words, TpcError *error) {
     Arguments arguments;

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "backend/clock.h"
+#include "tpctrack_host.h"
 
 static const double FRAME_SECONDS = 1.0 / 70; /* a little under a frame at 60 Hz */
 enum { LEAST_VERTICES = 30000 };              /* fewer would show too little */

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/clock.h"
+#include "tpctrack_host.h"
 
 /* clang-format off */
 #define GLFW_FUNCTIONS(X) \

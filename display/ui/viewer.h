@@ -3,10 +3,10 @@
 #ifndef DISPLAY_VIEWER_H
 #define DISPLAY_VIEWER_H
 
-#include "api/patch.h"
 #include "display/display.h"
 #include "display/scene/shot.h"
 #include "display/ui/canvas.h"
+#include "tpctrack_host.h"
 
 enum { COMMAND_LENGTH = 96, MAX_BUTTONS = 256 };
 #define DEFAULT_SCENE_MEMORY (2ULL << 30)

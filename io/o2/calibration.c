@@ -3,9 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "api/hash.h"
-#include "detector/distortion.h"
-#include "detector/material.h"
 #include "io/input.h"
 #include "io/o2/calibration/files.h"
 
@@ -81,25 +78,6 @@ bool calibration_read(const char *folder, TpcDetector *detector, CalibrationRepo
 bool calibration_read_transform(const char *path, TpcDetector *detector, TpcError *error) {
     const char *note;
     return read_transform(path, NULL, detector, &note, error);
-}
-
-uint64_t calibration_identity(const TpcDetector *detector) {
-    const float drift[] = {detector->drift_velocity, detector->time_offset, detector->drift_length};
-    const struct {
-        const void *at;
-        size_t bytes;
-    } pieces[] = {{drift, sizeof drift},
-                  {detector->rows, sizeof detector->rows},
-                  {&detector->time_cut, sizeof detector->time_cut},
-                  {detector->distortion, detector->distortion ? detector->distortion->bytes : 0},
-                  {detector->material, detector->material ? detector->material->bytes : 0},
-                  {detector->trd_model, sizeof *detector->trd_model},
-                  {detector->pad_gains, sizeof *detector->pad_gains * TPC_SECTORS * TPC_SECTOR_PADS},
-                  {detector->link_mapping, sizeof *detector->link_mapping * TPC_LINK_INPUTS}};
-    uint64_t hash = 0;
-    for (size_t i = 0; i < sizeof pieces / sizeof *pieces; i++)
-        hash = tpc_hash_bytes(hash, pieces[i].at, pieces[i].at ? pieces[i].bytes : 0);
-    return hash;
 }
 
 void calibration_free(TpcDetector *detector) {

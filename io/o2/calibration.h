@@ -18,7 +18,5 @@ bool calibration_read(const char *folder, TpcDetector *detector, CalibrationRepo
 /* Likewise, by one transform file without companions. */
 bool calibration_read_transform(const char *path, TpcDetector *detector, TpcError *error);
 void calibration_free(TpcDetector *detector);
-/* A hash of all that those files put into the detector, however they were named or packed. */
-uint64_t calibration_identity(const TpcDetector *detector);
 
 #endif

@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "formats/compressed/block.h"
 #include "io/o2/cartesian.h"
 #include "io/o2/raw_sections.h"
+#include "tpctrack_o2.h"
 
 typedef struct {
     Input input;

@@ -2,7 +2,7 @@
 #ifndef IO_O2_GAIN_FILE_H
 #define IO_O2_GAIN_FILE_H
 
-#include "formats/readout/wiring.h"
+#include "tpctrack_o2.h"
 
 /* A pad's gain factor is low + (high - low) code / MAX_GAIN_CODE. */
 enum { MAX_GAIN_CODE = 65534 };

@@ -2,8 +2,8 @@
 #ifndef IO_O2_PAGES_H
 #define IO_O2_PAGES_H
 
-#include "formats/readout/page_format.h"
 #include "io/o2/wiring.h"
+#include "tpctrack_o2.h"
 
 typedef union {
     PageHeader header;

@@ -2,7 +2,7 @@
 #ifndef IO_O2_WIRING_H
 #define IO_O2_WIRING_H
 
-#include "formats/readout/wiring.h"
+#include "tpctrack_o2.h"
 
 typedef TpcPadAddress PadAddress;
 

@@ -6,11 +6,11 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "api/hash.h"
-#include "formats/compressed/block.h"
 #include "io/build_info.h"
 #include "io/input.h"
 #include "io/text/text.h"
+#include "tpctrack_host.h"
+#include "tpctrack_o2.h"
 
 json_t *json_text(const char *text) {
     json_t *json = json_string(text);
@@ -99,7 +99,7 @@ json_t *record_create(const DataSet *data, const TpcSettings *settings, const Tp
                   json_text(device), "threads", options.threads, "rtc", rtc, "fast_math", options.rtc.fast_math,
                   "dataset", json_text(data->path.text), "dataset_id", json_hash(dataset_identity(data)), "detector",
                   describe_detector(&data->detector), "calibration_id",
-                  json_hash(calibration_identity(&data->detector)), "settings", describe_settings(settings), "events");
+                  json_hash(tpc_calibration_hash(&data->detector)), "settings", describe_settings(settings), "events");
     if (json_object_update_new(record, rest) == 0 && has_origin) return record;
     json_decref(record);
     return NULL;

@@ -1,10 +1,11 @@
 /* Words are dealt to four independent strands, so that the multiplications overlap and memory sets the pace. Each
  * step is a bijection of its strand: a change in a single word always changes the hash. */
-#include "api/hash.h"
+#include "tpctrack_host.h"
 
 #include "api/track_arrays.h"
-#include "backend/host_limits.h"
 #include "backend/pool.h"
+#include "detector/distortion.h"
+#include "detector/material.h"
 
 #include <string.h>
 
@@ -81,5 +82,24 @@ uint64_t tpc_tracks_hash(const TpcTracks *tracks) {
         hash = hash_array(pool, hash, values, is_empty ? 0 : tpc_array_bytes(tracks, array));
     }
     pool_destroy(pool);
+    return hash;
+}
+
+uint64_t tpc_calibration_hash(const TpcDetector *detector) {
+    const float drift[] = {detector->drift_velocity, detector->time_offset, detector->drift_length};
+    const struct {
+        const void *at;
+        size_t bytes;
+    } pieces[] = {{drift, sizeof drift},
+                  {detector->rows, sizeof detector->rows},
+                  {&detector->time_cut, sizeof detector->time_cut},
+                  {detector->distortion, detector->distortion ? detector->distortion->bytes : 0},
+                  {detector->material, detector->material ? detector->material->bytes : 0},
+                  {detector->trd_model, sizeof *detector->trd_model},
+                  {detector->pad_gains, sizeof *detector->pad_gains * TPC_SECTORS * TPC_SECTOR_PADS},
+                  {detector->link_mapping, sizeof *detector->link_mapping * TPC_LINK_INPUTS}};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < sizeof pieces / sizeof *pieces; i++)
+        hash = tpc_hash_bytes(hash, pieces[i].at, pieces[i].at ? pieces[i].bytes : 0);
     return hash;
 }

@@ -1,5 +1,5 @@
-/* See patch.h. */
-#include "api/patch.h"
+/* Decodes the samples of a SamplePatch. */
+#include "tpctrack_host.h"
 
 #include "api/environment.h"
 #include "backend/choice.h"

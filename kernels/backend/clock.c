@@ -1,4 +1,4 @@
-#include "backend/clock.h"
+#include "tpctrack_host.h"
 
 #include <time.h>
 

@@ -1,8 +1,8 @@
 /* The CPU backend: each thread works through its own share of the items, and then helps with the others. */
 #include "backend/cpu.h"
-#include "backend/clock.h"
 #include "backend/host_memory.h"
 #include "backend/kernel_list.h"
+#include "tpctrack_host.h"
 
 #include <stdatomic.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* A device is a backend with two arenas, timers and a failure that sticks. */
-#include "backend/clock.h"
 #include "backend/device_state.h"
 #include "backend/lifecycle.h"
+#include "tpctrack_host.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,11 +2,8 @@
 #ifndef TPC_HOST_LIMITS_H
 #define TPC_HOST_LIMITS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "tpctrack_host.h"
 
-/* The number of threads that this process should use. */
-int tpc_cpu_cores(void);
 /* False if using this much more host memory would get the process killed. */
 bool tpc_host_has_room(uint64_t bytes);
 

@@ -1,7 +1,7 @@
 /* See plan.h. A run has some hundred buffers, so plain searches do. */
 #include "backend/plan.h"
 
-#include "api/hash.h"
+#include "tpctrack_host.h"
 
 #include <stdlib.h>
 #include <string.h>

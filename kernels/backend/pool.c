@@ -2,7 +2,7 @@
  * nothing to do looks again for a moment, since the next launch is usually microseconds away, offering its core to
  * others between looks. Then it sleeps. */
 #include "backend/pool.h"
-#include "backend/clock.h"
+#include "tpctrack_host.h"
 
 #include <fenv.h>
 #include <omp.h>

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/clock.h"
+#include "tpctrack_host.h"
 
 static bool grow(Timers *timers) {
     const size_t capacity = timers->capacity + 256;

@@ -1,7 +1,7 @@
 /* Checks distortion maps and packs them into the block that distortion.h reads. */
 #include "detector/distortion.h"
 #include "api/environment.h"
-#include "api/hash.h"
+#include "tpctrack_host.h"
 
 #include <stdlib.h>
 #include <string.h>

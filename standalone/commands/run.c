@@ -3,10 +3,10 @@
 
 #include <stdlib.h>
 
-#include "backend/clock.h"
 #include "io/text/config.h"
 #include "standalone/outputs/times.h"
 #include "standalone/run_loop/pipeline.h"
+#include "tpctrack_host.h"
 
 static const char DEFAULT_FOLDER[] = "out";
 

@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "api/hash.h"
 #include "io/output.h"
 #include "io/text/record.h"
+#include "tpctrack_host.h"
 
 enum { BLOCK = 1 << 20 }; /* bytes; part of the format, since the hash is a sum over blocks */
 

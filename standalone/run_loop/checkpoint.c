@@ -4,11 +4,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "api/hash.h"
 #include "io/output.h"
 #include "io/text/record.h"
 #include "standalone/outputs/file_sums.h"
 #include "standalone/outputs/parts.h"
+#include "tpctrack_host.h"
 
 static const char FINGERPRINT[] = "fingerprint";
 

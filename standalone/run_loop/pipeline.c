@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/clock.h"
 #include "io/input.h"
+#include "tpctrack_host.h"
 
 enum { MOST_TRACKERS = 2 };
 

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "backend/clock.h"
 #include "io/input.h"
 #include "io/npz/track_file.h"
 #include "io/text/record.h"
@@ -12,6 +11,7 @@
 #include "standalone/run_loop/checkpoint.h"
 #include "standalone/run_loop/pipeline.h"
 #include "standalone/run_loop/two_trackers.h"
+#include "tpctrack_host.h"
 
 typedef struct {
     const RunPlan *plan;

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "backend/clock.h"
+#include "tpctrack_host.h"
 
 typedef enum { LINE_HOST, LINE_STAGES, LINE_MAIN_QUEUE, LINE_SIDE_QUEUE, LINE_SPARE_QUEUE, LINES } Line;
 

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "backend/clock.h"
+#include "tpctrack_host.h"
 
 typedef struct {
     Setup setup;

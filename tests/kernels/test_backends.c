@@ -4,9 +4,9 @@
 
 #include <stdlib.h>
 
-#include "api/hash.h"
 #include "io/dataset.h"
 #include "run/chain.h"
+#include "tpctrack_host.h"
 
 static DataSet data;
 static Event event;

@@ -1,12 +1,12 @@
 /* The stages decompress and compress. */
 #include <stdlib.h>
 
-#include "api/hash.h"
 #include "io/dataset.h"
 #include "run/chain.h"
 #include "tests/support/blocks.h"
 #include "tests/support/helpers.h"
 #include "tests/support/trial.h"
+#include "tpctrack_host.h"
 
 /* ---- decompressing on every backend ---- */
 

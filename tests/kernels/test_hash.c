@@ -1,8 +1,8 @@
 /* The hash sees every bit of a track set. */
 #include "tests/support/helpers.h"
 
-#include "api/hash.h"
 #include "tpctrack.h"
+#include "tpctrack_host.h"
 
 static void assert_each_byte_counts(const TpcTracks *tracks, void *array, size_t bytes, const char *name) {
     const uint64_t hash = tpc_tracks_hash(tracks);

@@ -2,13 +2,13 @@
 
 #include <stdlib.h>
 
-#include "api/hash.h"
 #include "io/text/config.h"
 #include "run/chain.h"
 #include "run/input.h"
 #include "sim/random.h"
 #include "tests/support/devices.h"
 #include "tests/support/helpers.h"
+#include "tpctrack_host.h"
 
 /* ---- samples ---- */
 

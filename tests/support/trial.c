@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "api/hash.h"
 #include "run/chain.h"
 #include "tests/support/helpers.h"
 #include "tests/support/soundness.h"
+#include "tpctrack_host.h"
 
 Trial trial;
 

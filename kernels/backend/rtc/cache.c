@@ -1,7 +1,7 @@
 /* Compiled kernels on disk: a file for each key, which holds the image and then a seal. A file appears whole, by
  * renaming, so any number of processes may share a cache. */
-#include "api/hash.h"
 #include "backend/rtc/parts.h"
+#include "tpctrack_host.h"
 
 #include <errno.h>
 #include <inttypes.h>

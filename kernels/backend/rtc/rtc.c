@@ -1,6 +1,6 @@
 /* See rtc.h. */
-#include "api/hash.h"
 #include "backend/rtc/parts.h"
+#include "tpctrack_host.h"
 
 #include <errno.h>
 #include <stdlib.h>

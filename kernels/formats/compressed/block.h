@@ -5,7 +5,7 @@
 #ifndef TPC_COMPRESSION_BLOCK_H
 #define TPC_COMPRESSION_BLOCK_H
 
-#include "tpctrack.h"
+#include "tpctrack_o2.h"
 
 /* Bits of the mode. */
 enum { MODE_SHORTENED = 1, MODE_DIFFERENCES = 2, MODE_CHAINS = 4, ALL_MODES = 7 };
@@ -37,20 +37,7 @@ enum { MODE_SHORTENED = 1, MODE_DIFFERENCES = 2, MODE_CHAINS = 4, ALL_MODES = 7 
     X(loose_in_plane, uint32_t, planes)
 
 #define BLOCK_ARRAY_NUMBER(name, type, count) ARRAY_##name,
-enum { BLOCK_ARRAYS(BLOCK_ARRAY_NUMBER) BLOCK_ARRAY_COUNT };
-
-/* Byte for byte. */
-typedef struct {
-    uint32_t chains, attached, loose, steps, planes;
-    uint8_t mode, padding[3];
-    float bz;           /* kG, as the encoder used it */
-    int32_t frame_bins; /* likewise; 0 in triggered data */
-    uint64_t offsets[BLOCK_ARRAY_COUNT];
-    uint64_t bytes, unused;
-} BlockHead;
-
-/* The field and the frame's length in blocks from before November 2022. */
-enum { BLOCK_UNKNOWN = -1000000 };
+enum { BLOCK_ARRAYS(BLOCK_ARRAY_NUMBER) };
 
 #define BLOCK_ARRAY_TO_READ(name, type, count) const type *name;
 typedef struct {
@@ -62,12 +49,7 @@ typedef struct {
     BLOCK_ARRAYS(BLOCK_ARRAY_TO_WRITE)
 } BlockWriter;
 
-/* Fails if the block contradicts itself, with the offset of the field at fault. The codes and residuals of a block that
- * passes may still be nonsense, but they lead no decoder outside it. */
-bool block_check(const TpcCompressed *block, TpcError *error);
-
 /* Of a block that passed. An array without elements is NULL. */
-BlockHead block_head(const void *block);
 BlockArrays block_arrays(const void *block);
 
 typedef struct {

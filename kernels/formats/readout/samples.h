@@ -5,7 +5,8 @@
 #ifndef TPC_READOUT_SAMPLES_H
 #define TPC_READOUT_SAMPLES_H
 
-#include "formats/readout/wiring.h"
+#include "math/prelude.h"
+#include "tpctrack_o2.h"
 
 /* Charges are in sixteenths of an ADC count, and include the pad's gain. */
 enum { CHARGE_STEPS = 16, SAMPLE_CHARGE_BITS = 14, MAX_SAMPLE_CHARGE = (1 << SAMPLE_CHARGE_BITS) - 1 };

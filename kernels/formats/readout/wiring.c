@@ -1,5 +1,5 @@
-/* See wiring.h. */
-#include "formats/readout/wiring.h"
+/* The pad plane of tpctrack_o2.h. */
+#include "tpctrack_o2.h"
 
 void describe_pad_plane(PadPlane *plane) {
     const TpcDetector nominal = tpc_detector_nominal();

@@ -2,8 +2,8 @@
 #ifndef TPC_DECODE_PAGE_H
 #define TPC_DECODE_PAGE_H
 
-#include "formats/readout/page_format.h"
 #include "stages/decode/kernels.h"
+#include "tpctrack_o2.h"
 
 enum { HEADER_BYTES = sizeof(PageHeader), DESCRIPTOR_BYTES = sizeof(PageDescriptor), KIND_MASK = 63 };
 enum { LINK_VERSION = 3, EXPERIMENTAL_VERSION = 5, MAX_BLOCK_LINKS = (1 << CROSSING_SHIFT) - 1 };

@@ -2,8 +2,8 @@
 #ifndef TPC_DECODE_SORT_DIGITS_H
 #define TPC_DECODE_SORT_DIGITS_H
 
-#include "formats/readout/page_format.h"
 #include "stages/decode/common.h"
+#include "tpctrack_o2.h"
 
 /* The first digit of a stretch. Even if times are out of order, a later stretch never starts earlier. */
 INLINE int32_t first_digit(const SortDigits *args, int32_t stretch) {
