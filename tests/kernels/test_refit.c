@@ -127,6 +127,39 @@ START_TEST(rejected_and_steep_hits_are_skipped) {
 }
 END_TEST
 
+/* With an error of 1 cm, hits that are 1 mm off have little pull. */
+START_TEST(shared_hits_have_their_larger_error) {
+    begin_with(PLAIN);
+    trial_set("error_shared", 1);
+    const float true_y = refit()->param[Y];
+    for (int row = 0; row < 20; row++) sketch_move(sketch_mark(0, row), 0.1, 0);
+    store_all_by_row();
+    ck_assert_float_gt(fabsf(refit()->param[Y] - true_y), 0.05F);
+
+    for (int row = 0; row < 20; row++) stored.hit_state[row] |= TPC_HIT_SHARED;
+    const float marked_y = refit()->param[Y];
+    ck_assert_float_eq_tol(marked_y, true_y, 0.02F);
+
+    /* The same without the marks, if a second track lists them. */
+    store_all_by_row();
+    refit();
+    for (int row = 0; row < 20; row++) list_hit(sketch_mark(0, row), TPC_HIT_ON_TRACK);
+    stored.hit_offset[2] = stored.tracks.hit_count = TPC_ROWS + 20;
+    stored.hit_offset[1] = TPC_ROWS;
+    stored.tracks.count = 2;
+    ck_assert_float_eq(trial_refit(&stored.tracks)->tracks.param[Y], marked_y);
+}
+END_TEST
+
+START_TEST(the_hits_give_a_side_that_was_not_stored) {
+    for (int side = -1; side <= 1; side++) {
+        begin_with((Flight){
+            .z = side ? 0 : 30, .phi = 45 * DEGREE, .tgl = side ? 0.4 * side : -0.2, .qpt = 0.7, .time0 = 500});
+        ck_assert_int_eq(refit()->side[0], side);
+    }
+}
+END_TEST
+
 START_TEST(only_a_loopers_first_leg_is_taken) {
     sketch_begin();
     sketch_fly(looper_around(170, 50 * DEGREE, 25, 40, 0.2, 2));
@@ -217,5 +250,6 @@ END_TEST
 SUITE(refit, a_hit_list_alone_gives_the_helix_in_either_direction,
       it_ends_at_the_reference_x_coming_from_the_chosen_side, without_a_reset_the_stored_covariance_counts,
       clusters_of_one_row_are_one_measurement_weighted_by_charge, rejected_and_steep_hits_are_skipped,
-      only_a_loopers_first_leg_is_taken, errors_are_added_at_the_electrode, three_bad_hits_at_either_end_are_forgiven,
+      shared_hits_have_their_larger_error, the_hits_give_a_side_that_was_not_stored, only_a_loopers_first_leg_is_taken,
+      errors_are_added_at_the_electrode, three_bad_hits_at_either_end_are_forgiven,
       a_track_that_cannot_be_fitted_is_flagged_and_keeps_its_parameters, the_trackers_own_tracks_come_back_as_they_were)

@@ -240,6 +240,7 @@ START_TEST(a_match_gives_the_time_and_the_outer_end_and_changes_nothing_else) {
         ck_assert_float_eq_tol(after->outer_param[5 * i + 1], last_point(&bench.event, after, i, 2), 8);
         ck_assert_float_eq(after->param[5 * i + 4], before.param[5 * i + 4]);
         const McParticle *mc = &bench.event.truth.particles[particle_of(&bench.event, after, i)];
+        ck_assert(after->time0_range[2 * i] == after->time0[i] && after->time0_range[2 * i + 1] == after->time0[i]);
         matched++;
         placed += fabsf(after->time0[i] - mc->time0) < 0.02f && fabsf(after->param[5 * i + 1] - mc->z) < 3;
     }
@@ -248,6 +249,23 @@ START_TEST(a_match_gives_the_time_and_the_outer_end_and_changes_nothing_else) {
     ASSERT_OK(tpc_settings_set(bench.settings, "trd", "0", &error));
     ck_assert_uint_eq(tpc_tracks_hash(track(&bench, &bench.event.tpc)), tpc_tracks_hash(&before));
     track_file_free(&before);
+    close_bench(&bench);
+}
+END_TEST
+
+START_TEST(the_systematic_error_is_in_the_outer_covariance_of_a_match) {
+    TpcError error;
+    Bench bench = open_bench(small_sample(), 2);
+    float variances[2][2];
+    for (int run = 0; run < 2; run++) {
+        ASSERT_OK(tpc_settings_set(bench.settings, "error_systematic", run ? "0.5" : "0", &error));
+        const TpcTracks *tracks = track(&bench, &bench.event.tpc);
+        uint64_t i = 0;
+        while (tracks->trd_trigger[i] == TPC_NONE) ck_assert_uint_lt(++i, tracks->count);
+        variances[run][0] = tracks->outer_cov[15 * i];
+        variances[run][1] = tracks->outer_cov[15 * i + 2];
+    }
+    for (int axis = 0; axis < 2; axis++) ck_assert_float_eq_tol(variances[1][axis] - variances[0][axis], 0.25F, 1e-5F);
     close_bench(&bench);
 }
 END_TEST
@@ -432,9 +450,9 @@ Suite *trd_suite(void) {
               the_tilt_is_corrected_only_where_the_track_knows_its_z, a_file_replaces_the_model_of_the_field,
               a_match_gives_the_time_and_the_outer_end_and_changes_nothing_else,
               a_masked_trigger_is_left_alone_and_the_order_of_triggers_is_free, a_space_point_counts_at_its_own_x,
-              a_material_table_replaces_the_mean_budget, a_refit_does_not_start_from_the_trd,
-              inconsistent_trd_data_is_refused, every_backend_gives_the_same_matches,
-              run_reaches_the_target_and_writes_the_matches);
+              the_systematic_error_is_in_the_outer_covariance_of_a_match, a_material_table_replaces_the_mean_budget,
+              a_refit_does_not_start_from_the_trd, inconsistent_trd_data_is_refused,
+              every_backend_gives_the_same_matches, run_reaches_the_target_and_writes_the_matches);
 #ifdef TPC_HAS_DISPLAY
     ADD_TESTS(tests, the_viewer_marks_every_tracklet);
 #endif

@@ -10,7 +10,15 @@ typedef struct {
 } IndexClusters;
 
 typedef struct {
-    TpcTracks stored; /* only read */
+    const uint32_t *hit_cluster;
+    const uint8_t *hit_state;
+    const int32_t *hit_of;
+    int32_t *listings; /* per hit: how many tracks have it */
+    Hit *hits;
+} MarkSharedHits;
+
+typedef struct {
+    TpcTracks stored; /* only `side` is written */
     const int32_t *plane_start, *hit_of;
     TrackWriter made;
     TrackFit *fits;
@@ -30,6 +38,7 @@ typedef struct {
 
 #define REFIT_KERNELS(X)                                                                                               \
     X(index_clusters, ITEM, IndexClusters)                                                                             \
+    X(mark_shared_hits, ITEM, MarkSharedHits)                                                                          \
     X(load_stored_tracks, ITEM, LoadStoredTracks)                                                                      \
     X(refit_tracks, LANES, RefitTracks)                                                                                \
     X(export_refits, TEAM, ExportRefits)

@@ -17,6 +17,17 @@ KERNEL index_clusters(const Context *ctx, const IndexClusters *args, int32_t hit
     args->hit_of[args->cluster_of[hit]] = hit;
 }
 
+/* A shared hit has larger errors, for every track that has it. Its state may tell of a track that was not stored. */
+KERNEL mark_shared_hits(const Context *ctx, const MarkSharedHits *args, int32_t listed) {
+    (void)ctx;
+    const int32_t state = args->hit_state[listed], hit = args->hit_of[args->hit_cluster[listed]];
+    if (!(state & TPC_HIT_ON_TRACK)) return;
+    const bool has_company = atomic_add(&args->listings[hit], 1) > 0;
+    if (has_company || (state & TPC_HIT_SHARED)) atomic_or(&args->hits[hit].where, HIT_SHARED);
+}
+
+INLINE int32_t side_of_row_hit(RowHit row_hit) { return (row_hit.info & ROW_HIT_SECTOR) < SECTORS_PER_SIDE ? 1 : -1; }
+
 INLINE int32_t plane_of_cluster(const int32_t *plane_start, int32_t cluster) {
     int32_t plane = 0;
     for (int32_t span = PLANE_SPAN; span > 0; span /= 2)
@@ -61,7 +72,7 @@ INLINE void import_state(const Context *ctx, float x, float alpha, const float *
     if (!(scalar_min(off, fabsf(off - 2.0f * PI_F)) < ALPHA_TOLERANCE && fabsf(param[P_SNP]) <= SETTING(ctx, max_snp)))
         return;
     state->x = x;
-    state->sector = azimuth + ((nearest.info & ROW_HIT_SECTOR) < SECTORS_PER_SIDE ? 0 : SECTORS_PER_SIDE);
+    state->sector = azimuth + (side_of_row_hit(nearest) > 0 ? 0 : SECTORS_PER_SIDE);
     UNROLL for (int i = 0; i < PARAMETERS; i++) state->param[i] = param[i];
     UNROLL for (int i = 0; i < COVARIANCES; i++) state->cov[i] = cov[i];
 }
@@ -83,6 +94,10 @@ KERNEL load_stored_tracks(const Context *ctx, const LoadStoredTracks *args, int3
     }
     args->made.set.at[index] = track;
     if (track.hits == 0) return;
+    /* A side of 0 may just have been filled in, and the hits tell. */
+    if (stored->side[index] == 0)
+        stored->side[index] =
+            (int8_t)((side_of_row_hit(row_hits[track.first_row]) + side_of_row_hit(row_hits[track.last_row])) / 2);
     const int64_t param = PARAMETERS * (int64_t)index, cov = COVARIANCES * (int64_t)index;
     import_state(ctx, stored->x[index], stored->alpha[index], stored->param + param, stored->cov + cov,
                  row_hits[track.first_row], &args->fits[index].inner);

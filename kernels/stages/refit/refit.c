@@ -22,6 +22,11 @@ static TrackSet load_tracks(Run *run, const HitSet *hits, const TpcTracks *store
     int32_t *hit_of;
     TAKE(run, hit_of, hits->count);
     LAUNCH(run, index_clusters, hits->count, .cluster_of = hits->cluster_of, .hit_of = hit_of);
+    int32_t *listings;
+    TAKE_FILLED(run, listings, hits->count, 0);
+    LAUNCH(run, mark_shared_hits, (int64_t)stored->hit_count, .hit_cluster = stored->hit_cluster,
+           .hit_state = stored->hit_state, .hit_of = hit_of, .listings = listings, .hits = hits->at);
+    RELEASE(run, listings);
     TrackWriter made = begin_tracks(run, count, (int64_t)(stored->hit_count + stored->hit_count / HITS_PER_EMPTY_ROW));
     do {
         LAUNCH(run, load_stored_tracks, count, .stored = *stored, .plane_start = hits->planes.start, .hit_of = hit_of,

@@ -14,13 +14,6 @@ enum { SHORT_CORE = 40 };
 /* A refit fails unless it has more than so many hits for each one that is far off. */
 enum { FITTED_PER_FAR_OFF = 3 };
 
-INLINE void restore_helix(const Context *ctx, TrackState *state, const Helix *helix, Int sector, Mask mask) {
-    state->helix.x = pick(mask, helix->x, state->helix.x);
-    UNROLL for (int i = 0; i < PARAMETERS; i++) state->helix.p[i] = pick(mask, helix->p[i], state->helix.p[i]);
-    UNROLL for (int i = 0; i < COVARIANCES; i++) state->helix.c[i] = pick(mask, helix->c[i], state->helix.c[i]);
-    enter_sector(ctx, state, pick_int(mask, sector, state->sector));
-}
-
 /* The tracks without the forgiven hits at their ends, where three others are left to start a fit from. */
 INLINE Tracks core_of(const RefitTracks *args, const Tracks *tracks, Mask live) {
     Anchor inner, outer, between;

@@ -6,7 +6,7 @@
 #define TPC_TRD_FOLLOW_H
 
 #include "stages/trd/error_model.h"
-#include "stages/trd/propagation.h"
+#include "stages/trd/passage.h"
 
 #define TRD_MAX_OFF_PLANE 8.0f /* of a space point from its layer's nominal x */
 /* A chamber's extent in y, z and deflection, over which chance tracklets are spread, in cm^3. */
@@ -93,7 +93,7 @@ typedef struct {
 } TrdLayerResult;
 
 /* Searches the layer that the track is in, and filters it with the tracklet, if any. */
-ROUTINE TrdLayerResult trd_attach(const Context *ctx, const Trd *trd, TrdTrack *track, Int trigger, int32_t layer,
+ROUTINE TrdLayerResult trd_attach(const Context *ctx, const Trd *trd, TrackState *track, Int trigger, int32_t layer,
                                   Mask active) {
     Helix *h = &track->helix;
     Position measured = {REAL(0.0f), REAL(0.0f), REAL(1.0f), REAL(0.0f), REAL(1.0f)};
@@ -102,11 +102,17 @@ ROUTINE TrdLayerResult trd_attach(const Context *ctx, const Trd *trd, TrdTrack *
     active &= helix_is_sound(h);
     EACH_LANE (lane) {
         if (!LANE(active, lane)) continue;
-        const TrdProbe probe = {
-            LANE(trigger, lane),          LANE(track->sector, lane),       layer,
-            LANE(h->p[P_Y], lane),        LANE(h->p[P_Z], lane),           LANE(COV(h, P_Y, P_Y), lane),
-            LANE(COV(h, P_Y, P_Z), lane), LANE(COV(h, P_Z, P_Z), lane),    LANE(h->p[P_SNP], lane),
-            LANE(h->p[P_TGL], lane),      LANE(COV(h, P_SNP, P_SNP), lane)};
+        const TrdProbe probe = {LANE(trigger, lane),
+                                LANE(track->sector, lane) % TRD_SECTORS,
+                                layer,
+                                LANE(h->p[P_Y], lane),
+                                LANE(h->p[P_Z], lane),
+                                LANE(COV(h, P_Y, P_Y), lane),
+                                LANE(COV(h, P_Y, P_Z), lane),
+                                LANE(COV(h, P_Z, P_Z), lane),
+                                LANE(h->p[P_SNP], lane),
+                                LANE(h->p[P_TGL], lane),
+                                LANE(COV(h, P_SNP, P_SNP), lane)};
         const TrdChoice choice = trd_search_layer(ctx, trd, &probe);
         if (choice.tracklet == NONE) continue;
         LANE(tracklet, lane) = choice.tracklet;
@@ -117,7 +123,7 @@ ROUTINE TrdLayerResult trd_attach(const Context *ctx, const Trd *trd, TrdTrack *
     }
     const Real cost = chi2 + rough_log(clamp(chance2, 1e-30f, 1e30f));
     const Mask attached = (tracklet != NONE) & (cost < 0.0f);
-    helix_update(h, &measured, attached, TRD_MAX_SNP);
+    helix_update(h, &measured, attached, SETTING(ctx, max_snp));
     const TrdLayerResult result = {attached, pick_int(attached, tracklet, NONE), pick(attached, chi2, 0.0f),
                                    pick(attached, cost, 0.0f)};
     return result;

@@ -4,9 +4,9 @@
 #define TPC_MATCH_TRD_H
 
 #include "stages/trd/follow.h"
+#include "track/sets/track_arrays.h"
 
 #define TRD_TICKS_PER_US (TICKS_PER_BIN / 0.19960628f)
-#define TRD_ENTRANCE_X (TRD_FIRST_X - TRD_LAYER_PITCH)
 #define TRD_MAX_TGL 3.0f     /* a steeper track misses the TRD wherever it starts */
 #define TRD_ANY_TICK 3e8f    /* beyond every trigger */
 #define TRD_Z_TOLERANCE 3.0f /* cm; for a track's end beyond the drift volume, and for a time from the electrode */
@@ -16,7 +16,7 @@
 #define TRD_MOST_TIME_COST 12.0f
 
 typedef struct {
-    TrdTrack track;
+    TrackState track;
     Int time0;                   /* in ticks */
     Real inner_side, outer_side; /* +1 or -1 */
     Mask usable;
@@ -47,16 +47,11 @@ ROUTINE TrdStart trd_start(const Context *ctx, const MatchTrd *args, Int index, 
     const Mask usable = live & single & stiff &
                         (vabs(GATHER(args->fits, leg, outer.param[P_SNP], live)) < TRD_MAX_SNP) &
                         (vabs(GATHER(args->fits, leg, outer.param[P_TGL], live)) < TRD_MAX_TGL);
-    const Int sector = GATHER_INT(args->fits, leg, outer.sector, usable);
     TrdStart start;
-    Helix *h = &start.track.helix;
-    h->x = GATHER(args->fits, leg, outer.x, usable);
-    UNROLL for (int k = 0; k < PARAMETERS; k++) h->p[k] = GATHER(args->fits, leg, outer.param[k], usable);
-    UNROLL for (int k = 0; k < COVARIANCES; k++) h->c[k] = GATHER(args->fits, leg, outer.cov[k], usable);
-    start.track.sector = sector % TRD_SECTORS;
+    load_state(ctx, &args->fits->outer, sizeof *args->fits, leg, usable, &start.track);
     start.time0 = to_int(clamp_abs(load_reals(args->out.time0, index, usable) * (float)TICKS_PER_BIN, FARTHEST_TICK));
     start.inner_side = side_of(GATHER_INT(args->fits, leg, inner.sector, usable));
-    start.outer_side = side_of(sector);
+    start.outer_side = side_of(start.track.sector);
     start.usable = usable;
     return start;
 }
@@ -98,13 +93,13 @@ INLINE Int trd_compatible_triggers(const Context *ctx, const MatchTrd *args, con
 }
 
 /* The cost of the tracklets that a trigger offers; 0 if they are too few. */
-ROUTINE Real trd_try_trigger(const Context *ctx, const MatchTrd *args, TrdTrack track, Int trigger, Mask active) {
+ROUTINE Real trd_try_trigger(const Context *ctx, const MatchTrd *args, TrackState track, Int trigger, Mask active) {
     Real cost = REAL(0.0f);
     Int attached = INT(0);
     for (int32_t layer = 0; layer < TPC_TRD_LAYERS; layer++) {
         active &= attached + (TPC_TRD_LAYERS - layer) >= SETTING(ctx, trd_min_tracklets);
         if (!any(active)) break;
-        active = trd_step(ctx, &args->trd, &track, REAL(trd_layer_x(layer)), active);
+        active = trd_step(ctx, &args->trd, &track, trd_layer_x(layer), active);
         const TrdLayerResult result = trd_attach(ctx, &args->trd, &track, trigger, layer, active);
         cost += result.cost;
         attached += one_if(result.attached);
@@ -116,14 +111,14 @@ KERNEL choose_trd_triggers(const Context *ctx, const MatchTrd *args, Int index, 
     TrdStart start = trd_start(ctx, args, index, live);
     Int first, chosen = INT(NONE);
     const Int count = trd_compatible_triggers(ctx, args, &start, &first);
-    const Mask arrived = trd_propagate(ctx, &args->trd, &start.track, TRD_ENTRANCE_X, start.usable & (count > 0));
+    const Mask arrived = trd_approach(ctx, &args->trd, &start.track, start.usable & (count > 0));
     const int32_t most = largest(pick_int(arrived, count, 0));
     Real least_cost = REAL(0.0f);
     for (int32_t k = 0; k < most; k++) {
         const Mask trying = arrived & (k < count);
         const Int trigger = load_ints(args->trigger_order, first + k, trying);
         const Real change = trd_drift_change(ctx, args, &start, trigger, trying);
-        TrdTrack moved = start.track;
+        TrackState moved = start.track;
         moved.helix.p[P_Z] = mad(start.outer_side, change, moved.helix.p[P_Z]);
         const Real cost = trd_try_trigger(ctx, args, moved, trigger, trying) +
                           vmin(square(change / TRD_VERTEX_SPREAD), TRD_MOST_TIME_COST);
@@ -139,19 +134,13 @@ INLINE void trd_store(float *array, int32_t width, int32_t column, Int index, Re
     scatter_words(array + column, sizeof(float) * (size_t)width, index, as_int(value + 0.0f), mask);
 }
 
-INLINE void trd_store_outer(const Context *ctx, const MatchTrd *args, Int index, const TrdTrack *track, Mask mask) {
+INLINE void trd_store_outer(const Context *ctx, const MatchTrd *args, Int index, const TrackState *track, Mask mask) {
     const Helix *h = &track->helix;
     trd_store(args->out.outer_x, 1, 0, index, h->x, mask);
     trd_store(args->out.outer_alpha, 1, 0, index, load_reals(ctx->geometry->alpha, track->sector, mask), mask);
     UNROLL for (int k = 0; k < PARAMETERS; k++) trd_store(args->out.outer_param, PARAMETERS, k, index, h->p[k], mask);
-    UNROLL for (int k = 0; k < COVARIANCES; k++) trd_store(args->out.outer_cov, COVARIANCES, k, index, h->c[k], mask);
-}
-
-INLINE void trd_keep(TrdTrack *kept, const TrdTrack *track, Mask mask) {
-    kept->sector = pick_int(mask, track->sector, kept->sector);
-    kept->helix.x = pick(mask, track->helix.x, kept->helix.x);
-    UNROLL for (int k = 0; k < PARAMETERS; k++) kept->helix.p[k] = pick(mask, track->helix.p[k], kept->helix.p[k]);
-    UNROLL for (int k = 0; k < COVARIANCES; k++) kept->helix.c[k] = pick(mask, track->helix.c[k], kept->helix.c[k]);
+    UNROLL for (int k = 0; k < COVARIANCES; k++)
+        trd_store(args->out.outer_cov, COVARIANCES, k, index, h->c[k] + systematic_variance(ctx, k), mask);
 }
 
 INLINE void trd_take_time(const Context *ctx, const MatchTrd *args, Int index, const TrdStart *start, Int trigger,
@@ -160,8 +149,9 @@ INLINE void trd_take_time(const Context *ctx, const MatchTrd *args, Int index, c
     const Real z = as_real(gather_words(args->out.param + P_Z, sizeof(float[PARAMETERS]), index, mask));
     trd_store(args->out.param, PARAMETERS, P_Z, index,
               mad(start->inner_side, trd_drift_change(ctx, args, start, trigger, mask), z), mask);
-    trd_store(args->out.time0, 1, 0, index,
-              to_real(trd_trigger_tick(&args->trd.data, trigger, mask)) / (float)TICKS_PER_BIN, mask);
+    const Real time0 = to_real(trd_trigger_tick(&args->trd.data, trigger, mask)) / (float)TICKS_PER_BIN;
+    trd_store(args->out.time0, 1, 0, index, time0, mask);
+    UNROLL for (int end = 0; end < 2; end++) trd_store(args->out.time0_range, 2, end, index, time0, mask);
     trd_store(args->out.time0_error, 1, 0, index, REAL(0.0f), mask);
 }
 
@@ -169,18 +159,18 @@ INLINE void trd_take_time(const Context *ctx, const MatchTrd *args, Int index, c
 KERNEL fit_trd_tracklets(const Context *ctx, const MatchTrd *args, Int index, Mask live) {
     const Int trigger = load_ints((const int32_t *)args->out.trd_trigger, index, live);
     const TrdStart start = trd_start(ctx, args, index, live & (trigger != NONE));
-    TrdTrack track = start.track, last = start.track;
+    TrackState track = start.track, last = start.track;
     track.helix.p[P_Z] =
         mad(start.outer_side, trd_drift_change(ctx, args, &start, trigger, start.usable), track.helix.p[P_Z]);
-    Mask active = trd_propagate(ctx, &args->trd, &track, TRD_ENTRANCE_X, start.usable);
+    Mask active = trd_approach(ctx, &args->trd, &track, start.usable);
     Int tracklets[TPC_TRD_LAYERS], attached = INT(0);
     Real chi2 = REAL(0.0f);
     for (int32_t layer = 0; layer < TPC_TRD_LAYERS; layer++) {
         tracklets[layer] = INT(NONE);
         if (!any(active)) continue;
-        active = trd_step(ctx, &args->trd, &track, REAL(trd_layer_x(layer)), active);
+        active = trd_step(ctx, &args->trd, &track, trd_layer_x(layer), active);
         const TrdLayerResult result = trd_attach(ctx, &args->trd, &track, trigger, layer, active);
-        trd_keep(&last, &track, result.attached);
+        restore_helix(ctx, &last, &track.helix, track.sector, result.attached);
         tracklets[layer] = result.tracklet;
         attached += one_if(result.attached);
         chi2 += result.chi2;

@@ -5,16 +5,20 @@
 #include "math/kalman.h"
 #include "track/sets/records.h"
 
+/* What no fit can see, such as a misalignment: it is added to element i of each covariance that is handed out. */
+INLINE float systematic_variance(const Context *ctx, int i) {
+    const bool of_position = i == triangle(P_Y, P_Y) || i == triangle(P_Z, P_Z);
+    return of_position ? SETTING(ctx, error_systematic) * SETTING(ctx, error_systematic) : 0.0f;
+}
+
 /* For all the members of a team. */
 INLINE void export_state(const Context *ctx, const StoredState *state, int64_t track, int32_t member, float *x,
                          float *alpha, float *param, float *cov) {
     if (member == 0) x[track] = state->x, alpha[track] = ctx->geometry->alpha[state->sector];
     for (int i = member; i < PARAMETERS; i += TEAM_SIZE) param[PARAMETERS * track + i] = state->param[i];
-    const float systematic = SETTING(ctx, error_systematic) * SETTING(ctx, error_systematic);
-    for (int i = member; i < COVARIANCES; i += TEAM_SIZE) {
-        const bool was_fitted = state->x != 0.0f, of_position = i == triangle(P_Y, P_Y) || i == triangle(P_Z, P_Z);
-        cov[COVARIANCES * track + i] = was_fitted && of_position ? state->cov[i] + systematic : state->cov[i];
-    }
+    const bool was_fitted = state->x != 0.0f;
+    for (int i = member; i < COVARIANCES; i += TEAM_SIZE)
+        cov[COVARIANCES * track + i] = state->cov[i] + (was_fitted ? systematic_variance(ctx, i) : 0.0f);
 }
 
 /* `inner` is the fit's state that stands for the track's inner end. */

@@ -22,18 +22,35 @@
 /* Material effects are renewed every so many rows. */
 enum { MOST_STEPS = 80, MATERIAL_ROWS = 8 };
 
-/* The field along and across the track's transverse direction and along z, as curvature per q/pT. */
-INLINE void field_at(const Context *ctx, const TrackState *state, Real *along, Real *across, Real *vertical) {
+/* One component of a field's polynomial. It has the first `terms` of detector/field_map.h: a quadratic's, or all. */
+INLINE Real field_component(const float *k, int terms, Real x, Real y, Real z) {
+    Real xx = REAL(k[4]), xy = REAL(k[5]), xz = REAL(k[6]), yy = REAL(k[7]), yz = REAL(k[8]), zz = REAL(k[9]);
+    if (terms > TPC_FIELD_TERMS) {
+        xx = mad(x, k[10], mad(y, k[11], mad(z, k[12], xx)));
+        xy = mad(y, k[13], mad(z, k[14], xy));
+        xz = mad(z, k[15], xz);
+        yy = mad(y, k[16], mad(z, k[17], yy));
+        yz = mad(z, k[18], yz);
+        zz = mad(z, k[19], zz);
+    }
+    const Real with_x = mad(x, xx, mad(y, xy, mad(z, xz, k[1]))), with_y = mad(y, yy, mad(z, yz, k[2]));
+    return mad(x, with_x, mad(y, with_y, mad(z, mad(z, zz, k[3]), k[0])));
+}
+
+/* The field in one volume, as curvature per q/pT. */
+typedef struct {
+    const float *components[3];
+    int terms;
+    float farthest_z; /* up to which |z| (cm) it is evaluated */
+} FieldMap;
+
+/* The field along and across the track's transverse direction and along z. */
+INLINE void field_at(FieldMap map, const TrackState *state, Real *along, Real *across, Real *vertical) {
     const Helix *h = &state->helix;
     const Real x = mad(h->x, state->cos_alpha, -h->p[P_Y] * state->sin_alpha);
-    const Real y = mad(h->x, state->sin_alpha, h->p[P_Y] * state->cos_alpha),
-               z = clamp_abs(h->p[P_Z], FARTHEST_FIELD_Z);
+    const Real y = mad(h->x, state->sin_alpha, h->p[P_Y] * state->cos_alpha), z = clamp_abs(h->p[P_Z], map.farthest_z);
     Real b[3];
-    UNROLL for (int axis = 0; axis < 3; axis++) {
-        const float *k = ctx->field[axis];
-        const Real with_x = mad(x, k[4], mad(y, k[5], mad(z, k[6], k[1]))), with_y = mad(y, k[7], mad(z, k[8], k[2]));
-        b[axis] = mad(x, with_x, mad(y, with_y, mad(z, mad(z, k[9], k[3]), k[0])));
-    }
+    UNROLL for (int axis = 0; axis < 3; axis++) b[axis] = field_component(map.components[axis], map.terms, x, y, z);
     const Real snp = h->p[P_SNP], csp = cosine_from(snp);
     const Real heading_x = mad(csp, state->cos_alpha, -snp * state->sin_alpha);
     const Real heading_y = mad(csp, state->sin_alpha, snp * state->cos_alpha);
@@ -63,23 +80,32 @@ ROUTINE Mask change_sector(const Context *ctx, TrackState *state, Int sector, Ma
     return mask & helix_rotate(&state->helix, cosine, sine, REAL(ctx->bend), SETTING(ctx, max_snp));
 }
 
-/* Propagates to x in `sector` in one step, through field and gas. Returns the lanes that turned back before they got
- * there. */
+/* One step to x in the track's frame, in any field and with its rate of energy loss. Gives the signed arc, and marks
+ * the lanes that turned back before they got there. The caller adds the noise of the material. */
+INLINE Real step_to_x(const Context *ctx, FieldMap map, TrackState *state, Real x, Mask active, Mask *turned) {
+    Helix *h = &state->helix;
+    Real along, across, vertical;
+    field_at(map, state, &along, &across, &vertical);
+    const Real tgl = h->p[P_TGL], qpt = h->p[P_QPT];
+    const Real arc = helix_propagate(h, pick(active, x - h->x, 0.0f), pick(active, mad(tgl, along, -vertical), 0.0f),
+                                     SETTING(ctx, max_snp), turned);
+    h->x = pick(active, x, h->x);
+    const Real dip = pick(active, clamp_abs(across * qpt * arc, MOST_DIP), 0.0f);
+    h->p[P_TGL] = mad(dip, mad(tgl, tgl, 1.0f), tgl);
+    h->p[P_QPT] = mad(state->loss * qpt, arc, mad(dip * tgl, qpt, qpt));
+    return arc;
+}
+
+/* Propagates to x in `sector` in one step, through the TPC's field and gas. Returns the lanes that turned back before
+ * they got there. */
 ROUTINE Mask propagate_to_x(const Context *ctx, TrackState *state, Real x, Int sector, Mask active) {
     Helix *h = &state->helix;
     const Mask changes = active & (sector != state->sector);
     const Mask turned_at_border = any(changes) ? change_sector(ctx, state, sector, changes) : changes;
-    Real along, across, vertical;
-    field_at(ctx, state, &along, &across, &vertical);
-    const Real tgl = h->p[P_TGL], qpt = h->p[P_QPT];
+    const FieldMap map = {{ctx->field[0], ctx->field[1], ctx->field[2]}, TPC_FIELD_TERMS, FARTHEST_FIELD_Z};
+    const Real lost = state->loss * h->p[P_QPT];
     Mask turned;
-    const Real arc = helix_propagate(h, pick(active, x - h->x, 0.0f), pick(active, mad(tgl, along, -vertical), 0.0f),
-                                     SETTING(ctx, max_snp), &turned);
-    h->x = pick(active, x, h->x);
-
-    const Real dip = pick(active, clamp_abs(across * qpt * arc, MOST_DIP), 0.0f), lost = state->loss * qpt;
-    h->p[P_TGL] = mad(dip, mad(tgl, tgl, 1.0f), tgl);
-    h->p[P_QPT] = mad(lost, arc, mad(dip * tgl, qpt, qpt));
+    const Real arc = step_to_x(ctx, map, state, x, active, &turned);
     COV(h, P_QPT, P_QPT) = mad(square(lost) * LOSS_CORRELATION, vabs(arc), COV(h, P_QPT, P_QPT));
     helix_scatter(h, state->scattering * vabs(arc));
     return turned | turned_at_border;

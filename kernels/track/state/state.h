@@ -42,6 +42,13 @@ INLINE void enter_sector(const Context *ctx, TrackState *state, Int sector) {
     state->sin_alpha = load_reals(ctx->geometry->sin_alpha, sector, everywhere(true));
 }
 
+INLINE void restore_helix(const Context *ctx, TrackState *state, const Helix *helix, Int sector, Mask mask) {
+    state->helix.x = pick(mask, helix->x, state->helix.x);
+    UNROLL for (int i = 0; i < PARAMETERS; i++) state->helix.p[i] = pick(mask, helix->p[i], state->helix.p[i]);
+    UNROLL for (int i = 0; i < COVARIANCES; i++) state->helix.c[i] = pick(mask, helix->c[i], state->helix.c[i]);
+    enter_sector(ctx, state, pick_int(mask, sector, state->sector));
+}
+
 /* `turn` is -1, 0 or 1. */
 INLINE Int neighbour_sector(Int sector, Int turn) {
     const Int side = pick_int(sector < SECTORS_PER_SIDE, 0, SECTORS_PER_SIDE), turned = sector - side + turn;
