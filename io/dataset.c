@@ -56,7 +56,8 @@ static bool read_settings(DataSet *data, const char *path, TpcError *error) {
     data->needs_cluster_finder = settings.needs_cluster_finder;
     data->detector.frame_bins = data->frame_bins;
     data->detector.time_cut = settings.time_cut;
-    data->detector.after_2024 = input.offset == sizeof(uint64_t) + SETTINGS_WITH_TIME_CUT;
+    data->detector.cluster_rules =
+        input.offset == sizeof(uint64_t) + SETTINGS_WITH_TIME_CUT ? TPC_RULES_OF_2025 : TPC_RULES_OF_2024;
     return ok;
 }
 
@@ -71,6 +72,10 @@ static bool read_companions(DataSet *data, TpcError *error) {
         data->lacks_settings = true;
     }
     if (!calibration_read(data->folder.text, &data->detector, &data->calibration, error)) return false;
+    /* Short settings are of 2024, whatever has been put beside them. */
+    const bool of_2024 = !data->lacks_settings && data->detector.cluster_rules == TPC_RULES_OF_2024;
+    if (!of_2024 && data->calibration.earliest_rules > data->detector.cluster_rules)
+        data->detector.cluster_rules = data->calibration.earliest_rules;
     if (data->calibration.note) dataset_note(data, "%s", data->calibration.note);
     if (data->needs_cluster_finder && !data->detector.pad_gains && !data->calibration.gains_obstacle.status)
         dataset_note(data, "no tpcpadgaincalib.dump: every pad has a gain of 1");

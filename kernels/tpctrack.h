@@ -72,7 +72,7 @@ enum { TPC_MAX_PAGES = 1 << 21, TPC_MAX_SECTOR_DIGITS = 1 << 28 };
 typedef struct {
     const void *bytes; /* at a multiple of 4 */
     uint32_t stream_pages[TPC_STREAMS];
-    bool has_first_orbit; /* false: in each sector, time starts with the orbit of the first page of its first stream */
+    bool has_first_orbit; /* false: time starts with the earliest orbit of any stream */
     uint32_t first_orbit;
     uint64_t file_offset; /* added to the offsets in notes and messages */
 } TpcPages;
@@ -120,6 +120,9 @@ typedef struct {
     uint8_t row, pad;
 } TpcPadAddress;
 
+/* The rules of O2's cluster finder: in October 2024, in July 2025, and after that. docs/cluster-finder.md has them. */
+typedef enum { TPC_RULES_OF_2024, TPC_RULES_OF_2025, TPC_RULES_LATER } TpcClusterRules;
+
 typedef struct TpcDistortion TpcDistortion;
 typedef struct TpcMaterial TpcMaterial;
 typedef struct TpcTrdModel TpcTrdModel;
@@ -142,7 +145,7 @@ typedef struct {
     const TpcPadAddress *link_mapping; /* TPC_LINK_INPUTS, as in O2's file; pages of version 3 and 4 need it */
     int32_t frame_bins;                /* the length of a time frame; 0: triggered, or not known */
     int32_t time_cut;                  /* if positive, O2's limit on the time bins of samples and clusters */
-    bool after_2024;                   /* the data are from a later O2 than that of October 2024 */
+    TpcClusterRules cluster_rules;     /* of the O2 that the data come from */
 } TpcDetector;
 
 TpcDetector tpc_detector_nominal(void);
@@ -186,9 +189,10 @@ typedef struct {
 typedef struct {
     const TpcSplineGrid *grids;
     int32_t grid_count;
-    const TpcSpline *splines[TPC_DIRECTIONS]; /* TPC_PLANES each; a NULL or all-zero inverse is found by iteration */
-    float weight[TPC_DIRECTIONS][3];          /* of this map's x, y and z in the sum of all maps */
-    float z_offset;                           /* an alignment: added to every shift, without a weight */
+    const TpcSpline
+        *splines[TPC_DIRECTIONS];    /* TPC_PLANES each; if NULL, all zero or not finite, the inverse is iterated */
+    float weight[TPC_DIRECTIONS][3]; /* of this map's x, y and z in the sum of all maps */
+    float z_offset;                  /* an alignment: added to every shift, without a weight */
 } TpcDistortionMap;
 
 /* Checks and copies the maps. `*distortion` becomes NULL if they shift no cluster. */
@@ -284,6 +288,10 @@ bool tpc_settings_set(TpcSettings *settings, const char *name, const char *value
 double tpc_settings_get(const TpcSettings *settings, int index); /* NaN if there is no such setting */
 /* The shortest text that tpc_settings_set reads back as the same value; empty if there is no such setting. */
 void tpc_settings_format(const TpcSettings *settings, int index, char *text, size_t size);
+
+/* The rules in force: those that the setting cluster_rules names, or else the detector's. */
+TpcClusterRules tpc_cluster_rules(const TpcDetector *detector, const TpcSettings *settings);
+const char *tpc_cluster_rules_name(TpcClusterRules rules); /* as the setting spells it */
 
 /* ---- tracks ---- */
 
@@ -586,7 +594,7 @@ typedef struct {
     uint64_t offset; /* the byte at which the first of them lies; 0: not known */
 } TpcNote;
 
-enum { TPC_MAX_NOTES = 8 };
+enum { TPC_MAX_NOTES = 16 };
 
 /* It belongs to the tracker and lasts until that tracker's next run, whose input may be a part of it. */
 typedef struct {

@@ -67,6 +67,8 @@ enum { PAGE_BYTES = TPC_PAGE_BYTES, CROSSINGS_PER_BIN = 8, CROSSINGS_PER_ORBIT =
 /* What a page's source says of its format. */
 typedef enum { PAGES_BY_ROW = 15, PAGES_BY_LINK = 21, PAGES_DENSE = 22 } PageKind;
 
+enum { PAGE_STREAM_SHIFT = 6 };
+
 /* The raw data header, with which every page starts. */
 typedef struct {
     uint8_t version, header_bytes;
@@ -102,8 +104,8 @@ enum { DENSE_VERSION = 4, CROSSING_SHIFT = 4, TRIGGER_BYTES = 16 };
 enum { GROUP_CHANNELS = 8, GROUPS = 10, ALL_GROUPS = (1 << GROUPS) - 1 };
 enum { HAS_ALL_GROUPS = 1 << 5, LAST_GROUPS_SHIFT = 6 };
 
-/* A value is a charge in quarters of an ADC count, except in version 1. */
-enum { VALUE_BITS = 12, STEPS_PER_COUNT = 4 };
+/* A value is a charge in quarters of an ADC count, except in version 1. A higher charge saturates. */
+enum { VALUE_BITS = 12, STEPS_PER_COUNT = 4, MAX_PAGE_VALUE = (1 << VALUE_BITS) - 1 };
 
 /* Pages by row. */
 enum { ROW_DESCRIPTOR_BYTES = 8, ENDPOINT_BIT = 15, MAX_ENDPOINT_ROWS = 15 };

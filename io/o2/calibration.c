@@ -16,18 +16,20 @@ static const TrdFile TRD_FILES[] = {
     {"matlut.dump", "40032", "a mean material budget", is_material_table, read_material_table},
     {"trdrecoparam.dump", "40 and 108", "the error model of the field", is_trd_model, read_trd_model}};
 
-static bool read_transform(const char *path, const char *folder, TpcDetector *detector, const char **note,
+static bool read_transform(const char *path, const char *folder, TpcDetector *detector, CalibrationReport *report,
                            TpcError *error) {
     Blob blob;
     if (!blob_open(&blob, path, error)) return false;
     const uint64_t layout = blob_layout(&blob);
-    if (is_transform_2024(layout))
+    if (is_transform_2024(layout)) {
+        report->earliest_rules = layout == TRANSFORM_OF_2025 ? TPC_RULES_OF_2025 : TPC_RULES_OF_2024;
         read_transform_2024(&blob, folder, detector);
-    else if (is_transform_2026(layout)) {
+    } else if (is_transform_2026(layout)) {
+        report->earliest_rules = TPC_RULES_LATER;
         read_transform_2026(&blob, detector);
         if (transform_2026_lacks_splines(&blob))
-            *note = "tpctransform.dump was written without its splines: its T0 and drift velocity apply, and "
-                    "distortions stay uncorrected";
+            report->note = "tpctransform.dump was written without its splines: its T0 and drift velocity apply, and "
+                           "distortions stay uncorrected";
     } else
         blob_fail(&blob, 0,
                   "unknown layout %" PRIu64 " (known: 4552 of 2024; 4568 of 2025; 572896, 570016 and 438688 of 2026). "
@@ -64,20 +66,21 @@ bool calibration_read(const char *folder, TpcDetector *detector, CalibrationRepo
     String path;
     if (!input_find(folder, "tpctransform.dump", &path))
         report->note = "no tpctransform.dump: the nominal geometry and drift velocity apply";
-    else if (!read_transform(path.text, folder, detector, &report->note, error))
+    else if (!read_transform(path.text, folder, detector, report, error))
         return false;
     for (size_t i = 0; i < sizeof TRD_FILES / sizeof *TRD_FILES; i++)
         if (input_find(folder, TRD_FILES[i].name, &path) &&
             !read_trd_file(&TRD_FILES[i], path.text, detector, &report->trd_obstacle, error))
             return false;
+    if (input_find(folder, "trdrecoparam.dump", &path)) report->earliest_rules = TPC_RULES_LATER;
     read_for_cluster_finder(folder, "tpcpadgaincalib.dump", read_pad_gains, detector, &report->gains_obstacle);
     read_for_cluster_finder(folder, "tpczslinkmapping.dump", read_link_mapping, detector, &report->mapping_obstacle);
     return true;
 }
 
 bool calibration_read_transform(const char *path, TpcDetector *detector, TpcError *error) {
-    const char *note;
-    return read_transform(path, NULL, detector, &note, error);
+    CalibrationReport report;
+    return read_transform(path, NULL, detector, &report, error);
 }
 
 void calibration_free(TpcDetector *detector) {

@@ -6,7 +6,8 @@
 #include "tpctrack.h"
 
 typedef struct {
-    const char *note; /* what was assumed about the transform; NULL if nothing */
+    const char *note;               /* what was assumed about the transform; NULL if nothing */
+    TpcClusterRules earliest_rules; /* of any O2 that writes such files */
     /* Only the TRD needs its two files, so an unknown layout is no obstacle until an event has TRD data. */
     TpcError trd_obstacle; /* its status is TPC_OK if there is none */
     /* Likewise for any fault in these two, until an event has pages or digits. */

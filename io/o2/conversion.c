@@ -193,15 +193,18 @@ static bool write_page_calibration(const Conversion *conversion, TpcError *error
 
 bool conversion_finish(const Conversion *conversion, TpcError *error) {
     const TpcDetector *detector = &conversion->data->detector;
+    /* The cluster finder has dealt with the time limit, by its own rules. */
+    const bool found = conversion->data->needs_cluster_finder && conversion->form != FORM_PAGES;
     const DumpSettings settings = {.bz = detector->bz,
                                    .uniform_field = detector->uniform_field,
                                    .toy_mc = conversion->data->toy_mc,
                                    .frame_bins = detector->frame_bins,
                                    .needs_cluster_finder = conversion->form == FORM_PAGES,
                                    .compressed = conversion->form == FORM_COMPRESSED,
-                                   .time_cut = detector->time_cut};
+                                   .time_cut = found ? 0 : detector->time_cut};
     return copy_calibration(conversion, error) &&
            (conversion->form != FORM_PAGES || write_page_calibration(conversion, error)) &&
            settings_file_write(conversion->folder, &settings,
-                               detector->after_2024 ? SETTINGS_WITH_TIME_CUT : SETTINGS_OF_2024, error);
+                               detector->cluster_rules == TPC_RULES_OF_2024 ? SETTINGS_OF_2024 : SETTINGS_WITH_TIME_CUT,
+                               error);
 }

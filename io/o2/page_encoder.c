@@ -177,7 +177,7 @@ static const char *scatter(const PageEncoder *encoder, const Digit *digit, Endpo
     link->groups |= 1 << group;
     link->masks[group] |= bit;
     const double halves_up = STEPS_PER_COUNT * (double)digit->charge + 0.5;
-    link->values[wire.channel] = (uint32_t)halves_up % (1 << VALUE_BITS);
+    link->values[wire.channel] = (uint16_t)(halves_up < MAX_PAGE_VALUE ? halves_up : MAX_PAGE_VALUE);
     return NULL;
 }
 

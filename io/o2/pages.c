@@ -5,7 +5,7 @@
 
 _Static_assert(sizeof(PageHeader) == 64 && sizeof(PageDescriptor) == 16, "the records must have no padding");
 
-enum { HEADER_VERSION = 7, STREAM_SHIFT = 6, ZERO_SUPPRESSED_DATA = 2 };
+enum { HEADER_VERSION = 7, ZERO_SUPPRESSED_DATA = 2 };
 
 static bool resize(Page **pages, uint64_t count, TpcError *error) {
     Page *moved = realloc(*pages, count * sizeof *moved);
@@ -23,7 +23,7 @@ Page *page_stream_add(PageStream *stream, uint32_t orbit, TpcError *error) {
     memset(page, 0, sizeof *page);
     page->header = (PageHeader){.version = HEADER_VERSION,
                                 .header_bytes = sizeof(PageHeader),
-                                .source = (uint16_t)(stream->stream << STREAM_SHIFT | stream->kind),
+                                .source = (uint16_t)(stream->stream << PAGE_STREAM_SHIFT | stream->kind),
                                 .used_bytes = sizeof(PageHeader),
                                 .kind = (uint8_t)stream->kind,
                                 .orbit = orbit,

@@ -95,11 +95,12 @@ json_t *record_create(const DataSet *data, const TpcSettings *settings, const Tp
     json_t *record = json_pack("{si ss}", "format", RECORD_FORMAT, "version", tpc_version());
     const bool has_origin = json_object_update_new(record, describe_origin(options.backend)) == 0;
     json_t *rest =
-        json_pack("{ss so si sb sb so so so so so s[]}", "backend", tpc_backend_name(options.backend), "device",
+        json_pack("{ss so si sb sb so so so so so ss s[]}", "backend", tpc_backend_name(options.backend), "device",
                   json_text(device), "threads", options.threads, "rtc", rtc, "fast_math", options.rtc.fast_math,
                   "dataset", json_text(data->path.text), "dataset_id", json_hash(dataset_identity(data)), "detector",
                   describe_detector(&data->detector), "calibration_id",
-                  json_hash(tpc_calibration_hash(&data->detector)), "settings", describe_settings(settings), "events");
+                  json_hash(tpc_calibration_hash(&data->detector)), "settings", describe_settings(settings),
+                  "cluster_rules", tpc_cluster_rules_name(tpc_cluster_rules(&data->detector, settings)), "events");
     if (json_object_update_new(record, rest) == 0 && has_origin) return record;
     json_decref(record);
     return NULL;

@@ -10,9 +10,9 @@
 /* clang-format off */
 #define TPC_SETTINGS(SWITCH, INTEGER, REAL, CHOICE) \
     /* Cluster finder */ \
-    CHOICE(cluster_rules, 0, "auto|of_2024|later", "whose rules for edges and noisy pads apply: O2's of October 2024, or later ones; auto goes by the size of settings.dump") \
+    CHOICE(cluster_rules, 0, "auto|of_2024|of_2025|later", "whose rules for peaks, edges and noisy pads apply: O2's of October 2024, of July 2025, or later ones; auto goes by the data set's files") \
     SWITCH(round_digits, 1, "round the charges of digits to quarters, as pages do; off is how O2 reads digits directly, which also leaves out the last of each sector") \
-    INTEGER(peak_threshold, 3, 0, 1023, "a peak has more than this many ADC counts") \
+    INTEGER(peak_threshold, 3, 0, 1023, "a peak has more than this many ADC counts; after 2024, only whole counts count") \
     INTEGER(cluster_threshold, 5, 0, 65535, "a cluster has more than this many ADC counts in all") \
     INTEGER(dip_depth, 10, 0, 1023, "a peak counts beside a higher one if the charge between them falls by more than this many ADC counts") \
     INTEGER(dip_share, 76, 0, 255, "and by more than this many 255ths of its own") \
@@ -146,7 +146,7 @@
     REAL(gas_energy_loss, 1.763e-6, 0, 1e-3, "energy loss of a minimum-ionising particle in the gas (GeV per cm)")
 /* clang-format on */
 
-enum { RULES_OF_DATA_SET, RULES_OF_2024, RULES_AFTER_2024 };
+enum { RULES_OF_DATA_SET, FIRST_NAMED_RULES }; /* from there on, in the order of TpcClusterRules */
 #define FIRST_FITTED_SETTING "error_floor"
 #define LAST_FITTED_SETTING "dedx_oroc3"
 

@@ -57,10 +57,16 @@ static bool shifts(const TpcDistortionMap *map, int direction) {
 }
 
 static const char *spline_fault(const TpcDistortionMap *map, const TpcSpline *spline) {
-    if (spline->grid < 0 || spline->grid >= map->grid_count) return "names a grid that does not exist";
     if (!all_finite(spline->values, knot_count(map, spline) * TPC_KNOT_VALUES)) return "has a value that is not finite";
     if (!frame_valid(&spline->frame) && !is_zero(map, spline)) return "has a range or scale that is not finite";
     return NULL;
+}
+
+/* An inverse only saves time, so one that is not finite is done without. */
+static bool inverse_is_finite(const TpcDistortionMap *map) {
+    for (int plane = 0; map->splines[TPC_INVERSE] && plane < TPC_PLANES; plane++)
+        if (spline_fault(map, &map->splines[TPC_INVERSE][plane])) return false;
+    return true;
 }
 
 static bool check_map(const TpcDistortionMap *map, TpcError *error) {
@@ -79,7 +85,10 @@ static bool check_map(const TpcDistortionMap *map, TpcError *error) {
             return tpc_fail(error, TPC_BAD_INPUT, "a distortion map's weight is not between -%g and %g", MAX_WEIGHT,
                             MAX_WEIGHT);
         for (int plane = 0; map->splines[direction] && plane < TPC_PLANES; plane++) {
-            const char *fault = spline_fault(map, &map->splines[direction][plane]);
+            const TpcSpline *spline = &map->splines[direction][plane];
+            const char *fault = spline->grid < 0 || spline->grid >= map->grid_count ? "names a grid that does not exist"
+                                : direction == TPC_FORWARD                          ? spline_fault(map, spline)
+                                                                                    : NULL;
             if (fault)
                 return tpc_fail(error, TPC_BAD_INPUT, "the %s spline of sector %d, row %d %s",
                                 direction == TPC_FORWARD ? "forward" : "inverse", plane / TPC_ROWS, plane % TPC_ROWS,
@@ -141,7 +150,7 @@ bool tpc_distortion_create(const TpcDistortionMap *maps, int count, TpcDistortio
     const TpcDistortionMap *kept[TPC_MAX_DISTORTION_MAPS];
     TpcDistortion head = {0};
     Counts counts = {0};
-    bool has_forward = false;
+    bool has_forward = false, inverses_finite = true;
     for (const TpcDistortionMap *map = maps; map < maps + count; map++) {
         if (!check_map(map, error)) return false;
         head.z_offset += map->z_offset;
@@ -149,10 +158,12 @@ bool tpc_distortion_create(const TpcDistortionMap *maps, int count, TpcDistortio
         if (!forward && !inverse) continue;
         has_forward |= forward;
         head.has_inverse |= inverse;
+        inverses_finite &= inverse_is_finite(map);
         kept[head.map_count++] = map;
         count_map(map, &counts);
     }
     if (!has_forward && head.z_offset == 0) return true;
+    if (!inverses_finite) head.has_inverse = 0;
     if (!has_forward) head.map_count = head.has_inverse = 0; /* there is nothing for an inverse to undo */
     if (counts.knots > INT32_MAX) return tpc_fail(error, TPC_BAD_INPUT, "the distortion maps have too many knots");
 

@@ -11,7 +11,7 @@ static void print_read_out(const DataSet *data) {
     const TpcError *gains = &data->calibration.gains_obstacle, *mapping = &data->calibration.mapping_obstacle;
     printf("  pad gains   %s\n", gains->status ? gains->message : detector->pad_gains ? "from a table" : "all 1");
     printf("  link map    %s\n", mapping->status ? mapping->message : detector->link_mapping ? "from a table" : "none");
-    printf("  clusters    to be found by O2's rules %s\n", detector->after_2024 ? "after 2024" : "of 2024");
+    printf("  clusters    to be found with cluster_rules=%s\n", tpc_cluster_rules_name(detector->cluster_rules));
 }
 
 static void print_detector(const DataSet *data) {

@@ -79,6 +79,20 @@ START_TEST(layouts_of_2024_and_2025_give_drift_and_splines) {
 }
 END_TEST
 
+START_TEST(an_inverse_that_is_not_finite_is_found_by_iteration) {
+    const Bytes file = transform_2024(4552, 1);
+    poke_f32(file, _i ? file.size - 4 : BUFFER + 32 * TPC_ROWS + 4, NAN); /* a value, or the origin of a frame */
+    save_bytes("tpctransform.dump", file);
+    TpcDetector detector = load(NULL);
+    float forward[3], inverse[3];
+    tpc_distortion_shift(detector.distortion, TPC_FORWARD, 500, 7, 100, forward);
+    tpc_distortion_shift(detector.distortion, TPC_INVERSE, 500, 7 + forward[1], 100 + forward[2], inverse);
+    ck_assert(fabsf(forward[1]) > 0.1f);
+    assert_near(inverse, (double[]){forward[0], forward[1], forward[2]}, 1e-5);
+    calibration_free(&detector);
+}
+END_TEST
+
 START_TEST(a_map_that_is_zero_or_switched_off_is_no_map) {
     const Bytes file = transform_2024(4552, _i);
     file.bytes[HEAD + 4504] = !_i;
@@ -385,5 +399,6 @@ Suite *calibration_suite(void) {
     if (!o2_samples()) return suite;
     tcase_add_loop_test(tests, transforms_agree_with_o2, 0, 2);
     ADD_TESTS(tests, material_agrees_with_o2, fields_agree_with_o2);
+    tcase_add_loop_test(tests, an_inverse_that_is_not_finite_is_found_by_iteration, 0, 2);
     return suite;
 }

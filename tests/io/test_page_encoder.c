@@ -65,7 +65,7 @@ START_TEST(a_dense_page_has_the_bytes_of_the_format) {
                       digit_on(0, 8, 746, 1023.75f)};
     Pages pages = encode(digits, COUNT_OF(digits));
     const uint8_t payload[] = {0x42, 0x00, 0x82, 0x02, 0x02, 0x80, 0x05, 0x01, 0x01, /* links 2 and 5 */
-                               0x0d, 0x30, 0x12, 0x04, 0x00,                         /* 13, 291 and 4100 - 4096 */
+                               0x0d, 0x30, 0x12, 0xff, 0x0f,                         /* 13, 291, and 4095 for 4100 */
                                0x41, 0x96, 0x00, 0x02, 0x01, 0xff, 0x0f};
     const uint8_t descriptor[] = {4, 300 - 256, 30, 0, 4, 0, 4, 0, 64, 0, 2, 0, 3, 0, 0, 0xfd};
     const uint8_t *bytes = pages.pages[0].bytes;

@@ -41,6 +41,17 @@ START_TEST(a_cluster_is_the_moments_of_its_samples) {
     raw_event_free(&raw);
 }
 
+START_TEST(a_digit_beyond_the_adcs_range_saturates) {
+    RawEvent raw = {0};
+    add_digit(&raw, 0, 0, 30, 5, 1024);
+    add_digit(&raw, 0, 0, 31, 5, 512);
+    add_digit(&raw, 0, 1, 30, 5, 1e6f);
+    const TpcDetector detector = tpc_detector_nominal();
+    const TpcCluster *found = find_in_digits(&raw, &detector, "")->clusters->clusters;
+    ck_assert(found[0].q_max == 1023 && found[0].q_total == 1536 && found[1].q_max == 1023);
+    raw_event_free(&raw);
+}
+
 START_TEST(thresholds_are_settings) {
     RawEvent raw = {0};
     /* Peaks of 100 and 50, with 35 between them: a dip of 15 counts, or 76.5 / 255. */
@@ -65,7 +76,7 @@ START_TEST(digits_and_every_page_version_give_the_plain_clusters) {
     RawEvent raw = hard_digits(_i, FIRST_BINS[_i], 120);
     TpcDetector detector = wired_detector();
     detector.pad_gains = _i ? gains : NULL;
-    detector.after_2024 = _i == 1;
+    detector.cluster_rules = (TpcClusterRules)_i;
     ck_assert_uint_gt(assert_plain_clusters(find_in_digits(&raw, &detector, ""), &raw, &detector, 4), 10000);
     for (int version = 1; version <= 4; version++) {
         TpcError error;
@@ -113,14 +124,28 @@ START_TEST(the_setting_overrides_the_data_sets_rules) {
     RawEvent raw = {0};
     add_digit(&raw, 0, 0, 1, 5, 30);
     add_digit(&raw, 0, 0, 2, 5, 10);
+    add_digit(&raw, 0, 1, 0, 5, 1); /* the same on the next row, with charge on the outermost pad */
+    add_digit(&raw, 0, 1, 1, 5, 30);
+    add_digit(&raw, 0, 1, 2, 5, 9);
+    add_digit(&raw, 0, 2, 30, 5, 3.75f);
+    add_digit(&raw, 0, 2, 31, 5, 3);
+    static const struct {
+        const char *setting;
+        int count, pads[2];
+    } RULES[] = {{"cluster_rules=of_2024", 3, {64, 64}},
+                 {"cluster_rules=of_2025", 2, {80, 64}},
+                 {"cluster_rules=later", 2, {80, 77}}};
     TpcDetector detector = tpc_detector_nominal();
-    static const char *const CHOICES[] = {"cluster_rules=auto", "cluster_rules=of_2024", "cluster_rules=later"};
-    for (int i = 0; i < 2 * COUNT_OF(CHOICES); i++) {
-        detector.after_2024 = i % 2;
-        const bool later = i == 1 || i >= 4;
-        const TpcCluster *cluster = find_in_digits(&raw, &detector, CHOICES[i / 2])->clusters->clusters;
-        ck_assert_int_eq(cluster->pad, later ? 80 : 64);
-        ck_assert_int_eq(cluster->time_flags >> 24 & TPC_CLUSTER_EDGE, later ? 0 : TPC_CLUSTER_EDGE);
+    for (int i = 0; i < 2 * COUNT_OF(RULES); i++) {
+        const int rules = i / 2, by_setting = i % 2;
+        detector.cluster_rules = (TpcClusterRules)((rules + by_setting) % COUNT_OF(RULES));
+        const TpcResult *result = find_in_digits(&raw, &detector, by_setting ? RULES[rules].setting : "");
+        ck_assert_int_eq(result->cluster_count, RULES[rules].count);
+        for (int row = 0; row < 2; row++) {
+            const TpcCluster *cluster = &result->clusters->clusters[row];
+            ck_assert_int_eq(cluster->pad, RULES[rules].pads[row]);
+            ck_assert_int_eq(cluster->time_flags >> 24 & TPC_CLUSTER_EDGE, cluster->pad == 64 ? TPC_CLUSTER_EDGE : 0);
+        }
     }
     raw_event_free(&raw);
 }
@@ -170,6 +195,8 @@ START_TEST(noisy_pads_have_no_peaks) {
     assert_noise("", 0, (BusyPad[]){{0, 9, 1948, 200, 1, 1, true}, {0, 9, 1948, 199, 1, 1, false}, {0}});
     /* It ends at 4000 in a short event, and by the later rules. */
     assert_noise("", 3700, (BusyPad[]){{0, 9, 3800, 200, 1, 1, true}, {0}});
+    assert_noise("cluster_rules=of_2025", 4010,
+                 (BusyPad[]){{2, 7, 77, 200, 1, 1, false}, {0, 9, 3793, 200, 1, 1, false}, {0}});
     assert_noise("cluster_rules=later", 4010,
                  (BusyPad[]){{2, 7, 3800, 200, 1, 1, true}, {2, 7, 3801, 200, 1, 1, false}, {0}});
     assert_noise("fragment_bins=508 noisy_run=40 noisy_percent=10 noisy_saturation=20", 600,
@@ -253,12 +280,39 @@ START_TEST(o2s_samples_give_o2s_clusters) {
     dataset_close(&data);
 }
 
+START_TEST(o2s_samples_of_2025_give_o2s_clusters) {
+    static const struct {
+        const char *set, *input, *gains;
+        uint32_t clusters;
+    } SETS[] = {{"pp2025", "raw/pp-pages4", "raw/tpcpadgaincalib-unit", 8640},
+                {"hard2025", "2025/hard2025-pages2", "2025/hard2025-gain", 4470}};
+    shell_ok(
+        "from=%s; set=$from/2025/%s; cp $from/%s.dump.gz event.0.dump.gz && cp $set-clusters.dump.gz event.1.dump.gz &&"
+        "cp $set-settings.dump.gz settings.dump.gz && cp $from/raw/tpczslinkmapping.dump.gz . &&"
+        "cp $from/%s.dump.gz tpcpadgaincalib.dump.gz",
+        o2_samples(), SETS[_i].set, SETS[_i].input, SETS[_i].gains);
+    TpcError error;
+    DataSet data;
+    Event event, expected;
+    ASSERT_OK(dataset_open(&data, ".", &error) && dataset_read(&data, 0, 0, NULL, &event, &error) &&
+              dataset_read(&data, 1, 0, NULL, &expected, &error));
+    const TpcResult *result = find_everywhere(&event.tpc, &data.detector, "", &error);
+    ASSERT_OK(result);
+    ck_assert(result->cluster_count == SETS[_i].clusters && result->note_count == 0);
+    assert_same_clusters(result->clusters, &expected.tpc, false);
+    event_free(&event);
+    event_free(&expected);
+    dataset_close(&data);
+}
+
 Suite *cluster_suite(void) {
     Suite *suite = suite_create("cluster");
     TCase *all = add_case(suite);
     ADD_TESTS(all, a_cluster_is_the_moments_of_its_samples, thresholds_are_settings, a_row_may_be_full_of_peaks,
-              a_row_may_be_full_of_charge, the_setting_overrides_the_data_sets_rules, noisy_pads_have_no_peaks);
+              a_row_may_be_full_of_charge, the_setting_overrides_the_data_sets_rules, noisy_pads_have_no_peaks,
+              a_digit_beyond_the_adcs_range_saturates);
     tcase_add_loop_test(all, digits_and_every_page_version_give_the_plain_clusters, 0, 3);
     if (o2_samples()) tcase_add_loop_test(all, o2s_samples_give_o2s_clusters, 0, COUNT_OF(SAMPLES));
+    if (o2_samples()) tcase_add_loop_test(all, o2s_samples_of_2025_give_o2s_clusters, 0, 2);
     return suite;
 }

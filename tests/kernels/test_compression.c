@@ -17,6 +17,10 @@ static struct {
     TpcResult result;
 } job;
 
+static uint64_t clusters_hash(const TpcResult *result) {
+    return tpc_hash_bytes(0, result->clusters->clusters, result->cluster_count * sizeof(TpcCluster));
+}
+
 static uint64_t hash_of(const TpcResult *result) {
     const TpcEvent *event = result->clusters;
     uint64_t hash = tpc_hash_bytes(0, event->plane_start, sizeof event->plane_start);
@@ -157,13 +161,24 @@ START_TEST(an_old_block_takes_field_and_frame_from_the_detector) {
     const Block block = block_invent(3, 200, 0);
     TpcDetector detector = tpc_detector_nominal();
     detector.bz = 2;
-    const uint64_t own = hash_of(decompress(block));
-    ck_assert_uint_eq(hash_of(decompress_with(block_event(block), detector)), own);
+    const uint64_t own = hash_of(decompress(block)), clusters = clusters_hash(&job.result);
+    ck_assert_uint_eq(clusters_hash(decompress_with(block_event(block), detector)), clusters);
     detector.bz = block.head->bz;
     detector.frame_bins = block.head->frame_bins;
     block.head->bz = block.head->frame_bins = BLOCK_UNKNOWN;
     ck_assert_uint_ne(hash_of(decompress(block)), own);
     ck_assert_uint_eq(hash_of(decompress_with(block_event(block), detector)), own);
+    free(block.head);
+}
+
+START_TEST(a_block_that_contradicts_the_detector_is_noted) {
+    const Block block = block_invent(3, 0, 20);
+    TpcDetector detector = tpc_detector_nominal();
+    ck_assert_int_eq(decompress(block)->note_count, 0);
+    detector.bz = -detector.bz;
+    ck_assert_uint_eq(noted(decompress_with(block_event(block), detector), "another field"), 20);
+    detector.continuous = false;
+    ck_assert_uint_eq(noted(decompress_with(block_event(block), detector), "another read-out"), 20);
     free(block.head);
 }
 
@@ -259,7 +274,9 @@ static const TpcResult *track_and_compress(void) {
     trial_set("compress", 1);
     const TpcResult *tracked = trial_track();
     const TpcEvent event = {.input = TPC_INPUT_COMPRESSED, .compressed = tracked->compressed};
-    const TpcResult *result = decompress_with(event, tpc_detector_nominal());
+    TpcDetector detector = tpc_detector_nominal();
+    detector.bz = trial.detector.bz;
+    const TpcResult *result = decompress_with(event, detector);
     ck_assert_int_eq(result->note_count, 0);
     assert_same_clusters(result->clusters, trial.event, true);
     const BlockHead head = block_head(tracked->compressed.bytes);
@@ -368,8 +385,8 @@ Suite *compression_suite(void) {
     ADD_TESTS(all, loose_clusters_are_sums_that_wrap_and_start_anew_in_each_row, the_filter_keeps_its_arithmetic,
               every_cluster_comes_out_in_order_or_is_counted_in_any_mode, codes_of_pure_noise_stay_within_the_detector,
               an_old_block_takes_field_and_frame_from_the_detector, the_time_cut_drops_late_clusters,
-              a_large_block_arrives_in_parts, a_block_of_zeros_is_an_empty_event,
-              a_block_that_contradicts_itself_is_refused_with_the_offset,
+              a_block_that_contradicts_the_detector_is_noted, a_large_block_arrives_in_parts,
+              a_block_of_zeros_is_an_empty_event, a_block_that_contradicts_itself_is_refused_with_the_offset,
               compression_loses_no_cluster_and_its_residuals_are_small,
               compression_changes_no_track_and_copes_with_shared_clusters,
               clusters_that_a_decoder_would_repair_stay_loose, every_charge_and_width_is_shortened_as_the_format_says);

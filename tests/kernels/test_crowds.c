@@ -65,6 +65,17 @@ START_TEST(a_column_of_noisy_pads_makes_no_tracks_and_is_noted) {
 }
 END_TEST
 
+/* An electron that curls along z is over within one drift time, which is about 480 bins. */
+START_TEST(one_pad_is_noted_only_if_it_fires_for_longer_than_a_particle_could) {
+    for (int firings = 60; firings <= 180; firings += 120) {
+        fly_radially();
+        const Mark own = *sketch_mark(0, 20);
+        for (int i = 0; i < firings; i++) sketch_add_beside(&own, 5, 0)->cluster.time_flags = 64 * (900 + 7 * i);
+        ck_assert_uint_eq(count_in_note(sketch_track(), "pads that keep firing"), firings == 60 ? 0 : firings);
+    }
+}
+END_TEST
+
 /* Beside the radial particle flies a short one, in the rows from `first` to `last`. Its line meets the other's at
  * x = `touch`, just beyond one of its ends, so the rebuild extends it along the other's hits. Asserts that both are
  * whole, and that the short one is lost if `setting` is given the value `off`. */
@@ -94,4 +105,5 @@ END_TEST
 
 SUITE(crowds, a_track_is_found_at_either_end_of_a_crowd_in_time, a_row_too_full_for_a_search_is_noted,
       a_column_of_noisy_pads_makes_no_tracks_and_is_noted,
+      one_pad_is_noted_only_if_it_fires_for_longer_than_a_particle_could,
       a_rebuild_that_changes_over_to_a_neighbour_keeps_the_old_hits, a_track_extended_onto_another_is_no_clone)

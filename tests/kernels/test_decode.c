@@ -87,6 +87,49 @@ START_TEST(a_lost_page_takes_the_block_that_was_cut_for_it) {
     free_case(&made);
 }
 
+/* The first page of an orbit, and in the versions that cut no blocks a later one too. */
+START_TEST(a_gap_in_the_page_counters_is_noted) {
+    const int version = 4 - _i;
+    for (int lost = 0; lost <= (version < 4); lost++) {
+        Case made = full_stream(version);
+        Page *page = &made.pages.pages[lost];
+        memmove(page, page + 1, (made.pages.count - 1 - lost) * sizeof *page);
+        made.event.pages.stream_pages[0]--;
+        assert_note(find(&made), "others of their orbit are missing", lost);
+        free_case(&made);
+    }
+}
+
+START_TEST(a_page_of_another_unit_is_left_out) {
+    RawEvent raw = {0};
+    add_digit(&raw, 0, 0, 5, 10, 50);
+    add_digit(&raw, 1, 0, 6, 20, 50);
+    Case made = encode(raw, 4);
+    made.pages.pages[0] = made.pages.pages[SECTOR_STREAMS];
+    const TpcResult *result = find(&made);
+    assert_note(result, "another read-out unit", 0);
+    ck_assert(result->cluster_count == 1 && result->clusters->plane_start[TPC_ROWS] == 0);
+    free_case(&made);
+}
+
+START_TEST(a_mapping_that_tears_the_clusters_apart_is_noted) {
+    RawEvent raw = {0};
+    for (int i = 0; i < 60 * 3; i++) add_digit(&raw, i / 3 % 36, 0, 30 + i % 3, i / 3, i % 3 == 1 ? 80 : 40);
+    Case made = encode(raw, 4);
+    ck_assert_int_eq(find(&made)->note_count, 0);
+    static LinkMapping other;
+    link_mapping_invent(&other);
+    for (int i = 0; i < first_card(1) * CARD_INPUTS; i++) /* 5 and 66, the pads of the row, have no common divisor */
+        if (other.inputs[i].row == 0) other.inputs[i].pad = (uint8_t)(other.inputs[i].pad * 5 % 66);
+    made.detector.link_mapping = other.inputs;
+    const TpcResult *result = find(&made);
+    ck_assert(result->note_count == 1 && result->notes[0].count == 180);
+    ASSERT_CONTAINS(result->notes[0].what, "link mapping");
+    other.inputs[1] = other.inputs[0];
+    assert_refused(&made.event, &made.detector, "which has a channel already");
+    free_case(&made);
+}
+
 START_TEST(a_damaged_page_counts_up_to_the_damage) {
     Case made = full_stream(4);
     Page *last = &made.pages.pages[made.pages.stream_pages[0] - 1];
@@ -206,16 +249,27 @@ START_TEST(time_starts_with_the_first_orbit_and_ends_at_the_cut) {
     Case made = encode(raw, 4 - _i);
     const TpcResult *result = find(&made);
     ck_assert(result->cluster_count == 2 && result->cluster_peak[0] == TPC_PEAK(446, 30));
-    /* Without one given, it is that of the sector's first page, which is empty here. */
+    /* Without one given, it is the earliest of any stream, even if its page is empty, unless it is out of all reach. */
     made.event.pages.has_first_orbit = false;
     made.pages.pages[2 * SECTOR_STREAMS].header.orbit = 5;
     ck_assert_uint_eq(find(&made)->cluster_peak[1], TPC_PEAK(1000 + 891, 40));
-    made.pages.pages[2 * SECTOR_STREAMS].header.orbit = 9;
+    for (int wild = 0; wild < 2; wild++) {
+        made.pages.pages[2 * SECTOR_STREAMS].header.orbit = wild ? 7u - 1000 : 9;
+        result = find(&made);
+        ck_assert(result->cluster_count == 2 && result->cluster_peak[0] == TPC_PEAK(446, 30) && !result->note_count);
+    }
+
+    made.event.pages.has_first_orbit = true;
+    made.event.pages.first_orbit = 9;
     result = find(&made);
     ck_assert(result->cluster_count == 1 && result->cluster_peak[0] == TPC_PEAK(1000 - 891, 40));
     assert_note(result, "before the first orbit", 2 * SECTOR_STREAMS + 2 * 6);
 
-    made.event.pages.has_first_orbit = true;
+    made.event.pages.first_orbit = 7;
+    made.detector.time_cut = 999;
+    made.detector.cluster_rules = TPC_RULES_OF_2025;
+    ck_assert_uint_eq(find(&made)->cluster_count, 2);
+    made.detector.cluster_rules = TPC_RULES_LATER;
     for (int cut = 999; cut <= 1000; cut++) {
         made.detector.time_cut = cut;
         ck_assert_uint_eq(find(&made)->cluster_count, cut - 998);
@@ -293,7 +347,9 @@ Suite *decode_suite(void) {
     ADD_TESTS(all, a_lost_page_takes_the_block_that_was_cut_for_it, a_damaged_page_counts_up_to_the_damage,
               each_contradiction_is_noted_with_its_page, what_cannot_be_read_at_all_is_refused,
               a_page_may_be_full_of_blocks, a_cut_block_starts_in_its_own_page, an_event_may_have_no_samples,
-              an_impossible_digit_is_named);
+              an_impossible_digit_is_named, a_page_of_another_unit_is_left_out,
+              a_mapping_that_tears_the_clusters_apart_is_noted);
+    tcase_add_loop_test(all, a_gap_in_the_page_counters_is_noted, 0, 4);
     tcase_add_loop_test(all, time_starts_with_the_first_orbit_and_ends_at_the_cut, 0, 3);
     tcase_add_loop_test(all, damage_stays_in_its_region, 0, 4);
     return suite;

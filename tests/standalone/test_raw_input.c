@@ -139,7 +139,10 @@ START_TEST(gains_and_rules_come_from_the_data_set) {
     ASSERT_OK(settings_file_write("raw", &(DumpSettings){.frame_bins = 100, .needs_cluster_finder = 1},
                                   SETTINGS_WITH_TIME_CUT, &error));
     ck_assert(only_cluster().q_max == 60 && !(only_cluster().time_flags >> 24 & TPC_CLUSTER_EDGE));
-    ASSERT_CONTAINS(shell_ok("tpctrack info raw").out, "rules after 2024");
+    ASSERT_CONTAINS(shell_ok("tpctrack info raw").out, "cluster_rules=of_2025");
+    ASSERT_CONTAINS(shell_ok("tpctrack run raw -o out >log && cat out/run.json").out, "\"cluster_rules\": \"of_2025\"");
+    shell_ok("cp -r raw newer && head -c 8 /dev/zero >newer/trdrecoparam.dump");
+    ASSERT_CONTAINS(shell_ok("tpctrack info newer").out, "cluster_rules=later");
 
     overwrite("raw/tpcpadgaincalib.dump", sector, &(float){NAN}, sizeof(float));
     shell_fails("tpctrack run raw", 2, "tpcpadgaincalib.dump, offset 29440: the lowest gain factor");

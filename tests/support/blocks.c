@@ -117,7 +117,7 @@ static TpcCluster *sorted_copy(const TpcEvent *event, bool shorten) {
     ck_assert(copy);
     for (uint32_t i = 0; i < start[TPC_PLANES]; i++) {
         copy[i] = event->clusters[i];
-        if (!shorten) continue;
+        if (!shorten || copy[i].q_total >= 25600) continue;
         copy[i].q_total = (uint16_t)shortened(copy[i].q_total, 4, 25600);
         copy[i].q_max = (uint16_t)shortened(copy[i].q_max, 4, 1024);
         copy[i].sigma_pad = (uint8_t)shortened(copy[i].sigma_pad, 3, 256);

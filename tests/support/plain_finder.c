@@ -21,8 +21,7 @@ static int sign(int x) { return (x > 0) - (x < 0); }
         for (int dt = -(bins); dt <= (bins); dt++)
 #define OUTER (abs(dp) == 2 || abs(dt) == 2)
 
-static void mark_candidate(Cell *cell) {
-    cell->candidate = cell->charge > 48;
+static void drop_lesser_candidate(Cell *cell) {
     AROUND(1, 1) {
         const int later = dp > 0 || (dp == 0 && dt > 0);
         if (AT(dp, dt).charge + later > cell->charge) cell->candidate = false;
@@ -51,7 +50,7 @@ static void share_charge(Cell *cell) {
     cell->split = owners > 1;
 }
 
-static TpcCluster sum_cluster(const Cell *cell, int peak_pad, int peak_time, int pads, bool after_2024) {
+static TpcCluster sum_cluster(const Cell *cell, int peak_pad, int peak_time, int pads, TpcClusterRules rules) {
     int sum = 0, sum_p = 0, sum_t = 0, sum_pp = 0, sum_tt = 0;
     uint32_t flags = 0;
     AROUND(2, 2) {
@@ -69,9 +68,11 @@ static TpcCluster sum_cluster(const Cell *cell, int peak_pad, int peak_time, int
     const float width_t = sqrtf((float)sum_tt / total - mean_t * mean_t);
     const float time = mean_t + (float)peak_time;
     float pad = mean_p + (float)peak_pad;
-    if (!after_2024 && peak_pad < 2) pad = fminf(pad, (float)peak_pad);
-    if (!after_2024 && peak_pad >= pads - 2) pad = fmaxf(pad, (float)peak_pad);
-    if (peak_pad < 2 - after_2024 || peak_pad >= pads - 2 + after_2024) flags |= TPC_CLUSTER_EDGE;
+    const int outward = peak_pad < pads / 2 ? -1 : 1, beyond = outward < 0 ? peak_pad : pads - 1 - peak_pad;
+    const bool second_is_edge =
+        rules == TPC_RULES_OF_2024 || (rules == TPC_RULES_OF_2025 && AT(outward, 0).charge >= 16);
+    if (beyond == 0 || (beyond == 1 && second_is_edge)) flags |= TPC_CLUSTER_EDGE;
+    if (flags & TPC_CLUSTER_EDGE && rules != TPC_RULES_LATER) pad = (outward < 0 ? fminf : fmaxf)(pad, (float)peak_pad);
     if (width_p == 0 || width_t == 0) flags |= TPC_CLUSTER_SINGLE;
     return (TpcCluster){(uint32_t)floor(64.0 * time + 0.5) | flags << 24,
                         (uint16_t)floor(64.0 * pad + 0.5),
@@ -97,7 +98,7 @@ static Cell *map_row(const SectorDigits *in, int row, const float *gains, int st
 
 uint32_t assert_plain_clusters(const TpcResult *result, const RawEvent *event, const TpcDetector *detector,
                                int steps_per_count) {
-    static void (*const STEPS[])(Cell *) = {mark_candidate, mark_peak, share_charge};
+    static void (*const STEPS[])(Cell *) = {drop_lesser_candidate, mark_peak, share_charge};
     const float *gains = detector->pad_gains;
     uint32_t count = 0;
     for (int plane = 0; plane < TPC_PLANES; plane++) {
@@ -105,13 +106,15 @@ uint32_t assert_plain_clusters(const TpcResult *result, const RawEvent *event, c
         const int pads = detector->rows[plane % TPC_ROWS].pads;
         size_t cells = 0;
         Cell *map = map_row(in, plane % TPC_ROWS, gains, steps_per_count, &cells);
+        for (size_t i = 0; i < cells; i++)
+            map[i].candidate = map[i].charge >= (detector->cluster_rules == TPC_RULES_OF_2024 ? 49 : 64);
         for (int step = 0; step < COUNT_OF(STEPS); step++)
             for (size_t i = 0; i < cells; i++)
                 if (map[i].present) STEPS[step](&map[i]);
         for (size_t i = 0; i < cells; i++) {
             if (!map[i].peak) continue;
             const int pad = (int)(i % STRIDE) - MARGIN, time = (int)(i / STRIDE) - MARGIN + in->digits->time;
-            const TpcCluster cluster = sum_cluster(&map[i], pad, time, pads, detector->after_2024);
+            const TpcCluster cluster = sum_cluster(&map[i], pad, time, pads, detector->cluster_rules);
             if (cluster.q_total <= 5) continue;
             if (count == result->cluster_count || result->cluster_peak[count] != TPC_PEAK(time, pad) ||
                 memcmp(&result->clusters->clusters[count++], &cluster, sizeof cluster) != 0)

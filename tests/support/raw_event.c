@@ -28,7 +28,7 @@ static int compare_samples(const void *first, const void *second) {
 static Sample sample_of(const PageEncoder *encoder, const Digit *digit, int version) {
     const PadWire wire = encoder->wires[digit->row][digit->pad];
     const int value =
-        version == 1 ? (int)floor(digit->charge + 0.5) % 1024 : (int)floor(4.0 * digit->charge + 0.5) % 4096;
+        (int)(version == 1 ? fmin(floor(digit->charge + 0.5), 1023) : fmin(floor(4.0 * digit->charge + 0.5), 4095));
     if (version == 3) return (Sample){wire.stream, digit->time, wire.link, wire.channel, value};
     const int region = wire.stream / ENDPOINTS, row = digit->row - region_first_row(region);
     const int half = (region_first_row(region + 1) - region_first_row(region)) / 2, endpoint = row >= half;

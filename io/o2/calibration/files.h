@@ -6,6 +6,7 @@
 
 /* tpctransform.dump. Both change the detector's rows and drift, and give it a distortion if the maps shift anything.
  * `folder` holds the companion maps; NULL: there are none. */
+enum { TRANSFORM_OF_2024 = 4552, TRANSFORM_OF_2025 = 4568 }; /* the layouts that read_transform_2024 takes */
 bool is_transform_2024(uint64_t layout);
 bool read_transform_2024(Blob *blob, const char *folder, TpcDetector *detector);
 bool is_transform_2026(uint64_t layout);

@@ -53,15 +53,16 @@ float splines_last_knot(const SplineSet *set, int grid, int axis) {
 }
 
 /* Copies a spline of `count` components into those from `first` on. Returns whether any value is not zero. */
-static bool copy_components(Blob *blob, uint64_t at, uint64_t knots, int first, int count, const float signs[3],
-                            float *values) {
+static bool copy_components(Blob *blob, uint64_t at, uint64_t knots, int direction, int first, int count,
+                            const float signs[3], float *values) {
     if (!blob_holds(blob, at, knots, KNOT_TERMS * (uint64_t)count * sizeof(float), "a spline")) return false;
     bool shifts = false;
     for (uint64_t term = 0; term < knots * KNOT_TERMS; term++)
         for (int k = first; k < first + count; k++, at += sizeof(float)) {
             float value;
             memcpy(&value, blob->bytes + at, sizeof value);
-            if (!(fabsf(value) < 1e38f)) return blob_fail(blob, at, "a spline's parameter is %g", value);
+            if (direction == TPC_FORWARD && !(fabsf(value) < 1e38f))
+                return blob_fail(blob, at, "a spline's parameter is %g", value);
             values[3 * term + k] = signs[k] * value;
             shifts |= value != 0;
         }
@@ -87,11 +88,12 @@ bool splines_add_plane(SplineSet *set, Blob *blob, int plane, const PlaneSplines
         float *values = blob_allocate(blob, knots, TPC_KNOT_VALUES * sizeof *values, "a distortion map");
         if (!values) return false;
         set->splines[direction][plane] = (TpcSpline){source->frames[direction], source->grid, values};
-        bool shifts = direction == TPC_FORWARD ? copy_components(blob, at[0], knots, 0, 3, source->signs, values)
-                                               : copy_components(blob, at[1], knots, 0, 1, source->signs, values);
-        if (direction == TPC_INVERSE) shifts |= copy_components(blob, at[2], knots, 1, 2, source->signs, values);
-        /* A spline that was never filled in has no frame either. */
-        if (shifts && !frame_finite(&source->frames[direction]))
+        const bool shifts = direction == TPC_FORWARD
+                                ? copy_components(blob, at[0], knots, direction, 0, 3, source->signs, values)
+                                : copy_components(blob, at[1], knots, direction, 0, 1, source->signs, values);
+        if (direction == TPC_INVERSE) copy_components(blob, at[2], knots, direction, 1, 2, source->signs, values);
+        /* A spline that was never filled in has no frame either. An inverse that is not finite is done without. */
+        if (direction == TPC_FORWARD && shifts && !frame_finite(&source->frames[direction]))
             return blob_fail(blob, source->frames_at, "the range of the spline of sector %d, row %d is not finite",
                              plane / TPC_ROWS, plane % TPC_ROWS);
     }

@@ -38,7 +38,7 @@ typedef struct {
     double length, z_offset;
 } DriftAxis;
 
-bool is_transform_2024(uint64_t layout) { return layout == 4552 || layout == 4568; }
+bool is_transform_2024(uint64_t layout) { return layout == TRANSFORM_OF_2024 || layout == TRANSFORM_OF_2025; }
 
 static void read_frames(Blob *blob, const SplineSet *set, DriftAxis drift, int plane, PlaneSplines *splines) {
     const uint64_t side_c = plane >= TPC_PLANES / 2, row = ROW_TABLE + (uint64_t)(plane % TPC_ROWS) * ROW_TABLE_RECORD;

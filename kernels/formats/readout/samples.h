@@ -55,6 +55,7 @@ typedef struct {
     int32_t first_sector, end_sector;
     int32_t first_time, last_time;
     float share_done; /* of the event's input, with these samples */
+    bool mapped;      /* the link mapping gave them their pads */
 } SampleSet;
 
 /* floor(x + 1/2) of an x that is not negative. The sum itself could round up. */

@@ -1,8 +1,6 @@
 /* See cluster.h. */
 #include "stages/cluster/cluster.h"
 
-#include "stages/cluster/kernels.h"
-
 CLUSTER_KERNELS(USE_KERNEL)
 
 /* Collisions give a candidate for about 7 samples. If there is more than one for so many, the search is done again. */
@@ -10,22 +8,27 @@ enum { SAMPLES_PER_CANDIDATE = 5, SPARE_CANDIDATES = 4096 };
 /* The event's clusters are estimated from its first sectors, with this much to spare. */
 static const double SPARE_CLUSTERS = 1.1;
 
-/* O2 looks for noise in its first fragment. In 2024 it left out the bins that this shares with the next, if any. */
-static int32_t noise_bins(const Run *run, bool rules_of_2024, int32_t last_time_bin) {
+/* O2 looks for noise in its first fragment. Up to 2025 it left out the bins that this shares with the next, if any. */
+static int32_t noise_bins(const Run *run, TpcClusterRules rules, int32_t last_time_bin) {
     const int32_t fragment = run->context.settings.fragment_bins;
     const bool several_fragments = run->detector->continuous && last_time_bin >= fragment;
-    return rules_of_2024 && several_fragments ? fragment - HALO_BINS : fragment;
+    return rules != TPC_RULES_LATER && several_fragments ? fragment - HALO_BINS : fragment;
+}
+
+/* After 2024 a charge is cut to whole counts before it meets the threshold. */
+static int32_t peak_level(const Run *run, TpcClusterRules rules) {
+    const int32_t cut_off = rules == TPC_RULES_OF_2024 ? 0 : CHARGE_STEPS - 1;
+    return level_of(CHARGE_STEPS * run->context.settings.peak_threshold + cut_off);
 }
 
 ClusterFinder begin_clusters(Run *run, int32_t last_time_bin) {
-    const int32_t rules = run->context.settings.cluster_rules;
     ClusterFinder finder = {.first_time = LAST_TIME_BIN};
-    finder.rules_of_2024 = rules == RULES_OF_DATA_SET ? !run->detector->after_2024 : rules == RULES_OF_2024;
-    finder.noise_bins = noise_bins(run, finder.rules_of_2024, last_time_bin);
+    finder.rules = tpc_cluster_rules(run->detector, &run->context.settings);
+    finder.noise_bins = noise_bins(run, finder.rules, last_time_bin);
     PadPlane *pads = device_take_host(run->device, 1, sizeof *pads);
     if (pads) describe_pad_plane(pads);
     finder.pads = device_import(run->device, "pad plane", pads, 1, sizeof *pads);
-    TAKE_FILLED(run, finder.plane_counts, TPC_PLANES, 0);
+    TAKE_FILLED(run, finder.tally, 1, 0);
     return finder;
 }
 
@@ -62,8 +65,7 @@ static const NoisyPads *find_noise(Run *run, const SampleSet *samples, const Til
     NoisyPads *noisy;
     TAKE(run, noisy, planes);
     LAUNCH(run, find_noisy_pads, planes, .tiling = *tiling, .window_bins = finder->noise_bins,
-           .end_bin = min_int(finder->noise_bins, samples->last_time + 1), .rules_of_2024 = finder->rules_of_2024,
-           .noisy = noisy);
+           .end_bin = min_int(finder->noise_bins, samples->last_time + 1), .rules = finder->rules, .noisy = noisy);
     return noisy;
 }
 
@@ -106,6 +108,7 @@ void search_samples(Run *run, const SampleSet *samples, ClusterFinder *finder) {
     const int32_t items = sectors * tiling.sector_slabs * MAX_REGION_ROWS;
     FindTileClusters search = {.tiling = tiling,
                                .noisy = find_noise(run, samples, &tiling, finder),
+                               .peak_level = peak_level(run, finder->rules),
                                .room = samples->count / SAMPLES_PER_CANDIDATE + SPARE_CANDIDATES};
     TAKE(run, search.ranges, tiles);
     TAKE(run, search.kept, tiles + 1);
@@ -115,23 +118,36 @@ void search_samples(Run *run, const SampleSet *samples, ClusterFinder *finder) {
     make_room(run, finder, count, samples->share_done);
     if (device_failed(run->device)) return;
     LAUNCH(run, gather_clusters, items, .tiling = tiling, .found = search.found, .ranges = search.ranges,
-           .tile_start = search.kept, .first_cluster = finder->count, .rules_of_2024 = finder->rules_of_2024,
+           .tile_start = search.kept, .first_cluster = finder->count, .rules = finder->rules,
            .with_peaks = wants(run, TPC_WANT_PEAKS), .clusters = finder->clusters, .peaks = finder->peaks,
-           .plane_counts = finder->plane_counts + (ptrdiff_t)samples->first_sector * TPC_ROWS);
+           .tally = finder->tally);
     RELEASE(run, tiling.slabs, search.noisy, search.found, search.ranges, search.kept);
     finder->count += count;
+    finder->mapped = samples->mapped;
     finder->first_time = min_int(finder->first_time, samples->first_time);
     finder->last_time = max_int(finder->last_time, samples->last_time);
+}
+
+/* Diffusion and the pads' response spread a strong signal over several pads: fewer than one in ten has a single one. A
+ * wrong mapping tears them apart, and then more than eight in ten have. */
+static void note_wrong_mapping(const ClusterFinder *finder, WidthSurvey survey, TpcResult *result) {
+    enum { FEWEST_SURVEYED = 50 };
+    if (finder->mapped && survey.strong >= FEWEST_SURVEYED && survey.single > survey.strong / 3 * 2)
+        add_note(result, (TpcNote){.what = "clusters in doubt, as the link mapping seems not to be that of the pages",
+                                   .count = (uint64_t)finder->count});
 }
 
 ClusterSet end_clusters(Run *run, ClusterFinder *finder, TpcResult *result) {
     static const uint32_t NO_CLUSTERS[TPC_PLANES + 1];
     uint32_t *plane_start = device_take_host(run->device, TPC_PLANES + 1, sizeof *plane_start);
     if (!plane_start) return describe_clusters(run, NULL, NO_CLUSTERS, 0, 0);
-    device_download(run->device, plane_start + 1, finder->plane_counts, TPC_PLANES * sizeof *plane_start);
+    ClusterTally tally = {0};
+    device_download(run->device, &tally, finder->tally, sizeof tally);
     plane_start[0] = 0;
-    for (int plane = 0; plane < TPC_PLANES; plane++) plane_start[plane + 1] += plane_start[plane];
-    RELEASE(run, finder->plane_counts, finder->pads);
+    for (int plane = 0; plane < TPC_PLANES; plane++)
+        plane_start[plane + 1] = plane_start[plane] + tally.plane_counts[plane];
+    note_wrong_mapping(finder, tally.survey, result);
+    RELEASE(run, finder->tally, finder->pads);
     if (finder->peaks) result->cluster_peak = EXPORT(run, finder->peaks, finder->count);
     return describe_clusters(run, finder->clusters, plane_start, finder->first_time * TICKS_PER_BIN,
                              finder->last_time * TICKS_PER_BIN);

@@ -2,7 +2,7 @@
 #ifndef TPC_CLUSTER_H
 #define TPC_CLUSTER_H
 
-#include "formats/readout/samples.h"
+#include "stages/cluster/kernels.h"
 #include "track/sets/hit_set.h"
 
 /* What has been found so far. */
@@ -10,11 +10,12 @@ typedef struct {
     TpcCluster *clusters;
     uint32_t *peaks; /* if they are wanted */
     int32_t count, capacity;
-    uint32_t *plane_counts;
+    ClusterTally *tally;
     int32_t first_time, last_time; /* bins */
+    bool mapped;                   /* the link mapping gave the samples their pads */
 
     const PadPlane *pads;
-    bool rules_of_2024;
+    TpcClusterRules rules;
     int32_t noise_bins;
 } ClusterFinder;
 

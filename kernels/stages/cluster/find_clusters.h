@@ -57,7 +57,7 @@ INLINE FiveCells read_five(const TileView *view, int32_t first, int32_t bins) {
 typedef struct {
     int32_t by_pad[5], by_time[5];
     uint32_t split[2][2]; /* in bit 0; by whether the cell is off the peak's bin, and off its pad */
-    int32_t peak_level;
+    int32_t peak_level, faint_sides;
 } Profiles;
 
 /* Returns the share. */
@@ -71,7 +71,7 @@ INLINE int32_t add_share(Profiles *sums, int32_t pads, int32_t bins, uint32_t le
 
 /* A cell of the outer ring belongs to the cluster only if the inner one before it gave charge. */
 INLINE Profiles sum_cells_around(const TileView *view, int32_t peak) {
-    Profiles sums = {{0, 0, 0, 0, 0}, {0, 0, 0, 0, 0}, {{0, 0}, {0, 0}}, 0};
+    Profiles sums = {{0, 0, 0, 0, 0}, {0, 0, 0, 0, 0}, {{0, 0}, {0, 0}}, 0, 0};
     UNROLL for (int32_t side = -1; side <= 1; side++) {
         const FiveCells near = read_five(view, peak - 2, side);
         uint32_t passes[3]; /* a mask for the levels behind each */
@@ -85,6 +85,7 @@ INLINE Profiles sum_cells_around(const TileView *view, int32_t peak) {
                       factor_of(view->tile->outer_factors, near.claims[pads + 2]));
         if (side == 0) {
             sums.peak_level = (int32_t)near.level[2];
+            sums.faint_sides = faint_sides_of(near.level[1], near.level[3]);
             continue;
         }
         const FiveCells far = read_five(view, peak - 2, 2 * side);
@@ -110,14 +111,15 @@ INLINE Moments measure_peak(const Context *ctx, const TileView *view, int32_t pe
                              second_moment(sums.by_time),
                              (int32_t)(split_pad * TPC_CLUSTER_SPLIT_PAD | split_time * TPC_CLUSTER_SPLIT_TIME),
                              sums.peak_level / (2 * CHARGE_STEPS),
-                             peak};
+                             peak,
+                             sums.faint_sides};
     return moments;
 }
 
 /* The charge of a candidate that gives no cluster is 0. */
 INLINE void measure_candidate(const Context *ctx, const TileView *view, int32_t candidate, PackedMoments *to,
                               int32_t *kept) {
-    Moments moments = {0, 0, 0, 0, 0, 0, 0, 0};
+    Moments moments = {0, 0, 0, 0, 0, 0, 0, 0, 0};
     if (candidate & IS_PEAK) moments = measure_peak(ctx, view, candidate & ~IS_PEAK);
     if (!moments.charge) atomic_add(kept, -1);
     *to = pack_moments(moments);
@@ -159,18 +161,18 @@ KERNEL find_tile_clusters(const Context *ctx, const FindTileClusters *args, int3
             args->ranges[number].first = args->ranges[number].count = args->kept[number] = 0;
         return;
     }
-    TileView view = {&tile, slab, false};
+    TileView view = {&tile, slab, args->peak_level, false};
     block_clear(&tile.maps, sizeof tile.maps, member);
     MapReader reader = reader_at(tiling, &source, team_of(member));
     list_tables(&view, &args->noisy[slab.first_plane + row], member);
     block_sync();
     while (reader.batch < source.batches) {
         const LoadedSamples loaded = read_on(tiling, &source, &reader, member);
-        put_samples(ctx, &view, &loaded, member);
+        put_samples(&view, &loaded, member);
     }
     block_sync();
     view.has_noise = tile.noisy.any;
-    find_candidates(ctx, &view, member);
+    find_candidates(&view, member);
     block_sync();
     for (int32_t part = team_of(member); part < MEMBER_WORDS / PART_WORDS; part += block_teams())
         list_candidates(&tile, part, place_in_team(member));

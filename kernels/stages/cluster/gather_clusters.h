@@ -23,17 +23,22 @@ INLINE Spread spread_of(int32_t charge, int32_t sum, int32_t sum_of_squares) {
     return spread;
 }
 
-/* In 2024 the two outermost pads are the edge, and a centre there may not lie further inside than its peak. Later only
- * the outermost is, and the centre stays. */
-INLINE TpcCluster make_cluster(const Moments *sums, int32_t pad, int32_t time, int32_t pads, bool rules_of_2024) {
+/* The outermost pad is always the edge. The second is too in 2024, and in 2025 unless the outermost is faint. */
+INLINE bool is_at_edge(int32_t pads_beyond, bool faint_beyond, TpcClusterRules rules) {
+    const bool second_counts = rules == TPC_RULES_OF_2024 || (rules == TPC_RULES_OF_2025 && !faint_beyond);
+    return pads_beyond < (second_counts ? 2 : 1);
+}
+
+/* Up to 2025, a centre at the edge may not lie further inside than its peak. */
+INLINE TpcCluster make_cluster(const Moments *sums, int32_t pad, int32_t time, int32_t pads, TpcClusterRules rules) {
     enum { WIDTH_STEPS = 32, FLAGS_SHIFT = 24 };
     const Spread across = spread_of(sums->charge, sums->by_pad, sums->by_pad2);
     const Spread along = spread_of(sums->charge, sums->by_time, sums->by_time2);
-    const int32_t edge = rules_of_2024 ? 2 : 1;
-    const bool low = pad < edge, high = pad >= pads - edge;
+    const bool low = is_at_edge(pad, sums->faint_sides & FAINT_BEFORE, rules);
+    const bool high = is_at_edge(pads - 1 - pad, sums->faint_sides & FAINT_AFTER, rules);
     float centre = across.mean + (float)pad;
-    if (rules_of_2024 && low) centre = scalar_min(centre, (float)pad);
-    if (rules_of_2024 && high) centre = scalar_max(centre, (float)pad);
+    if (rules != TPC_RULES_LATER && low) centre = scalar_min(centre, (float)pad);
+    if (rules != TPC_RULES_LATER && high) centre = scalar_max(centre, (float)pad);
     const uint32_t flags = (uint32_t)sums->flags | (low || high ? TPC_CLUSTER_EDGE : 0) |
                            (across.width == 0 || along.width == 0 ? TPC_CLUSTER_SINGLE : 0);
     TpcCluster cluster;
@@ -46,6 +51,20 @@ INLINE TpcCluster make_cluster(const Moments *sums, int32_t pad, int32_t time, i
     return cluster;
 }
 
+/* A cluster with a peak of so many ADC counts is strong. The survey takes each tile's first clusters, in one row of so
+ * many. */
+enum { STRONG_PEAK = 32, SURVEY_STEP = 16 };
+
+/* The whole team calls it. */
+INLINE void survey_widths(const Moments *sums, bool kept, WidthSurvey *survey, int32_t member) {
+    const bool is_strong = kept && sums->peak_counts >= STRONG_PEAK;
+    int32_t strong, single;
+    team_count(is_strong, member, &strong);
+    team_count(is_strong && !sums->by_pad2, member, &single);
+    if (member == 0 && strong) atomic_add(&survey->strong, strong);
+    if (member == 0 && single) atomic_add(&survey->single, single);
+}
+
 /* Puts a tile's clusters after those of all earlier tiles. */
 KERNEL gather_clusters(const Context *ctx, const GatherClusters *args, int32_t item, int32_t member) {
     (void)ctx;
@@ -54,11 +73,13 @@ KERNEL gather_clusters(const Context *ctx, const GatherClusters *args, int32_t i
     if (row >= slab.rows) return;
     const int32_t tile = slab.first_tile + row * slab.row_tiles, plane = slab.first_plane + row;
     if (member == 0 && slab.first_bin == args->tiling.first_bin)
-        args->plane_counts[plane] = (uint32_t)(args->tile_start[tile + slab.row_tiles] - args->tile_start[tile]);
+        args->tally->plane_counts[args->tiling.first_sector * TPC_ROWS + plane] =
+            (uint32_t)(args->tile_start[tile + slab.row_tiles] - args->tile_start[tile]);
     const int32_t pads = row_pads(args->tiling.pads, plane % TPC_ROWS);
     const FoundRange range = args->ranges[tile];
     int32_t next = args->first_cluster + args->tile_start[tile], all;
     if (!range.count) return;
+    const bool is_surveyed = plane % TPC_ROWS % SURVEY_STEP == 0;
     const PackedMoments *found = args->found + range.first;
     PackedMoments ahead = found[min_int(member, range.count - 1)];
     NO_UNROLL for (int32_t first = 0; first < range.count; first += TEAM_SIZE, next += all) {
@@ -66,10 +87,11 @@ KERNEL gather_clusters(const Context *ctx, const GatherClusters *args, int32_t i
         ahead = found[min_int(first + TEAM_SIZE + member, range.count - 1)];
         const bool kept = first + member < range.count && sums.charge;
         const int32_t index = next + team_count(kept, member, &all);
+        if (is_surveyed && first < GPU_TEAM_SIZE) survey_widths(&sums, kept, &args->tally->survey, member);
         if (!kept) continue;
         const int32_t pad = column_of(&slab, sums.peak_cell) - LINE_MARGIN;
         const int32_t time = slab.first_bin - HALO_BINS + line_of(&slab, sums.peak_cell);
-        args->clusters[index] = make_cluster(&sums, pad, time, pads, args->rules_of_2024);
+        args->clusters[index] = make_cluster(&sums, pad, time, pads, args->rules);
         if (args->with_peaks) args->peaks[index] = TPC_PEAK(time, pad);
     }
 }

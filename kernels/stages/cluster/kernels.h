@@ -62,7 +62,7 @@ typedef struct WIDE {
 typedef struct {
     Tiling tiling;
     int32_t window_bins, end_bin; /* the bins that count, and the end of those among them that may have samples */
-    bool rules_of_2024;
+    TpcClusterRules rules;
     NoisyPads *noisy; /* by plane */
 } FindNoisyPads;
 
@@ -78,6 +78,7 @@ typedef struct {
 typedef struct {
     Tiling tiling;
     const NoisyPads *noisy;
+    int32_t peak_level;   /* a candidate's level is above this */
     PackedMoments *found; /* of each candidate, tile by tile in the order in which they finish */
     int32_t room;         /* of `found`; a tile that finds none left writes nothing there */
     Counter *found_count;
@@ -85,16 +86,28 @@ typedef struct {
     int32_t *kept;      /* by tile: its clusters */
 } FindTileClusters;
 
+/* The strong clusters of some rows, and those among them that have a single pad. */
+typedef struct {
+    int32_t strong, single;
+} WidthSurvey;
+
+/* What the host reads at the end. It starts as all zero. */
+typedef struct {
+    uint32_t plane_counts[TPC_PLANES];
+    WidthSurvey survey;
+} ClusterTally;
+
 typedef struct {
     Tiling tiling;
     const PackedMoments *found;
     const FoundRange *ranges;
     const int32_t *tile_start; /* the clusters of all earlier tiles */
     int32_t first_cluster;
-    bool rules_of_2024, with_peaks;
+    TpcClusterRules rules;
+    bool with_peaks;
     TpcCluster *clusters;
     uint32_t *peaks;
-    uint32_t *plane_counts; /* of the tiling's planes */
+    ClusterTally *tally;
 } GatherClusters;
 
 #define CLUSTER_KERNELS(X)                                                                                             \

@@ -59,8 +59,9 @@ INLINE void count_busy_bins(NoiseScratch *scratch, int32_t column, int32_t bins)
     scratch->pads.longest[column] = longest;
 }
 
-/* O2 of 2024 tests pads in groups of eight, and by a slip misses some at the starts of rows and the last two. */
-INLINE bool untested_in_2024(const PadPlane *pads, int32_t row, int32_t pad) {
+/* O2 of 2024 and 2025 tests pads in groups of eight, and by a slip misses some at the starts of rows and the last two.
+ */
+INLINE bool is_skipped(const PadPlane *pads, int32_t row, int32_t pad) {
     enum { GROUP = 8 };
     if (row == TPC_ROWS - 1 && pad >= row_pads(pads, row) / GROUP * GROUP) return true;
     return row > 0 && pad < GROUP && (-pads->first_pad[row] & (GROUP - 1)) < (-row_pads(pads, row - 1) & (GROUP - 1));
@@ -72,7 +73,7 @@ INLINE bool is_noisy(const Context *ctx, const FindNoisyPads *args, const NoiseS
         scratch->pads.count[column] >= max_int(args->window_bins * SETTING(ctx, noisy_percent) / 100, 1) ||
         scratch->pads.longest[column] >= SETTING(ctx, noisy_run);
     return too_busy && !scratch->pads.saturated[column] &&
-           !(args->rules_of_2024 && untested_in_2024(args->tiling.pads, row, column - LINE_MARGIN));
+           !(args->rules != TPC_RULES_LATER && is_skipped(args->tiling.pads, row, column - LINE_MARGIN));
 }
 
 KERNEL find_noisy_pads(const Context *ctx, const FindNoisyPads *args, int32_t plane, int32_t member) {

@@ -61,6 +61,7 @@ typedef struct {
 typedef struct {
     Tile *tile;
     Slab slab;
+    int32_t peak_level;
     bool has_noise;
 } TileView;
 
@@ -88,14 +89,14 @@ INLINE void put_sample(TileMaps *maps, uint32_t cell, int32_t level, bool wanted
 }
 
 /* The whole team calls it. */
-INLINE void put_samples(const Context *ctx, const TileView *view, const LoadedSamples *loaded, int32_t member) {
+INLINE void put_samples(const TileView *view, const LoadedSamples *loaded, int32_t member) {
     TileMaps *maps = &view->tile->maps;
     uint32_t high = 0; /* a bit for each sample */
     EACH_LOADED (i, loaded) {
         const bool inside = is_in_map(loaded, i, cell_step(view, 0, view->slab.bins + 2 * HALO_BINS));
         const int32_t level = sample_level(loaded_sample(loaded, i));
         put_sample(maps, loaded_cell(loaded, i), level, inside, member);
-        if (inside & (level > level_of(CHARGE_STEPS * SETTING(ctx, peak_threshold)))) high |= 1u << i;
+        if (inside & (level > view->peak_level)) high |= 1u << i;
     }
     const int32_t place =
         team_reserve(&maps->high_count, TPC_GPU ? count_bits(high) : (int32_t)high, place_in_team(member));
@@ -135,7 +136,7 @@ INLINE void test_candidate(const TileView *view, int32_t cell) {
     shared_or(&tile->maps.is_candidate[cell >> 5], (uint32_t)largest << (cell & 31));
 }
 
-INLINE void find_candidates(const Context *ctx, const TileView *view, int32_t member) {
+INLINE void find_candidates(const TileView *view, int32_t member) {
     TileMaps *maps = &view->tile->maps;
     const int32_t listed = maps->high_count;
     if (listed <= MOST_HIGH_CELLS) {
@@ -148,7 +149,7 @@ INLINE void find_candidates(const Context *ctx, const TileView *view, int32_t me
     }
     block_clear(&maps->turn, sizeof maps->turn, member);
     EACH_SHARE (cell, member, TILE_CELLS)
-        if (charge_at(view, cell) > CHARGE_STEPS * SETTING(ctx, peak_threshold)) test_candidate(view, cell);
+        if (maps->level.at[cell] > view->peak_level) test_candidate(view, cell);
 }
 
 /* Lists the candidates in the order of their cells. Each member of a team has some words in succession. A few teams

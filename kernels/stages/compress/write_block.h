@@ -13,7 +13,10 @@ INLINE int32_t shorten_value(int32_t value, int bits, int32_t limit) {
     return min_int((int32_t)bits_float((float_bits((float)value) + last_kept / 2) & -last_kept), limit - 1);
 }
 
+/* No 25 samples add up to the limit of the total charge. Beyond it, O2 of 2026 has a code for a saturated signal, which
+ * rounding would destroy. */
 INLINE TpcCluster shorten_cluster(TpcCluster cluster) {
+    if (cluster.q_total >= Q_TOTAL_LIMIT) return cluster;
     cluster.q_total = (uint16_t)shorten_value(cluster.q_total, CHARGE_BITS, Q_TOTAL_LIMIT);
     cluster.q_max = (uint16_t)shorten_value(cluster.q_max, CHARGE_BITS, Q_MAX_LIMIT);
     cluster.sigma_pad = (uint8_t)shorten_value(cluster.sigma_pad, WIDTH_BITS, WIDTH_LIMIT);

@@ -48,17 +48,19 @@ static void number_by_row(DecodeTables *tables, int region) {
 }
 
 static bool number_by_link(DecodeTables *tables, int region, const TpcPadAddress *mapping, TpcError *error) {
+    bool wired[MAX_REGION_ROWS][MAX_ROW_PADS] = {0};
     for (int link = 0; link < region_links(region); link++)
         for (int channel = 0; channel < LINK_CHANNELS; channel++) {
             const TpcPadAddress to = mapping[link_input(region, link, channel)];
-            if (to.row >= TPC_ROWS || tables->plane.region[to.row] != region ||
-                to.pad >= row_pads(&tables->plane, to.row))
-                return tpc_fail(error, TPC_BAD_INPUT,
-                                "the link mapping leads channel %d of link %d in region %d to pad %d of row %d, which "
-                                "is not in that region",
-                                channel, link, region, to.pad, to.row);
-            tables->pads[CHANNELS_BY_LINK][region].at[link * LINK_CHANNELS + channel] =
-                (uint16_t)((to.row - region_first_row(region)) << 8 | to.pad);
+            const int row = to.row - region_first_row(region);
+            const bool in_region = row >= 0 && row < region_rows(region) && to.pad < row_pads(&tables->plane, to.row);
+            if (!in_region || wired[row][to.pad])
+                return tpc_fail(
+                    error, TPC_BAD_INPUT,
+                    "the link mapping leads channel %d of link %d in region %d to pad %d of row %d, which %s", channel,
+                    link, region, to.pad, to.row, in_region ? "has a channel already" : "is not in that region");
+            wired[row][to.pad] = true;
+            tables->pads[CHANNELS_BY_LINK][region].at[link * LINK_CHANNELS + channel] = (uint16_t)(row << 8 | to.pad);
         }
     return true;
 }
@@ -71,10 +73,29 @@ static const uint8_t *host_page(const TpcPages *pages, int32_t number) {
 static int32_t stream_reach(const TpcPages *pages, const DecodeTables *tables, int stream) {
     for (int32_t number = tables->stream_start[stream + 1] - 1; number >= tables->stream_start[stream]; number--) {
         const PageView page = view_page(host_page(pages, number));
-        const int32_t crossings = orbit_crossings(page.bytes, tables->first_orbit[stream / SECTOR_STREAMS]);
+        const int32_t crossings = orbit_crossings(page.bytes, tables->first_orbit);
         if (page.layout.version) return (crossings + page.first_crossing) / CROSSINGS_PER_BIN + page.span;
     }
     return 0;
+}
+
+/* The earliest orbit with which a stream starts; any one stream may have had no signal then, or have lost its page. The
+ * majority's orbit keeps a damaged header from moving all others out of time. */
+static uint32_t earliest_orbit(const TpcPages *pages, const DecodeTables *tables) {
+    uint32_t orbits[STREAMS], usual = 0;
+    int count = 0, lead = 0;
+    for (int stream = 0; stream < STREAMS; stream++) {
+        if (!pages->stream_pages[stream]) continue;
+        const uint8_t *page = host_page(pages, tables->stream_start[stream]);
+        if (view_page(page).fault != NO_DECODE_FAULT) continue;
+        const uint32_t orbit = orbits[count++] = header_of(page)->orbit;
+        if (!lead) usual = orbit;
+        lead += orbit == usual ? 1 : -1;
+    }
+    uint32_t earlier = 0;
+    for (int i = 0; i < count; i++)
+        if (usual - orbits[i] < MOST_ORBITS && usual - orbits[i] > earlier) earlier = usual - orbits[i];
+    return usual - earlier;
 }
 
 static void describe_pages(Run *run, Decoder *decoder, DecodeTables *tables) {
@@ -90,12 +111,10 @@ static void describe_pages(Run *run, Decoder *decoder, DecodeTables *tables) {
         const int sector = stream / SECTOR_STREAMS;
         start[stream + 1] = start[stream] + (int32_t)pages->stream_pages[stream];
         decoder->sector_start[sector + 1] = (uint64_t)start[stream + 1] * PAGE_BYTES;
-        if (pages->has_first_orbit)
-            tables->first_orbit[sector] = pages->first_orbit;
-        else if (stream % SECTOR_STREAMS == 0 && pages->stream_pages[stream])
-            tables->first_orbit[sector] = header_of(host_page(pages, start[stream]))->orbit;
-        decoder->last_time_bin = max_int(decoder->last_time_bin, stream_reach(pages, tables, stream));
     }
+    tables->first_orbit = pages->has_first_orbit ? pages->first_orbit : earliest_orbit(pages, tables);
+    for (int stream = 0; stream < STREAMS; stream++)
+        decoder->last_time_bin = max_int(decoder->last_time_bin, stream_reach(pages, tables, stream));
 }
 
 static int32_t last_digit_time(const TpcDigits *digits, int sector) {
@@ -126,6 +145,12 @@ static int count_parts(uint64_t bytes) {
     return min_int(max_int(usual, (int32_t)(bytes / LARGE_PART_BYTES)), MOST_PARTS);
 }
 
+/* O2 of 2025 applies its limit to clusters alone. */
+static int32_t last_bin_read(const Run *run) {
+    const bool ignored = tpc_cluster_rules(run->detector, &run->context.settings) == TPC_RULES_OF_2025;
+    return run->detector->time_cut > 0 && !ignored ? run->detector->time_cut : LAST_TIME_BIN;
+}
+
 Decoder begin_decoding(Run *run, const TpcEvent *event) {
     Decoder decoder = {.event = event};
     const TpcDetector *detector = run->detector;
@@ -141,7 +166,7 @@ Decoder begin_decoding(Run *run, const TpcEvent *event) {
     decoder.read_out = (ReadOut){.tables = device_import(run->device, "decoding tables", tables, 1, sizeof *tables),
                                  .has_gains = detector->pad_gains != NULL,
                                  .has_mapping = detector->link_mapping != NULL,
-                                 .time_cut = detector->time_cut > 0 ? detector->time_cut : LAST_TIME_BIN};
+                                 .time_cut = last_bin_read(run)};
     if (detector->pad_gains)
         decoder.read_out.gains = device_import(run->device, "pad gains", detector->pad_gains,
                                                (uint64_t)TPC_SECTORS * SECTOR_PADS, sizeof(float));
@@ -205,6 +230,7 @@ static void decode_pages(Run *run, const Decoder *decoder, DecodeTally *tally, S
     set->batches = TAKE(run, batches, count);
     set->at = TAKE(run, samples, room.sample_room + GPU_GROUP_SAMPLES);
     set->batch_count = count;
+    set->mapped = decoder->read_out.has_mapping;
     set->count = (int32_t)room.sample_room;
     TAKE(run, strips, room.strip_room);
     TAKE(run, strings, room.strip_room);
@@ -324,12 +350,16 @@ void end_decoding(Run *run, const Decoder *decoder, TpcResult *result) {
     static const char *const NOTES[] = {
         [FAULT_PAGE_DAMAGED] = "damaged pages, read only up to the damage",
         [FAULT_PAGE_OUT_OF_TIME] = "pages left out for times before the first orbit or past 2^18 bins",
-        [FAULT_NEXT_PAGE_LOST] = "pages whose last block is dropped, as the next page is missing"};
+        [FAULT_NEXT_PAGE_LOST] = "pages whose last block is dropped, as the next page is missing",
+        [FAULT_EARLIER_PAGE_LOST] = "pages before which others of their orbit are missing",
+        [FAULT_FOREIGN_PAGE] = "pages left out, as their header names another read-out unit than their stream's"};
     RELEASE(run, decoder->read_out.tables, decoder->read_out.gains, decoder->channel_gains);
-    for (int fault = 0; fault <= FAULT_NEXT_PAGE_LOST; fault++)
+    for (int fault = 0; fault < FAULT_VERSION_5; fault++)
         add_note(result, (TpcNote){NOTES[fault], decoder->faults[fault], offset_of_fault(decoder, (DecodeFault)fault)});
     if (decoder->has_samples) return;
     refuse_page(run, decoder, FAULT_PAGE_DAMAGED, "is damaged or of an unknown format, and no page gives a sample");
+    refuse_page(run, decoder, FAULT_FOREIGN_PAGE,
+                "names another read-out unit than its stream's, and no page gives a sample");
     refuse_page(run, decoder, FAULT_PAGE_OUT_OF_TIME,
                 "lies before the first orbit or past 2^18 time bins, and no page gives a sample");
 }

@@ -22,7 +22,7 @@ typedef struct {
     PadPlane plane;
     ChannelPads pads[CHANNEL_ORDERS][REGIONS];
     int32_t stream_start[STREAMS + 1]; /* the event's pages before each stream */
-    uint32_t first_orbit[TPC_SECTORS];
+    uint32_t first_orbit;
 } DecodeTables;
 
 /* What every decoding kernel knows of the detector. */
@@ -33,11 +33,13 @@ typedef struct {
     int32_t time_cut; /* samples of later bins are left out */
 } ReadOut;
 
-/* The first three are gone past, and the others end the run. */
+/* Those before FAULT_VERSION_5 are gone past, and the others end the run. */
 typedef enum {
     FAULT_PAGE_DAMAGED,
     FAULT_PAGE_OUT_OF_TIME,
     FAULT_NEXT_PAGE_LOST,
+    FAULT_EARLIER_PAGE_LOST,
+    FAULT_FOREIGN_PAGE,
     FAULT_VERSION_5,
     FAULT_NO_MAPPING,
     FAULT_BAD_DIGIT,

@@ -65,12 +65,13 @@ INLINE PageView view_page(const uint8_t *bytes) {
     return fits ? page : blank_page(bytes, FAULT_PAGE_DAMAGED);
 }
 
+enum { MOST_ORBITS = (LAST_TIME_BIN + 1) * CROSSINGS_PER_BIN / CROSSINGS_PER_ORBIT + 1 };
+
 /* The bunch crossings from the start of time to the page's orbit. For an orbit before the first, or far too late, they
  * are merely beyond the last time bin. */
 INLINE int32_t orbit_crossings(const uint8_t *page, uint32_t first_orbit) {
     const uint32_t orbits = header_of(page)->orbit - first_orbit;
-    const uint32_t too_many = (LAST_TIME_BIN + 1) * CROSSINGS_PER_BIN / CROSSINGS_PER_ORBIT + 1;
-    return (int32_t)(orbits < too_many ? orbits : too_many) * CROSSINGS_PER_ORBIT;
+    return (int32_t)(orbits < MOST_ORBITS ? orbits : (uint32_t)MOST_ORBITS) * CROSSINGS_PER_ORBIT;
 }
 
 #endif

@@ -34,7 +34,7 @@ INLINE bool is_used(const Context *ctx, const SortDigits *args, int32_t index) {
 
 /* The charge that a page would hold. A negative one counts as none. */
 INLINE float rounded_charge(float charge) {
-    const int32_t value = round_half_up(STEPS_PER_COUNT * scalar_max(charge, 0.0f)) % (1 << VALUE_BITS);
+    const int32_t value = min_int(round_half_up(STEPS_PER_COUNT * scalar_max(charge, 0.0f)), MAX_PAGE_VALUE);
     return (float)value * (1.0f / STEPS_PER_COUNT);
 }
 

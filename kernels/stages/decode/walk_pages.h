@@ -249,9 +249,24 @@ INLINE int32_t stream_of_page(const DecodeTables *tables, int32_t page) {
     return low;
 }
 
-INLINE DecodeFault walk_page(Walk *walk, const ReadOut *read_out, bool has_next_page) {
+/* Whether pages of this one's orbit are missing just before it. A page that lost the end of a block there tells that
+ * itself. The counter of an empty page means nothing. */
+INLINE bool follows_gap(const PageView *page, bool has_previous_page) {
+    const PageHeader *own = header_of(page->bytes);
+    if (!page->layout.version || !own->page_counter) return false;
+    if (!has_previous_page) return true;
+    const PageHeader *previous = header_of(page->bytes - PAGE_BYTES);
+    if (previous->orbit != own->orbit) return true;
+    return own->page_counter > previous->page_counter + 1 &&
+           !(view_page(page->bytes - PAGE_BYTES).flags & PAGE_CONTINUES);
+}
+
+INLINE DecodeFault walk_page(Walk *walk, const ReadOut *read_out, int32_t stream, bool has_next_page) {
     const PageView *page = &walk->page;
     if (!page->layout.version) return page->fault;
+    /* Both endpoints of a unit are decoded alike. */
+    if ((header_of(page->bytes)->source >> PAGE_STREAM_SHIFT) / ENDPOINTS != stream / ENDPOINTS)
+        return FAULT_FOREIGN_PAGE;
     if (page->layout.version >= LINK_VERSION && !read_out->has_mapping) return FAULT_NO_MAPPING;
     const DecodeFault fault = page->layout.version == DENSE_VERSION  ? walk_dense(walk, has_next_page)
                               : page->layout.version == LINK_VERSION ? walk_links(walk)
@@ -268,7 +283,7 @@ KERNEL walk_pages(const Context *ctx, const WalkPages *args, int32_t item) {
     walk.region = stream_region(stream);
     walk.links = region_links(walk.region);
     walk.time_cut = read_out->time_cut;
-    walk.crossings = orbit_crossings(walk.page.bytes, read_out->tables->first_orbit[stream / SECTOR_STREAMS]);
+    walk.crossings = orbit_crossings(walk.page.bytes, read_out->tables->first_orbit);
     walk.origin = time_of(&walk, walk.page.layout.version == DENSE_VERSION ? 0 : walk.page.first_crossing);
     PagePlan *plan = &args->plans[item];
     walk.strips = args->strips + plan->first_strip;
@@ -279,7 +294,10 @@ KERNEL walk_pages(const Context *ctx, const WalkPages *args, int32_t item) {
     walk.first_time = LAST_TIME_BIN;
     walk.last_time = NONE;
 
-    const DecodeFault fault = walk_page(&walk, read_out, number + 1 < read_out->tables->stream_start[stream + 1]);
+    if (follows_gap(&walk.page, number > read_out->tables->stream_start[stream]))
+        tally_fault(args->tally, FAULT_EARLIER_PAGE_LOST, (uint64_t)number);
+    const DecodeFault fault =
+        walk_page(&walk, read_out, stream, number + 1 < read_out->tables->stream_start[stream + 1]);
     if (fault != NO_DECODE_FAULT) tally_fault(args->tally, fault, (uint64_t)number);
     tally_times(args->tally, walk.first_time, walk.last_time);
     plan->strip_count = walk.kept.strips;

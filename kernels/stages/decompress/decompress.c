@@ -128,6 +128,20 @@ static const ChainModel *model_of_block(Run *run, const BlockHead *head) {
                               head->frame_bins == BLOCK_UNKNOWN ? run->detector->frame_bins : head->frame_bins);
 }
 
+/* The block is decoded by what it says itself, but the tracks will be fitted by what the detector says. */
+static void note_contradictions(const BlockHead *head, const TpcDetector *detector, TpcResult *result) {
+    const float same_field = 0.01f; /* kG */
+    const uint64_t clusters = (uint64_t)head->attached + head->loose;
+    if (head->bz != BLOCK_UNKNOWN && !(fabsf(head->bz - detector->bz) <= same_field))
+        add_note(result,
+                 (TpcNote){"clusters compressed in another field than the one that they are tracked in", clusters, 0});
+    if (detector->continuous ? head->frame_bins == 0 && detector->frame_bins : head->frame_bins > 0)
+        add_note(
+            result,
+            (TpcNote){"clusters compressed for another read-out, triggered or continuous, than they are tracked for",
+                      clusters, 0});
+}
+
 /* The attached clusters with their pads and times, and the counts of what went wrong. */
 typedef struct {
     ChainPoint *points;
@@ -254,6 +268,7 @@ ClusterSet decompress_clusters(Run *run, const TpcCompressed *compressed, TpcRes
     PlaceAttached placing = sort_attached(run, job, followed.points, plane_start);
     const int32_t count = device_scan(device, plane_start, TPC_PLANES);
     device_download(device, job->plane_start, plane_start, sizeof job->plane_start);
+    note_contradictions(&job->head, run->detector, result);
     note_losses(run, &job->head, &followed, count, result);
     if (!cuts) send_parts(run, job, LOOSE_ARRAYS, &job->loose);
 

@@ -8,9 +8,9 @@ enum { FINEST_CELL_SHIFT = 7, CELLS_PER_HIT = 3, MOST_CELLS = 1 << 30 };
 /* Parts are of about one size, so scratch with this fraction to spare seldom has to be taken again. */
 enum { SPARE_SCRATCH_DIVISOR = 2 };
 
-/* An electron that curls along z on one pad looks like a noisy pad. So many hits of that kind, and one in so many more,
- * are no news. */
-enum { CURL_HITS = 500, HITS_PER_CURL_HIT = 1000 };
+/* Electrons that curl along z look like pads that fire for less than a drift time. In sparse data they make a few hits
+ * in a thousand, so that only more than so many, and one in so many besides, are news. */
+enum { CURL_HITS = 1000, HITS_PER_CURL_HIT = 100 };
 
 static CellLayout lay_out_cells(const ClusterSet *clusters) {
     CellLayout layout = {.first_time = clusters->first_time, .cell_shift = FINEST_CELL_SHIFT};
@@ -78,7 +78,7 @@ HitSet end_hits(Run *run, HitSorter *sorter, TpcResult *result) {
     run->context.model.measured = findings.measured;
     add_note(result, (TpcNote){.what = "clusters beyond the end of their pad row, which join no track",
                                .count = (uint64_t)findings.beyond_rows});
-    if (findings.on_noisy_pads > CURL_HITS + sorter->hits.count / HITS_PER_CURL_HIT)
+    if (findings.outlasting || findings.on_noisy_pads > CURL_HITS + sorter->hits.count / HITS_PER_CURL_HIT)
         add_note(result, (TpcNote){.what = "clusters on pads that keep firing, which start no tracks",
                                    .count = (uint64_t)findings.on_noisy_pads});
     add_note(result, (TpcNote){.what = "clusters in rows so full that searches may miss them",

@@ -112,6 +112,28 @@ INLINE bool is_on_noisy_pad(const Hit *hits, int32_t hit, int32_t first, int32_t
     return last - first - elsewhere >= NOISY_NEIGHBOURS;
 }
 
+/* Whether the hit's pad has most of the row's first hits after so many more ticks. */
+INLINE bool fires_after(const Hit *hits, int32_t hit, int32_t plane_end, int32_t ticks) {
+    enum { LOOKED_AT = 4 };
+    const int32_t time = (hits[hit].when & HIT_TIME) + ticks;
+    int32_t low = hit, same = 0;
+    for (int32_t high = plane_end; low < high;) {
+        const int32_t middle = low + (high - low) / 2;
+        const bool before = (hits[middle].when & HIT_TIME) < time;
+        low = before ? middle + 1 : low;
+        high = before ? high : middle;
+    }
+    for (int32_t other = low; other < min_int(low + LOOKED_AT, plane_end); other++)
+        same += on_same_pad(hits, hit, other);
+    return 2 * same > LOOKED_AT;
+}
+
+/* An electron that curls along z looks like a noisy pad, but it is over within one drift time. */
+INLINE bool outlasts_particles(const Context *ctx, const Hit *hits, int32_t hit, int32_t plane_end) {
+    const int32_t drift = (int32_t)(ctx->drift_length * ctx->ticks_per_cm);
+    return fires_after(hits, hit, plane_end, drift) && fires_after(hits, hit, plane_end, 2 * drift);
+}
+
 /* A search spans up to so many bins. There can be too many hits in them only where nearest neighbours span fewer than
  * the second. */
 enum { LONGEST_SEARCH = 10, CROWDED_NEIGHBOURS = 2 };
@@ -136,6 +158,7 @@ KERNEL measure_crowding(const Context *ctx, const MeasureOccupancy *args, int32_
         encode_logarithm((float)(last - first) / area, OCCUPANCY_ZERO, OCCUPANCY_STEP_BITS, HIT_OCCUPANCY_CODES);
     const bool noisy = is_on_noisy_pad(args->hits, hit, first, last, ticks);
     if (noisy) atomic_add(&args->findings->on_noisy_pads, 1);
+    if (noisy && outlasts_particles(ctx, args->hits, hit, end)) atomic_add(&args->findings->outlasting, 1);
     if (ticks < (CROWDED_NEIGHBOURS + OCCUPANCY_MARGIN) * TICKS_PER_BIN && starts_crowd(args->hits, hit, end))
         atomic_add(&args->findings->in_crowds, 1);
     const int32_t where = args->hits[hit].where;
