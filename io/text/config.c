@@ -176,27 +176,29 @@ void config_range(const TpcSettingInfo *info, char *text, size_t size) {
 
 static void print_format(FILE *file) { fprintf(file, "%s = %d\n", FORMAT_KEY, CONFIG_FORMAT); }
 
-static void print_setting(FILE *file, const TpcSettings *settings, int index) {
-    const TpcSettingInfo *info = tpc_setting_info(index);
-    char value[WORD_SIZE], range[WORD_SIZE], assignment[2 * WORD_SIZE];
-    tpc_settings_format(settings, index, value, sizeof value);
-    config_range(info, range, sizeof range);
-    snprintf(assignment, sizeof assignment, "%s = %s", info->name, value);
-    fprintf(file, "%-36s # %s (%s)\n", assignment, info->help, range);
+static bool is_changed(const TpcSettings *settings, int index) {
+    return tpc_settings_get(settings, index) != tpc_settings_get(NULL, index);
 }
 
-void config_print_some(FILE *file, const TpcSettings *settings, bool (*wanted)(int index)) {
+static void print_setting(FILE *file, const char *lead, const TpcSettings *settings, int index) {
+    const TpcSettingInfo *info = tpc_setting_info(index);
+    char value[WORD_SIZE], range[WORD_SIZE];
+    tpc_settings_format(settings, index, value, sizeof value);
+    config_range(info, range, sizeof range);
+    fprintf(file, "%-36s # %s (%s)\n", string_format("%s%s = %s", lead, info->name, value).text, info->help, range);
+}
+
+void config_print(FILE *file, const TpcSettings *settings) {
     print_format(file);
-    for (int i = 0; i < tpc_setting_count(); i++)
-        if (wanted(i)) print_setting(file, settings, i);
+    for (int i = 0; i < tpc_setting_count(); i++) print_setting(file, is_changed(settings, i) ? "" : "# ", settings, i);
 }
 
 void config_print_changed(FILE *file, const TpcSettings *settings) {
     print_format(file);
     for (int i = 0; i < tpc_setting_count(); i++)
-        if (tpc_settings_get(settings, i) != tpc_settings_get(NULL, i)) print_setting(file, settings, i);
+        if (is_changed(settings, i)) print_setting(file, "", settings, i);
 }
 
-static bool is_any(int index) { return index >= 0; }
-
-void config_print(FILE *file, const TpcSettings *settings) { config_print_some(file, settings, is_any); }
+void config_pin(FILE *file, const TpcSettings *settings, int index) {
+    if (!is_changed(settings, index)) print_setting(file, "", settings, index);
+}

@@ -11,11 +11,13 @@
 bool config_read(const char *path, TpcSettings *settings, String *note, TpcError *error);
 /* One NAME=VALUE from the command line, where a comma would look like a list and is refused. */
 bool config_assign(const char *assignment, TpcSettings *settings, TpcError *error);
-/* Every setting with its help, in the form that config_read reads. */
+/* Every setting with its help, in the form that config_read reads. Those at their defaults are comments, so that the
+ * file follows the defaults of later versions. */
 void config_print(FILE *file, const TpcSettings *settings);
-void config_print_some(FILE *file, const TpcSettings *settings, bool (*wanted)(int index));
 /* Only those that differ from their defaults. */
 void config_print_changed(FILE *file, const TpcSettings *settings);
+/* After either of these, adds a setting whose value was chosen and must hold even though it is the default. */
+void config_pin(FILE *file, const TpcSettings *settings, int index);
 /* The values that a setting takes: "0|1", "3 to 152". */
 void config_range(const TpcSettingInfo *info, char *text, size_t size);
 

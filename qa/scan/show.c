@@ -197,6 +197,8 @@ bool scan_write(const Scan *scan, TpcSettings *settings, const char *folder, Tpc
     if (best < 0) return true;
     if (!scan_apply(scan, best, settings, error) || !output_open(&output, path_join(folder, "best.cfg").text, error))
         return false;
-    config_print(output.file, settings);
+    config_print_changed(output.file, settings);
+    for (int i = 0; i < scan->axis_count; i++)
+        config_pin(output.file, settings, tpc_setting_find(scan->axes[i].setting->name));
     return output_commit(&output, error);
 }

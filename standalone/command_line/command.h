@@ -12,14 +12,15 @@ typedef struct {
 } Words;
 
 typedef enum {
-    OPTION_SWITCH,  /* bool; may be followed by 0 or 1 */
-    OPTION_INTEGER, /* int, from min to max */
-    OPTION_REAL,    /* double, from min to max */
-    OPTION_BYTES,   /* uint64_t; accepts 512M, 6G */
-    OPTION_CHOICE,  /* int: the word's position in `value`, which reads "a|b|c" */
-    OPTION_TEXT,    /* const char * */
-    OPTION_PATH,    /* const char *, completed as a file name */
-    OPTION_LIST,    /* Words: every value of an option that may be repeated */
+    OPTION_SWITCH,    /* bool; may be followed by 0 or 1, unless that is an operand */
+    OPTION_INTEGER,   /* int, from min to max */
+    OPTION_REAL,      /* double, from min to max */
+    OPTION_BYTES,     /* uint64_t; accepts 512M, 6G */
+    OPTION_CHOICE,    /* int: the word's position in `value`, which reads "a|b|c" */
+    OPTION_TEXT,      /* const char * */
+    OPTION_PATH,      /* const char *, completed as a file name */
+    OPTION_LIST,      /* Words: every value of an option that may be repeated */
+    OPTION_PATH_LIST, /* likewise, completed as a file name */
 } OptionType;
 
 /* A table of options ends with {0}. */

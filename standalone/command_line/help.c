@@ -140,12 +140,13 @@ void print_manual(void) {
 static void print_value_completion(const Command *command, const Option *option) {
     printf("    '%s --%.*s'", command->name, option_name_length(option), option->name);
     if (option_letter(option)) printf(" | '%s -%c'", command->name, option_letter(option));
-    fputs(option->type == OPTION_PATH ? ") return" : ") words='", stdout);
+    const bool is_path = option->type == OPTION_PATH || option->type == OPTION_PATH_LIST;
+    fputs(is_path ? ") return" : ") words='", stdout);
     for (const char *next = option->value; option->type == OPTION_CHOICE && *next; next++)
         putchar(*next == '|' ? ' ' : *next);
     const bool settings = strcmp(option->name, "set") == 0;
     for (int i = 0; settings && i < tpc_setting_count(); i++) printf("%s= ", tpc_setting_info(i)->name);
-    printf("%s ;;\n", option->type == OPTION_PATH ? "" : "'");
+    printf("%s ;;\n", is_path ? "" : "'");
 }
 
 void print_completion(void) {

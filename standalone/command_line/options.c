@@ -101,7 +101,8 @@ static bool store(const Option *option, const char *text, void *field, TpcError 
     case OPTION_REAL: return parse_number(option, text, field, error);
     case OPTION_BYTES: return parse_bytes(option, text, field, error);
     case OPTION_CHOICE: return parse_choice(option, text, field, error);
-    case OPTION_LIST: return words_add(field, text, error);
+    case OPTION_LIST:
+    case OPTION_PATH_LIST: return words_add(field, text, error);
     default: *(const char **)field = text; return *text || refuse(option, option->value, text, error);
     }
 }
@@ -164,15 +165,26 @@ static bool refuse_option(const Command *command, const char *word, int length, 
                     command->name, dashes, word, typed, command->name);
 }
 
+/* What a 0 or 1 after a switch is, if a file or folder has that name. Results are often named by job number. */
+typedef enum { NUMBERED_PATH_IS_OPERAND, NUMBERED_PATH_IS_VALUE } NumberedPath;
+
+/* In `--keep-order 1 1 2`, the first 1 is the value all the same. */
+static bool is_switch_value(Words words, int at, NumberedPath numbered) {
+    if (at >= words.count || !is_bit(words.items[at])) return false;
+    return numbered == NUMBERED_PATH_IS_VALUE || !path_exists(words.items[at]) ||
+           (at + 1 < words.count && strcmp(words.items[at], words.items[at + 1]) == 0);
+}
+
 /* Reads the option at words.items[*at], and moves past its value if that is the next word. */
-static bool parse_option(Words words, int *at, Arguments *arguments, TpcError *error) {
+static bool parse_option(Words words, int *at, NumberedPath numbered, Arguments *arguments, TpcError *error) {
     const char *word = words.items[*at], *next = *at + 1 < words.count ? words.items[*at + 1] : NULL;
     const int length = (int)strcspn(word, "=");
     EACH_OPTION (arguments->command, group, option) {
         if (!names(option, word, length)) continue;
         void *field = field_of(arguments, group, option);
         if (word[length]) return store(option, word + length + 1, field, error);
-        if (option->type == OPTION_SWITCH && !(next && is_bit(next))) return store(option, "1", field, error);
+        if (option->type == OPTION_SWITCH && !is_switch_value(words, *at + 1, numbered))
+            return store(option, "1", field, error);
         if (!next || strncmp(next, "--", 2) == 0)
             return tpc_fail(error, TPC_BAD_INPUT, "%s needs a value: %s %s", word, word, option->value);
         ++*at;
@@ -205,7 +217,7 @@ static bool check_operands(const Command *command, Words operands, TpcError *err
            tpc_fail(error, TPC_BAD_INPUT, "an argument is missing: tpctrack %s %s", command->name, command->operands);
 }
 
-bool arguments_parse(Words words, Arguments *arguments, TpcError *error) {
+static bool parse_words(Words words, NumberedPath numbered, Arguments *arguments, TpcError *error) {
     const Command *command = find_command(words.items[0], error);
     *arguments = (Arguments){.command = command};
     if (command) arguments->options = allocate_array(1, command->options_size, "the options", error);
@@ -221,15 +233,25 @@ bool arguments_parse(Words words, Arguments *arguments, TpcError *error) {
         else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
             arguments->help = true;
         else
-            ok = parse_option(words, &at, arguments, error);
+            ok = parse_option(words, &at, numbered, arguments, error);
     }
-    return ok && (arguments->help || check_operands(command, arguments->operands, error));
+    return ok;
+}
+
+bool arguments_parse(Words words, Arguments *arguments, TpcError *error) {
+    if (!parse_words(words, NUMBERED_PATH_IS_OPERAND, arguments, error)) return false;
+    if (arguments->operands.count > arguments->command->max_operands) {
+        arguments_free(arguments);
+        if (!parse_words(words, NUMBERED_PATH_IS_VALUE, arguments, error)) return false;
+    }
+    return arguments->help || check_operands(arguments->command, arguments->operands, error);
 }
 
 void arguments_free(Arguments *arguments) {
     if (arguments->options) {
         EACH_OPTION (arguments->command, group, option)
-            if (option->type == OPTION_LIST) free(((Words *)field_of(arguments, group, option))->items);
+            if (option->type == OPTION_LIST || option->type == OPTION_PATH_LIST)
+                free(((Words *)field_of(arguments, group, option))->items);
     }
     free(arguments->options);
     free(arguments->operands.items);

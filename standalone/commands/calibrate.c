@@ -1,9 +1,13 @@
 /* tpctrack calibrate: fits the cluster model and the corrections of dE/dx to a data set, and writes a config file. */
+#include <fnmatch.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 
 #include "io/input.h"
 #include "io/output.h"
 #include "io/text/config.h"
+#include "io/text/text.h"
 #include "standalone/commands/setup.h"
 #include "standalone/outputs/times.h"
 
@@ -54,6 +58,26 @@ static void print_pulls(FILE *file, const char *lead, const TpcCalibrationReport
                 lead);
 }
 
+/* As fit_and_write leaves it: the report, the format, and then only settings with their help. */
+static bool is_own_file(const char *text) {
+    const char *format = strstr(text, "\nformat = ");
+    if (!format || fnmatch("# Fitted to *", text, 0) != 0) return false;
+    for (const char *line = text_next_line(format + 1); *line; line = text_next_line(line))
+        if (fnmatch("[a-z]* = * # * (*)", string_format("%.*s", (int)strcspn(line, "\n"), line).text, 0) != 0)
+            return false;
+    return true;
+}
+
+static bool check_replaceable(const char *path, TpcError *error) {
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !status.st_size) return true;
+    char *text = text_read(path, &(TpcError){0});
+    const bool own = text && is_own_file(text);
+    free(text);
+    return own || tpc_fail(error, TPC_BAD_INPUT, "%s has lines that calibrate did not write; give -o another name",
+                           path_brief(path).text);
+}
+
 /* The file is opened first, so that a path that cannot be written costs no wait. */
 static bool fit_and_write(Setup *setup, const Events *events, const char *path, TpcError *error) {
     Output output;
@@ -65,7 +89,9 @@ static bool fit_and_write(Setup *setup, const Events *events, const char *path, 
         return false;
     }
     print_pulls(output.file, "# ", &report);
-    config_print_some(output.file, setup->settings, tpc_setting_is_fitted);
+    config_print_changed(output.file, setup->settings);
+    for (int i = 0; i < tpc_setting_count(); i++)
+        if (tpc_setting_is_fitted(i)) config_pin(output.file, setup->settings, i);
     if (!output_commit(&output, error)) return false;
     print_pulls(stdout, "", &report);
     printf("Use it with: tpctrack run DATASET --config %s\n", path);
@@ -79,7 +105,8 @@ static int calibrate(const void *parsed, Words operands, TpcError *error) {
         return error->status;
     }
     Setup setup;
-    if (!setup_open(&setup, operands.items[0], &options->setup, error)) return error->status;
+    if (!check_replaceable(options->output, error) || !setup_open(&setup, operands.items[0], &options->setup, error))
+        return error->status;
     Events *events = allocate_array(1, sizeof *events, "the events", error);
     const bool ok =
         events && read_events(&setup, events, error) && fit_and_write(&setup, events, options->output, error);
@@ -97,7 +124,8 @@ const Command calibrate_command = {
     .summary = "fit the cluster model to a data set, without truth",
     .description = "Fits the errors and widths of clusters and the corrections of dE/dx to the tracks of a data set, "
                    "in a few rounds of "
-                   "tracking. Prints the pulls before and after, and writes the fitted settings as a config file.",
+                   "tracking. Prints the pulls before and after, and writes a config file with the fitted settings and "
+                   "those that the fit was made with.",
     .groups = {{"Output", OPTIONS, 0}, {"Tracking", setup_options, offsetof(CalibrateOptions, setup)}},
     .options_size = sizeof(CalibrateOptions),
     .run = calibrate};

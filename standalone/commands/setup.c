@@ -25,7 +25,8 @@ const Option setup_options[] = {
      0},
     {"set", "NAME=VALUE", OPTION_LIST, AT(assignments), "change a setting; may be repeated, and wins over --config", 0,
      0},
-    {"config", "FILE", OPTION_PATH, AT(config), "read settings from a config file or from an earlier run.json", 0, 0},
+    {"config", "FILE", OPTION_PATH_LIST, AT(configs),
+     "read settings from a config file or from an earlier run.json; may be repeated, and a later file wins", 0, 0},
     {"bz", "KG", OPTION_TEXT, AT(bz), "the nominal field, signed, instead of the data set's", 0, 0},
     {"field", "auto|polynomial|uniform", OPTION_CHOICE, AT(field),
      "the shape of the field; auto is what the data set says", 0, 0},
@@ -57,9 +58,11 @@ static void note_outdated(const TpcSettings *settings) {
 TpcSettings *setup_settings(const SetupOptions *options, TpcError *error) {
     TpcSettings *settings = tpc_settings_create();
     bool ok = settings || tpc_fail(error, TPC_NO_RESOURCE, "out of memory for the settings");
-    String note = {0};
-    if (ok && options->config) ok = config_read(options->config, settings, &note, error);
-    if (ok && *note.text) fprintf(stderr, "note: %s\n", note.text);
+    for (int i = 0; ok && i < options->configs.count; i++) {
+        String note = {0};
+        ok = config_read(options->configs.items[i], settings, &note, error);
+        if (ok && *note.text) fprintf(stderr, "note: %s\n", note.text);
+    }
     for (int i = 0; ok && i < options->assignments.count; i++)
         ok = config_assign(options->assignments.items[i], settings, error);
     if (ok) note_outdated(settings);

@@ -12,7 +12,7 @@ typedef struct {
     int device, threads;
     uint64_t memory_limit;
     TpcRtcOptions rtc;
-    const char *config;
+    Words configs;
     Words assignments;   /* NAME=VALUE */
     const char *bz;      /* these three replace what the data set says */
     int field, read_out; /* 0: as it says */
@@ -29,7 +29,7 @@ typedef struct {
     bool wide_labels;
 } Setup;
 
-/* The defaults, changed by the config file and then by --set. NULL on failure. */
+/* The defaults, changed by each config file in turn and then by --set. NULL on failure. */
 TpcSettings *setup_settings(const SetupOptions *options, TpcError *error);
 
 /* Prints the data set's notes to stderr. After a failure there is nothing to close. */

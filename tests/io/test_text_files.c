@@ -177,10 +177,21 @@ START_TEST(printed_and_recorded_settings_read_back_the_same) {
     shell_ok("grep '^rebuild = 0' a.cfg && tpctrack run --print-settings --config a.cfg | cmp - a.cfg");
     shell_ok("tpctrack run clusters.csv --config a.cfg -o out && tpctrack run --print-settings --config out/run.json | "
              "cmp - a.cfg");
-    shell_ok("tpctrack run --print-settings --set rebuild=1 --config a.cfg | grep '^rebuild = 1'");
+    shell_ok("tpctrack run --print-settings --set rebuild=1 --config a.cfg | grep '^# rebuild = 1'");
 }
 
-SUITE(text_files, tables_in_any_form_give_the_same_clusters, bad_tables_are_refused_with_line_and_cause,
+START_TEST(config_files_apply_in_order_and_defaults_are_printed_as_comments) {
+    write_text("a.cfg", "min_hits = 30\nrebuild = 0\n");
+    write_text("b.cfg", "min_hits = 25\n");
+    shell_ok("tpctrack run --print-settings >defaults.cfg && grep '^# rebuild = 1 ' defaults.cfg");
+    const char *in_force = "tpctrack run --print-settings --config %s | grep -v '^#' | cut -d# -f1 | sort | xargs";
+    ck_assert_str_eq(shell_ok(in_force, "a.cfg --config b.cfg --config defaults.cfg").out,
+                     "format = 1 min_hits = 25 rebuild = 0\n");
+    ck_assert_str_eq(shell_ok(in_force, "b.cfg --config a.cfg").out, "format = 1 min_hits = 30 rebuild = 0\n");
+}
+
+SUITE(text_files, config_files_apply_in_order_and_defaults_are_printed_as_comments,
+      tables_in_any_form_give_the_same_clusters, bad_tables_are_refused_with_line_and_cause,
       ignored_columns_and_assumptions_are_noted, lines_that_are_left_out_are_counted, a_table_may_come_from_a_pipe,
       config_files_in_any_form_give_the_same_settings, bad_config_files_are_refused_with_line_and_cause,
       printed_and_recorded_settings_read_back_the_same)

@@ -107,13 +107,17 @@ static void assert_pulls_mended(const char *report, const char *of) {
 START_TEST(calibration_mends_the_pulls_and_ends_the_advice) {
     const char *advice = "tpctrack calibrate DATASET";
     ASSERT_CONTAINS(shell_ok("tpctrack run " SAMPLE " --qa -o small " SMALL_ERRORS " 2>&1").out, advice);
-    const Outcome fitted = shell_ok("tpctrack calibrate " SAMPLE " -o fitted.conf " SMALL_ERRORS);
+    const Outcome fitted = shell_ok("tpctrack calibrate " SAMPLE " -o fitted.conf --set min_hits=21 " SMALL_ERRORS);
     const char *const pulls[] = {"hits, y", "hits, z", "halves of tracks, y", "halves of tracks, z"};
     for (int i = 0; i < COUNT_OF(pulls); i++) assert_pulls_mended(fitted.out, pulls[i]);
 
     ck_assert_ptr_null(strstr(shell_ok("tpctrack run " SAMPLE " --qa -o out --config fitted.conf 2>&1").out, advice));
-    shell_ok(
-        "tpctrack run --print-settings --config out/run.json >used && ! grep -v '^#' fitted.conf | grep -vxFf used");
+    shell_ok("tpctrack run --print-settings --config out/run.json >used && grep '^min_hits = 21 ' used");
+    shell_ok("tpctrack run --print-settings --config fitted.conf | cmp - used");
+    /* Its own file may be replaced, so the missing data set is the first fault. */
+    shell_fails("tpctrack calibrate missing -o fitted.conf", 2, "missing");
+    shell_fails("tpctrack calibrate missing -o used", 2, "used has lines that calibrate did not write");
+    shell_fails("echo 'dedx = 0' >>fitted.conf && tpctrack calibrate missing -o fitted.conf", 2, "did not write");
     shell_ok("! grep -qFf '" SOURCE_FOLDER "/testdata/hash.txt' out/run.json");
 }
 END_TEST
@@ -132,7 +136,7 @@ END_TEST
 START_TEST(too_few_tracks_give_a_message_and_no_file) {
     shell_ok("tpctrack generate few --collisions 1 --dndeta 5 && mkdir out && echo kept >out/old.conf");
     shell_fails("tpctrack calibrate few -o out/new.conf", 2, "too few tracks to calibrate on");
-    shell_fails("tpctrack calibrate few -o out/old.conf", 2, "too few tracks to calibrate on");
+    shell_fails("tpctrack calibrate few -o out/old.conf", 2, "has lines that calibrate did not write");
     ck_assert_str_eq(shell_ok("ls -A out && cat out/old.conf").out, "old.conf\nkept\n");
 }
 END_TEST

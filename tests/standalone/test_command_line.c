@@ -168,6 +168,14 @@ START_TEST(help_manual_and_completion_cover_every_option) {
     ASSERT_CONTAINS(shell_ok("tpctrack --version").out, "cpu   device 0: ");
 }
 
-SUITE(command_line, options_reach_their_fields, bad_usage_exits_with_2_and_suggests_the_nearest,
-      o2_command_lines_mean_the_same, an_o2_command_line_runs, o2_benchmarks_write_their_tables,
-      help_manual_and_completion_cover_every_option)
+START_TEST(a_numbered_folder_after_a_switch_is_an_operand) {
+    shell_ok("tpctrack generate 0 --collisions 1 --dndeta 5 && tpctrack run --tracks 0 -o 1 && test -f 1/tracks.0.npz");
+    shell_ok("tpctrack run 0 --tracks 0 -o 2 && test ! -e 2/tracks.0.npz");
+    ASSERT_CONTAINS(shell_ok("tpctrack trend --keep-order 1 2 -o t").out, "Runs: 2\n");
+    ASSERT_CONTAINS(shell_ok("tpctrack trend --keep-order 1 1 2 -o t").out, "Runs: 2\n");
+    ASSERT_CONTAINS(shell_ok("rm -r 1 && tpctrack trend --keep-order 1 2 -o t").out, "Runs: 1\n");
+}
+
+SUITE(command_line, a_numbered_folder_after_a_switch_is_an_operand, options_reach_their_fields,
+      bad_usage_exits_with_2_and_suggests_the_nearest, o2_command_lines_mean_the_same, an_o2_command_line_runs,
+      o2_benchmarks_write_their_tables, help_manual_and_completion_cover_every_option)
