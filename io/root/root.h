@@ -1,4 +1,5 @@
-/* Writes histograms or tracks as a ROOT file, without ROOT. */
+/* Writes histograms or tracks as a ROOT file, without ROOT. The stream must be seekable. The file's header goes to its
+ * start, and the records after that header or from the stream's position on, whichever is later. */
 #ifndef IO_ROOT_ROOT_H
 #define IO_ROOT_ROOT_H
 

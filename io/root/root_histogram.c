@@ -132,7 +132,7 @@ typedef struct {
     size_t count;
 } Histograms;
 
-static void put_records(RootBuffer *file, RootBuffer *keys, const void *content) {
+static void put_records(RootFile *file, RootBuffer *keys, const void *content) {
     const Histograms *all = content;
     root_put_integer(keys, 4, all->count);
     for (const Histogram *histogram = all->items; histogram < all->items + all->count; histogram++) {

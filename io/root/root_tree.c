@@ -46,26 +46,29 @@ static uint64_t bits_of(const RootTree *tree, const Branch *branch, uint64_t val
 }
 
 /* Where entries differ in length, a table of their places follows the values. */
-static Basket put_basket(RootBuffer *file, const RootTree *tree, const Branch *branch, uint64_t from, uint64_t to) {
+static Basket put_basket(RootFile *file, const RootTree *tree, const Branch *branch, uint64_t from, uint64_t to) {
     const uint64_t first = first_value(tree, branch, from), end = first_value(tree, branch, to), size = size_of(branch);
-    RootKey key = {"TBasket", name_of(branch), tree->name, .at = file->size, .header_bytes = BASKET_HEADER_BYTES};
+    RootKey key = {"TBasket", name_of(branch), tree->name, .at = file->end, .header_bytes = BASKET_HEADER_BYTES};
     const size_t head = root_key_bytes(&key);
     key.stored_bytes = key.object_bytes = (end - first) * size + (branch->per_hit ? 4 * (to - from + 2) : 0);
-    root_put_key(file, &key);
-    root_put_integer(file, 2, 3); /* version */
-    root_put_integer(file, 4, head + key.object_bytes);
-    root_put_integer(file, 4, branch->per_hit ? to - from + 1 : size * width_of(branch));
-    root_put_integer(file, 4, to - from);
-    root_put_integer(file, 4, head + (end - first) * size);
-    root_put_integer(file, 1, 0); /* the values follow the header */
-    for (uint64_t value = first; value < end; value++) root_put_integer(file, (int)size, bits_of(tree, branch, value));
+    RootBuffer basket = {0};
+    root_put_key(&basket, &key);
+    root_put_integer(&basket, 2, 3); /* version */
+    root_put_integer(&basket, 4, head + key.object_bytes);
+    root_put_integer(&basket, 4, branch->per_hit ? to - from + 1 : size * width_of(branch));
+    root_put_integer(&basket, 4, to - from);
+    root_put_integer(&basket, 4, head + (end - first) * size);
+    root_put_integer(&basket, 1, 0); /* the values follow the header */
+    for (uint64_t value = first; value < end; value++)
+        root_put_integer(&basket, (int)size, bits_of(tree, branch, value));
     if (branch->per_hit) {
-        root_put_integer(file, 4, to - from + 1);
+        root_put_integer(&basket, 4, to - from + 1);
         for (uint64_t entry = from; entry < to; entry++)
-            root_put_integer(file, 4, head + (tree->hit_offset[entry] - first) * size);
-        root_put_integer(file, 4, 0);
+            root_put_integer(&basket, 4, head + (tree->hit_offset[entry] - first) * size);
+        root_put_integer(&basket, 4, 0);
     }
-    return (Basket){key.at, file->size - key.at};
+    root_append(file, &basket);
+    return (Basket){key.at, file->end - key.at};
 }
 
 static void put_integers(RootBuffer *buffer, int bytes, const uint64_t *values, int count) {
@@ -162,7 +165,7 @@ static void put_tree(RootBuffer *buffer, const RootTree *tree, Branch *branches,
     root_end(buffer, start);
 }
 
-static void put_records(RootBuffer *file, RootBuffer *keys, const void *content) {
+static void put_records(RootFile *file, RootBuffer *keys, const void *content) {
     const RootTree *tree = content;
     const size_t count = 1 + (size_t)tree->array_count, room = basket_count(tree) + 1;
     Branch *branches = calloc(count, sizeof *branches);
@@ -178,7 +181,7 @@ static void put_records(RootBuffer *file, RootBuffer *keys, const void *content)
             branch->bytes += branch->baskets[k].bytes;
         }
     }
-    RootKey key = {.class_name = "TTree", .name = tree->name, .title = tree->title};
+    RootKey key = {.class_name = "TTree", .name = tree->name, .title = tree->title, .at = file->end};
     RootBuffer object = {0};
     if (!file->failed) put_tree(&object, tree, branches, count, root_key_bytes(&key));
     root_put_record(file, &key, &object, true);
