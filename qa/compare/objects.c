@@ -1,7 +1,7 @@
 /* Pairs the objects of two runs on the same clusters. A particle is the same in both. A track's partner is the track
  * of the other run that has more than half of its hits, and tracks that are connected by partnership count as one
  * object: so do a track and its pieces. */
-#include "qa/compare/physics.h"
+#include "qa/compare/pairing.h"
 
 #include <math.h>
 #include <stdlib.h>

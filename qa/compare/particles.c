@@ -1,5 +1,5 @@
 /* Pairs the particles of two runs on the same data, for the efficiencies. */
-#include "qa/compare/physics.h"
+#include "qa/compare/pairing.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "io/input.h"
+#include "qa/compare/pairing.h"
 
 /* In a large sample, pairing proves changes too small to matter. Any change of a rate counts, but a count, a mean or a
  * width must move by this share of itself. */
@@ -32,19 +33,6 @@ static const struct {
     int revision;
 } CORRECTED[] = {
     {"strict.eff_whole", 2}, {"strict.clone_core", 2}, {"strict.attached", 2}, {"strict.attached_inner", 2}};
-
-String figure_key(const FigureChange *figure) { return string_format("%s.%s", figure->block, figure->name); }
-
-const char *figure_word(const FigureChange *figure) {
-    if (figure->verdict == VERDICT_BETTER) return "better";
-    if (figure->verdict != VERDICT_WORSE) return "";
-    return figure->gone ? "GONE" : figure->now.better == QA_STEADY ? "CHANGED" : "WORSE";
-}
-
-const char *track_fate_name(TrackFate fate) {
-    static const char *const NAMES[TRACK_FATES] = {"lost", "split", "gained", "joined"};
-    return NAMES[fate];
-}
 
 /* ---- which figures are judged ---- */
 
@@ -115,13 +103,6 @@ static void add_track_figure(PhysicsChange *physics, TrackFate fate, TrackFate o
 }
 
 /* ---- errors ---- */
-
-void moments_add(Moments *moments, const double object[MOMENTS]) {
-    for (int i = 0; i < MOMENTS; i++) {
-        moments->sums[i] += object[i];
-        for (int k = 0; k < MOMENTS; k++) moments->products[i][k] += object[i] * object[k];
-    }
-}
 
 /* The change of a total or a ratio is a sum over the objects, each with these weights on its four amounts. Its
  * variance is the sum of their squares. */

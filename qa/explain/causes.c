@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "qa/explain/diagnosis.h"
-
 TpcCause cause_from_truth(const char *stage, const char *what) {
     return (TpcCause){
         .stage = stage, .what = what, .collected = {TPC_NONE, TPC_NONE}, .pair = TPC_NONE, .rival = TPC_NONE};

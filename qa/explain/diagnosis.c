@@ -29,13 +29,6 @@ bool pair_misjudged(const HistoryIndex *index, const TpcMergePair *pair) {
     return a == b && piece_track(index, first) != piece_track(index, second);
 }
 
-String pair_truth_phrase(const HistoryIndex *index, const TpcMergePair *pair) {
-    const uint32_t a = piece_particle(index, pair_piece(index, pair, 0));
-    const uint32_t b = piece_particle(index, pair_piece(index, pair, 1));
-    if (a == TPC_NONE || b == TPC_NONE) return (String){""};
-    return a == b ? string_format("same particle") : string_format("particles %u and %u", a, b);
-}
-
 static const TpcMergePair *pair_at(const HistoryIndex *index, uint32_t pair) {
     return &index->result->history.pairs[pair];
 }

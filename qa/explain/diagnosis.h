@@ -43,7 +43,5 @@ int numbers_find(Numbers numbers, uint32_t number);
 
 /* True if the pair should have gone the other way: it left a particle on two tracks, or joined two particles. */
 bool pair_misjudged(const HistoryIndex *index, const TpcMergePair *pair);
-/* "same particle", "particles 4 and 9"; empty if it is not known. */
-String pair_truth_phrase(const HistoryIndex *index, const TpcMergePair *pair);
 
 #endif

@@ -131,3 +131,10 @@ String meeting_phrase(const TpcMergePair *pair) {
     return string_format("%s, %d row%s %s", MERGE_KIND_NAMES[pair->kind], rows, rows == 1 ? "" : "s",
                          pair->gap < 0 ? "in common" : "apart");
 }
+
+String pair_truth_phrase(const HistoryIndex *index, const TpcMergePair *pair) {
+    const uint32_t a = piece_particle(index, pair_piece(index, pair, 0));
+    const uint32_t b = piece_particle(index, pair_piece(index, pair, 1));
+    if (a == TPC_NONE || b == TPC_NONE) return (String){""};
+    return a == b ? string_format("same particle") : string_format("particles %u and %u", a, b);
+}

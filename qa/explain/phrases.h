@@ -46,6 +46,8 @@ bool tracklet_is_wrong(const HistoryIndex *index, uint32_t track, uint32_t track
 
 /* "sector tracks 4 and 9" */
 String pair_phrase(const HistoryIndex *index, const TpcMergePair *pair);
+/* "same particle", "particles 4 and 9"; empty if it is not known. */
+String pair_truth_phrase(const HistoryIndex *index, const TpcMergePair *pair);
 /* The cut that decided, and by how much. */
 String verdict_phrase(const TpcMergePair *pair);
 /* "across sectors, 3 rows apart" */
