@@ -171,7 +171,12 @@ static bool diff_event(Diff *diff, int event, const json_t *a, const json_t *b, 
     bool ok = true;
     for (int i = 0; ok && depth != DEPTH_HASH && i < 2; i++)
         ok = read_file(event_file(diff->folders[i], event, depth).text, &files[i], error);
-    if (ok && depth != DEPTH_HASH && print_first(files, event, diff->file)) {
+    const double clusters[2] = {json_number_at(a, "clusters"), json_number_at(b, "clusters")};
+    if (ok && depth != DEPTH_STAGES && clusters[0] != clusters[1]) {
+        fprintf(diff->file, "event %d, stage clusters, their number: %.0f in A, %.0f in B\n", event, clusters[0],
+                clusters[1]);
+        diff->different = true;
+    } else if (ok && depth != DEPTH_HASH && print_first(files, event, diff->file)) {
         diff->different = true;
     } else if (ok && strcmp(json_text_at(a, "hash"), json_text_at(b, "hash")) != 0) {
         fprintf(diff->file, "event %d: the tracks' hashes differ\n", event);
@@ -182,27 +187,36 @@ static bool diff_event(Diff *diff, int event, const json_t *a, const json_t *b, 
     return ok;
 }
 
+/* From the same pages or digits, two runs may find different clusters. That is the first stage, not the input. */
 static bool print_other_input(Diff *diff, int event, const json_t *a, const json_t *b) {
-    const double first = json_number_at(a, "clusters"), second = json_number_at(b, "clusters");
-    if (first == second && !strcmp(json_text_at(a, "input_id"), json_text_at(b, "input_id"))) return false;
-    fprintf(diff->file, "event %d, input: the clusters differ (%.0f in A, %.0f in B)\n", event, first, second);
+    if (entries_share_input(a, b)) return false;
+    fprintf(diff->file, "event %d, input: the clusters differ (%.0f in A, %.0f in B)\n", event,
+            json_number_at(a, "clusters"), json_number_at(b, "clusters"));
     return diff->different = true;
 }
 
-static const json_t *find_event(const json_t *events, int index) {
-    for (size_t i = 0; i < json_array_size(events); i++)
-        if (json_number_at(json_array_get(events, i), "index") == index) return json_array_get(events, i);
-    return NULL;
+/* Those that only one run left out are a difference. */
+static void print_left_out(const Diff *diff) {
+    size_t i;
+    const json_t *failure;
+    json_array_foreach (json_object_get(diff->records[0], "failed"), i, failure) {
+        const double index = json_number_at(failure, "index");
+        if (!record_find_event(diff->records[1], index))
+            fprintf(diff->file, "event %.0f is not compared: neither run tracked it\n", index);
+    }
 }
 
 static bool diff_events(Diff *diff, TpcError *error) {
     const json_t *events[2] = {json_object_get(diff->records[0], "events"),
                                json_object_get(diff->records[1], "events")};
+    if (!json_array_size(events[0]) && !json_array_size(events[1]))
+        return tpc_fail(error, TPC_BAD_INPUT, "there is nothing to compare: neither run tracked an event");
+    print_left_out(diff);
     for (int side = 0; side < 2; side++)
         for (size_t i = 0; i < json_array_size(events[side]); i++) {
             const json_t *own = json_array_get(events[side], i);
             const int index = (int)json_number_at(own, "index");
-            const json_t *other = find_event(events[!side], index);
+            const json_t *other = record_find_event(diff->records[!side], index);
             if (!other) {
                 fprintf(diff->file, "event %d is only in %c\n", index, 'A' + side);
                 diff->different = true;

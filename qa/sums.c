@@ -206,3 +206,67 @@ bool qa_sums_add_file(QaSums *sums, const char *path, bool complete, TpcError *e
     npz_free(&file);
     return ok;
 }
+
+/* ---- sparse files: a place counts the words of all arrays, one after the other ---- */
+
+static uint64_t list_filled(const NpzArray *own, int count, uint32_t *places, int64_t *values) {
+    uint64_t filled = 0;
+    uint32_t place = 0;
+    for (const NpzArray *array = own + FIRST_SUM; array < own + count; array++) {
+        const int64_t *sum = array->data, *end = sum + array->rows;
+        for (; sum < end; sum++, place++) {
+            if (!*sum) continue;
+            places[filled] = place;
+            values[filled++] = *sum;
+        }
+    }
+    return filled;
+}
+
+bool qa_sums_write_sparse(const QaSums *sums, const char *path, TpcError *error) {
+    int count = 0;
+    NpzArray *own = list_arrays(sums, &sums->revision, &count, error);
+    if (!own) return false;
+    size_t most = 1;
+    for (int i = FIRST_SUM; i < count; i++) most += own[i].rows;
+    uint32_t *places = malloc(most * sizeof *places); /* not cleared: most of it is never touched */
+    int64_t *values = malloc(most * sizeof *values);
+    bool ok = places && values;
+    if (ok) {
+        const uint64_t filled = list_filled(own, count, places, values);
+        const NpzArray arrays[] = {NPZ_ARRAY("place", uint32_t, filled, 1, places),
+                                   NPZ_ARRAY("value", int64_t, filled, 1, values)};
+        ok = npz_write(path, arrays, 2, error);
+    } else {
+        tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to write %s", path);
+    }
+    free(values);
+    free(places);
+    free(own);
+    return ok;
+}
+
+static bool add_filled(const NpzArray *own, int count, const NpzArray *places, const NpzArray *values) {
+    if (!places || !values || places->rows != values->rows || npz_row_bytes(places) != sizeof(uint32_t) ||
+        npz_row_bytes(values) != sizeof(int64_t))
+        return false;
+    const uint32_t *place = places->data;
+    const int64_t *value = values->data;
+    uint64_t next = 0, first = 0;
+    for (int i = FIRST_SUM; i < count; first += own[i++].rows)
+        for (; next < places->rows && place[next] - first < own[i].rows; next++)
+            if (!add_words((int64_t *)own[i].data + (place[next] - first), &value[next], 1)) return false;
+    return next == places->rows;
+}
+
+bool qa_sums_add_sparse(QaSums *sums, const char *path, TpcError *error) {
+    Npz file;
+    if (!npz_read(path, &file, error)) return false;
+    int count = 0;
+    NpzArray *own = list_arrays(sums, &sums->revision, &count, error);
+    const bool ok = own && (add_filled(own, count, npz_find(&file, "place"), npz_find(&file, "value")) ||
+                            tpc_fail(error, TPC_BAD_INPUT, "%s does not hold this build's QA sums", path));
+    free(own);
+    npz_free(&file);
+    return ok;
+}

@@ -172,4 +172,8 @@ bool qa_sums_write(const QaSums *sums, const char *path, TpcError *error);
  */
 bool qa_sums_add_file(QaSums *sums, const char *path, bool complete, TpcError *error);
 
+/* Only the numbers that are not 0, by their place: small and quick for a single event, but only for the same build. */
+bool qa_sums_write_sparse(const QaSums *sums, const char *path, TpcError *error);
+bool qa_sums_add_sparse(QaSums *sums, const char *path, TpcError *error);
+
 #endif

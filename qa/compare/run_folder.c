@@ -51,7 +51,7 @@ bool records_share_events(const json_t *a, const json_t *b, const char *key) {
     return json_array_size(first) == json_array_size(second);
 }
 
-static bool entries_share_input(const json_t *a, const json_t *b) {
+bool entries_share_input(const json_t *a, const json_t *b) {
     return records_share(a, b, "input_id") && (json_object_get(a, "input_id") || records_share(a, b, "clusters"));
 }
 
@@ -69,7 +69,7 @@ int record_event_index(const json_t *record, size_t place) {
 }
 
 /* A record's events are in the order of their indices. */
-static const json_t *find_event(const json_t *record, double index) {
+const json_t *record_find_event(const json_t *record, double index) {
     size_t low = 0, high = record_event_count(record);
     while (low < high) {
         const size_t middle = (low + high) / 2;
@@ -89,7 +89,7 @@ static bool records_overlap(const json_t *a, const json_t *b) {
     size_t i;
     const json_t *event;
     json_array_foreach (json_object_get(a, "events"), i, event) {
-        const json_t *twin = find_event(b, json_number_at(event, "index"));
+        const json_t *twin = record_find_event(b, json_number_at(event, "index"));
         if (twin && !entries_share_input(event, twin)) return false;
         any |= twin != NULL;
     }
@@ -99,7 +99,7 @@ static bool records_overlap(const json_t *a, const json_t *b) {
 /* `absent` is an object, so that each index is kept once, with its first cause. */
 static bool note_absence(json_t *absent, const json_t *record, double index, const char *cause) {
     const String key = string_format("%.0f", index);
-    return find_event(record, index) || json_object_get(absent, key.text) ||
+    return record_find_event(record, index) || json_object_get(absent, key.text) ||
            json_object_set_new(absent, key.text, json_pack("{sf so}", "index", index, "cause", json_text(cause))) == 0;
 }
 

@@ -23,12 +23,16 @@ bool record_lists_file(const json_t *record, const char *path);
 
 size_t record_event_count(const json_t *record);
 int record_event_index(const json_t *record, size_t place);
+/* The entry of that event, or NULL. */
+const json_t *record_find_event(const json_t *record, double index);
 /* The {"index", "cause"} of the events that a run failed on, was asked for and lacks, or lacks though `base` has them
  * beside events that both have. `base` may be NULL. Gives NULL if memory is short. */
 json_t *record_absent_events(const json_t *record, const json_t *base);
 
 bool records_share(const json_t *a, const json_t *b, const char *key);
 bool records_share_device(const json_t *a, const json_t *b);
+/* Of two entries of "events". */
+bool entries_share_input(const json_t *a, const json_t *b);
 /* From raw data, two runs may find different clusters all the same. */
 bool records_share_data(const json_t *a, const json_t *b);
 /* Whether both list the same events with the same `key`. */

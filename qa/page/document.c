@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/text/csv.h"
+
 static const char STYLE[] =
     "body{font:15px/1.45 Helvetica,Arial,sans-serif;color:#1b1f24;background:#fff;max-width:1720px;margin:0 auto;"
     "padding:16px 28px 48px;display:flex;gap:32px;align-items:flex-start}main{flex:1;min-width:0}"
@@ -106,12 +108,14 @@ static int characters(const char *text) {
     return count;
 }
 
+enum { COLUMN_GAP = 2 };
+
 /* Blanks are owed until text follows, so that no line ends in them and a cell that is too wide uses up later ones. */
 static void put_padded(const Document *document, const Column *column, const char *text, int *owed) {
     const int spare = abs(column->width) - characters(text);
-    *owed += 2 + (column->width > 0 ? spare : 0);
+    *owed += COLUMN_GAP + (column->width > 0 ? spare : 0);
     if (*text) {
-        const int blanks = *owed > 1 ? *owed : 1;
+        const int least = column == document->columns ? 0 : 1, blanks = *owed > least ? *owed : least;
         fprintf(document->file, "%*s", blanks, "");
         put_text(document, text);
         *owed -= blanks;
@@ -132,15 +136,26 @@ static void put_cell(const Document *document, const Column *column, const char 
         fprintf(document->file, "%s ", bold);
 }
 
+/* Columns that are aligned right hold numbers, whose minus is no formula's. */
+static void put_csv_cell(const Document *document, const Column *column, const char *text) {
+    if (column != document->columns) fputc(',', document->file);
+    if (column->width < 0)
+        csv_write_text(document->file, text);
+    else
+        fputs(text, document->file);
+}
+
 /* Without `cells`, the row of titles. */
 static void put_row(const Document *document, Tone tone, const char *const *cells) {
-    static const char *const after[] = {"\n", "|\n", "</tr>\n"};
+    static const char *const after[] = {"\n", "|\n", "</tr>\n", "\n"};
     if (document->style == DOCUMENT_HTML) fprintf(document->file, "<tr%s>", TONE_CLASS[tone]);
-    int owed = 0;
+    int owed = document->flush_left ? -COLUMN_GAP : 0;
     for (int i = 0; document->columns[i].title; i++) {
         const char *text = cells ? cells[i] : document->columns[i].title;
         if (document->style == DOCUMENT_TEXT)
             put_padded(document, &document->columns[i], text, &owed);
+        else if (document->style == DOCUMENT_CSV)
+            put_csv_cell(document, &document->columns[i], text);
         else
             put_cell(document, &document->columns[i], text, cells ? "td" : "th", tone);
     }
@@ -160,7 +175,7 @@ void document_table(Document *document, const Column *columns) {
 void document_row(Document *document, Tone tone, const char *const *cells) { put_row(document, tone, cells); }
 
 void document_table_end(Document *document) {
-    static const char *const after[] = {"", "\n", "</tbody></table>\n"};
+    static const char *const after[] = {"", "\n", "</tbody></table>\n", ""};
     fputs(after[document->style], document->file);
     document->columns = NULL;
 }

@@ -1,11 +1,12 @@
-/* Headings, paragraphs and tables, written as plain text, Markdown or HTML. Whatever is passed in stays text. */
+/* Headings, paragraphs and tables, written as plain text, Markdown or HTML; a table alone also as CSV. Whatever is
+ * passed in stays text. */
 #ifndef QA_PAGE_DOCUMENT_H
 #define QA_PAGE_DOCUMENT_H
 
 #include <stdbool.h>
 #include <stdio.h>
 
-typedef enum { DOCUMENT_TEXT, DOCUMENT_MARKDOWN, DOCUMENT_HTML } DocumentStyle;
+typedef enum { DOCUMENT_TEXT, DOCUMENT_MARKDOWN, DOCUMENT_HTML, DOCUMENT_CSV } DocumentStyle;
 typedef enum { TONE_PLAIN, TONE_GOOD, TONE_BAD } Tone;
 
 /* A list of columns ends with {0}. */
@@ -19,6 +20,7 @@ enum { MOST_HEADINGS = 40, HEADING_BYTES = 100 };
 typedef struct {
     FILE *file;
     DocumentStyle style;
+    bool flush_left;                             /* tables in plain text are not indented */
     const Column *columns;                       /* of the open table */
     char headings[MOST_HEADINGS][HEADING_BYTES]; /* for a page's table of contents */
     int heading_count;

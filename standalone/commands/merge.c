@@ -7,6 +7,7 @@
 #include "io/text/record.h"
 #include "qa/compare/run_folder.h"
 #include "standalone/outputs/file_sums.h"
+#include "standalone/outputs/leftovers.h"
 #include "standalone/outputs/parts.h"
 
 typedef struct {
@@ -225,7 +226,7 @@ static void join_names(json_t *record, const json_t *part, const char *key) {
 
 /* The first part's, without what held for that process alone. */
 static json_t *begin_record(const json_t *first_part, const Coverage *coverage) {
-    static const char *const own[] = {"shard", "fingerprint", "seconds", "events_per_second", "files"};
+    static const char *const own[] = {"shard", "fingerprint", "seconds", "events_per_second", "files", KEPT_FILES};
     json_t *record = json_deep_copy(first_part);
     for (size_t i = 0; i < sizeof own / sizeof *own; i++) json_object_del(record, own[i]);
     json_t *fresh = json_pack("{sI sI s[] s[]}", "first", (json_int_t)coverage->first, "count",
@@ -246,7 +247,8 @@ static bool join(const json_t *parts, const Coverage *coverage, StagingFolder *s
         for (size_t k = 0; k < sizeof names / sizeof *names; k++) join_names(record, part, names[k]);
         if (json_is_true(json_object_get(part, "dirty"))) json_object_set_new(record, "dirty", json_true());
         json_array_extend(json_object_get(record, "failed"), json_object_get(part, "failed"));
-        ok = part_add(path_of(parts, i), part, record, &outputs, staging->path.text, error);
+        ok = part_add_events(path_of(parts, i), part, record, staging->path.text, error) &&
+             (!record_event_count(part) || outputs_add_part(&outputs, path_of(parts, i), error));
     }
     ok = ok && sort_by_index(json_object_get(record, "events"), error) &&
          sort_by_index(json_object_get(record, "failed"), error) && outputs_publish(&outputs, record, staging, error);

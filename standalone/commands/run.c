@@ -5,7 +5,6 @@
 
 #include "io/text/config.h"
 #include "standalone/outputs/times.h"
-#include "standalone/run_loop/pipeline.h"
 #include "tpctrack_host.h"
 
 static const char DEFAULT_FOLDER[] = "out";
@@ -91,16 +90,14 @@ static bool track_and_show(RunPlan plan, Setup *setup, TpcError *error) {
     /* The display tracks by itself, so with no files to write it need not wait for all events. */
     const bool tracks_all = plan.staging || options->times_csv || options->trace || options->frame_time ||
                             !display_wanted(&options->display);
-    Prefetch prefetch = {0};
-    plan.prefetch = &prefetch;
     if (tracks_all && run_is_cold(options) && !plan.shard)
-        prefetch_begin(&prefetch, setup, options->setup.threads, plan.first, run_parts(options));
+        plan.early = pipeline_read_early(setup, options->setup.threads, plan.first, run_parts(options));
     SetupOptions tracking = options->setup;
     if (options->list_buffers) tracking.debug |= TPC_DEBUG_LIST_BUFFERS;
     if (tracking.device == UNSET)
         tracking.device = plan.shard ? shard_device(plan.shard, (TpcBackend)tracking.backend) : 0;
     const bool ok = setup_start_tracker(setup, &tracking, error) && (!tracks_all || track_and_trace(plan, error));
-    prefetch_end(&prefetch);
+    pipeline_end_early_read(plan.early);
     return ok && show_event(setup, plan.first, &options->display, error);
 }
 
@@ -113,8 +110,12 @@ static bool run_plan(RunPlan plan, const char *dataset, TpcError *error) {
     return ok;
 }
 
+static const char *output_folder(const RunOptions *options) {
+    return options->folder ? options->folder : DEFAULT_FOLDER;
+}
+
 static bool run_into_folder(RunPlan plan, const char *dataset, TpcError *error) {
-    String folder = string_format("%s", plan.options->folder ? plan.options->folder : DEFAULT_FOLDER);
+    String folder = string_format("%s", output_folder(plan.options));
     if (plan.shard && plan.shard->automatic)
         folder = path_join(folder.text, string_format("shard.%d", plan.shard->index).text);
     StagingFolder staging;
@@ -154,6 +155,7 @@ static bool run_dataset(const RunOptions *options, const char *dataset, TpcError
     const RunPlan plan = {.options = options, .shard = options->shard ? &shard : NULL, .start_ms = tpc_clock_ms()};
     if (!check_refit(options, error) || (options->shard && !shard_parse(options->shard, &shard, error))) return false;
     if (!check_timing(options, error) || !display_check(&options->display, error)) return false;
+    if (options->shard && shard.automatic && !shard_join_array(&shard, output_folder(options), error)) return false;
     const bool writes = options->folder || options->shard || outputs_needs(&options->outputs).any;
     return writes ? run_into_folder(plan, dataset, error) : run_plan(plan, dataset, error);
 }

@@ -4,7 +4,7 @@
 
 #include "standalone/commands/view.h"
 #include "standalone/outputs/outputs.h"
-#include "standalone/run_loop/prefetch.h"
+#include "standalone/run_loop/pipeline.h"
 #include "standalone/run_loop/shard.h"
 #include "standalone/run_loop/trace.h"
 
@@ -31,7 +31,7 @@ static inline unsigned run_parts(const RunOptions *options) { return READ_TRD | 
 typedef struct {
     const RunOptions *options;
     const Setup *setup;
-    Prefetch *prefetch;
+    EarlyRead *early;       /* of the first event, if there is one */
     StagingFolder *staging; /* NULL if nothing is written */
     const Shard *shard;     /* NULL for the only process */
     int first, count;       /* the events of all shards together */

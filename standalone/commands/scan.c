@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "standalone/outputs/leftovers.h"
 #include "standalone/outputs/run_output.h"
 #include "standalone/outputs/staging_folder.h"
 
@@ -69,7 +70,8 @@ static bool scan_dataset(const char *dataset, const ScanOptions *options, Scan *
     if (ok) {
         setup_limit_threads(&setup);
         ok = track_events(&setup, options, scan, error) && scan_finish(scan, error) &&
-             scan_write(scan, setup.settings, staging.path.text, error) && staging_folder_commit(&staging, error);
+             scan_write(scan, setup.settings, staging.path.text, error) && staging_folder_commit(&staging, error) &&
+             (scan_best(scan, scan->goal) >= 0 || leftover_move(options->output, "best.cfg", error));
         setup_close(&setup);
     }
     staging_folder_close(&staging);

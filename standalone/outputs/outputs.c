@@ -5,6 +5,7 @@
 #include "io/output.h"
 #include "io/text/record.h"
 #include "standalone/outputs/file_sums.h"
+#include "standalone/outputs/leftovers.h"
 #include "standalone/outputs/times.h"
 
 #define LIST_OUTPUT(name, option, help) &name##_output,
@@ -52,10 +53,22 @@ bool outputs_create(Outputs *outputs, const OutputChoice *choice, const Setup *s
     return true;
 }
 
-bool outputs_add_event(const Outputs *outputs, const TrackedEvent *tracked, TpcError *error) {
-    for (int i = 0; i < OUTPUT_COUNT; i++)
-        if (outputs->choice.on[i] && KINDS[i]->add_event && !KINDS[i]->add_event(outputs->states[i], tracked, error))
-            return false;
+/* After output `i` has failed with `error`. False if that ends the run. */
+static bool give_up(Outputs *outputs, int i, TpcError *error) {
+    outputs->choice.on[i] = false;
+    if (!outputs->gives_up_singly || !outputs_needs(&outputs->choice).any) return false;
+    fprintf(stderr, "tpctrack: --%s is given up, and the other outputs go on: %s\n", output_options[i].name,
+            error->message);
+    outputs->failures[i] = *error;
+    *error = (TpcError){0};
+    return true;
+}
+
+bool outputs_add_event(Outputs *outputs, const TrackedEvent *tracked, TpcError *error) {
+    for (int i = 0; i < OUTPUT_COUNT; i++) {
+        if (!outputs->choice.on[i] || !KINDS[i]->add_event) continue;
+        if (!KINDS[i]->add_event(outputs->states[i], tracked, error) && !give_up(outputs, i, error)) return false;
+    }
     return true;
 }
 
@@ -66,10 +79,7 @@ bool outputs_add_part(const Outputs *outputs, const char *part, TpcError *error)
     return true;
 }
 
-bool outputs_finish(const Outputs *outputs, json_t *record, const char *folder, TpcError *error) {
-    for (int i = 0; i < OUTPUT_COUNT; i++)
-        if (outputs->choice.on[i] && KINDS[i]->finish && !KINDS[i]->finish(outputs->states[i], record, folder, error))
-            return false;
+static bool write_record(json_t *record, const char *folder, TpcError *error) {
     json_t *files = list_folder(folder, error);
     if (!files) return false;
     if (!record_fits(json_object_set_new(record, "files", files) == 0, error)) return false;
@@ -77,45 +87,73 @@ bool outputs_finish(const Outputs *outputs, json_t *record, const char *folder, 
            output_json(path_join(folder, RECORD_FILE).text, record, error);
 }
 
-/* They are the user's, so they stay; but they must not pass for this run's. */
-static void note_leftovers(const json_t *earlier, const json_t *record, const char *folder) {
-    size_t i;
-    const json_t *file;
-    const char *first = NULL;
-    int count = 0;
-    json_array_foreach (json_object_get(earlier, "files"), i, file) {
-        const char *name = json_string_value(file);
-        if (!name || lists(json_object_get(record, "files"), name) || !path_exists(path_join(folder, name).text))
-            continue;
-        if (!count++) first = name;
-    }
-    if (count)
-        fprintf(stderr, "note: %s still has files of an earlier run: %s%s\n", folder, first,
-                count > 1 ? " and more" : "");
+bool outputs_save(const Outputs *outputs, json_t *record, const char *folder, TpcError *error) {
+    for (int i = 0; i < OUTPUT_COUNT; i++)
+        if (outputs->choice.on[i] && KINDS[i]->save && !KINDS[i]->save(outputs->states[i], folder, error)) return false;
+    return write_record(record, folder, error);
 }
 
-static bool commit(const Outputs *outputs, json_t *record, StagingFolder *staging, TpcError *error) {
-    TpcError none;
-    json_t *earlier = record_read(staging->target.text, &none);
-    const bool ok = outputs_finish(outputs, record, staging->path.text, error) && staging_folder_commit(staging, error);
-    if (ok) note_leftovers(earlier, record, staging->target.text);
-    json_decref(earlier);
+bool outputs_add_saved(const Outputs *outputs, const char *folder, TpcError *error) {
+    for (int i = 0; i < OUTPUT_COUNT; i++)
+        if (outputs->choice.on[i] && KINDS[i]->add_saved && !KINDS[i]->add_saved(outputs->states[i], folder, error))
+            return false;
+    return true;
+}
+
+static bool finish(Outputs *outputs, const json_t *record, const char *folder, TpcError *error) {
+    for (int i = 0; i < OUTPUT_COUNT; i++) {
+        if (!outputs->choice.on[i] || !KINDS[i]->finish) continue;
+        if (!KINDS[i]->finish(outputs->states[i], record, folder, error) && !give_up(outputs, i, error)) return false;
+    }
+    return true;
+}
+
+static bool record_failures(const Outputs *outputs, json_t *record, TpcError *error) {
+    json_t *causes = json_object();
+    bool ok = causes;
+    for (int i = 0; ok && i < OUTPUT_COUNT; i++)
+        if (outputs->failures[i].status)
+            ok = json_object_set_new(causes, output_options[i].name, json_text(outputs->failures[i].message)) == 0;
+    if (ok && json_object_size(causes))
+        ok = json_object_update_new(record, json_pack("{so sO}", "outputs", outputs_names(&outputs->choice),
+                                                      "failed_outputs", causes)) == 0;
+    json_decref(causes);
+    return record_fits(ok, error);
+}
+
+static bool commit(Outputs *outputs, json_t *record, StagingFolder *staging, TpcError *error) {
+    Leftovers leftovers = {0};
+    const bool ok = finish(outputs, record, staging->path.text, error) && record_failures(outputs, record, error) &&
+                    leftovers_find(&leftovers, staging, outputs->input, record, error) &&
+                    write_record(record, staging->path.text, error) && staging_folder_commit(staging, error) &&
+                    leftovers_settle(&leftovers, staging->target.text, error);
+    leftovers_free(&leftovers);
     return ok;
 }
 
-bool outputs_publish(Outputs *outputs, json_t *record, StagingFolder *staging, TpcError *error) {
-    if ((staging && !commit(outputs, record, staging, error)) ||
-        !named_files_write(&outputs->named, record, staging ? staging->target.text : NULL, error) ||
-        !print_times(record, outputs->choice.markdown, error))
-        return false;
+static bool report_failures(const Outputs *outputs, const json_t *record, TpcError *error) {
     for (int i = 0; i < OUTPUT_COUNT; i++)
-        if (outputs->choice.on[i] && KINDS[i]->print) KINDS[i]->print(outputs->states[i]);
-    if (staging) printf("Results are in %s\n", staging->target.text);
+        if (outputs->failures[i].status)
+            return tpc_fail(error, outputs->failures[i].status, "--%s is incomplete: %s", output_options[i].name,
+                            outputs->failures[i].message);
     const json_t *failed = json_object_get(record, "failed");
     return !json_array_size(failed) ||
            tpc_fail(error, TPC_BAD_INPUT,
                     "events left out for bad input: %zu; " RECORD_FILE " lists them under 'failed'",
                     json_array_size(failed));
+}
+
+bool outputs_publish(Outputs *outputs, json_t *record, StagingFolder *staging, TpcError *error) {
+    if (staging && !commit(outputs, record, staging, error)) return false;
+    if (outputs->failures[OUTPUT_qa].status && outputs->named.histograms.file)
+        output_discard(&outputs->named.histograms);
+    if (!named_files_write(&outputs->named, record, staging ? staging->target.text : NULL, error) ||
+        !print_times(record, outputs->choice.markdown, error))
+        return false;
+    for (int i = 0; i < OUTPUT_COUNT; i++)
+        if (outputs->choice.on[i] && KINDS[i]->print) KINDS[i]->print(outputs->states[i]);
+    if (staging) printf("Results are in %s\n", staging->target.text);
+    return report_failures(outputs, record, error);
 }
 
 void outputs_destroy(Outputs *outputs) {

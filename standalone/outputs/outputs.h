@@ -31,15 +31,21 @@ OutputChoice outputs_named(const json_t *names);
 typedef struct {
     OutputChoice choice;
     void *states[OUTPUT_COUNT];
-    NamedFiles named; /* none, unless the caller opens them */
+    NamedFiles named;  /* none, unless the caller opens them */
+    const char *input; /* a file that the run reads, and which may be an earlier result in its folder */
+    /* An output that fails is given up while others remain, and outputs_publish fails once it has published those.
+     * Shards and merge need no such thing: after a failure, their work is still there. */
+    bool gives_up_singly;
+    TpcError failures[OUTPUT_COUNT];
 } Outputs;
 
 /* Call outputs_destroy after a failure too. */
 bool outputs_create(Outputs *outputs, const OutputChoice *choice, const Setup *setup, TpcError *error);
-bool outputs_add_event(const Outputs *outputs, const TrackedEvent *tracked, TpcError *error);
+bool outputs_add_event(Outputs *outputs, const TrackedEvent *tracked, TpcError *error);
 bool outputs_add_part(const Outputs *outputs, const char *part, TpcError *error);
-/* Writes what covers all events, then run.json with the list of the folder's files. */
-bool outputs_finish(const Outputs *outputs, json_t *record, const char *folder, TpcError *error);
+/* Writes what outputs_add_saved needs, then run.json with the list of the folder's files. */
+bool outputs_save(const Outputs *outputs, json_t *record, const char *folder, TpcError *error);
+bool outputs_add_saved(const Outputs *outputs, const char *folder, TpcError *error);
 /* Finishes the outputs in the staging folder and commits it, if there is one, and prints the times and the summaries.
  */
 bool outputs_publish(Outputs *outputs, json_t *record, StagingFolder *staging, TpcError *error);

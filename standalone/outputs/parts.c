@@ -28,8 +28,7 @@ static bool carry_over(const char *part, const char *name, const char *folder, T
     return link(from.text, to.text) == 0 || copy_file(from.text, to.text, error);
 }
 
-bool part_add(const char *part, const json_t *part_record, json_t *record, const Outputs *outputs, const char *folder,
-              TpcError *error) {
+bool part_add_events(const char *part, const json_t *part_record, json_t *record, const char *folder, TpcError *error) {
     size_t i;
     const json_t *file;
     json_array_foreach (json_object_get(part_record, "files"), i, file) {
@@ -38,6 +37,5 @@ bool part_add(const char *part, const json_t *part_record, json_t *record, const
             return false;
     }
     json_t *events = json_object_get(part_record, "events");
-    if (!record_fits(json_array_extend(json_object_get(record, "events"), events) == 0, error)) return false;
-    return !json_array_size(events) || outputs_add_part(outputs, part, error);
+    return record_fits(json_array_extend(json_object_get(record, "events"), events) == 0, error);
 }

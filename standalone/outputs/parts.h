@@ -4,8 +4,7 @@
 
 #include "standalone/outputs/outputs.h"
 
-/* Adds the part's events to `record` and its sums to `outputs`, and links or copies its events' files into `folder`. */
-bool part_add(const char *part, const json_t *part_record, json_t *record, const Outputs *outputs, const char *folder,
-              TpcError *error);
+/* Adds the part's events to `record`, and links or copies its events' files into `folder`. */
+bool part_add_events(const char *part, const json_t *part_record, json_t *record, const char *folder, TpcError *error);
 
 #endif

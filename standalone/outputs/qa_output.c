@@ -24,6 +24,16 @@ static bool finish(void *state, const json_t *record, const char *folder, TpcErr
     return qa_write(state, record, folder, error);
 }
 
+static String saved_sums(const char *folder) { return path_join(folder, "qa-sparse-sums.npz"); }
+
+static bool save(void *state, const char *folder, TpcError *error) {
+    return qa_sums_write_sparse(qa_sums(state), saved_sums(folder).text, error);
+}
+
+static bool add_saved(void *state, const char *folder, TpcError *error) {
+    return qa_sums_add_sparse(qa_sums(state), saved_sums(folder).text, error);
+}
+
 static void print(const void *state) { qa_print(state, stdout); }
 
 static void destroy(void *state) { qa_destroy(state); }
@@ -34,5 +44,7 @@ const RunOutput qa_output = {.read = READ_TRUTH,
                              .add_event = add_event,
                              .add_part = add_part,
                              .finish = finish,
+                             .save = save,
+                             .add_saved = add_saved,
                              .print = print,
                              .destroy = destroy};

@@ -29,6 +29,9 @@ typedef struct {
     bool (*add_part)(void *state, const char *part, TpcError *error);
     /* `record` is the content of run.json. Writes what covers all events. */
     bool (*finish)(void *state, const json_t *record, const char *folder, TpcError *error);
+    /* A quick `finish` and its `add_part`, for the events that a shard saves. Only the same executable reads these. */
+    bool (*save)(void *state, const char *folder, TpcError *error);
+    bool (*add_saved)(void *state, const char *folder, TpcError *error);
     void (*print)(const void *state); /* a summary on stdout, after `finish` */
     void (*destroy)(void *state);
 } RunOutput;

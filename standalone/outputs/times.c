@@ -7,16 +7,14 @@
 
 #include "io/input.h"
 #include "io/text/record.h"
+#include "qa/page/document.h"
 #include "qa/statistics.h"
 
 /* O2's yardstick: a time frame of 50 kHz Pb-Pb, which lasts 32 orbits of the LHC at 11245 Hz. */
 static const double REFERENCE_CLUSTERS = 107546607, REFERENCE_FRAME_MS = 32 * 1000.0 / 11245;
 
-typedef enum { STYLE_TEXT, STYLE_MARKDOWN, STYLE_CSV } Style;
-
 typedef struct {
-    FILE *file;
-    Style style;
+    Document *document;
     const json_t *events;
     size_t runs;
     double *samples; /* scratch for one row */
@@ -66,14 +64,14 @@ static double take_median(const Table *table) {
     return median;
 }
 
-static void print_head(const Table *table) {
-    if (table->style == STYLE_CSV)
-        fputs("stage,kernel,launches,median_ms,spread_ms,share\n", table->file);
-    else if (table->style == STYLE_MARKDOWN)
-        fputs("\n| stage | kernel | launches | median ms | spread | share |\n|---|---|--:|--:|--:|--:|\n", table->file);
-    else
-        fprintf(table->file, "\n%-32s %9s %12s %9s %7s\n", "stage and kernel", "launches", "median ms", "spread",
-                "share");
+static const Column *kernel_columns(DocumentStyle style) {
+    static const Column TEXT[] = {
+        {"stage and kernel", -32}, {"launches", 8}, {"median ms", 11}, {"spread", 8}, {"share", 6}, {0}};
+    static const Column MARKDOWN[] = {
+        {"stage", -1}, {"kernel", -1}, {"launches", 1}, {"median ms", 1}, {"spread", 1}, {"share", 1}, {0}};
+    static const Column CSV[] = {
+        {"stage", -1}, {"kernel", -1}, {"launches", 1}, {"median_ms", 1}, {"spread_ms", 1}, {"share", 1}, {0}};
+    return style == DOCUMENT_CSV ? CSV : style == DOCUMENT_MARKDOWN ? MARKDOWN : TEXT;
 }
 
 /* Prints the samples and clears them. The spread is their median distance from the median. `kernel` is empty in the
@@ -83,18 +81,19 @@ static void print_row(const Table *table, const char *stage, const char *kernel,
                  share = table->wall_ms > 0 ? median / table->wall_ms : 0;
     for (size_t run = 0; run < table->runs; run++) table->samples[run] = fabs(table->samples[run] - median);
     const double distance = take_median(table);
-    const String spread = table->runs > 1 ? string_format("%.3f", distance) : (String){"-"};
-    const String count = launches ? figure_count(launches) : (String){""};
-    const int indent = *kernel ? 2 : 0;
-    if (table->style == STYLE_CSV)
-        fprintf(table->file, "\"%s\",\"%s\",%.0f,%.3f,%s,%.4f\n", stage, kernel, launches, median,
-                table->runs > 1 ? spread.text : "", share);
-    else if (table->style == STYLE_MARKDOWN)
-        fprintf(table->file, "| %s | %s | %s | %.3f | %s | %.1f%% |\n", stage, kernel, count.text, median, spread.text,
-                100 * share);
-    else
-        fprintf(table->file, "%*s%-*s %9s %12.3f %9s %6.1f%%\n", indent, "", 32 - indent, *kernel ? kernel : stage,
-                count.text, median, spread.text, 100 * share);
+    const bool for_programs = table->document->style == DOCUMENT_CSV,
+               indented = table->document->style == DOCUMENT_TEXT;
+    const String name =
+        indented && *kernel ? string_format("  %s", kernel) : string_format("%s", indented ? stage : kernel);
+    const String count = for_programs ? string_format("%.0f", launches)
+                         : launches   ? figure_count(launches)
+                                      : (String){""};
+    const String time = string_format("%.3f", median);
+    const String spread =
+        table->runs > 1 ? string_format("%.3f", distance) : string_format("%s", for_programs ? "" : "-");
+    const String part = for_programs ? string_format("%.4f", share) : string_format("%.1f%%", 100 * share);
+    const char *const cells[] = {stage, name.text, count.text, time.text, spread.text, part.text};
+    document_row(table->document, TONE_PLAIN, cells + indented); /* plain text has one column for both names */
 }
 
 /* Moves a stage to the end, or adds it there, and returns its kernels. */
@@ -122,7 +121,6 @@ static json_t *list_stages(const json_t *events) {
 static void print_kernels(Table *table) {
     add_wall_times(table);
     table->wall_ms = take_median(table);
-    print_head(table);
     json_t *stages = list_stages(table->events), *kernels, *unused;
     const char *stage, *name;
     json_object_foreach (stages, stage, kernels) {
@@ -144,14 +142,23 @@ static double total(const json_t *events, const char *key) {
 }
 
 static void print_events(const json_t *events) {
-    printf("\n%5s %13s %11s %13s %12s  %s\n", "event", "clusters", "tracks", "hits", "peak memory", "hash");
+    static const Column COLUMNS[] = {
+        {"event", 5}, {"clusters", 12}, {"tracks", 10}, {"hits", 12}, {"peak memory", 11}, {"hash", -16}, {0}};
+    Document document = {.file = stdout, .flush_left = true};
+    document_table(&document, COLUMNS);
     size_t i;
     const json_t *event;
-    json_array_foreach (events, i, event)
-        printf("%5.0f %13s %11s %13s %12s  %s\n", json_number_at(event, "index"),
-               figure_count(json_number_at(event, "clusters")).text, figure_count(json_number_at(event, "tracks")).text,
-               figure_count(json_number_at(event, "hits")).text, figure_bytes(json_number_at(event, "peak_bytes")).text,
-               json_text_at(event, "hash"));
+    json_array_foreach (events, i, event) {
+        const String index = string_format("%.0f", json_number_at(event, "index"));
+        const String clusters = figure_count(json_number_at(event, "clusters"));
+        const String tracks = figure_count(json_number_at(event, "tracks"));
+        const String hits = figure_count(json_number_at(event, "hits"));
+        const String memory = figure_bytes(json_number_at(event, "peak_bytes"));
+        document_row(&document, TONE_PLAIN,
+                     (const char *[]){index.text, clusters.text, tracks.text, hits.text, memory.text,
+                                      json_text_at(event, "hash")});
+    }
+    document_table_end(&document);
 }
 
 static void print_compressed(const json_t *events, double clusters) {
@@ -169,7 +176,7 @@ static void print_compressed(const json_t *events, double clusters) {
 static void print_totals(const json_t *record, const Table *table) {
     const double clusters = total(table->events, "clusters"), rate = json_number_at(record, "events_per_second");
     const bool overlapped = json_is_true(json_object_get(record, "pipeline"));
-    printf("\n%s tracks from %s clusters in %.1f ms: %.2f M clusters per second\n",
+    printf("%s tracks from %s clusters in %.1f ms: %.2f M clusters per second\n",
            figure_count(total(table->events, "tracks")).text, figure_count(clusters).text, table->wall_ms,
            table->wall_ms > 0 ? clusters / table->wall_ms / 1e3 : 0);
     print_compressed(table->events, clusters);
@@ -207,26 +214,27 @@ static void print_frame_time(const Table *table, const char *kind) {
 }
 
 /* The caller frees the samples, which are NULL on failure. */
-static Table make_table(FILE *file, Style style, const json_t *record, TpcError *error) {
-    Table table = {.file = file, .style = style, .events = json_object_get(record, "events")};
+static Table make_table(Document *document, const json_t *record, TpcError *error) {
+    Table table = {.document = document, .events = json_object_get(record, "events")};
     table.runs = json_array_size(json_object_get(json_array_get(table.events, 0), "wall_ms"));
     table.samples = allocate_array(table.runs, sizeof *table.samples, "the table of times", error);
     return table;
 }
 
 bool write_times_csv(FILE *file, const json_t *record, TpcError *error) {
-    Table table = make_table(file, STYLE_CSV, record, error);
+    Document document = {.file = file, .style = DOCUMENT_CSV};
+    Table table = make_table(&document, record, error);
     if (!table.samples) return false;
-    if (table.runs)
-        print_kernels(&table);
-    else
-        print_head(&table);
+    document_table(&document, kernel_columns(document.style));
+    if (table.runs) print_kernels(&table);
+    document_table_end(&document);
     free(table.samples);
     return true;
 }
 
 bool print_times(const json_t *record, bool markdown, TpcError *error) {
-    Table table = make_table(stdout, markdown ? STYLE_MARKDOWN : STYLE_TEXT, record, error);
+    Document document = {.file = stdout, .style = markdown ? DOCUMENT_MARKDOWN : DOCUMENT_TEXT, .flush_left = true};
+    Table table = make_table(&document, record, error);
     if (!table.samples) return false;
     const double warmup = json_number_at(record, "warmup");
     printf("%s: %s, %s", json_text_at(record, "dataset"), json_text_at(record, "backend"),
@@ -237,8 +245,13 @@ bool print_times(const json_t *record, bool markdown, TpcError *error) {
            warmup);
     if (json_is_true(json_object_get(record, "timed_with_history"))) puts(RECORD_HISTORY_NOTE);
     if (table.runs) {
+        putchar('\n');
         print_events(table.events);
+        putchar('\n');
+        document_table(&document, kernel_columns(document.style));
         print_kernels(&table);
+        document_table_end(&document);
+        if (!markdown) putchar('\n');
         print_totals(record, &table);
         if (*json_text_at(record, "frame_time")) print_frame_time(&table, json_text_at(record, "frame_time"));
     }

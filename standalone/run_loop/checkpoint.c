@@ -69,10 +69,14 @@ static bool check_owner_of(const Checkpoint *checkpoint, const char *results, Tp
     const char *folder = checkpoint->staging->target.text;
     json_t *earlier = record_read(results, &none);
     const json_t *theirs = json_object_get(earlier, "shard"), *ours = json_object_get(checkpoint->record, "shard");
-    const bool foreign = theirs && json_number_at(theirs, "index") != json_number_at(ours, "index");
+    /* A launcher that starts fewer processes than before may be repeating only some of them, under other numbers. */
+    const bool shrunk = checkpoint->automatic && json_number_at(theirs, "count") > json_number_at(ours, "count");
+    const bool foreign = theirs && (shrunk || json_number_at(theirs, "index") != json_number_at(ours, "index"));
     if (foreign)
-        tpc_fail(error, TPC_BAD_INPUT, "%s holds the results of shard %.0f/%.0f; give each shard a folder of its own",
-                 folder, json_number_at(theirs, "index"), json_number_at(theirs, "count"));
+        tpc_fail(error, TPC_BAD_INPUT, "%s holds the results of shard %.0f/%.0f; %s", folder,
+                 json_number_at(theirs, "index"), json_number_at(theirs, "count"),
+                 shrunk ? "repeat single shards with --shard I/N, or choose another folder"
+                        : "give each shard a folder of its own");
     json_decref(earlier);
     return !foreign;
 }
@@ -135,7 +139,7 @@ static bool write_event(const Checkpoint *checkpoint, const OutputChoice *choice
     const bool ok = record_fits(json_object_update_new(record, own) == 0, error) &&
                     outputs_create(&outputs, choice, tracked->setup, error) &&
                     outputs_add_event(&outputs, tracked, error) &&
-                    outputs_finish(&outputs, record, tracked->folder, error);
+                    outputs_save(&outputs, record, tracked->folder, error);
     outputs_destroy(&outputs);
     json_decref(record);
     return ok;
@@ -157,8 +161,9 @@ bool checkpoint_save(const Checkpoint *checkpoint, const OutputChoice *choice, T
 bool checkpoint_load(const Checkpoint *checkpoint, const Outputs *outputs, int event, TpcError *error) {
     const String part = saved_event(checkpoint, event);
     json_t *saved = record_read(part.text, error);
-    const bool ok =
-        saved && part_add(part.text, saved, checkpoint->record, outputs, checkpoint->staging->path.text, error);
+    const bool ok = saved &&
+                    part_add_events(part.text, saved, checkpoint->record, checkpoint->staging->path.text, error) &&
+                    outputs_add_saved(outputs, part.text, error);
     json_decref(saved);
     return ok;
 }

@@ -1,4 +1,4 @@
-/* How a shard survives a kill. Each finished event becomes a whole output folder of its own, in a hidden folder of
+/* How a shard survives a kill. Each finished event becomes an output folder of its own, in a hidden folder of
  * the shard's, and at the end these are joined like shards. A fingerprint of the command, the executable and the data
  * files says whether what is there may be used. */
 #ifndef STANDALONE_RUN_LOOP_CHECKPOINT_H
@@ -9,6 +9,7 @@
 typedef struct {
     const StagingFolder *staging;
     const DataSet *data;
+    bool automatic;  /* a launcher chose the shard */
     json_t *record;  /* the shard's; it has no events before they are loaded */
     uint64_t common; /* the fingerprint of all but the events' files */
 } Checkpoint;

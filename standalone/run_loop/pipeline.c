@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "io/input.h"
 #include "tpctrack_host.h"
@@ -17,11 +18,20 @@ typedef struct {
     size_t capacity;
 } Slot;
 
+struct EarlyRead {
+    Setup setup; /* with a CPU tracker of its own, for its host memory */
+    unsigned parts;
+    Slot slot;
+    pthread_t thread;
+    bool running;
+};
+
 typedef struct {
     const Pipeline *pipeline;
     Slot *slots;
     int slot_count, tracker_count;
-    PipelineTimes *times;
+    double stagger_ms; /* by which the second tracker starts late */
+    PipelineTimes times;
     double warm_since_ms;
     TpcError *error;
 
@@ -37,6 +47,8 @@ typedef struct {
     int first; /* it takes every tracker_count-th event from this one on */
 } Lane;
 
+/* ---- reading ---- */
+
 static void *lend_buffer(void *context, size_t bytes, TpcError *error) {
     Slot *slot = context;
     if (slot->buffer && bytes <= slot->capacity) return slot->buffer;
@@ -45,6 +57,66 @@ static void *lend_buffer(void *context, size_t bytes, TpcError *error) {
     slot->buffer = tpc_host_alloc(slot->owner, slot->capacity, error);
     return slot->buffer;
 }
+
+static void clear_job(Job *job) {
+    event_free(&job->event);
+    json_decref(job->entry);
+    *job = (Job){0};
+}
+
+static void empty_slot(Slot *slot) {
+    clear_job(&slot->job);
+    tpc_host_free(slot->owner, slot->buffer);
+    *slot = (Slot){0};
+}
+
+static void fill_slot(Slot *slot, const Setup *setup, int event, unsigned parts) {
+    const Allocator allocator = {.allocate = lend_buffer, .context = slot};
+    if (slot->owner != setup->tracker) empty_slot(slot); /* the buffer of an early read is not pinned */
+    slot->owner = setup->tracker;
+    Job *job = &slot->job;
+    job->index = event;
+    dataset_read(&setup->data, event, parts, &allocator, &job->event, &job->error);
+    job->event.truth.wide_labels = setup->wide_labels;
+}
+
+static void *read_early(void *argument) {
+    EarlyRead *early = argument;
+    setup_limit_threads(&early->setup);
+    fill_slot(&early->slot, &early->setup, early->slot.job.index, early->parts);
+    return NULL;
+}
+
+EarlyRead *pipeline_read_early(const Setup *setup, int threads, int event, unsigned parts) {
+    EarlyRead *early = malloc(sizeof *early);
+    if (!early) return NULL;
+    *early = (EarlyRead){.setup = *setup, .parts = parts, .slot.job.index = event};
+    const TpcTrackerOptions options = {.backend = TPC_BACKEND_CPU, .threads = threads};
+    early->setup.tracker = tpc_tracker_create(&options, &(TpcError){0});
+    early->running = early->setup.tracker && pthread_create(&early->thread, NULL, read_early, early) == 0;
+    if (early->running) return early;
+    pipeline_end_early_read(early);
+    return NULL;
+}
+
+/* Waits for it, and moves it into an empty slot. */
+static void take_early_read(EarlyRead *early, Slot *slot) {
+    if (early->running) pthread_join(early->thread, NULL);
+    early->running = false;
+    *slot = early->slot;
+    early->slot = (Slot){0};
+}
+
+void pipeline_end_early_read(EarlyRead *early) {
+    if (!early) return;
+    Slot unused;
+    take_early_read(early, &unused);
+    empty_slot(&unused);
+    tpc_tracker_destroy(early->setup.tracker);
+    free(early);
+}
+
+/* ---- the flow of events ---- */
 
 /* False if the run was stopped. */
 static bool await(Flow *flow, const int *counter, int least) {
@@ -69,16 +141,13 @@ static void announce(Flow *flow, int *counter) {
 static void read_event(Flow *flow, int n) {
     const Pipeline *pipeline = flow->pipeline;
     Slot *slot = &flow->slots[n % flow->slot_count];
-    const Allocator allocator = {.allocate = lend_buffer, .context = slot};
     const double start = tpc_clock_ms();
-    slot->owner = pipeline->setup->tracker;
-    Job *job = &slot->job;
-    job->index = pipeline->events[n];
-    if (!prefetch_take(pipeline->prefetch, job->index, &job->event, &job->error))
-        dataset_read(&pipeline->setup->data, job->index, pipeline->parts, &allocator, &job->event, &job->error);
-    job->event.truth.wide_labels = pipeline->setup->wide_labels;
-    flow->times->read_seconds += (tpc_clock_ms() - start) / 1e3;
-    trace_work(pipeline->trace, "read", job->index, start);
+    if (n == 0 && pipeline->early)
+        take_early_read(pipeline->early, slot);
+    else
+        fill_slot(slot, pipeline->setup, pipeline->events[n], pipeline->parts);
+    flow->times.read_seconds += (tpc_clock_ms() - start) / 1e3;
+    trace_work(pipeline->trace, "read", slot->job.index, start);
     announce(flow, &flow->read);
 }
 
@@ -86,21 +155,17 @@ static void *read_events(void *argument) {
     Flow *flow = argument;
     setup_limit_threads(flow->pipeline->setup);
     trace_thread(flow->pipeline->trace, "reader");
-    for (int n = 0; n < flow->pipeline->count && await(flow, &flow->delivered, n + 1 - flow->slot_count); n++)
+    for (int n = flow->read; n < flow->pipeline->count && await(flow, &flow->delivered, n + 1 - flow->slot_count); n++)
         read_event(flow, n);
     return NULL;
 }
 
-static void clear_job(Job *job) {
-    event_free(&job->event);
-    json_decref(job->entry);
-    *job = (Job){0};
-}
-
-static void note_delivery(Flow *flow, int n) {
+/* With two trackers one works while the other's results are hashed, so there is no pause to take off. */
+static void note_delivery(Flow *flow, int n, double hashing_ms) {
     const int warm = n + 1 - flow->tracker_count;
+    if (flow->tracker_count == 1) flow->warm_since_ms += hashing_ms;
     if (warm == 0) flow->warm_since_ms = tpc_clock_ms();
-    if (warm > 0) flow->times->events_per_second = warm * 1e3 / (tpc_clock_ms() - flow->warm_since_ms);
+    if (warm > 0) flow->times.events_per_second = warm * 1e3 / (tpc_clock_ms() - flow->warm_since_ms);
 }
 
 static void *track_events(void *argument) {
@@ -109,6 +174,7 @@ static void *track_events(void *argument) {
     const Pipeline *pipeline = flow->pipeline;
     setup_limit_threads(flow->pipeline->setup);
     trace_thread(pipeline->trace, lane->first ? "tracker 2" : "tracker 1");
+    if (lane->first) usleep((useconds_t)(1000 * flow->stagger_ms));
     for (int n = lane->first; n < pipeline->count; n += flow->tracker_count) {
         /* With one slot nothing can overlap, so this thread reads, and its OpenMP team is the only one. */
         if (flow->slot_count == 1) read_event(flow, n);
@@ -120,8 +186,9 @@ static void *track_events(void *argument) {
         const double start = tpc_clock_ms();
         const bool ok = pipeline->deliver(pipeline->context, job, flow->error);
         trace_work(pipeline->trace, "deliver", job->index, start);
+        const double hashing_ms = job->hashing_ms;
         clear_job(job);
-        note_delivery(flow, n);
+        note_delivery(flow, n, hashing_ms);
         announce(flow, ok ? &flow->delivered : NULL);
         if (!ok) break;
     }
@@ -135,39 +202,95 @@ static bool start_thread(Flow *flow, pthread_t *thread, void *(*work)(void *), v
     return tpc_fail(flow->error, TPC_NO_RESOURCE, "cannot start a thread: %s", strerror(fault));
 }
 
-static void run_lanes(Flow *flow, Lane *lanes) {
+static bool run_flow(Flow *flow, TpcTracker *second_tracker) {
+    flow->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    flow->changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    flow->slots = allocate_array((uint64_t)flow->slot_count, sizeof *flow->slots, "the events", flow->error);
+    if (!flow->slots) return false;
+    Lane lanes[MOST_TRACKERS] = {{flow, *flow->pipeline->setup, 0}, {flow, *flow->pipeline->setup, 1}};
+    lanes[1].setup.tracker = second_tracker;
     pthread_t reader, second;
     const bool reading = flow->slot_count > 1 && start_thread(flow, &reader, read_events, flow);
     const bool doubled = reading && flow->tracker_count > 1 && start_thread(flow, &second, track_events, &lanes[1]);
     track_events(&lanes[0]);
     if (doubled) pthread_join(second, NULL);
     if (reading) pthread_join(reader, NULL);
+    for (int i = 0; i < flow->slot_count; i++) empty_slot(&flow->slots[i]);
+    free(flow->slots);
+    return !flow->stopped;
+}
+
+static TpcTracker *create_second_tracker(const Setup *setup, TpcError *error) {
+    const TpcTrackerOptions options = tpc_tracker_options(setup->tracker);
+    return tpc_tracker_create(&options, error);
 }
 
 bool pipeline_run(const Pipeline *pipeline, PipelineTimes *times, TpcError *error) {
-    *times = (PipelineTimes){0};
     const bool overlap = pipeline->overlap && pipeline->count > 1;
     Flow flow = {.pipeline = pipeline,
                  .slot_count = pipeline->preload ? pipeline->count
                                : overlap         ? MOST_TRACKERS + 1
                                                  : 1,
                  .tracker_count = overlap ? MOST_TRACKERS : 1,
-                 .times = times,
+                 .error = error};
+    TpcTracker *second = overlap ? create_second_tracker(pipeline->setup, error) : NULL;
+    const bool ok = (!overlap || second) && run_flow(&flow, second);
+    tpc_tracker_destroy(second);
+    *times = flow.times;
+    return ok;
+}
+
+/* ---- one event, again and again ---- */
+
+typedef struct {
+    const Repetition *repetition;
+    TpcTracker *second;
+    bool timed;
+    const TpcResult *last[MOST_TRACKERS]; /* of each tracker */
+} Repeats;
+
+static bool track_again(void *context, const Setup *lane, Job *job, TpcError *error) {
+    Repeats *repeats = context;
+    const TpcEvent *event = &repeats->repetition->event->tpc;
+    job->result = tpc_track(lane->tracker, &lane->data.detector, lane->settings, event, 0, error);
+    repeats->last[lane->tracker == repeats->second] = job->result;
+    return job->result;
+}
+
+static bool check_repeat(void *context, const Job *job, TpcError *error) {
+    const Repeats *repeats = context;
+    if (job->error.status) return tpc_fail(error, job->error.status, "%s", job->error.message);
+    return repeats->timed || repeats->repetition->check(repeats->repetition->context, job->result, error);
+}
+
+/* The jobs count as read from the start, and stay empty. */
+static bool repeat(Repeats *repeats, int runs, double stagger_ms, TpcError *error) {
+    const Pipeline pipeline = {.setup = repeats->repetition->setup,
+                               .count = runs,
+                               .context = repeats,
+                               .track = track_again,
+                               .deliver = check_repeat};
+    Flow flow = {.pipeline = &pipeline,
+                 .slot_count = MOST_TRACKERS,
+                 .tracker_count = MOST_TRACKERS,
+                 .stagger_ms = stagger_ms,
                  .error = error,
-                 .mutex = PTHREAD_MUTEX_INITIALIZER,
-                 .changed = PTHREAD_COND_INITIALIZER};
-    Lane lanes[MOST_TRACKERS] = {{&flow, *pipeline->setup, 0}, {&flow, *pipeline->setup, 1}};
-    const TpcTrackerOptions options = tpc_tracker_options(pipeline->setup->tracker);
-    lanes[1].setup.tracker = overlap ? tpc_tracker_create(&options, error) : NULL;
-    if (overlap && !lanes[1].setup.tracker) return false;
-    flow.slots = allocate_array((uint64_t)flow.slot_count, sizeof *flow.slots, "the events", error);
-    const bool ready = flow.slots;
-    if (ready) run_lanes(&flow, lanes);
-    for (int i = 0; ready && i < flow.slot_count; i++) {
-        clear_job(&flow.slots[i].job);
-        tpc_host_free(flow.slots[i].owner, flow.slots[i].buffer);
-    }
-    free(flow.slots);
-    tpc_tracker_destroy(lanes[1].setup.tracker);
-    return ready && !flow.stopped;
+                 .read = runs};
+    return run_flow(&flow, repeats->second);
+}
+
+bool pipeline_repeat(const Repetition *repetition, double *period_ms, TpcError *error) {
+    enum { WARM_UP_RUNS = 2 }; /* a tracker's first run finds out what memory it needs, and its second takes that */
+    Repeats repeats = {.repetition = repetition, .second = create_second_tracker(repetition->setup, error)};
+    bool ok =
+        repeats.second && repeat(&repeats, MOST_TRACKERS * WARM_UP_RUNS, 0, error) && repeat(&repeats, 1, 0, error);
+    /* The second starts late by half of that lone run. In step, both would upload at once and then compute at once. */
+    const double stagger_ms = ok ? repeats.last[0]->wall_ms / 2 : 0, start = tpc_clock_ms();
+    const int runs = MOST_TRACKERS * repetition->runs;
+    repeats.timed = true;
+    ok = ok && repeat(&repeats, runs, stagger_ms, error);
+    *period_ms = (tpc_clock_ms() - start) / runs;
+    for (int i = 0; ok && i < MOST_TRACKERS; i++) ok = repetition->check(repetition->context, repeats.last[i], error);
+    tpc_tracker_destroy(repeats.second);
+    return ok;
 }

@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "io/input.h"
@@ -8,9 +9,9 @@
 #include "io/text/record.h"
 #include "standalone/commands/run.h"
 #include "standalone/outputs/times.h"
+#include "standalone/run_loop/agreement.h"
 #include "standalone/run_loop/checkpoint.h"
 #include "standalone/run_loop/pipeline.h"
-#include "standalone/run_loop/two_trackers.h"
 #include "tpctrack_host.h"
 
 typedef struct {
@@ -31,6 +32,10 @@ static unsigned timed_want(const Loop *loop) {
     return run_is_cold(loop->options) ? outputs_needs(&loop->options->outputs).want : 0;
 }
 
+static bool check_run(const Loop *loop, Job *job, const TpcResult *result, const char *run, TpcError *error) {
+    return result && agreement_add_run(job, result, run, !loop->options->setup.rtc.fast_math, error);
+}
+
 static bool time_runs(const Loop *loop, const Setup *lane, const TpcTracks *stored, Job *job, TpcError *error) {
     for (int run = -loop->warmup; run < loop->options->runs; run++) {
         const double start = tpc_clock_ms();
@@ -38,9 +43,10 @@ static bool time_runs(const Loop *loop, const Setup *lane, const TpcTracks *stor
             stored ? tpc_refit(lane->tracker, &lane->data.detector, lane->settings, &job->event.tpc, stored, error)
                    : setup_track(lane, &job->event, timed_want(loop), error);
         trace_run(loop->plan->trace, run < 0 ? "warm-up" : "run", job->index, start, job->result);
-        if (!job->result || (run >= 0 && !record_fits(record_add_run(job->entry, job->result), error))) return false;
+        if (!check_run(loop, job, job->result, run < 0 ? "warm-up run" : "timed run", error)) return false;
+        if (run >= 0 && !record_fits(record_add_run(job->entry, job->result), error)) return false;
     }
-    return record_fits(record_add_tracks(job->entry, &job->result->tracks), error);
+    return true;
 }
 
 static bool refit_event(const Loop *loop, const Setup *lane, Job *job, TpcError *error) {
@@ -53,9 +59,21 @@ static bool refit_event(const Loop *loop, const Setup *lane, Job *job, TpcError 
     return ok;
 }
 
+typedef struct {
+    const Loop *loop;
+    Job *job;
+} RepeatedJob;
+
+static bool check_repeated_run(void *context, const TpcResult *result, TpcError *error) {
+    const RepeatedJob *repeated = context;
+    return check_run(repeated->loop, repeated->job, result, "run on two trackers", error);
+}
+
 static bool time_pipeline(const Loop *loop, const Setup *lane, Job *job, TpcError *error) {
+    const Repetition repetition = {lane, &job->event, loop->options->runs, &(RepeatedJob){loop, job},
+                                   check_repeated_run};
     double period_ms;
-    return two_trackers_time(lane, &job->event, loop->options->runs, &period_ms, error) &&
+    return pipeline_repeat(&repetition, &period_ms, error) &&
            record_fits(json_object_set_new(job->entry, "pipeline_ms", json_real(period_ms)) == 0, error);
 }
 
@@ -71,7 +89,7 @@ static bool track_event(void *context, const Setup *lane, Job *job, TpcError *er
     const double start = tpc_clock_ms();
     job->result = setup_track(lane, &job->event, want, error);
     trace_run(loop->plan->trace, "run for the outputs", job->index, start, job->result);
-    return job->result;
+    return check_run(loop, job, job->result, "run for the outputs", error);
 }
 
 static void show_progress(const Loop *loop) {
@@ -82,9 +100,10 @@ static void show_progress(const Loop *loop) {
 
 static bool handle_failure(const Loop *loop, const Job *job, TpcError *error) {
     const bool bad_input = job->error.status == TPC_BAD_INPUT;
+    const bool lacks_memory = !bad_input && strstr(job->error.message, "memory");
     if (!bad_input || !loop->options->continue_on_error)
         return tpc_fail(error, job->error.status, "event %d: %s%s", job->index, job->error.message,
-                        !bad_input && loop->overlap ? " (--pipeline off needs half the memory)" : "");
+                        lacks_memory && loop->overlap ? " (--pipeline off needs half the memory)" : "");
     fprintf(stderr, "tpctrack: event %d is left out: %s\n", job->index, job->error.message);
     json_t *failure = json_pack("{si so}", "index", job->index, "cause", json_text(job->error.message));
     return record_fits(json_array_append_new(json_object_get(loop->record, "failed"), failure) == 0, error);
@@ -100,7 +119,7 @@ static void note_failed_refits(const Job *job, const char *file) {
     if (2 * failed > tracks->count) fprintf(stderr, "note: %s may belong to another event or detector\n", file);
 }
 
-static bool store_event(const Loop *loop, const Job *job, TpcError *error) {
+static bool store_event(Loop *loop, const Job *job, TpcError *error) {
     const RunPlan *plan = loop->plan;
     const TrackedEvent tracked = {plan->setup, &job->event, job->result,
                                   plan->staging ? plan->staging->path.text : NULL, plan->trace};
@@ -180,7 +199,7 @@ static double to_milliseconds(double seconds) { return round(seconds * 1e3) / 1e
 static bool track_events(Loop *loop, TpcError *error) {
     const RunPlan *plan = loop->plan;
     const Pipeline pipeline = {.setup = plan->setup,
-                               .prefetch = plan->prefetch,
+                               .early = plan->early,
                                .trace = plan->trace,
                                .events = loop->events,
                                .count = loop->event_count,
@@ -217,14 +236,20 @@ static bool gather_shard(const Loop *loop, TpcError *error) {
 }
 
 static bool run_alone(Loop *loop, TpcError *error) {
-    return outputs_create(&loop->outputs, &loop->options->outputs, loop->plan->setup, error) &&
-           named_files_open(&loop->outputs.named, loop->options->times_csv, loop->options->histograms, error) &&
+    const RunOptions *options = loop->options;
+    if (!outputs_create(&loop->outputs, &options->outputs, loop->plan->setup, error)) return false;
+    loop->outputs.gives_up_singly = true;
+    loop->outputs.input = options->refit ? options->refit : loop->plan->setup->data.path.text;
+    return named_files_open(&loop->outputs.named, options->times_csv, options->histograms, error) &&
            track_events(loop, error) && outputs_publish(&loop->outputs, loop->record, loop->plan->staging, error);
 }
 
 static bool run_shard(Loop *loop, TpcError *error) {
     const RunPlan *plan = loop->plan;
-    loop->checkpoint = (Checkpoint){.staging = plan->staging, .data = &plan->setup->data, .record = loop->record};
+    loop->checkpoint = (Checkpoint){.staging = plan->staging,
+                                    .data = &plan->setup->data,
+                                    .automatic = plan->shard->automatic,
+                                    .record = loop->record};
     if (!checkpoint_begin(&loop->checkpoint, loop->events, loop->event_count, error)) return false;
     if (checkpoint_complete(&loop->checkpoint)) {
         printf("Shard %d/%d is already finished, in %s\n", plan->shard->index, plan->shard->count,

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/output.h"
+
 enum { MOST_SHARDS = 1000000 };
 
 /* The first that is present counts. mpirun comes before Slurm, since inside an allocation both are. Slurm's step
@@ -34,30 +36,18 @@ static bool from_launcher(Shard *shard) {
     return false;
 }
 
-/* Each job of an array takes a block of shards, one for each of its tasks. */
-static bool spread_over_array(Shard *shard, TpcError *error) {
-    const int first = variable("SLURM_ARRAY_TASK_MIN"), jobs = variable("SLURM_ARRAY_TASK_COUNT");
-    const int job = variable("SLURM_ARRAY_TASK_ID") - first;
-    if (first < 0 || variable("SLURM_ARRAY_TASK_MAX") - first + 1 != jobs || !is_valid(job, jobs) ||
-        jobs > MOST_SHARDS / shard->count)
-        return tpc_fail(error, TPC_BAD_INPUT,
-                        "--shard auto needs a job array without gaps, such as --array=0-15; or give --shard I/N");
-    shard->index += job * shard->count;
-    shard->count *= jobs;
-    return true;
-}
+static bool in_array(void) { return getenv("SLURM_ARRAY_TASK_ID"); }
 
 static bool from_environment(Shard *shard, TpcError *error) {
     *shard = (Shard){.count = 1, .automatic = true};
-    const bool in_array = getenv("SLURM_ARRAY_TASK_ID");
-    if (!from_launcher(shard) && !in_array)
+    if (!from_launcher(shard) && !in_array())
         return tpc_fail(error, TPC_BAD_INPUT,
                         "--shard auto finds no rank in the environment: start tpctrack with srun or mpirun "
                         "or in a Slurm job array, or give --shard I/N");
     if (!is_valid(shard->index, shard->count))
         return tpc_fail(error, TPC_BAD_INPUT, "--shard auto: the launcher's environment gives rank %d of %d",
                         shard->index, shard->count);
-    return !in_array || spread_over_array(shard, error);
+    return true;
 }
 
 bool shard_parse(const char *text, Shard *shard, TpcError *error) {
@@ -66,6 +56,71 @@ bool shard_parse(const char *text, Shard *shard, TpcError *error) {
     *shard = (Shard){.index = number_before(text, '/'), .count = number_before(slash ? slash + 1 : NULL, '\0')};
     return is_valid(shard->index, shard->count) ||
            tpc_fail(error, TPC_BAD_INPUT, "--shard takes auto, or I/N with I from 0 to N - 1, not '%.100s'", text);
+}
+
+/* ---- job arrays ---- */
+
+/* Slurm tells a job that is submitted again only of that submission, so the folder remembers the whole array. */
+static const char ARRAY_FILE[] = ".slurm-array.json";
+enum { ARRAY_FORMAT = 1 };
+
+typedef struct {
+    int first, jobs, tasks; /* the first job's number; the tasks of each job */
+} JobArray;
+
+static bool is_array(JobArray array) {
+    return array.first >= 0 && array.jobs > 0 && array.tasks > 0 && array.jobs <= MOST_SHARDS / array.tasks;
+}
+
+/* Without jobs if the folder knows of none. */
+static JobArray recall_array(const char *folder) {
+    JobArray array = {0};
+    int format = 0;
+    json_t *stored = json_load_file(path_join(folder, ARRAY_FILE).text, 0, NULL);
+    json_unpack(stored, "{si si si si}", "format", &format, "first", &array.first, "jobs", &array.jobs, "tasks",
+                &array.tasks);
+    json_decref(stored);
+    return format == ARRAY_FORMAT && is_array(array) ? array : (JobArray){0};
+}
+
+/* All jobs may write the same at once, and it is enough that one succeeds. */
+static bool remember_array(const char *folder, JobArray array, TpcError *error) {
+    json_t *stored = json_pack("{si si si si}", "format", ARRAY_FORMAT, "first", array.first, "jobs", array.jobs,
+                               "tasks", array.tasks);
+    const bool written = make_folder(folder, error) && output_json(path_join(folder, ARRAY_FILE).text, stored, error);
+    json_decref(stored);
+    const JobArray found = recall_array(folder);
+    return written || memcmp(&found, &array, sizeof array) == 0;
+}
+
+static bool find_array(const char *folder, int tasks, JobArray *array, TpcError *error) {
+    const JobArray known = recall_array(folder),
+                   submitted = {variable("SLURM_ARRAY_TASK_MIN"), variable("SLURM_ARRAY_TASK_COUNT"), tasks};
+    const int last = variable("SLURM_ARRAY_TASK_MAX");
+    const bool is_part = known.tasks == tasks && submitted.first >= known.first && last - known.first < known.jobs;
+    *array = is_part ? known : submitted;
+    if (is_part) return true;
+    if (!is_array(submitted) || last - submitted.first + 1 != submitted.jobs)
+        return tpc_fail(error, TPC_BAD_INPUT,
+                        "--shard auto needs a job array without gaps, such as --array=0-15; or give --shard I/N");
+    if (submitted.jobs * tasks < known.jobs * known.tasks)
+        return tpc_fail(error, TPC_BAD_INPUT,
+                        "%s belongs to the job array %d-%d with %d tasks a job; submit jobs of that array, or choose "
+                        "another folder",
+                        path_brief(folder).text, known.first, known.first + known.jobs - 1, known.tasks);
+    return remember_array(folder, submitted, error);
+}
+
+bool shard_join_array(Shard *shard, const char *folder, TpcError *error) {
+    JobArray array;
+    if (!in_array()) return true;
+    if (!find_array(folder, shard->count, &array, error)) return false;
+    const int job = variable("SLURM_ARRAY_TASK_ID") - array.first;
+    if (!is_valid(job, array.jobs))
+        return tpc_fail(error, TPC_BAD_INPUT, "--shard auto: SLURM_ARRAY_TASK_ID lies outside the job array");
+    shard->index += job * shard->count;
+    shard->count *= array.jobs;
+    return true;
 }
 
 int shard_device(const Shard *shard, TpcBackend backend) {

@@ -91,5 +91,23 @@ START_TEST(a_damaged_dump_is_bad_input) {
 }
 END_TEST
 
-SUITE(diff, the_earliest_difference_is_named, without_dumps_it_takes_track_files_and_then_hashes,
-      a_damaged_dump_is_bad_input)
+START_TEST(other_clusters_from_the_same_digits_are_a_stage) {
+    shell_ok(
+        "tpctrack generate data --preset full-demo --collisions 1 --as digits && tpctrack run data --dump-stages -o a");
+    shell_ok("tpctrack run data --dump-stages --set cluster_threshold=8 -o b");
+    assert_diff(NULL, "event 0, stage clusters, cluster ");
+    shell_ok("rm b/stages.0.npz");
+    assert_diff(NULL, "event 0, stage clusters, their number: ");
+}
+END_TEST
+
+START_TEST(events_that_neither_run_tracked_are_not_equal) {
+    shell_ok("tpctrack generate data --collisions 1 --dndeta 5 --events 2 && truncate -s 100 data/event.0.dump");
+    ASSERT_CONTAINS(shell_ok("tpctrack run data --continue-on-error -o a; tpctrack diff a a").out,
+                    "event 0 is not compared");
+    shell_fails("tpctrack run data --count 1 --continue-on-error -o a; tpctrack diff a a", 2, "nothing to compare");
+}
+END_TEST
+
+SUITE(diff, other_clusters_from_the_same_digits_are_a_stage, events_that_neither_run_tracked_are_not_equal,
+      the_earliest_difference_is_named, without_dumps_it_takes_track_files_and_then_hashes, a_damaged_dump_is_bad_input)

@@ -140,7 +140,7 @@ START_TEST(o2_benchmarks_write_their_tables) {
     const char *first = strstr(run.out, "Frame time (pipeline): ");
     ck_assert(first && strtod(strchr(first, ':') + 1, NULL) > 0 && strstr(first + 1, "Frame time (pipeline): "));
     ASSERT_CONTAINS(run.out, "\n| wall time |  | ");
-    ASSERT_CONTAINS(shell_ok("cat times.csv").out, "\n\"compress\",\"\",");
+    ASSERT_CONTAINS(shell_ok("cat times.csv").out, "\ncompress,,");
     shell_fails("tpctrack -e pp -c --PROCdebugCSV absent/times.csv -o never", 2, "cannot write absent/times.csv");
     ck_assert(!path_exists("never"));
 }

@@ -115,8 +115,8 @@ START_TEST(frame_times_are_scaled_to_the_reference_frame) {
     ASSERT_CONTAINS(table.out, "(kernel): 12.000 ms");
     ASSERT_CONTAINS(table.out, "(pipeline): 16.000 ms");
     ASSERT_CONTAINS(table.out, "\n| s | a | 1,200 | 12.000 | - | 60.0% |\n");
-    ASSERT_CONTAINS(table.out, "\n\"s\",\"a\",1200,12.000,,0.6000\n");
-    ASSERT_CONTAINS(table.out, "\n\"host, less overlap\",\"\",0,3.000,,0.1500\n");
+    ASSERT_CONTAINS(table.out, "\ns,a,1200,12.000,,0.6000\n");
+    ASSERT_CONTAINS(table.out, "\n\"host, less overlap\",,0,3.000,,0.1500\n");
 }
 
 START_TEST(overlap_and_preloading_change_no_result) {
@@ -276,7 +276,8 @@ static void assert_shard(const char *variables, int index, int count, int local_
     for (char *name = strtok(list.text, "="); name; name = strtok(NULL, "=")) setenv(name, strtok(NULL, " "), 1);
     TpcError error;
     Shard shard;
-    ck_assert_msg(shard_parse("auto", &shard, &error) == (count > 0), "%s", variables);
+    const bool found = shard_parse("auto", &shard, &error) && shard_join_array(&shard, "parts", &error);
+    ck_assert_msg(found == (count > 0), "%s", variables);
     if (count)
         ck_assert_msg(shard.index == index && shard.count == count && shard.local_rank == local_rank, "%s", variables);
 }
@@ -284,17 +285,43 @@ static void assert_shard(const char *variables, int index, int count, int local_
 #define SRUN "SLURM_PROCID=5 SLURM_STEP_NUM_TASKS=8 SLURM_LOCALID=1 "
 #define ARRAY "SLURM_ARRAY_TASK_ID=3 SLURM_ARRAY_TASK_MIN=1 SLURM_ARRAY_TASK_MAX=4 "
 
+#define JOB_3_ALONE "SLURM_ARRAY_TASK_ID=3 SLURM_ARRAY_TASK_MIN=3 SLURM_ARRAY_TASK_MAX=3 SLURM_ARRAY_TASK_COUNT=1 "
+
 START_TEST(shards_come_from_the_launcher) {
     assert_shard(SRUN, 5, 8, 1);
     assert_shard(SRUN "OMPI_COMM_WORLD_RANK=2 OMPI_COMM_WORLD_SIZE=3 OMPI_COMM_WORLD_LOCAL_RANK=2", 2, 3, 2);
+    assert_shard(ARRAY "SLURM_ARRAY_TASK_COUNT=3", 0, 0, 0);
     assert_shard(ARRAY "SLURM_ARRAY_TASK_COUNT=4", 2, 4, 0);
     assert_shard(SRUN ARRAY "SLURM_ARRAY_TASK_COUNT=4", 21, 32, 1);
-    assert_shard(ARRAY "SLURM_ARRAY_TASK_COUNT=3", 0, 0, 0);
+    /* Submitted again: with gaps, alone, and with another number of tasks. */
+    assert_shard(SRUN ARRAY "SLURM_ARRAY_TASK_COUNT=3", 21, 32, 1);
+    assert_shard(SRUN JOB_3_ALONE, 21, 32, 1);
+    assert_shard(JOB_3_ALONE, 0, 0, 0);
     assert_shard("SLURM_PROCID=0 SLURM_NTASKS=8", 0, 0, 0); /* a batch script without srun */
     assert_shard("PMI_RANK=2 PMI_SIZE=2", 0, 0, 0);
 }
 
-SUITE(run, the_record_describes_the_track_files, the_table_has_medians_of_sums_over_events,
+START_TEST(a_job_that_is_submitted_again_does_its_own_part) {
+    generate(2);
+    shell_ok("SLURM_ARRAY_TASK_ID=2 SLURM_ARRAY_TASK_MIN=2 SLURM_ARRAY_TASK_MAX=3 SLURM_ARRAY_TASK_COUNT=2 " RUN
+             "--tracks --shard auto -o parts");
+    shell_ok(JOB_3_ALONE RUN "--tracks --shard auto -o parts && tpctrack merge -o joined parts && " RUN
+                             "--tracks -o single");
+    assert_same_results("single", "joined");
+    shell_fails("rm parts/.slurm-array.json && " JOB_3_ALONE RUN "--tracks --shard auto -o parts", 2,
+                "holds the results of shard 0/2");
+}
+
+START_TEST(a_saved_event_has_sparse_sums_and_no_report) {
+    generate(2);
+    shell_fails("truncate -s 100 data/event.1.dump && " RUN "--qa --shard 0/1", 2, "event 1");
+    ck_assert_str_eq(shell_ok("ls out/.finished/0 | xargs").out,
+                     "objects.0.npz particles.0.npz qa-sparse-sums.npz run.json\n");
+    shell_ok("test $(wc -c <out/.finished/0/qa-sparse-sums.npz) -lt 1000000");
+}
+
+SUITE(run, a_job_that_is_submitted_again_does_its_own_part, a_saved_event_has_sparse_sums_and_no_report,
+      the_record_describes_the_track_files, the_table_has_medians_of_sums_over_events,
       frame_times_are_scaled_to_the_reference_frame, overlap_and_preloading_change_no_result,
       refit_keeps_the_hits_of_the_named_event, refit_tells_of_tracks_from_another_event,
       the_tables_hold_what_the_track_file_does, empty_events_and_odd_names_are_no_obstacle,
