@@ -22,8 +22,7 @@ static void make_event(const TpcDetector *detector, TpcCluster clusters[TPC_ROWS
                                    .q_max = 20,
                                    .q_total = 70};
     }
-    event->clusters = clusters;
-    event->plane_start[0] = 0;
+    *event = (TpcEvent){.input = TPC_INPUT_CLUSTERS, .clusters = clusters}; /* every other member must be zero */
     for (int plane = 0; plane < TPC_PLANES; plane++)
         event->plane_start[plane + 1] = event->plane_start[plane] + (plane / TPC_ROWS == SECTOR);
 }

@@ -17,10 +17,26 @@ uint64_t tpc_hash_bytes(uint64_t hash, const void *bytes, size_t size);
 /* Of all that calibration files set in a detector, however they were named or packed. */
 uint64_t tpc_calibration_hash(const TpcDetector *detector);
 
-/* ---- the ADC samples around one place, as the cluster finder sees them; for the viewer ---- */
+/* ---- checks that serve the readers of files as they do the library's callers ---- */
+
+bool tpc_check_pad_gains(const float *gains, TpcError *error);
+bool tpc_check_trd_model(const TpcTrdModel *model, TpcError *error);
+/* All but the order of the tracklets, which only the matching needs. */
+bool tpc_check_trd_data(const TpcTrdData *data, TpcError *error);
+/* All but the clusters that the hits name. */
+bool tpc_check_tracks(const TpcTracks *tracks, TpcError *error);
+
+/* ---- for the viewer ---- */
+
+/* Takes a track `count` - 1 steps of `step` cm with the tracker's own propagator, through the TPC's field and gas. Each
+ * state, the start first, is in the frame of its heading, so that the track can go round a turn. Returns their number.
+ */
+int tpc_trace_track(const TpcDetector *detector, const TpcSettings *settings, const TpcTrackState *start, double step,
+                    int count, TpcTrackState *states);
 
 enum { PATCH_PADS = 9, PATCH_BINS = 9 };
 
+/* The ADC samples around one place, as the cluster finder sees them. */
 typedef struct {
     int plane, first_pad, first_bin;
     float charge[PATCH_BINS][PATCH_PADS]; /* ADC counts, with the pad's gain; 0 where there is no sample */

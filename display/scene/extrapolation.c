@@ -2,8 +2,11 @@
 
 #include <math.h>
 
+#include "tpctrack_host.h"
+
 /* In cm: how far a track is drawn beyond the other's end, and the longest way to a turn. */
 static const double OVERSHOOT = 6, LONGEST_WAY = 200;
+enum { STEPS_TO_TURN = 400 };
 
 typedef struct {
     uint32_t piece;
@@ -38,35 +41,29 @@ static double distance(const PathPoint *a, const PathPoint *b) {
     return hypotf(a->position[0] - b->position[0], a->position[1] - b->position[1]);
 }
 
-static const float BEAM_LINE[3] = {0};
-
-/* In the frame of its heading, so that it can go round a turn. */
-static bool step_on(const TpcDetector *detector, TpcTrackState *state, double length) {
-    const PathPoint point = point_of(state);
-    return tpc_propagate_to_x(detector, state, length - ahead_of(&point, BEAM_LINE), point.heading);
-}
-
 /* At a turn the beam line passes from behind the track to before it, or the other way. */
-static double way_to_turn(const TpcDetector *detector, TpcTrackState state, double step) {
-    for (int steps = 0; fabs(steps * step) < LONGEST_WAY; steps++) {
-        const PathPoint point = point_of(&state);
-        if (ahead_of(&point, BEAM_LINE) >= 0 || !step_on(detector, &state, step)) return steps * step;
-    }
-    return copysign(LONGEST_WAY, step);
+static double way_to_turn(const HistoryIndex *index, const TpcSettings *settings, End end) {
+    const TpcTrackState start = state_at(index->pieces, end);
+    const double step = (end.outer ? LONGEST_WAY : -LONGEST_WAY) / STEPS_TO_TURN;
+    TpcTrackState states[STEPS_TO_TURN];
+    const int count = tpc_trace_track(index->detector, settings, &start, step, STEPS_TO_TURN, states);
+    int steps = 0;
+    while (steps + 1 < count && states[steps].x > 0) steps++;
+    return steps * step;
 }
 
 /* Goes `way` along the track from an end, and a little further. */
-static void extrapolate(const HistoryIndex *index, End end, double way, Extrapolation *path) {
+static void extrapolate(const HistoryIndex *index, const TpcSettings *settings, End end, double way,
+                        Extrapolation *path) {
     const Numbers hits = hits_of(index->pieces, end.piece);
-    TpcTrackState state = state_at(index->pieces, end);
+    const TpcTrackState start = state_at(index->pieces, end);
     const double step = (way + copysign(OVERSHOOT, way)) / (EXTRAPOLATION_POINTS - 1);
     *path = (Extrapolation){.piece = end.piece, .time0 = index->pieces->time0[end.piece]};
-    if (!hits.count || !(state.x > 0)) return;
+    if (!hits.count || !(start.x > 0)) return;
     path->sector = cluster_plane(index, hits.items[end.outer ? hits.count - 1 : 0]) / TPC_ROWS;
-    for (bool moved = step_on(index->detector, &state, 0); moved && path->count < EXTRAPOLATION_POINTS;) {
-        path->points[path->count++] = point_of(&state);
-        moved = step_on(index->detector, &state, step);
-    }
+    TpcTrackState states[EXTRAPOLATION_POINTS];
+    path->count = tpc_trace_track(index->detector, settings, &start, step, EXTRAPOLATION_POINTS, states);
+    for (int i = 0; i < path->count; i++) path->points[i] = point_of(&states[i]);
     path->plane_point = (int)fmax(0, fmin(way / step, path->count - 1));
 }
 
@@ -82,7 +79,8 @@ static End end_of_leg(const HistoryIndex *index, uint32_t leg, bool outer) {
 
 /* The history does not say at which of their turns two legs were compared: it is taken to be the one whose ends'
  * clusters arrive closest in time. */
-static void extrapolate_legs(const HistoryIndex *index, const TpcMergePair *pair, Extrapolation paths[2]) {
+static void extrapolate_legs(const HistoryIndex *index, const TpcSettings *settings, const TpcMergePair *pair,
+                             Extrapolation paths[2]) {
     const Numbers hits[2] = {pair_hits(index, pair, 0), pair_hits(index, pair, 1)};
     double times[2][2] = {{0}};
     for (int i = 0; i < 2; i++)
@@ -91,23 +89,23 @@ static void extrapolate_legs(const HistoryIndex *index, const TpcMergePair *pair
     const bool outer = fabs(times[1][0] - times[1][1]) < fabs(times[0][0] - times[0][1]);
     for (int i = 0; i < 2; i++) {
         const End end = end_of_leg(index, i ? pair->second : pair->first, outer);
-        extrapolate(index, end, way_to_turn(index->detector, state_at(index->pieces, end), outer ? 0.5 : -0.5),
-                    &paths[i]);
+        extrapolate(index, settings, end, way_to_turn(index, settings, end), &paths[i]);
     }
 }
 
 /* The merger compares at the outer track's first hit. */
-void extrapolate_pair(const HistoryIndex *index, const TpcMergePair *pair, Extrapolation ends[2]) {
+void extrapolate_pair(const HistoryIndex *index, const TpcSettings *settings, const TpcMergePair *pair,
+                      Extrapolation ends[2]) {
     if (pair->kind == TPC_MERGE_LOOPER_LEGS) {
-        extrapolate_legs(index, pair, ends);
+        extrapolate_legs(index, settings, pair, ends);
         return;
     }
     const End inner = {pair->first, true}, outer = {pair->second, false};
     const TpcTrackState from = state_at(index->pieces, inner), to = state_at(index->pieces, outer);
     const PathPoint a = point_of(&from), b = point_of(&to);
     const double way = copysign(distance(&a, &b), ahead_of(&a, b.position));
-    extrapolate(index, inner, way, &ends[0]);
-    extrapolate(index, outer, -way, &ends[1]);
+    extrapolate(index, settings, inner, way, &ends[0]);
+    extrapolate(index, settings, outer, -way, &ends[1]);
     ends[1].plane_point = 0;
 }
 

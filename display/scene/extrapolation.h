@@ -23,8 +23,10 @@ typedef struct {
     float time0; /* for which z holds */
 } Extrapolation;
 
-/* Each starts from the fit of a sector track, and has that fit's errors alone. One that has no fit has no points. */
-void extrapolate_pair(const HistoryIndex *index, const TpcMergePair *pair, Extrapolation ends[2]);
+/* Each starts from the fit of a sector track, and goes on as it does in the merger. One that has no fit has no points.
+ */
+void extrapolate_pair(const HistoryIndex *index, const TpcSettings *settings, const TpcMergePair *pair,
+                      Extrapolation ends[2]);
 /* A point moved aside and along the beam, by so many standard deviations. */
 void path_point_shifted(const PathPoint *point, float aside, float along_beam, float position[3]);
 

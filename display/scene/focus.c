@@ -123,13 +123,15 @@ static void draw_extrapolation(Focus *focus, const Source *source, const Extrapo
     }
 }
 
-static void draw_merges(Focus *focus, const Source *source, const Diagnosis *diagnosis, int stressed) {
+static void draw_merges(Focus *focus, const Source *source, const TpcSettings *settings, const Diagnosis *diagnosis,
+                        int stressed) {
     const HistoryIndex *index = source->index;
     for (uint32_t i = 0; i < diagnosis->pairs.count; i++)
         draw_pair(focus, source, diagnosis, &index->result->history.pairs[diagnosis->pairs.items[i]],
                   (int)i == stressed);
     if (diagnosis->pairs.count)
-        extrapolate_pair(index, &index->result->history.pairs[diagnosis->pairs.items[stressed]], focus->extrapolations);
+        extrapolate_pair(index, settings, &index->result->history.pairs[diagnosis->pairs.items[stressed]],
+                         focus->extrapolations);
     for (const Extrapolation *path = focus->extrapolations; path < focus->extrapolations + 2; path++)
         draw_extrapolation(focus, source, path, focus_ink_of_piece(diagnosis, path->piece));
     for (uint32_t i = 0; i < diagnosis->pieces.count; i++) {
@@ -206,12 +208,13 @@ int focus_sector_of_pair(const Source *source, const TpcMergePair *pair, int oth
     return find_meeting(source, pair, meeting) ? cluster_plane(source->index, meeting[1]) / TPC_ROWS : otherwise;
 }
 
-bool focus_build(Focus *focus, const Source *source, const Diagnosis *diagnosis, bool merges, int pair) {
+bool focus_build(Focus *focus, const Source *source, const TpcSettings *settings, const Diagnosis *diagnosis,
+                 bool merges, int pair) {
     focus_free(focus);
     focus->slab = slab_around(source->index, diagnosis);
     draw_truth(focus, source, diagnosis, !merges);
     if (merges)
-        draw_merges(focus, source, diagnosis, pair);
+        draw_merges(focus, source, settings, diagnosis, pair);
     else
         draw_tracks(focus, source, diagnosis);
     for (int i = 0; i < FOCUS_PARTS; i++)

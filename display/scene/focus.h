@@ -33,7 +33,8 @@ typedef struct {
 } Focus;
 
 /* `pair` is the position in the diagnosis of the pair to stress in the merge view. False if memory is short. */
-bool focus_build(Focus *focus, const Source *source, const Diagnosis *diagnosis, bool merges, int pair);
+bool focus_build(Focus *focus, const Source *source, const TpcSettings *settings, const Diagnosis *diagnosis,
+                 bool merges, int pair);
 void focus_free(Focus *focus);
 
 /* The inks of a diagnosis's n-th track and n-th piece. */

@@ -119,7 +119,8 @@ static bool refresh_focus(Viewer *viewer, TpcError *error) {
     if (!viewer->focus_stale && (merges == viewer->focus_merges || diagnosis_empty(&viewer->diagnosis))) return true;
     viewer->focus_stale = false;
     viewer->focus_merges = merges;
-    if (!focus_build(&viewer->focus, &viewer->scene.source, &viewer->diagnosis, merges, viewer->pair))
+    if (!focus_build(&viewer->focus, &viewer->scene.source, viewer->input.settings, &viewer->diagnosis, merges,
+                     viewer->pair))
         return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to draw the selection");
     if (viewer->at_pair) focus_narrow_slab(&viewer->focus, viewer->index.detector);
     return true;

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "io/input.h"
+#include "tpctrack_host.h"
 
 NpzArray track_array(const TpcTracks *tracks, const TpcTrackArray *array, const char *prefix) {
     static const uint64_t no_hits = 0;
@@ -58,7 +59,7 @@ bool track_file_write(const char *path, const TpcTracks *tracks, const Event *ev
 static bool store_value(const TpcTrackArray *wanted, void *values, uint64_t index, double value) {
     const int size = wanted->type[1] - '0';
     if (wanted->type[0] == 'f') {
-        if (isnan(value) ? !isnan(wanted->fill) : fabs(value) > FLT_MAX) return false;
+        if (fabs(value) > FLT_MAX) return false;
         ((float *)values)[index] = (float)value;
         return true;
     }
@@ -114,10 +115,9 @@ static bool load_tracks(const Npz *archive, const char *path, TpcTracks *tracks,
     return true;
 }
 
-static bool check_offsets(const char *path, const TpcTracks *tracks, TpcError *error) {
-    bool rising = tracks->hit_offset[0] == 0 && tracks->hit_offset[tracks->count] == tracks->hit_count;
-    for (uint64_t i = 0; i < tracks->count; i++) rising &= tracks->hit_offset[i] <= tracks->hit_offset[i + 1];
-    return rising || tpc_fail(error, TPC_BAD_INPUT, "%s: 'hit_offset' must rise from 0 to the number of hits", path);
+static bool check_tracks(const char *path, const TpcTracks *tracks, TpcError *error) {
+    TpcError cause;
+    return tpc_check_tracks(tracks, &cause) || tpc_fail(error, cause.status, "%s: %s", path, cause.message);
 }
 
 static bool translate_hits(const char *path, const Event *event, TpcTracks *tracks, TpcError *error) {
@@ -158,7 +158,7 @@ bool track_file_read(const char *path, const Event *event, TpcTracks *tracks, Tp
     *tracks = (TpcTracks){0};
     Npz archive;
     if (!npz_read_some(path, is_ours, &archive, error)) return false;
-    const bool ok = load_tracks(&archive, path, tracks, error) && check_offsets(path, tracks, error) &&
+    const bool ok = load_tracks(&archive, path, tracks, error) && check_tracks(path, tracks, error) &&
                     (!event || translate_hits(path, event, tracks, error));
     npz_free(&archive);
     if (!ok) track_file_free(tracks);

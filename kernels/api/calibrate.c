@@ -1,5 +1,7 @@
 /* Calibration: rounds of tracking, and of fitting the model to the tracks' hits. docs/model.md explains it. */
+#include "api/checks.h"
 #include "api/environment.h"
+#include "api/recycled.h"
 #include "api/tracker.h"
 #include "model/fit/fit.h"
 
@@ -14,7 +16,8 @@ enum { MOST_TRACKS = 2000, FEWEST_TRACKS = 100 };
 typedef struct {
     TpcTracker *tracker;
     const TpcDetector *detector;
-    const TpcEvent *const *events;
+    const TpcEvent **events;
+    RunInput **copies; /* per event: of what lay in the tracker's last result, or NULL if nothing did */
     int event_count;
 } Data;
 
@@ -49,6 +52,33 @@ static bool out_of_memory(TpcError *error) {
     return tpc_fail(error, TPC_NO_RESOURCE, "out of host memory for the calibration");
 }
 
+/* Every round reads the events, and the first already takes the last result back. */
+static bool secure_events(Data *data, const TpcEvent *const *events, TpcError *error) {
+    const Device *device = tracker_device(data->tracker);
+    data->events = calloc((size_t)data->event_count + 1, sizeof(const TpcEvent *));
+    data->copies = calloc((size_t)data->event_count + 1, sizeof(RunInput *));
+    if (!data->events || !data->copies) return out_of_memory(error);
+    for (int i = 0; i < data->event_count; i++) {
+        data->events[i] = events[i];
+        if (!events[i] || !is_recycled(device, events[i])) continue;
+        if (!check_event(events[i], error)) return false;
+        data->copies[i] = malloc(sizeof(RunInput));
+        if (!data->copies[i]) return out_of_memory(error);
+        if (!run_input_secure(data->copies[i], device, events[i], NULL, error)) return false;
+        data->events[i] = &data->copies[i]->event;
+    }
+    return true;
+}
+
+static void free_events(Data *data) {
+    for (int i = 0; data->copies && i < data->event_count; i++) {
+        if (data->copies[i]) run_input_free(data->copies[i]);
+        free(data->copies[i]);
+    }
+    free(data->copies);
+    free(data->events);
+}
+
 static bool run_rounds(const Data *data, ModelFit *fit, TpcCalibrationReport *report, TpcError *error) {
     if (!take_samples(data, fit, error)) return false;
     report->before = measure_pulls(fit);
@@ -72,16 +102,19 @@ static bool run_rounds(const Data *data, ModelFit *fit, TpcCalibrationReport *re
 bool tpc_calibrate(TpcTracker *tracker, const TpcDetector *detector, TpcSettings *settings,
                    const TpcEvent *const *events, int event_count, TpcCalibrationReport *report, TpcError *error) {
     USE_DEFAULT_ENVIRONMENT;
-    if (!tracker || !detector || !settings || !report || (event_count > 0 && !events))
+    if (!tracker || !detector || !settings || !report || event_count < 0 || (event_count > 0 && !events))
         return tpc_fail(error, TPC_BAD_INPUT, "calibration needs a tracker, a detector, settings, events and a report");
-    const Data data = {tracker, detector, events, event_count};
+    Data data = {.tracker = tracker, .detector = detector, .event_count = event_count};
     Geometry geometry;
     ModelFit fit = {.context = describe_context(detector, settings, &geometry),
                     .samples.at = malloc(MOST_TRACKS * sizeof(TrackSample)),
                     .scratch = malloc((size_t)MOST_TRACKS * TPC_ROWS * sizeof(float))};
     *report = (TpcCalibrationReport){0};
-    const bool done = fit.samples.at && fit.scratch ? run_rounds(&data, &fit, report, error) : out_of_memory(error);
+    const bool done = fit.samples.at && fit.scratch
+                          ? secure_events(&data, events, error) && run_rounds(&data, &fit, report, error)
+                          : out_of_memory(error);
     if (done) *settings = fit.context.settings;
+    free_events(&data);
     free(fit.samples.at);
     free(fit.scratch);
     return done;

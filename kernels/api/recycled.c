@@ -15,6 +15,11 @@ static void *secure(RunInput *input, const Device *device, const void *array, ui
     return copy ? memcpy(copy, array, bytes) : NULL;
 }
 
+bool is_recycled(const Device *device, const TpcEvent *event) {
+    return device_holds(device, event) || device_holds(device, event->clusters) ||
+           device_holds(device, event->compressed.bytes);
+}
+
 bool run_input_secure(RunInput *input, const Device *device, const TpcEvent *event, const TpcTracks *tracks,
                       TpcError *error) {
     *input = (RunInput){.event = *event, .tracks = tracks ? *tracks : (TpcTracks){0}};

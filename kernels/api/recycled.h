@@ -14,6 +14,8 @@ typedef struct {
     int copy_count;
 } RunInput;
 
+/* Whether any part of the event lies in the last result. */
+bool is_recycled(const Device *device, const TpcEvent *event);
 /* `tracks` may be NULL. Call run_input_free after a failure too. */
 bool run_input_secure(RunInput *input, const Device *device, const TpcEvent *event, const TpcTracks *tracks,
                       TpcError *error);

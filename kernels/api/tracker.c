@@ -1,20 +1,18 @@
 /* The public face of the library: checks what callers hand in, and runs the chain on a device. */
 #include "api/tracker.h"
 
+#include "api/checks.h"
 #include "api/environment.h"
 #include "api/recycled.h"
 #include "backend/choice.h"
 #include "backend/lifecycle.h"
 #include "context/settings_table.h"
 #include "run/chain.h"
-#include "run/input.h"
-#include "stages/trd/trd.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_THREADS = 1024, MOST_PADS = 256 }; /* a hit has 14 bits for its pad * 64 */
+enum { MOST_THREADS = 1024 };
 
 struct TpcTracker {
     TpcTrackerOptions options;
@@ -86,6 +84,8 @@ static bool decide_options(TpcTrackerOptions *options, TpcError *error) {
     if (options->threads < 0 || options->threads > MOST_THREADS)
         return tpc_fail(error, TPC_BAD_INPUT, "the number of threads must be from 1 to %d, or 0 for all cores, not %d",
                         MOST_THREADS, options->threads);
+    if ((unsigned)options->backend > TPC_BACKEND_HIP)
+        return tpc_fail(error, TPC_BAD_INPUT, "there is no backend %d", (int)options->backend);
     if (options->device < 0) return tpc_fail(error, TPC_BAD_INPUT, "there is no device %d", options->device);
     if (options->threads == 0) options->threads = tpc_cpu_cores();
     options->debug |= debug_from_environment();
@@ -138,55 +138,6 @@ void tpc_host_free(TpcTracker *tracker, void *memory) {
     if (tracker && memory) device_free_host(tracker->device, memory);
 }
 
-static bool within(float value, float low, float high) { return value >= low && value <= high; }
-
-static bool check_detector(const TpcDetector *detector, TpcError *error) {
-    const struct {
-        const char *name;
-        float value, low, high;
-    } limits[] = {{"field in kG", detector->bz, -100, 100},
-                  {"drift velocity in cm per time bin", detector->drift_velocity, 0.01F, 10},
-                  {"time offset in time bins", detector->time_offset, -1e5F, 1e5F},
-                  {"drift length in cm", detector->drift_length, 10, 1000}};
-    for (size_t i = 0; i < sizeof limits / sizeof *limits; i++)
-        if (!within(limits[i].value, limits[i].low, limits[i].high))
-            return tpc_fail(error, TPC_BAD_INPUT, "the %s is %g; it must be from %g to %g", limits[i].name,
-                            limits[i].value, limits[i].low, limits[i].high);
-    for (int i = 0; i < TPC_ROWS; i++) {
-        const TpcRow *row = &detector->rows[i];
-        if (!within(row->x, i ? detector->rows[i - 1].x + 0.01F : 1, 1000))
-            return tpc_fail(error, TPC_BAD_INPUT, "pad row %d lies at x = %g cm; rows must go outward, up to 1000 cm",
-                            i, row->x);
-        if (!within(row->pad_width, 0.01F, 10) || !within(row->pad_height, 0.01F, 10) || row->pads < 1 ||
-            row->pads > MOST_PADS)
-            return tpc_fail(error, TPC_BAD_INPUT, "pad row %d cannot have %d pads of %g by %g cm", i, row->pads,
-                            row->pad_width, row->pad_height);
-    }
-    return true;
-}
-
-static bool check_arrays(const TpcTracks *tracks, TpcError *error) {
-    TPC_EACH_TRACK_ARRAY (array) {
-        const uint64_t rows = array->per == TPC_PER_HIT ? tracks->hit_count : tracks->count;
-        if (rows && array->presence != TPC_WITH_TRD && !tpc_array_values(tracks, array))
-            return tpc_fail(error, TPC_BAD_INPUT, "the tracks to refit lack the array %s", array->name);
-    }
-    return true;
-}
-
-static bool check_tracks(const TpcTracks *tracks, TpcError *error) {
-    if (tracks->count >= INT32_MAX || tracks->hit_count >= INT32_MAX)
-        return tpc_fail(error, TPC_BAD_INPUT, "too many tracks or hits to refit: the limit is %d", INT32_MAX - 1);
-    if (!check_arrays(tracks, error)) return false;
-    const uint64_t *offset = tracks->hit_offset;
-    if (offset ? offset[0] != 0 || offset[tracks->count] != tracks->hit_count : tracks->hit_count != 0)
-        return tpc_fail(error, TPC_BAD_INPUT, "the tracks' hit offsets do not run from 0 to the number of hits");
-    for (uint64_t i = 0; offset && i < tracks->count; i++)
-        if (offset[i + 1] < offset[i])
-            return tpc_fail(error, TPC_BAD_INPUT, "the hits of track %" PRIu64 " end before they start", i);
-    return true;
-}
-
 typedef enum { JOB_CLUSTERS, JOB_TRACK, JOB_REFIT, JOB_SAMPLE } Job;
 
 /* `stored` are the tracks of a refit. */
@@ -214,11 +165,12 @@ static const TpcResult *run(TpcTracker *tracker, Job job, const TpcDetector *det
                             const TpcEvent *event, unsigned want, const TpcTracks *tracks, TpcError *error) {
     USE_DEFAULT_ENVIRONMENT;
     if (!is_given(tracker, "tracker", error) || !is_given(detector, "detector", error) ||
-        !is_given(event, "event", error) || !check_detector(detector, error) || !check_input(event, error))
+        !is_given(event, "event", error) || !check_event(event, error) ||
+        !check_detector(detector, event->input, error))
         return NULL;
     if (!settings) settings = tracker->defaults;
-    if (job == JOB_TRACK && settings->trd && !trd_check(&event->trd, error)) return NULL;
-    if (job == JOB_REFIT && !(is_given(tracks, "tracks", error) && check_tracks(tracks, error))) return NULL;
+    if (job == JOB_TRACK && settings->trd && !check_trd_for_matching(&event->trd, error)) return NULL;
+    if (job == JOB_REFIT && !(is_given(tracks, "tracks", error) && tpc_check_tracks(tracks, error))) return NULL;
     RunInput input;
     const bool secured = run_input_secure(&input, tracker->device, event, tracks, error);
     uint64_t no_hits = 0;
@@ -243,6 +195,8 @@ const TpcResult *tpc_refit(TpcTracker *tracker, const TpcDetector *detector, con
                            const TpcEvent *event, const TpcTracks *tracks, TpcError *error) {
     return run(tracker, JOB_REFIT, detector, settings, event, 0, tracks, error);
 }
+
+const Device *tracker_device(const TpcTracker *tracker) { return tracker->device; }
 
 bool tracker_sample(TpcTracker *tracker, const TpcDetector *detector, const TpcSettings *settings,
                     const TpcEvent *event, int32_t most, TrackSamples *samples, TpcError *error) {

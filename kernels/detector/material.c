@@ -20,6 +20,7 @@ static const char *layer_fault(const TpcMaterialLayer *layer, float previous_inn
     if (layer->inner_r2 < previous_inner_r2) return "is not in order of radius";
     if (!bins_valid(layer->z_bins) || !bins_valid(layer->phi_bins) || !bins_valid(layer->slices))
         return "has an impossible number of bins";
+    if (!layer->slice_of || !layer->cells) return "lacks its slices or cells";
     for (int bin = 0; bin < layer->phi_bins; bin++)
         if (layer->slice_of[bin] < 0 || layer->slice_of[bin] >= layer->slices)
             return "names a slice that does not exist";

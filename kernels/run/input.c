@@ -1,38 +1,10 @@
 /* See input.h. */
 #include "run/input.h"
 
-#include "formats/compressed/block.h"
 #include "stages/decompress/decompress.h"
 
 #include "stages/cluster/cluster.h"
 #include "stages/decode/decode.h"
-
-#include <inttypes.h>
-
-static bool check_clusters(const TpcEvent *event, TpcError *error) {
-    const uint32_t *start = event->plane_start, count = start[TPC_PLANES];
-    if (count > TPC_MAX_CLUSTERS)
-        return tpc_fail(error, TPC_BAD_INPUT, "the event has %" PRIu32 " clusters; the limit is %d", count,
-                        TPC_MAX_CLUSTERS);
-    if (start[0] != 0) return tpc_fail(error, TPC_BAD_INPUT, "the event's first plane does not start at cluster 0");
-    for (int plane = 0; plane < TPC_PLANES; plane++)
-        if (start[plane + 1] < start[plane])
-            return tpc_fail(error, TPC_BAD_INPUT, "the clusters of sector %d, row %d end before they start",
-                            plane / TPC_ROWS, plane % TPC_ROWS);
-    if (count && !event->clusters) return tpc_fail(error, TPC_BAD_INPUT, "the event's clusters are missing");
-    return true;
-}
-
-bool check_input(const TpcEvent *event, TpcError *error) {
-    switch (event->input) {
-    case TPC_INPUT_CLUSTERS: return check_clusters(event, error);
-    case TPC_INPUT_PAGES: return check_pages(&event->pages, error);
-    case TPC_INPUT_DIGITS: return check_digits(&event->digits, error);
-    case TPC_INPUT_COMPRESSED: return block_check(&event->compressed, error);
-
-    default: return tpc_fail(error, TPC_BAD_INPUT, "the event's input is of the unknown kind %d", (int)event->input);
-    }
-}
 
 /* Each part of the sectors is decoded and searched while the next is still on its way to the device. */
 static ClusterSet decode_and_find(Run *run, const TpcEvent *event, TpcResult *result) {

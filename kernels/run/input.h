@@ -4,9 +4,6 @@
 
 #include "track/sets/hit_set.h"
 
-/* Checks what can be told of the event's input without reading it. */
-bool check_input(const TpcEvent *event, TpcError *error);
-
 /* The clusters may still be on their way: see next_planes. Fills the result's cluster count, notes and peaks. */
 ClusterSet clusters_of_event(Run *run, const TpcEvent *event, TpcResult *result);
 

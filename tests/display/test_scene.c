@@ -262,7 +262,8 @@ START_TEST(the_merge_view_ties_each_pair_where_it_meets) {
     Fixture *fixture = open_fixture(write_fixture(), PLENTY);
     const Drawing *parts = fixture->focus.parts;
     ASSERT_OK(diagnosis_compile(&diagnosis, &fixture->story.index, (Subject){TPC_NONE, 0}, &error));
-    ck_assert(focus_build(&fixture->focus, &fixture->scene.source, &diagnosis, true, 0));
+    TpcSettings *settings = tpc_settings_create();
+    ck_assert(focus_build(&fixture->focus, &fixture->scene.source, settings, &diagnosis, true, 0));
     ck_assert_int_eq(gather(&parts[FOCUS_MARKS].lines, ANY, (int)VERDICT_SYMBOLS[TPC_MERGE_CUT_CHI2].ink, ends), 2);
     for (int end = 0; end < 2; end++) {
         const Vertex expected = cluster_vertex(&fixture->scene.source, fixture->story.cluster_at[0][end ? 70 : 59]);
@@ -270,7 +271,8 @@ START_TEST(the_merge_view_ties_each_pair_where_it_meets) {
     }
     ck_assert_int_eq(gather(&parts[FOCUS_CONTEXT].lines, ANY, (int)VERDICT_SYMBOLS[TPC_MERGE_OUTBID].ink, NULL), 2);
     ck_assert_int_eq(gather(&parts[FOCUS_CONTEXT].lines, 2, INK_GREY, NULL), 52); /* the partner that it lost */
-    ck_assert(focus_build(&fixture->focus, &fixture->scene.source, &diagnosis, false, 0));
+    ck_assert(focus_build(&fixture->focus, &fixture->scene.source, settings, &diagnosis, false, 0));
+    tpc_settings_destroy(settings);
     ck_assert_int_eq(gather(&parts[FOCUS_CONTEXT].points, ANY, ANY, NULL), 10); /* the rows between the two tracks */
     diagnosis_free(&diagnosis);
     close_fixture(fixture);

@@ -62,6 +62,83 @@ START_TEST(any_part_of_a_result_may_be_the_next_input) {
     tpc_tracker_destroy(other);
 }
 
+static void assert_refused(const TpcDetector *detector, const TpcEvent *event, const TpcTracks *tracks,
+                           const char *cause) {
+    TpcError error;
+    TpcTracker *tracker = cpu_tracker();
+    ck_assert_ptr_null(tracks ? tpc_refit(tracker, detector, NULL, event, tracks, &error)
+                              : tpc_track(tracker, detector, NULL, event, 0, &error));
+    ck_assert_int_eq(error.status, TPC_BAD_INPUT);
+    ASSERT_CONTAINS(error.message, cause);
+    tpc_tracker_destroy(tracker);
+}
+
+START_TEST(a_callers_detector_is_checked) {
+    static float gains[TPC_SECTORS * TPC_SECTOR_PADS];
+    static const TpcEvent digits = {.input = TPC_INPUT_DIGITS};
+    TpcDetector detector = tpc_detector_nominal();
+    detector.pad_gains = gains;
+    const float bad[] = {NAN, -1, INFINITY, 1001};
+    for (int i = 0; i < COUNT_OF(bad); i++) {
+        gains[35 * TPC_SECTOR_PADS + 14559] = bad[i];
+        assert_refused(&detector, &digits, NULL, "the gain factor of pad 14559 of sector 35");
+    }
+    TpcTrdModel model = tpc_trd_model(&detector);
+    model.dy_variance = -1;
+    detector.trd_model = &model;
+    assert_refused(&detector, &digits, NULL, "the TRD model's dy_variance is -1");
+    detector.frame_bins = -1;
+    assert_refused(&detector, &digits, NULL, "the length of a time frame in time bins is -1");
+
+    TpcError error;
+    ck_assert(!tpc_material_create(&(TpcMaterialLayer){1, 2, 3, 1, 1, 1, NULL, NULL}, 1, &error));
+    ASSERT_CONTAINS(error.message, "lacks its slices or cells");
+    ck_assert(!tpc_tracker_create(&(TpcTrackerOptions){.backend = (TpcBackend)9}, &error));
+    ASSERT_CONTAINS(error.message, "there is no backend 9");
+}
+
+START_TEST(a_callers_trd_data_and_tracks_are_checked) {
+    draw_event();
+    TpcEvent event = *trial.event;
+    float point[4] = {300, NAN}, time = INFINITY;
+    event.trd = (TpcTrdData){1, 1, (uint64_t[]){0}, point, &time, (int32_t[]){0}, (uint8_t[]){1}};
+    assert_refused(&trial.detector, &event, NULL, "TRD space point 0 is not a finite number");
+    point[1] = 0;
+    assert_refused(&trial.detector, &event, NULL, "the time of TRD trigger 0 is not a finite number");
+
+    TpcTracks tracks = trial_track()->tracks;
+    tracks.side[1] = 2;
+    assert_refused(&trial.detector, trial.event, &tracks, "row 1 of 'side' is 2");
+    tracks.mass = NULL;
+    assert_refused(&trial.detector, trial.event, &tracks, "lack the array mass");
+    tracks.time0[2] = NAN;
+    assert_refused(&trial.detector, trial.event, &tracks, "row 2 of 'time0' cannot hold nan");
+}
+
+START_TEST(the_trackers_own_clusters_calibrate_as_a_copy_does) {
+    SimOptions options = sim_preset(SIM_CENTRAL);
+    options.dndeta = 100;
+    trial_begin_generated(options);
+    const TpcEvent *given = trial.event;
+    trial_set("compress", 1);
+    const TpcEvent packed = {.input = TPC_INPUT_COMPRESSED, .compressed = trial_track()->compressed};
+    setenv("TPCTRACK_DEBUG", "garbage", 1);
+    TpcTracker *trackers[2] = {cpu_tracker(), cpu_tracker()};
+    TpcError error;
+    const TpcResult *found = tpc_find_clusters(trackers[1], &trial.detector, NULL, &packed, 0, &error);
+    ASSERT_OK(found && found->cluster_count == given->plane_start[TPC_PLANES]);
+    const TpcEvent *own = found->clusters;
+    TpcCalibrationReport reports[2];
+    for (int i = 0; i < 2; i++) {
+        TpcSettings *settings = tpc_settings_create();
+        ASSERT_OK(tpc_calibrate(trackers[i], &trial.detector, settings, &own, 1, &reports[i], &error));
+        tpc_settings_destroy(settings);
+        tpc_tracker_destroy(trackers[i]);
+    }
+    ck_assert_uint_eq(reports[1].hits, reports[0].hits);
+    ck_assert_mem_eq(&reports[1].after, &reports[0].after, sizeof(TpcPulls));
+}
+
 START_TEST(traps_and_rounding_modes_change_nothing_and_stay) {
     enum { TRAPS = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW };
     draw_event();
@@ -202,7 +279,9 @@ START_TEST(a_root_that_is_off_by_one_is_corrected) {
     ck_assert(isnan(corrected_root(-1, NAN)));
 }
 
-SUITE(library, any_part_of_a_result_may_be_the_next_input, traps_and_rounding_modes_change_nothing_and_stay,
-      numbers_have_a_point_in_any_locale, missing_arguments_and_settings_do_no_harm,
-      threads_that_cannot_start_are_a_lack_of_resources, auto_passes_over_unusable_cards_and_says_why,
-      an_amd_card_without_code_is_found_before_rocm_aborts, a_root_that_is_off_by_one_is_corrected)
+SUITE(library, a_callers_detector_is_checked, a_callers_trd_data_and_tracks_are_checked,
+      the_trackers_own_clusters_calibrate_as_a_copy_does, any_part_of_a_result_may_be_the_next_input,
+      traps_and_rounding_modes_change_nothing_and_stay, numbers_have_a_point_in_any_locale,
+      missing_arguments_and_settings_do_no_harm, threads_that_cannot_start_are_a_lack_of_resources,
+      auto_passes_over_unusable_cards_and_says_why, an_amd_card_without_code_is_found_before_rocm_aborts,
+      a_root_that_is_off_by_one_is_corrected)

@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#include "tpctrack_host.h"
+
 /* It starts 20 cm from z = 0, so the guess of its time is off by 39 bins. */
 START_TEST(a_track_moved_to_its_true_time_points_to_its_vertex) {
     for (int side = -1; side <= 1; side += 2) {
@@ -83,5 +85,26 @@ START_TEST(propagation_follows_the_circle_and_carries_the_errors) {
 }
 END_TEST
 
-SUITE(propagate, a_track_moved_to_its_true_time_points_to_its_vertex, a_crossing_of_the_electrode_fixes_the_time,
-      a_slow_heavy_track_is_not_taken_for_a_pion, propagation_follows_the_circle_and_carries_the_errors)
+/* Three quarters of a circle of 50 cm, which takes it round its outer turn. */
+START_TEST(a_traced_track_goes_round_its_turn_and_scatters) {
+    enum { STATES = 473 };
+    static TpcTrackState states[STATES];
+    sketch_begin();
+    trial_set("gas_energy_loss", 0);
+    const double radius = 50, qpt = -1 / (0.000299792458 * trial.detector.bz * radius);
+    const TpcTrackState start = {.x = 150, .param = {0, 10, 0, 0.2, qpt}};
+    ck_assert_int_eq(tpc_trace_track(&trial.detector, trial.settings, &start, 0.5, STATES, states), STATES);
+    const TpcTrackState *end = &states[STATES - 1];
+    const double arc = 0.5 * (STATES - 1), turn = arc / radius;
+    ck_assert_double_eq_tol(end->alpha, turn, 1e-3);
+    ck_assert_double_eq_tol(end->x * cos(turn) - end->param[0] * sin(turn), 150 + radius * sin(turn), 0.2);
+    ck_assert_double_eq_tol(end->x * sin(turn) + end->param[0] * cos(turn), radius * (1 - cos(turn)), 0.2);
+    ck_assert_double_eq_tol(end->param[1], 10 + 0.2 * arc, 0.02);
+    ck_assert_double_gt(states[STATES / 2].cov[9], 0);
+    ck_assert_double_eq_tol(end->cov[9] / states[STATES / 2].cov[9], 2, 0.02); /* the variance of tan(lambda) */
+}
+END_TEST
+
+SUITE(propagate, a_traced_track_goes_round_its_turn_and_scatters, a_track_moved_to_its_true_time_points_to_its_vertex,
+      a_crossing_of_the_electrode_fixes_the_time, a_slow_heavy_track_is_not_taken_for_a_pion,
+      propagation_follows_the_circle_and_carries_the_errors)

@@ -1,7 +1,8 @@
-#include "tests/support/finder.h"
+#include "api/checks.h"
 
 #include <stdlib.h>
 
+#include "api/checks.h"
 #include "io/text/config.h"
 #include "run/chain.h"
 #include "run/input.h"
@@ -124,7 +125,7 @@ static void assert_agrees(const Backend *backend) {
 
 const TpcResult *find_everywhere(const TpcEvent *event, const TpcDetector *detector, const char *assignments,
                                  TpcError *error) {
-    if (!check_input(event, error)) return NULL;
+    if (!check_event(event, error)) return NULL;
     device_destroy(job.on_cpu.device);
     job.event = event;
     job.detector = detector;

@@ -5,9 +5,6 @@
 #include "track/sets/track_set.h"
 #include "track/sets/track_table.h"
 
-/* Whether the kernels can trust the data's indices and order. */
-bool trd_check(const TpcTrdData *data, TpcError *error);
-
 /* For data with space points. A matched track of the table gets its trigger's time, and its outer parameters at its
  * last tracklet. Returns the arrays that are TPC_WITH_TRD, in host memory. */
 TpcTracks match_trd(Run *run, const TpcTrdData *data, const TrackFit *fits, Paths paths, TrackTable *table);
