@@ -1,4 +1,4 @@
-#include "api/checks.h"
+#include "tests/support/finder.h"
 
 #include <stdlib.h>
 
