@@ -1,8 +1,8 @@
 #include "io/dataset.h"
 
+#include <dirent.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -16,12 +16,10 @@
 #include "io/text/text.h"
 #include "tpctrack_host.h"
 
-void dataset_note(DataSet *data, const char *format, ...) {
-    if (data->note_count == DATASET_NOTES) return;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(data->notes[data->note_count++], sizeof *data->notes, format, arguments);
-    va_end(arguments);
+/* An empty text adds none. */
+static void add_note(DataSet *data, const char *text) {
+    if (*text && data->note_count < DATASET_NOTES)
+        snprintf(data->notes[data->note_count++], sizeof *data->notes, "%.255s", text);
 }
 
 static bool read_settings_payload(Input *input, DumpSettings *settings, TpcError *error) {
@@ -61,6 +59,19 @@ static bool read_settings(DataSet *data, const char *path, TpcError *error) {
     return ok;
 }
 
+/* Compressed clusters tell their own field and read-out. */
+static bool take_settings_of_block(DataSet *data) {
+    BlockHead head;
+    if (!event_file_peek_block(data->path.text, &head) || !(head.attached + head.loose) || !(fabsf(head.bz) <= 100) ||
+        head.frame_bins < 0)
+        return false;
+    data->detector.bz = head.bz;
+    data->detector.continuous = head.frame_bins > 0;
+    data->detector.frame_bins = data->frame_bins = head.frame_bins;
+    add_note(data, "no settings.dump: the field and the read-out are those of the compressed clusters");
+    return true;
+}
+
 static bool read_companions(DataSet *data, TpcError *error) {
     String path;
     if (input_find(data->folder.text, "settings.dump", &path)) {
@@ -69,16 +80,17 @@ static bool read_companions(DataSet *data, TpcError *error) {
         return tpc_fail(error, TPC_BAD_INPUT,
                         "%s has events but no settings.dump, which gives the field and the read-out", data->path.text);
     } else {
-        data->lacks_settings = true;
+        data->lacks_settings = !take_settings_of_block(data);
     }
     if (!calibration_read(data->folder.text, &data->detector, &data->calibration, error)) return false;
     /* Short settings are of 2024, whatever has been put beside them. */
     const bool of_2024 = !data->lacks_settings && data->detector.cluster_rules == TPC_RULES_OF_2024;
     if (!of_2024 && data->calibration.earliest_rules > data->detector.cluster_rules)
         data->detector.cluster_rules = data->calibration.earliest_rules;
-    if (data->calibration.note) dataset_note(data, "%s", data->calibration.note);
+    if (data->calibration.note) add_note(data, data->calibration.note);
+    if (data->calibration.trd_note) add_note(data, data->calibration.trd_note);
     if (data->needs_cluster_finder && !data->detector.pad_gains && !data->calibration.gains_obstacle.status)
-        dataset_note(data, "no tpcpadgaincalib.dump: every pad has a gain of 1");
+        add_note(data, "no tpcpadgaincalib.dump: every pad has a gain of 1");
     return true;
 }
 
@@ -88,20 +100,50 @@ static bool find_numbered(const DataSet *data, const char *stem, int index, Stri
     return input_find(data->folder.text, name, found);
 }
 
-static bool count_events(DataSet *data, TpcError *error) {
-    enum { LOOK_AHEAD = 10 };
-    String path;
-    while (find_numbered(data, "event", data->event_count, &path)) data->event_count++;
-    if (!data->event_count)
+static int event_number(const struct dirent *file) {
+    const int number = path_number(file->d_name, "event");
+    const bool is_event = !strcmp(file->d_name, string_format("event.%d.dump", number).text) ||
+                          !strcmp(file->d_name, string_format("event.%d.dump.gz", number).text);
+    return is_event ? number : -1;
+}
+
+static int is_event_file(const struct dirent *file) { return event_number(file) >= 0; }
+
+static void note_gaps(DataSet *data) {
+    int first_missing = 0;
+    while (first_missing < data->event_count && data->events[first_missing] == first_missing) first_missing++;
+    const int missing = data->events[data->event_count - 1] + 1 - data->event_count;
+    if (missing)
+        add_note(data, string_format("event.%d.dump is missing; numbers up to the last event that have no file: %d",
+                                     first_missing, missing)
+                           .text);
+}
+
+static bool list_events(DataSet *data, TpcError *error) {
+    struct dirent **files;
+    const int count = scandir(data->folder.text, &files, is_event_file, versionsort);
+    if (count < 0) return fail_on_file(error, "list the data set", data->path.text);
+    data->events = allocate_array((uint64_t)count, sizeof *data->events, "the list of events", error);
+    for (int i = 0; i < count; i++) {
+        const int number = event_number(files[i]); /* it may be there both plain and gzipped */
+        if (data->events && (!data->event_count || data->events[data->event_count - 1] != number))
+            data->events[data->event_count++] = number;
+        free(files[i]);
+    }
+    free(files);
+    if (!data->events) return false;
+    if (!count)
         return tpc_fail(error, TPC_BAD_INPUT, "%s has no events: there is no event.0.dump or event.0.dump.gz",
                         data->path.text);
-    for (int i = 1; i <= LOOK_AHEAD; i++) {
-        if (!find_numbered(data, "event", data->event_count + i, &path)) continue;
-        dataset_note(data, "event.%d.dump is missing, so %s and later events are left out", data->event_count,
-                     path_name(path.text));
-        break;
-    }
+    note_gaps(data);
     return true;
+}
+
+static bool list_single_event(DataSet *data, TpcError *error) {
+    const int number = path_number(data->path.text, "event");
+    data->events = allocate_array(1, sizeof *data->events, "the list of events", error);
+    if (data->events) data->events[data->event_count++] = number < 0 ? 0 : number;
+    return data->events;
 }
 
 static bool is_pipe(const char *path) {
@@ -121,12 +163,21 @@ static bool is_dump(const char *path) {
     return memcmp(magic, "CAv1", sizeof magic) == 0;
 }
 
+static CsvSource table_of(const DataSet *data) { return (CsvSource){data->path.text, data->piped_text}; }
+
 static bool inspect_table(DataSet *data, TpcError *error) {
     data->lacks_settings = true;
-    if (!is_pipe(data->path.text)) return cluster_csv_inspect(data, error);
-    data->piped_text = text_read(data->path.text, error);
-    return data->piped_text ? cluster_csv_inspect(data, error)
-                            : tpc_fail(error, error->status, "%s (only a CSV may come from a pipe)", error->message);
+    if (is_pipe(data->path.text)) {
+        data->piped_text = text_read(data->path.text, error);
+        if (!data->piped_text)
+            return tpc_fail(error, error->status, "%s (only a CSV may come from a pipe)", error->message);
+    }
+    CsvNotes notes;
+    if (!cluster_csv_inspect(table_of(data), &notes, error)) return false;
+    add_note(data, notes.columns.text);
+    add_note(data, notes.lines_above.text);
+    add_note(data, notes.comments.text);
+    return true;
 }
 
 bool dataset_open(DataSet *data, const char *path, TpcError *error) {
@@ -135,14 +186,12 @@ bool dataset_open(DataSet *data, const char *path, TpcError *error) {
     bool ok = true;
     if (path_is_folder(path)) {
         data->folder = data->path;
-        ok = count_events(data, error) && read_companions(data, error);
+        ok = list_events(data, error) && read_companions(data, error);
     } else {
-        const int number = path_number(path, "event");
         data->kind = is_dump(path) ? DATASET_EVENT_FILE : DATASET_CSV;
         data->folder = path_parent(path);
-        data->first_event = number < 0 ? 0 : number;
-        data->event_count = 1;
-        ok = data->kind == DATASET_CSV ? inspect_table(data, error) : read_companions(data, error);
+        ok = list_single_event(data, error) &&
+             (data->kind == DATASET_CSV ? inspect_table(data, error) : read_companions(data, error));
     }
     if (!ok) dataset_close(data);
     return ok;
@@ -151,7 +200,9 @@ bool dataset_open(DataSet *data, const char *path, TpcError *error) {
 void dataset_close(DataSet *data) {
     calibration_free(&data->detector);
     free(data->piped_text);
+    free(data->events);
     data->piped_text = NULL;
+    data->events = NULL;
 }
 
 String dataset_event_path(const DataSet *data, int index) {
@@ -163,7 +214,7 @@ String dataset_event_path(const DataSet *data, int index) {
 uint64_t dataset_identity(const DataSet *data) {
     if (data->piped_text) return tpc_hash_bytes(0, data->piped_text, strlen(data->piped_text));
     char start[1 << 16];
-    FILE *first = fopen(dataset_event_path(data, data->first_event).text, "rbe");
+    FILE *first = fopen(dataset_event_path(data, data->events[0]).text, "rbe");
     uint64_t hash = tpc_hash_bytes(0, start, first ? fread(start, 1, sizeof start, first) : 0);
     if (first) fclose(first);
     return tpc_hash_bytes(hash, &data->event_count, sizeof data->event_count);
@@ -174,11 +225,23 @@ bool dataset_truth_path(const DataSet *data, int index, String *path) {
     return data->kind != DATASET_CSV && (find_numbered(data, "mc", index, path) || find_numbered(data, "mc", 0, path));
 }
 
+int dataset_place(const DataSet *data, int index) {
+    int low = 0, high = data->event_count;
+    while (low < high) {
+        const int middle = low + (high - low) / 2;
+        if (data->events[middle] < index)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 bool dataset_check_event(const DataSet *data, int index, TpcError *error) {
-    if (index < data->first_event || index - data->first_event >= data->event_count)
-        return tpc_fail(error, TPC_BAD_INPUT, "there is no event %d: %s has the events %d to %d", index,
-                        data->path.text, data->first_event, data->first_event + data->event_count - 1);
-    return true;
+    const int place = dataset_place(data, index), first = data->events[0], last = data->events[data->event_count - 1];
+    return (place < data->event_count && data->events[place] == index) ||
+           tpc_fail(error, TPC_BAD_INPUT, "there is no event %d: %s has the events %d to %d%s", index, data->path.text,
+                    first, last, last - first >= data->event_count ? ", with gaps" : "");
 }
 
 static bool is_clear(const TpcError *obstacle, TpcError *error) {
@@ -193,10 +256,28 @@ static bool has_calibration(const CalibrationReport *report, const TpcEvent *eve
            (!pages || is_clear(&report->mapping_obstacle, error));
 }
 
+static bool second_event_lacks_mc_file(const DataSet *data) {
+    const int second = data->event_count > 1 ? data->events[1] : 1;
+    String path;
+    return find_numbered(data, "event", second, &path) && !find_numbered(data, "mc", second, &path);
+}
+
+/* A file of TRD labels counts all particles of the mc file, so with one the event takes them all. */
+static McFile mc_file_of(const DataSet *data, const Event *event) {
+    McFile mc = {.kind = MC_FILE_ABSENT};
+    String other;
+    if (!dataset_truth_path(data, event->index, &mc.path)) return mc;
+    const bool serves_several =
+        path_number(mc.path.text, "mc") == 0 && (event->index > 0 || second_event_lacks_mc_file(data));
+    mc.kind = serves_several && !input_find(data->folder.text, trd_labels_name(event).text, &other) ? MC_FILE_SHARED
+                                                                                                    : MC_FILE_OWN;
+    return mc;
+}
+
 static bool read_dump(const DataSet *data, unsigned parts, Event *event, TpcError *error) {
-    String path = dataset_event_path(data, event->index), mc;
-    const bool has_mc = dataset_truth_path(data, event->index, &mc);
-    if (!event_file_read(path.text, has_mc ? mc.text : NULL, &data->detector, parts, event, error)) return false;
+    const String path = dataset_event_path(data, event->index);
+    const McFile mc = mc_file_of(data, event);
+    if (!event_file_read(path.text, &mc, &data->detector, parts, event, error)) return false;
     if (data->time_cut > 0 && event->tpc.input == TPC_INPUT_CLUSTERS && !event_cut_time(event, data->time_cut, error))
         return false;
     return has_calibration(&data->calibration, &event->tpc, error) && trd_labels_read(data->folder.text, event, error);
@@ -206,8 +287,9 @@ bool dataset_read(const DataSet *data, int index, unsigned parts, const Allocato
                   TpcError *error) {
     *event = (Event){.index = index, .allocator = allocator ? *allocator : (Allocator){0}};
     const bool ok = dataset_check_event(data, index, error) &&
-                    (data->kind == DATASET_CSV ? cluster_csv_read(data, parts, event, error)
+                    (data->kind == DATASET_CSV ? cluster_csv_read(table_of(data), parts, event, error)
                                                : read_dump(data, parts, event, error));
     if (!ok) event_free(event);
+    event_note(event, "clusters dropped as beyond the time cut or outside the volume", event->dropped);
     return ok;
 }

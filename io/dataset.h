@@ -15,7 +15,7 @@ enum { LONGEST_FRAME = 114049 /* bins in 256 orbits, which a length of -1 stands
 typedef struct {
     DataSetKind kind;
     String path, folder;
-    int first_event, event_count; /* the events are numbered from first_event, which is 0 but for a single file */
+    int *events, event_count; /* their numbers, at least one, in rising order; there may be gaps */
     TpcDetector detector;
     CalibrationReport calibration;
     int frame_bins;            /* the declared length of a time frame; 0 in triggered data */
@@ -31,8 +31,8 @@ typedef struct {
 bool dataset_open(DataSet *data, const char *path, TpcError *error);
 void dataset_close(DataSet *data);
 
-void dataset_note(DataSet *data, const char *format, ...) __attribute__((format(printf, 2, 3)));
-
+/* The number of events before this number, which is its place in `events` if there is such an event. */
+int dataset_place(const DataSet *data, int index);
 /* Fails if there is no event of this number. */
 bool dataset_check_event(const DataSet *data, int index, TpcError *error);
 String dataset_event_path(const DataSet *data, int index);

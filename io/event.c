@@ -21,6 +21,10 @@ bool cluster_pack(double pad, double time, unsigned flags, TpcCluster *cluster) 
     return true;
 }
 
+void event_note(Event *event, const char *what, uint64_t count) {
+    if (count && event->note_count < EVENT_NOTES) event->notes[event->note_count++] = (TpcNote){what, count, 0};
+}
+
 static void release_input(const Allocator *allocator, const void *input) {
     if (!allocator->allocate)
         free((void *)input);

@@ -43,7 +43,7 @@ typedef struct {
      * of particles that never enter the TPC, and no collision lists them. */
     uint32_t background_count;
     /* The labels name every particle that touched the 5 x 5 samples around a cluster's peak, the peak's own first, as
-     * O2's do. No file says so: the user does. */
+     * O2's do. label_kind.h finds that out. */
     bool wide_labels;
 } Truth;
 
@@ -61,7 +61,7 @@ typedef struct {
  * leaves the clusters of a dump out, and so accepts one that cannot be tracked. */
 enum { READ_TRUTH = 1, READ_TRD = 2, READ_OUTLINE = 4 };
 
-enum { SECTION_IDS = 20 };
+enum { SECTION_IDS = 20, EVENT_NOTES = 4 };
 
 typedef struct {
     int index;
@@ -76,8 +76,13 @@ typedef struct {
     struct {
         uint64_t first, end;
     } section_bytes[SECTION_IDS]; /* where the sections of each id lie in the unpacked file */
+    TpcNote notes[EVENT_NOTES];   /* what its reader went past */
+    int note_count;
     Allocator allocator;
 } Event;
+
+/* Adds a note, unless its count is 0. */
+void event_note(Event *event, const char *what, uint64_t count);
 
 static inline uint32_t event_clusters(const Event *event) { return event->tpc.plane_start[TPC_PLANES]; }
 

@@ -23,7 +23,6 @@ enum { TOPIC_COUNT = sizeof TOPICS / sizeof TOPICS[0], MOST_PARTICLE_ARRAYS = 64
 struct Qa {
     QaSums sums;
     void *states[TOPIC_COUNT];
-    bool labels_taken_as_narrow; /* in an event that was added */
     QaObserver observer;
 };
 
@@ -135,7 +134,6 @@ static bool write_particles(const QaSums *sums, const QaCensus *census, const ch
 
 static bool fill_with_truth(Qa *qa, QaEvent *matched, const char *folder, TpcError *error) {
     const Event *event = matched->event;
-    qa->labels_taken_as_narrow |= !event->truth.wide_labels;
     QaCensus censuses[QA_RULE_SETS];
     double start = tpc_clock_ms();
     if (!clear_marks(&qa->sums, event->truth.particle_count, error) ||
@@ -213,25 +211,11 @@ bool qa_write(const Qa *qa, const json_t *record, const char *folder, TpcError *
     return ok;
 }
 
-/* In Pb-Pb, 8% of the clusters have several labels by their peaks alone, and 35% by O2's rule. */
-static const double WIDE_LABELS_PERCENT = 20;
-
-static void note_wide_labels(const Qa *qa, const json_t *figures) {
-    const json_t *field = json_object_get(figures, qa_block_name(QA_BLOCK_FIELD));
-    const double share = qa_value(json_object_get(field, "several_labels")).value;
-    if (qa->labels_taken_as_narrow && share > WIDE_LABELS_PERCENT)
-        fprintf(stderr,
-                "note: %.0f%% of the clusters have several labels. If O2 made them, give --wide-labels: otherwise "
-                "particles seem to lack their neighbours' clusters.\n",
-                share);
-}
-
 void qa_print(const Qa *qa, FILE *file) {
     json_t *figures = qa_figures_json(&qa->sums);
     report_print_headlines(figures, file);
     const String advice = report_calibration_advice(figures);
     fflush(file);
     if (*advice.text) fprintf(stderr, "note: %s\n", advice.text);
-    note_wide_labels(qa, figures);
     json_decref(figures);
 }

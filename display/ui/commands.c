@@ -10,9 +10,16 @@ static bool need_truth(const Viewer *viewer, TpcError *error) {
            tpc_fail(error, TPC_BAD_INPUT, "this needs truth, and event %d has none", viewer->event.index);
 }
 
+/* Beyond either end of the data set it is a number that no event has. */
+static int event_beside(const Viewer *viewer, int step) {
+    const DataSet *data = viewer->input.data;
+    const int place = dataset_place(data, viewer->event.index) + step;
+    return place >= 0 && place < data->event_count ? data->events[place] : viewer->event.index + step;
+}
+
 static bool go_to_event(Viewer *viewer, const char *value, TpcError *error) {
     uint32_t event = 0;
-    if (read_step(value)) return viewer_load(viewer, viewer->event.index + read_step(value), error);
+    if (read_step(value)) return viewer_load(viewer, event_beside(viewer, read_step(value)), error);
     return read_index(value, &event, error) && viewer_load(viewer, (int)event, error);
 }
 

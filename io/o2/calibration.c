@@ -14,7 +14,7 @@ typedef struct {
 
 static const TrdFile TRD_FILES[] = {
     {"matlut.dump", "40032", "a mean material budget", is_material_table, read_material_table},
-    {"trdrecoparam.dump", "40 and 108", "the error model of the field", is_trd_model, read_trd_model}};
+    {"trdrecoparam.dump", "32, 40 and 108", "the error model of the field", is_trd_model, read_trd_model}};
 
 static bool read_transform(const char *path, const char *folder, TpcDetector *detector, CalibrationReport *report,
                            TpcError *error) {
@@ -72,7 +72,12 @@ bool calibration_read(const char *folder, TpcDetector *detector, CalibrationRepo
         if (input_find(folder, TRD_FILES[i].name, &path) &&
             !read_trd_file(&TRD_FILES[i], path.text, detector, &report->trd_obstacle, error))
             return false;
-    if (input_find(folder, "trdrecoparam.dump", &path)) report->earliest_rules = TPC_RULES_LATER;
+    if (input_find(folder, "trdrecoparam.dump", &path)) {
+        report->earliest_rules = TPC_RULES_LATER;
+        if (!detector->trd_model && !report->trd_obstacle.status)
+            report->trd_note = "the values in a trdrecoparam.dump of 32 bytes are not known: the TRD's error model of "
+                               "the field applies";
+    }
     read_for_cluster_finder(folder, "tpcpadgaincalib.dump", read_pad_gains, detector, &report->gains_obstacle);
     read_for_cluster_finder(folder, "tpczslinkmapping.dump", read_link_mapping, detector, &report->mapping_obstacle);
     return true;

@@ -7,6 +7,7 @@
 
 typedef struct {
     const char *note;               /* what was assumed about the transform; NULL if nothing */
+    const char *trd_note;           /* likewise about the TRD's error model */
     TpcClusterRules earliest_rules; /* of any O2 that writes such files */
     /* Only the TRD needs its two files, so an unknown layout is no obstacle until an event has TRD data. */
     TpcError trd_obstacle; /* its status is TPC_OK if there is none */

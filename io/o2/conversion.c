@@ -8,6 +8,7 @@
 #include "io/o2/event_file.h"
 #include "io/o2/event_writer.h"
 #include "io/o2/page_encoder.h"
+#include "io/o2/trd_labels.h"
 #include "io/output.h"
 
 Conversion conversion_begin(DataSet *data, DataForm form, const char *folder) {
@@ -16,8 +17,10 @@ Conversion conversion_begin(DataSet *data, DataForm form, const char *folder) {
     return (Conversion){.data = data, .form = form, .folder = folder};
 }
 
+/* A single event file becomes event 0. */
 static String numbered_path(const Conversion *conversion, const char *stem, const Event *event) {
-    return string_format("%s/%s.%d.dump", conversion->folder, stem, event->index - conversion->data->first_event);
+    return string_format("%s/%s.%d.dump", conversion->folder, stem,
+                         conversion->data->kind == DATASET_FOLDER ? event->index : 0);
 }
 
 String conversion_event_path(const Conversion *conversion, const Event *event) {
@@ -71,10 +74,9 @@ static bool close_event(const Conversion *conversion, const Event *event, Output
         return false;
     }
     event_put_trd(output->file, &event->tpc.trd);
-    return output_commit(output, error) &&
-           (conversion->form == FORM_COMPRESSED ||
-            copy_if_present(conversion, string_format("trdlabels.%d.dump", event->index).text,
-                            numbered_path(conversion, "trdlabels", event).text, error));
+    return output_commit(output, error) && (conversion->form == FORM_COMPRESSED ||
+                                            copy_if_present(conversion, trd_labels_name(event).text,
+                                                            numbered_path(conversion, "trdlabels", event).text, error));
 }
 
 bool conversion_add_clusters(Conversion *conversion, const Event *event, TpcError *error) {
@@ -133,12 +135,13 @@ static bool encode_pages(Conversion *conversion, const TpcEvent *event, FILE *fi
     return true;
 }
 
-/* An event's own mc.N.dump, and with the first event the one that serves all. */
+/* An event's own mc.N.dump, and once the one that serves all. */
 static bool copy_particles(const Conversion *conversion, const Event *event, TpcError *error) {
     String from;
     if (!dataset_truth_path(conversion->data, event->index, &from)) return true;
-    const bool shared = event->index != conversion->data->first_event && path_number(from.text, "mc") != event->index;
-    return shared || copy_file(from.text, numbered_path(conversion, "mc", event).text, error);
+    const bool own = path_number(from.text, "mc") == event->index;
+    const String to = own ? numbered_path(conversion, "mc", event) : path_join(conversion->folder, "mc.0.dump");
+    return (!own && path_exists(to.text)) || copy_file(from.text, to.text, error);
 }
 
 /* Pages have no labels. So, as in O2, digits that have labels stay beside them. */

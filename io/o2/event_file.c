@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/label_kind.h"
 #include "io/o2/cartesian.h"
 #include "io/o2/raw_sections.h"
 #include "tpctrack_o2.h"
@@ -300,22 +301,55 @@ bool event_check_trackable(const Event *event, const char *name, TpcError *error
                     path_brief(name).text, counts[ID_RUN2_CLUSTERS], event_section_name(ID_RUN2_CLUSTERS));
 }
 
-static bool finish_event(Reader *reader, const char *mc_path, TpcError *error) {
+static void note_unused_tracklets(Event *event) {
+    const TpcTrdData *trd = &event->tpc.trd;
+    if (!trd->points)
+        event_note(event, "TRD tracklets left unmatched, as the event lacks their space points", trd->tracklet_count);
+    else if (!trd->trigger_count)
+        event_note(event, "TRD tracklets left unmatched, as the event lacks their triggers", trd->tracklet_count);
+}
+
+/* O2 keeps the particles apart from the clusters that it has found, and we keep them in the event. */
+static bool finish_labels(Reader *reader, const McFile *mc, TpcError *error) {
+    Event *event = reader->event;
+    const bool expect_wide = !event->truth.particles;
+    if (!truth_resolve(&event->truth, &reader->labels, &reader->input, mc, error)) return false;
+    if (!event->truth.particles)
+        event_note(event,
+                   "no mc.0.dump, so QA takes each as a central primary of unknown momentum; particles known by their "
+                   "labels alone",
+                   event->truth.particle_count - event->truth.background_count);
+    return !event->truth.label_start || event_judge_labels(event, expect_wide, error);
+}
+
+static bool finish_event(Reader *reader, const McFile *mc, TpcError *error) {
     Event *event = reader->event;
     if (!event_check_trackable(event, reader->input.path.text, error) || !finish_triggers(reader, error)) return false;
+    note_unused_tracklets(event);
     if (reader->cartesian.count) return cartesian_finish(&reader->input, &reader->cartesian, event, error);
-    if (reader->labels.labels && !truth_resolve(&event->truth, &reader->labels, &reader->input, mc_path, error))
-        return false;
+    if (reader->labels.labels && !finish_labels(reader, mc, error)) return false;
     raw_finish(event);
     return true;
 }
 
-bool event_file_read(const char *path, const char *mc_path, const TpcDetector *detector, unsigned parts, Event *event,
+bool event_file_peek_block(const char *path, BlockHead *head) {
+    Input input;
+    uint32_t id;
+    uint64_t bytes;
+    if (!input_open(&input, path, NULL)) return false;
+    const bool found = read_head(&input, NULL) && input_read(&input, &id, sizeof id, "an id", NULL) &&
+                       id == ID_COMPRESSED_CLUSTERS && input_read(&input, &bytes, sizeof bytes, "a size", NULL) &&
+                       bytes >= sizeof *head && input_read(&input, head, sizeof *head, "a head", NULL);
+    input_close(&input);
+    return found;
+}
+
+bool event_file_read(const char *path, const McFile *mc, const TpcDetector *detector, unsigned parts, Event *event,
                      TpcError *error) {
     Reader reader = {.detector = detector, .parts = parts, .event = event, .what = "head"};
     if (!input_open(&reader.input, path, error)) return false;
     const bool ok = read_head(&reader.input, error) && read_sections(&reader, error) &&
-                    (parts & READ_OUTLINE || finish_event(&reader, mc_path, error));
+                    (parts & READ_OUTLINE || finish_event(&reader, mc, error));
     input_close(&reader.input);
     free(reader.labels.labels);
     cartesian_free(&reader.cartesian);

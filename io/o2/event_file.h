@@ -3,7 +3,8 @@
 #ifndef IO_O2_EVENT_FILE_H
 #define IO_O2_EVENT_FILE_H
 
-#include "io/event.h"
+#include "io/o2/truth_file.h"
+#include "tpctrack_o2.h"
 
 enum { GEOMETRY_RUN2 = 1, GEOMETRY_RUN3 = 2 };
 
@@ -31,9 +32,11 @@ const char *event_section_name(int id);
  * message. */
 bool event_check_trackable(const Event *event, const char *name, TpcError *error);
 
-/* Fills `event`, which is zero but for its index and allocator, and which the caller frees even after a failure.
- * `mc_path` is the file with its particles, or NULL. */
-bool event_file_read(const char *path, const char *mc_path, const TpcDetector *detector, unsigned parts, Event *event,
+/* The head of the compressed clusters with which the file starts. False if it has none there, or cannot be read. */
+bool event_file_peek_block(const char *path, BlockHead *head);
+
+/* Fills `event`, which is zero but for its index and allocator, and which the caller frees even after a failure. */
+bool event_file_read(const char *path, const McFile *mc, const TpcDetector *detector, unsigned parts, Event *event,
                      TpcError *error);
 
 #endif

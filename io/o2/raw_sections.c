@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tpctrack_o2.h"
+
 bool raw_read_digits(Input *input, int sector, uint64_t count, Event *event, TpcError *error) {
     if (!count) return true;
     if (count > TPC_MAX_SECTOR_DIGITS)
@@ -40,6 +42,50 @@ bool raw_read_digit_labels(Input *input, int sector, uint64_t bytes, Event *even
     return ok;
 }
 
+static int named_stream(const TpcPages *pages, uint64_t page) {
+    return ((const PageHeader *)((const char *)pages->bytes + page * PAGE_BYTES))->source >> PAGE_STREAM_SHIFT;
+}
+
+/* Finds for each stream the place in the file at which its pages lie, or -1. Returns the number of streams that are out
+ * of place; 0 also if the headers at the ends of each place do not settle it. */
+static int find_streams(const TpcPages *pages, const uint64_t *start, int place_of[STREAMS]) {
+    int misplaced = 0;
+    for (int stream = 0; stream < STREAMS; stream++) place_of[stream] = -1;
+    for (int place = 0; place < STREAMS; place++) {
+        if (!pages->stream_pages[place]) continue;
+        const int first = named_stream(pages, start[place]), last = named_stream(pages, start[place + 1] - 1);
+        const int stream = first == last && first < STREAMS ? first : place;
+        if (place_of[stream] >= 0) return 0;
+        place_of[stream] = place;
+        misplaced += stream != place;
+    }
+    return misplaced;
+}
+
+/* Every page names its stream, so whole streams that have changed places can be put back. */
+static bool restore_streams(Event *event, char *bytes, TpcError *error) {
+    TpcPages *pages = &event->tpc.pages;
+    uint64_t start[STREAMS + 1] = {0};
+    for (int place = 0; place < STREAMS; place++) start[place + 1] = start[place] + pages->stream_pages[place];
+    int place_of[STREAMS];
+    const int misplaced = find_streams(pages, start, place_of);
+    if (!misplaced) return true;
+    char *as_read = allocate_array(start[STREAMS], PAGE_BYTES, "the raw pages", error);
+    if (!as_read) return false;
+    memcpy(as_read, bytes, start[STREAMS] * PAGE_BYTES);
+    for (int stream = 0; stream < STREAMS; stream++) {
+        const int place = place_of[stream];
+        const uint64_t count = place < 0 ? 0 : start[place + 1] - start[place];
+        if (count) memcpy(bytes, as_read + start[place] * PAGE_BYTES, count * PAGE_BYTES);
+        bytes += count * PAGE_BYTES;
+        pages->stream_pages[stream] = (uint32_t)count;
+    }
+    free(as_read);
+    event_note(event, "streams of pages put back where their headers say, which other notes' offsets assume",
+               (uint64_t)misplaced);
+    return true;
+}
+
 bool raw_read_pages(Input *input, uint64_t bytes, Event *event, TpcError *error) {
     const uint64_t count = bytes / TPC_PAGE_BYTES;
     if (bytes % TPC_PAGE_BYTES)
@@ -59,8 +105,8 @@ bool raw_read_pages(Input *input, uint64_t bytes, Event *event, TpcError *error)
         return false;
     uint64_t sum = 0;
     for (int stream = 0; stream < TPC_STREAMS; stream++) sum += pages->stream_pages[stream];
-    return sum == count ||
-           input_fail(input, pages->file_offset + bytes, error,
+    if (sum == count) return restore_streams(event, memory, error);
+    return input_fail(input, pages->file_offset + bytes, error,
                       "the streams have %" PRIu64 " pages in all, but the section has %" PRIu64, sum, count);
 }
 

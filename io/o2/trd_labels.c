@@ -13,11 +13,11 @@ typedef struct {
 } Head;
 
 static Head head_of(const Event *event) { return (Head){{'T', 'R', 'D', 'L'}, VERSION, event->tpc.trd.tracklet_count}; }
-static String name_of(const Event *event) { return string_format("trdlabels.%d.dump", event->index); }
+String trd_labels_name(const Event *event) { return string_format("trdlabels.%d.dump", event->index); }
 
 bool trd_labels_write(const char *folder, const Event *event, TpcError *error) {
     Output output;
-    if (!output_open(&output, path_join(folder, name_of(event).text).text, error)) return false;
+    if (!output_open(&output, path_join(folder, trd_labels_name(event).text).text, error)) return false;
     const Head head = head_of(event);
     fwrite(&head, sizeof head, 1, output.file);
     fwrite(event->truth.tracklet_labels, sizeof *event->truth.tracklet_labels, head.count, output.file);
@@ -45,7 +45,8 @@ static bool read_labels(Input *input, Event *event, TpcError *error) {
 
 bool trd_labels_read(const char *folder, Event *event, TpcError *error) {
     String path;
-    if (!event->tpc.trd.tracklet_count || !event->truth.particles || !input_find(folder, name_of(event).text, &path))
+    if (!event->tpc.trd.tracklet_count || !event->truth.particles ||
+        !input_find(folder, trd_labels_name(event).text, &path))
         return true;
     Input input;
     if (!input_open(&input, path.text, error)) return false;

@@ -4,7 +4,9 @@
 #define IO_O2_TRD_LABELS_H
 
 #include "io/event.h"
+#include "io/string_value.h"
 
+String trd_labels_name(const Event *event);
 bool trd_labels_write(const char *folder, const Event *event, TpcError *error);
 /* Sets truth.tracklet_labels, if the file exists and the event has both tracklets and particles. */
 bool trd_labels_read(const char *folder, Event *event, TpcError *error);

@@ -70,18 +70,24 @@ bool truth_read_labels(Input *input, uint64_t bytes, uint32_t clusters, Truth *t
     return raw->labels && input_skip(input, bytes - needed, "the labels", error);
 }
 
+/* `read` are the last that were read, and the first of them has the number `first` in the file. */
+static bool check_particles(const Input *input, const McParticle *read, uint32_t first, uint32_t count,
+                            TpcError *error) {
+    const uint64_t offset = input->offset - count * sizeof *read;
+    for (uint32_t i = 0; i < count; i++) {
+        const McParticle *p = &read[i];
+        if (!isfinite((double)p->x + p->y + p->z + p->px + p->py + p->pz + p->vertex_distance + p->time0))
+            return input_fail(input, offset + i * sizeof *p, error,
+                              "MC particle %" PRIu32 " has a value that is not a finite number", first + i);
+    }
+    return true;
+}
+
 bool truth_read_particles(Input *input, uint32_t count, Truth *truth, TpcError *error) {
-    const uint64_t offset = input->offset;
     truth->particles = input_array(input, count, sizeof(McParticle), "the MC particles", error);
     if (!truth->particles) return false;
     truth->particle_count = count;
-    for (uint32_t i = 0; i < count; i++) {
-        const McParticle *p = &truth->particles[i];
-        if (!isfinite((double)p->x + p->y + p->z + p->px + p->py + p->pz + p->vertex_distance + p->time0))
-            return input_fail(input, offset + i * sizeof *p, error,
-                              "MC particle %" PRIu32 " has a value that is not a finite number", i);
-    }
-    return true;
+    return check_particles(input, truth->particles, 0, count, error);
 }
 
 bool truth_read_collisions(Input *input, uint32_t count, Truth *truth, TpcError *error) {
@@ -100,11 +106,13 @@ bool truth_read_collisions(Input *input, uint32_t count, Truth *truth, TpcError 
     return true;
 }
 
-/* Returns the table of sources, which the caller frees, or NULL. */
-static uint32_t *read_mc_tables(Input *input, Truth *truth, uint32_t *source_count, TpcError *error) {
+/* Returns the table of sources, which the caller frees, or NULL. The particles of a shared file are only counted. */
+static uint32_t *read_mc_tables(Input *input, bool shared, Truth *truth, uint32_t *source_count, TpcError *error) {
     uint32_t count;
-    if (!input_read(input, &count, sizeof count, "the number of MC particles", error) ||
-        !truth_read_particles(input, count, truth, error) ||
+    if (!input_read(input, &count, sizeof count, "the number of MC particles", error)) return NULL;
+    truth->particle_count = count;
+    if (!(shared ? input_skip(input, count * sizeof(McParticle), "the MC particles", error)
+                 : truth_read_particles(input, count, truth, error)) ||
         !input_read(input, &count, sizeof count, "the number of MC collisions", error) ||
         !truth_read_collisions(input, count, truth, error) ||
         !input_read(input, source_count, sizeof *source_count, "the number of MC sources", error))
@@ -155,22 +163,95 @@ static bool look_up_labels(Truth *truth, const RawLabels *raw, Sources sources, 
         label.source, label.event, label.track, find_particle(truth, sources, label, &truth->labels[bad]));
 }
 
-static bool look_up_in_mc_file(Truth *truth, const RawLabels *raw, const Input *event_file, const char *path,
-                               TpcError *error) {
+/* ---- an event's share of a file that serves several ---- */
+
+static bool collisions_are_in_order(const Truth *truth) {
+    for (uint32_t i = 1; i < truth->collision_count; i++)
+        if (truth->collisions[i].first < truth->collisions[i - 1].first + truth->collisions[i - 1].count) return false;
+    return truth->collision_count > 0;
+}
+
+/* Empties the collisions that no label names. */
+static bool empty_other_collisions(Truth *truth, const RawLabels *raw, Sources sources, TpcError *error) {
+    bool *named = allocate_array(truth->collision_count, sizeof *named, "the MC collisions", error);
+    if (!named) return false;
+    for (uint32_t i = 0; i < raw->count; i++) {
+        const Label label = unpack_label(raw->labels[i]);
+        uint32_t particle;
+        if (!is_unlisted(raw->labels[i]) && !find_particle(truth, sources, label, &particle))
+            named[sources.base[label.source] + label.event] = true;
+    }
+    for (uint32_t i = 0; i < truth->collision_count; i++)
+        if (!named[i]) truth->collisions[i].count = 0;
+    free(named);
+    return true;
+}
+
+/* Reads the particles of the collisions, which are in order, and numbers them anew. */
+static bool read_collision_particles(Input *input, Truth *truth, TpcError *error) {
+    const char *what = "the MC particles";
+    uint32_t next = 0, in_file = 0;
+    truth->particle_count = 0;
+    for (uint32_t i = 0; i < truth->collision_count; i++) truth->particle_count += truth->collisions[i].count;
+    truth->particles = allocate_array(truth->particle_count, sizeof(McParticle), what, error);
+    if (!truth->particles) return false;
+    for (uint32_t i = 0; i < truth->collision_count; i++) {
+        const McCollision listed = truth->collisions[i];
+        if (!listed.count) continue;
+        McParticle *to = truth->particles + next;
+        if (!input_skip(input, (listed.first - in_file) * sizeof *to, what, error) ||
+            !input_read(input, to, listed.count * sizeof *to, what, error) ||
+            !check_particles(input, to, listed.first, listed.count, error))
+            return false;
+        truth->collisions[i].first = next;
+        next += listed.count;
+        in_file = listed.first + listed.count;
+    }
+    return true;
+}
+
+/* A table of collisions that O2 would not write is no guide, and then all particles are read. */
+static bool read_share(const char *path, Truth *truth, const RawLabels *raw, Sources sources, TpcError *error) {
     Input input;
     if (!input_open(&input, path, error)) return false;
-    uint32_t source_count = 0, *base = read_mc_tables(&input, truth, &source_count, error);
+    const bool ok =
+        input_skip(&input, sizeof truth->particle_count, "the number of MC particles", error) &&
+        (collisions_are_in_order(truth)
+             ? empty_other_collisions(truth, raw, sources, error) && read_collision_particles(&input, truth, error)
+             : truth_read_particles(&input, truth->particle_count, truth, error));
     input_close(&input);
-    const bool ok = base && look_up_labels(truth, raw, (Sources){source_count, base}, event_file, error);
+    return ok;
+}
+
+static void drop_empty_collisions(Truth *truth) {
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < truth->collision_count; i++)
+        if (truth->collisions[i].count) truth->collisions[kept++] = truth->collisions[i];
+    truth->collision_count = kept;
+}
+
+/* ---- from labels to particles ---- */
+
+static bool look_up_in_mc_file(Truth *truth, const RawLabels *raw, const Input *event_file, const McFile *mc,
+                               TpcError *error) {
+    Input input;
+    if (!input_open(&input, mc->path.text, error)) return false;
+    const bool shared = mc->kind == MC_FILE_SHARED;
+    uint32_t source_count = 0, *base = read_mc_tables(&input, shared, truth, &source_count, error);
+    input_close(&input);
+    const Sources sources = {source_count, base};
+    const bool ok = base && (!shared || read_share(mc->path.text, truth, raw, sources, error)) &&
+                    look_up_labels(truth, raw, sources, event_file, error);
+    if (ok && shared) drop_empty_collisions(truth);
     free(base);
     return ok;
 }
 
-static bool resolve_listed(Truth *truth, const RawLabels *raw, const Input *event_file, const char *mc_path,
+static bool resolve_listed(Truth *truth, const RawLabels *raw, const Input *event_file, const McFile *mc,
                            TpcError *error) {
     const uint32_t first_collision = 0;
     if (truth->particles) return look_up_labels(truth, raw, (Sources){1, &first_collision}, event_file, error);
-    if (mc_path) return look_up_in_mc_file(truth, raw, event_file, mc_path, error);
+    if (mc->kind != MC_FILE_ABSENT) return look_up_in_mc_file(truth, raw, event_file, mc, error);
     for (uint32_t i = 0; i < raw->count; i++)
         raw->labels[i] = is_unlisted(raw->labels[i]) ? NOISE_LABEL : without_flags(raw->labels[i]);
     return truth_number_labels(truth, raw->labels, raw->count, error);
@@ -227,10 +308,10 @@ static bool add_background(Truth *truth, const Background *background, TpcError 
     return ok;
 }
 
-bool truth_resolve(Truth *truth, const RawLabels *raw, const Input *event_file, const char *mc_path, TpcError *error) {
+bool truth_resolve(Truth *truth, const RawLabels *raw, const Input *event_file, const McFile *mc, TpcError *error) {
     Background background = {0};
-    const bool ok = collect_background(&background, raw, error) &&
-                    resolve_listed(truth, raw, event_file, mc_path, error) && add_background(truth, &background, error);
+    const bool ok = collect_background(&background, raw, error) && resolve_listed(truth, raw, event_file, mc, error) &&
+                    add_background(truth, &background, error);
     free(background.labels);
     free(background.positions);
     return ok;

@@ -29,8 +29,14 @@ bool truth_read_labels(Input *input, uint64_t bytes, uint32_t clusters, Truth *t
 bool truth_read_particles(Input *input, uint32_t count, Truth *truth, TpcError *error);
 bool truth_read_collisions(Input *input, uint32_t count, Truth *truth, TpcError *error);
 
-/* Fills truth->labels. If the truth has no particles yet, they come from `mc_path`, which may be NULL. */
-bool truth_resolve(Truth *truth, const RawLabels *raw, const Input *event_file, const char *mc_path, TpcError *error);
+/* An event's mc.N.dump. From one that serves several, an event takes only the collisions that its labels name. */
+typedef struct {
+    enum { MC_FILE_ABSENT, MC_FILE_OWN, MC_FILE_SHARED } kind;
+    String path;
+} McFile;
+
+/* Fills truth->labels. If the truth has no particles yet, they come from `mc`. */
+bool truth_resolve(Truth *truth, const RawLabels *raw, const Input *event_file, const McFile *mc, TpcError *error);
 
 /* For labels that come without particles: numbers the distinct ones in rising order, into truth->labels. */
 bool truth_number_labels(Truth *truth, const uint64_t *labels, uint32_t count, TpcError *error);

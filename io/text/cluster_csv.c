@@ -117,9 +117,9 @@ static bool find_header(Table *table, TpcError *error) {
     return check_header(table, error);
 }
 
-static bool open_table(Table *table, const DataSet *data, TpcError *error) {
-    char *own_text = data->piped_text ? NULL : text_read(data->path.text, error);
-    *table = (Table){.path = data->path.text, .text = own_text ? own_text : data->piped_text, .own_text = own_text};
+static bool open_table(Table *table, CsvSource source, TpcError *error) {
+    char *own_text = source.piped_text ? NULL : text_read(source.path, error);
+    *table = (Table){.path = source.path, .text = own_text ? own_text : source.piped_text, .own_text = own_text};
     return table->text && find_header(table, error);
 }
 
@@ -246,10 +246,10 @@ static bool give_labels(const Rows *rows, Truth *truth, TpcError *error) {
     return truth->label_start && truth_number_labels(truth, rows->labels, rows->count, error);
 }
 
-bool cluster_csv_read(const DataSet *data, unsigned parts, Event *event, TpcError *error) {
+bool cluster_csv_read(CsvSource source, unsigned parts, Event *event, TpcError *error) {
     Table table;
     Rows rows = {0};
-    bool ok = open_table(&table, data, error) &&
+    bool ok = open_table(&table, source, error) &&
               allocate_rows(&table, parts & READ_TRUTH && table.cell_of[LABEL] != ABSENT, &rows, error);
     if (ok) table.decimal_mark = find_decimal_mark(&table);
     ok = ok && read_rows(&table, &rows, error) && (!rows.labels || give_labels(&rows, &event->truth, error)) &&
@@ -264,7 +264,7 @@ bool cluster_csv_read(const DataSet *data, unsigned parts, Event *event, TpcErro
 
 /* ---- what is left out ---- */
 
-static void note_other_columns(const Table *table, DataSet *data) {
+static void note_other_columns(const Table *table, CsvNotes *notes) {
     char ignored[200] = "";
     for (int cell = 0; cell < stored_cells(&table->header); cell++) {
         const Span name = table->header.cells[cell];
@@ -272,11 +272,11 @@ static void note_other_columns(const Table *table, DataSet *data) {
         if (name.length && column_named(name) == ABSENT)
             snprintf(ignored + used, sizeof ignored - used, "%s'%.*s'", used ? ", " : "", SPAN_ARGUMENTS(name));
     }
-    if (*ignored) dataset_note(data, "these columns are ignored: %s", ignored);
+    if (*ignored) notes->columns = string_format("these columns are ignored: %s", ignored);
 }
 
 /* A comment cannot be told from a row that begins with a spreadsheet's error value, such as #N/A or #BEZUG!. */
-static void note_other_lines(const Table *table, DataSet *data) {
+static void note_other_lines(const Table *table, CsvNotes *notes) {
     SkippedLines above = {0}, comments = {0};
     const char *text = table->text;
     for (uint64_t line = 1; line < table->header.line; line++, text = text_next_line(text))
@@ -284,16 +284,17 @@ static void note_other_lines(const Table *table, DataSet *data) {
     CsvCursor cursor = table->body;
     CsvRow row;
     for (bool more = strchr(cursor.next, '#'); more;) more = next_data_row(table, &cursor, &row, &comments);
-    if (above.count) dataset_note(data, "%s", skipped_note(&above, "lie above the header and are left out").text);
-    if (comments.count) dataset_note(data, "%s", skipped_note(&comments, "begin with # and are left out").text);
+    if (above.count) notes->lines_above = skipped_note(&above, "lie above the header and are left out");
+    if (comments.count) notes->comments = skipped_note(&comments, "begin with # and are left out");
 }
 
-bool cluster_csv_inspect(DataSet *data, TpcError *error) {
+bool cluster_csv_inspect(CsvSource source, CsvNotes *notes, TpcError *error) {
+    *notes = (CsvNotes){0};
     Table table;
-    const bool ok = open_table(&table, data, error);
+    const bool ok = open_table(&table, source, error);
     if (ok) {
-        note_other_columns(&table, data);
-        note_other_lines(&table, data);
+        note_other_columns(&table, notes);
+        note_other_lines(&table, notes);
     }
     free(table.own_text);
     return ok;

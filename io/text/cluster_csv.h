@@ -3,12 +3,23 @@
 #ifndef IO_TEXT_CLUSTER_CSV_H
 #define IO_TEXT_CLUSTER_CSV_H
 
-#include "io/dataset.h"
+#include "io/event.h"
+#include "io/string_value.h"
 
-/* Finds the header, and notes the columns and lines that are left out. */
-bool cluster_csv_inspect(DataSet *data, TpcError *error);
+typedef struct {
+    const char *path;
+    const char *piped_text; /* if the path is a pipe, which can be read only once: all that came from it */
+} CsvSource;
+
+/* The columns and lines that are left out. Each is empty if there are none. */
+typedef struct {
+    String columns, lines_above, comments;
+} CsvNotes;
+
+/* Fails if there is no header. */
+bool cluster_csv_inspect(CsvSource source, CsvNotes *notes, TpcError *error);
 
 /* Fills `event`, which is zero but for its index and allocator, and which the caller frees even after a failure. */
-bool cluster_csv_read(const DataSet *data, unsigned parts, Event *event, TpcError *error);
+bool cluster_csv_read(CsvSource source, unsigned parts, Event *event, TpcError *error);
 
 #endif

@@ -87,6 +87,33 @@ static json_t *describe_origin(TpcBackend backend) {
                      build_info.compiler, "driver", has_driver ? driver : NULL);
 }
 
+static bool record_gaps(json_t *record, const DataSet *data) {
+    if (data->events[data->event_count - 1] - data->events[0] < data->event_count) return true;
+    json_t *gaps = json_array();
+    bool ok = json_object_set_new(record, "gaps", gaps) == 0;
+    for (const int *event = data->events + 1; ok && event < data->events + data->event_count; event++)
+        if (*event > event[-1] + 1)
+            ok = json_array_append_new(gaps, json_pack("{si si}", "first", event[-1] + 1, "end", *event)) == 0;
+    return ok;
+}
+
+EventGap record_gap_from(const json_t *record, int64_t index) {
+    const json_t *gaps = json_object_get(record, "gaps");
+    EventGap found = {INT64_MAX, INT64_MAX};
+    for (size_t low = 0, high = json_array_size(gaps); low < high;) {
+        const size_t middle = (low + high) / 2;
+        const json_t *gap = json_array_get(gaps, middle);
+        const double end = json_number_at(gap, "end");
+        if (end >= (double)index + 1 && end <= INT32_MAX) {
+            found = (EventGap){(int64_t)fmin(fmax(json_number_at(gap, "first"), (double)index), end), (int64_t)end};
+            high = middle;
+        } else {
+            low = middle + 1;
+        }
+    }
+    return found;
+}
+
 json_t *record_create(const DataSet *data, const TpcSettings *settings, const TpcTracker *tracker) {
     const TpcTrackerOptions options = tpc_tracker_options(tracker);
     const bool rtc = options.rtc.enabled || options.rtc.source || options.rtc.cache || options.rtc.fast_math;
@@ -101,7 +128,7 @@ json_t *record_create(const DataSet *data, const TpcSettings *settings, const Tp
                   describe_detector(&data->detector), "calibration_id",
                   json_hash(tpc_calibration_hash(&data->detector)), "settings", describe_settings(settings),
                   "cluster_rules", tpc_cluster_rules_name(tpc_cluster_rules(&data->detector, settings)), "events");
-    if (json_object_update_new(record, rest) == 0 && has_origin) return record;
+    if (json_object_update_new(record, rest) == 0 && has_origin && record_gaps(record, data)) return record;
     json_decref(record);
     return NULL;
 }
@@ -135,10 +162,36 @@ static uint64_t event_identity(const TpcEvent *event) {
     }
 }
 
+/* Each run of an event has the same notes, which are listed once. */
+static bool record_notes(json_t *entry, const TpcNote *notes, int count) {
+    if (count && !json_object_get(entry, "notes") && json_object_set_new(entry, "notes", json_array()) != 0)
+        return false;
+    json_t *list = json_object_get(entry, "notes");
+    for (const TpcNote *note = notes; note < notes + count; note++) {
+        bool listed = false;
+        for (size_t i = 0; i < json_array_size(list); i++)
+            listed |= !strcmp(json_text_at(json_array_get(list, i), "what"), note->what);
+        if (!listed &&
+            json_array_append_new(list, json_pack("{ss sI sI}", "what", note->what, "count", (json_int_t)note->count,
+                                                  "offset", (json_int_t)note->offset)) != 0)
+            return false;
+    }
+    return true;
+}
+
+static bool record_truth(json_t *entry, const Truth *truth) {
+    return !truth->particle_count || json_object_set_new(entry, "truth",
+                                                         json_pack("{sb sb}", "particles", truth->particles != NULL,
+                                                                   "wide_labels", truth->wide_labels)) == 0;
+}
+
 json_t *record_event(const Event *event) {
-    return json_pack("{si sI so si si ss si s[] s[]}", "index", event->index, "clusters",
-                     (json_int_t)event_clusters(event), "input_id", json_hash(event_identity(&event->tpc)), "tracks", 0,
-                     "hits", 0, "hash", "", "peak_bytes", 0, "wall_ms", "kernels");
+    json_t *entry = json_pack("{si sI so si si ss si s[] s[]}", "index", event->index, "clusters",
+                              (json_int_t)event_clusters(event), "input_id", json_hash(event_identity(&event->tpc)),
+                              "tracks", 0, "hits", 0, "hash", "", "peak_bytes", 0, "wall_ms", "kernels");
+    if (record_notes(entry, event->notes, event->note_count) && record_truth(entry, &event->truth)) return entry;
+    json_decref(entry);
+    return NULL;
 }
 
 static json_t *kernel_entry(json_t *kernels, const TpcKernelTime *time) {
@@ -161,16 +214,6 @@ static bool pad_with_zeros(json_t *samples, size_t count) {
     return true;
 }
 
-static bool record_notes(json_t *entry, const TpcResult *result) {
-    if (!result->note_count) return true;
-    json_t *notes = json_array();
-    bool ok = json_object_set_new(entry, "notes", notes) == 0;
-    for (const TpcNote *note = result->notes; ok && note < result->notes + result->note_count; note++)
-        ok = json_array_append_new(notes, json_pack("{ss sI sI}", "what", note->what, "count", (json_int_t)note->count,
-                                                    "offset", (json_int_t)note->offset)) == 0;
-    return ok;
-}
-
 static bool record_compressed(json_t *entry, const TpcCompressed *compressed) {
     if (!compressed->size) return true;
     const BlockHead head = block_head(compressed->bytes);
@@ -191,7 +234,7 @@ bool record_add_run(json_t *entry, const TpcResult *result) {
     for (size_t i = 0; ok && i < json_array_size(kernels); i++)
         ok = pad_with_zeros(json_object_get(json_array_get(kernels, i), "ms"), earlier + 1);
     json_integer_set(json_object_get(entry, "clusters"), result->cluster_count);
-    ok = ok && record_notes(entry, result) && record_compressed(entry, &result->compressed);
+    ok = ok && record_notes(entry, result->notes, result->note_count) && record_compressed(entry, &result->compressed);
     if ((double)result->peak_bytes > json_number_at(entry, "peak_bytes"))
         json_integer_set(json_object_get(entry, "peak_bytes"), (json_int_t)result->peak_bytes);
     if ((double)result->reserved_bytes > json_number_at(entry, "reserved_bytes"))

@@ -22,6 +22,14 @@ static inline bool record_fits(bool ok, TpcError *error) {
 /* A record without events. */
 json_t *record_create(const DataSet *data, const TpcSettings *settings, const TpcTracker *tracker);
 
+/* Numbers for which the data set has no event: from `first` up to `end`. */
+typedef struct {
+    int64_t first, end;
+} EventGap;
+
+/* The next such numbers from `index` on. Both are INT64_MAX if there are none. */
+EventGap record_gap_from(const json_t *record, int64_t index);
+
 /* An entry of "events" without runs; record_add_run adds the times of each, and record_add_tracks the outcome. */
 json_t *record_event(const Event *event);
 bool record_add_run(json_t *entry, const TpcResult *result);

@@ -38,7 +38,7 @@ static const struct {
 
 typedef struct {
     const json_t *base, *now; /* qa.json */
-    bool same_data, both_have_truth;
+    bool same_data, other_truth, both_have_truth;
 } Circumstances;
 
 static double value_in(const json_t *figures, const char *block, const char *name) {
@@ -68,6 +68,8 @@ static const char *why_not_judged(const FigureChange *figure, const Circumstance
     const QaValue *now = &figure->now;
     if (is_redefined(figure, runs)) return "it was redefined";
     if (now->better == QA_NEITHER) return *now->reason ? now->reason : "it has no better direction";
+    if (runs->other_truth && strcmp(figure->block, qa_block_name(QA_BLOCK_TRACKS)) != 0)
+        return "the kinds of truth differ";
     if (now->scope != QA_ANY_DATA && !runs->same_data) return "it depends on the data, which differ";
     if (now->scope == QA_SAME_DATA_WITHOUT_TRUTH && runs->both_have_truth) return "the figures with truth say more";
     if (isnan(figure->base.value) || (isnan(now->value) && !is_gone(figure, runs))) return "one run has no entries";
@@ -199,11 +201,12 @@ bool compare_physics(PhysicsChange *physics, const RunFolder *base, const RunFol
                      TpcError *error) {
     *physics = (PhysicsChange){0};
     if (!base->figures || !now->figures) return true;
-    const Circumstances runs = {base->figures, now->figures, records_share_data(base->record, now->record),
-                                has_truth(base->figures) && has_truth(now->figures)};
+    const bool other_truth = records_differ_in_truth(base->record, now->record);
+    const Circumstances runs = {base->figures, now->figures, records_share_data(base->record, now->record), other_truth,
+                                !other_truth && has_truth(base->figures) && has_truth(now->figures)};
     if (!list_figures(physics, &runs, error)) return false;
     if (runs.same_data && records_share_events(base->record, now->record, "clusters") &&
-        !(pair_particles(physics, base, now, error) && pair_objects(physics, base, now, error)))
+        !((other_truth || pair_particles(physics, base, now, error)) && pair_objects(physics, base, now, error)))
         return false;
     if (physics->tracks_paired) {
         add_track_figure(physics, TRACK_LOST, TRACK_GAINED, "Tracks that only the other run has");

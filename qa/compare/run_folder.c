@@ -1,6 +1,7 @@
 #include "qa/compare/run_folder.h"
 
 #include <dirent.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,6 +38,17 @@ bool record_lists_file(const json_t *record, const char *path) {
 bool records_share(const json_t *a, const json_t *b, const char *key) {
     const json_t *first = json_object_get(a, key), *second = json_object_get(b, key);
     return first == second || json_same(first, second);
+}
+
+bool records_differ_in_truth(const json_t *a, const json_t *b) {
+    size_t i;
+    const json_t *event;
+    json_array_foreach (json_object_get(a, "events"), i, event) {
+        const json_t *ours = json_object_get(event, "truth");
+        const json_t *theirs = json_object_get(record_find_event(b, json_number_at(event, "index")), "truth");
+        if (ours && theirs && !json_equal(ours, theirs)) return true;
+    }
+    return false;
 }
 
 bool records_share_device(const json_t *a, const json_t *b) {
@@ -113,9 +125,13 @@ json_t *record_absent_events(const json_t *record, const json_t *base) {
                                 string_format("failed: %s", json_text_at(entry, "cause")).text);
     }
     const double asked = json_object_get(record, "shard") ? 0 : json_number_at(record, "count");
-    for (i = 0; ok && (double)i < asked && i < record_event_count(record) + MOST_GAPS_NAMED; i++)
-        ok = note_absence(absent, record, json_number_at(record, "first") + (double)i,
-                          "missing: the run was asked for it");
+    int64_t index = (int64_t)fmin(fmax(json_number_at(record, "first"), 0), INT32_MAX);
+    const double end = (double)index + asked;
+    for (i = 0; ok && (double)index < end && i < record_event_count(record) + MOST_GAPS_NAMED; i++) {
+        ok = note_absence(absent, record, (double)index, "missing: the run was asked for it");
+        const EventGap gap = record_gap_from(record, ++index);
+        if (gap.first == index) index = gap.end;
+    }
     const size_t in_base = records_overlap(record, base) ? record_event_count(base) : 0;
     for (i = 0; ok && i < in_base; i++)
         ok = note_absence(absent, record, record_event_index(base, i), "missing: the base has it");

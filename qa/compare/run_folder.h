@@ -30,6 +30,8 @@ const json_t *record_find_event(const json_t *record, double index);
 json_t *record_absent_events(const json_t *record, const json_t *base);
 
 bool records_share(const json_t *a, const json_t *b, const char *key);
+/* Whether an event had particles, or wide labels, in only one of them. */
+bool records_differ_in_truth(const json_t *a, const json_t *b);
 bool records_share_device(const json_t *a, const json_t *b);
 /* Of two entries of "events". */
 bool entries_share_input(const json_t *a, const json_t *b);

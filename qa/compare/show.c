@@ -203,8 +203,12 @@ static void print_physics(const Comparison *comparison, Document *document) {
         unchanged += physics->figures[i].base.value == physics->figures[i].now.value;
     if (!records_share_data(comparison->base.record, comparison->now.record))
         document_paragraph(document, TONE_PLAIN, "The data differ, so a change may be theirs and not the tracker's.");
-    if (json_is_true(json_object_get(comparison->base.record, "wide_labels")) !=
-        json_is_true(json_object_get(comparison->now.record, "wide_labels")))
+    if (records_differ_in_truth(comparison->base.record, comparison->now.record))
+        document_paragraph(
+            document, TONE_PLAIN,
+            "Only one run had the particles, or wide labels, so figures that need truth are not judged.");
+    else if (json_is_true(json_object_get(comparison->base.record, "wide_labels")) !=
+             json_is_true(json_object_get(comparison->now.record, "wide_labels")))
         document_paragraph(document, TONE_PLAIN, "Only one run had --wide-labels, so a change may be the truth's.");
     if (physics->judged)
         document_paragraph(document, TONE_PLAIN, "%d of %d figures are unchanged. A change counts from %.1f errors.",

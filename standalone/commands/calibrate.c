@@ -33,7 +33,7 @@ static bool read_events(const Setup *setup, Events *events, TpcError *error) {
     for (size_t clusters = 0;
          clusters < ENOUGH_CLUSTERS && events->count < setup->data.event_count && events->count < MOST_EVENTS;) {
         Event *event = &events->at[events->count];
-        if (!setup_read(setup, setup->data.first_event + events->count, 0, event, error)) return false;
+        if (!setup_read(setup, setup->data.events[events->count], 0, event, error)) return false;
         events->inputs[events->count++] = &event->tpc;
         if (!setup_find_clusters(setup, event, error)) return false;
         clusters += event_clusters(event);

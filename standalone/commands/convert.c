@@ -48,9 +48,6 @@ static void report_event(const Conversion *conversion, const Event *event) {
     const String path = conversion_event_path(conversion, event);
     struct stat file = {0};
     stat(path.text, &file);
-    if (event->dropped)
-        fprintf(stderr, "note: event %d: clusters dropped as beyond the time cut or outside the volume: %u\n",
-                event->index, event->dropped);
     printf("%s: %s\n", path_name(path.text), figure_bytes((double)file.st_size).text);
     fflush(stdout);
 }
@@ -73,8 +70,7 @@ static bool convert_all(const ConvertOptions *options, Setup *setup, const char 
     Conversion conversion = conversion_begin(data, (DataForm)options->form, folder);
     bool ok = conversion.form == FORM_PAGES || setup_start_tracker(setup, &options->setup, error);
     ok = ok && tpc_settings_set(setup->settings, "compress", "1", error);
-    for (int i = 0; ok && i < data->event_count; i++)
-        ok = convert_event(&conversion, setup, data->first_event + i, error);
+    for (int i = 0; ok && i < data->event_count; i++) ok = convert_event(&conversion, setup, data->events[i], error);
     if (!ok || !conversion_finish(&conversion, error)) return false;
     if (conversion.lost_truth) fputs("note: the truth is left out, as compressed clusters have no labels\n", stderr);
     if (!path_exists(path_join(folder, "tpctransform.dump").text))

@@ -48,7 +48,7 @@ static int explain(const void *parsed, Words operands, TpcError *error) {
     Setup setup;
     if (!setup_open(&setup, operands.items[0], &options->setup, error)) return error->status;
     Event event = {0};
-    const int index = options->event == UNSET ? setup.data.first_event : options->event;
+    const int index = options->event == UNSET ? setup.data.events[0] : options->event;
     const bool ok = setup_read(&setup, index, READ_TRUTH | READ_TRD, &event, error) &&
                     explain_event(&setup, &event, options, error);
     event_free(&event);

@@ -62,7 +62,7 @@ static int info(const void *options, Words operands, TpcError *error) {
     if (!dataset_open(&data, operands.items[0], error)) return (int)error->status;
     print_detector(&data);
     bool ok = true;
-    for (int i = 0; ok && i < data.event_count; i++) ok = print_event(&data, data.first_event + i, error);
+    for (int i = 0; ok && i < data.event_count; i++) ok = print_event(&data, data.events[i], error);
     dataset_close(&data);
     return ok ? 0 : (int)error->status;
 }

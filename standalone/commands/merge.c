@@ -139,6 +139,15 @@ static void list_range(EventList *list, int64_t first, int64_t last) {
     list->events += last - first + 1;
 }
 
+/* The events of the data set from `first` up to `end`. */
+static void list_missing(EventList *list, const json_t *record, int64_t first, int64_t end) {
+    while (first < end) {
+        const EventGap gap = record_gap_from(record, first);
+        list_range(list, first, (gap.first < end ? gap.first : end) - 1);
+        first = gap.end;
+    }
+}
+
 static int64_t index_at(const json_t *object, const char *key) {
     return (int64_t)fmin(fmax(json_number_at(object, key), 0), ANY_NUMBER);
 }
@@ -180,14 +189,14 @@ static bool check_coverage(const json_t *parts, const Coverage *coverage, bool p
     const Claim *twin = NULL;
     int64_t next = coverage->first;
     for (const Claim *claim = coverage->claims; claim < coverage->claims + coverage->count; claim++) {
-        list_range(&missing, next, claim->event - 1);
+        list_missing(&missing, record_of(parts, 0), next, claim->event);
         next = claim->event + 1;
         const size_t before = (size_t)(claim - coverage->claims);
         if (before < 1 || claim[-1].event != claim->event || (before > 1 && claim[-2].event == claim->event)) continue;
         list_range(&doubled, claim->event, claim->event);
         if (!twin) twin = claim;
     }
-    list_range(&missing, next, coverage->end - 1);
+    list_missing(&missing, record_of(parts, 0), next, coverage->end);
     if (twin)
         return tpc_fail(error, TPC_BAD_INPUT, "duplicate events: %s; the first is in both %s and %s%s%s", doubled.text,
                         path_of(parts, twin[-1].part), path_of(parts, twin->part),

@@ -62,7 +62,6 @@ static bool print_settings(const SetupOptions *options, TpcError *error) {
 static bool select_events(RunPlan *plan, TpcError *error) {
     const RunOptions *options = plan->options;
     const DataSet *data = &plan->setup->data;
-    const int end = data->first_event + data->event_count;
     plan->first = options->first;
     if (plan->first == UNSET && options->refit && data->event_count > 1) {
         plan->first = path_number(options->refit, NULL);
@@ -70,10 +69,11 @@ static bool select_events(RunPlan *plan, TpcError *error) {
             return tpc_fail(error, TPC_BAD_INPUT, "say with --first N which event the tracks in %s belong to",
                             options->refit);
     }
-    if (plan->first == UNSET) plan->first = data->first_event;
+    if (plan->first == UNSET) plan->first = data->events[0];
     if (!dataset_check_event(data, plan->first, error)) return false;
     const int wanted = options->refit ? 1 : options->count;
-    plan->count = wanted == UNSET || wanted > end - plan->first ? end - plan->first : wanted;
+    const int left = data->event_count - dataset_place(data, plan->first);
+    plan->count = wanted == UNSET || wanted > left ? left : wanted;
     return true;
 }
 

@@ -44,11 +44,12 @@ static bool track_at_point(const Setup *setup, Event *event, Scan *scan, int poi
 
 static bool track_events(const Setup *setup, const ScanOptions *options, Scan *scan, TpcError *error) {
     const DataSet *data = &setup->data;
-    const int first = options->first < 0 ? data->first_event : options->first;
+    const int first = options->first < 0 ? data->events[0] : options->first;
     const bool shows_progress = isatty(STDERR_FILENO);
     bool ok = dataset_check_event(data, first, error);
-    for (int index = first; ok && index < data->first_event + data->event_count && index - first < options->count;
-         index++) {
+    const int start = dataset_place(data, first);
+    for (int place = start; ok && place < data->event_count && place - start < options->count; place++) {
+        const int index = data->events[place];
         Event event = {0};
         ok = setup_read(setup, index, READ_TRUTH | READ_TRD, &event, error);
         for (int point = 0; ok && point < scan->point_count; point++) {

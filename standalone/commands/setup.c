@@ -33,9 +33,7 @@ const Option setup_options[] = {
     {"read-out", "auto|continuous|triggered", OPTION_CHOICE, AT(read_out),
      "whether collision times are unknown or 0; auto is what the data set says", 0, 0},
     {"wide-labels", NULL, OPTION_SWITCH, AT(wide_labels),
-     "the truth's labels are O2's, which also name a cluster's neighbours: a particle owns only the clusters that name "
-     "it first",
-     0, 0},
+     "take the truth's labels for O2's, which also name a cluster's neighbours, even if they do not look so", 0, 0},
     {0}};
 
 static bool is_set_to(const TpcSettings *settings, const char *name, const char *value) {
@@ -136,7 +134,8 @@ static void release_pinned(void *tracker, void *memory) { tpc_host_free(tracker,
 bool setup_read(const Setup *setup, int index, unsigned parts, Event *event, TpcError *error) {
     const Allocator pinned = {allocate_pinned, release_pinned, setup->tracker};
     if (!dataset_read(&setup->data, index, parts, &pinned, event, error)) return false;
-    event->truth.wide_labels = setup->wide_labels;
+    event->truth.wide_labels |= setup->wide_labels;
+    print_reading_notes(event);
     return true;
 }
 
@@ -151,10 +150,16 @@ const TpcResult *setup_track(const Setup *setup, Event *event, unsigned want, Tp
     return event_track(event, setup->tracker, &setup->data.detector, setup->settings, want, error);
 }
 
-void print_notes(const Event *event, const TpcResult *result) {
-    for (const TpcNote *note = result->notes; note < result->notes + result->note_count; note++) {
+static void print_each_note(const Event *event, const TpcNote *notes, int count) {
+    for (const TpcNote *note = notes; note < notes + count; note++) {
         const String where = string_format(", the first at offset %" PRIu64, note->offset);
         fprintf(stderr, "note: event %d: %s: %" PRIu64 "%s\n", event->index, note->what, note->count,
                 note->offset ? where.text : "");
     }
+}
+
+void print_reading_notes(const Event *event) { print_each_note(event, event->notes, event->note_count); }
+
+void print_notes(const Event *event, const TpcResult *result) {
+    print_each_note(event, result->notes, result->note_count);
 }

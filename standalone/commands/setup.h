@@ -51,5 +51,7 @@ const TpcResult *setup_track(const Setup *setup, Event *event, unsigned want, Tp
 
 /* Prints to stderr what damage the run met in the event's input. */
 void print_notes(const Event *event, const TpcResult *result);
+/* Likewise for what the event's reader went past. setup_read calls it. */
+void print_reading_notes(const Event *event);
 
 #endif

@@ -123,9 +123,7 @@ static bool store_event(Loop *loop, const Job *job, TpcError *error) {
     const RunPlan *plan = loop->plan;
     const TrackedEvent tracked = {plan->setup, &job->event, job->result,
                                   plan->staging ? plan->staging->path.text : NULL, plan->trace};
-    if (job->event.dropped)
-        fprintf(stderr, "note: event %d: clusters dropped as beyond the time cut or outside the volume: %u\n",
-                job->index, job->event.dropped);
+    print_reading_notes(&job->event);
     if (loop->options->refit)
         note_failed_refits(job, loop->options->refit);
     else
@@ -157,12 +155,18 @@ static bool choose_overlap(const Loop *loop) {
            !options->setup.memory_limit && !options->frame_time;
 }
 
+static int planned_event(const RunPlan *plan, int place) {
+    const DataSet *data = &plan->setup->data;
+    return data->events[dataset_place(data, plan->first) + place];
+}
+
 static bool begin_record(Loop *loop, TpcError *error) {
     const RunPlan *plan = loop->plan;
     loop->record = record_create(&plan->setup->data, plan->setup->settings, plan->setup->tracker);
     json_t *more =
-        json_pack("{si si si si sb sb sb sb so s[]}", "first", plan->first, "count", plan->count, "runs",
-                  loop->options->runs, "warmup", loop->warmup, "pipeline", loop->overlap, "timed_with_history",
+        json_pack("{si si si si sb sb sb sb so s[]}", "first", plan->first, "count",
+                  planned_event(plan, plan->count - 1) + 1 - plan->first, "runs", loop->options->runs, "warmup",
+                  loop->warmup, "pipeline", loop->overlap, "timed_with_history",
                   (timed_want(loop) & ~(unsigned)TPC_WANT_CLUSTERS) != 0, "refit", loop->options->refit != NULL,
                   "wide_labels", plan->setup->wide_labels, "outputs", outputs_names(&loop->options->outputs), "failed");
     if (!record_fits(json_object_update_new(loop->record, more) == 0, error)) return false;
@@ -181,7 +185,7 @@ static bool list_events(Loop *loop, TpcError *error) {
     const Shard share = share_of(plan);
     loop->events = allocate_array((uint64_t)plan->count, sizeof *loop->events, "the list of events", error);
     for (int i = share.index; loop->events && i < plan->count; i += share.count)
-        loop->events[loop->event_count++] = plan->first + i;
+        loop->events[loop->event_count++] = planned_event(plan, i);
     return loop->events;
 }
 
@@ -229,9 +233,11 @@ static bool has_failed(const json_t *record, int event) {
 
 static bool gather_shard(const Loop *loop, TpcError *error) {
     const RunPlan *plan = loop->plan;
-    for (int event = plan->first + plan->shard->index; event < plan->first + plan->count; event += plan->shard->count)
+    for (int i = plan->shard->index; i < plan->count; i += plan->shard->count) {
+        const int event = planned_event(plan, i);
         if (!has_failed(loop->record, event) && !checkpoint_load(&loop->checkpoint, &loop->outputs, event, error))
             return false;
+    }
     return true;
 }
 

@@ -277,6 +277,28 @@ START_TEST(an_unknown_material_layout_hinders_only_the_trd) {
 }
 END_TEST
 
+START_TEST(a_trd_model_of_32_bytes_leaves_that_of_the_field) {
+    const Bytes file = zero_bytes(8 + 32);
+    poke_u64(file, 0, 32);
+    save_bytes("trdrecoparam.dump", file);
+    CalibrationReport report;
+    ck_assert(!load(&report).trd_model && report.trd_obstacle.status == TPC_OK);
+    ASSERT_CONTAINS(report.trd_note, "error model of the field applies");
+}
+END_TEST
+
+START_TEST(the_transform_tells_the_earliest_rules) {
+    for (int rules = TPC_RULES_OF_2024; rules <= TPC_RULES_LATER; rules++) {
+        save_bytes("tpctransform.dump",
+                   rules == TPC_RULES_LATER ? transform_2026(570016, 64, 0) : transform_2024(rules ? 4568 : 4552, 0));
+        CalibrationReport report;
+        TpcDetector detector = load(&report);
+        ck_assert_int_eq(report.earliest_rules, rules);
+        calibration_free(&detector);
+    }
+}
+END_TEST
+
 START_TEST(the_field_takes_the_fit_of_its_working_point) {
     static const struct {
         float bz;
@@ -395,7 +417,8 @@ Suite *calibration_suite(void) {
     ADD_TESTS(tests, alignment_and_drift_lengths_move_z, without_the_helper_file_the_main_map_is_alone,
               a_2026_file_without_splines_gives_its_drift_and_a_note, a_cut_off_file_is_refused,
               material_is_summed_over_the_cells_on_the_way, a_corrupt_material_table_is_named_with_offset_and_cause,
-              an_unknown_material_layout_hinders_only_the_trd, the_field_takes_the_fit_of_its_working_point);
+              an_unknown_material_layout_hinders_only_the_trd, a_trd_model_of_32_bytes_leaves_that_of_the_field,
+              the_transform_tells_the_earliest_rules, the_field_takes_the_fit_of_its_working_point);
     if (!o2_samples()) return suite;
     tcase_add_loop_test(tests, transforms_agree_with_o2, 0, 2);
     ADD_TESTS(tests, material_agrees_with_o2, fields_agree_with_o2);

@@ -87,6 +87,23 @@ START_TEST(an_event_takes_its_own_mc_file_or_else_the_first) {
     event_free(&third);
 }
 
+START_TEST(an_event_takes_only_its_collisions_from_a_shared_mc_file) {
+    write_labelled_set();
+    FILE *file = begin_event("event.1.dump");
+    put_clusters(file, 2);
+    put_labels(file, (uint32_t[]){0, 1}, 2, (uint64_t[]){LABEL(1, 0, 1), LABEL(0, 0, 0)}, 2);
+    fclose(file);
+    for (int packed = 0; packed < 2; packed++) {
+        Event event = read_event(packed ? "event.1.dump.gz" : ".", 1, READ_TRUTH);
+        const Truth *truth = &event.truth;
+        ck_assert(truth->particle_count == 4 && truth->collision_count == 2 && truth->collisions[1].first == 2);
+        ASSERT_WORDS(truth->labels, 3, 0);
+        ck_assert(truth->particles[3].px == 6 && truth->particles[1].px == 1);
+        event_free(&event);
+        if (!packed) shell_ok("gzip *.dump");
+    }
+}
+
 START_TEST(labels_without_particles_are_numbered) {
     write_labelled_event("alone.dump");
     Event event = read_event("alone.dump", 0, READ_TRUTH);
@@ -243,13 +260,14 @@ START_TEST(info_lists_the_sections_and_a_gap_in_the_events) {
     fclose(begin_event("event.1.dump"));
     fclose(begin_event("event.3.dump"));
     const Outcome info = shell_ok("tpctrack info .");
-    const char *lines[] = {"events      2",
+    const char *lines[] = {"events      3",
                            "continuous, time frames of 14,257 bins",
                            "2 kG, polynomial",
                            "4 native clusters",
                            "particles are in mc.0.dump",
                            "event.1.dump\n  empty",
                            "event.2.dump is missing",
+                           "event.3.dump\n  empty",
                            "no tpctransform.dump"};
     for (int i = 0; i < COUNT_OF(lines); i++) ASSERT_CONTAINS(info.out, lines[i]);
 }
@@ -280,6 +298,7 @@ Suite *dataset_suite(void) {
     TCase *all = add_case(suite);
     ADD_TESTS(all, reads_clusters_and_truth_of_several_sources, reads_truth_only_when_asked,
               an_event_takes_its_own_mc_file_or_else_the_first, labels_without_particles_are_numbered,
+              an_event_takes_only_its_collisions_from_a_shared_mc_file,
               each_label_of_the_qed_background_is_a_particle_of_its_own, the_time_cut_drops_clusters_with_their_labels,
               cartesian_clusters_come_back_to_their_positions, a_damaged_event_is_refused_with_offset_and_cause,
               damaged_companions_are_refused, a_cut_off_file_is_refused_wherever_it_ends,

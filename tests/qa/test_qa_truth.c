@@ -84,7 +84,7 @@ START_TEST(wide_labels_reach_the_figures_and_the_record_from_the_command_line) {
     shell_ok("! cmp -s narrow/qa.json wide/qa.json && grep -q '\"wide_labels\": true' wide/run.json");
     /* With a warm-up the event is read by the pipeline, not ahead of it. */
     shell_ok("%s --wide-labels --warmup 1 -o warm && cmp wide/qa-sums.npz warm/qa-sums.npz", run);
-    ASSERT_CONTAINS(shell("tpctrack compare narrow wide").out, "Only one run had --wide-labels");
+    ASSERT_CONTAINS(shell("tpctrack compare narrow wide").out, "Only one run had the particles, or wide labels");
     shell_fails("tpctrack merge -o both narrow wide", 2, "differ in 'wide_labels'");
 }
 END_TEST

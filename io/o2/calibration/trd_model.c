@@ -3,10 +3,11 @@
 
 #include "io/o2/calibration/files.h"
 
-enum { SIMPLE = 40, ELABORATE = 108 };
+/* The order of the values in the shortest layout is not known, so it leaves the model of the field in force. */
+enum { SHORTEST = 32, SIMPLE = 40, ELABORATE = 108 };
 static const float LARGEST = 100, DRIFT_DEPTH = 3;
 
-bool is_trd_model(uint64_t layout) { return layout == SIMPLE || layout == ELABORATE; }
+bool is_trd_model(uint64_t layout) { return layout == SHORTEST || layout == SIMPLE || layout == ELABORATE; }
 
 static float number(Blob *blob, uint64_t index) {
     return blob_f32_in(blob, PLAIN_PAYLOAD + 4 * index, -LARGEST, LARGEST, "a parameter");
@@ -49,6 +50,7 @@ static TpcTrdModel read_elaborate(Blob *blob) {
 
 bool read_trd_model(Blob *blob, TpcDetector *detector) {
     blob_has_length(blob, PLAIN_PAYLOAD + blob_layout(blob));
+    if (blob_layout(blob) == SHORTEST) return blob->ok;
     const TpcTrdModel read = blob_layout(blob) == SIMPLE ? read_simple(blob) : read_elaborate(blob);
     TpcTrdModel *model = blob_allocate(blob, 1, sizeof *model, "the TRD's error model");
     if (model) *model = read;
