@@ -57,6 +57,7 @@ static bool convert_event(Conversion *conversion, const Setup *setup, int index,
     /* Pages keep the truth of their digits as it stands in the file, and compressed clusters have none. */
     const unsigned parts = READ_TRD | (conversion->form == FORM_CLUSTERS ? READ_TRUTH : 0);
     if (!dataset_read(&setup->data, index, parts, NULL, &event, error)) return false;
+    print_reading_notes(&event);
     TpcError cause;
     const bool ok = write_form(conversion, setup, &event, &cause) ||
                     tpc_fail(error, cause.status, "event %d: %s", index, cause.message);

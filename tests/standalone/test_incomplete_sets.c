@@ -12,13 +12,13 @@ START_TEST(events_after_a_gap_are_tracked_merged_and_converted) {
              "-r all data &&"
              "mv data/event.2.dump data/event.40.dump && mv data/event.3.dump data/event.100000.dump && gzip -k "
              "data/event.1.dump");
-    ASSERT_CONTAINS(shell_ok("tpctrack run data --tracks -o out").err, "event.2.dump is missing");
+    ASSERT_CONTAINS(shell_ok("tpctrack run data --tracks --qa -o out").err, "event.2.dump is missing");
     shell_ok("cmp whole/tracks.2.npz out/tracks.40.npz && cmp whole/tracks.3.npz out/tracks.100000.npz");
     shell_ok("tpctrack compare out out");
     shell_ok("tpctrack run data --tracks --count 3 -o early && tpctrack run data --tracks --first 100000 -o late &&"
              "tpctrack merge early late -o joined && cmp joined/tracks.40.npz out/tracks.40.npz");
-    shell_ok("for i in 0 1; do tpctrack run data --tracks --shard $i/2 -o shards; done");
-    shell_fails("tpctrack merge shards/*0* late -o some", 2, "missing events: 1. ");
+    shell_ok("tpctrack run data --tracks --shard 0/2 -o shard && cmp shard/tracks.40.npz out/tracks.40.npz");
+    shell_fails("tpctrack merge shard late -o some", 2, "missing events: 1. ");
     shell_ok("tpctrack convert data --to clusters -o copy && cmp copy/event.100000.dump data/event.100000.dump");
     shell_fails("tpctrack run data --first 2", 2, "has the events 0 to 100000, with gaps");
 }
@@ -72,7 +72,8 @@ START_TEST(swapped_streams_are_put_back) {
     pages.stream_pages[0] = 1;
     pages.stream_pages[OTHER] = 2;
     raw_event_write(&raw, false, &pages, "swapped");
-    ASSERT_CONTAINS(shell_ok("tpctrack convert swapped --to clusters -o restored").err, "offsets assume: 2");
+    const Outcome converted = shell_ok("tpctrack convert swapped --to clusters -o restored");
+    ASSERT_CONTAINS(converted.err, "offsets assume: 2");
     shell_ok("tpctrack convert sound --to clusters -o found && cmp found/event.0.dump restored/event.0.dump");
     pages_free(&pages);
     raw_event_free(&raw);
