@@ -7,9 +7,10 @@
 #include <string.h>
 
 #include "io/input.h"
+#include "io/text/migrations.h"
 #include "io/text/text.h"
 
-enum { CONFIG_FORMAT = 1, WORD_SIZE = 128 };
+enum { WORD_SIZE = 128 };
 static const char FORMAT_KEY[] = "format";
 
 typedef struct {
@@ -79,14 +80,28 @@ static Span content_of(const char *line) {
     return ignored ? (Span){line, 0} : span;
 }
 
-/* `set_in` has, for each setting, the line that set it. */
-static bool read_line(Span content, uint64_t line, uint64_t *set_in, TpcSettings *settings, TpcError *error) {
+/* What the lines so far have said. */
+typedef struct {
+    int format;
+    uint64_t *set_in; /* for each setting, the line that set it */
+} Progress;
+
+static bool read_format(const char *value, Progress *progress, TpcError *error) {
+    const long format = strtol(value, NULL, 10);
+    if (format < FIRST_SETTINGS_FORMAT || format > SETTINGS_FORMAT)
+        return tpc_fail(error, TPC_BAD_INPUT, "this version reads config files up to format %d, not %s",
+                        SETTINGS_FORMAT, value);
+    progress->format = (int)format;
+    return true;
+}
+
+static bool read_line(Span content, uint64_t line, Progress *progress, TpcSettings *settings, TpcError *error) {
     Assignment assignment;
     if (!split(content, &assignment, error)) return false;
-    if (strcmp(assignment.name, FORMAT_KEY) == 0)
-        return strtol(assignment.value, NULL, 10) == CONFIG_FORMAT ||
-               tpc_fail(error, TPC_BAD_INPUT, "this version reads config files of format %d, not %s", CONFIG_FORMAT,
-                        assignment.value);
+    if (strcmp(assignment.name, FORMAT_KEY) == 0) return read_format(assignment.value, progress, error);
+    const String today = string_format("%s", migrate_value(progress->format, assignment.name, assignment.value));
+    snprintf(assignment.value, sizeof assignment.value, "%.*s", WORD_SIZE - 1, today.text);
+    uint64_t *set_in = progress->set_in;
     const int index = tpc_setting_find(assignment.name);
     const double before = index < 0 ? 0 : tpc_settings_get(settings, index);
     if (!apply(&assignment, settings, error)) return false;
@@ -124,12 +139,13 @@ static uint64_t first_setting_line(const char *text) {
 static bool read_lines(const char *path, const char *text, TpcSettings *settings, String *note, TpcError *error) {
     uint64_t *set_in = allocate_array((uint64_t)tpc_setting_count(), sizeof *set_in, "the settings", error);
     const uint64_t first = first_setting_line(text);
+    Progress progress = {FIRST_SETTINGS_FORMAT, set_in};
     SkippedLines title = {0};
     bool ok = set_in;
     for (uint64_t line = 1; ok && *text; text = text_next_line(text), line++) {
         const Span content = content_of(text);
         if (line < first && content.length) skipped_add(&title, line, text);
-        if (line >= first && content.length && !read_line(content, line, set_in, settings, error))
+        if (line >= first && content.length && !read_line(content, line, &progress, settings, error))
             ok = text_fail(path, line, error, "%s%s", error->message,
                            memchr(content.start, '=', content.length) ? "" : " (a comment starts with #)");
     }
@@ -146,7 +162,8 @@ static bool read_json(const char *path, const char *text, TpcSettings *settings,
     if (!root) return text_fail(path, (uint64_t)fault.line, error, "%s", fault.text);
     json_t *table = json_is_object(json_object_get(root, "settings")) ? json_object_get(root, "settings") : root;
     const char *name;
-    bool ok = true;
+    bool ok = !json_is_object(table) || migrate_json(root, table) ||
+              tpc_fail(error, TPC_NO_RESOURCE, "out of memory for the settings");
     json_object_foreach (table, name, value) {
         char word[WORD_SIZE] = "";
         json_dumpb(value, word, sizeof word - 1, JSON_ENCODE_ANY);
@@ -174,7 +191,7 @@ void config_range(const TpcSettingInfo *info, char *text, size_t size) {
         snprintf(text, size, "%.10g to %.10g", info->min, info->max);
 }
 
-static void print_format(FILE *file) { fprintf(file, "%s = %d\n", FORMAT_KEY, CONFIG_FORMAT); }
+static void print_format(FILE *file) { fprintf(file, "%s = %d\n", FORMAT_KEY, SETTINGS_FORMAT); }
 
 static bool is_changed(const TpcSettings *settings, int index) {
     return tpc_settings_get(settings, index) != tpc_settings_get(NULL, index);

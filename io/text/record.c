@@ -8,6 +8,7 @@
 
 #include "io/build_info.h"
 #include "io/input.h"
+#include "io/text/migrations.h"
 #include "io/text/text.h"
 #include "tpctrack_host.h"
 #include "tpctrack_o2.h"
@@ -119,7 +120,8 @@ json_t *record_create(const DataSet *data, const TpcSettings *settings, const Tp
     const bool rtc = options.rtc.enabled || options.rtc.source || options.rtc.cache || options.rtc.fast_math;
     char device[256] = "";
     tpc_device_name(options.backend, options.device, device, sizeof device);
-    json_t *record = json_pack("{si ss}", "format", RECORD_FORMAT, "version", tpc_version());
+    json_t *record = json_pack("{si si ss}", "format", RECORD_FORMAT, SETTINGS_FORMAT_KEY, SETTINGS_FORMAT, "version",
+                               tpc_version());
     const bool has_origin = json_object_update_new(record, describe_origin(options.backend)) == 0;
     json_t *rest =
         json_pack("{ss so si sb sb so so so so so ss s[]}", "backend", tpc_backend_name(options.backend), "device",
@@ -283,7 +285,8 @@ json_t *record_read(const char *folder, TpcError *error) {
     json_error_t fault;
     json_t *record = json_loads(text, 0, &fault);
     free(text);
-    if (record ? check_record(record, path.text, error)
+    if (record ? check_record(record, path.text, error) &&
+                     record_fits(migrate_json(record, json_object_get(record, "settings")), error)
                : text_fail(path.text, (uint64_t)fault.line, error, "%s", fault.text))
         return record;
     json_decref(record);

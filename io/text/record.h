@@ -35,7 +35,8 @@ json_t *record_event(const Event *event);
 bool record_add_run(json_t *entry, const TpcResult *result);
 bool record_add_tracks(json_t *entry, const TpcTracks *tracks);
 
-/* folder/run.json, checked to be of our format and to have well-formed events. NULL on failure. */
+/* folder/run.json, checked to be of our format and to have well-formed events, with its settings migrated. NULL on
+ * failure. */
 json_t *record_read(const char *folder, TpcError *error);
 
 /* A string from bytes that need not be UTF-8, as a file name's need not. */

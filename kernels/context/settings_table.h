@@ -86,7 +86,7 @@
     REAL(reference_x, 83, 0, 250, "x (cm) at which a track's parameters are given, if it gets there") \
     SWITCH(dedx, 1, "measure dE/dx") \
     REAL(dedx_fraction, 0.7, 0.1, 1, "dE/dx is the mean of this lowest fraction of the samples") \
-    CHOICE(follow_loopers, 2, "off|fit|pass", "claim the clusters on a looper's path, in a pass of its own; fit means the same as pass") \
+    CHOICE(follow_loopers, 1, "off|pass", "claim the clusters on a looper's path, in a pass of its own") \
     CHOICE(refit_direction, 0, "inward|outward", "the direction of a refit") \
     SWITCH(refit_reset, 1, "a refit forgets the stored covariance") \
     SWITCH(compress, 0, "also compress the clusters along the tracks, into O2's mode 7") \
@@ -150,7 +150,7 @@ enum { RULES_OF_DATA_SET, FIRST_NAMED_RULES }; /* from there on, in the order of
 #define FIRST_FITTED_SETTING "error_floor"
 #define LAST_FITTED_SETTING "dedx_oroc3"
 
-enum { LOOPERS_OFF, LOOPERS_IN_FIT, LOOPERS_IN_PASS };
+enum { LOOPERS_OFF, LOOPERS_IN_PASS };
 enum { REFIT_INWARD, REFIT_OUTWARD };
 
 #define TPC_WHOLE_FIELD(name, ...) int32_t name;

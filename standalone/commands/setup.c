@@ -36,23 +36,6 @@ const Option setup_options[] = {
      "take the truth's labels for O2's, which also name a cluster's neighbours, even if they do not look so", 0, 0},
     {0}};
 
-static bool is_set_to(const TpcSettings *settings, const char *name, const char *value) {
-    char text[32];
-    tpc_settings_format(settings, tpc_setting_find(name), text, sizeof text);
-    return strcmp(text, value) == 0;
-}
-
-static void note_outdated(const TpcSettings *settings) {
-    if (is_set_to(settings, "follow_loopers", "fit"))
-        fputs("note: follow_loopers=fit means the same as pass\n", stderr);
-    if (is_set_to(settings, "error_charge", "4.5") && is_set_to(settings, "error_merged", "1") &&
-        is_set_to(settings, "width_tolerance", "0.1"))
-        fputs("note: these cluster errors are the defaults of version 0.1.0, and give more wrong hits than today's. "
-              "Keep only "
-              "the settings that you changed on purpose.\n",
-              stderr);
-}
-
 TpcSettings *setup_settings(const SetupOptions *options, TpcError *error) {
     TpcSettings *settings = tpc_settings_create();
     bool ok = settings || tpc_fail(error, TPC_NO_RESOURCE, "out of memory for the settings");
@@ -63,7 +46,6 @@ TpcSettings *setup_settings(const SetupOptions *options, TpcError *error) {
     }
     for (int i = 0; ok && i < options->assignments.count; i++)
         ok = config_assign(options->assignments.items[i], settings, error);
-    if (ok) note_outdated(settings);
     if (ok) return settings;
     tpc_settings_destroy(settings);
     return NULL;

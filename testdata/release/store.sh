@@ -15,7 +15,7 @@ run --qa -o whole
 run --qa --shard 0/2 -o part0
 run --qa --shard 1/2 -o part1
 run --count 1 --dump-stages -o stages
-# No command reads the page or the ROOT file; the histograms are read from qa-sums.npz.
-rm ./*/report.html ./*/histograms.root
+# No command reads these. Of a shard, `merge` checks the ROOT file too.
+rm ./*/report.html whole/histograms.root
 version=$(sed -nE 's/^ "version": "(.*)",$/\1/p' whole/run.json)
 tar --sort=name --owner=0 --group=0 --numeric-owner --mtime=@0 -c ./* | gzip -9n >"$here/$version.tar.gz"

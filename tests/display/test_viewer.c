@@ -95,7 +95,7 @@ START_TEST(the_flat_view_follows_the_pair_that_the_diagnosis_names) {
     config_print_changed(file, sample.setup.settings);
     fclose(file);
     ck_assert_str_eq(shell_ok("cut -d' ' -f1,3 changed").out,
-                     "format 1\nfollow_across_sectors 0\nmerge_chi2 0\nrebuild 0\n");
+                     "format 2\nfollow_across_sectors 0\nmerge_chi2 0\nrebuild 0\n");
     sample_close(&sample);
 }
 END_TEST

@@ -158,7 +158,7 @@ START_TEST(bad_config_files_are_refused_with_line_and_cause) {
                               {"rebuild = 2\n", "takes 0 or 1"},
                               {"@ = 2,500\n", "may be a decimal mark or group thousands; write 2.5 or 2500"},
                               {"rebuild = 0\nrebuild = 1\n", "line 2: line 1 gave rebuild another value"},
-                              {"format = 2\n", "config files of format 1, not 2"},
+                              {"format = 3\n", "config files up to format 2, not 3"},
                               {"{\"rebuild\":\n}", "line 2: unexpected token"}};
     for (int i = 0; i < COUNT_OF(cases); i++) {
         TpcError error = {0};
@@ -186,8 +186,8 @@ START_TEST(config_files_apply_in_order_and_defaults_are_printed_as_comments) {
     shell_ok("tpctrack run --print-settings >defaults.cfg && grep '^# rebuild = 1 ' defaults.cfg");
     const char *in_force = "tpctrack run --print-settings --config %s | grep -v '^#' | cut -d# -f1 | sort | xargs";
     ck_assert_str_eq(shell_ok(in_force, "a.cfg --config b.cfg --config defaults.cfg").out,
-                     "format = 1 min_hits = 25 rebuild = 0\n");
-    ck_assert_str_eq(shell_ok(in_force, "b.cfg --config a.cfg").out, "format = 1 min_hits = 30 rebuild = 0\n");
+                     "format = 2 min_hits = 25 rebuild = 0\n");
+    ck_assert_str_eq(shell_ok(in_force, "b.cfg --config a.cfg").out, "format = 2 min_hits = 30 rebuild = 0\n");
 }
 
 SUITE(text_files, config_files_apply_in_order_and_defaults_are_printed_as_comments,

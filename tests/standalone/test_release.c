@@ -1,4 +1,4 @@
-/* What the release stored still opens, whole. The archive is made by testdata/release/store.sh. No test here depends
+/* What each release stored still opens, whole. The archives are made by testdata/release/store.sh. No test here depends
  * on what the tracker finds today. */
 #include "tests/support/helpers.h"
 
@@ -6,10 +6,22 @@
 
 #include "io/dataset.h"
 #include "io/npz/track_file.h"
+#include "io/text/record.h"
 #include "qa/qa.h"
 #include "qa/results.h"
 
-static void unpack(void) { shell_ok("tar -xzf '" SOURCE_FOLDER "/testdata/release/0.1.0.tar.gz'"); }
+typedef struct {
+    const char *version;
+    uint64_t tracks; /* of event 1 */
+    int sums, qa_revision;
+} Release;
+
+static const Release RELEASES[] = {{"0.1.0", 44, 292, 1}, {"0.2.0", 45, 333, 2}};
+
+static const Release *unpack(int index) {
+    shell_ok("tar -xzf '" SOURCE_FOLDER "/testdata/release/%s.tar.gz'", RELEASES[index].version);
+    return &RELEASES[index];
+}
 
 static json_t *load(const char *path) {
     json_t *json = json_load_file(path, 0, NULL);
@@ -18,7 +30,7 @@ static json_t *load(const char *path) {
 }
 
 START_TEST(its_data_set_opens_with_truth_and_trd) {
-    unpack();
+    unpack(_i);
     TpcError error;
     DataSet data;
     Event event;
@@ -35,7 +47,7 @@ START_TEST(its_data_set_opens_with_truth_and_trd) {
 END_TEST
 
 START_TEST(its_settings_are_read_from_a_config_file_and_from_a_record) {
-    unpack();
+    unpack(_i);
     shell_ok("tpctrack run --print-settings --config settings.conf >from-file");
     shell_ok("tpctrack run --print-settings --config whole/run.json >from-record");
     shell_ok("cmp from-file from-record && grep -q '^min_hits = 12 ' from-file");
@@ -43,24 +55,49 @@ START_TEST(its_settings_are_read_from_a_config_file_and_from_a_record) {
 }
 END_TEST
 
-START_TEST(its_outdated_settings_get_a_note) {
-    unpack();
-    shell_ok("tpctrack run --print-settings --config whole/run.json 2>&1 | grep -q '^note: .* of version 0.1.0'");
-    shell_ok("tpctrack run --print-settings --set follow_loopers=fit 2>&1 | grep -q '^note: follow_loopers=fit'");
-    ck_assert_str_eq(shell("tpctrack run --print-settings --set error_merged=1 >/dev/null").err, "");
+static void assert_read_as(const char *stored, const char *line) {
+    write_text("stored", stored);
+    shell_ok("tpctrack run --print-settings --config stored | grep -q '^%s '", line);
+}
+
+START_TEST(stored_values_keep_their_meaning) {
+    assert_read_as("format = 1\nfollow_loopers = fit\n", "# follow_loopers = pass");
+    assert_read_as("Follow-Loopers: FIT\n", "# follow_loopers = pass");
+    assert_read_as("format = 1\nfollow_loopers = 1\n", "# follow_loopers = pass");
+    assert_read_as("format = 1\nfollow_loopers = 2.0\n", "# follow_loopers = pass");
+    assert_read_as("format = 1\nfollow_loopers = 0\n", "follow_loopers = off");
+    assert_read_as("format = 1\ncluster_rules = 2\n", "cluster_rules = later");
+    assert_read_as("format = 2\ncluster_rules = 2\n", "cluster_rules = of_2025");
+    assert_read_as("{\"cluster_rules\": 2}", "cluster_rules = later");
+    assert_read_as("{\"settings\": {\"follow_loopers\": \"fit\"}}", "# follow_loopers = pass");
+    assert_read_as("{\"settings_format\": 2, \"settings\": {\"cluster_rules\": 2}}", "cluster_rules = of_2025");
+    shell_fails("tpctrack run --print-settings --set follow_loopers=fit", 2, "takes one of off|pass");
+}
+END_TEST
+
+START_TEST(its_records_are_migrated_when_they_are_read) {
+    unpack(_i);
+    shell_ok("sed -i '/follow_loopers\": /s/pass/fit/' part0/run.json && grep -q '\"fit\",' part0/run.json");
+    TpcError error;
+    json_t *record = record_read("part0", &error);
+    ASSERT_OK(record);
+    ck_assert_str_eq(json_text_at(json_object_get(record, "settings"), "follow_loopers"), "pass");
+    json_decref(record);
 }
 END_TEST
 
 START_TEST(its_tracks_are_refitted_with_their_hits) {
-    unpack();
+    const Release *release = unpack(_i);
     shell_ok("tpctrack run data --refit whole/tracks.1.npz --tracks -o again");
     TpcError error;
     TpcTracks stored, refitted;
     ASSERT_OK(track_file_read("whole/tracks.1.npz", NULL, &stored, &error));
     ASSERT_OK(track_file_read("again/tracks.1.npz", NULL, &refitted, &error));
-    ck_assert(stored.count == 44 && refitted.count == 44);
+    ck_assert(stored.count == release->tracks && refitted.count == release->tracks);
     ck_assert(stored.hit_count == refitted.hit_count);
-    ck_assert(refitted.dedx_samples[43] == 0 && isnan(refitted.time0_error[43]) && refitted.mass[43] == 0.13957F);
+    ck_assert_mem_eq(stored.dedx_samples, refitted.dedx_samples, stored.count);
+    if (_i == 0) ck_assert(stored.dedx_samples[0] == 0 && isnan(refitted.time0_error[0]) && stored.mass[0] == 0.13957F);
+    ck_assert_int_eq(refitted.side[0], refitted.param[1] > 0 ? 1 : -1);
     json_t *record = load("whole/run.json");
     const json_t *event = json_array_get(json_object_get(record, "events"), 1);
     ck_assert_uint_eq(tpc_tracks_hash(&stored), strtoull(json_string_value(json_object_get(event, "hash")), NULL, 16));
@@ -87,11 +124,11 @@ static void assert_figures_kept(json_t *stored, const json_t *now) {
     ck_assert_int_gt(count, 80);
 }
 
-static void assert_arrays_kept(const char *stored_path, const char *path) {
+static void assert_arrays_kept(const char *stored_path, const char *path, int count) {
     TpcError error;
     Npz stored, now;
     ASSERT_OK(npz_read(stored_path, &stored, &error) && npz_read(path, &now, &error));
-    ck_assert_int_eq(stored.count, 292);
+    ck_assert_int_eq(stored.count, count);
     for (const NpzArray *array = stored.arrays; array < stored.arrays + stored.count; array++) {
         const NpzArray *kept = npz_find(&now, array->name);
         ck_assert_msg(kept && kept->rows == array->rows, "%s is lost", array->name);
@@ -102,13 +139,13 @@ static void assert_arrays_kept(const char *stored_path, const char *path) {
 }
 
 START_TEST(its_shards_merge_into_what_it_wrote_as_one_process) {
-    unpack();
+    const Release *release = unpack(_i);
     shell_ok("tpctrack merge -o merged part0 part1");
     ASSERT_CONTAINS(shell_ok("tpctrack diff whole merged").out, "No difference in the track files");
-    assert_arrays_kept("whole/" QA_SUMS_FILE, "merged/" QA_SUMS_FILE);
+    assert_arrays_kept("whole/" QA_SUMS_FILE, "merged/" QA_SUMS_FILE, release->sums);
     json_t *stored = load("whole/qa.json"), *merged = load("merged/qa.json");
     assert_figures_kept(stored, merged);
-    ck_assert_int_eq(json_integer_value(json_object_get(merged, "revision")), 1);
+    ck_assert_int_eq(json_integer_value(json_object_get(merged, "revision")), release->qa_revision);
     json_decref(stored);
     json_decref(merged);
     ASSERT_CONTAINS(shell_ok("tpctrack compare whole merged").out, "no regression in physics");
@@ -116,12 +153,13 @@ START_TEST(its_shards_merge_into_what_it_wrote_as_one_process) {
 END_TEST
 
 START_TEST(its_results_are_compared_with_todays) {
-    unpack();
+    const Release *release = unpack(_i);
     shell_ok("tpctrack run data --qa -o today && tpctrack run data --count 1 --dump-stages -o stages-today");
     const Outcome compared = shell("tpctrack compare whole today");
     ck_assert_msg(compared.status <= 1, "%s", compared.err);
     ASSERT_CONTAINS(compared.out, "figures are unchanged");
-    shell_ok("grep 'strict.eff_whole' today/compare.html | grep -q 'not judged: it was redefined'");
+    if (release->qa_revision == 1)
+        shell_ok("grep 'strict.eff_whole' today/compare.html | grep -q 'not judged: it was redefined'");
     shell_ok("grep -q cluster_pull_width_Y_vs_Row today/compare.html");
     shell_ok("grep -q 'dE/dx from the total charge: base' today/compare.html");
     shell_ok("tpctrack compare whole whole -o same && grep -q efficiencyFindablePrimVsPt same/compare.html");
@@ -132,6 +170,16 @@ START_TEST(its_results_are_compared_with_todays) {
 }
 END_TEST
 
-SUITE(release, its_data_set_opens_with_truth_and_trd, its_settings_are_read_from_a_config_file_and_from_a_record,
-      its_outdated_settings_get_a_note, its_tracks_are_refitted_with_their_hits,
-      its_shards_merge_into_what_it_wrote_as_one_process, its_results_are_compared_with_todays)
+Suite *release_suite(void) {
+    Suite *suite = suite_create("release");
+    TCase *tests = add_case(suite);
+    const TTest *of_each[] = {its_data_set_opens_with_truth_and_trd,
+                              its_settings_are_read_from_a_config_file_and_from_a_record,
+                              its_records_are_migrated_when_they_are_read,
+                              its_tracks_are_refitted_with_their_hits,
+                              its_shards_merge_into_what_it_wrote_as_one_process,
+                              its_results_are_compared_with_todays};
+    for (int i = 0; i < COUNT_OF(of_each); i++) tcase_add_loop_test(tests, of_each[i], 0, COUNT_OF(RELEASES));
+    ADD_TESTS(tests, stored_values_keep_their_meaning);
+    return suite;
+}
