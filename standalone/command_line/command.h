@@ -68,7 +68,8 @@ typedef struct {
     X(trend) \
     X(diff) \
     X(merge) \
-    X(explain)
+    X(explain) \
+    X(selftest)
 /* clang-format on */
 
 #define DECLARE_COMMAND(name) extern const Command name##_command;

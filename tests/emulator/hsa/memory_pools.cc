@@ -39,7 +39,8 @@ hsa_status_t hsa_amd_memory_pool_get_info(hsa_amd_memory_pool_t memory_pool, hsa
                                           void *value) {
     const bool is_lds = memory_pool.handle == CARD_LDS;
     switch (static_cast<int>(attribute)) {
-    case HSA_AMD_MEMORY_POOL_INFO_SEGMENT: return answer(value, is_lds ? HSA_AMD_SEGMENT_GROUP : HSA_AMD_SEGMENT_GLOBAL);
+    case HSA_AMD_MEMORY_POOL_INFO_SEGMENT:
+        return answer(value, is_lds ? HSA_AMD_SEGMENT_GROUP : HSA_AMD_SEGMENT_GLOBAL);
     case HSA_AMD_MEMORY_POOL_INFO_GLOBAL_FLAGS: return answer(value, flags_of(memory_pool));
     case HSA_AMD_MEMORY_POOL_INFO_SIZE: return answer(value, is_lds ? LDS_BYTES : CARD_MEMORY_BYTES);
     case HSA_AMD_MEMORY_POOL_INFO_RUNTIME_ALLOC_GRANULE:

@@ -258,8 +258,10 @@ extern "C" hsa_status_t hsa_amd_memory_copy_engine_status(hsa_agent_t, hsa_agent
 extern "C" hsa_status_t hsa_amd_memory_async_copy_on_engine(void *dst, hsa_agent_t dst_agent, const void *src,
                                                             hsa_agent_t src_agent, size_t size, u32 num_dep_signals,
                                                             const hsa_signal_t *dep_signals,
-                                                            hsa_signal_t completion_signal, hsa_amd_sdma_engine_id_t, bool) {
-    return hsa_amd_memory_async_copy(dst, dst_agent, src, src_agent, size, num_dep_signals, dep_signals, completion_signal);
+                                                            hsa_signal_t completion_signal, hsa_amd_sdma_engine_id_t,
+                                                            bool) {
+    return hsa_amd_memory_async_copy(dst, dst_agent, src, src_agent, size, num_dep_signals, dep_signals,
+                                     completion_signal);
 }
 
 // ---- times ----

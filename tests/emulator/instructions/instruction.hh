@@ -1,7 +1,8 @@
 // Decoded instructions, and the table of what each mnemonic does. AMD's "Vega" and CDNA instruction set manuals are
 // the reference.
 //
-// To add an instruction, add a line beside its relatives, in scalar.cc, vector_integer.cc, vector_float.cc or memory.cc.
+// To add an instruction, add a line beside its relatives, in scalar.cc, vector_integer.cc, vector_float.cc or
+// memory.cc.
 #pragma once
 
 #include "card/wavefront.hh"
@@ -21,8 +22,8 @@ struct Operand {
 
     Kind kind = Kind::OFF;
     int first = 0, registers = 1;
-    u32 word = 0; // a constant, for an instruction of 32 bits
-    u64 pair = 0; // and for one of 64
+    u32 word = 0;            // a constant, for an instruction of 32 bits
+    u64 pair = 0;            // and for one of 64
     bool is_real = false;    // the constant is written with a point
     bool is_literal = false; // it is a word of its own in the code, which as a double is the high word
     bool negated = false, absolute = false, sign_extended = false;

@@ -2,8 +2,8 @@
 //
 //     lanewise("v_add_f32", [](float a, float b) { return a + b; });
 //
-// The types of its parameters and result say how registers are read and written. 64 bits are a pair of registers, 16 the
-// low half of one, and a bool is the lane's bit in a pair of scalar registers.
+// The types of its parameters and result say how registers are read and written. 64 bits are a pair of registers, 16
+// the low half of one, and a bool is the lane's bit in a pair of scalar registers.
 #pragma once
 
 #include "instructions/operands.hh"

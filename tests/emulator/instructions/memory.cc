@@ -32,7 +32,8 @@ u8 *locate(Wavefront &wave, const Instruction &instruction, const Operand &own, 
     if (SPACE == LDS) return lds_memory(wave, own_word + offset, bytes);
     if (SPACE == SCRATCH) return scratch_memory(wave, lane, own_word + offset + scalar_word(wave, common), bytes);
     // A buffer's common offset counts the bytes of all lanes.
-    if (SPACE == BUFFER) return scratch_memory(wave, lane, own_word + offset + scalar_word(wave, common) / LANES, bytes);
+    if (SPACE == BUFFER)
+        return scratch_memory(wave, lane, own_word + offset + scalar_word(wave, common) / LANES, bytes);
     const bool has_base = SPACE == GLOBAL && common.kind == Operand::Kind::SCALAR;
     const u64 address = (has_base ? wave.pair(common.first) + own_word : lane_pair(wave, own, lane)) + offset;
     if (SPACE == FLAT && address >> 32 == LDS_APERTURE) return lds_memory(wave, address, bytes);
@@ -111,7 +112,8 @@ template <int WORDS, int STRIDE> void load_two(Wavefront &wave, const Instructio
         for (int which = 0; which < 2; which++) {
             u32 words[WORDS];
             memcpy(words, one_of_two<WORDS, STRIDE>(wave, instruction, base, which), sizeof words);
-            for (int i = 0; i < WORDS; i++) wave.vector[instruction.operands[0].first + which * WORDS + i][lane] = words[i];
+            for (int i = 0; i < WORDS; i++)
+                wave.vector[instruction.operands[0].first + which * WORDS + i][lane] = words[i];
         }
     }
 }
@@ -158,7 +160,8 @@ template <Space SPACE, class T, class Operation> void run_atomic(Wavefront &wave
         if (address_of(memory) % sizeof(T)) stop("an atomic is not aligned");
         T old;
         memcpy(&old, memory, sizeof old);
-        const T updated = Operation{}(old, data.registers == 2 ? lane_pair(wave, data, lane) : wave.vector[data.first][lane]);
+        const T updated =
+            Operation{}(old, data.registers == 2 ? lane_pair(wave, data, lane) : wave.vector[data.first][lane]);
         memcpy(memory, &updated, sizeof updated);
         for (size_t word = 0; returns && word < sizeof(T) / sizeof(u32); word++)
             wave.vector[instruction.operands[0].first + word][lane] = static_cast<u64>(old) >> 32 * word;

@@ -77,7 +77,8 @@ Lanes<u32> read_words(const Wavefront &wave, const Instruction &instruction, int
     }
     if (operand.field.bits < 32) {
         const int down = 32 - operand.field.bits, up = down - operand.field.shift;
-        for (u32 &word : words) word = operand.sign_extended ? static_cast<i32>(word << up) >> down : word << up >> down;
+        for (u32 &word : words)
+            word = operand.sign_extended ? static_cast<i32>(word << up) >> down : word << up >> down;
     }
     apply_signs(operand, words);
     return words;

@@ -41,7 +41,8 @@ template <class Operation, class Result, class... Sources>
 Result compute(const Wavefront &wave, const Instruction &instruction, Result (Operation::*)(Sources...) const) {
     return [&]<size_t... K>(std::index_sequence<K...>) {
         return Operation{}(read_source<Sources>(wave, instruction, K)...);
-    }(std::index_sequence_for<Sources...>{});
+    }
+    (std::index_sequence_for<Sources...>{});
 }
 
 template <Scc RULE, class Operation> void scalar(const string &mnemonic, Operation, int first_source = 1) {
