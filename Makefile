@@ -2,6 +2,7 @@
 #
 #   make run                     install missing packages, build, simulate a few collisions and track their raw pages
 #   make test [SUITE=topic]      install missing packages, build and run the tests
+#   make test-hip [CARDS=gfx908] likewise, run the HIP backend on an emulator of AMD's cards
 #   make                         only build $(BUILD)/tpctrack
 #   make install [PREFIX=/usr/local] [DESTDIR=folder]
 #   make deb                     a Debian package, in $(BUILD)
@@ -14,6 +15,7 @@ OPTIONS ?=
 JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
 PACKAGES ?= yes
+CARDS ?= gfx906 gfx908
 MAKEFLAGS += --no-print-directory
 
 CONFIGURE = cmake -S . -B "$(BUILD)" --log-level=$(if $(wildcard $(BUILD)/CMakeCache.txt),WARNING,STATUS) $(OPTIONS)
@@ -21,7 +23,7 @@ COMPILE = cmake --build "$(BUILD)" -j $(JOBS)
 # Without the right to install, the build may still find all it needs, and says what it lacks if not.
 SET_UP = [ $(PACKAGES) = no ] || scripts/packages.sh $(1) || echo "Going on with the packages that are here."
 
-.PHONY: all run test install deb testdata format clean
+.PHONY: all run test test-hip install deb testdata format clean
 .NOTPARALLEL:
 
 all:
@@ -33,12 +35,19 @@ run:
 	@$(MAKE) all
 	"$(BUILD)/tpctrack" generate "$(BUILD)/demo" --preset full-demo --as pages
 	"$(BUILD)/tpctrack" run "$(BUILD)/demo" --runs 3 --qa -o out
+	@if "$(BUILD)/tpctrack" --version | grep -Eq '^(cuda|hip) +device'; then "$(BUILD)/tpctrack" selftest; fi
 
 test:
 	@$(call SET_UP,build display test)
 	@$(CONFIGURE) -DTPC_TESTS=ON
 	@$(COMPILE) --target tpctrack_tests
 	@"$(BUILD)/tpctrack_tests" $(SUITE)
+
+test-hip:
+	@$(call SET_UP,build hip emulator)
+	@$(CONFIGURE) -DTPC_TESTS=ON -DTPC_HIP=on
+	@$(COMPILE) --target tpctrack tpctrack_emulator
+	@tests/emulator/check.sh "$(BUILD)" $(CARDS)
 
 install: all
 	@DESTDIR="$(DESTDIR)" cmake --install "$(BUILD)" --prefix "$(PREFIX)"

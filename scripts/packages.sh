@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs the packages of the given groups that are missing, with apt or dnf, through sudo when not root.
 #
-#   scripts/packages.sh build display test hip fuzz ci
+#   scripts/packages.sh build display test hip emulator fuzz ci
 #   scripts/packages.sh --explain build       only says which are missing, and how to install them
 set -euo pipefail
 
@@ -11,6 +11,7 @@ declare -A groups=(
                fonts-dejavu-core fonts-inter"
     [test]="check git python3-numpy xvfb xauth xdotool"
     [hip]="hipcc libamdhip64-dev librocprim-dev"
+    [emulator]="libhsa-runtime-dev llvm-15"
     [fuzz]="clang libclang-rt-dev libomp-dev"
     [ci]="file man-db dpkg-dev clang-format clang-tidy libomp-dev shellcheck python3-venv openmpi-bin"
 )
@@ -22,6 +23,7 @@ declare -A dnf_groups=(
                dejavu-sans-fonts"
     [test]="check-devel git python3-numpy xorg-x11-server-Xvfb xorg-x11-xauth xdotool"
     [hip]="hipcc hip-devel rocprim-devel"
+    [emulator]="hsa-rocr-devel rocm-llvm"
     [fuzz]="clang compiler-rt libomp-devel"
     [ci]="file man-db clang-tools-extra libomp-devel ShellCheck openmpi"
 )
