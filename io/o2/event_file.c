@@ -1,7 +1,6 @@
 #include "io/o2/event_file.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +8,7 @@
 #include "io/label_kind.h"
 #include "io/o2/cartesian.h"
 #include "io/o2/raw_sections.h"
+#include "tpctrack_host.h"
 #include "tpctrack_o2.h"
 
 typedef struct {
@@ -137,15 +137,6 @@ static void *read_companion(Reader *reader, uint64_t count, uint32_t expected, s
     return NULL;
 }
 
-/* `values` are the last that were read. */
-static bool check_finite(const Reader *reader, const float *values, uint64_t count, TpcError *error) {
-    for (uint64_t i = 0; i < count; i++)
-        if (!isfinite(values[i]))
-            return input_fail(&reader->input, reader->input.offset - (count - i) * sizeof *values, error,
-                              "a value of the %s is not a finite number", reader->what);
-    return true;
-}
-
 static bool read_tracklets(Reader *reader, uint64_t count, TpcError *error) {
     TpcTrdData *trd = &reader->event->tpc.trd;
     trd->tracklet_count = (uint32_t)count;
@@ -156,26 +147,20 @@ static bool read_tracklets(Reader *reader, uint64_t count, TpcError *error) {
 static bool read_points(Reader *reader, uint64_t count, TpcError *error) {
     TpcTrdData *trd = &reader->event->tpc.trd;
     trd->points = read_companion(reader, count, trd->tracklet_count, sizeof(float[4]), error);
-    return trd->points && check_finite(reader, trd->points, 4 * count, error);
+    return trd->points;
 }
 
 static bool read_trigger_times(Reader *reader, uint64_t count, TpcError *error) {
     TpcTrdData *trd = &reader->event->tpc.trd;
     trd->trigger_count = (uint32_t)count;
     trd->trigger_time = input_array(&reader->input, count, sizeof *trd->trigger_time, reader->what, error);
-    return trd->trigger_time && check_finite(reader, trd->trigger_time, count, error);
+    return trd->trigger_time;
 }
 
 static bool read_trigger_starts(Reader *reader, uint64_t count, TpcError *error) {
     TpcTrdData *trd = &reader->event->tpc.trd;
-    const uint64_t offset = reader->input.offset;
-    const int32_t *first = trd->trigger_first = read_companion(reader, count, trd->trigger_count, sizeof *first, error);
-    for (uint64_t i = 0; first && i < count; i++)
-        if (first[i] < (i ? first[i - 1] : 0) || (uint32_t)first[i] > trd->tracklet_count)
-            return input_fail(&reader->input, offset + i * sizeof *first, error,
-                              "TRD trigger %" PRIu64 " cannot start at tracklet %" PRId32 " of %" PRIu32, i, first[i],
-                              trd->tracklet_count);
-    return first;
+    trd->trigger_first = read_companion(reader, count, trd->trigger_count, sizeof *trd->trigger_first, error);
+    return trd->trigger_first;
 }
 
 static bool read_trigger_mask(Reader *reader, uint64_t count, TpcError *error) {
@@ -194,6 +179,13 @@ static bool finish_triggers(Reader *reader, TpcError *error) {
     uint8_t *used = allocate_array(trd->trigger_count, 1, "the TRD triggers", error);
     if (used) trd->trigger_used = memset(used, 1, trd->trigger_count);
     return trd->trigger_used;
+}
+
+static bool finish_trd(Reader *reader, TpcError *error) {
+    TpcError cause;
+    return finish_triggers(reader, error) &&
+           (tpc_check_trd_data(&reader->event->tpc.trd, &cause) ||
+            tpc_fail(error, cause.status, "%s: %s", path_brief(reader->input.path.text).text, cause.message));
 }
 
 /* ---- sections ---- */
@@ -324,7 +316,7 @@ static bool finish_labels(Reader *reader, const McFile *mc, TpcError *error) {
 
 static bool finish_event(Reader *reader, const McFile *mc, TpcError *error) {
     Event *event = reader->event;
-    if (!event_check_trackable(event, reader->input.path.text, error) || !finish_triggers(reader, error)) return false;
+    if (!event_check_trackable(event, reader->input.path.text, error) || !finish_trd(reader, error)) return false;
     note_unused_tracklets(event);
     if (reader->cartesian.count) return cartesian_finish(&reader->input, &reader->cartesian, event, error);
     if (reader->labels.labels && !finish_labels(reader, mc, error)) return false;

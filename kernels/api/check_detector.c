@@ -69,11 +69,13 @@ bool tpc_check_trd_model(const TpcTrdModel *model, TpcError *error) {
 }
 
 bool check_detector(const TpcDetector *detector, TpcInput input, TpcError *error) {
-    const Limit limits[] = {{"field in kG", detector->bz, -100, 100},
-                            {"drift velocity in cm per time bin", detector->drift_velocity, 0.01F, 10},
-                            {"time offset in time bins", detector->time_offset, -1e5F, 1e5F},
-                            {"drift length in cm", detector->drift_length, 10, 1000},
-                            {"length of a time frame in time bins", (float)detector->frame_bins, 0, (float)INT32_MAX}};
+    const Limit limits[] = {
+        {"field in kG", detector->bz, -100, 100},
+        {"drift velocity in cm per time bin", detector->drift_velocity, 0.01F, 10},
+        {"time offset in time bins", detector->time_offset, -1e5F, 1e5F},
+        {"drift length in cm", detector->drift_length, 10, 1000},
+        {"length of a time frame in time bins", (float)detector->frame_bins, 0, (float)INT32_MAX},
+        {"number of the cluster finder's rules", (float)detector->cluster_rules, 0, TPC_RULES_LATER}};
     const bool needs_gains = input == TPC_INPUT_PAGES || input == TPC_INPUT_DIGITS;
     return check_limits("the", limits, sizeof limits / sizeof *limits, error) && check_rows(detector, error) &&
            (!detector->trd_model || tpc_check_trd_model(detector->trd_model, error)) &&

@@ -24,7 +24,7 @@ static bool all_within(const float *values, size_t count, float limit) {
 static bool all_finite(const float *values, size_t count) { return all_within(values, count, 3e38f); }
 
 static bool axis_valid(const float *positions, int knots) {
-    if (knots < 2 || positions[0] != 0) return false;
+    if (knots < 2 || !positions || positions[0] != 0) return false;
     for (int i = 1; i < knots; i++)
         if (!(positions[i] > positions[i - 1] && positions[i] <= TPC_MAX_KNOT_POSITION) ||
             positions[i] != floorf(positions[i]))
@@ -70,7 +70,7 @@ static bool inverse_is_finite(const TpcDistortionMap *map) {
 }
 
 static bool check_map(const TpcDistortionMap *map, TpcError *error) {
-    if (map->grid_count < 1 || map->grid_count > MAX_GRIDS || !map->splines[TPC_FORWARD])
+    if (map->grid_count < 1 || map->grid_count > MAX_GRIDS || !map->grids || !map->splines[TPC_FORWARD])
         return tpc_fail(error, TPC_BAD_INPUT, "a distortion map needs forward splines and 1 to %d grids", MAX_GRIDS);
     if (!all_within(&map->z_offset, 1, DISTORTION_LIMIT))
         return tpc_fail(error, TPC_BAD_INPUT, "a distortion map's offset in z is beyond %g cm", DISTORTION_LIMIT);
@@ -87,6 +87,7 @@ static bool check_map(const TpcDistortionMap *map, TpcError *error) {
         for (int plane = 0; map->splines[direction] && plane < TPC_PLANES; plane++) {
             const TpcSpline *spline = &map->splines[direction][plane];
             const char *fault = spline->grid < 0 || spline->grid >= map->grid_count ? "names a grid that does not exist"
+                                : !spline->values                                   ? "has no values"
                                 : direction == TPC_FORWARD                          ? spline_fault(map, spline)
                                                                                     : NULL;
             if (fault)

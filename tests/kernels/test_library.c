@@ -87,12 +87,21 @@ START_TEST(a_callers_detector_is_checked) {
     model.dy_variance = -1;
     detector.trd_model = &model;
     assert_refused(&detector, &digits, NULL, "the TRD model's dy_variance is -1");
+    detector.cluster_rules = (TpcClusterRules)3;
+    assert_refused(&detector, &digits, NULL, "the number of the cluster finder's rules is 3");
     detector.frame_bins = -1;
     assert_refused(&detector, &digits, NULL, "the length of a time frame in time bins is -1");
 
     TpcError error;
     ck_assert(!tpc_material_create(&(TpcMaterialLayer){1, 2, 3, 1, 1, 1, NULL, NULL}, 1, &error));
     ASSERT_CONTAINS(error.message, "lacks its slices or cells");
+    static const TpcSpline splines[TPC_PLANES];
+    const float knots[] = {0, 1};
+    const TpcDistortionMap map = {
+        .grids = &(TpcSplineGrid){{2, 2}, {knots, knots}}, .grid_count = 1, .splines = {splines}};
+    TpcDistortion *distortion;
+    ck_assert(!tpc_distortion_create(&map, 1, &distortion, &error));
+    ASSERT_CONTAINS(error.message, "the forward spline of sector 0, row 0 has no values");
     ck_assert(!tpc_tracker_create(&(TpcTrackerOptions){.backend = (TpcBackend)9}, &error));
     ASSERT_CONTAINS(error.message, "there is no backend 9");
 }

@@ -108,7 +108,7 @@ START_TEST(a_file_replaces_the_model_of_the_field) {
         pow(0.05 + 0.02 * slope, 2) + 0.09 * 0.04 + pow(0.0068 * pull * pull + 0.049 * pull, 2) + 0.00033 * 20, 8, -2);
 
     ck_assert(!measure_by_file(40, (double[]){0.01, 0.1, -1}, 3, &measured, &error));
-    ASSERT_CONTAINS(error.message, "trdrecoparam.dump, offset 16: an error or variance is -1");
+    ASSERT_CONTAINS(error.message, "trdrecoparam.dump, offset 8: the TRD model's y_variance_by_snp is -1");
 }
 END_TEST
 
@@ -381,6 +381,14 @@ START_TEST(inconsistent_trd_data_is_refused) {
 }
 END_TEST
 
+/* The file ends with the one trigger's time, its first tracklet and its flag, each after an id and a count. */
+START_TEST(a_file_gets_the_same_check) {
+    shell_ok("tpctrack generate data --collisions 1 --dndeta 5 --trd && f=data/event.0.dump && "
+             "printf '\\377\\377' | dd of=$f bs=1 seek=$(($(wc -c <$f) - 23)) conv=notrunc");
+    shell_fails("tpctrack run data --set trd=0", 2, "event.0.dump: the time of TRD trigger 0 is not a finite number");
+}
+END_TEST
+
 #ifdef TPC_HAS_DISPLAY
 START_TEST(the_viewer_marks_every_tracklet) {
     TpcError error;
@@ -451,7 +459,7 @@ Suite *trd_suite(void) {
               a_match_gives_the_time_and_the_outer_end_and_changes_nothing_else,
               a_masked_trigger_is_left_alone_and_the_order_of_triggers_is_free, a_space_point_counts_at_its_own_x,
               the_systematic_error_is_in_the_outer_covariance_of_a_match, a_material_table_replaces_the_mean_budget,
-              a_refit_does_not_start_from_the_trd, inconsistent_trd_data_is_refused,
+              a_refit_does_not_start_from_the_trd, inconsistent_trd_data_is_refused, a_file_gets_the_same_check,
               every_backend_gives_the_same_matches, run_reaches_the_target_and_writes_the_matches);
 #ifdef TPC_HAS_DISPLAY
     ADD_TESTS(tests, the_viewer_marks_every_tracklet);

@@ -5,8 +5,7 @@
 #include "io/o2/calibration/files.h"
 #include "io/o2/gain_file.h"
 #include "io/o2/wiring.h"
-
-static const float LARGEST_GAIN = 1000;
+#include "tpctrack_host.h"
 
 static bool has_payload(Blob *blob, uint64_t size) {
     if (blob_layout(blob) == size) return blob_has_length(blob, PLAIN_PAYLOAD + size);
@@ -25,14 +24,16 @@ bool read_pad_gains(Blob *blob, TpcDetector *detector) {
                              plane.first_pad[row]);
     float *gains = blob_allocate(blob, TPC_SECTORS, sizeof(float[SECTOR_PADS]), "the pad gains");
     detector->pad_gains = gains;
+    float *next = gains;
     for (const SectorGains *sector = file->sectors; gains && sector < file->sectors + TPC_SECTORS; sector++) {
         const uint64_t offset = (uint64_t)((const uint8_t *)sector - blob->bytes);
-        const float low = blob_f32_in(blob, offset, 0, LARGEST_GAIN, "the lowest gain factor");
-        const float high = blob_f32_in(blob, offset + sizeof low, low, LARGEST_GAIN, "the highest gain factor");
+        const float low = blob_f32(blob, offset), high = blob_f32(blob, offset + sizeof low);
+        if (!(low <= high)) blob_fail(blob, offset, "the lowest gain factor is %g, and the highest %g", low, high);
         for (int pad = 0; pad < SECTOR_PADS; pad++)
-            *gains++ = low + (high - low) * (float)sector->codes[pad] / MAX_GAIN_CODE;
+            *next++ = low + (high - low) * (float)sector->codes[pad] / MAX_GAIN_CODE;
     }
-    return blob->ok;
+    TpcError cause;
+    return blob->ok && (tpc_check_pad_gains(gains, &cause) || blob_fail(blob, PLAIN_PAYLOAD, "%s", cause.message));
 }
 
 /* The decoder checks where the channels lead. */

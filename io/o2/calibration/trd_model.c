@@ -2,24 +2,15 @@
 #include <math.h>
 
 #include "io/o2/calibration/files.h"
+#include "tpctrack_host.h"
 
 /* The order of the values in the shortest layout is not known, so it leaves the model of the field in force. */
 enum { SHORTEST = 32, SIMPLE = 40, ELABORATE = 108 };
-static const float LARGEST = 100, DRIFT_DEPTH = 3;
+static const float DRIFT_DEPTH = 3;
 
 bool is_trd_model(uint64_t layout) { return layout == SHORTEST || layout == SIMPLE || layout == ELABORATE; }
 
-static float number(Blob *blob, uint64_t index) {
-    return blob_f32_in(blob, PLAIN_PAYLOAD + 4 * index, -LARGEST, LARGEST, "a parameter");
-}
-
-static float size(Blob *blob, uint64_t index) {
-    return blob_f32_in(blob, PLAIN_PAYLOAD + 4 * index, 0, LARGEST, "an error or variance");
-}
-
-static TpcTrdModel read_simple(Blob *blob) {
-    float value[10];
-    for (uint64_t i = 0; i < 10; i++) value[i] = i == 0 || i == 2 || i == 3 || i == 5 ? size(blob, i) : number(blob, i);
+static TpcTrdModel simple_model(const float *value) {
     return (TpcTrdModel){.y_error = sqrtf(value[0]),
                          .y_best_snp = value[1],
                          .y_variance_by_snp = value[2],
@@ -31,9 +22,7 @@ static TpcTrdModel read_simple(Blob *blob) {
 }
 
 /* Value 6 correlates y with dy. The filter measures y and z alone, so it has no use for it. */
-static TpcTrdModel read_elaborate(Blob *blob) {
-    float value[12];
-    for (uint64_t i = 0; i < 12; i++) value[i] = i == 0 || i == 6 || i == 11 ? number(blob, i) : size(blob, i);
+static TpcTrdModel elaborate_model(const float *value) {
     return (TpcTrdModel){.y_best_snp = value[0],
                          .y_error = value[1],
                          .y_error_by_slope = value[2],
@@ -51,7 +40,12 @@ static TpcTrdModel read_elaborate(Blob *blob) {
 bool read_trd_model(Blob *blob, TpcDetector *detector) {
     blob_has_length(blob, PLAIN_PAYLOAD + blob_layout(blob));
     if (blob_layout(blob) == SHORTEST) return blob->ok;
-    const TpcTrdModel read = blob_layout(blob) == SIMPLE ? read_simple(blob) : read_elaborate(blob);
+    float values[ELABORATE / sizeof(float)] = {0};
+    for (uint64_t i = 0; i < blob_layout(blob) / sizeof(float); i++)
+        values[i] = blob_f32(blob, PLAIN_PAYLOAD + i * sizeof(float));
+    const TpcTrdModel read = blob_layout(blob) == SIMPLE ? simple_model(values) : elaborate_model(values);
+    TpcError cause;
+    if (!tpc_check_trd_model(&read, &cause)) return blob_fail(blob, PLAIN_PAYLOAD, "%s", cause.message);
     TpcTrdModel *model = blob_allocate(blob, 1, sizeof *model, "the TRD's error model");
     if (model) *model = read;
     detector->trd_model = model;
