@@ -52,7 +52,8 @@ finds_fault() {
 
 for TPCTRACK_EMULATOR_CARD in "$@"; do
     for rtc in --rtc=0 --rtc=1; do
-        check "selftest $rtc" tpctrack selftest --backend hip "$rtc"
+        # In an allocation of its own, a buffer's overrun shows.
+        TPCTRACK_DEBUG=separate check "selftest $rtc" tpctrack selftest --backend hip "$rtc"
         for data in trd compressed; do check "$data $rtc" gives_the_cpus_tracks "$data" "$rtc"; done
     done
 done
