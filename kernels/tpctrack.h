@@ -542,12 +542,13 @@ typedef struct {
 
 /* Aids for finding faults in kernels. None changes a result. */
 enum {
-    TPC_DEBUG_GARBAGE = 1,       /* every buffer is filled with nonsense when it is taken */
-    TPC_DEBUG_SEPARATE = 2,      /* every buffer is an allocation of its own, so that memory checkers see overruns */
-    TPC_DEBUG_WAIT = 4,          /* every step is waited for, so that a failure names the kernel that caused it */
-    TPC_DEBUG_LIST_BUFFERS = 8,  /* every buffer is listed on stderr when it is taken */
-    TPC_DEBUG_BASELINE_CPU = 16, /* the CPU uses the kernels that run on any processor */
-    TPC_DEBUG_NO_AVX512 = 32     /* it goes no further than AVX2 */
+    TPC_DEBUG_GARBAGE = 1,        /* every buffer is filled with nonsense when it is taken */
+    TPC_DEBUG_SEPARATE = 2,       /* every buffer is an allocation of its own, so that memory checkers see overruns */
+    TPC_DEBUG_WAIT = 4,           /* every step is waited for, so that a failure names the kernel that caused it */
+    TPC_DEBUG_LIST_BUFFERS = 8,   /* every buffer is listed on stderr when it is taken */
+    TPC_DEBUG_BASELINE_CPU = 16,  /* the CPU uses the kernels that run on any processor */
+    TPC_DEBUG_NO_AVX512 = 32,     /* it goes no further than AVX2 */
+    TPC_DEBUG_SMALLEST_PARTS = 64 /* the input comes sector by sector, however small it is */
 };
 
 typedef struct {

@@ -8,19 +8,6 @@
 
 #include <string.h>
 
-static TpcEvent one_sector_of(const TpcEvent *event, int sector) {
-    TpcEvent part = {.input = event->input, .pages = event->pages};
-    part.digits.at[sector] = event->digits.at[sector];
-    part.digits.count[sector] = event->digits.count[sector];
-    for (int stream = 0; event->input == TPC_INPUT_PAGES && stream < STREAMS; stream++) {
-        if (stream / SECTOR_STREAMS < sector)
-            part.pages.bytes =
-                (const char *)part.pages.bytes + (size_t)event->pages.stream_pages[stream] * TPC_PAGE_BYTES;
-        if (stream / SECTOR_STREAMS != sector) part.pages.stream_pages[stream] = 0;
-    }
-    return part;
-}
-
 static void copy_samples(const SampleSet *samples, SamplePatch *patch) {
     for (const SampleBatch *batch = samples->batches; batch < samples->batches + samples->batch_count; batch++) {
         if (batch->first_time > batch->last_time) continue;
@@ -43,16 +30,16 @@ bool read_sample_patch(const TpcDetector *detector, const TpcSettings *settings,
     USE_DEFAULT_ENVIRONMENT;
     Device *device = device_create(tpc_cpu_backend(), &(TpcTrackerOptions){.threads = 1}, error);
     if (!device) return false;
-    const TpcEvent part = one_sector_of(event, patch->plane / TPC_ROWS);
+    const int sector = patch->plane / TPC_ROWS;
+    const void *data[TPC_SECTORS] = {0};
+    data[sector] = raw_data_of(event, sector);
     Run run;
     memset(patch->charge, 0, sizeof patch->charge);
-    device_begin_run(device, settings, &part);
-    run_begin(&run, device, detector, settings, 0);
-    Decoder decoder = begin_decoding(&run, &part);
-    for (SampleSet samples; decode_next_part(&run, &decoder, &samples);) {
-        if (samples.count) copy_samples(&samples, patch);
-        RELEASE(&run, samples.at, samples.batches);
-    }
+    device_begin_run(device, settings, 0);
+    run_begin(&run, device, detector, settings);
+    Decoder decoder = begin_decoding(&run, event);
+    const SampleSet samples = decode_sectors(&run, &decoder, (SectorRange){sector, sector + 1}, data);
+    if (samples.count && !device_failed(device)) copy_samples(&samples, patch);
     const bool ok = device_end_run(device, &(TpcResult){0}, error);
     device_destroy(device);
     return ok;

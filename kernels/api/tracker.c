@@ -68,10 +68,13 @@ static unsigned debug_from_environment(void) {
     static const struct {
         const char *variable, *word;
         unsigned bit;
-    } WISHES[] = {
-        {"TPCTRACK_DEBUG", "garbage", TPC_DEBUG_GARBAGE},     {"TPCTRACK_DEBUG", "separate", TPC_DEBUG_SEPARATE},
-        {"TPCTRACK_DEBUG", "wait", TPC_DEBUG_WAIT},           {"TPCTRACK_DEBUG", "memory", TPC_DEBUG_LIST_BUFFERS},
-        {"TPCTRACK_CPU", "baseline", TPC_DEBUG_BASELINE_CPU}, {"TPCTRACK_CPU", "avx2", TPC_DEBUG_NO_AVX512}};
+    } WISHES[] = {{"TPCTRACK_DEBUG", "garbage", TPC_DEBUG_GARBAGE},
+                  {"TPCTRACK_DEBUG", "separate", TPC_DEBUG_SEPARATE},
+                  {"TPCTRACK_DEBUG", "wait", TPC_DEBUG_WAIT},
+                  {"TPCTRACK_DEBUG", "memory", TPC_DEBUG_LIST_BUFFERS},
+                  {"TPCTRACK_DEBUG", "parts", TPC_DEBUG_SMALLEST_PARTS},
+                  {"TPCTRACK_CPU", "baseline", TPC_DEBUG_BASELINE_CPU},
+                  {"TPCTRACK_CPU", "avx2", TPC_DEBUG_NO_AVX512}};
     unsigned bits = 0;
     for (size_t i = 0; i < sizeof WISHES / sizeof *WISHES; i++) {
         const char *words = getenv(WISHES[i].variable);
@@ -138,30 +141,28 @@ void tpc_host_free(TpcTracker *tracker, void *memory) {
     if (tracker && memory) device_free_host(tracker->device, memory);
 }
 
-typedef enum { JOB_CLUSTERS, JOB_TRACK, JOB_REFIT, JOB_SAMPLE } Job;
+typedef enum { TASK_CLUSTERS, TASK_TRACK, TASK_REFIT, TASK_SAMPLE } Task;
 
 /* `stored` are the tracks of a refit. */
-static const TpcResult *run_chain(TpcTracker *tracker, Job job, const TpcDetector *detector,
+static const TpcResult *run_chain(TpcTracker *tracker, Task task, const TpcDetector *detector,
                                   const TpcSettings *settings, const TpcEvent *event, unsigned want,
                                   const TpcTracks *stored, TpcError *error) {
-    TpcResult *result = &tracker->result;
+    const Request request = {detector, settings, event, want, tracker->options.debug};
     do {
-        *result = (TpcResult){0};
-        device_begin_run(tracker->device, settings, event);
-        if (job == JOB_CLUSTERS)
-            chain_find_clusters(tracker->device, detector, settings, event, want, result);
-        else if (job == JOB_REFIT)
-            chain_refit(tracker->device, detector, settings, event, stored, result);
-        else if (job == JOB_SAMPLE)
-            tracker->samples = chain_sample(tracker->device, detector, settings, event, tracker->most_samples, result);
-        else
-            chain_track(tracker->device, detector, settings, event, want, result);
-        if (device_end_run(tracker->device, result, error)) return result;
+        Job job;
+        begin_job(&job, tracker->device, &request, &tracker->result);
+        switch (task) {
+        case TASK_CLUSTERS: make_all_clusters(&job); break;
+        case TASK_TRACK: track_event(&job); break;
+        case TASK_REFIT: refit_event(&job, stored); break;
+        case TASK_SAMPLE: tracker->samples = sample_event(&job, tracker->most_samples); break;
+        }
+        if (end_job(&job, error)) return &tracker->result;
     } while (device_make_room(tracker->device));
     return NULL;
 }
 
-static const TpcResult *run(TpcTracker *tracker, Job job, const TpcDetector *detector, const TpcSettings *settings,
+static const TpcResult *run(TpcTracker *tracker, Task task, const TpcDetector *detector, const TpcSettings *settings,
                             const TpcEvent *event, unsigned want, const TpcTracks *tracks, TpcError *error) {
     USE_DEFAULT_ENVIRONMENT;
     if (!is_given(tracker, "tracker", error) || !is_given(detector, "detector", error) ||
@@ -169,31 +170,31 @@ static const TpcResult *run(TpcTracker *tracker, Job job, const TpcDetector *det
         !check_detector(detector, event->input, error))
         return NULL;
     if (!settings) settings = tracker->defaults;
-    if (job == JOB_TRACK && settings->trd && !check_trd_for_matching(&event->trd, error)) return NULL;
-    if (job == JOB_REFIT && !(is_given(tracks, "tracks", error) && tpc_check_tracks(tracks, error))) return NULL;
+    if (task == TASK_TRACK && settings->trd && !check_trd_for_matching(&event->trd, error)) return NULL;
+    if (task == TASK_REFIT && !(is_given(tracks, "tracks", error) && tpc_check_tracks(tracks, error))) return NULL;
     RunInput input;
     const bool secured = run_input_secure(&input, tracker->device, event, tracks, error);
     uint64_t no_hits = 0;
     if (!input.tracks.hit_offset) input.tracks.hit_offset = &no_hits;
     const TpcResult *result =
-        secured ? run_chain(tracker, job, detector, settings, &input.event, want, &input.tracks, error) : NULL;
+        secured ? run_chain(tracker, task, detector, settings, &input.event, want, &input.tracks, error) : NULL;
     run_input_free(&input);
     return result;
 }
 
 const TpcResult *tpc_track(TpcTracker *tracker, const TpcDetector *detector, const TpcSettings *settings,
                            const TpcEvent *event, unsigned want, TpcError *error) {
-    return run(tracker, JOB_TRACK, detector, settings, event, want, NULL, error);
+    return run(tracker, TASK_TRACK, detector, settings, event, want, NULL, error);
 }
 
 const TpcResult *tpc_find_clusters(TpcTracker *tracker, const TpcDetector *detector, const TpcSettings *settings,
                                    const TpcEvent *event, unsigned want, TpcError *error) {
-    return run(tracker, JOB_CLUSTERS, detector, settings, event, want, NULL, error);
+    return run(tracker, TASK_CLUSTERS, detector, settings, event, want, NULL, error);
 }
 
 const TpcResult *tpc_refit(TpcTracker *tracker, const TpcDetector *detector, const TpcSettings *settings,
                            const TpcEvent *event, const TpcTracks *tracks, TpcError *error) {
-    return run(tracker, JOB_REFIT, detector, settings, event, 0, tracks, error);
+    return run(tracker, TASK_REFIT, detector, settings, event, 0, tracks, error);
 }
 
 const Device *tracker_device(const TpcTracker *tracker) { return tracker->device; }
@@ -201,7 +202,7 @@ const Device *tracker_device(const TpcTracker *tracker) { return tracker->device
 bool tracker_sample(TpcTracker *tracker, const TpcDetector *detector, const TpcSettings *settings,
                     const TpcEvent *event, int32_t most, TrackSamples *samples, TpcError *error) {
     tracker->most_samples = most;
-    if (!run(tracker, JOB_SAMPLE, detector, settings, event, 0, NULL, error)) return false;
+    if (!run(tracker, TASK_SAMPLE, detector, settings, event, 0, NULL, error)) return false;
     *samples = tracker->samples;
     return true;
 }

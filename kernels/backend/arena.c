@@ -156,12 +156,30 @@ static void release_at(Arena *arena, size_t index) {
     memmove(buffer, buffer + 1, (--arena->count - index) * sizeof *buffer);
 }
 
-void arena_release(Arena *arena, const void *memory) {
-    for (size_t i = 0; i < arena->count; i++)
-        if (arena->buffers[i].memory == memory) {
-            release_at(arena, i);
-            return;
-        }
+/* The arena's count if there is none. */
+static size_t index_of_buffer(const Arena *arena, const void *memory) {
+    size_t index = 0;
+    while (index < arena->count && arena->buffers[index].memory != memory) index++;
+    return index;
+}
+
+bool arena_release(Arena *arena, const void *memory) {
+    const size_t index = index_of_buffer(arena, memory);
+    if (index == arena->count) return false;
+    release_at(arena, index);
+    return true;
+}
+
+void arena_mark_scratch(Arena *arena, const void *memory) {
+    arena->buffers[index_of_buffer(arena, memory)].is_scratch = true;
+}
+
+void arena_end_scratch(Arena *arena, size_t first, bool releases) {
+    for (size_t i = arena->count; i-- > 0;) {
+        if (!arena->buffers[i].is_scratch || arena->buffers[i].placement < first) continue;
+        arena->buffers[i].is_scratch = false;
+        if (releases) release_at(arena, i);
+    }
 }
 
 static void release_all(Arena *arena) {

@@ -14,6 +14,7 @@ typedef struct {
     char *memory;
     uint64_t offset, span; /* in the slab; the offset is ARENA_SEPARATE for one allocated on its own */
     size_t placement;      /* in this run's record */
+    bool is_scratch;
 } ArenaBuffer;
 
 #define ARENA_SEPARATE UINT64_MAX
@@ -43,8 +44,13 @@ void *arena_keep(Arena *arena, const char *name, uint64_t bytes, TpcError *error
 bool arena_within_peak(const Arena *arena, uint64_t bytes);
 /* Whether `memory` points into a buffer that is in use. */
 bool arena_holds(const Arena *arena, const void *memory);
-/* Memory that is not the arena's is ignored. */
-void arena_release(Arena *arena, const void *memory);
+/* False if that is no buffer in use. */
+bool arena_release(Arena *arena, const void *memory);
+/* How many buffers this run has taken. */
+static inline size_t arena_taken(const Arena *arena) { return arena->record.count; }
+void arena_mark_scratch(Arena *arena, const void *memory);
+/* Releases the scratch among the buffers from the `first` on, or else makes it last as long as the run. */
+void arena_end_scratch(Arena *arena, size_t first, bool releases);
 /* Releases every buffer, and makes the slab fit a run like the last. If the next will need more, the slab
  * is given up instead, since it would lie half empty beside the buffers that have outgrown it. */
 void arena_reset(Arena *arena, bool expect_more);

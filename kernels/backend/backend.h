@@ -13,8 +13,10 @@ extern "C" {
 typedef enum { MEMORY_DEVICE, MEMORY_HOST, MEMORY_MAPPED } MemoryKind;
 /* A peek is a short download into mapped memory that the host is waiting for. */
 typedef enum { COPY_WITHIN, COPY_UP, COPY_DOWN, COPY_PEEK } CopyKind;
-/* The side queue only copies. The spare one runs a kernel beside those of the main queue. */
-typedef enum { QUEUE_MAIN, QUEUE_SIDE, QUEUE_SPARE, QUEUE_COUNT } Queue;
+/* The transfer queue only copies. The background one runs kernels in the gaps that those of the main queue leave. */
+typedef enum { QUEUE_MAIN, QUEUE_TRANSFER, QUEUE_BACKGROUND, QUEUE_COUNT } Queue;
+/* A queue passes a marker once it has done all before it. A timer notes when; an event lets another queue go on. */
+typedef enum { MARKER_TIMER, MARKER_EVENT } MarkerKind;
 
 /* Why a call failed, as text that outlives it; NULL if it did not. */
 typedef const char *Fault;
@@ -47,22 +49,22 @@ typedef struct {
     void *(*allocate)(void *state, MemoryKind kind, uint64_t bytes);
     void (*free)(void *state, MemoryKind kind, void *memory);
 
-    Fault (*fill)(void *state, void *to, uint8_t byte, uint64_t bytes);
+    Fault (*fill)(void *state, Queue queue, void *to, uint8_t byte, uint64_t bytes);
     Fault (*copy)(void *state, Queue queue, CopyKind kind, void *to, const void *from, uint64_t bytes);
     Fault (*launch)(void *state, const Launch *launch);
     Fault (*wait)(void *state, Queue queue);
 
     /* With a NULL `scratch` these two only set `scratch_bytes`. The scan's sums saturate at INT32_MAX. */
-    Fault (*scan)(void *state, void *scratch, size_t *scratch_bytes, int32_t *values, int32_t count);
-    Fault (*sort)(void *state, void *scratch, size_t *scratch_bytes, uint64_t *keys, int32_t *values, int32_t count,
-                  int bits);
+    Fault (*scan)(void *state, Queue queue, void *scratch, size_t *scratch_bytes, int32_t *values, int32_t count);
+    Fault (*sort)(void *state, Queue queue, void *scratch, size_t *scratch_bytes, uint64_t *keys, int32_t *values,
+                  int32_t count, int bits);
 
-    /* A marker notes the time at which the queue passes it. `create_marker` gives NULL on failure. */
-    void *(*create_marker)(void *state);
+    /* `create_marker` gives NULL on failure. */
+    void *(*create_marker)(void *state, MarkerKind kind);
     void (*destroy_marker)(void *marker);
     Fault (*mark)(void *state, Queue queue, void *marker);
-    Fault (*await)(void *state, Queue queue, void *marker); /* holds the queue until the other has passed the marker */
-    double (*elapsed_ms)(void *from, void *to);
+    Fault (*await)(void *state, Queue queue, void *event); /* holds the queue until the other has passed the event */
+    double (*elapsed_ms)(void *from, void *to);            /* between two timers */
 
     /* These may be NULL. */
     bool (*driver_name)(char *name, size_t size);

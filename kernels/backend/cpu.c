@@ -101,7 +101,8 @@ static Fault write_all(const Cpu *cpu, Write write) {
     return NULL;
 }
 
-static Fault cpu_fill(void *state, void *to, uint8_t byte, uint64_t bytes) {
+static Fault cpu_fill(void *state, Queue queue, void *to, uint8_t byte, uint64_t bytes) {
+    (void)queue;
     return write_all(state, (Write){.to = to, .byte = byte, .bytes = bytes});
 }
 
@@ -148,9 +149,7 @@ static void run_chunks(const void *job, int32_t part) {
 static Fault cpu_launch(void *state, const Launch *launch) {
     const Cpu *cpu = state;
     const CpuKernel kernel = cpu->kernels[launch->kernel->id];
-    const bool by_plane = goes_by_plane(launch->kernel);
-    const int32_t first = by_plane ? launch->planes.start[launch->planes.first] : 0;
-    const int32_t end = by_plane ? launch->planes.start[launch->planes.end] : launch->count;
+    const int32_t first = launch->planes.first_item, end = first + launch->count;
     const int32_t size = chunk_size(end - first, cpu->threads), count = (end - first + size - 1) / size;
     const int32_t parts = min_int(count, cpu->threads), share_count = min_int(parts, MOST_SHARES);
     Share shares[MOST_SHARES];
@@ -167,8 +166,8 @@ static Fault cpu_wait(void *state, Queue queue) {
     return NULL;
 }
 
-static void *cpu_create_marker(void *state) {
-    (void)state;
+static void *cpu_create_marker(void *state, MarkerKind kind) {
+    (void)state, (void)kind;
     return malloc(sizeof(double));
 }
 

@@ -4,11 +4,11 @@
 #include "math/lanes.h"
 
 /* The plane that holds `hit`. */
-INLINE int32_t cpu_plane_of(const int32_t *plane_start, int32_t hit) {
-    int32_t low = 0, high = TPC_PLANES;
+INLINE int32_t cpu_plane_of(const Planes *planes, int32_t hit) {
+    int32_t low = planes->first, high = planes->end;
     while (high - low > 1) {
         const int32_t middle = (low + high) / 2;
-        *(plane_start[middle] <= hit ? &low : &high) = middle;
+        *(planes->start[middle] <= hit ? &low : &high) = middle;
     }
     return low;
 }
@@ -39,7 +39,9 @@ INLINE void leave_lanes(void) {
 
 #define EACH_PLANE(...)                                                                                                \
     const int32_t *start = launch->planes.start;                                                                       \
-    for (int32_t plane = cpu_plane_of(start, begin); plane < TPC_PLANES && start[plane] < end; plane++) __VA_ARGS__
+    for (int32_t plane = cpu_plane_of(&launch->planes, begin); plane < launch->planes.end && start[plane] < end;       \
+         plane++)                                                                                                      \
+    __VA_ARGS__
 
 #define RUN_ITEM(name) EACH_ITEM(begin, end, name(ctx, &args, item))
 #define RUN_LANES(name) EACH_BATCH(begin, end, name(ctx, &args, item, live))

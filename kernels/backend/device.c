@@ -21,10 +21,32 @@ static void announce_stage(const Device *device, const char *stage) {
     if (device->backend->announce_stage) device->backend->announce_stage(device->state, stage);
 }
 
-void device_stage(Device *device, const char *stage) {
+static void enter_stage(Device *device, const char *stage) {
+    if (stage != device->stage) announce_stage(device, stage);
     device->stage = stage;
-    announce_stage(device, stage);
 }
+
+Scope device_begin_scope(Device *device, const char *stage) {
+    const Scope scope = {device, device->stage, arena_taken(&device->memory)};
+    enter_stage(device, stage);
+    return scope;
+}
+
+/* A later kernel of the main queue could be given the memory while one in the background still uses it. */
+static bool may_release(Device *device) {
+    if (device->memory.separate_bytes) device_note_pause(device);
+    return device->queue == QUEUE_MAIN;
+}
+
+void device_end_scope(const Scope *scope) {
+    Device *device = scope->device;
+    arena_end_scratch(&device->memory, scope->first_buffer, may_release(device));
+    enter_stage(device, scope->outer_stage);
+}
+
+const char *device_stage(const Device *device) { return device->stage; }
+
+void device_note_pause(Device *device) { memset(device->is_busy, 0, sizeof device->is_busy); }
 
 void device_check(Device *device, const char *step, Fault fault) {
     if (fault && !device_failed(device))
@@ -34,19 +56,23 @@ void device_check(Device *device, const char *step, Fault fault) {
 
 void device_wait(Device *device, Queue queue, const char *step) {
     device_check(device, step, device->backend->wait(device->state, queue));
-    device->queue_busy = false;
+    device_note_pause(device);
 }
 
-bool device_begin_step(Device *device) {
-    if (!device_failed(device) && !device->queue_busy)
-        device_check(device, "a timer", timers_mark(&device->timers, QUEUE_MAIN, NULL, NULL));
+bool device_begin_step(Device *device, Queue queue) {
+    if (!device_failed(device) && !device->is_busy[queue])
+        device_check(device, "a timer", timers_mark(&device->timers, queue, NULL, NULL));
     return !device_failed(device);
 }
 
-void device_end_step(Device *device, const char *stage, const char *name, Fault fault) {
-    device_check(device, name, fault ? fault : timers_mark(&device->timers, QUEUE_MAIN, stage, name));
-    device->queue_busy = !device->backend->is_host;
-    if (device->wait_always) device_wait(device, QUEUE_MAIN, name);
+void device_end_step(Device *device, Queue queue, const char *stage, const char *name, Fault fault) {
+    device_check(device, name, fault ? fault : timers_mark(&device->timers, queue, stage, name));
+    device->is_busy[queue] = !device->backend->is_host && queue != QUEUE_TRANSFER;
+    if (device->wait_always) device_wait(device, queue, name);
+}
+
+static void end_step(Device *device, const char *name, Fault fault) {
+    device_end_step(device, device->queue, device->stage, name, fault);
 }
 
 /* ---- memory ---- */
@@ -59,7 +85,7 @@ static void *take(Device *device, Arena *arena, const char *name, uint64_t count
         return NULL;
     }
     void *buffer = arena_take(arena, name, count * element_size, &device->error);
-    if (arena->separate_bytes) device->queue_busy = false;
+    if (arena->separate_bytes) device_note_pause(device);
     return buffer;
 }
 
@@ -75,9 +101,16 @@ void *device_take(Device *device, const char *name, uint64_t count, size_t eleme
     return buffer;
 }
 
+void *device_take_scratch(Device *device, const char *name, uint64_t count, size_t element_size) {
+    void *buffer = device_take(device, name, count, element_size);
+    if (buffer) arena_mark_scratch(&device->memory, buffer);
+    return buffer;
+}
+
 void device_release(Device *device, const void *buffer) {
-    if (device->memory.separate_bytes) device->queue_busy = false;
-    arena_release(&device->memory, buffer);
+    if (buffer && may_release(device) && !arena_release(&device->memory, buffer) && !device_failed(device))
+        tpc_fail(&device->error, TPC_NO_RESOURCE, "internal error: stage %s releases a buffer that is not in use",
+                 device->stage);
 }
 
 void *device_take_host(Device *device, uint64_t count, size_t element_size) {
@@ -97,8 +130,8 @@ void *device_allocate_host(const Device *device, uint64_t bytes) {
 void device_free_host(const Device *device, void *memory) { device->backend->free(device->state, MEMORY_HOST, memory); }
 
 void device_fill(Device *device, void *buffer, uint8_t byte, uint64_t bytes) {
-    if (bytes && device_begin_step(device))
-        device_end_step(device, device->stage, "fill", device->backend->fill(device->state, buffer, byte, bytes));
+    if (bytes && device_begin_step(device, device->queue))
+        end_step(device, "fill", device->backend->fill(device->state, device->queue, buffer, byte, bytes));
 }
 
 /* ---- computing ---- */
@@ -112,41 +145,45 @@ static bool countable(Device *device, const char *step, int64_t count) {
 }
 
 static void launch(Device *device, const Launch *launch) {
-    if (launch->count == 0 || !device_begin_step(device)) return;
-    device_end_step(device, device->stage, launch->kernel->name, device->backend->launch(device->state, launch));
+    if (launch->count == 0 || !device_begin_step(device, device->queue)) return;
+    end_step(device, launch->kernel->name, device->backend->launch(device->state, launch));
 }
 
 void device_launch(Device *device, const Kernel *kernel, const struct Context *context, const void *arguments,
                    int64_t count) {
     if (countable(device, kernel->name, count))
-        launch(device,
-               &(Launch){.kernel = kernel, .context = context, .arguments = arguments, .count = (int32_t)count});
+        launch(device, &(Launch){.kernel = kernel,
+                                 .context = context,
+                                 .arguments = arguments,
+                                 .count = (int32_t)count,
+                                 .queue = device->queue});
 }
 
 void device_launch_planes(Device *device, const Kernel *kernel, const struct Context *context, const void *arguments,
                           const Planes *planes) {
-    if (countable(device, kernel->name, planes->all_items))
-        launch(device, &(Launch){kernel, context, arguments, planes->all_items, *planes, QUEUE_MAIN});
+    if (countable(device, kernel->name, planes->items))
+        launch(device, &(Launch){kernel, context, arguments, planes->items, *planes, device->queue});
 }
 
 void device_scan_rows(Device *device, int32_t *values, int rows, int64_t count, int32_t *sums) {
     memset(sums, 0, (size_t)rows * sizeof *sums);
     if (!countable(device, "a scan", count)) return;
     size_t bytes = 0;
-    device_check(device, "scan", device->backend->scan(device->state, NULL, &bytes, values, (int32_t)count));
+    device_check(device, "scan",
+                 device->backend->scan(device->state, device->queue, NULL, &bytes, values, (int32_t)count));
     void *scratch = device_take(device, "scan scratch", bytes, 1);
-    if (!device_begin_step(device)) return;
+    if (!device_begin_step(device, device->queue)) return;
     int32_t *staged = device->staging;
     Fault fault = NULL;
     for (int row = 0; row < rows && !fault; row++, values += count + 1) {
-        fault = device->backend->scan(device->state, scratch, &bytes, values, (int32_t)count);
+        fault = device->backend->scan(device->state, device->queue, scratch, &bytes, values, (int32_t)count);
         if (!fault)
-            fault = device->backend->copy(device->state, QUEUE_MAIN, COPY_PEEK, &staged[row], values + count,
+            fault = device->backend->copy(device->state, device->queue, COPY_PEEK, &staged[row], values + count,
                                           sizeof *staged);
     }
-    device_end_step(device, device->stage, "scan", fault);
+    end_step(device, "scan", fault);
     device_release(device, scratch);
-    device_wait(device, QUEUE_MAIN, "scan");
+    device_wait(device, device->queue, "scan");
     for (int row = 0; row < rows && !device_failed(device); row++)
         if (staged[row] == INT32_MAX)
             tpc_fail(&device->error, TPC_NO_RESOURCE, "the event is too large: stage %s needs 2^31 items or more",
@@ -165,11 +202,12 @@ void device_sort(Device *device, uint64_t *keys, int32_t *values, int64_t count,
     if (bits > 64) bits = 64;
     size_t bytes = 0;
     device_check(device, "sort",
-                 device->backend->sort(device->state, NULL, &bytes, keys, values, (int32_t)count, bits));
+                 device->backend->sort(device->state, device->queue, NULL, &bytes, keys, values, (int32_t)count, bits));
     void *scratch = device_take(device, "sort scratch", bytes, 1);
-    if (device_begin_step(device))
-        device_end_step(device, device->stage, "sort",
-                        device->backend->sort(device->state, scratch, &bytes, keys, values, (int32_t)count, bits));
+    if (device_begin_step(device, device->queue))
+        end_step(
+            device, "sort",
+            device->backend->sort(device->state, device->queue, scratch, &bytes, keys, values, (int32_t)count, bits));
     device_release(device, scratch);
 }
 
@@ -192,6 +230,7 @@ Device *device_create(const Backend *backend, const TpcTrackerOptions *options, 
                        .memory = arena,
                        .results = arena,
                        .timers = {.backend = backend, .state = state},
+                       .signals = {.backend = backend, .state = state},
                        .staging = staging,
                        .garbage = options->debug & TPC_DEBUG_GARBAGE,
                        .wait_always = options->debug & TPC_DEBUG_WAIT,
@@ -207,35 +246,22 @@ void device_destroy(Device *device) {
     arena_clear(&device->results);
     device->backend->free(device->state, MEMORY_MAPPED, device->staging);
     timers_destroy(&device->timers);
+    signals_destroy(&device->signals);
     device->backend->close(device->state);
     free(device);
 }
 
-static uint64_t input_bytes(const TpcEvent *event) {
-    uint64_t bytes = 0;
-    switch (event->input) {
-    case TPC_INPUT_PAGES:
-        for (int i = 0; i < TPC_STREAMS; i++) bytes += (uint64_t)event->pages.stream_pages[i] * TPC_PAGE_BYTES;
-        return bytes;
-    case TPC_INPUT_DIGITS:
-        for (int i = 0; i < TPC_SECTORS; i++) bytes += event->digits.count[i] * sizeof(TpcDigit);
-        return bytes;
-    case TPC_INPUT_COMPRESSED: return event->compressed.size;
-    default: return event->plane_start[TPC_PLANES] * sizeof(TpcCluster);
-    }
-}
-
-void device_begin_run(Device *device, const TpcSettings *settings, const TpcEvent *event) {
+void device_begin_run(Device *device, const TpcSettings *settings, uint64_t input_bytes) {
     device->error.status = TPC_OK;
     device->stage = "start";
     timers_reset(&device->timers);
-    device->arrivals = (Arrivals){.parts = 1};
+    device->signals.used = 0;
+    device->queue = QUEUE_MAIN;
     device->export_count = 0;
-    device->queue_busy = false;
+    device_note_pause(device);
     device->backend->prepare(device->state, settings, &device->error);
-    const uint64_t bytes = input_bytes(event);
-    const bool much_larger = (double)bytes > (double)device->most_input_bytes * 1.02;
-    if (bytes > device->most_input_bytes) device->most_input_bytes = bytes;
+    const bool much_larger = (double)input_bytes > (double)device->most_input_bytes * 1.02;
+    if (input_bytes > device->most_input_bytes) device->most_input_bytes = input_bytes;
     arena_reset(&device->results, much_larger);
     arena_reset(&device->memory, much_larger);
     device->start_ms = tpc_clock_ms();

@@ -8,7 +8,7 @@ Device *device_create(const Backend *backend, const TpcTrackerOptions *options, 
 void device_destroy(Device *device);
 
 /* Takes back the last run's memory, forgets its failure and starts the clock. */
-void device_begin_run(Device *device, const TpcSettings *settings, const TpcEvent *event);
+void device_begin_run(Device *device, const TpcSettings *settings, uint64_t input_bytes);
 /* Waits for the device, and fills in the result's times and peak. */
 bool device_end_run(Device *device, TpcResult *result, TpcError *error);
 /* After a failed run: true if memory kept from earlier runs was in the way and is now gone, so that it may be repeated.

@@ -18,7 +18,7 @@ static bool grow(Timers *timers) {
     if (!steps) return false;
     timers->steps = steps;
     for (; timers->capacity < capacity; timers->capacity++) {
-        laps[timers->capacity].marker = timers->backend->create_marker(timers->state);
+        laps[timers->capacity].marker = timers->backend->create_marker(timers->state, MARKER_TIMER);
         if (!laps[timers->capacity].marker) return false;
     }
     return true;
@@ -28,8 +28,6 @@ void timers_reset(Timers *timers) {
     timers->count = 0;
     memset(timers->last, 0, sizeof timers->last);
 }
-
-void *timers_last(const Timers *timers, Queue queue) { return timers->last[queue]; }
 
 Fault timers_mark(Timers *timers, Queue queue, const char *stage, const char *name) {
     if (timers->count == timers->capacity && !grow(timers)) return "no more timers can be made";

@@ -26,8 +26,7 @@ typedef struct {
 void timers_reset(Timers *timers);
 /* Ends the step that began at the queue's last marker. With a NULL name, that time belongs to no step. */
 Fault timers_mark(Timers *timers, Queue queue, const char *stage, const char *name);
-/* The queue's last marker in this run, or NULL. */
-void *timers_last(const Timers *timers, Queue queue);
+
 /* Sums the steps by stage and name into `totals`, and returns how many those are. The device must be idle. */
 int timers_sum(Timers *timers);
 /* Likewise lists the steps one by one, in `steps`. */

@@ -3,8 +3,8 @@
 
 #include "detector/distortion.h"
 
-void run_begin(Run *run, Device *device, const TpcDetector *detector, const TpcSettings *settings, unsigned want) {
-    *run = (Run){.device = device, .detector = detector, .want = want};
+void run_begin(Run *run, Device *device, const TpcDetector *detector, const TpcSettings *settings) {
+    *run = (Run){.device = device, .detector = detector};
     Context *ctx = &run->context;
     *ctx = describe_context(detector, settings, &run->geometry);
     const TpcDistortion *map = detector->distortion;
@@ -12,8 +12,21 @@ void run_begin(Run *run, Device *device, const TpcDetector *detector, const TpcS
     ctx->geometry = device_import(device, "geometry", &run->geometry, 1, sizeof run->geometry);
 }
 
-void add_note(TpcResult *result, TpcNote note) {
-    if (note.count && result->note_count < TPC_MAX_NOTES) result->notes[result->note_count++] = note;
+void add_note(Run *run, TpcNote note) {
+    if (note.count && run->note_count < TPC_MAX_NOTES) run->notes[run->note_count++] = note;
+}
+
+void *grow_buffer(Run *run, const char *name, void *old, uint64_t used, uint64_t count, size_t size) {
+    void *buffer = device_take(run->device, name, count, size);
+    device_copy(run->device, buffer, old, used * size);
+    RELEASE(run, old);
+    return buffer;
+}
+
+void *host_copy(Run *run, const void *buffer, uint64_t bytes) {
+    void *copy = device_take_host(run->device, bytes, 1);
+    if (copy) device_download(run->device, copy, buffer, bytes);
+    return device_failed(run->device) ? NULL : copy;
 }
 
 void release_buffers(Run *run, const void *const *buffers, size_t count) {

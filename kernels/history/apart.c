@@ -170,7 +170,7 @@ static TpcCause why_not_listed(const TpcHistory *history, const uint32_t legs[2]
 static TpcCause why_not_joined(const TpcHistory *history, const uint32_t legs[2], int which) {
     const TpcDecisions *decisions = history->decisions;
     const Context *ctx = &decisions->context;
-    if (!decisions->turns) return switched_off("loopers", "merge_loopers");
+    if (!SETTING(ctx, merge_loopers)) return switched_off("loopers", "merge_loopers");
     const Turn *turns[2];
     for (int i = 0; i < 2; i++) {
         const Named named = pairs_named_by(history, true, legs[i], legs[!i]);

@@ -6,21 +6,11 @@
 #include <string.h>
 
 void begin_debug_rows(Run *run) {
-    if (!wants(run, TPC_WANT_DEBUG_ROWS)) return;
+
     DebugStream debug = {.capacity = run->context.settings.debug_rows, .only = run->context.settings.debug_only};
     TAKE_FILLED(run, debug.index, 1, 0);
     TAKE(run, debug.rows, debug.capacity);
     run->context.debug = debug;
-}
-
-void mark_debug_rows(Run *run) {
-    DebugIndex *index = run->context.debug.index;
-    if (index) device_copy(run->device, &index->mark, &index->rows, sizeof index->rows);
-}
-
-void rewind_debug_rows(Run *run) {
-    DebugIndex *index = run->context.debug.index;
-    if (index) device_copy(run->device, &index->rows, &index->mark, sizeof index->rows);
 }
 
 /* Cuts the first word off a list, at a comma outside brackets. The list becomes NULL after its last. */

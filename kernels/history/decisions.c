@@ -1,22 +1,31 @@
 /* See decisions.h. Also the causes that were noted as they arose. */
 #include "history/decisions.h"
 
-TpcDecisions *decisions_of(Run *run, TpcHistory *history) {
-    if (history->decisions || !wants(run, TPC_WANT_HISTORY)) return history->decisions;
+static TpcDecisions *begin_decisions(Run *run) {
     TpcDecisions *decisions = device_take_host(run->device, 1, sizeof *decisions);
     if (!decisions) return NULL;
     *decisions = (TpcDecisions){.context = run->context, .geometry = run->geometry};
     decisions->context.geometry = &decisions->geometry;
     decisions->context.distortion = NULL;
     decisions->context.has_distortion = 0;
-    decisions->context.debug = (DebugStream){0};
-    return history->decisions = decisions;
+    return decisions;
 }
 
-const void *host_copy(Run *run, const void *buffer, uint64_t bytes) {
-    void *copy = buffer && bytes ? device_take_host(run->device, bytes, 1) : NULL;
-    if (copy) device_download(run->device, copy, buffer, bytes);
-    return copy;
+void record_decisions(Run *run, TpcHistory *history, Step step, const Products *made) {
+    if (step == MADE_SECTOR_TRACKS) history->decisions = begin_decisions(run);
+    TpcDecisions *decisions = history->decisions;
+    if (!decisions) return;
+    const int32_t pieces = made->sector_tracks.count, legs = made->legs.tracks.count;
+    if (step == MADE_MERGED_TRACKS) {
+        decisions->pieces = HOST_COPY(run, made->sector_tracks.at, pieces);
+        decisions->piece_fits = HOST_COPY(run, made->merged.end_fits, pieces);
+    } else if (step == MADE_FLIGHTS) {
+        decisions->removals = HOST_COPY(run, made->legs.removals, legs);
+        decisions->legs = HOST_COPY(run, made->legs.tracks.at, legs);
+        decisions->leg_fits = HOST_COPY(run, made->fitted.fits, legs);
+        if (run->context.settings.merge_loopers)
+            decisions->turns = HOST_COPY(run, made->joined.turns, (int64_t)TURNS_PER_LEG * legs);
+    }
 }
 
 TpcCause cause_in(const char *stage, const char *what) {

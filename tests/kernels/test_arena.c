@@ -12,7 +12,7 @@ static TpcResult churn(Device *device, unsigned seed, int percent) {
     enum { LIVE = COUNT_OF(names) };
     unsigned char *buffers[LIVE] = {0};
     size_t sizes[LIVE] = {0};
-    begin_run(device, NULL);
+    begin_run(device);
     for (int step = 0; step < 100; step++) {
         const int i = rand_r(&seed) % LIVE;
         if (buffers[i]) ck_assert(buffers[i][0] == i && memcmp(buffers[i], buffers[i] + 1, sizes[i] - 1) == 0);
@@ -50,7 +50,7 @@ END_TEST
 START_TEST(the_slab_is_packed_with_hindsight) {
     Device *device = open_device(mock_backend(), (TpcTrackerOptions){0});
     for (int run = 0; run < 3; run++) {
-        begin_run(device, NULL);
+        begin_run(device);
         const void *clusters = device_take(device, "clusters", 300, KB);
         device_take(device, "hits", 200, KB);
         device_release(device, clusters);
@@ -64,11 +64,10 @@ START_TEST(the_slab_is_packed_with_hindsight) {
 END_TEST
 
 START_TEST(a_larger_event_does_not_pay_for_the_old_slab) {
-    static TpcEvent event;
     Device *device = open_device(mock_backend(), (TpcTrackerOptions){0});
     for (int run = 0; run < 4; run++) {
-        const uint32_t clusters = event.plane_start[TPC_PLANES] = run < 2 ? 500 : 600;
-        begin_run(device, &event);
+        const uint32_t clusters = run < 2 ? 500 : 600;
+        device_begin_run(device, NULL, clusters);
         device_take(device, "hits", clusters, KB);
         ck_assert_uint_le(end_run(device).reserved_bytes / KB, clusters + 20);
     }
@@ -93,7 +92,7 @@ START_TEST(a_slab_that_is_in_the_way_is_given_up) {
     Device *device = open_device(mock_backend(), (TpcTrackerOptions){0});
     device_take(device, "hits", 500, KB);
     for (int attempt = 0; attempt < 2; attempt++) {
-        begin_run(device, NULL);
+        begin_run(device);
         device_take(device, "hits", 800, KB);
         ck_assert(device_end_run(device, &result, &error) == (attempt == 1));
         if (attempt == 0) ck_assert(device_make_room(device));
@@ -110,12 +109,12 @@ START_TEST(a_kept_buffer_counts_against_the_limit) {
     Device *device = open_device(mock_backend(), (TpcTrackerOptions){.memory_limit = 1000 * (uint64_t)KB});
     device_take(device, "hits", 500, KB);
     for (int attempt = 0; attempt < 2; attempt++) { /* the slab for those hits is in the way at first */
-        begin_run(device, NULL);
+        begin_run(device);
         device_keep(device, "map", map, sizeof map, 1);
         ck_assert(device_end_run(device, &result, &error) == (attempt == 1));
         if (attempt == 0) ck_assert(device_make_room(device));
     }
-    begin_run(device, NULL);
+    begin_run(device);
     ck_assert_ptr_nonnull(device_keep(device, "map", map, sizeof map, 1));
     ck_assert_ptr_null(device_take(device, "hits", 500, KB));
     ck_assert(!device_end_run(device, &result, &error));

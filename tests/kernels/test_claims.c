@@ -3,7 +3,7 @@
 #include "tests/support/helpers.h"
 
 #include "sim/random.h"
-#include "stages/sector/select_tracklets.h"
+#include "stages/sector/select_tracks.h"
 #include "track/claims/claim_hits.h"
 
 enum { TRACKS = 6, HITS_PER_ROW = 7, HITS = TPC_ROWS * HITS_PER_ROW, BASE = 10, CONTESTS = 40, ORDERS = 8 };
@@ -131,7 +131,7 @@ static Track best_stretch(const int support[TPC_ROWS]) {
     return best;
 }
 
-START_TEST(a_tracklet_is_cut_back_to_its_best_stretch) {
+START_TEST(a_contender_is_cut_back_to_its_best_stretch) {
     enum { TRACKLETS = 400, MIN_WON = 4, SCORE = 100 };
     Random random = 2;
     int kept_in_all = 0;
@@ -142,7 +142,7 @@ START_TEST(a_tracklet_is_cut_back_to_its_best_stretch) {
         const Track expected = best_stretch(support);
         Track track = {.last_row = TPC_ROWS - 1, .hits = TPC_ROWS, .score = SCORE};
         int32_t kept, rows;
-        judge_tracklets(NULL, &(JudgeTracklets){&claims, MIN_WON, &track, &kept, &rows}, 0);
+        judge_contenders(NULL, &(JudgeContenders){&claims, MIN_WON, &track, &kept, &rows}, 0);
         REQUIRE(kept == (expected.hits >= MIN_WON) && rows == kept * (expected.last_row - expected.first_row + 1));
         if (!kept) continue;
         REQUIRE(track.first_row == expected.first_row && track.last_row == expected.last_row);
@@ -173,5 +173,5 @@ START_TEST(rows_are_counted_and_listed_across_the_words_of_a_set) {
 }
 END_TEST
 
-SUITE(claims, every_bid_but_the_highest_is_lost_in_any_order, a_tracklet_is_cut_back_to_its_best_stretch,
+SUITE(claims, every_bid_but_the_highest_is_lost_in_any_order, a_contender_is_cut_back_to_its_best_stretch,
       rows_are_counted_and_listed_across_the_words_of_a_set)

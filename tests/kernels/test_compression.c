@@ -34,8 +34,12 @@ static Device *decompress_on(const Backend *backend, TpcTrackerOptions options, 
     options.debug |= TPC_DEBUG_GARBAGE;
     Device *device = open_device(backend, options);
     *result = (TpcResult){0};
-    chain_find_clusters(device, &job.detector, settings, &job.event, 0, result);
-    ASSERT_OK(device_end_run(device, result, &error));
+    Job decoding;
+    begin_job(&decoding, device,
+              &(Request){&job.detector, settings, &job.event, 0, backend->is_host ? 0 : TPC_DEBUG_SMALLEST_PARTS},
+              result);
+    make_all_clusters(&decoding);
+    ASSERT_OK(end_job(&decoding, &error));
     tpc_settings_destroy(settings);
     return device;
 }

@@ -1,4 +1,5 @@
 /* Scan, sort, transfers, timers and failures, on every backend that the machine has. */
+#include "backend/overlap.h"
 #include "tests/support/devices.h"
 #include "tests/support/helpers.h"
 
@@ -111,7 +112,7 @@ ON_EVERY_BACKEND(exports_survive_the_reuse_of_their_buffers) {
     Device *device = open_device(backend, (TpcTrackerOptions){0});
     for (int run = 0; run < 4; run++) {
         const uint8_t *exported[EXPORTS];
-        begin_run(device, NULL);
+        begin_run(device);
         if (run >= 2) device_release(device, device_take(device, "an earlier peak", 2 * (uint64_t)EXPORTS, BYTES));
         for (int i = 0; i < EXPORTS; i++) {
             void *buffer = device_take(device, "result", BYTES, 1);
@@ -125,25 +126,41 @@ ON_EVERY_BACKEND(exports_survive_the_reuse_of_their_buffers) {
     device_destroy(device);
 }
 
-/* So few clusters come in two parts, of 23 and 13 sectors. */
-ON_EVERY_BACKEND(clusters_have_arrived_when_their_planes_are_handed_out) {
-    static TpcCluster clusters[TPC_PLANES], arrived[TPC_PLANES];
-    static TpcEvent event = {.clusters = clusters};
-    for (int plane = 0; plane < TPC_PLANES; plane++) {
-        clusters[plane].time_flags = (uint32_t)scrambled(plane);
-        event.plane_start[plane + 1] = plane + 1;
+ON_EVERY_BACKEND(a_piece_has_arrived_once_it_is_awaited) {
+    static const int32_t host[] = {11, 22, 33, 44};
+    int32_t arrived[4];
+    Device *device = open_device(backend, (TpcTrackerOptions){.debug = TPC_DEBUG_GARBAGE});
+    const void *array = device_expect(device, "array", host, sizeof host);
+    Signal arrivals[2];
+    for (uint64_t half = 0; half < 2; half++) {
+        device_send(device, array, host, half * sizeof host / 2, sizeof host / 2);
+        arrivals[half] = device_sent(device);
     }
-    Device *device = open_device(backend, (TpcTrackerOptions){0});
-    const TpcCluster *copy = device_import_clusters(device, &event);
-    int parts = 0;
-    for (Planes part; device_next_planes(device, &part);) {
-        const size_t bytes = (size_t)part.end * sizeof *clusters;
-        ck_assert_int_eq(part.end, ++parts == 1 ? 23 * TPC_ROWS : TPC_PLANES);
-        device_download(device, arrived, copy, bytes);
-        ck_assert(memcmp(arrived, clusters, bytes) == 0);
+    for (uint64_t half = 0; half < 2; half++) {
+        device_await(device, arrivals[half]);
+        device_download(device, arrived, array, (half + 1) * sizeof host / 2);
+        ck_assert_mem_eq(arrived, host, (half + 1) * sizeof host / 2);
     }
-    ck_assert_int_eq(parts, 2);
+    device_drop(device, array);
     end_run(device);
+    device_destroy(device);
+}
+
+ON_EVERY_BACKEND(scratch_goes_back_with_its_scope_and_nothing_goes_back_twice) {
+    enum { BYTES = 600000 };
+    Device *device = open_device(backend, (TpcTrackerOptions){.memory_limit = 1000000});
+    const void *outer = device_take_scratch(device, "outer", 100, 1), *kept = NULL;
+    for (int turn = 0; turn < 3; turn++) {
+        const Scope scope = device_begin_scope(device, "stage");
+        ck_assert_ptr_nonnull(device_take_scratch(device, "scratch", BYTES, 1));
+        kept = device_take(device, "product", 100, 1);
+        device_end_scope(&scope);
+    }
+    device_release(device, outer);
+    device_release(device, kept);
+    ck_assert(!device_failed(device));
+    device_release(device, kept);
+    assert_run_fails(device, "releases a buffer that is not in use");
     device_destroy(device);
 }
 
@@ -151,9 +168,9 @@ ON_EVERY_BACKEND(steps_are_timed_by_stage_and_name) {
     enum { BYTES = 3 << 20 };
     Device *device = open_device(backend, (TpcTrackerOptions){0});
     char *first = device_take(device, "first", BYTES, 1), *second = device_take(device, "second", BYTES, 1), last;
-    device_stage(device, "early");
+    device_begin_scope(device, "early");
     for (int i = 0; i < 300; i++) device_fill(device, first, 7, i ? 16 : BYTES);
-    device_stage(device, "late");
+    device_begin_scope(device, "late");
     device_copy(device, second, first, BYTES);
     device_download(device, &last, second + BYTES - 1, 1);
     const TpcResult result = end_run(device);
@@ -179,7 +196,7 @@ ON_EVERY_BACKEND(a_failure_sticks_until_the_next_run) {
     device_download(device, &value, small, sizeof value);
     ck_assert_int_eq(value, 0);
     assert_run_fails(device, "the memory limit of 1.0 MB is too low: buffer 'large' needs 2.0 MB");
-    begin_run(device, NULL);
+    begin_run(device);
     ck_assert_ptr_nonnull(device_take(device, "large", 900000, 1));
     end_run(device);
     device_destroy(device);
@@ -197,7 +214,7 @@ ON_EVERY_BACKEND(calibration_is_uploaded_again_only_if_it_has_changed) {
     Device *device = open_device(backend, (TpcTrackerOptions){0});
     for (int i = 0; i < COUNT_OF(runs); i++) {
         int32_t value = 0;
-        begin_run(device, NULL);
+        begin_run(device);
         const int32_t *kept = device_keep(device, "map", runs[i].host, runs[i].bytes, runs[i].hash);
         device_fill(device, device_take(device, "other", 1 << 16, 1), 0xff, 1 << 16);
         if (kept) device_download(device, &value, kept, sizeof value);
@@ -215,10 +232,10 @@ ON_EVERY_BACKEND(memory_that_does_not_exist_is_refused) {
     Device *device = open_device(backend, (TpcTrackerOptions){0});
     ck_assert_ptr_null(device_take(device, "vast", (uint64_t)1 << 46, 1));
     assert_run_fails(device, "memory: buffer 'vast' needs");
-    begin_run(device, NULL);
+    begin_run(device);
     ck_assert_ptr_null(device_take(device, "wrapping", (uint64_t)1 << 62, 4));
     assert_run_fails(device, "out of memory: buffer 'wrapping'");
-    begin_run(device, NULL);
+    begin_run(device);
     ck_assert_int_eq(device_scan(device, uploaded(device, sizes, 2, sizeof *sizes), 2), 7);
     device_destroy(device);
 }
@@ -236,6 +253,6 @@ END_TEST
 SUITE(device, a_scan_gives_offsets_and_the_sum, rows_are_scanned_each_by_itself,
       calibration_is_uploaded_again_only_if_it_has_changed, a_scan_never_wraps,
       a_sort_is_stable_and_reads_only_the_low_bits, exports_survive_the_reuse_of_their_buffers,
-      clusters_have_arrived_when_their_planes_are_handed_out, steps_are_timed_by_stage_and_name,
-      a_failure_sticks_until_the_next_run, memory_that_does_not_exist_is_refused,
+      a_piece_has_arrived_once_it_is_awaited, scratch_goes_back_with_its_scope_and_nothing_goes_back_twice,
+      steps_are_timed_by_stage_and_name, a_failure_sticks_until_the_next_run, memory_that_does_not_exist_is_refused,
       a_backend_asked_for_by_name_never_falls_back)

@@ -67,7 +67,7 @@ START_TEST(propagation_through_the_polynomial_field_obeys_the_lorentz_force) {
         trial_begin(NULL, tpc_detector_nominal());
         trial_set("gas_energy_loss", 0);
         trial.detector.bz = fields[k % 3];
-        run_begin(&run, device, &trial.detector, trial.settings, 0);
+        run_begin(&run, device, &trial.detector, trial.settings);
         const double tgl = (k < SECTORS_PER_SIDE ? 1 : -1) * random_between(&random, 0.1, 0.9);
         const double qpt = random_between(&random, -3, 3);
         const double y = random_between(&random, -14, 14), snp = 42 * run.context.bend * qpt;

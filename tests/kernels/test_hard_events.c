@@ -89,13 +89,11 @@ START_TEST(thousands_of_clusters_on_one_spot_do_no_harm) {
 }
 END_TEST
 
-static void assert_hits_in_order(Device *device, TpcResult *result) {
-    Run run;
-    run_begin(&run, device, &trial.detector, trial.settings, 0);
-    ClusterSet clusters = upload_clusters(&run, trial.event);
-    const HitSet hits = prepare_hits(&run, &clusters, result);
+static void assert_hits_in_order(Job *job) {
+    make_all_hits(job);
+    const HitSet hits = job->made.prepared.hits;
     int32_t *order = calloc((size_t)hits.count, sizeof *order);
-    device_download(device, order, hits.cluster_of, (size_t)hits.count * sizeof *order);
+    device_download(job->run.device, order, hits.cluster_of, (size_t)hits.count * sizeof *order);
     const uint32_t *start = trial.event->plane_start;
     for (int plane = 0; plane < TPC_PLANES; plane++) {
         uint64_t last = 0;

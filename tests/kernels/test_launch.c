@@ -9,6 +9,7 @@
 
 #define CPU_ENTRY(name) name##_probe
 #include "backend/cpu_entries.h"
+#include "backend/overlap.h"
 TPC_KERNELS(DEFINE_CPU_ENTRY)
 
 #define PROBE_ENTRY(name, kind, Arguments) name##_probe,
@@ -45,7 +46,7 @@ static TpcEvent *uneven_event(void) {
         const int width = plane == 3000 ? 20001 : edge ? 5 : plane % 13 || plane / TPC_ROWS == 7 ? 0 : plane % 131;
         event->plane_start[plane + 1] = event->plane_start[plane] + (uint32_t)width;
     }
-    event->clusters = calloc(event->plane_start[TPC_PLANES], sizeof(TpcCluster));
+
     return event;
 }
 
@@ -61,16 +62,19 @@ static void check_tallies(const int32_t *tallies, const TpcEvent *event, const K
 
 static void probe(Device *device, const TpcEvent *event, const Kernel *kernel, int32_t count, bool in_parts) {
     const size_t words = event->plane_start[TPC_PLANES];
-    begin_run(device, event);
+    begin_run(device);
     int32_t *buffer = device_take(device, "tallies", words, sizeof *buffer);
     device_fill(device, buffer, 0, words * sizeof *buffer);
     Counter *handed_out = take_counter(&(Run){.device = device});
     const Context context = {.geometry = (const void *)buffer,
                              .debug = {.index = (void *)handed_out, .capacity = count}};
-    Planes planes = describe_clusters(&(Run){.device = device}, NULL, event->plane_start, 0, 0).planes;
-    if (in_parts) device_import_clusters(device, event);
-    while (goes_by_plane(kernel) && device_next_planes(device, &planes))
+    const PlaneStarts starts = {device_import(device, "starts", event->plane_start, TPC_PLANES + 1, sizeof(int32_t)),
+                                event->plane_start};
+    for (int32_t sector = 0, step = in_parts ? 9 : TPC_SECTORS; goes_by_plane(kernel) && sector < TPC_SECTORS;
+         sector += step) {
+        const Planes planes = planes_in(starts, (SectorRange){sector, sector + step});
         device_launch_planes(device, kernel, &context, &ANY_ARGUMENTS, &planes);
+    }
     if (!goes_by_plane(kernel)) device_launch(device, kernel, &context, &ANY_ARGUMENTS, count);
     const int32_t *host = device_export(device, buffer, words, sizeof *buffer);
     end_run(device);
@@ -98,7 +102,7 @@ static void probe_every_kind(const Backend *backend) {
                 probe(device, event, &KERNELS[kernel], count, false);
     }
     device_destroy(device);
-    free((void *)event->clusters);
+
     free(event);
 }
 

@@ -32,16 +32,15 @@ static int give(int particle, int first_row, int last_row) {
     return track;
 }
 
-static void rebuild_given_tracks(Device *device, TpcResult *result) {
-    Run run;
-    run_begin(&run, device, &trial.detector, trial.settings, trial.want);
-    ClusterSet clusters = upload_clusters(&run, trial.event);
-    HitSet hits = prepare_hits(&run, &clusters, result);
-    TrackSet merged = {0};
-    append_tracks(&run, &merged, given.count, given.count * TPC_ROWS);
-    device_upload(device, merged.at, given.tracks, given.count * sizeof *given.tracks);
-    device_upload(device, merged.row_hits, given.row_hits, given.count * sizeof *given.row_hits);
-    finish_tracks(&run, &hits, &merged, &trial.event->trd, result);
+static void rebuild_given_tracks(Job *job) {
+    Device *device = job->run.device;
+    TrackSet *merged = &job->made.merged.tracks;
+    make_all_hits(job);
+    append_tracks(&job->run, merged, given.count, given.count * TPC_ROWS);
+    device_upload(device, merged->at, given.tracks, given.count * sizeof *given.tracks);
+    device_upload(device, merged->row_hits, given.row_hits, given.count * sizeof *given.row_hits);
+    fit_flights(job);
+    finish_tracks(job);
 }
 
 static const TpcResult *rebuild(void) { return trial_run(rebuild_given_tracks); }

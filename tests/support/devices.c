@@ -70,8 +70,13 @@ static Fault queue_job(Queue queue, Job job) {
 }
 
 static Fault mock_copy(void *state, Queue queue, CopyKind kind, void *to, const void *from, uint64_t bytes) {
-    if (queue == QUEUE_SIDE) return queue_job(queue, (Job){to, from, bytes, NULL});
+    if (queue == QUEUE_TRANSFER) return queue_job(queue, (Job){to, from, bytes, NULL});
     return tpc_cpu_backend()->copy(state, queue, kind, to, from, bytes);
+}
+
+static Fault mock_fill(void *state, Queue queue, void *to, uint8_t byte, uint64_t bytes) {
+    run_queue(queue, NULL);
+    return tpc_cpu_backend()->fill(state, queue, to, byte, bytes);
 }
 
 static Fault mock_launch(void *state, const Launch *launch) {
@@ -121,6 +126,7 @@ const Backend *mock_backend(void) {
     mock.backend.is_host = false;
     mock.backend.allocate = mock_allocate;
     mock.backend.free = mock_free;
+    mock.backend.fill = mock_fill;
     mock.backend.copy = mock_copy;
     mock.backend.launch = mock_launch;
     mock.backend.mark = mock_mark;
@@ -136,10 +142,9 @@ void for_each_backend(void (*test)(const Backend *backend)) {
     test(mock_backend());
 }
 
-void begin_run(Device *device, const TpcEvent *event) {
-    static const TpcEvent empty;
+void begin_run(Device *device) {
     TpcSettings *settings = tpc_settings_create();
-    device_begin_run(device, settings, event ? event : &empty);
+    device_begin_run(device, settings, 0);
     tpc_settings_destroy(settings);
 }
 
@@ -148,7 +153,7 @@ Device *open_device(const Backend *backend, TpcTrackerOptions options) {
     options.threads = 3;
     Device *device = device_create(backend, &options, &error);
     ASSERT_OK(device);
-    begin_run(device, NULL);
+    begin_run(device);
     return device;
 }
 

@@ -22,7 +22,7 @@ void for_each_backend(void (*test)(const Backend *backend));
 
 /* A device with three threads on which a run has begun, with the default settings and no clusters. */
 Device *open_device(const Backend *backend, TpcTrackerOptions options);
-void begin_run(Device *device, const TpcEvent *event);
+void begin_run(Device *device);
 /* Asserts that the run succeeded. */
 TpcResult end_run(Device *device);
 uint32_t launches_of(const TpcResult *result, const char *kernel);

@@ -5,7 +5,6 @@
 #include "api/checks.h"
 #include "io/text/config.h"
 #include "run/chain.h"
-#include "run/input.h"
 #include "sim/random.h"
 #include "tests/support/devices.h"
 #include "tests/support/helpers.h"
@@ -111,13 +110,16 @@ static uint64_t hash_of(const TpcResult *result) {
 
 static Attempt find_on(const Backend *backend, unsigned debug) {
     Attempt attempt = {.device = open_device(backend, (TpcTrackerOptions){.debug = debug | TPC_DEBUG_GARBAGE})};
-    chain_find_clusters(attempt.device, job.detector, job.settings, job.event, TPC_WANT_PEAKS, &attempt.result);
-    if (device_end_run(attempt.device, &attempt.result, &attempt.error)) attempt.hash = hash_of(&attempt.result);
+    Job finding;
+    begin_job(&finding, attempt.device, &(Request){job.detector, job.settings, job.event, TPC_WANT_PEAKS, debug},
+              &attempt.result);
+    make_all_clusters(&finding);
+    if (end_job(&finding, &attempt.error)) attempt.hash = hash_of(&attempt.result);
     return attempt;
 }
 
 static void assert_agrees(const Backend *backend) {
-    const Attempt attempt = find_on(backend, backend->is_host ? TPC_DEBUG_BASELINE_CPU : 0);
+    const Attempt attempt = find_on(backend, backend->is_host ? TPC_DEBUG_BASELINE_CPU : TPC_DEBUG_SMALLEST_PARTS);
     ck_assert_str_eq(attempt.error.message, job.on_cpu.error.message);
     ck_assert_uint_eq(attempt.hash, job.on_cpu.hash);
     device_destroy(attempt.device);

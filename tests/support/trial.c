@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "run/chain.h"
 #include "tests/support/helpers.h"
 #include "tests/support/soundness.h"
 #include "tpctrack_host.h"
@@ -69,10 +68,11 @@ static Device *run_on(const Backend *backend, TpcTrackerOptions options, TrialJo
     options.debug |= TPC_DEBUG_GARBAGE;
     Device *device = device_create(backend, &options, error);
     if (!device) return NULL;
-    *result = (TpcResult){0};
-    device_begin_run(device, trial.settings, trial.event);
-    job(device, result);
-    if (device_end_run(device, result, error)) return device;
+    Job run;
+    begin_job(&run, device, &(Request){&trial.detector, trial.settings, trial.event, trial.want, options.debug},
+              result);
+    job(&run);
+    if (end_job(&run, error)) return device;
     device_destroy(device);
     return NULL;
 }
@@ -87,7 +87,7 @@ static void assert_agrees(const Backend *backend, unsigned debug, const char *na
 }
 
 static void assert_gpu_agrees(const Backend *backend) {
-    if (!backend->is_host) assert_agrees(backend, 0, "a GPU, or on the mock");
+    if (!backend->is_host) assert_agrees(backend, TPC_DEBUG_SMALLEST_PARTS, "a GPU, or on the mock");
 }
 
 const TpcResult *trial_run(TrialJob job) {
@@ -105,15 +105,9 @@ const TpcResult *trial_run(TrialJob job) {
     return result;
 }
 
-static void track(Device *device, TpcResult *result) {
-    chain_track(device, &trial.detector, trial.settings, trial.event, trial.want, result);
-}
+static void refit(Job *job) { refit_event(job, trial.stored); }
 
-static void refit(Device *device, TpcResult *result) {
-    chain_refit(device, &trial.detector, trial.settings, trial.event, trial.stored, result);
-}
-
-const TpcResult *trial_track(void) { return trial_run(track); }
+const TpcResult *trial_track(void) { return trial_run(track_event); }
 
 const TpcResult *trial_refit(const TpcTracks *stored) {
     trial.stored = stored;
@@ -122,7 +116,7 @@ const TpcResult *trial_refit(const TpcTracks *stored) {
 
 uint64_t trial_hash_on(const Backend *backend, int threads, TpcError *error) {
     TpcResult result;
-    Device *device = run_on(backend, (TpcTrackerOptions){.threads = threads}, track, &result, error);
+    Device *device = run_on(backend, (TpcTrackerOptions){.threads = threads}, track_event, &result, error);
     if (!device) return 0;
     const uint64_t hash = tpc_tracks_hash(&result.tracks);
     device_destroy(device);

@@ -3,6 +3,7 @@
 #ifndef TESTS_SUPPORT_TRIAL_H
 #define TESTS_SUPPORT_TRIAL_H
 
+#include "run/chain.h"
 #include "sim/toy/sim.h"
 #include "tests/support/devices.h"
 
@@ -25,7 +26,7 @@ Event *trial_begin_generated(SimOptions options);
 void trial_set(const char *name, double value);
 
 /* A result of these three lasts through three more of them. */
-typedef void (*TrialJob)(Device *device, TpcResult *result);
+typedef void (*TrialJob)(Job *job);
 const TpcResult *trial_run(TrialJob job);
 const TpcResult *trial_track(void);
 const TpcResult *trial_refit(const TpcTracks *stored);

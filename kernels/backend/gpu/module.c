@@ -111,10 +111,9 @@ void OURS(unload)(Module *module) {
 /* A plane's row of blocks is as long as the fullest plane needs, but at most a few times the mean, since blocks
  * that find no hits cost time too. */
 static unsigned blocks_per_plane(const Planes *planes, unsigned threads) {
-    const double longest_share = 4.0 / TPC_PLANES;
-    const double hits =
-        planes->all_items * (planes->widest_share < longest_share ? planes->widest_share : longest_share);
-    return (unsigned)hits / threads + 1;
+    enum { MOST_TIMES_THE_MEAN = 4 };
+    const int64_t most = (int64_t)MOST_TIMES_THE_MEAN * planes->items / (planes->end - planes->first);
+    return (unsigned)(planes->widest < most ? planes->widest : most) / threads + 1;
 }
 
 Fault OURS(launch)(const Module *module, GpuStream stream, const Launch *launch) {

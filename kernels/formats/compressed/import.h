@@ -5,7 +5,6 @@
 #include "context/stage.h"
 #include "formats/compressed/model.h"
 
-/* The caller releases it. */
 static inline const ChainModel *import_chain_model(Run *chain, float bz, int32_t frame_bins) {
     ChainModel *model = device_take_host(chain->device, 1, sizeof *model);
     if (model) chain_model_init(model, bz, frame_bins);

@@ -5,25 +5,27 @@
 #include "stages/cluster/kernels.h"
 #include "track/sets/hit_set.h"
 
+typedef enum { WITHOUT_PEAKS, WITH_PEAKS } ClusterDetail;
+
 /* What has been found so far. */
 typedef struct {
     TpcCluster *clusters;
-    uint32_t *peaks; /* if they are wanted */
+    ClusterDetail detail;
+    uint32_t *peaks; /* WITH_PEAKS */
     int32_t count, capacity;
     ClusterTally *tally;
-    int32_t first_time, last_time; /* bins */
-    bool mapped;                   /* the link mapping gave the samples their pads */
+    int32_t *plane_start;
+    uint32_t *host_plane_start;
+    bool mapped; /* the link mapping gave the samples their pads */
 
     const PadPlane *pads;
     TpcClusterRules rules;
     int32_t noise_bins;
 } ClusterFinder;
 
-/* `last_time_bin` is how far the whole event reaches. */
-ClusterFinder begin_clusters(Run *run, int32_t last_time_bin);
-/* Adds the clusters of some sectors, which come after those of earlier calls. */
-void search_samples(Run *run, const SampleSet *samples, ClusterFinder *finder);
-/* Puts the peaks into the result, if they are wanted. */
-ClusterSet end_clusters(Run *run, ClusterFinder *finder, TpcResult *result);
+/* `reach` is the time bin up to which O2 takes the whole event to go. */
+ClusterFinder begin_clusters(Run *run, int32_t reach, ClusterDetail detail);
+/* Adds the clusters of some sectors, which follow those of the last call, and tells `clusters` where they all are. */
+void add_clusters(Run *run, const SampleSet *samples, ClusterFinder *finder, ClusterSet *clusters);
 
 #endif

@@ -96,4 +96,13 @@ KERNEL gather_clusters(const Context *ctx, const GatherClusters *args, int32_t i
     }
 }
 
+KERNEL start_planes(const Context *ctx, const StartPlanes *args, int32_t item, int32_t member) {
+    (void)ctx, (void)item;
+    for (int32_t first = 0, start = args->start[0], all; first < args->planes; first += TEAM_SIZE, start += all) {
+        const int32_t plane = first + member, count = plane < args->planes ? (int32_t)args->counts[plane] : 0;
+        const int32_t before = team_prefix(count, member, &all);
+        if (plane < args->planes) args->start[plane + 1] = start + before + count;
+    }
+}
+
 #endif

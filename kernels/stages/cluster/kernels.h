@@ -110,11 +110,18 @@ typedef struct {
     ClusterTally *tally;
 } GatherClusters;
 
+typedef struct {
+    const uint32_t *counts;
+    int32_t planes;
+    int32_t *start; /* comes with that of the first plane */
+} StartPlanes;
+
 #define CLUSTER_KERNELS(X)                                                                                             \
     X(describe_slabs, ITEM, DescribeSlabs)                                                                             \
     X(index_batches, ITEM, IndexBatches)                                                                               \
     X(find_noisy_pads, BLOCK, FindNoisyPads)                                                                           \
     X(find_tile_clusters, BLOCK, FindTileClusters)                                                                     \
-    X(gather_clusters, TEAM, GatherClusters)
+    X(gather_clusters, TEAM, GatherClusters)                                                                           \
+    X(start_planes, TEAM, StartPlanes)
 
 #endif

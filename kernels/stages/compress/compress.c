@@ -18,12 +18,12 @@ typedef struct {
 static Drafts draft_legs(Run *run, const DraftLegs *from, const HitClusters *hits, int32_t *owner) {
     const int32_t count = from->legs.count;
     Drafts drafts;
-    TAKE(run, drafts.start, count + 1);
-    TAKE(run, drafts.length, count);
+    SCRATCH(run, drafts.start, count + 1);
+    SCRATCH(run, drafts.length, count);
     LAUNCH(run, claim_for_chains, count, .from = *from, .owner = owner, .draft_room = drafts.start);
     const int32_t entries = device_scan(run->device, drafts.start, count);
-    TAKE(run, drafts.hit, entries);
-    TAKE(run, drafts.points, entries);
+    SCRATCH(run, drafts.hit, entries);
+    SCRATCH(run, drafts.points, entries);
     LAUNCH(run, draft_chains, count, .from = *from, .hits = *hits, .owner = owner, .drafts = drafts);
     return drafts;
 }
@@ -31,14 +31,13 @@ static Drafts draft_legs(Run *run, const DraftLegs *from, const HitClusters *hit
 static EncodedChains encode_drafts(Run *run, const DraftLegs *from, const TrackFit *fits, Drafts drafts) {
     EncodedChains encoded = {.drafts = drafts, .count = from->legs.count};
     const ChainModel *model = import_chain_model(run, run->detector->bz, run->detector->frame_bins);
-    TAKE(run, encoded.qpt_code, encoded.count);
-    TAKE(run, encoded.attached_start, encoded.count + 1);
-    TAKE(run, encoded.chain_of, encoded.count + 1);
+    SCRATCH(run, encoded.qpt_code, encoded.count);
+    SCRATCH(run, encoded.attached_start, encoded.count + 1);
+    SCRATCH(run, encoded.chain_of, encoded.count + 1);
     LAUNCH(run, encode_chains, encoded.count, .model = model, .order = from->order, .fits = fits, .drafts = drafts,
            .qpt_code = encoded.qpt_code, .chain_length = encoded.attached_start, .is_chain = encoded.chain_of);
     encoded.attached = device_scan(run->device, encoded.attached_start, encoded.count);
     encoded.chains = device_scan(run->device, encoded.chain_of, encoded.count);
-    RELEASE(run, model);
     return encoded;
 }
 
@@ -63,25 +62,28 @@ static uint8_t *begin_block(Run *run, const EncodedChains *encoded, int32_t clus
 static void write_unowned(Run *run, const HitClusters *from, const Planes *planes, const int32_t *owner, int32_t count,
                           const BlockWriter *block) {
     int32_t *loose_start, *loose_cluster;
-    TAKE(run, loose_start, TPC_PLANES + 1);
-    TAKE(run, loose_cluster, count);
+    SCRATCH(run, loose_start, TPC_PLANES + 1);
+    SCRATCH(run, loose_cluster, count);
     LAUNCH(run, count_loose, TPC_PLANES, .plane_start = planes->start, .owner = owner, .loose_start = loose_start);
     if (device_scan(run->device, loose_start, TPC_PLANES) != count)
         device_fail(run->device, TPC_NO_RESOURCE, "internal error: a track names one cluster twice");
     LAUNCH(run, list_loose, TPC_PLANES, .plane_start = planes->start, .owner = owner, .loose_start = loose_start,
            .cluster_of = from->cluster_of, .loose_cluster = loose_cluster, .loose_in_plane = block->loose_in_plane);
-    const Planes loose = {loose_start, 0, TPC_PLANES, count, planes->widest_share};
+    const Planes loose = {.start = loose_start,
+                          .end = TPC_PLANES,
+                          .items = count,
+                          .widest = (int32_t)((int64_t)planes->widest * count / (planes->items + 1))};
     LAUNCH_PLANES(run, write_loose, &loose, .clusters = from->clusters, .loose_start = loose_start,
                   .loose_cluster = loose_cluster, .block = *block);
-    RELEASE(run, loose_start, loose_cluster);
 }
 
 TpcCompressed compress_clusters(Run *run, const TpcCluster *clusters, const HitSet *hits, const TrackSet *legs,
                                 const TrackFit *fits) {
+    STAGE(run, "compress");
     const HitClusters sorted = {clusters, hits->cluster_of};
     const DraftLegs from = {VIEW_OF(*legs), order_by_place(run, hits, legs)};
     int32_t *owner;
-    TAKE_FILLED(run, owner, hits->count, ALL_NONE);
+    SCRATCH_FILLED(run, owner, hits->count, ALL_NONE);
     const Drafts drafts = draft_legs(run, &from, &sorted, owner);
     const EncodedChains encoded = encode_drafts(run, &from, fits, drafts);
 
@@ -91,9 +93,7 @@ TpcCompressed compress_clusters(Run *run, const TpcCluster *clusters, const HitS
     const BlockWriter block = block_writer(head, compressed);
     LAUNCH(run, write_chains, encoded.count, .hits = sorted, .drafts = drafts, .qpt_code = encoded.qpt_code,
            .attached_start = encoded.attached_start, .chain_of = encoded.chain_of, .owner = owner, .block = block);
-    RELEASE(run, from.order, drafts.start, drafts.length, drafts.hit, drafts.points, encoded.qpt_code,
-            encoded.attached_start, encoded.chain_of);
-    write_unowned(run, &sorted, &hits->planes, owner, (int32_t)head->loose, &block);
-    RELEASE(run, owner);
-    return (TpcCompressed){.bytes = EXPORT(run, compressed, head->bytes), .size = head->bytes};
+    const Planes planes = planes_in(hits->starts, ALL_SECTORS);
+    write_unowned(run, &sorted, &planes, owner, (int32_t)head->loose, &block);
+    return (TpcCompressed){.bytes = compressed, .size = head->bytes};
 }

@@ -4,7 +4,7 @@
 
 #include "track/sets/track_set.h"
 
-/* The block in host memory. It holds every cluster once, with its charges and widths shortened. */
+/* The block in device memory. It holds every cluster once, with its charges and widths shortened. */
 TpcCompressed compress_clusters(Run *run, const TpcCluster *clusters, const HitSet *hits, const TrackSet *legs,
                                 const TrackFit *fits);
 

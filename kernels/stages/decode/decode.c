@@ -1,4 +1,4 @@
-/* See decode.h. Only two parts of the input are on the device at a time: the one being decoded, and the next. */
+/* See decode.h. */
 #include "stages/decode/decode.h"
 
 #include "stages/decode/page.h"
@@ -8,9 +8,6 @@
 
 DECODE_KERNELS(USE_KERNEL)
 
-/* More parts leave less to do after the last has arrived, but each costs a few waits and a walk of one page's length.
- * Only a very large event gets more than usual, to bound the memory. */
-enum { PART_BYTES = 32 << 20, FEWEST_PARTS = 2, USUAL_PARTS = 7, LARGE_PART_BYTES = 320 << 20, MOST_PARTS = 18 };
 /* A stretch of digits should keep a block busy, and be short against a tile of the cluster finder. */
 enum { STRETCH_DIGITS = 8192, SHORTEST_STRETCH = 16 };
 
@@ -34,6 +31,21 @@ bool check_digits(const TpcDigits *digits, TpcError *error) {
             return tpc_fail(error, TPC_BAD_INPUT, "the digits of sector %d are missing", sector);
     }
     return true;
+}
+
+uint64_t raw_bytes_before(const TpcEvent *event, int sector) {
+    uint64_t bytes = 0;
+    if (event->input == TPC_INPUT_PAGES)
+        for (int stream = 0; stream < sector * SECTOR_STREAMS; stream++)
+            bytes += (uint64_t)event->pages.stream_pages[stream] * PAGE_BYTES;
+    else
+        for (int before = 0; before < sector; before++) bytes += event->digits.count[before] * sizeof(TpcDigit);
+    return bytes;
+}
+
+const void *raw_data_of(const TpcEvent *event, int sector) {
+    if (event->input == TPC_INPUT_DIGITS) return event->digits.at[sector];
+    return event->pages.bytes ? (const char *)event->pages.bytes + raw_bytes_before(event, sector) : NULL;
 }
 
 static void refuse(Run *run, const TpcError *error) { device_fail(run->device, error->status, error->message); }
@@ -69,14 +81,22 @@ static const uint8_t *host_page(const TpcPages *pages, int32_t number) {
     return (const uint8_t *)pages->bytes + (int64_t)number * PAGE_BYTES;
 }
 
-/* The time bin that the last sound page of a stream reaches. */
-static int32_t stream_reach(const TpcPages *pages, const DecodeTables *tables, int stream) {
-    for (int32_t number = tables->stream_start[stream + 1] - 1; number >= tables->stream_start[stream]; number--) {
-        const PageView page = view_page(host_page(pages, number));
-        const int32_t crossings = orbit_crossings(page.bytes, tables->first_orbit);
-        if (page.layout.version) return (crossings + page.first_crossing) / CROSSINGS_PER_BIN + page.span;
+static void widen_span(Decoder *decoder, int32_t first_bin, int32_t last_bin) {
+    decoder->first_time_bin = min_int(decoder->first_time_bin, first_bin);
+    decoder->last_time_bin = max_int(decoder->last_time_bin, last_bin);
+}
+
+/* By the first sound page of a stream from one of its ends; `step` is the way in from there. */
+static void widen_span_by_stream(Decoder *decoder, const DecodeTables *tables, int stream, int step) {
+    const int32_t begin = tables->stream_start[stream], end = tables->stream_start[stream + 1];
+    for (int32_t number = step > 0 ? begin : end - 1; number >= begin && number < end; number += step) {
+        const PageView page = view_page(host_page(&decoder->event->pages, number));
+        if (!page.layout.version) continue;
+        const int32_t bin =
+            (orbit_crossings(page.bytes, tables->first_orbit) + page.first_crossing) / CROSSINGS_PER_BIN;
+        widen_span(decoder, bin, step > 0 ? 0 : bin + page.span);
+        return;
     }
-    return 0;
 }
 
 /* The earliest orbit with which a stream starts; any one stream may have had no signal then, or have lost its page. The
@@ -108,13 +128,14 @@ static void describe_pages(Run *run, Decoder *decoder, DecodeTables *tables) {
     }
     int32_t *start = tables->stream_start;
     for (int stream = 0; stream < STREAMS; stream++) {
-        const int sector = stream / SECTOR_STREAMS;
+
         start[stream + 1] = start[stream] + (int32_t)pages->stream_pages[stream];
-        decoder->sector_start[sector + 1] = (uint64_t)start[stream + 1] * PAGE_BYTES;
     }
     tables->first_orbit = pages->has_first_orbit ? pages->first_orbit : earliest_orbit(pages, tables);
-    for (int stream = 0; stream < STREAMS; stream++)
-        decoder->last_time_bin = max_int(decoder->last_time_bin, stream_reach(pages, tables, stream));
+    for (int stream = 0; stream < STREAMS; stream++) {
+        widen_span_by_stream(decoder, tables, stream, 1);
+        widen_span_by_stream(decoder, tables, stream, -1);
+    }
 }
 
 static int32_t last_digit_time(const TpcDigits *digits, int sector) {
@@ -122,14 +143,10 @@ static int32_t last_digit_time(const TpcDigits *digits, int sector) {
     return count ? max_int(0, min_int(digits->at[sector][count - 1].time, LAST_TIME_BIN)) : 0;
 }
 
-static void describe_digits(const Run *run, Decoder *decoder) {
+static void describe_digits(Decoder *decoder) {
     const TpcDigits *digits = &decoder->event->digits;
-    for (int sector = 0; sector < TPC_SECTORS; sector++) {
-        decoder->sector_start[sector + 1] = decoder->sector_start[sector] + digits->count[sector] * sizeof(TpcDigit);
-        decoder->last_time_bin = max_int(decoder->last_time_bin, last_digit_time(digits, sector));
-    }
-    /* O2 does not look how far digits reach when it reads them directly. */
-    if (!run->context.settings.round_digits) decoder->last_time_bin = LAST_TIME_BIN;
+    for (int sector = 0; sector < TPC_SECTORS; sector++)
+        if (digits->count[sector]) widen_span(decoder, digits->at[sector][0].time, last_digit_time(digits, sector));
 }
 
 static const ChannelGains *gains_by_channel(Run *run, ReadOut read_out) {
@@ -140,11 +157,6 @@ static const ChannelGains *gains_by_channel(Run *run, ReadOut read_out) {
     return channel_gains;
 }
 
-static int count_parts(uint64_t bytes) {
-    const int usual = min_int(FEWEST_PARTS + (int32_t)(bytes / PART_BYTES), USUAL_PARTS);
-    return min_int(max_int(usual, (int32_t)(bytes / LARGE_PART_BYTES)), MOST_PARTS);
-}
-
 /* O2 of 2025 applies its limit to clusters alone. */
 static int32_t last_bin_read(const Run *run) {
     const bool ignored = tpc_cluster_rules(run->detector, &run->context.settings) == TPC_RULES_OF_2025;
@@ -152,7 +164,8 @@ static int32_t last_bin_read(const Run *run) {
 }
 
 Decoder begin_decoding(Run *run, const TpcEvent *event) {
-    Decoder decoder = {.event = event};
+    STAGE(run, "decode");
+    Decoder decoder = {.event = event, .first_time_bin = LAST_TIME_BIN};
     const TpcDetector *detector = run->detector;
     DecodeTables *tables = device_take_host(run->device, 1, sizeof *tables);
     if (!tables) return decoder;
@@ -161,7 +174,7 @@ Decoder begin_decoding(Run *run, const TpcEvent *event) {
     if (event->input == TPC_INPUT_PAGES)
         describe_pages(run, &decoder, tables);
     else
-        describe_digits(run, &decoder);
+        describe_digits(&decoder);
     decoder.tables = tables;
     decoder.read_out = (ReadOut){.tables = device_import(run->device, "decoding tables", tables, 1, sizeof *tables),
                                  .has_gains = detector->pad_gains != NULL,
@@ -172,38 +185,11 @@ Decoder begin_decoding(Run *run, const TpcEvent *event) {
                                                (uint64_t)TPC_SECTORS * SECTOR_PADS, sizeof(float));
     if (detector->pad_gains && event->input == TPC_INPUT_PAGES)
         decoder.channel_gains = gains_by_channel(run, decoder.read_out);
-    decoder.parts = count_parts(decoder.sector_start[TPC_SECTORS]);
+
     return decoder;
 }
 
-/* ---- parts ---- */
-
-/* A part is searched in about half the time that it takes to arrive, so parts can shrink as they go. Each has a sector,
- * and the others are shared out in falling steps. */
-static int first_sector_of(const Decoder *decoder, int part) {
-    const int parts = decoder->parts, left = parts - part;
-    return TPC_SECTORS - left - (TPC_SECTORS - parts) * left * left / (parts * parts);
-}
-
-static const void *send_array(Run *run, const char *name, const void *host, uint64_t bytes) {
-    const void *array = device_import_later(run->device, name, host, bytes, 1);
-    device_send(run->device, array, host, 0, bytes);
-    return array;
-}
-
-static void send_part(Run *run, Decoder *decoder, int part) {
-    const TpcEvent *event = decoder->event;
-    const uint64_t *start = decoder->sector_start;
-    const int first = first_sector_of(decoder, part), end = first_sector_of(decoder, part + 1);
-    if (event->input == TPC_INPUT_PAGES && start[end] > start[first])
-        decoder->arrays[first] =
-            send_array(run, "pages", (const char *)event->pages.bytes + start[first], start[end] - start[first]);
-    for (int sector = first; event->input == TPC_INPUT_DIGITS && sector < end; sector++)
-        if (event->digits.count[sector])
-            decoder->arrays[sector] =
-                send_array(run, "digits", event->digits.at[sector], start[sector + 1] - start[sector]);
-    decoder->arrivals[part] = device_sent(run->device);
-}
+/* ---- samples ---- */
 
 static bool fits_part(Run *run, uint64_t samples) {
     if (samples < INT32_MAX / 2) return true;
@@ -211,12 +197,13 @@ static bool fits_part(Run *run, uint64_t samples) {
     return false;
 }
 
-static void decode_pages(Run *run, const Decoder *decoder, DecodeTally *tally, SampleSet *set) {
-    const int32_t first = (int32_t)(decoder->sector_start[set->first_sector] / PAGE_BYTES);
-    const int32_t count = (int32_t)(decoder->sector_start[set->end_sector] / PAGE_BYTES) - first;
-    const PagePart part = {decoder->read_out, decoder->arrays[set->first_sector], first};
+static void decode_pages(Run *run, const Decoder *decoder, const void *const *on_device, DecodeTally *tally,
+                         SampleSet *set) {
+    const int32_t first = decoder->tables->stream_start[set->first_sector * SECTOR_STREAMS];
+    const int32_t count = decoder->tables->stream_start[set->end_sector * SECTOR_STREAMS] - first;
+    const PagePart part = {decoder->read_out, on_device[set->first_sector], first};
     PagePlan *plans;
-    TAKE(run, plans, count);
+    SCRATCH(run, plans, count);
     LAUNCH(run, plan_pages, (count + GPU_TEAM_SIZE - 1) / GPU_TEAM_SIZE, .part = part, .count = count, .plans = plans,
            .tally = tally);
     DecodeTally room;
@@ -232,13 +219,12 @@ static void decode_pages(Run *run, const Decoder *decoder, DecodeTally *tally, S
     set->batch_count = count;
     set->mapped = decoder->read_out.has_mapping;
     set->count = (int32_t)room.sample_room;
-    TAKE(run, strips, room.strip_room);
-    TAKE(run, strings, room.strip_room);
+    SCRATCH(run, strips, room.strip_room);
+    SCRATCH(run, strings, room.strip_room);
     LAUNCH(run, walk_pages, count, .part = part, .plans = plans, .strips = strips, .strings = strings,
            .batches = batches, .tally = tally);
     LAUNCH(run, unpack_pages, count, .part = part, .plans = plans, .strips = strips, .strings = strings,
            .gains = decoder->channel_gains, .batches = batches, .samples = samples);
-    RELEASE(run, plans, strips, strings);
 }
 
 static SortDigits plan_digits(const Decoder *decoder, int sector) {
@@ -247,16 +233,18 @@ static SortDigits plan_digits(const Decoder *decoder, int sector) {
     const int64_t wanted = SHORTEST_STRETCH + (int64_t)STRETCH_DIGITS * bins / (count + 1);
     const int32_t stretch_bins = wanted < BATCH_BINS ? (int32_t)wanted : BATCH_BINS;
     return (SortDigits){.read_out = decoder->read_out,
-                        .digits = decoder->arrays[sector],
+
                         .sector = sector,
                         .count = count,
                         .stretch_bins = stretch_bins,
                         .stretches = count ? (bins - 1) / stretch_bins + 1 : 0};
 }
 
-static void decode_digits(Run *run, const Decoder *decoder, DecodeTally *tally, SampleSet *set) {
-    const uint64_t *start = decoder->sector_start;
-    const uint64_t count = (start[set->end_sector] - start[set->first_sector]) / sizeof(TpcDigit);
+static void decode_digits(Run *run, const Decoder *decoder, const void *const *on_device, DecodeTally *tally,
+                          SampleSet *set) {
+    uint64_t count = 0;
+    for (int sector = set->first_sector; sector < set->end_sector; sector++)
+        count += decoder->event->digits.count[sector];
     if (!fits_part(run, count)) return;
     for (int sector = set->first_sector; sector < set->end_sector; sector++)
         set->batch_count += REGIONS * plan_digits(decoder, sector).stretches;
@@ -266,6 +254,7 @@ static void decode_digits(Run *run, const Decoder *decoder, DecodeTally *tally, 
     set->at = TAKE(run, samples, count + GPU_GROUP_SAMPLES);
     for (int sector = set->first_sector; sector < set->end_sector && !device_failed(run->device); sector++) {
         SortDigits arguments = plan_digits(decoder, sector);
+        arguments.digits = on_device[sector];
         arguments.first_sample = set->count;
         arguments.batches = batches;
         arguments.samples = samples;
@@ -319,47 +308,39 @@ static void add_faults(Run *run, Decoder *decoder, const DecodeTally *tally) {
     refuse_digit(run, decoder);
 }
 
-bool decode_next_part(Run *run, Decoder *decoder, SampleSet *samples) {
-    const int part = decoder->decoded;
-    if (part == decoder->parts || device_failed(run->device)) return false;
-    decoder->decoded++;
-    while (decoder->sent <= part + 1 && decoder->sent < decoder->parts) send_part(run, decoder, decoder->sent++);
-    *samples =
-        (SampleSet){.first_sector = first_sector_of(decoder, part), .end_sector = first_sector_of(decoder, part + 1)};
-    /* This comes first, so that the time for which an upload from unpinned memory held the host is no kernel's. */
-    device_await(run->device, decoder->arrivals[part]);
-    DecodeTally *tally, sums;
-    TAKE_FILLED(run, tally, 1, 0);
-    (decoder->event->input == TPC_INPUT_PAGES ? decode_pages : decode_digits)(run, decoder, tally, samples);
-    device_download(run->device, &sums, tally, sizeof sums);
-    RELEASE(run, tally);
-    for (int sector = samples->first_sector; sector < samples->end_sector; sector++)
-        RELEASE(run, decoder->arrays[sector]);
-
-    add_faults(run, decoder, &sums);
-    if (!sums.end_time) samples->count = 0;
-    decoder->has_samples |= samples->count > 0;
-    samples->first_time = LAST_TIME_BIN - sums.earliest;
-    samples->last_time = sums.end_time - 1;
-    samples->share_done =
-        (float)(decoder->sector_start[samples->end_sector] + 1) / (float)(decoder->sector_start[TPC_SECTORS] + 1);
-    return !device_failed(run->device);
-}
-
-void end_decoding(Run *run, const Decoder *decoder, TpcResult *result) {
+void end_decoding(Run *run, const Decoder *decoder) {
     static const char *const NOTES[] = {
         [FAULT_PAGE_DAMAGED] = "damaged pages, read only up to the damage",
         [FAULT_PAGE_OUT_OF_TIME] = "pages left out for times before the first orbit or past 2^18 bins",
         [FAULT_NEXT_PAGE_LOST] = "pages whose last block is dropped, as the next page is missing",
         [FAULT_EARLIER_PAGE_LOST] = "pages before which others of their orbit are missing",
         [FAULT_FOREIGN_PAGE] = "pages left out, as their header names another read-out unit than their stream's"};
-    RELEASE(run, decoder->read_out.tables, decoder->read_out.gains, decoder->channel_gains);
+
     for (int fault = 0; fault < FAULT_VERSION_5; fault++)
-        add_note(result, (TpcNote){NOTES[fault], decoder->faults[fault], offset_of_fault(decoder, (DecodeFault)fault)});
+        add_note(run, (TpcNote){NOTES[fault], decoder->faults[fault], offset_of_fault(decoder, (DecodeFault)fault)});
     if (decoder->has_samples) return;
     refuse_page(run, decoder, FAULT_PAGE_DAMAGED, "is damaged or of an unknown format, and no page gives a sample");
     refuse_page(run, decoder, FAULT_FOREIGN_PAGE,
                 "names another read-out unit than its stream's, and no page gives a sample");
     refuse_page(run, decoder, FAULT_PAGE_OUT_OF_TIME,
                 "lies before the first orbit or past 2^18 time bins, and no page gives a sample");
+}
+
+SampleSet decode_sectors(Run *run, Decoder *decoder, SectorRange sectors, const void *const on_device[TPC_SECTORS]) {
+    STAGE(run, "decode");
+    SampleSet samples = {.first_sector = sectors.first, .end_sector = sectors.end};
+    if (device_failed(run->device)) return samples;
+    DecodeTally *tally, sums;
+    SCRATCH_FILLED(run, tally, 1, 0);
+    (decoder->event->input == TPC_INPUT_PAGES ? decode_pages : decode_digits)(run, decoder, on_device, tally, &samples);
+    device_download(run->device, &sums, tally, sizeof sums);
+    add_faults(run, decoder, &sums);
+    if (!sums.end_time) samples.count = 0;
+    decoder->has_samples |= samples.count > 0;
+    samples.first_time = LAST_TIME_BIN - sums.earliest;
+    samples.last_time = sums.end_time - 1;
+    samples.share_done = (float)(raw_bytes_before(decoder->event, sectors.end) + 1) /
+                         (float)(raw_bytes_before(decoder->event, TPC_SECTORS) + 1);
+
+    return samples;
 }

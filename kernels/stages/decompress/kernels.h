@@ -43,7 +43,7 @@ typedef struct {
     const ChainPoint *points;
     const uint16_t *rank;
     const int32_t *group_start, *plane_start;
-    int32_t first_cluster;
+
     TpcCluster *clusters;
 } PlaceAttached;
 

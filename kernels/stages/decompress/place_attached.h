@@ -46,10 +46,10 @@ KERNEL sum_groups(const Context *ctx, const SumGroups *args, int32_t plane) {
     args->plane_sizes[plane] += sum;
 }
 
-KERNEL place_attached(const Context *ctx, const PlaceAttached *args, int32_t item) {
+KERNEL place_attached(const Context *ctx, const PlaceAttached *args, int32_t index) {
     (void)ctx;
     const BlockArrays *block = &args->block;
-    const int32_t index = args->first_cluster + item;
+
     const ChainPoint point = args->points[index];
     const int32_t rank = args->rank[index];
     if (rank == NO_RANK) return;

@@ -7,7 +7,7 @@
 typedef struct {
     TrackSource source;
     const TrackFit *fits;
-    const int32_t *order, *charges;
+    const int32_t *charges;
     Dedx *dedx;
 } MeasureDedx;
 

@@ -63,9 +63,9 @@ INLINE Crossing crossing_in(const Context *ctx, const Trajectory *path, const Ro
 
 /* Shared and edge clusters have too much or too little charge, and those that the fit left out may not be the track's.
  * They give samples only on a second turn, for the tracks that have too few without them. */
-KERNEL measure_dedx(const Context *ctx, const MeasureDedx *args, Int item, Mask live) {
+KERNEL measure_dedx(const Context *ctx, const MeasureDedx *args, Int index, Mask live) {
     const TrackSource *source = &args->source;
-    const Int index = load_ints(args->order, item, live);
+
     const Trajectory path = {load_tracks(&source->tracks, index, live), circle_of(ctx, &args->fits->inner, index, live),
                              circle_of(ctx, &args->fits->outer, index, live),
                              0.5f * (GATHER(args->fits, index, inner.param[P_TGL], live) +

@@ -1,22 +1,24 @@
-/* Stage export: tracks as the caller gets them. */
+/* Stage export: tracks as the caller gets them. Each function fills some of the arrays in `out`, which has room. */
 #ifndef TPC_EXPORT_EXPORT_H
 #define TPC_EXPORT_EXPORT_H
 
 #include "stages/export/kernels.h"
 #include "track/sets/track_set.h"
-#include "track/sets/track_table.h"
 
-/* The result takes longer to reach the host than to make, so it is made in three steps, and each one's part travels
- * during the next. The first numbers the tracks in order of collision time, and fills the arrays of their fits. */
-TrackTable list_tracks(Run *run, const LegSet *set);
-/* Hands their hits over to `result`, with their `residuals` if those are wanted. */
-void export_track_hits(Run *run, const HitSet *hits, const LegSet *set, const Residual *residuals, TrackTable *table,
-                       TpcResult *result);
-/* Fills the table's other arrays. A later stage may still change them before hand_over_table. */
-void tabulate_tracks(Run *run, const LegSet *set, const Dedx *dedx, const TrackTable *table);
+/* Numbers the flights in order of collision time, and finds the place of each leg's hits. */
+Listing list_tracks(Run *run, const LegSet *set);
+/* Likewise for tracks of one leg each, which keep their numbers. */
+Listing list_as_they_are(Run *run, const LegSet *set);
+void release_listing(Run *run, const Listing *listing);
 
-/* For the history: the tracks of an earlier stage as they are, without or with their fits. */
-TpcTracks export_hit_lists(Run *run, const HitSet *hits, const TrackSet *tracks);
-TpcTracks export_fitted_tracks(Run *run, const HitSet *hits, const TrackSet *tracks, const TrackFit *fits);
+/* The arrays with an entry for each track, but those of dE/dx and the TRD. */
+void export_tracks(Run *run, const LegSet *set, const Listing *listing, const TpcTracks *out);
+/* After that. A matched track gets its trigger's time, and its outer parameters at its last tracklet. */
+void export_trd_matches(Run *run, const LegSet *set, const TrdMatch *matches, const Listing *listing,
+                        const TpcTracks *out);
+void export_dedx(Run *run, const Dedx *dedx, const Listing *listing, const TpcTracks *out);
+void export_hits(Run *run, const HitSet *hits, const LegSet *set, const Listing *listing, const TpcTracks *out);
+/* From the fit's residuals, which lie by the legs' rows, one for each listed hit. */
+Residual *export_residuals(Run *run, const Residual *of_rows, const LegSet *set, const Listing *listing);
 
 #endif

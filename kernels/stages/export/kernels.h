@@ -16,6 +16,17 @@ typedef struct {
     const TrackFit *fits; /* from ENDS_FITTED on */
 } LegSet;
 
+/* Where the legs go in the caller's arrays. */
+typedef struct {
+    int32_t count, hit_count; /* of the tracks */
+    int32_t *first_leg;       /* per track: the start of its flight */
+    int32_t *track_offset;    /* per track, and one more: the place of its first hit */
+    uint32_t *track_of;       /* per leg: its track, or TPC_NONE */
+    int32_t *leg_offset;      /* per leg: the place of its first hit */
+    int32_t *leg_role;        /* per leg: LEG_ bits */
+} Listing;
+enum { LEG_INWARD = 1, LEG_OF_LOOPER = 2, LEG_LATER = 4 };
+
 typedef struct {
     LegSet set;
     SortPairs out;
@@ -28,43 +39,40 @@ typedef struct {
 
 typedef struct {
     LegSet set;
-    int32_t *leg_hits, *leg_listing;
-    uint32_t *track_of; /* becomes TPC_NONE */
+    int32_t *leg_hits;
+    Listing listing;
 } CountLegHits;
 
 typedef struct {
-    Paths paths;
-    const int32_t *first_leg, *leg_hits;
-    int32_t *track_hits;
-} CountTrackHits;
-
-typedef struct {
     Flights flights;
-    const int32_t *first_leg, *track_offset;
-    int32_t *leg_offset; /* comes with the legs' numbers of hits */
-    int32_t *leg_listing;
-    uint32_t *track_of;
+    const int32_t *leg_hits;
+    Listing listing;
 } PlaceLegs;
 
 typedef struct {
     LegSet set;
-    const int32_t *first_leg;
-    TpcTracks out;
-} ExportFits;
-
-typedef struct {
-    LegSet set;
-    const int32_t *first_leg, *track_offset;
-    const Dedx *dedx; /* if FINISHED */
+    Listing listing;
     TpcTracks out;
 } ExportTracks;
 
 typedef struct {
+    ExportTracks tracks;
+    const TrdMatch *matches;
+} ExportTrdMatches;
+
+typedef struct {
+    const Dedx *dedx;
+    const int32_t *first_leg;
+    TpcTracks out;
+} ExportDedx;
+
+typedef struct {
     LegSet set;
-    const int32_t *leg_offset, *leg_listing, *cluster_of;
+    Listing listing;
+    const int32_t *cluster_of;
     uint32_t *hit_cluster;
     uint8_t *hit_state;
-    int32_t with_residuals;
+
     const Residual *row_residuals;
     Residual *hit_residuals;
 } ExportHits;
@@ -73,10 +81,13 @@ typedef struct {
     X(key_by_time, ITEM, KeyByTime)                                                                                    \
     X(number_tracks, ITEM, NumberTracks)                                                                               \
     X(count_leg_hits, TEAM, CountLegHits)                                                                              \
-    X(count_track_hits, ITEM, CountTrackHits)                                                                          \
+    X(count_track_hits, ITEM, PlaceLegs)                                                                               \
     X(place_legs, ITEM, PlaceLegs)                                                                                     \
-    X(export_fits, TEAM, ExportFits)                                                                                   \
+    X(export_fits, TEAM, ExportTracks)                                                                                 \
     X(export_tracks, ITEM, ExportTracks)                                                                               \
-    X(export_hits, TEAM, ExportHits)
+    X(export_trd_matches, TEAM, ExportTrdMatches)                                                                      \
+    X(export_dedx, ITEM, ExportDedx)                                                                                   \
+    X(export_hits, TEAM, ExportHits)                                                                                   \
+    X(export_residuals, TEAM, ExportHits)
 
 #endif

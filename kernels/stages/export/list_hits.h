@@ -5,9 +5,6 @@
 #include "stages/export/kernels.h"
 #include "track/sets/row_hits.h"
 
-/* How a leg is listed. */
-enum { LEG_INWARD = 1, LEG_OF_LOOPER = 2, LEG_LATER = 4 };
-
 /* What a leg lists for one row: the parts of its crossing, then those that the rebuild dropped there. */
 enum { MOST_LISTED = 2 * (1 + ROW_HIT_OTHERS) };
 
@@ -53,9 +50,9 @@ INLINE int32_t count_listed(const ListedRow *row) {
     return count;
 }
 
-INLINE ListedRow listed_row(const LegSet *set, const Track *leg, const Track *before, int32_t row, int32_t listing) {
+INLINE ListedRow listed_row(const LegSet *set, const Track *leg, const Track *before, int32_t row, int32_t role) {
     const ListedRow listed = {row_hit_at(&set->legs, leg, row), row_hit_at(&set->before, before, row), row,
-                              (listing & LEG_OF_LOOPER) != 0};
+                              (role & LEG_OF_LOOPER) != 0};
     return listed;
 }
 
@@ -63,34 +60,41 @@ KERNEL count_leg_hits(const Context *ctx, const CountLegHits *args, int32_t inde
     (void)ctx;
     const LegSet *set = &args->set;
     const Track leg = set->legs.at[index], before = set->before.at[index];
-    const int32_t listing =
+    const int32_t role =
         set->flights.paths.next[index] != NONE || set->flights.paths.previous[index] != NONE ? LEG_OF_LOOPER : 0;
     const int32_t last = leg.hits > 0 ? max_int(leg.last_row, before.last_row) : NONE;
     int32_t own = 0, all;
     for (int32_t row = min_int(leg.first_row, before.first_row) + member; row <= last; row += TEAM_SIZE) {
-        const ListedRow listed = listed_row(set, &leg, &before, row, listing);
+        const ListedRow listed = listed_row(set, &leg, &before, row, role);
         own += count_listed(&listed);
     }
     team_prefix(own, member, &all);
     if (member != 0) return;
-    args->leg_listing[index] = listing;
+    args->listing.leg_role[index] = role;
     args->leg_hits[index] = all;
-    args->track_of[index] = TPC_NONE;
+    args->listing.track_of[index] = TPC_NONE;
 }
+
+/* The same walk over a leg's hits writes either. */
+typedef enum { WRITE_HITS, WRITE_RESIDUALS } Writing;
 
 /* `pool_row` says where its residuals are, or is NONE. */
-INLINE void write_hit(const ExportHits *args, int32_t at, int32_t hit, int32_t state, TpcHitOrigin origin,
-                      int32_t pool_row) {
+INLINE void write_hit(const ExportHits *args, Writing writing, int32_t at, int32_t hit, int32_t state,
+                      TpcHitOrigin origin, int32_t pool_row) {
     const Residual none = {0.0f, 0.0f, 0.0f, 0.0f};
+    if (writing == WRITE_RESIDUALS) {
+        args->hit_residuals[at] = pool_row == NONE ? none : args->row_residuals[pool_row];
+        return;
+    }
     args->hit_cluster[at] = (uint32_t)args->cluster_of[hit];
     args->hit_state[at] = (uint8_t)(state | (int32_t)origin << TPC_HIT_ORIGIN_SHIFT);
-    if (args->with_residuals) args->hit_residuals[at] = pool_row == NONE ? none : args->row_residuals[pool_row];
 }
 
-INLINE void write_row(const ExportHits *args, const Track *leg, const Track *before, const ListedRow *row, int32_t at) {
+INLINE void write_row(const ExportHits *args, Writing writing, const Track *leg, const Track *before,
+                      const ListedRow *row, int32_t at) {
     const int32_t state = state_of(row->now), pool_row = leg->row_hits + row->row;
     if (is_plain(row)) {
-        write_hit(args, at, row->now.hit, state, TPC_ORIGIN_KEPT, pool_row);
+        write_hit(args, writing, at, row->now.hit, state, TPC_ORIGIN_KEPT, pool_row);
         return;
     }
     for (int k = 0; k < MOST_LISTED; k++) {
@@ -101,28 +105,37 @@ INLINE void write_row(const ExportHits *args, const Track *leg, const Track *bef
                                     : row_hit_holds(row->before, hit)
                                         ? TPC_ORIGIN_KEPT
                                         : origin_of_newcomer(before, row->row, row->before, row->now);
-        write_hit(args, at++, hit, displaced ? 0 : state, origin, displaced ? NONE : pool_row);
+        write_hit(args, writing, at++, hit, displaced ? 0 : state, origin, displaced ? NONE : pool_row);
+    }
+}
+
+INLINE void write_leg(const ExportHits *args, Writing writing, int32_t index, int32_t member) {
+    const LegSet *set = &args->set;
+    const int32_t role = args->listing.leg_role[index], start = args->listing.leg_offset[index];
+    const Track leg = set->legs.at[index], before = set->before.at[index];
+    if (leg.hits <= 0) return;
+    if (!TPC_GPU && writing == WRITE_HITS)
+        EACH_MEMBER_ROW (row, leg, member)
+            prefetch_line(&args->cluster_of[max_int(set->legs.row_hits[leg.row_hits + row].hit, 0)]);
+    const int32_t first = min_int(leg.first_row, before.first_row), last = max_int(leg.last_row, before.last_row);
+    for (int32_t done = 0, written = 0, all; done <= last - first; done += TEAM_SIZE, written += all) {
+        const int32_t row = role & LEG_INWARD ? last - done - member : first + done + member;
+        const ListedRow listed = listed_row(set, &leg, &before, row, role);
+        const int32_t own = count_listed(&listed), offset = written + team_prefix(own, member, &all);
+        if (own == 0) continue;
+        write_row(args, writing, &leg, &before, &listed, start + offset);
+        if (writing == WRITE_HITS && offset == 0 && (role & LEG_LATER)) args->hit_state[start] |= TPC_HIT_NEW_LEG;
     }
 }
 
 KERNEL export_hits(const Context *ctx, const ExportHits *args, int32_t index, int32_t member) {
     (void)ctx;
-    const LegSet *set = &args->set;
-    const int32_t listing = args->leg_listing[index], start = args->leg_offset[index];
-    const Track leg = set->legs.at[index], before = set->before.at[index];
-    if (leg.hits <= 0) return;
-    if (!TPC_GPU)
-        EACH_MEMBER_ROW (row, leg, member)
-            prefetch_line(&args->cluster_of[max_int(set->legs.row_hits[leg.row_hits + row].hit, 0)]);
-    const int32_t first = min_int(leg.first_row, before.first_row), last = max_int(leg.last_row, before.last_row);
-    for (int32_t done = 0, written = 0, all; done <= last - first; done += TEAM_SIZE, written += all) {
-        const int32_t row = listing & LEG_INWARD ? last - done - member : first + done + member;
-        const ListedRow listed = listed_row(set, &leg, &before, row, listing);
-        const int32_t own = count_listed(&listed), offset = written + team_prefix(own, member, &all);
-        if (own == 0) continue;
-        write_row(args, &leg, &before, &listed, start + offset);
-        if (offset == 0 && (listing & LEG_LATER)) args->hit_state[start] |= TPC_HIT_NEW_LEG;
-    }
+    write_leg(args, WRITE_HITS, index, member);
+}
+
+KERNEL export_residuals(const Context *ctx, const ExportHits *args, int32_t index, int32_t member) {
+    (void)ctx;
+    write_leg(args, WRITE_RESIDUALS, index, member);
 }
 
 #endif

@@ -6,12 +6,13 @@
 
 FIT_KERNELS(USE_KERNEL)
 
-FittedTracks fit_final_tracks(Run *run, const HitSet *hits, TrackSet *tracks) {
+FittedTracks fit_final_tracks(Run *run, const HitSet *hits, TrackSet *tracks, FitDetail detail) {
+    STAGE(run, "fit");
     FittedTracks fitted = {0};
-    if (wants_residuals(run)) TAKE_FILLED(run, fitted.residuals, tracks->rows_used, 0);
+    if (detail == WITH_RESIDUALS) TAKE_FILLED(run, fitted.residuals, tracks->rows_used, 0);
     TAKE_FILLED(run, fitted.fits, tracks->count, 0);
-    const int32_t *order = fitted.order = order_by_rows(run, hits, tracks);
+    const int32_t *order = order_by_rows(run, hits, tracks);
     LAUNCH(run, fit_tracks, tracks->count, .source = source_of(hits, tracks), .order = order, .judged = *tracks,
-           .fits = fitted.fits, .wants_residuals = wants_residuals(run), .residuals = fitted.residuals);
+           .fits = fitted.fits, .with_residuals = detail == WITH_RESIDUALS, .residuals = fitted.residuals);
     return fitted;
 }

@@ -4,13 +4,15 @@
 
 #include "track/sets/track_set.h"
 
+typedef enum { WITHOUT_RESIDUALS, WITH_RESIDUALS } FitDetail;
+
 typedef struct {
     TrackFit *fits;
-    Residual *residuals;  /* if wants_residuals: per row of the tracks' pool */
-    const int32_t *order; /* in which it took the tracks; it suits any pass over their rows */
+    Residual *residuals; /* WITH_RESIDUALS: per row of the tracks' pool */
+
 } FittedTracks;
 
 /* Also sets each track's time0, marks its hits as fitted or rejected, and removes a track that cannot be fitted. */
-FittedTracks fit_final_tracks(Run *run, const HitSet *hits, TrackSet *tracks);
+FittedTracks fit_final_tracks(Run *run, const HitSet *hits, TrackSet *tracks, FitDetail detail);
 
 #endif

@@ -43,7 +43,7 @@ INLINE Tally filter_and_judge(const Context *ctx, const FitTracks *args, const T
         const Int info =
             (row_hit.info & ~ROW_HIT_VERDICT) | flag_if(fits, VERDICT_FITTED) | flag_if(outlier, VERDICT_OUTLIER);
         SCATTER_INT(args->judged.row_hits, tracks->row_hits + row, info, info, active);
-        if (args->wants_residuals)
+        if (args->with_residuals)
             note_residuals(args->residuals, tracks->row_hits + row, &measurement.at, &expected, row_hit.hit >= 0);
     }
     return tally;

@@ -9,7 +9,7 @@ typedef struct {
     const int32_t *order;
     TrackSet judged; /* the source's tracks: they get their time0, and their hits the fit's verdict */
     TrackFit *fits;
-    int32_t wants_residuals;
+    int32_t with_residuals;
     Residual *residuals; /* per row of the pool */
 } FitTracks;
 

@@ -20,21 +20,20 @@ INLINE Track outline_of(const LinkedPieces *linked, int32_t first) {
     return track;
 }
 
-KERNEL mark_first_pieces(const Context *ctx, const MarkFirstPieces *args, int32_t place) {
+KERNEL mark_first_pieces(const Context *ctx, const MarkFirstPieces *args, int32_t piece) {
     (void)ctx;
     const Paths *paths = &args->linked.paths;
-    const int32_t piece = args->order[place];
-    args->is_first[place] = paths->previous[piece] == NONE;
+    args->is_first[piece] = paths->previous[piece] == NONE;
     if (paths->previous[piece] != NONE || paths->next[piece] == NONE) return;
     const Track track = outline_of(&args->linked, piece);
     atomic_add_wide(args->joined, ((uint64_t)1 << JOINED_TRACKS_SHIFT) + track.last_row - track.first_row + 1);
 }
 
 /* The new pool begins with the pieces', so a piece that merges with none keeps its place. */
-KERNEL collect_tracks(const Context *ctx, const CollectTracks *args, int32_t place) {
+KERNEL collect_tracks(const Context *ctx, const CollectTracks *args, int32_t first) {
     (void)ctx;
     const Paths *paths = &args->linked.paths;
-    const int32_t first = args->order[place], collected = args->firsts_before[place];
+    const int32_t collected = args->firsts_before[first];
     if (paths->previous[first] != NONE) return;
     for (int32_t index = first; index != NONE; index = paths->next[index])
         args->collected_of[index] = (uint32_t)collected;

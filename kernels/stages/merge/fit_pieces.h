@@ -15,9 +15,10 @@ KERNEL fit_sector_tracks(const Context *ctx, const FitSectorTracks *args, Int it
     TrackState state;
     Pass pass;
     const Mask inner_wanted = everywhere(args->ends == ALL_ENDS) | (tracks.first_row >= SETTING(ctx, merge_open_rows));
-    live &= inner_wanted | (tracks.last_row < TPC_ROWS - SETTING(ctx, merge_open_rows));
+
     pass.live = start_fit(ctx, &args->source, &tracks, live, &state, &pass.from, &pass.to), pass.step = 1;
     SCATTER_INT(args->tracks, index, time0, state.time0, live);
+    pass.live &= inner_wanted | (tracks.last_row < TPC_ROWS - SETTING(ctx, merge_open_rows));
     Tally tally;
     NO_UNROLL for (int way = 0; way < 2; way++) {
         tally = skim_hits(ctx, &args->source, &tracks, &pass, &state);

@@ -81,14 +81,14 @@ typedef struct {
 
 typedef struct {
     LinkedPieces linked;
-    const int32_t *order; /* of the pieces; the tracks get that of their first ones */
+
     int32_t *is_first;
     Counter *joined; /* the tracks of several pieces from JOINED_TRACKS_SHIFT up, and their rows below */
 } MarkFirstPieces;
 
 typedef struct {
     LinkedPieces linked;
-    const int32_t *order, *firsts_before;
+    const int32_t *firsts_before;
     TrackWriter made;
     uint32_t *collected_of;
     int32_t *joined; /* the first pieces of the tracks that have several */

@@ -1,24 +1,23 @@
 /* See merge.h. */
 #include "stages/merge/merge.h"
 
-#include "stages/merge/kernels.h"
 #include "track/order/order.h"
 
 MERGE_KERNELS(USE_KERNEL)
 
-PieceFits fit_pieces(Run *run, const HitSet *hits, TrackSet *pieces) {
-    TrackFit *piece_fits;
-    TAKE_FILLED(run, piece_fits, pieces->count, 0);
-    const int32_t *order = order_by_rows(run, hits, pieces);
-    LAUNCH(run, fit_sector_tracks, pieces->count, .source = source_of(hits, pieces), .order = order,
-           .ends = wants(run, TPC_WANT_STAGES) ? ALL_ENDS : OPEN_ENDS, .tracks = pieces->at, .fits = piece_fits);
-    return (PieceFits){piece_fits, order};
+TrackFit *fit_ends(Run *run, const HitSet *hits, TrackSet *pieces, const int32_t *order, EndsToFit ends) {
+    TrackFit *end_fits;
+    TAKE_FILLED(run, end_fits, pieces->count, 0);
+    LAUNCH(run, fit_sector_tracks, pieces->count, .source = source_of(hits, pieces), .order = order, .ends = ends,
+           .tracks = pieces->at, .fits = end_fits);
+    return end_fits;
 }
 
 /* A cell of the inner ends' index is as long as two to this power of the hits'. */
 enum { COARSER_CELLS = 3 };
 
 static PairList find_candidates(Run *run, const CellLayout *of_hits, FittedPieces pieces, const int32_t *by_rows) {
+    OWN_SCRATCH(run);
     const CellLayout layout = {of_hits->first_time, of_hits->cell_shift + COARSER_CELLS,
                                (of_hits->cells >> COARSER_CELLS) + 1};
     const int32_t count = pieces.tracks.count;
@@ -28,26 +27,25 @@ static PairList find_candidates(Run *run, const CellLayout *of_hits, FittedPiece
     TrackEnd *ends;
     EndOutline *outlines;
     int32_t *end_cell_start;
-    TAKE(run, ends, count);
-    TAKE(run, outlines, count);
-    TAKE(run, end_cell_start, END_GROUPS * (layout.cells + 1));
+    SCRATCH(run, ends, count);
+    SCRATCH(run, outlines, count);
+    SCRATCH(run, end_cell_start, END_GROUPS * (layout.cells + 1));
     LAUNCH(run, gather_inner_ends, count, .pieces = pieces, .order = inner.order, .ends = ends, .outlines = outlines);
     LAUNCH(run, index_inner_ends, END_GROUPS * (layout.cells + 1), .inner = {inner.keys, inner.order, count},
            .layout = layout, .cell_start = end_cell_start);
     const Shortlists shortlists = take_shortlists(run, count);
     LAUNCH(run, find_partners, count, .pieces = pieces, .by_rows = by_rows, .order = inner.order, .ends = ends,
            .outlines = outlines, .layout = layout, .cell_start = end_cell_start, .out = shortlists);
-    RELEASE(run, inner.keys, inner.order, ends, outlines, end_cell_start);
+
     return list_candidate_pairs(run, shortlists, count);
 }
 
-static void collect(Run *run, const HitSet *hits, TrackSet *pieces, LinkedPieces linked, MergedTracks *merged) {
-    const int32_t *order = order_by_place(run, hits, pieces);
+static void collect(Run *run, TrackSet *pieces, LinkedPieces linked, MergedTracks *merged) {
+
     int32_t *firsts_before;
-    TAKE(run, firsts_before, pieces->count + 1);
+    SCRATCH(run, firsts_before, pieces->count + 1);
     Counter *counter = take_counter(run);
-    LAUNCH(run, mark_first_pieces, pieces->count, .linked = linked, .order = order, .is_first = firsts_before,
-           .joined = counter);
+    LAUNCH(run, mark_first_pieces, pieces->count, .linked = linked, .is_first = firsts_before, .joined = counter);
     const int32_t tracks = device_scan(run->device, firsts_before, pieces->count);
     const int64_t counted = read_counter(run, counter), joined = counted >> JOINED_TRACKS_SHIFT;
 
@@ -55,28 +53,25 @@ static void collect(Run *run, const HitSet *hits, TrackSet *pieces, LinkedPieces
         (TrackSet){.row_hits = pieces->row_hits, .rows_used = pieces->rows_used, .row_capacity = pieces->row_capacity};
     const TrackWriter made = append_tracks(run, &merged->tracks, tracks, counted - (joined << JOINED_TRACKS_SHIFT));
     linked.pieces.row_hits = pieces->row_hits = merged->tracks.row_hits;
-    CollectTracks args = {.linked = linked,
-                          .order = order,
-                          .firsts_before = firsts_before,
-                          .made = made,
-                          .joined_count = take_counter(run)};
-    TAKE(run, args.joined, joined);
+    CollectTracks args = {
+        .linked = linked, .firsts_before = firsts_before, .made = made, .joined_count = take_counter(run)};
+    SCRATCH(run, args.joined, joined);
     args.collected_of = TAKE(run, merged->collected_of, pieces->count);
     LAUNCH_WITH(run, collect_tracks, pieces->count, args);
     LAUNCH_WITH(run, join_rows, joined, args);
-    RELEASE(run, order, firsts_before, args.joined);
 }
 
-MergedTracks merge_tracks(Run *run, const HitSet *hits, TrackSet *pieces, const PieceFits *fits) {
-    const FittedPieces fitted = {VIEW_OF(*pieces), fits->at};
-    MergedTracks merged = {.pairs = find_candidates(run, &hits->layout, fitted, fits->order)};
+MergedTracks merge_tracks(Run *run, const HitSet *hits, TrackSet *pieces) {
+    STAGE(run, "merge");
+    const int32_t *by_rows = order_by_rows(run, hits, pieces);
+    const FittedPieces fitted = {VIEW_OF(*pieces), fit_ends(run, hits, pieces, by_rows, OPEN_ENDS)};
+    MergedTracks merged = {.end_fits = fitted.fits, .pairs = find_candidates(run, &hits->layout, fitted, by_rows)};
     int32_t *pair_time0;
-    TAKE(run, pair_time0, merged.pairs.count);
+    SCRATCH(run, pair_time0, merged.pairs.count);
     LAUNCH(run, judge_pairs, merged.pairs.count, .pieces = fitted, .pairs = merged.pairs.at, .pair_time0 = pair_time0);
     const PairLinks links = choose_pairs(run, &merged.pairs, pieces->count, ONE_PAIR_EACH_WAY);
-    collect(run, hits, pieces, (LinkedPieces){fitted.tracks, links.paths, links.next_pair, pair_time0, merged.pairs.at},
+    collect(run, pieces, (LinkedPieces){fitted.tracks, links.paths, links.next_pair, pair_time0, merged.pairs.at},
             &merged);
-    RELEASE(run, pair_time0);
-    release_links(run, &links);
+
     return merged;
 }

@@ -2,24 +2,23 @@
 #ifndef TPC_MERGE_MERGE_H
 #define TPC_MERGE_MERGE_H
 
+#include "stages/merge/kernels.h"
 #include "track/pairing/pairing.h"
 #include "track/sets/track_set.h"
 
 typedef struct {
     TrackSet tracks;
-    PairList pairs;         /* every candidate, with its verdict */
-    uint32_t *collected_of; /* per piece: the track that it went into */
+    /* How they came about. */
+    const TrackFit *end_fits; /* per sector track, at the ends that could merge */
+    PairList pairs;           /* every candidate, with its verdict */
+    uint32_t *collected_of;   /* per sector track: the track that it went into */
 } MergedTracks;
 
-typedef struct {
-    const TrackFit *at;
-    const int32_t *order; /* in which the pieces were taken: by their rows */
-} PieceFits;
+/* Sets the sector tracks' time0. The merged tracks come in the order of their first ones. They take over the pool of
+ * rows, and leave the sector tracks' rows in it as they are. */
+MergedTracks merge_tracks(Run *run, const HitSet *hits, TrackSet *pieces);
 
-/* The fit of each piece, at the ends that could merge, or with TPC_WANT_STAGES at all. Sets the pieces' time0. */
-PieceFits fit_pieces(Run *run, const HitSet *hits, TrackSet *pieces);
-/* The tracks come in order of their place. They take over the pieces' pool of rows, and leave those rows as they are.
- */
-MergedTracks merge_tracks(Run *run, const HitSet *hits, TrackSet *pieces, const PieceFits *fits);
+/* The merger's first step. It takes the sector tracks in `order`, and sets their time0. */
+TrackFit *fit_ends(Run *run, const HitSet *hits, TrackSet *pieces, const int32_t *order, EndsToFit ends);
 
 #endif

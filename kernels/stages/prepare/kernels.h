@@ -34,9 +34,8 @@ typedef struct {
 /* What the clusters turn out to be like. */
 typedef struct {
     int32_t beyond_rows, on_noisy_pads, in_crowds; /* numbers of hits */
-    int32_t
-        outlasting; /* of those on noisy pads: the hits whose pad fires for longer than any particle could make it */
-    Measured measured;
+    /* Of those on noisy pads: the hits whose pad fires for longer than any particle could make it. */
+    int32_t outlasting;
 } Findings;
 
 typedef struct {

@@ -1,27 +1,17 @@
-/* Stage prepare: from clusters on the device to sorted hits. It works part by part, as the clusters arrive:
- *
- *     HitSorter sorter = begin_hits(chain, &clusters);
- *     for each part: sort_hits(chain, &clusters, &part, &sorter);
- *     HitSet hits = end_hits(chain, &sorter, result); */
+/* Stage prepare: from clusters on the device to sorted hits. */
 #ifndef TPC_PREPARE_PREPARE_H
 #define TPC_PREPARE_PREPARE_H
 
 #include "stages/prepare/kernels.h"
 #include "track/sets/hit_set.h"
 
+/* Start with zeros. */
 typedef struct {
-    HitSet hits; /* valid in the planes that have been sorted */
-    int32_t *scratch;
-    int32_t scratch_clusters; /* that it has room for */
+    HitSet hits; /* valid in the sectors that have been prepared */
     Findings *findings;
-} HitSorter;
+} PreparedHits;
 
-HitSorter begin_hits(Run *run, const ClusterSet *clusters);
-void sort_hits(Run *run, const ClusterSet *clusters, const Planes *part, HitSorter *sorter);
-/* Whether the parts so far show that widths and charges were measured, which the cluster model assumes until it is
- * told. */
-bool all_is_measured(Run *run, const HitSorter *sorter);
-/* Also tells the cluster model whether widths and charges were measured, and notes odd clusters in `result`. */
-HitSet end_hits(Run *run, HitSorter *sorter, TpcResult *result);
+/* Adds the hits of some sectors, which follow those of the last call. After the last sector it notes odd clusters. */
+void prepare_hits(Run *run, const ClusterSet *clusters, SectorRange sectors, PreparedHits *prepared);
 
 #endif

@@ -84,10 +84,7 @@ KERNEL pack_hits(const Context *ctx, const PackHits *args, int32_t plane, int32_
     args->hits[hit] = pack_hit(&cluster, row);
     if (is_beyond_row(&cluster, row)) atomic_add(&args->findings->beyond_rows, 1);
     args->cluster_of[hit] = index;
-    const TpcCluster *first = &cells->clusters[0];
-    if (cluster.sigma_pad != first->sigma_pad || cluster.sigma_time != first->sigma_time)
-        raise_flag(&args->findings->measured.widths);
-    if (cluster.q_total != first->q_total) raise_flag(&args->findings->measured.charges);
+
     args->charges[hit] = (int32_t)((uint32_t)cluster.q_max << 16 | cluster.q_total);
 }
 

@@ -43,24 +43,6 @@ typedef struct {
     Removal *removals;
 } RemoveShortTracks;
 
-typedef struct {
-    TrackView tracks;
-    int32_t *counts;
-} CountCandidates;
-
-/* A candidate's `cluster` is a hit until mark_candidates. */
-typedef struct {
-    TrackView tracks;
-    const int32_t *first_candidate;
-    TpcCandidate *candidates;
-} ListCandidates;
-
-typedef struct {
-    TrackView tracks;
-    const int32_t *cluster_of;
-    TpcCandidate *candidates;
-} MarkCandidates;
-
 #define REBUILD_KERNELS(X)                                                                                             \
     X(start_rebuild, LANES, StartRebuild)                                                                              \
     X(rebuild_tracks, QUEUE, FollowStarts)                                                                             \
@@ -68,9 +50,6 @@ typedef struct {
     X(adopt_hits, TEAM, AdoptHits)                                                                                     \
     X(remove_clones, ITEM, SettleHits)                                                                                 \
     X(settle_hits, ITEM, SettleHits)                                                                                   \
-    X(remove_short_tracks, ITEM, RemoveShortTracks)                                                                    \
-    X(count_candidates, ITEM, CountCandidates)                                                                         \
-    X(list_candidates, ITEM, ListCandidates)                                                                           \
-    X(mark_candidates, ITEM, MarkCandidates)
+    X(remove_short_tracks, ITEM, RemoveShortTracks)
 
 #endif

@@ -6,16 +6,16 @@
 #include "track/sets/track_set.h"
 
 typedef struct {
-    TrackSet tracks; /* track i is the merged track i; one that was removed has no hits */
-    /* With TPC_WANT_HISTORY: the hits that were considered. */
-    TpcCandidate *candidates;
-    int32_t candidate_count;
-    Removal *removals; /* likewise, per track */
-} RebuiltTracks;
+    TrackSet tracks;   /* track i is the merged track i; one that was removed has no hits */
+    Removal *removals; /* per track */
+} Legs;
 
-/* Marks the hits that several tracks keep as shared. */
-RebuiltTracks rebuild_tracks(Run *run, HitSet *hits, const TrackSet *merged);
-/* In place of the rebuild: the same tracks, less those that are too short or too poor. */
-RebuiltTracks keep_merged_tracks(Run *run, const TrackSet *merged);
+/* Searches along each track. Several may then have the same hit. */
+Legs choose_hits_again(Run *run, const HitSet *hits, const TrackSet *merged);
+/* Settles who gets those, removes clones, and marks the hits that several tracks keep as shared. */
+void settle_ambiguities(Run *run, HitSet *hits, Legs *legs);
+
+/* In place of both: the same tracks, less those that are too short or too poor. */
+Legs keep_merged_tracks(Run *run, const TrackSet *merged);
 
 #endif

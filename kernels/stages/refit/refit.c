@@ -1,4 +1,4 @@
-/* The stored tracks are uploaded, and the new fits replace the old ones in that copy. */
+/* See refit.h. */
 #include "stages/refit/refit.h"
 
 #include "stages/refit/kernels.h"
@@ -9,47 +9,35 @@ REFIT_KERNELS(USE_KERNEL)
 /* The pool is first taken for one empty row in so many hits. */
 enum { HITS_PER_EMPTY_ROW = 4 };
 
-static TpcTracks upload_tracks(Run *run, const TpcTracks *stored) {
-    TpcTracks copy = {.count = stored->count, .hit_count = stored->hit_count};
-    TPC_EACH_TRACK_ARRAY (array)
-        if (array->presence != TPC_WITH_TRD)
-            device_upload(run->device, take_array(run, &copy, array), tpc_array_values(stored, array),
-                          tpc_array_bytes(stored, array));
-    return copy;
-}
-
 static TrackSet load_tracks(Run *run, const HitSet *hits, const TpcTracks *stored, int32_t count, TrackFit *fits) {
+    OWN_SCRATCH(run);
     int32_t *hit_of;
-    TAKE(run, hit_of, hits->count);
+    SCRATCH(run, hit_of, hits->count);
     LAUNCH(run, index_clusters, hits->count, .cluster_of = hits->cluster_of, .hit_of = hit_of);
     int32_t *listings;
-    TAKE_FILLED(run, listings, hits->count, 0);
+    SCRATCH_FILLED(run, listings, hits->count, 0);
     LAUNCH(run, mark_shared_hits, (int64_t)stored->hit_count, .hit_cluster = stored->hit_cluster,
            .hit_state = stored->hit_state, .hit_of = hit_of, .listings = listings, .hits = hits->at);
-    RELEASE(run, listings);
+
     TrackWriter made = begin_tracks(run, count, (int64_t)(stored->hit_count + stored->hit_count / HITS_PER_EMPTY_ROW));
     do {
-        LAUNCH(run, load_stored_tracks, count, .stored = *stored, .plane_start = hits->planes.start, .hit_of = hit_of,
-               .made = made, .fits = fits);
+        LAUNCH(run, load_stored_tracks, count, .stored = *stored, .plane_start = hits->starts.on_device,
+               .hit_of = hit_of, .made = made, .fits = fits);
     } while (!tracks_fitted(run, &made));
-    RELEASE(run, hit_of);
+
     return made.set;
 }
 
-TpcTracks refit_stored_tracks(Run *run, const HitSet *hits, const TpcTracks *stored) {
-    const int32_t count = checked_count(run, (int64_t)stored->count);
-    const TpcTracks arrays = upload_tracks(run, stored);
+void refit_stored_tracks(Run *run, const HitSet *hits, const TpcTracks *arrays) {
+    STAGE(run, "refit");
+    const int32_t count = checked_count(run, (int64_t)arrays->count);
     TrackFit *fits;
-    TAKE_FILLED(run, fits, count, 0);
-    TrackSet tracks = load_tracks(run, hits, &arrays, count, fits);
+    SCRATCH_FILLED(run, fits, count, 0);
+    TrackSet tracks = load_tracks(run, hits, arrays, count, fits);
     const int32_t *order = order_by_rows(run, hits, &tracks);
     LAUNCH(run, refit_tracks, count, .source = source_of(hits, &tracks), .order = order, .row_hits = tracks.row_hits,
            .fits = fits);
-    LAUNCH(run, export_refits, count, .fits = fits, .out = arrays);
-    RELEASE(run, order, fits);
-    release_tracks(run, &tracks);
+    LAUNCH(run, export_refits, count, .fits = fits, .out = *arrays);
 
-    TpcTracks refitted = {.count = arrays.count, .hit_count = arrays.hit_count};
-    hand_over_arrays(run, &arrays, &refitted);
-    return refitted;
+    release_tracks(run, &tracks);
 }

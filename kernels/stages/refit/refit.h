@@ -4,8 +4,8 @@
 
 #include "track/sets/track_set.h"
 
-/* `stored` and the result lie in host memory. Its offsets and cluster indices are valid. Marks the hits that are
- * shared. */
-TpcTracks refit_stored_tracks(Run *run, const HitSet *hits, const TpcTracks *stored);
+/* `arrays` lie in device memory, and get the new fits. Their offsets and cluster indices are valid. Marks the hits that
+ * are shared. */
+void refit_stored_tracks(Run *run, const HitSet *hits, const TpcTracks *arrays);
 
 #endif

@@ -25,7 +25,7 @@ KERNEL start_seeds(const Context *ctx, const StartSeeds *args, Int item, Mask li
         follow_distortion(ctx, &state, row.index, live);
     }
     store_starts(args->starts, item, &state, item, anchors[0].row, anchors[0].row, live, live);
-    EACH_LANE_OF (lane, live) args->tracklets[LANE(item, lane)] = track_to_follow(LANE(item, lane), 0, 0);
+    EACH_LANE_OF (lane, live) args->contenders[LANE(item, lane)] = track_to_follow(LANE(item, lane), 0, 0);
 }
 
 KERNEL follow_seeds(const Context *ctx, const FollowStarts *args, Mask live) {

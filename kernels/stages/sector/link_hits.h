@@ -80,7 +80,7 @@ INLINE Mask has_any_in_reach(const Context *ctx, const LinkHits *args, const Cen
     }
 }
 
-/* The next row in a direction; among spare hits, the one after it if the next offers nothing. */
+/* The next row in a direction; among leftover hits, the one after it if the next offers nothing. */
 INLINE Neighbours nearest_neighbours(const Context *ctx, const LinkHits *args, const Centre *centre, int way,
                                      Mask mask) {
     Neighbours near = find_neighbours(ctx, args, centre, way, mask);
@@ -154,7 +154,7 @@ INLINE void link_hit(const Context *ctx, const LinkHits *args, LinkedHits on, in
     if (row_index > 0 && row_index < TPC_ROWS - 1) {
         const RowGeometry *row = &ctx->geometry->rows[row_index];
         const Hits read = load_hits(&args->hits, hit, live);
-        const Mask sparse = everywhere(on == ON_SPARE_HITS) &
+        const Mask sparse = everywhere(on == ON_LEFTOVER_HITS) &
                             (((read.where >> HIT_OCCUPANCY_SHIFT) & HIT_OCCUPANCY_CODES) < SPARSE_OCCUPANCY_CODE);
         const Centre centre = {on, plane,
                                mad(to_real(read.where & HIT_PAD), row->pad_width / STEPS_PER_PAD, -row->half_width),
@@ -172,8 +172,8 @@ INLINE void link_hit(const Context *ctx, const LinkHits *args, LinkedHits on, in
             above = first_above;
         }
     }
-    store_own(args->up, hit, best.up, live);
-    store_own(args->down, hit, best.down, live);
+    store_own(args->up, hit - args->first_hit, best.up, live);
+    store_own(args->down, hit - args->first_hit, best.down, live);
 }
 
 /* Two kernels, so that the one over all hits carries nothing that bridging needs. */
@@ -181,8 +181,8 @@ KERNEL link_hits(const Context *ctx, const LinkHits *args, int32_t plane, Int hi
     link_hit(ctx, args, ON_ALL_HITS, plane, hit, live);
 }
 
-KERNEL link_spare_hits(const Context *ctx, const LinkHits *args, int32_t plane, Int hit, Mask live) {
-    link_hit(ctx, args, ON_SPARE_HITS, plane, hit, live);
+KERNEL link_leftover_hits(const Context *ctx, const LinkHits *args, int32_t plane, Int hit, Mask live) {
+    link_hit(ctx, args, ON_LEFTOVER_HITS, plane, hit, live);
 }
 
 #endif

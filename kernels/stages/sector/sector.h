@@ -1,56 +1,51 @@
-/* Stage sector: from hits to sector tracks, the pieces that the merger joins.
+/* Stage sector: from hits to sector tracks, which the merger joins. It makes two passes: over all hits, and over those
+ * that the first has left. Each pass links its hits, lists the segments, and follows those as seeds.
  *
- * Its first step, linking, can work part by part, as the hits are sorted:
- *
- *     SectorSearch search = begin_sector_search(chain, &hits);
- *     for each part: link_neighbours(chain, &part, &search);
- *     SectorTracks found = find_sector_tracks(chain, &search); */
+ * Links stay within a sector, and no seed leaves its side. So the first two steps can take any sectors, the last can
+ * take one side or both, and no track depends on how they were dealt out. */
 #ifndef TPC_SECTOR_SECTOR_H
 #define TPC_SECTOR_SECTOR_H
 
 #include "stages/sector/kernels.h"
-#include "track/sets/hit_set.h"
 #include "track/sets/track_set.h"
 
-typedef struct {
-    int32_t *up, *down;
-    ChainList chains;
-    int32_t linked_sectors, listed_sectors; /* so many from the first have their links, and their chains */
-} HitLinks;
-
-typedef struct {
-    TrackSet pieces;
-    /* With TPC_WANT_HISTORY: the chains that were followed, and each cluster's link. */
-    TrackSet seeds;
-    uint32_t *cluster_link;
-} SectorTracks;
-
-/* The hits that a pass works on. */
+/* The hits that a pass works on, in some sectors. */
 typedef struct {
     HitIndex index;
     uint8_t *tags; /* those of the index; they get their `taken` bit */
     Planes planes;
+    int32_t capacity; /* of all sectors */
     Origins origins;
 } PassHits;
 
-/* The state of the search, from part to part and from round to round. */
-typedef struct {
-    HitSet hits;
-    PassHits pass;
-    HitLinks links;
-    int32_t *highest_bid; /* per hit; each round's bids lie above all earlier ones, so it needs no clearing */
-    int32_t bid_base;
-    bool has_head_start;
-    int32_t first_round_pieces; /* of the head start */
-    SectorTracks found;
-} SectorSearch;
+PassHits all_hits_in(const HitSet *hits, SectorRange sectors);
+/* A copy of the hits that no track has taken. Side by side, they are quicker to link and to search. */
+PassHits copy_leftovers(Run *run, const HitSet *hits);
+void release_leftovers(Run *run, const PassHits *hits);
 
-SectorSearch begin_sector_search(Run *run, const HitSet *hits);
-void link_neighbours(Run *run, const Planes *part, SectorSearch *search);
-/* No seed leaves its side. So once side A is linked, this can run the first rounds there, while the device would only
- * wait for side C. It changes no track, but would the history and the numbers in debug rows. */
-void take_head_start(Run *run, SectorSearch *search);
-/* Uses the search up. It changes the hits' tags, as the head start does. */
-SectorTracks find_sector_tracks(Run *run, SectorSearch *search);
+/* Per hit of a pass's planes. */
+typedef struct {
+    const int32_t *up; /* its mutual neighbour further out, or NONE */
+    int32_t *starts;   /* 1 if a segment starts with it */
+} Links;
+
+Links find_links(Run *run, const PassHits *hits);
+
+/* The segments of one pass. Start with zeros. */
+typedef struct {
+    SegmentList list;
+    int32_t capacity; /* in hits */
+    int32_t followed; /* so many, from the first on, have had their rounds */
+} Segments;
+
+/* Adds to the segments, and releases the links. */
+void list_segments(Run *run, const PassHits *hits, Links links, Segments *segments);
+void release_segments(Run *run, Segments *segments);
+
+/* Follows the new segments, which are those of whole sides. Adds to the tracks, and marks their hits as taken. */
+void follow_segments(Run *run, PassHits hits, Segments *segments, TrackSet *tracks);
+
+/* Numbers the tracks by sector and time. */
+void sort_sector_tracks(Run *run, const HitSet *hits, TrackSet *tracks);
 
 #endif

@@ -29,9 +29,10 @@ typedef struct {
     Trd trd;
     const uint64_t *trigger_key;  /* rising */
     const int32_t *trigger_order; /* the trigger of each key */
-    const int32_t *first_leg, *next_leg;
+    const Track *legs;
+    Paths paths;
     const TrackFit *fits; /* per leg */
-    TpcTracks out;
+    TrdMatch *matches;    /* likewise */
 } MatchTrd;
 
 #define TRD_KERNELS(X)                                                                                                 \

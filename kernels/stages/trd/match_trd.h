@@ -4,7 +4,6 @@
 #define TPC_MATCH_TRD_H
 
 #include "stages/trd/follow.h"
-#include "track/sets/track_arrays.h"
 
 #define TRD_TICKS_PER_US (TICKS_PER_BIN / 0.19960628f)
 #define TRD_MAX_TGL 3.0f     /* a steeper track misses the TRD wherever it starts */
@@ -39,9 +38,10 @@ KERNEL key_trd_triggers(const Context *ctx, const KeyTrdTriggers *args, Int trig
 }
 
 /* Lanes that are not usable get a harmless helix. Only tracks with a single leg are. */
-ROUTINE TrdStart trd_start(const Context *ctx, const MatchTrd *args, Int index, Mask live) {
-    const Int leg = load_ints(args->first_leg, index, live);
-    const Mask single = load_ints(args->next_leg, leg, live) == NONE;
+ROUTINE TrdStart trd_start(const Context *ctx, const MatchTrd *args, Int leg, Mask live) {
+    const Mask single = (GATHER_INT(args->legs, leg, hits, live) > 0) &
+                        (load_ints(args->paths.next, leg, live) == NONE) &
+                        (load_ints(args->paths.previous, leg, live) == NONE);
     const Mask stiff = (vabs(GATHER(args->fits, leg, outer.param[P_QPT], live)) * SETTING(ctx, trd_min_pt) < 1.0f) |
                        everywhere(ctx->bend == 0.0f);
     const Mask usable = live & single & stiff &
@@ -49,7 +49,7 @@ ROUTINE TrdStart trd_start(const Context *ctx, const MatchTrd *args, Int index, 
                         (vabs(GATHER(args->fits, leg, outer.param[P_TGL], live)) < TRD_MAX_TGL);
     TrdStart start;
     load_state(ctx, &args->fits->outer, sizeof *args->fits, leg, usable, &start.track);
-    start.time0 = to_int(clamp_abs(load_reals(args->out.time0, index, usable) * (float)TICKS_PER_BIN, FARTHEST_TICK));
+    start.time0 = GATHER_INT(args->legs, leg, time0, usable);
     start.inner_side = side_of(GATHER_INT(args->fits, leg, inner.sector, usable));
     start.outer_side = side_of(start.track.sector);
     start.usable = usable;
@@ -126,38 +126,12 @@ KERNEL choose_trd_triggers(const Context *ctx, const MatchTrd *args, Int index, 
         least_cost = pick(better, cost, least_cost);
         chosen = pick_int(better, trigger, chosen);
     }
-    store_ints((int32_t *)args->out.trd_trigger, index, chosen, live);
-}
-
-/* Adding zero makes -0 into +0. Which of the two a lane holds may depend on the steps that it sat out. */
-INLINE void trd_store(float *array, int32_t width, int32_t column, Int index, Real value, Mask mask) {
-    scatter_words(array + column, sizeof(float) * (size_t)width, index, as_int(value + 0.0f), mask);
-}
-
-INLINE void trd_store_outer(const Context *ctx, const MatchTrd *args, Int index, const TrackState *track, Mask mask) {
-    const Helix *h = &track->helix;
-    trd_store(args->out.outer_x, 1, 0, index, h->x, mask);
-    trd_store(args->out.outer_alpha, 1, 0, index, load_reals(ctx->geometry->alpha, track->sector, mask), mask);
-    UNROLL for (int k = 0; k < PARAMETERS; k++) trd_store(args->out.outer_param, PARAMETERS, k, index, h->p[k], mask);
-    UNROLL for (int k = 0; k < COVARIANCES; k++)
-        trd_store(args->out.outer_cov, COVARIANCES, k, index, h->c[k] + systematic_variance(ctx, k), mask);
-}
-
-INLINE void trd_take_time(const Context *ctx, const MatchTrd *args, Int index, const TrdStart *start, Int trigger,
-                          Mask mask) {
-    if (!ctx->continuous) return;
-    const Real z = as_real(gather_words(args->out.param + P_Z, sizeof(float[PARAMETERS]), index, mask));
-    trd_store(args->out.param, PARAMETERS, P_Z, index,
-              mad(start->inner_side, trd_drift_change(ctx, args, start, trigger, mask), z), mask);
-    const Real time0 = to_real(trd_trigger_tick(&args->trd.data, trigger, mask)) / (float)TICKS_PER_BIN;
-    trd_store(args->out.time0, 1, 0, index, time0, mask);
-    UNROLL for (int end = 0; end < 2; end++) trd_store(args->out.time0_range, 2, end, index, time0, mask);
-    trd_store(args->out.time0_error, 1, 0, index, REAL(0.0f), mask);
+    SCATTER_INT(args->matches, index, trigger, chosen, live);
 }
 
 /* Follows each track once more, now through the field and material at its true z, and keeps the outcome. */
 KERNEL fit_trd_tracklets(const Context *ctx, const MatchTrd *args, Int index, Mask live) {
-    const Int trigger = load_ints((const int32_t *)args->out.trd_trigger, index, live);
+    const Int trigger = GATHER_INT(args->matches, index, trigger, live);
     const TrdStart start = trd_start(ctx, args, index, live & (trigger != NONE));
     TrackState track = start.track, last = start.track;
     track.helix.p[P_Z] =
@@ -176,13 +150,12 @@ KERNEL fit_trd_tracklets(const Context *ctx, const MatchTrd *args, Int index, Ma
         chi2 += result.chi2;
     }
     const Mask matched = (attached >= SETTING(ctx, trd_min_tracklets)) & helix_is_sound(&last.helix);
-    trd_take_time(ctx, args, index, &start, trigger, matched);
-    trd_store_outer(ctx, args, index, &last, matched);
-    trd_store(args->out.trd_chi2, 1, 0, index, pick(matched, chi2, 0.0f), live);
-    store_ints((int32_t *)args->out.trd_trigger, index, pick_int(matched, trigger, NONE), live);
-    for (int32_t layer = 0; layer < TPC_TRD_LAYERS; layer++)
-        scatter_words(args->out.trd_tracklet + layer, sizeof(uint32_t[TPC_TRD_LAYERS]), index,
-                      pick_int(matched, tracklets[layer], NONE), live);
+    store_state(&args->matches->outer, sizeof *args->matches, index, &last, matched);
+    SCATTER_INT(args->matches, index, time0, trd_trigger_tick(&args->trd.data, trigger, matched), matched);
+    SCATTER(args->matches, index, chi2, chi2 + 0.0f, matched);
+    SCATTER_INT(args->matches, index, trigger, pick_int(matched, trigger, NONE), live);
+    UNROLL for (int layer = 0; layer < TPC_TRD_LAYERS; layer++)
+        SCATTER_INT(args->matches, index, tracklets[layer], tracklets[layer], matched);
 }
 
 #endif

@@ -35,24 +35,18 @@ static Trd import_trd(Device *device, const TpcDetector *detector, const TpcTrdD
     return trd;
 }
 
-TpcTracks match_trd(Run *run, const TpcTrdData *data, const TrackFit *fits, Paths paths, TrackTable *table) {
-    const int64_t count = (int64_t)table->arrays.count;
+const TrdMatch *match_trd(Run *run, const TpcTrdData *data, const TrackSet *legs, const TrackFit *fits, Paths paths) {
+    STAGE(run, "trd");
     const int32_t triggers = (int32_t)data->trigger_count;
     const Trd trd = import_trd(run->device, run->detector, data);
     const SortPairs by_time = take_sort_pairs(run, triggers);
     LAUNCH(run, key_trd_triggers, triggers, .data = trd.data, .out = by_time);
     device_sort(run->device, by_time.keys, by_time.order, triggers, TRD_KEY_BITS);
 
-    TpcTracks out = table->arrays, matches = {0};
-    TPC_EACH_TRACK_ARRAY (array)
-        if (array->presence == TPC_WITH_TRD) take_array(run, &out, array);
-    LAUNCH(run, choose_trd_triggers, count, .trd = trd, .trigger_key = by_time.keys, .trigger_order = by_time.order,
-           .first_leg = table->first_leg, .next_leg = paths.next, .fits = fits, .out = out);
-    LAUNCH(run, fit_trd_tracklets, count, .trd = trd, .trigger_key = by_time.keys, .trigger_order = by_time.order,
-           .first_leg = table->first_leg, .next_leg = paths.next, .fits = fits, .out = out);
-    TPC_EACH_TRACK_ARRAY (array)
-        if (array->presence == TPC_WITH_TRD) hand_over_array(run, &out, array, &matches);
-    RELEASE(run, trd.data.tracklets, trd.data.points, trd.data.trigger_time, trd.data.trigger_first,
-            trd.data.trigger_used, trd.constants, trd.material, by_time.keys, by_time.order);
+    TrdMatch *matches;
+    TAKE(run, matches, legs->count);
+    const MatchTrd args = {trd, by_time.keys, by_time.order, legs->at, paths, fits, matches};
+    LAUNCH_WITH(run, choose_trd_triggers, legs->count, args);
+    LAUNCH_WITH(run, fit_trd_tracklets, legs->count, args);
     return matches;
 }

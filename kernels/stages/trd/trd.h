@@ -3,10 +3,11 @@
 #define TPC_TRD_TRD_H
 
 #include "track/sets/track_set.h"
-#include "track/sets/track_table.h"
 
-/* For data with space points. A matched track of the table gets its trigger's time, and its outer parameters at its
- * last tracklet. Returns the arrays that are TPC_WITH_TRD, in host memory. */
-TpcTracks match_trd(Run *run, const TpcTrdData *data, const TrackFit *fits, Paths paths, TrackTable *table);
+
+
+/* For data with space points. Per leg; only those that are a whole flight are matched. */
+const TrdMatch *match_trd(Run *run, const TpcTrdData *data, const TrackSet *legs, const TrackFit *fits, Paths paths);
+
 
 #endif

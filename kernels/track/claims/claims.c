@@ -9,15 +9,11 @@ Contest contest_hits(Run *run, TrackSet *tracks, int32_t base, int32_t *highest)
     const int32_t *order = order_by_quality(run, tracks);
     int32_t *rank;
     Claims *claims;
-    TAKE(run, rank, tracks->count);
-    TAKE(run, claims, tracks->count);
+    SCRATCH(run, rank, tracks->count);
+    SCRATCH(run, claims, tracks->count);
     LAUNCH(run, note_ranks, tracks->count, .order = order, .rank = rank, .claims = claims);
     const Bids bids = {rank, order, base};
     LAUNCH(run, claim_hits, tracks->count, .tracks = tracks->at, .row_hits = tracks->row_hits, .bids = bids,
            .highest = highest, .claims = claims);
     return (Contest){bids, claims};
-}
-
-void release_contest(Run *run, const Contest *contest) {
-    RELEASE(run, contest->bids.rank, contest->bids.track_of_rank, contest->claims);
 }

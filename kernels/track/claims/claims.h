@@ -12,8 +12,7 @@ typedef struct {
 
 /* Raises `highest`, which has the highest bid for each hit or 0, to the tracks' bids: `base` plus their rank by score.
  * Tracks lose the other parts of a crossing that go to a better one. It is quickest if neighbours in the set are so in
- * space. */
+ * space. The contest is the caller's scratch. */
 Contest contest_hits(Run *run, TrackSet *tracks, int32_t base, int32_t *highest);
-void release_contest(Run *run, const Contest *contest);
 
 #endif

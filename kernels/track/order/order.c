@@ -5,8 +5,8 @@ ORDER_KERNELS(USE_KERNEL)
 
 SortPairs take_sort_pairs(Run *run, int32_t count) {
     SortPairs pairs;
-    TAKE(run, pairs.keys, count);
-    TAKE(run, pairs.order, count);
+    SCRATCH(run, pairs.keys, count);
+    SCRATCH(run, pairs.order, count);
     return pairs;
 }
 

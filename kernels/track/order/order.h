@@ -1,4 +1,4 @@
-/* Orders of tracks. Each is a buffer with an entry per track, which the caller releases. */
+/* Orders of tracks. Each is a buffer with an entry per track, which is the caller's scratch. */
 #ifndef TPC_TRACK_ORDER_ORDER_H
 #define TPC_TRACK_ORDER_ORDER_H
 
@@ -8,7 +8,7 @@
 
 /* The tracks' indices, so that batches of lanes get tracks with like rows. */
 int32_t *order_by_rows(Run *run, const HitSet *hits, const TrackSet *tracks);
-/* Likewise, by sector and time, so that teams at work together touch the same hits. The merger numbers its tracks in
+/* Likewise, by sector and time, so that teams at work together touch the same hits. Sector tracks are numbered in
  * this order, and equal scores rank by number, so it shows in the result. */
 int32_t *order_by_place(Run *run, const HitSet *hits, const TrackSet *tracks);
 /* By rising score. */

@@ -7,8 +7,8 @@ PAIRING_KERNELS(USE_KERNEL)
 
 Shortlists take_shortlists(Run *run, int32_t tracks) {
     Shortlists shortlists;
-    TAKE(run, shortlists.partners, (int64_t)tracks * PARTNERS);
-    TAKE(run, shortlists.counts, tracks + 1);
+    SCRATCH(run, shortlists.partners, (int64_t)tracks * PARTNERS);
+    SCRATCH(run, shortlists.counts, tracks + 1);
     return shortlists;
 }
 
@@ -17,7 +17,7 @@ PairList list_candidate_pairs(Run *run, Shortlists shortlists, int32_t tracks) {
     TAKE(run, pairs.at, pairs.count);
     LAUNCH(run, list_pairs, tracks, .partners = shortlists.partners, .first_pair = shortlists.counts,
            .pairs = pairs.at);
-    RELEASE(run, shortlists.partners, shortlists.counts);
+
     return pairs;
 }
 
@@ -31,28 +31,15 @@ static void validate(Run *run, Paths paths, int32_t tracks) {
 PairLinks choose_pairs(Run *run, PairList *pairs, int32_t tracks, PairsPerItem per_item) {
     int32_t *next, *previous, *next_pair;
     uint64_t *best_pair;
-    TAKE(run, next_pair, tracks);
-    TAKE_FILLED(run, next, tracks, ALL_NONE);
-    TAKE_FILLED(run, previous, tracks, ALL_NONE);
-    TAKE_FILLED(run, best_pair, 2 * (int64_t)tracks, 0);
+    SCRATCH(run, next_pair, tracks);
+    SCRATCH_FILLED(run, next, tracks, ALL_NONE);
+    SCRATCH_FILLED(run, previous, tracks, ALL_NONE);
+    SCRATCH_FILLED(run, best_pair, 2 * (int64_t)tracks, 0);
     LAUNCH(run, bid_for_partners, pairs->count, .pairs = pairs->at, .per_item = per_item, .best = best_pair);
     LAUNCH(run, accept_pairs, pairs->count, .per_item = per_item, .best = best_pair, .pairs = pairs->at, .next = next,
            .previous = previous, .next_pair = next_pair);
-    RELEASE(run, best_pair);
+
     const PairLinks links = {{next, previous}, next_pair};
     if (run->context.settings.validate) validate(run, links.paths, tracks);
     return links;
-}
-
-void release_links(Run *run, const PairLinks *links) {
-    RELEASE(run, links->paths.next, links->paths.previous, links->next_pair);
-}
-
-void record_pairs(Run *run, const PairList *pairs, TpcHistory *history) {
-    TpcMergePair *all = device_take_host(run->device, history->pair_count + (uint64_t)pairs->count, sizeof *all);
-    if (!all) return;
-    if (history->pair_count) memcpy(all, history->pairs, history->pair_count * sizeof *all);
-    device_download(run->device, all + history->pair_count, pairs->at, (uint64_t)pairs->count * sizeof *all);
-    history->pairs = all;
-    history->pair_count += (uint64_t)pairs->count;
 }

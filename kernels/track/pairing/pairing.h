@@ -17,12 +17,10 @@ typedef struct {
 } PairLinks;
 
 Shortlists take_shortlists(Run *run, int32_t tracks);
-/* The pairs, with `first` and `second` set. Releases the shortlists. */
+/* The pairs, with `first` and `second` set.  */
 PairList list_candidate_pairs(Run *run, Shortlists shortlists, int32_t tracks);
-/* Links the tracks by the judged pairs, and marks those that were outbid. */
+/* Links the tracks by the judged pairs, and marks those that were outbid. Links and shortlists are the caller's
+ * scratch. */
 PairLinks choose_pairs(Run *run, PairList *pairs, int32_t tracks, PairsPerItem per_item);
-void release_links(Run *run, const PairLinks *links);
-/* Adds pairs to those of the history. */
-void record_pairs(Run *run, const PairList *pairs, TpcHistory *history);
 
 #endif

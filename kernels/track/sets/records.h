@@ -100,6 +100,14 @@ typedef struct {
     int32_t samples;
 } Dedx;
 
+/* What the TRD says of a leg. The rest counts only if it has a trigger. */
+typedef struct {
+    int32_t trigger, tracklets[TPC_TRD_LAYERS]; /* or NONE */
+    int32_t time0;                              /* the trigger's tick, in continuous data */
+    float chi2;
+    StoredState outer; /* at the last tracklet */
+} TrdMatch;
+
 /* Tracks joined into paths: for each one the next and the previous one, or NONE. */
 typedef struct {
     const int32_t *next, *previous;

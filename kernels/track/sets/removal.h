@@ -1,4 +1,4 @@
-/* Why a track was removed. Kernels note it only when the history is wanted: otherwise `removals` is NULL. */
+/* Why a track was removed.  */
 #ifndef TPC_TRACK_REMOVAL_H
 #define TPC_TRACK_REMOVAL_H
 
@@ -20,7 +20,7 @@ typedef struct {
 
 INLINE void note_removal(Removal *removals, int32_t track, RemovalKind kind, float value) {
     const Removal removal = {kind, value};
-    if (removals) removals[track] = removal;
+    removals[track] = removal;
 }
 
 #endif

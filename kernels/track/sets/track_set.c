@@ -1,15 +1,24 @@
 /* See track_set.h. */
 #include "track/sets/track_set.h"
 
-#include "history/debug_rows.h"
-
 /* A set that grows takes this fraction more than it needs, so that the next few additions fit. */
-enum { SPARE_TRACKS_DIVISOR = 8, SPARE_ROWS_DIVISOR = 16 };
+enum { EXTRA_TRACKS_DIVISOR = 8, EXTRA_ROWS_DIVISOR = 16 };
 
 int32_t checked_count(Run *run, int64_t count) {
     if (count < INT32_MAX - TPC_ROWS) return (int32_t)count;
     device_fail(run->device, TPC_NO_RESOURCE, "the tracks of this event span more than 2^31 pad rows in all");
     return 0;
+}
+
+/* A launch that is repeated must forget the debug rows that it wrote the first time. */
+static void mark_debug_rows(Run *run) {
+    DebugIndex *index = run->context.debug.index;
+    if (index) device_copy(run->device, &index->mark, &index->rows, sizeof index->rows);
+}
+
+static void rewind_debug_rows(Run *run) {
+    DebugIndex *index = run->context.debug.index;
+    if (index) device_copy(run->device, &index->rows, &index->mark, sizeof index->rows);
 }
 
 static void take_pool(Run *run, TrackWriter *made, int64_t rows) {
@@ -45,31 +54,18 @@ FollowStarts begin_following(Run *run, HitIndex hits, int32_t count, int32_t min
     TAKE(run, following.made.at, count);
     TAKE(run, following.made.row_hits, rows);
     following.queue.handed_out = take_counter(run);
-    following.starts = TAKE(run, *starts, count);
+    following.starts = SCRATCH(run, *starts, count);
     return following;
-}
-
-TrackSet end_following(Run *run, const FollowStarts *following) {
-    RELEASE(run, following->starts);
-    return following->made;
-}
-
-/* A larger buffer with the same first `used` elements. */
-static void *regrow(Run *run, const char *name, void *old, int64_t used, int64_t count, size_t size) {
-    void *buffer = device_take(run->device, name, (uint64_t)count, size);
-    if (used > 0) device_copy(run->device, buffer, old, (uint64_t)used * size);
-    RELEASE(run, old);
-    return buffer;
 }
 
 void reserve_tracks(Run *run, TrackSet *set, int64_t tracks, int64_t rows) {
     if (tracks > set->capacity) {
-        set->capacity = checked_count(run, tracks + tracks / SPARE_TRACKS_DIVISOR);
-        set->at = regrow(run, "growing tracks", set->at, set->count, set->capacity, sizeof(Track));
+        set->capacity = checked_count(run, tracks + tracks / EXTRA_TRACKS_DIVISOR);
+        GROW(run, set->at, set->count, set->capacity);
     }
     if (rows > set->row_capacity) {
-        set->row_capacity = checked_count(run, rows + rows / SPARE_ROWS_DIVISOR);
-        set->row_hits = regrow(run, "growing rows", set->row_hits, set->rows_used, set->row_capacity, sizeof(RowHit));
+        set->row_capacity = checked_count(run, rows + rows / EXTRA_ROWS_DIVISOR);
+        GROW(run, set->row_hits, set->rows_used, set->row_capacity);
     }
 }
 
@@ -85,20 +81,4 @@ TrackWriter append_tracks(Run *run, TrackSet *set, int32_t tracks, int64_t rows)
 void release_tracks(Run *run, TrackSet *set) {
     RELEASE(run, set->at, set->row_hits);
     *set = (TrackSet){0};
-}
-
-void *take_array(Run *run, TpcTracks *device, const TpcTrackArray *array) {
-    void *values = device_take(run->device, array->name, tpc_array_bytes(device, array), 1);
-    tpc_array_point(device, array, values);
-    return values;
-}
-
-void hand_over_array(Run *run, const TpcTracks *device, const TpcTrackArray *array, TpcTracks *host) {
-    char *values = tpc_array_values(device, array);
-    tpc_array_point(host, array, EXPORT(run, values, tpc_array_bytes(device, array)));
-}
-
-void hand_over_arrays(Run *run, const TpcTracks *device, TpcTracks *host) {
-    TPC_EACH_TRACK_ARRAY (array)
-        if (tpc_array_values(device, array)) hand_over_array(run, device, array, host);
 }

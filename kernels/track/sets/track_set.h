@@ -22,10 +22,9 @@ int32_t checked_count(Run *run, int64_t count);
 TrackWriter begin_tracks(Run *run, int32_t count, int64_t rows);
 bool tracks_fitted(Run *run, TrackWriter *made);
 
-/* The arguments for following so many starts, with room for these and for the tracks. */
+/* The arguments for following so many starts, with room for the tracks. The starts are the caller's scratch. */
 FollowStarts begin_following(Run *run, HitIndex hits, int32_t count, int32_t min_rows, SearchStart **starts);
-/* Releases all but the tracks, and returns those. */
-TrackSet end_following(Run *run, const FollowStarts *following);
+
 static inline int32_t lanes_for(const WorkQueue *queue) { return min_int(queue->count, MOST_QUEUE_LANES); }
 
 /* Makes room for so many tracks and rows in all. */
@@ -33,11 +32,5 @@ void reserve_tracks(Run *run, TrackSet *set, int64_t tracks, int64_t rows);
 /* For a kernel that appends so many tracks and rows to a set, which from now on counts them. */
 TrackWriter append_tracks(Run *run, TrackSet *set, int32_t tracks, int64_t rows);
 void release_tracks(Run *run, TrackSet *set);
-
-/* Gives one array of `device` a buffer of its own, for the counts that it holds, and returns that. */
-void *take_array(Run *run, TpcTracks *device, const TpcTrackArray *array);
-/* Hand one such array over to the host, or all that were taken. The counts of `host` stay. */
-void hand_over_array(Run *run, const TpcTracks *device, const TpcTrackArray *array, TpcTracks *host);
-void hand_over_arrays(Run *run, const TpcTracks *device, TpcTracks *host);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef TPC_REBUILD_CANDIDATES_H
 #define TPC_REBUILD_CANDIDATES_H
 
-#include "stages/rebuild/kernels.h"
+#include "history/lists/kernels.h"
 #include "track/sets/row_hits.h"
 
 /* The hit of a rank in a row, or NONE. */
@@ -29,8 +29,10 @@ KERNEL list_candidates(const Context *ctx, const ListCandidates *args, int32_t i
     for (int32_t row = track.first_row; row <= track.last_row; row++)
         for (int rank = 0; rank <= ROW_HIT_OTHERS; rank++) {
             const int32_t hit = candidate_of(args->tracks.row_hits[track.row_hits + row], rank);
-            const TpcCandidate candidate = {(uint32_t)index, (uint32_t)hit, (uint8_t)row, (uint8_t)rank, 0};
-            if (hit != NONE) args->candidates[at++] = candidate;
+            const TpcCandidate candidate = {(uint32_t)index, TPC_NONE, (uint8_t)row, (uint8_t)rank, 0};
+            if (hit == NONE) continue;
+            args->hits[at] = hit;
+            args->candidates[at++] = candidate;
         }
 }
 
@@ -40,8 +42,8 @@ KERNEL mark_candidates(const Context *ctx, const MarkCandidates *args, int32_t i
     const Track *track = &args->tracks.at[candidate->track];
     const RowHit row_hit = row_hit_at(&args->tracks, track, candidate->row);
     candidate->chosen =
-        track->hits > 0 && !(row_hit.info & ROW_HIT_REJECTED) && row_hit_holds(row_hit, (int32_t)candidate->cluster);
-    candidate->cluster = (uint32_t)args->cluster_of[candidate->cluster];
+        track->hits > 0 && !(row_hit.info & ROW_HIT_REJECTED) && row_hit_holds(row_hit, args->hits[index]);
+    candidate->cluster = (uint32_t)args->cluster_of[args->hits[index]];
 }
 
 #endif

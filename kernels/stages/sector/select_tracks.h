@@ -1,16 +1,16 @@
-/* Turns one round's tracklets into sector tracks, after each hit has gone to the best tracklet that has it.
+/* Turns one round's contenders into sector tracks, after each hit has gone to the best contender that has it.
  *
- * A tracklet that ran onto a better one's hits is cut back to its own part. Going along it, every hit that it won
+ * A contender that ran onto a better one's hits is cut back to its own part. Going along it, every hit that it won
  * counts +1 and every hit that it lost -1. The stretch of rows with the highest sum becomes a sector track, if it has
  * enough hits. */
-#ifndef TPC_SECTOR_SELECT_TRACKLETS_H
-#define TPC_SECTOR_SELECT_TRACKLETS_H
+#ifndef TPC_SECTOR_SELECT_TRACKS_H
+#define TPC_SECTOR_SELECT_TRACKS_H
 
 #include "stages/sector/kernels.h"
 #include "track/sets/row_hits.h"
 #include "track/sets/winnings.h"
 
-KERNEL judge_tracklets(const Context *ctx, const JudgeTracklets *args, int32_t index) {
+KERNEL judge_contenders(const Context *ctx, const JudgeContenders *args, int32_t index) {
     (void)ctx;
     const Winnings rows = winnings_of(&args->claims[index]);
     Stretch stretch = {0};
@@ -20,7 +20,7 @@ KERNEL judge_tracklets(const Context *ctx, const JudgeTracklets *args, int32_t i
     args->kept[index] = won >= args->min_won;
     args->rows[index] = 0;
     if (won < args->min_won) return;
-    Track *track = &args->tracklets[index];
+    Track *track = &args->contenders[index];
     ends_of_rows(&rows.won, stretch.from, stretch.end, &track->first_row, &track->last_row);
     track->hits = won;
     track->score *= (float)won / (float)(stretch.won + count_rows(&rows.lost, 0, TPC_ROWS));
@@ -38,14 +38,14 @@ INLINE RowHit row_hit_among_all(const Origins *origins, RowHit row_hit) {
     return among_all;
 }
 
-KERNEL keep_tracklets(const Context *ctx, const KeepTracklets *args, int32_t index, int32_t member) {
+KERNEL keep_contenders(const Context *ctx, const KeepContenders *args, int32_t index, int32_t member) {
     (void)ctx;
     if (args->kept_before[index + 1] == args->kept_before[index]) return;
-    Track track = args->tracklets.at[index];
+    Track track = args->contenders.at[index];
     const int32_t from = track.row_hits;
     track.row_hits = args->found.rows_used + args->rows_before[index] - track.first_row;
     EACH_MEMBER_ROW (row, track, member) {
-        RowHit row_hit = args->tracklets.row_hits[from + row];
+        RowHit row_hit = args->contenders.row_hits[from + row];
         if (has_row(&args->claims[index].lost, row)) row_hit.hit = NONE;
         args->found.row_hits[track.row_hits + row] = row_hit_among_all(&args->origins, row_hit);
         if (row_hit.hit != NONE) set_bits(&args->tags[row_hit.hit], TAG_TAKEN);
@@ -54,6 +54,11 @@ KERNEL keep_tracklets(const Context *ctx, const KeepTracklets *args, int32_t ind
         }
     }
     if (member == 0) args->found.at[args->found.count + args->kept_before[index]] = track;
+}
+
+KERNEL gather_tracks(const Context *ctx, const GatherTracks *args, int32_t place) {
+    (void)ctx;
+    args->to[place] = args->from[args->order[place]];
 }
 
 #endif

@@ -1,0 +1,53 @@
+/* See result.h. */
+#include "run/result.h"
+
+#include "run/schedule.h"
+
+#include <string.h>
+
+void send_bundle(Run *run, const Bundle *bundle, TpcTracks *tracks) {
+    point_into_copy(bundle, EXPORT(run, bundle->memory, bundle->bytes), tracks);
+}
+
+/* The result takes longer to reach the host than to make, so each bundle travels while the next is made. */
+void write_tracks(Job *job) {
+    Run *run = &job->run;
+    Products *made = &job->made;
+    const LegSet legs = finished_legs(made);
+    const Listing *listing = &made->listing;
+    made->listing = list_tracks(run, &legs);
+    TpcTracks *tracks = &job->result->tracks;
+    *tracks = (TpcTracks){.count = (uint64_t)listing->count, .hit_count = (uint64_t)listing->hit_count};
+
+    const Bundle of_fits = take_bundle(run, FITTED_ARRAYS | (matches_trd(job) ? TRD_ARRAYS : 0), tracks);
+    export_tracks(run, &legs, listing, tracks);
+    if (matches_trd(job)) export_trd_matches(run, &legs, made->trd, listing, tracks);
+    const Bundle of_hits = take_bundle(run, HIT_ARRAYS, tracks), of_dedx = take_bundle(run, DEDX_ARRAYS, tracks);
+    const TpcTracks on_device = *tracks;
+    send_bundle(run, &of_fits, tracks);
+
+    export_hits(run, &made->prepared.hits, &legs, listing, &on_device);
+    send_bundle(run, &of_hits, tracks);
+
+    device_await(run->device, job->background_done);
+    export_dedx(run, made->dedx, listing, &on_device);
+    send_bundle(run, &of_dedx, tracks);
+    after(job, MADE_LISTING);
+}
+
+void write_clusters(Job *job) {
+    Run *run = &job->run;
+    const ClusterSet *clusters = &job->made.clusters;
+    TpcEvent *event = device_take_host(run->device, 1, sizeof *event);
+    if (!event) return;
+    const uint32_t count = job->result->cluster_count = clusters->starts.on_host[TPC_PLANES];
+    *event = (TpcEvent){.clusters = HOST_COPY(run, clusters->at, count)};
+    memcpy(event->plane_start, clusters->starts.on_host, sizeof event->plane_start);
+    job->result->clusters = event;
+}
+
+void write_peaks(Job *job) {
+    const ClusterFinder *finder = &job->input.finder;
+    if (finder->detail == WITH_PEAKS && finder->count)
+        job->result->cluster_peak = EXPORT(&job->run, finder->peaks, finder->count);
+}
