@@ -476,7 +476,7 @@ typedef struct TpcDecisions TpcDecisions;
 
 typedef struct {
     uint32_t *link;          /* per cluster: its mutual neighbour one row further out, or TPC_NONE */
-    TpcTracks seeds;         /* the chains of links that were followed: hit lists only, the other arrays are zero */
+    TpcTracks seeds;         /* the segments that were followed: hit lists only, the other arrays are zero */
     TpcTracks sector_tracks; /* fitted; x is that of the innermost hit */
     TpcMergePair *pairs;
     uint64_t pair_count;

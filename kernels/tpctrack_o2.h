@@ -118,7 +118,7 @@ enum { BLOCK_ARRAY_COUNT = 23 };
 
 /* Byte for byte. */
 typedef struct {
-    uint32_t chains, attached, loose, steps, planes;
+    uint32_t strands, attached, loose, steps, planes;
     uint8_t mode, padding[3];
     float bz;           /* kG, as the encoder used it */
     int32_t frame_bins; /* likewise; 0 in triggered data */

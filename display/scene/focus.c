@@ -97,13 +97,13 @@ static void draw_pair(Focus *focus, const Source *source, const Diagnosis *diagn
         const uint32_t piece = pair_piece(index, pair, end);
         if (numbers_find(diagnosis->pieces, piece) >= 0) continue;
         const Style style = {piece_track(index, piece), stressed ? INK_STRONG : INK_GREY, MARK_DOT};
-        draw_chain(source, &focus->parts[stressed ? FOCUS_LINES : FOCUS_CONTEXT].lines, pair_hits(index, pair, end),
-                   style);
+        draw_polyline(source, &focus->parts[stressed ? FOCUS_LINES : FOCUS_CONTEXT].lines, pair_hits(index, pair, end),
+                      style);
         if (stressed) add_label(focus, source, pair_hits(index, pair, end), piece, style.ink);
     }
     Drawing *drawing = &focus->parts[stressed ? FOCUS_MARKS : FOCUS_CONTEXT];
     const Style style = {TPC_NONE, symbol->ink, symbol->mark};
-    draw_chain(source, &drawing->lines, (Numbers){meeting, 2}, style);
+    draw_polyline(source, &drawing->lines, (Numbers){meeting, 2}, style);
     for (int end = 0; end < 2; end++) mark_cluster(&drawing->points, source, meeting[end], style);
 }
 
@@ -138,7 +138,7 @@ static void draw_merges(Focus *focus, const Source *source, const TpcSettings *s
         const uint32_t piece = diagnosis->pieces.items[i];
         const Numbers hits = hits_of(index->pieces, piece);
         const Style style = {piece_track(index, piece), focus_piece_ink(i), MARK_DOT};
-        draw_chain(source, &focus->parts[FOCUS_LINES].lines, hits, style);
+        draw_polyline(source, &focus->parts[FOCUS_LINES].lines, hits, style);
         for (uint32_t hit = 0; hit < hits.count; hit++)
             mark_cluster(&focus->parts[FOCUS_LINES].points, source, hits.items[hit], style);
         add_label(focus, source, hits, piece, style.ink);

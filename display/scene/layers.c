@@ -87,7 +87,7 @@ static void build_clusters(const Source *source, Drawing *drawing) {
     }
 }
 
-/* Links are mutual, so they form chains, each of which is one line. */
+/* Links are mutual, so they form segments, each of which is one line. */
 static void build_links(const Source *source, Drawing *drawing) {
     const HistoryIndex *index = source->index;
     const uint32_t *link = index->result->history.link, count = link ? event_clusters(index->event) : 0;
@@ -99,10 +99,11 @@ static void build_links(const Source *source, Drawing *drawing) {
     for (uint32_t first = 0; first < count; first++) {
         if (continues[first] || link[first] == TPC_NONE) continue;
         uint32_t clusters[TPC_ROWS];
-        Numbers chain = {clusters, 0};
-        for (uint32_t at = first; at != TPC_NONE && chain.count < TPC_ROWS; at = link[at]) clusters[chain.count++] = at;
-        draw_chain(source, &drawing->lines, chain,
-                   (Style){owner_of_cluster(index, clusters[chain.count / 2]), INK_GREEN, MARK_DOT});
+        Numbers segment = {clusters, 0};
+        for (uint32_t at = first; at != TPC_NONE && segment.count < TPC_ROWS; at = link[at])
+            clusters[segment.count++] = at;
+        draw_polyline(source, &drawing->lines, segment,
+                      (Style){owner_of_cluster(index, clusters[segment.count / 2]), INK_GREEN, MARK_DOT});
     }
     free(continues);
 }
@@ -112,8 +113,8 @@ static void build_seeds(const Source *source, Drawing *drawing) {
     for (uint32_t seed = 0; seed < seeds->count; seed++) {
         const Numbers hits = hits_of(seeds, seed);
         if (!hits.count) continue;
-        draw_chain(source, &drawing->lines, hits,
-                   (Style){owner_of_cluster(source->index, hits.items[hits.count / 2]), INK_ORANGE, MARK_DOT});
+        draw_polyline(source, &drawing->lines, hits,
+                      (Style){owner_of_cluster(source->index, hits.items[hits.count / 2]), INK_ORANGE, MARK_DOT});
     }
 }
 
@@ -131,7 +132,7 @@ static void build_pieces(const Source *source, Drawing *drawing) {
         const int symbol = track == TPC_NONE ? 2 : cluster_plane(index, hits.items[hits.count / 2]) / TPC_ROWS % 2;
         const Style style = {track != TPC_NONE ? track : particle_owner(index, piece_particle(index, piece)),
                              PIECE_SYMBOLS[symbol].ink, MARK_DOT};
-        draw_chain(source, &drawing->lines, hits, style);
+        draw_polyline(source, &drawing->lines, hits, style);
         for (int end = 0; end < 2; end++) {
             const Vertex vertex = cluster_vertex(source, hits.items[end ? hits.count - 1 : 0]);
             mesh_add_point(&drawing->points, vertex_styled(vertex, style.owner, style.ink, MARK_RING),
@@ -172,7 +173,7 @@ static void draw_legs(const Source *source, Mesh *lines, uint32_t track) {
         join[0] = join[1], join[1] = hits.items[i];
         if (leg != drawn_leg && join[0] != TPC_NONE) {
             mesh_end_line(lines, detail_level(track));
-            draw_chain(source, lines, (Numbers){join, 2}, (Style){track, INK_GREY, MARK_DOT});
+            draw_polyline(source, lines, (Numbers){join, 2}, (Style){track, INK_GREY, MARK_DOT});
         }
         drawn_leg = leg;
         const Ink ink = LEG_SYMBOLS[leg ? 2 - leg % 2 : 0].ink;

@@ -64,7 +64,7 @@ typedef struct {
 } Style;
 
 /* Joins clusters in the given order. */
-void draw_chain(const Source *source, Mesh *lines, Numbers clusters, Style style);
+void draw_polyline(const Source *source, Mesh *lines, Numbers clusters, Style style);
 /* Joins the hits that are on a track. */
 void draw_track(const Source *source, Mesh *lines, const TpcTracks *tracks, uint32_t track, Style style);
 /* Marks each hit by its fate, and ties a replaced hit to the one it displaced. */

@@ -59,7 +59,7 @@ static bool concerns(const Source *source, const Mesh *mesh, Numbers clusters, S
     return true;
 }
 
-void draw_chain(const Source *source, Mesh *lines, Numbers clusters, Style style) {
+void draw_polyline(const Source *source, Mesh *lines, Numbers clusters, Style style) {
     if (!concerns(source, lines, clusters, style)) return;
     for (uint32_t i = 0; i < clusters.count; i++) mesh_line_to(lines, styled_cluster(source, clusters.items[i], style));
     mesh_end_line(lines, level_of(style, clusters.items[0]));
@@ -89,8 +89,8 @@ void draw_fates(const Source *source, Drawing *drawing, uint32_t track, Ink kept
         mesh_add_point(&drawing->points, styled_cluster(source, hits.items[i], style), detail_level(track));
         const bool replaced = (states[i] & TPC_HIT_ORIGIN_MASK) >> TPC_HIT_ORIGIN_SHIFT == TPC_ORIGIN_REPLACED;
         if (replaced && i + 1 < hits.count && hit_fate(states[i + 1]) == TPC_ORIGIN_DROPPED)
-            draw_chain(source, &drawing->lines, (Numbers){hits.items + i, 2},
-                       (Style){track, FATE_SYMBOLS[TPC_ORIGIN_REPLACED].ink, MARK_DOT});
+            draw_polyline(source, &drawing->lines, (Numbers){hits.items + i, 2},
+                          (Style){track, FATE_SYMBOLS[TPC_ORIGIN_REPLACED].ink, MARK_DOT});
     }
 }
 

@@ -221,7 +221,7 @@ static bool record_compressed(json_t *entry, const TpcCompressed *compressed) {
     const BlockHead head = block_head(compressed->bytes);
     return json_object_set_new(entry, "compressed",
                                json_pack("{sI sI sI}", "bytes", (json_int_t)compressed->size, "chains",
-                                         (json_int_t)head.chains, "attached", (json_int_t)head.attached)) == 0;
+                                         (json_int_t)head.strands, "attached", (json_int_t)head.attached)) == 0;
 }
 
 bool record_add_run(json_t *entry, const TpcResult *result) {

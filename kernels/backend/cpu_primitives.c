@@ -109,9 +109,9 @@ Fault tpc_cpu_sort(void *state, Queue queue, void *scratch, size_t *scratch_byte
     Pass pass = {.count = count, .parts = part_count(state, count), .places = scratch};
     *scratch_bytes = pass.parts * sizeof *pass.places + count * (sizeof *keys + sizeof *values);
     if (!scratch) return NULL;
-    uint64_t *spare_keys = (void *)(pass.places + pass.parts);
+    uint64_t *other_keys = (void *)(pass.places + pass.parts);
     pass.from = (Pairs){keys, values};
-    pass.to = (Pairs){spare_keys, (void *)(spare_keys + count)};
+    pass.to = (Pairs){other_keys, (void *)(other_keys + count)};
     const int digit_bits = pass.parts > 2 && count / pass.parts < SHORT_PART ? SHORT_DIGIT_BITS : DIGIT_BITS;
     for (int passes = (bits + digit_bits - 1) / digit_bits; passes > 0; passes--) {
         const int width = (bits - pass.shift) / passes;

@@ -60,7 +60,7 @@
     REAL(looper_wall_x0, 0.001, 0, 0.1, "radiation lengths per cm inside the gas's inner wall, and outside its outer one") \
     REAL(looper_chi2, 30, 0, 1000, "largest chi2 of two legs that join") \
     REAL(looper_cost, 34, 0, 1000, "largest sum of that chi2 and a penalty for vague legs, which would match by chance") \
-    SWITCH(validate, 0, "check that merge links are mutual and acyclic, and that each piece is in one track") \
+    SWITCH(validate, 0, "check that merge links are mutual and acyclic, and that each sector track is in one track") \
     /* Rebuild */ \
     SWITCH(rebuild, 1, "choose every track's hits again with the fitted track in hand") \
     SWITCH(rebuild_replace, 1, "replace or drop the hits that the new search does not choose") \

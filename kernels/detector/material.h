@@ -54,7 +54,7 @@ INLINE float material_edge_time(const MaterialWalk *walk, const MaterialWedge *e
     return approach * turn > 0.0f ? gap / approach : 2.0f;
 }
 
-/* Adds the stretch from `t` to `end`, which lies between the shell's radii. */
+/* Adds the part from `t` to `end`, which lies between the shell's radii. */
 INLINE void material_cross_shell(const TpcMaterial *material, const MaterialShell *shell, float t, float end,
                                  MaterialWalk *walk) {
     const float z = walk->from[2] + shell->half_length, dz = walk->step[2], full_length = 2.0f * shell->half_length;

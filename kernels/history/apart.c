@@ -32,20 +32,22 @@ static Named pairs_named_by(const TpcHistory *history, bool legs, uint32_t track
 
 /* ---- the merger ---- */
 
-/* The innermost and the outermost piece of a collected track. */
-static void end_pieces(const TpcHistory *history, uint32_t collected, uint32_t ends[2]) {
-    const Track *pieces = history->decisions->pieces;
+/* The innermost and the outermost sector track of a collected track. */
+static void end_sector_tracks(const TpcHistory *history, uint32_t collected, uint32_t ends[2]) {
+    const Track *sector_tracks = history->decisions->sector_tracks;
     ends[0] = ends[1] = TPC_NONE;
-    for (uint32_t piece = 0; piece < history->sector_tracks.count; piece++) {
-        if (history->collected_of[piece] != collected) continue;
-        if (ends[0] == TPC_NONE || pieces[piece].first_row < pieces[ends[0]].first_row) ends[0] = piece;
-        if (ends[1] == TPC_NONE || pieces[piece].last_row > pieces[ends[1]].last_row) ends[1] = piece;
+    for (uint32_t sector_track = 0; sector_track < history->sector_tracks.count; sector_track++) {
+        if (history->collected_of[sector_track] != collected) continue;
+        if (ends[0] == TPC_NONE || sector_tracks[sector_track].first_row < sector_tracks[ends[0]].first_row)
+            ends[0] = sector_track;
+        if (ends[1] == TPC_NONE || sector_tracks[sector_track].last_row > sector_tracks[ends[1]].last_row)
+            ends[1] = sector_track;
     }
 }
 
-static TrackEnd piece_end(const TpcDecisions *decisions, uint32_t piece, bool outer) {
-    const Track *track = &decisions->pieces[piece];
-    const TrackFit *fit = &decisions->piece_fits[piece];
+static TrackEnd sector_track_end(const TpcDecisions *decisions, uint32_t sector_track, bool outer) {
+    const Track *track = &decisions->sector_tracks[sector_track];
+    const TrackFit *fit = &decisions->end_fits[sector_track];
     return end_of(&decisions->context, outer ? &fit->outer : &fit->inner, track->time0,
                   outer ? track->last_row : track->first_row);
 }
@@ -65,7 +67,7 @@ static TpcCause by_rows(const Context *ctx, const Track *inner, const Track *out
     if (gap > SETTING(ctx, merge_gap))
         return CUT_BY(ctx, cause_in("merge", "the gap is too long"), merge_gap, "the gap in rows", gap);
     if (gap > bridged)
-        return cause_cut(cause_in("merge", "the gap is too long for so short a piece"), "merge_gap_per_hit",
+        return cause_cut(cause_in("merge", "the gap is too long for so short a sector track"), "merge_gap_per_hit",
                          "the gap in rows", (float)gap, (float)bridged);
     return cause_in(NULL, NULL);
 }
@@ -78,18 +80,19 @@ static TpcCause why_not_merged(const TpcHistory *history, uint32_t first, uint32
     const TpcDecisions *decisions = history->decisions;
     const Context *ctx = &decisions->context;
     uint32_t ends[2][2];
-    end_pieces(history, first, ends[0]);
-    end_pieces(history, second, ends[1]);
-    const bool swapped = decisions->pieces[ends[1][0]].first_row < decisions->pieces[ends[0][0]].first_row;
+    end_sector_tracks(history, first, ends[0]);
+    end_sector_tracks(history, second, ends[1]);
+    const bool swapped =
+        decisions->sector_tracks[ends[1][0]].first_row < decisions->sector_tracks[ends[0][0]].first_row;
     const uint32_t inner = ends[swapped][1], outer = ends[!swapped][0];
     const Named named = pairs_named_by(history, false, inner, outer);
     if (named.with_other != TPC_NONE) return tpc_why_refused(history, named.with_other);
-    TpcCause cause = by_rows(ctx, &decisions->pieces[inner], &decisions->pieces[outer]);
+    TpcCause cause = by_rows(ctx, &decisions->sector_tracks[inner], &decisions->sector_tracks[outer]);
     if (cause.stage) return cause;
-    if (!(decisions->piece_fits[inner].outer.x > 0 && decisions->piece_fits[outer].inner.x > 0))
+    if (!(decisions->end_fits[inner].outer.x > 0 && decisions->end_fits[outer].inner.x > 0))
         return cause_in("merge", "the fit of a sector track broke");
 
-    const TrackEnd from = piece_end(decisions, inner, true), to = piece_end(decisions, outer, false);
+    const TrackEnd from = sector_track_end(decisions, inner, true), to = sector_track_end(decisions, outer, false);
     const TpcMergeKind kind = merge_kind(from.sector, to.sector);
     if (kind == TPC_MERGE_WITHIN_SECTOR && !SETTING(ctx, merge_within_sectors))
         return switched_off("merge", "merge_within_sectors");
@@ -104,7 +107,7 @@ static TpcCause why_not_merged(const TpcHistory *history, uint32_t first, uint32
         return CUT_BY(ctx, cause_in("merge", "their ends lie on no common helix"), merge_mismatch, "the rough χ²",
                       mismatch);
     if (named.count == PARTNERS) {
-        const TrackEnd rival = piece_end(decisions, history->pairs[named.last].second, false);
+        const TrackEnd rival = sector_track_end(decisions, history->pairs[named.last].second, false);
         cause = cause_cut(cause_in("merge", "three other partners look likelier"), NULL, "the rough χ²", mismatch,
                           mismatch_of(ctx, &from, &rival));
         cause.rival = named.last;

@@ -15,10 +15,10 @@ void record_decisions(Run *run, TpcHistory *history, Step step, const Products *
     if (step == MADE_SECTOR_TRACKS) history->decisions = begin_decisions(run);
     TpcDecisions *decisions = history->decisions;
     if (!decisions) return;
-    const int32_t pieces = made->sector_tracks.count, legs = made->legs.tracks.count;
+    const int32_t sector_tracks = made->sector_tracks.count, legs = made->legs.tracks.count;
     if (step == MADE_MERGED_TRACKS) {
-        decisions->pieces = HOST_COPY(run, made->sector_tracks.at, pieces);
-        decisions->piece_fits = HOST_COPY(run, made->merged.end_fits, pieces);
+        decisions->sector_tracks = HOST_COPY(run, made->sector_tracks.at, sector_tracks);
+        decisions->end_fits = HOST_COPY(run, made->merged.end_fits, sector_tracks);
     } else if (step == MADE_FLIGHTS) {
         decisions->removals = HOST_COPY(run, made->legs.removals, legs);
         decisions->legs = HOST_COPY(run, made->legs.tracks.at, legs);

@@ -7,8 +7,8 @@
 struct TpcDecisions {
     Context context; /* it points to `geometry`, and has no distortion */
     Geometry geometry;
-    const Track *pieces, *legs; /* a leg is a collected track after the last fit */
-    const TrackFit *piece_fits, *leg_fits;
+    const Track *sector_tracks, *legs; /* a leg is a collected track after the last fit */
+    const TrackFit *end_fits, *leg_fits;
     const Turn *turns; /* if legs are joined */
     const Removal *removals;
 };

@@ -95,21 +95,21 @@ static void cluster_raw_data(Run *run, Input *input, SectorRange sectors, Cluste
 
 /* ---- compressed clusters ----
  *
- * The block takes longer to arrive than to decode, so it travels in the order in which it is needed. The chains are
+ * The block takes longer to arrive than to decode, so it travels in the order in which it is needed. The strands are
  * followed while the attached clusters' charges are on their way. Only the loose clusters lie by sector. */
 
 /* The block's arrays by the step that needs them. The lists end with NONE. */
-static const int CHAIN_ARRAYS[] = {ARRAY_chain_length,
-                                   ARRAY_qpt_code,
-                                   ARRAY_first_row,
-                                   ARRAY_first_sector,
-                                   ARRAY_first_tick,
-                                   ARRAY_first_pad,
-                                   ARRAY_row_code,
-                                   ARRAY_sector_code,
-                                   ARRAY_pad_residual,
-                                   ARRAY_time_residual,
-                                   NONE};
+static const int STRAND_ARRAYS[] = {ARRAY_strand_length,
+                                    ARRAY_qpt_code,
+                                    ARRAY_first_row,
+                                    ARRAY_first_sector,
+                                    ARRAY_first_tick,
+                                    ARRAY_first_pad,
+                                    ARRAY_row_code,
+                                    ARRAY_sector_code,
+                                    ARRAY_pad_residual,
+                                    ARRAY_time_residual,
+                                    NONE};
 static const int ATTACHED_ARRAYS[] = {ARRAY_attached_q_total,   ARRAY_attached_q_max,      ARRAY_attached_flags,
                                       ARRAY_attached_sigma_pad, ARRAY_attached_sigma_time, NONE};
 static const int LOOSE_ARRAYS[] = {ARRAY_time_code,   ARRAY_pad_code,        ARRAY_loose_q_total,    ARRAY_loose_q_max,
@@ -144,10 +144,10 @@ static void open_block(Run *run, Input *input) {
     BLOCK_ARRAYS(EXPECT)
     input->decompressor = begin_decompressing(run, block, arrays);
     if (!input->decompressor) return;
-    send_elements(run, input, CHAIN_ARRAYS, 0, UINT64_MAX);
+    send_elements(run, input, STRAND_ARRAYS, 0, UINT64_MAX);
     device_await(run->device, device_sent(run->device));
-    follow_chains(run, input->decompressor);
-    drop_arrays(run, input, CHAIN_ARRAYS);
+    follow_strands(run, input->decompressor);
+    drop_arrays(run, input, STRAND_ARRAYS);
     send_elements(run, input, ATTACHED_ARRAYS, 0, UINT64_MAX);
     input->attached_arrival = device_sent(run->device);
 }

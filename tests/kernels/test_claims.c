@@ -30,9 +30,10 @@ static RowHit draw_row_hit(Random *random, int32_t row) {
     if (draw_below(random, 5) == 0) return (RowHit){NONE, 0};
     int32_t places[HITS_PER_ROW];
     draw_order(random, places, HITS_PER_ROW);
-    RowHit row_hit = {row * HITS_PER_ROW + places[0], draw_below(random, 2) ? ROW_HIT_SPLIT : 0};
+    RowHit row_hit = {row * HITS_PER_ROW + places[0], 0};
+    const Other other = draw_below(random, 2) ? PART : RUNNER_UP;
     for (int k = 0; k < ROW_HIT_OTHERS; k++)
-        if (draw_below(random, 2)) row_hit.info |= other_bits(places[k + 1] - places[0], k);
+        if (draw_below(random, 2)) row_hit.info |= other_bits(places[k + 1] - places[0], other, k);
     return row_hit;
 }
 
@@ -75,7 +76,7 @@ static void settle_plainly(const Bidding *before, Bidding *after) {
         const bool lost = after->highest[hit] != BASE + before->rank[index];
         if (k == 0) after->claims[index].claimed.words[row / 32] |= 1U << row % 32;
         if (k == 0 && lost) after->claims[index].lost.words[row / 32] |= 1U << row % 32;
-        if (k > 0 && lost) after->row_hits[index][row].info &= ~other_bits(OTHER_CODES, k - 1);
+        if (k > 0 && lost) after->row_hits[index][row].info &= ~other_bits(OTHER_CODES(PART), PART, k - 1);
     }
 }
 
@@ -116,8 +117,8 @@ static Claims draw_claims(Random *random, int support[TPC_ROWS]) {
     return claims;
 }
 
-/* Of all stretches with the highest sum, the one that ends first, and of those the shortest. */
-static Track best_stretch(const int support[TPC_ROWS]) {
+/* Of all spanes with the highest sum, the one that ends first, and of those the shortest. */
+static Track best_span(const int support[TPC_ROWS]) {
     Track best = {0};
     int best_sum = 0;
     for (int32_t last = 0; last < TPC_ROWS; last++)
@@ -131,7 +132,7 @@ static Track best_stretch(const int support[TPC_ROWS]) {
     return best;
 }
 
-START_TEST(a_contender_is_cut_back_to_its_best_stretch) {
+START_TEST(a_contender_is_cut_back_to_its_best_span) {
     enum { TRACKLETS = 400, MIN_WON = 4, SCORE = 100 };
     Random random = 2;
     int kept_in_all = 0;
@@ -139,7 +140,7 @@ START_TEST(a_contender_is_cut_back_to_its_best_stretch) {
         int support[TPC_ROWS], claimed = 0;
         const Claims claims = draw_claims(&random, support);
         for (int32_t row = 0; row < TPC_ROWS; row++) claimed += support[row] != 0;
-        const Track expected = best_stretch(support);
+        const Track expected = best_span(support);
         Track track = {.last_row = TPC_ROWS - 1, .hits = TPC_ROWS, .score = SCORE};
         int32_t kept, rows;
         judge_contenders(NULL, &(JudgeContenders){&claims, MIN_WON, &track, &kept, &rows}, 0);
@@ -173,5 +174,5 @@ START_TEST(rows_are_counted_and_listed_across_the_words_of_a_set) {
 }
 END_TEST
 
-SUITE(claims, every_bid_but_the_highest_is_lost_in_any_order, a_contender_is_cut_back_to_its_best_stretch,
+SUITE(claims, every_bid_but_the_highest_is_lost_in_any_order, a_contender_is_cut_back_to_its_best_span,
       rows_are_counted_and_listed_across_the_words_of_a_set)

@@ -79,7 +79,7 @@ END_TEST
 static int32_t runner_up_at(float nearest, int32_t second_key, int32_t place) {
     const Nearest ranked = {
         INT(0), {INT((float_bits(nearest) & ~PLACE_BITS) | place), INT(second_key | (place + 1)), INT(NO_KEY)}};
-    return OTHER_DISTANCE(LANE(runners_up_of(&ranked), 0), 0);
+    return OTHER_DISTANCE(LANE(runners_up_of(&ranked), 0), RUNNER_UP, 0);
 }
 
 /* Where the cells begin shifts all places in a window alike. */

@@ -66,7 +66,7 @@ START_TEST(clusters_are_compressed_and_come_back) {
     Event event = read_event("packed", 1);
     const BlockHead head = block_head(event.tpc.compressed.bytes);
     ck_assert(settings.compressed && !settings.needs_cluster_finder && event.tpc.trd.tracklet_count > 0);
-    ck_assert(head.chains > 0 && head.bz == 2 && head.frame_bins == settings.frame_bins);
+    ck_assert(head.strands > 0 && head.bz == 2 && head.frame_bins == settings.frame_bins);
     event_free(&event);
     shell_ok("for form in packed back; do tpctrack run $form --backend cpu --tracks -o $form.out || exit; done && "
              "cmp packed.out/tracks.1.npz back.out/tracks.1.npz");

@@ -6,7 +6,7 @@
 #include "tests/support/helpers.h"
 
 Block block_create(BlockHead head) {
-    head.steps = head.attached - head.chains;
+    head.steps = head.attached - head.strands;
     head.planes = TPC_PLANES;
     block_lay_out(&head);
     BlockHead *start = calloc(1, head.bytes);
@@ -17,13 +17,13 @@ Block block_create(BlockHead head) {
 
 static int draw(unsigned short *state, int count) { return (int)((nrand48(state) >> 4) % count); }
 
-static uint32_t invented_length(uint32_t chain) { return 1 + chain * 37 % 60; }
+static uint32_t invented_length(uint32_t strand) { return 1 + strand * 37 % 60; }
 
-static void invent_chains(Block block, unsigned short *state) {
+static void invent_strands(Block block, unsigned short *state) {
     static const uint8_t RARE_SECTOR_CODES[] = {1, 35, 18, 36, 37};
     const BlockWriter *to = &block.arrays;
-    for (uint32_t i = 0; i < block.head->chains; i++) {
-        to->chain_length[i] = (uint16_t)invented_length(i);
+    for (uint32_t i = 0; i < block.head->strands; i++) {
+        to->strand_length[i] = (uint16_t)invented_length(i);
         to->qpt_code[i] = (uint8_t)(i % 2 ? draw(state, 256) : 117 + draw(state, 21));
         to->first_row[i] = (uint8_t)draw(state, TPC_ROWS);
         to->first_sector[i] = (uint8_t)draw(state, TPC_SECTORS);
@@ -61,12 +61,12 @@ static void invent_loose(Block block, unsigned short *state) {
     }
 }
 
-Block block_invent(unsigned short seed, uint32_t chains, uint32_t loose) {
+Block block_invent(unsigned short seed, uint32_t strands, uint32_t loose) {
     unsigned short state[3] = {7, seed, 11};
-    BlockHead head = {.chains = chains, .loose = loose, .mode = ALL_MODES, .bz = -5.00668f, .frame_bins = 100000};
-    for (uint32_t i = 0; i < chains; i++) head.attached += invented_length(i);
+    BlockHead head = {.strands = strands, .loose = loose, .mode = ALL_MODES, .bz = -5.00668f, .frame_bins = 100000};
+    for (uint32_t i = 0; i < strands; i++) head.attached += invented_length(i);
     const Block block = block_create(head);
-    invent_chains(block, state);
+    invent_strands(block, state);
     invent_loose(block, state);
     return block;
 }
@@ -74,9 +74,9 @@ Block block_invent(unsigned short seed, uint32_t chains, uint32_t loose) {
 void block_undo_differences(Block block) {
     const BlockWriter *to = &block.arrays;
     block.head->mode &= ~MODE_DIFFERENCES;
-    for (uint32_t chain = 0, step = 0; chain < block.head->chains; chain++) {
-        int sector = to->first_sector[chain], row = to->first_row[chain];
-        for (int i = 1; i < to->chain_length[chain]; i++, step++) {
+    for (uint32_t strand = 0, step = 0; strand < block.head->strands; strand++) {
+        int sector = to->first_sector[strand], row = to->first_row[strand];
+        for (int i = 1; i < to->strand_length[strand]; i++, step++) {
             sector = (sector + to->sector_code[step]) % TPC_SECTORS;
             row = (row + to->row_code[step]) % TPC_ROWS;
             to->sector_code[step] = (uint8_t)(sector + (to->sector_code[step] >= TPC_SECTORS ? TPC_SECTORS : 0));

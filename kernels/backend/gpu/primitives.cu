@@ -69,25 +69,25 @@ GpuStatus OURS(scan)(GpuStream stream, void *scratch, size_t *scratch_bytes, int
     return library_scan(stream, scratch, *scratch_bytes, values, count + 1);
 }
 
-/* The scratch holds spare keys, spare values and then the sort's own scratch. */
+/* The scratch holds other keys, other values and then the sort's own scratch. */
 GpuStatus OURS(sort)(GpuStream stream, void *scratch, size_t *scratch_bytes, uint64_t *keys, int32_t *values,
                      int32_t count, int bits) {
-    const size_t key_bytes = aligned(count * sizeof *keys), spare_bytes = key_bytes + aligned(count * sizeof *values);
-    char *spare = (char *)scratch;
-    Buffers<uint64_t> key_buffers(keys, spare ? (uint64_t *)spare : keys);
-    Buffers<int32_t> value_buffers(values, spare ? (int32_t *)(spare + key_bytes) : values);
+    const size_t key_bytes = aligned(count * sizeof *keys), other_bytes = key_bytes + aligned(count * sizeof *values);
+    char *other = (char *)scratch;
+    Buffers<uint64_t> key_buffers(keys, other ? (uint64_t *)other : keys);
+    Buffers<int32_t> value_buffers(values, other ? (int32_t *)(other + key_bytes) : values);
     if (count <= short_sort::MOST_PAIRS && bits <= short_sort::MOST_BITS) {
-        *scratch_bytes = spare_bytes + short_sort::label_count(count) * sizeof(uint64_t);
-        if (!spare) return GPU(Success);
-        return short_sort::sort(stream, {keys, (uint64_t *)spare, values, (int32_t *)(spare + key_bytes),
-                                         (uint64_t *)(spare + spare_bytes), count, bits});
+        *scratch_bytes = other_bytes + short_sort::label_count(count) * sizeof(uint64_t);
+        if (!other) return GPU(Success);
+        return short_sort::sort(stream, {keys, (uint64_t *)other, values, (int32_t *)(other + key_bytes),
+                                         (uint64_t *)(other + other_bytes), count, bits});
     }
-    size_t bytes = spare ? *scratch_bytes - spare_bytes : 0;
+    size_t bytes = other ? *scratch_bytes - other_bytes : 0;
     GpuStatus status =
-        library_sort(stream, spare ? spare + spare_bytes : nullptr, bytes, key_buffers, value_buffers, count, bits);
-    *scratch_bytes = spare_bytes + bytes;
-    if (spare && status == GPU(Success)) status = bring_home(stream, keys, key_buffers, count);
-    if (spare && status == GPU(Success)) status = bring_home(stream, values, value_buffers, count);
+        library_sort(stream, other ? other + other_bytes : nullptr, bytes, key_buffers, value_buffers, count, bits);
+    *scratch_bytes = other_bytes + bytes;
+    if (other && status == GPU(Success)) status = bring_home(stream, keys, key_buffers, count);
+    if (other && status == GPU(Success)) status = bring_home(stream, values, value_buffers, count);
     return status;
 }
 

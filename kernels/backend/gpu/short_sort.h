@@ -20,8 +20,8 @@ enum { INDEX_BITS = 16, MOST_PAIRS = 1 << INDEX_BITS, MOST_BITS = 63 - INDEX_BIT
 enum { TILE = 1024, PAIRS = 32, HELPERS = 8, TOGETHER = 3 };
 
 struct Job {
-    uint64_t *keys, *spare_keys;
-    int32_t *values, *spare_values;
+    uint64_t *keys, *other_keys;
+    int32_t *values, *other_values;
     uint64_t *labels; /* of whole tiles */
     int32_t count, bits;
 };
@@ -59,7 +59,7 @@ __global__ void sort_tiles(Job job) {
     lower = sum_over_helpers(lower);
     if (threadIdx.y == 0) job.labels[first + lower] = label;
     if (threadIdx.y == 1 && own < job.count)
-        job.spare_keys[own] = job.keys[own], job.spare_values[own] = job.values[own];
+        job.other_keys[own] = job.keys[own], job.other_values[own] = job.values[own];
 }
 
 __global__ void merge_tiles(Job job) {
@@ -82,8 +82,8 @@ __global__ void merge_tiles(Job job) {
     }
     lower = sum_over_helpers(lower);
     if (threadIdx.y > 0 || own >= job.count) return;
-    job.keys[lower] = job.spare_keys[label % MOST_PAIRS];
-    job.values[lower] = job.spare_values[label % MOST_PAIRS];
+    job.keys[lower] = job.other_keys[label % MOST_PAIRS];
+    job.values[lower] = job.other_values[label % MOST_PAIRS];
 }
 
 inline GpuStatus sort(GpuStream stream, const Job &job) {

@@ -55,20 +55,20 @@ static bool check_counts(const BlockHead *head, uint64_t *offset, TpcError *erro
     if (clusters > TPC_MAX_CLUSTERS)
         return FAIL_AT(FIELD(attached), "there are %" PRIu64 " compressed clusters; the limit is %d", clusters,
                        TPC_MAX_CLUSTERS);
-    if ((uint64_t)head->chains + head->steps != head->attached)
+    if ((uint64_t)head->strands + head->steps != head->attached)
         return FAIL_AT(FIELD(steps),
-                       "%" PRIu32 " chains with %" PRIu32 " further clusters do not make the %" PRIu32
+                       "%" PRIu32 " strands with %" PRIu32 " further clusters do not make the %" PRIu32
                        " attached clusters that are announced",
-                       head->chains, head->steps, head->attached);
+                       head->strands, head->steps, head->attached);
     if (head->planes > TPC_PLANES)
         return FAIL_AT(FIELD(planes), "the compressed clusters lie in %" PRIu32 " rows, but the TPC has %d",
                        head->planes, TPC_PLANES);
     if (head->mode > ALL_MODES)
         return FAIL_AT(FIELD(mode), "unknown mode of compression %d; O2 has 0 to %d", head->mode, ALL_MODES);
-    if (head->chains && !(head->mode & MODE_CHAINS))
-        return FAIL_AT(FIELD(mode), "there are %" PRIu32 " chains, but mode %d of compression has none", head->chains,
+    if (head->strands && !(head->mode & MODE_STRANDS))
+        return FAIL_AT(FIELD(mode), "there are %" PRIu32 " strands, but mode %d of compression has none", head->strands,
                        head->mode);
-    if (head->chains && head->bz != BLOCK_UNKNOWN && !(fabsf(head->bz) <= STRONGEST_FIELD))
+    if (head->strands && head->bz != BLOCK_UNKNOWN && !(fabsf(head->bz) <= STRONGEST_FIELD))
         return FAIL_AT(FIELD(bz), "the clusters were compressed in a field of %g kG; it must be from %g to %g",
                        head->bz, -STRONGEST_FIELD, STRONGEST_FIELD);
     return true;
@@ -92,20 +92,21 @@ static bool check_offsets(const BlockHead *head, uint64_t bytes, uint64_t *offse
     return true;
 }
 
-static bool check_chains(const BlockHead *head, const BlockArrays *arrays, uint64_t *offset, TpcError *error) {
+static bool check_strands(const BlockHead *head, const BlockArrays *arrays, uint64_t *offset, TpcError *error) {
     uint64_t sum = 0;
-    for (uint32_t i = 0; i < head->chains; i++) {
-        if (!arrays->chain_length[i]) return FAIL_AT(ELEMENT(chain_length, i), "chain %" PRIu32 " has no clusters", i);
+    for (uint32_t i = 0; i < head->strands; i++) {
+        if (!arrays->strand_length[i])
+            return FAIL_AT(ELEMENT(strand_length, i), "strand %" PRIu32 " has no clusters", i);
         if (arrays->first_row[i] >= TPC_ROWS)
-            return FAIL_AT(ELEMENT(first_row, i), "chain %" PRIu32 " starts in row %d; the last is %d", i,
+            return FAIL_AT(ELEMENT(first_row, i), "strand %" PRIu32 " starts in row %d; the last is %d", i,
                            arrays->first_row[i], TPC_ROWS - 1);
         if (arrays->first_sector[i] >= TPC_SECTORS)
-            return FAIL_AT(ELEMENT(first_sector, i), "chain %" PRIu32 " starts in sector %d; the last is %d", i,
+            return FAIL_AT(ELEMENT(first_sector, i), "strand %" PRIu32 " starts in sector %d; the last is %d", i,
                            arrays->first_sector[i], TPC_SECTORS - 1);
-        sum += arrays->chain_length[i];
+        sum += arrays->strand_length[i];
     }
     return sum == head->attached ||
-           FAIL_AT(FIELD(attached), "%" PRIu32 " attached clusters are announced, but the chains have %" PRIu64,
+           FAIL_AT(FIELD(attached), "%" PRIu32 " attached clusters are announced, but the strands have %" PRIu64,
                    head->attached, sum);
 }
 
@@ -127,7 +128,7 @@ static bool check_all(const void *block, uint64_t bytes, uint64_t *offset, TpcEr
     const BlockHead head = block_head(block);
     if (!check_counts(&head, offset, error) || !check_offsets(&head, bytes, offset, error)) return false;
     const BlockArrays arrays = block_arrays(block);
-    return check_chains(&head, &arrays, offset, error) && check_planes(&head, &arrays, offset, error);
+    return check_strands(&head, &arrays, offset, error) && check_planes(&head, &arrays, offset, error);
 }
 
 bool block_check(const TpcCompressed *block, TpcError *error) {

@@ -1,14 +1,14 @@
 /* O2's block of compressed clusters: a head and 23 arrays of integers. docs/compression.md describes it.
  *
- * Attached clusters are listed along chains, one for each track, as residuals against the prediction of
- * formats/compressed/filter.h. Each but the first of its chain is a step. Loose clusters are listed plane by plane. */
+ * Attached clusters are listed along strands, one for each track, as residuals against the prediction of
+ * formats/compressed/filter.h. Each but the first of its strand is a step. Loose clusters are listed plane by plane. */
 #ifndef TPC_COMPRESSION_BLOCK_H
 #define TPC_COMPRESSION_BLOCK_H
 
 #include "tpctrack_o2.h"
 
 /* Bits of the mode. */
-enum { MODE_SHORTENED = 1, MODE_DIFFERENCES = 2, MODE_CHAINS = 4, ALL_MODES = 7 };
+enum { MODE_SHORTENED = 1, MODE_DIFFERENCES = 2, MODE_STRANDS = 4, ALL_MODES = 7 };
 
 /* X(name, type, the count that gives its length), in the order of the head's offsets. */
 #define BLOCK_ARRAYS(X)                                                                                                \
@@ -21,11 +21,11 @@ enum { MODE_SHORTENED = 1, MODE_DIFFERENCES = 2, MODE_CHAINS = 4, ALL_MODES = 7 
     X(time_residual, uint32_t, steps)                                                                                  \
     X(attached_sigma_pad, uint8_t, attached)                                                                           \
     X(attached_sigma_time, uint8_t, attached)                                                                          \
-    X(qpt_code, uint8_t, chains)                                                                                       \
-    X(first_row, uint8_t, chains)                                                                                      \
-    X(first_sector, uint8_t, chains)                                                                                   \
-    X(first_tick, uint32_t, chains)                                                                                    \
-    X(first_pad, uint16_t, chains)                                                                                     \
+    X(qpt_code, uint8_t, strands)                                                                                      \
+    X(first_row, uint8_t, strands)                                                                                     \
+    X(first_sector, uint8_t, strands)                                                                                  \
+    X(first_tick, uint32_t, strands)                                                                                   \
+    X(first_pad, uint16_t, strands)                                                                                    \
     X(loose_q_total, uint16_t, loose)                                                                                  \
     X(loose_q_max, uint16_t, loose)                                                                                    \
     X(loose_flags, uint8_t, loose)                                                                                     \
@@ -33,7 +33,7 @@ enum { MODE_SHORTENED = 1, MODE_DIFFERENCES = 2, MODE_CHAINS = 4, ALL_MODES = 7 
     X(time_code, uint32_t, loose)                                                                                      \
     X(loose_sigma_pad, uint8_t, loose)                                                                                 \
     X(loose_sigma_time, uint8_t, loose)                                                                                \
-    X(chain_length, uint16_t, chains)                                                                                  \
+    X(strand_length, uint16_t, strands)                                                                                \
     X(loose_in_plane, uint32_t, planes)
 
 #define BLOCK_ARRAY_NUMBER(name, type, count) ARRAY_##name,

@@ -1,7 +1,7 @@
 /* Exact: a float in lanes whose every operation is rounded as written, whatever the compiler's flags.
  *
  * The tracker's Real is exact only as long as the user does not ask for fast math. The filter of the compressed format
- * must be so always: a prediction that rounds the other way moves every later cluster of its chain. The CPU has no
+ * must be so always: a prediction that rounds the other way moves every later cluster of its strand. The CPU has no
  * fast math. On a GPU, Exact is a type of its own that turns into a float only through `inexact`, so that no ordinary
  * operation can slip in. */
 #ifndef TPC_COMPRESSION_EXACT_H

@@ -1,8 +1,8 @@
-/* The Kalman filter of the compressed format, which predicts each attached cluster from the earlier ones of its chain.
+/* The Kalman filter of the compressed format, which predicts each attached cluster from the earlier ones of its strand.
  * Encoder and decoder both run
  *
- *     chain_filter_start, then for each step: [chain_filter_turn,] chain_filter_move, chain_filter_predict,
- *                                             chain_filter_measure
+ *     strand_filter_start, then for each step: [strand_filter_turn,] strand_filter_move, strand_filter_predict,
+ *                                             strand_filter_measure
  *
  * It is part of the format and no physical fit. **No operation may change, nor their order**, even where the algebra
  * allows it: data that O2 has stored would decode to other clusters. So it shares nothing with the tracker's filter.
@@ -16,12 +16,12 @@
 #include "formats/compressed/exact.h"
 #include "formats/compressed/model.h"
 
-#define CHAIN_MAX_SNP 0.999f
-#define CHAIN_LEAST_PX (1.0f - CHAIN_MAX_SNP)
-/* z = side * (CHAIN_DRIFT_LENGTH - time * CHAIN_CM_PER_BIN) */
-#define CHAIN_DRIFT_LENGTH 250.0f
-#define CHAIN_CM_PER_BIN 0.48828125f
-#define CHAIN_BINS_PER_CM 2.048f
+#define STRAND_MAX_SNP 0.999f
+#define STRAND_LEAST_PX (1.0f - STRAND_MAX_SNP)
+/* z = side * (STRAND_DRIFT_LENGTH - time * STRAND_CM_PER_BIN) */
+#define STRAND_DRIFT_LENGTH 250.0f
+#define STRAND_CM_PER_BIN 0.48828125f
+#define STRAND_BINS_PER_CM 2.048f
 
 typedef struct {
     Exact x, y, px, py, charge;
@@ -33,16 +33,16 @@ typedef struct {
     Exact y, z, snp, tgl, qpt;
     Exact yy, sy, ss, ky, ks, kk, zz, tz, tt;
     Guide guide;
-} ChainState;
+} StrandState;
 
 typedef struct {
-    ChainState state;
+    StrandState state;
     Int sector, row;
     Exact z_origin; /* z of the first cluster */
     Exact energy_loss, loss_variance, scattering, longest_step;
-} ChainFilter;
+} StrandFilter;
 
-INLINE void chain_adopt(ChainState *state, const ChainState *next, Mask mask) {
+INLINE void strand_adopt(StrandState *state, const StrandState *next, Mask mask) {
 #define ADOPT(member) state->member = exact_pick(mask, next->member, state->member)
     ADOPT(y), ADOPT(z), ADOPT(snp), ADOPT(tgl), ADOPT(qpt);
     ADOPT(yy), ADOPT(sy), ADOPT(ss), ADOPT(ky), ADOPT(ks), ADOPT(kk), ADOPT(zz), ADOPT(tz), ADOPT(tt);
@@ -53,73 +53,74 @@ INLINE void chain_adopt(ChainState *state, const ChainState *next, Mask mask) {
 
 /* ---- coordinates ---- */
 
-INLINE Exact chain_side(const ChainFilter *filter) {
+INLINE Exact strand_side(const StrandFilter *filter) {
     return exact_pick(filter->sector < SECTORS_PER_SIDE, 1.0f, -1.0f);
 }
 
-INLINE Exact chain_y_of(const ChainModel *model, const ChainFilter *filter, Int pad) {
+INLINE Exact strand_y_of(const StrandModel *model, const StrandFilter *filter, Int pad) {
     const Exact from_middle = exact_of(pad) * (1.0f / STEPS_PER_PAD) - exact_load(model->half_pads, filter->row);
-    return chain_side(filter) * (from_middle * exact_load(model->pad_width, filter->row));
+    return strand_side(filter) * (from_middle * exact_load(model->pad_width, filter->row));
 }
 
-INLINE Exact chain_z_of(const ChainFilter *filter, Int tick) {
-    return chain_side(filter) * (CHAIN_DRIFT_LENGTH - exact_of(tick) * (1.0f / TICKS_PER_BIN) * CHAIN_CM_PER_BIN);
+INLINE Exact strand_z_of(const StrandFilter *filter, Int tick) {
+    return strand_side(filter) * (STRAND_DRIFT_LENGTH - exact_of(tick) * (1.0f / TICKS_PER_BIN) * STRAND_CM_PER_BIN);
 }
 
 /* floor(value + 1/2) of a value from 0 to 2^24, without a rounding in the sum. */
-INLINE Int chain_round(Exact value) {
+INLINE Int strand_round(Exact value) {
     const Int whole = truncate_in_range(inexact(value));
     return whole + one_if(value - exact_of(whole) >= 0.5f);
 }
 
 /* The expected pad * 64, and the expected tick modulo 2^24. */
-INLINE void chain_filter_predict(const ChainModel *model, const ChainFilter *filter, Int *pad, Int *tick) {
+INLINE void strand_filter_predict(const StrandModel *model, const StrandFilter *filter, Int *pad, Int *tick) {
     const float most_pads = 138, wrap = TIME_CODE_MASK + 1;
-    const Exact side = chain_side(filter);
+    const Exact side = strand_side(filter);
     const Exact pads =
         side * filter->state.y / exact_load(model->pad_width, filter->row) + exact_load(model->half_pads, filter->row);
-    *pad = chain_round(exact_clamp(pads, 0.0f, most_pads) * (float)STEPS_PER_PAD);
-    const Exact bins = (CHAIN_DRIFT_LENGTH - side * (filter->state.z + filter->z_origin)) * CHAIN_BINS_PER_CM;
+    *pad = strand_round(exact_clamp(pads, 0.0f, most_pads) * (float)STEPS_PER_PAD);
+    const Exact bins = (STRAND_DRIFT_LENGTH - side * (filter->state.z + filter->z_origin)) * STRAND_BINS_PER_CM;
     /* Every float from 2^48 on is a multiple of 2^24. */
     const Exact ticks = exact_clamp(bins * (float)TICKS_PER_BIN, 0.0f, 0x1p48f);
-    *tick = chain_round(ticks - exact_of(truncate_in_range(inexact(ticks * 0x1p-24f))) * wrap);
+    *tick = strand_round(ticks - exact_of(truncate_in_range(inexact(ticks * 0x1p-24f))) * wrap);
 }
 
 /* ---- measuring ---- */
 
-INLINE Exact chain_by_chamber(Int row, float inner, float first_outer, float others) {
+INLINE Exact strand_by_chamber(Int row, float inner, float first_outer, float others) {
     enum { FIRST_OUTER_ROW = 63, FIRST_OTHER_ROW = 97 };
     return exact_pick(row < FIRST_OUTER_ROW, inner, exact_pick(row < FIRST_OTHER_ROW, first_outer, others));
 }
 
 /* A cluster's error grows with its drift length, and in y with the square of the guide's slope. */
-INLINE void chain_variances(const ChainFilter *filter, Exact z, Exact *variance_y, Exact *variance_z) {
+INLINE void strand_variances(const StrandFilter *filter, Exact z, Exact *variance_y, Exact *variance_z) {
     const Int row = filter->row;
-    const Exact drift = exact_abs((CHAIN_DRIFT_LENGTH - 0.275f) - exact_abs(z));
+    const Exact drift = exact_abs((STRAND_DRIFT_LENGTH - 0.275f) - exact_abs(z));
     const Exact sine2 = exact_clamp(filter->state.guide.sine * filter->state.guide.sine, 0.0f, 0.95f * 0.95f);
     const Exact slope2 = sine2 * (1.0f / (1.0f - sine2));
-    const Exact error_y = chain_by_chamber(row, 4.17516864836e-02f, 8.29434990883e-02f, 8.67543518543e-02f) +
-                          chain_by_chamber(row, 1.87623649254e-04f, 2.03291710932e-04f, 2.10733342101e-04f) * drift +
-                          chain_by_chamber(row, 5.63788712025e-02f, 6.81538805366e-02f, 1.38366967440e-01f) * slope2;
-    const Exact error_z = chain_by_chamber(row, 5.96254616976e-02f, 6.12571723759e-02f, 6.58465921879e-02f) +
-                          chain_by_chamber(row, 8.62886518007e-05f, 7.23929333617e-05f, 1.03639606095e-04f) * drift;
+    const Exact error_y = strand_by_chamber(row, 4.17516864836e-02f, 8.29434990883e-02f, 8.67543518543e-02f) +
+                          strand_by_chamber(row, 1.87623649254e-04f, 2.03291710932e-04f, 2.10733342101e-04f) * drift +
+                          strand_by_chamber(row, 5.63788712025e-02f, 6.81538805366e-02f, 1.38366967440e-01f) * slope2;
+    const Exact error_z = strand_by_chamber(row, 5.96254616976e-02f, 6.12571723759e-02f, 6.58465921879e-02f) +
+                          strand_by_chamber(row, 8.62886518007e-05f, 7.23929333617e-05f, 1.03639606095e-04f) * drift;
     *variance_y = error_y * error_y;
     *variance_z = error_z * error_z;
 }
 
-/* Starts at a chain's first cluster, along x, and measures it. */
-INLINE ChainFilter chain_filter_start(const ChainModel *model, Int qpt_code, Int sector, Int row, Int pad, Int tick) {
-    ChainFilter filter;
+/* Starts at a strand's first cluster, along x, and measures it. */
+INLINE StrandFilter strand_filter_start(const StrandModel *model, Int qpt_code, Int sector, Int row, Int pad,
+                                        Int tick) {
+    StrandFilter filter;
     filter.sector = sector;
     filter.row = row;
-    filter.z_origin = chain_z_of(&filter, tick);
+    filter.z_origin = strand_z_of(&filter, tick);
     filter.energy_loss = exact_load(model->energy_loss, qpt_code);
     filter.loss_variance = exact_load(model->loss_variance, qpt_code);
     filter.scattering = exact_load(model->scattering, qpt_code);
     filter.longest_step = exact_load(model->longest_step, qpt_code);
 
-    ChainState *state = &filter.state;
-    state->y = chain_y_of(model, &filter, pad);
+    StrandState *state = &filter.state;
+    state->y = strand_y_of(model, &filter, pad);
     state->qpt = exact_of(qpt_code - QPT_CODE_ZERO) * QPT_PER_CODE;
     state->z = state->snp = state->tgl = state->sy = state->ky = state->ks = state->tz = EXACT(0.0f);
     state->ss = EXACT(1.0f);
@@ -134,16 +135,16 @@ INLINE ChainFilter chain_filter_start(const ChainModel *model, Int qpt_code, Int
     guide->cosine = guide->secant = EXACT(1.0f);
     guide->charge = exact_pick(qpt_code < QPT_CODE_ZERO, -1.0f, 1.0f);
     guide->qpt = guide->charge * inverse_pt;
-    chain_variances(&filter, state->z, &state->yy, &state->zz);
+    strand_variances(&filter, state->z, &state->yy, &state->zz);
     return filter;
 }
 
 /* The Kalman update, in y and z apart. */
-INLINE Mask chain_filter_measure(const ChainModel *model, ChainFilter *filter, int measured, Int pad, Int tick) {
-    ChainState *state = &filter->state;
-    const Exact y = chain_y_of(model, filter, pad), z = chain_z_of(filter, tick) - filter->z_origin;
+INLINE Mask strand_filter_measure(const StrandModel *model, StrandFilter *filter, int measured, Int pad, Int tick) {
+    StrandState *state = &filter->state;
+    const Exact y = strand_y_of(model, filter, pad), z = strand_z_of(filter, tick) - filter->z_origin;
     Exact variance_y, variance_z, weight_y, weight_z;
-    chain_variances(filter, z, &variance_y, &variance_z);
+    strand_variances(filter, z, &variance_y, &variance_z);
     const Exact sum_y = state->yy + variance_y, sum_z = state->zz + variance_z;
     Mask failed = everywhere(false);
     if (measured <= 2) {
@@ -155,12 +156,12 @@ INLINE Mask chain_filter_measure(const ChainModel *model, ChainFilter *filter, i
         weight_y = sum_z * inverse;
         weight_z = sum_y * inverse;
     }
-    const ChainState old = *state;
+    const StrandState old = *state;
     const Exact gain_y = old.yy * weight_y, gain_s = old.sy * weight_y, gain_k = old.ky * weight_y;
     const Exact gain_z = old.zz * weight_z, gain_t = old.tz * weight_z;
     const Exact residual_y = y - old.y, residual_z = z - old.z;
     state->y = old.y + gain_y * residual_y;
-    state->snp = exact_clamp(old.snp, -CHAIN_MAX_SNP, CHAIN_MAX_SNP) + gain_s * residual_y;
+    state->snp = exact_clamp(old.snp, -STRAND_MAX_SNP, STRAND_MAX_SNP) + gain_s * residual_y;
     state->qpt = old.qpt + gain_k * residual_y;
     state->z = old.z + gain_z * residual_z;
     state->tgl = old.tgl + gain_t * residual_z;
@@ -202,12 +203,12 @@ INLINE Mask guide_move(Guide *guide, float bend, Exact x, Exact *path) {
     guide->y = old.y + dx * slope;
     *path = inverse_pt * guide_arc(chord, 0.5f * chord * turn * inverse_pt);
     guide_renew_direction(guide);
-    return (old.px < CHAIN_LEAST_PX) | (px2 < CHAIN_LEAST_PX * CHAIN_LEAST_PX) |
-           (exact_abs(guide->sine) >= CHAIN_MAX_SNP);
+    return (old.px < STRAND_LEAST_PX) | (px2 < STRAND_LEAST_PX * STRAND_LEAST_PX) |
+           (exact_abs(guide->sine) >= STRAND_MAX_SNP);
 }
 
 /* Returns the length that counted. */
-INLINE Exact chain_lose_energy(const ChainFilter *filter, ChainState *state, Exact path) {
+INLINE Exact strand_lose_energy(const StrandFilter *filter, StrandState *state, Exact path) {
     const Exact length = exact_pick(exact_abs(path) < filter->longest_step, exact_abs(path), 0.0f);
     const Exact factor = 1.0f + filter->energy_loss * length, inverse = 1.0f / factor;
     Guide *guide = &state->guide;
@@ -225,11 +226,11 @@ INLINE Exact chain_lose_energy(const ChainFilter *filter, ChainState *state, Exa
 /* The derivatives of the parameters after a move by those before it, where they are neither 0 nor 1. */
 typedef struct {
     Exact y_by_s, y_by_k, s_by_k, z_by_t;
-} ChainJacobian;
+} StrandJacobian;
 
 /* C becomes J C J^T. The first two steps and the later ones round differently. */
-INLINE void chain_transport_early(ChainState *state, const ChainJacobian *j) {
-    const ChainState old = *state;
+INLINE void strand_transport_early(StrandState *state, const StrandJacobian *j) {
+    const StrandState old = *state;
     const Exact sy = old.sy + j->y_by_k * old.ks, from_ss = j->y_by_s * old.ss, from_kk = j->y_by_k * old.kk;
     state->ky = old.ky + j->y_by_s * old.ks + from_kk;
     state->ks = old.ks + j->s_by_k * old.kk;
@@ -240,8 +241,8 @@ INLINE void chain_transport_early(ChainState *state, const ChainJacobian *j) {
     state->zz = old.zz + j->z_by_t * (old.tz + state->tz);
 }
 
-INLINE void chain_transport_later(ChainState *state, const ChainJacobian *j) {
-    const ChainState old = *state;
+INLINE void strand_transport_later(StrandState *state, const StrandJacobian *j) {
+    const StrandState old = *state;
     const Exact ys = old.sy + old.ss * j->y_by_s + old.ks * j->y_by_k, ss = old.ss + old.ks * j->s_by_k;
     state->ky = old.ky + old.ks * j->y_by_s + old.kk * j->y_by_k;
     state->ks = old.ks + old.kk * j->s_by_k;
@@ -253,7 +254,7 @@ INLINE void chain_transport_later(ChainState *state, const ChainJacobian *j) {
 }
 
 /* Takes the guide to the plane `x`, and the estimate with it, to first order in their difference. */
-INLINE Mask chain_propagate(const ChainFilter *filter, ChainState *state, float bend, int measured, Exact x) {
+INLINE Mask strand_propagate(const StrandFilter *filter, StrandState *state, float bend, int measured, Exact x) {
     enum { CHECK_TURN_FROM = 3, CHECK_SNP_FROM = 10 };
     const Guide old = state->guide, *guide = &state->guide;
     Exact path;
@@ -262,8 +263,8 @@ INLINE Mask chain_propagate(const ChainFilter *filter, ChainState *state, float 
     const Exact dx = x - old.x, inverse_cosines = 1.0f / (old.cosine + guide->cosine);
     const Exact lever =
         dx * inverse_cosines * guide->secant * (1.0f + old.cosine * guide->cosine + old.sine * guide->sine);
-    const ChainJacobian j = {old.secant * lever, -EXACT(bend) * (dx * inverse_cosines) * lever, -dx * bend,
-                             path * guide->pt};
+    const StrandJacobian j = {old.secant * lever, -EXACT(bend) * (dx * inverse_cosines) * lever, -dx * bend,
+                              path * guide->pt};
     const Exact off_snp = state->snp - old.sine, off_qpt = state->qpt - old.qpt;
     state->y = guide->y + (state->y - old.y) + j.y_by_s * off_snp + j.y_by_k * off_qpt;
     state->snp = guide->sine + off_snp + j.s_by_k * off_qpt;
@@ -272,28 +273,28 @@ INLINE Mask chain_propagate(const ChainFilter *filter, ChainState *state, float 
 
     const Exact turn = -old.qpt * bend * dx, slope = (old.sine + guide->sine) * inverse_cosines;
     if (measured >= CHECK_TURN_FROM) failed |= 1.0f - 0.25f * turn * turn * (1.0f + slope * slope) < 1e-8f;
-    if (measured >= CHECK_SNP_FROM) failed |= exact_abs(state->snp) > CHAIN_MAX_SNP;
+    if (measured >= CHECK_SNP_FROM) failed |= exact_abs(state->snp) > STRAND_MAX_SNP;
 
     if (measured <= 2)
-        chain_transport_early(state, &j);
+        strand_transport_early(state, &j);
     else
-        chain_transport_later(state, &j);
-    const Exact scattered = chain_lose_energy(filter, state, j.z_by_t) * filter->scattering;
+        strand_transport_later(state, &j);
+    const Exact scattered = strand_lose_energy(filter, state, j.z_by_t) * filter->scattering;
     state->ss = state->ss + scattered * guide->cosine * guide->cosine;
     state->tt = state->tt + scattered;
     return failed;
 }
 
 /* Turns the frame by an angle of this cosine and sine. The guide goes on to the plane of the estimate. */
-INLINE Mask chain_rotate(ChainState *state, float bend, Exact cosine, Exact sine) {
-    const ChainState old = *state;
+INLINE Mask strand_rotate(StrandState *state, float bend, Exact cosine, Exact sine) {
+    const StrandState old = *state;
     Guide *guide = &state->guide;
     guide->x = old.guide.x * cosine + old.guide.y * sine;
     guide->y = -old.guide.x * sine + old.guide.y * cosine;
     guide->px = old.guide.px * cosine + old.guide.py * sine;
     guide->py = -old.guide.px * sine + old.guide.py * cosine;
-    Mask failed = (exact_abs(old.snp) >= CHAIN_MAX_SNP) | (old.guide.px < CHAIN_LEAST_PX) |
-                  (exact_abs(guide->py) > CHAIN_MAX_SNP * old.guide.pt);
+    Mask failed = (exact_abs(old.snp) >= STRAND_MAX_SNP) | (old.guide.px < STRAND_LEAST_PX) |
+                  (exact_abs(guide->py) > STRAND_MAX_SNP * old.guide.pt);
     const Exact s_by_s = guide->px / old.guide.px;
     Exact path;
     failed |= guide_move(guide, bend, old.guide.x * cosine + sine * old.y, &path);
@@ -312,38 +313,40 @@ INLINE Mask chain_rotate(ChainState *state, float bend, Exact cosine, Exact sine
     return failed;
 }
 
-INLINE Int chain_frame_of(Int sector) { return pick_int(sector < SECTORS_PER_SIDE, sector, sector - SECTORS_PER_SIDE); }
+INLINE Int strand_frame_of(Int sector) {
+    return pick_int(sector < SECTORS_PER_SIDE, sector, sector - SECTORS_PER_SIDE);
+}
 
 /* Goes to a sector and row, which must exist in every lane. Lanes outside `mask` keep their state. */
-INLINE Mask chain_filter_move(const ChainModel *model, ChainFilter *filter, int measured, Int sector, Int row,
-                              Mask mask) {
-    ChainState *state = &filter->state;
-    state->snp = exact_clamp(state->snp, -CHAIN_MAX_SNP, CHAIN_MAX_SNP);
+INLINE Mask strand_filter_move(const StrandModel *model, StrandFilter *filter, int measured, Int sector, Int row,
+                               Mask mask) {
+    StrandState *state = &filter->state;
+    state->snp = exact_clamp(state->snp, -STRAND_MAX_SNP, STRAND_MAX_SNP);
     Mask failed = everywhere(false);
-    const Mask rotates = mask & (chain_frame_of(sector) != chain_frame_of(filter->sector));
+    const Mask rotates = mask & (strand_frame_of(sector) != strand_frame_of(filter->sector));
     if (any(rotates)) {
         const Exact old_cos = exact_load(model->cos_alpha, filter->sector);
         const Exact old_sin = exact_load(model->sin_alpha, filter->sector);
         const Exact new_cos = exact_load(model->cos_alpha, sector), new_sin = exact_load(model->sin_alpha, sector);
-        ChainState rotated = *state;
-        failed = rotates & chain_rotate(&rotated, model->bend, new_cos * old_cos + new_sin * old_sin,
-                                        new_sin * old_cos - new_cos * old_sin);
-        chain_adopt(state, &rotated, rotates);
+        StrandState rotated = *state;
+        failed = rotates & strand_rotate(&rotated, model->bend, new_cos * old_cos + new_sin * old_sin,
+                                         new_sin * old_cos - new_cos * old_sin);
+        strand_adopt(state, &rotated, rotates);
     }
     filter->sector = sector;
     filter->row = row;
 
     const Exact x = exact_load(model->x, row);
     const Mask moves = mask & (x != state->guide.x);
-    ChainState moved = *state;
-    failed |= moves & chain_propagate(filter, &moved, model->bend, measured, x);
-    chain_adopt(state, &moved, moves);
+    StrandState moved = *state;
+    failed |= moves & strand_propagate(filter, &moved, model->bend, measured, x);
+    strand_adopt(state, &moved, moves);
     return failed;
 }
 
 /* The next half turn of a curling track: the guide is reflected, and the estimate stays where it is. */
-INLINE void chain_filter_turn(const ChainModel *model, ChainFilter *filter, Mask mask) {
-    ChainState turned = filter->state;
+INLINE void strand_filter_turn(const StrandModel *model, StrandFilter *filter, Mask mask) {
+    StrandState turned = filter->state;
     Guide *guide = &turned.guide;
     const Exact dy = -2.0f * guide->charge * guide->px / model->bend, arc = guide_arc(dy, guide->cosine);
     guide->y = guide->y + 2.0f * dy;
@@ -353,8 +356,8 @@ INLINE void chain_filter_turn(const ChainModel *model, ChainFilter *filter, Mask
     turned.sy = -turned.sy;
     turned.ky = -turned.ky;
     turned.tz = -turned.tz;
-    chain_lose_energy(filter, &turned, arc * (guide->pt * (1.0f / guide->pt)));
-    chain_adopt(&filter->state, &turned, mask);
+    strand_lose_energy(filter, &turned, arc * (guide->pt * (1.0f / guide->pt)));
+    strand_adopt(&filter->state, &turned, mask);
 }
 
 #endif

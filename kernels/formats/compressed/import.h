@@ -5,10 +5,10 @@
 #include "context/stage.h"
 #include "formats/compressed/model.h"
 
-static inline const ChainModel *import_chain_model(Run *chain, float bz, int32_t frame_bins) {
-    ChainModel *model = device_take_host(chain->device, 1, sizeof *model);
-    if (model) chain_model_init(model, bz, frame_bins);
-    return device_import(chain->device, "chain model", model, 1, sizeof *model);
+static inline const StrandModel *import_strand_model(Run *strand, float bz, int32_t frame_bins) {
+    StrandModel *model = device_take_host(strand->device, 1, sizeof *model);
+    if (model) strand_model_init(model, bz, frame_bins);
+    return device_import(strand->device, "strand model", model, 1, sizeof *model);
 }
 
 #endif

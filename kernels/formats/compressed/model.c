@@ -17,7 +17,7 @@ static float gas_loss(float beta2) {
     return 0.000153f / beta2 * bracket * density;
 }
 
-static void describe_gas(ChainModel *model, int code) {
+static void describe_gas(StrandModel *model, int code) {
     const float radiation_length = 28811.7f, mass2 = PION_MASS * PION_MASS;
     const float qpt = fminf(fmaxf(fabsf((float)(code - QPT_CODE_ZERO) * QPT_PER_CODE), 0.0001f), 20);
     const float qpt2 = fmaxf(qpt * qpt, 0.0001f), p2 = 1 / qpt2, energy = sqrtf(p2 + mass2);
@@ -29,14 +29,14 @@ static void describe_gas(ChainModel *model, int code) {
 }
 
 /* The angle runs from -170 to 170 degrees, and is rounded only once. */
-static void describe_sector(ChainModel *model, int sector) {
+static void describe_sector(StrandModel *model, int sector) {
     const int turned = (sector + SECTORS_PER_SIDE / 2) % SECTORS_PER_SIDE - SECTORS_PER_SIDE / 2;
     const float alpha = (float)((double)0.174533f + (double)0.349066f * turned);
     model->cos_alpha[sector] = (float)cos((double)alpha);
     model->sin_alpha[sector] = (float)sin((double)alpha);
 }
 
-void chain_model_init(ChainModel *model, float bz, int32_t frame_bins) {
+void strand_model_init(StrandModel *model, float bz, int32_t frame_bins) {
     const TpcDetector nominal = tpc_detector_nominal();
     for (int row = 0; row < TPC_ROWS; row++) {
         /* The float nearest to the design value, which has three decimals. */

@@ -4,7 +4,7 @@
 
 #include "context/context.h"
 
-/* A chain's q/pT is (code - QPT_CODE_ZERO) * QPT_PER_CODE, in c/GeV. */
+/* A strand's q/pT is (code - QPT_CODE_ZERO) * QPT_PER_CODE, in c/GeV. */
 enum { QPT_CODES = 256, QPT_CODE_ZERO = 127 };
 #define QPT_PER_CODE (20.0f / QPT_CODE_ZERO)
 
@@ -27,15 +27,15 @@ typedef struct {
     float longest_step[QPT_CODES];  /* cm; a longer one counts as none */
 
     float bend; /* curvature per q/pT, 1/cm per c/GeV */
-} ChainModel;
+} StrandModel;
 
 /* `bz` in kG; `frame_bins` is 0 in triggered data. */
-void chain_model_init(ChainModel *model, float bz, int32_t frame_bins);
+void strand_model_init(StrandModel *model, float bz, int32_t frame_bins);
 
 /* Where an attached cluster lies. */
 typedef struct __attribute__((aligned(8))) {
     int32_t tick;
     uint16_t pad, plane;
-} ChainPoint;
+} StrandPoint;
 
 #endif

@@ -1,6 +1,6 @@
 /* ADC samples on their way from the stage decode to the stage cluster, whatever form they came in.
  *
- * They lie in batches. A batch has samples of one stream from a short stretch of time, such as those of one page,
+ * They lie in batches. A batch has samples of one stream from a short period of time, such as those of one page,
  * sorted by row and in no order within a row. Only a ninth of all cells hold a sample, so no map of them is made. */
 #ifndef TPC_READOUT_SAMPLES_H
 #define TPC_READOUT_SAMPLES_H

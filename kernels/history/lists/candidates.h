@@ -5,10 +5,11 @@
 #include "history/lists/kernels.h"
 #include "track/sets/row_hits.h"
 
-/* The hit of a rank in a row, or NONE. */
+/* The hit of a rank in a row, or NONE. The search gives a row parts or runners-up, never both. */
 INLINE int32_t candidate_of(RowHit row_hit, int rank) {
     if (rank == 0 || row_hit.hit == NONE) return row_hit.hit;
-    const int32_t distance = OTHER_DISTANCE(row_hit.info, rank - 1);
+    const int32_t distance =
+        OTHER_DISTANCE(row_hit.info, PART, rank - 1) + OTHER_DISTANCE(row_hit.info, RUNNER_UP, rank - 1);
     return distance ? row_hit.hit + distance : NONE;
 }
 

@@ -5,7 +5,7 @@
 
 #include "stages/cluster/tiles.h"
 
-/* A row is looked at in stretches of so many bins, which changes no result. */
+/* A row is looked at in periods of so many bins, which changes no result. */
 enum { BUSY_WORDS = 64, BUSY_BINS = 32 * BUSY_WORDS };
 
 typedef struct {

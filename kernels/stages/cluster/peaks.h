@@ -20,7 +20,7 @@ enum { TILE_WORDS = (TILE_CELLS / 32 / (4 * GPU_TEAM_SIZE) + 1) * 4 * GPU_TEAM_S
 /* A cell's claims. Up to 4 peaks have it in their inner ring or are it, and up to 8 claim it from afar. The unit is
  * the size of a share's factor, which spares each look-up a shift. */
 enum { FAR_CLAIM = sizeof(uint32_t), NEAR_CLAIM = 9 * FAR_CLAIM, CLAIM_KINDS = 5 * 9 };
-/* Windows reach a few cells beyond the last line. Behind those, each member of a team has a spare word. */
+/* Windows reach a few cells beyond the last line. Behind those, each member of a team has a dummy word. */
 enum { FIRST_SPARE_CELL = TILE_CELLS + 8, LEVEL_CELLS = FIRST_SPARE_CELL + 2 * GPU_TEAM_SIZE };
 /* Marks a listed candidate. */
 enum { IS_PEAK = 1 << 15 };
@@ -33,7 +33,7 @@ typedef struct WIDE {
     } level;
     /* The list is wiped as it is read, before the claims begin. */
     union WIDE {
-        /* Those above the threshold of a peak, in any order, if all fit. The spare ones take the overflow. */
+        /* Those above the threshold of a peak, in any order, if all fit. The extra ones take the overflow. */
         uint16_t high_cells[MOST_HIGH_CELLS + SPARE_HIGH_CELLS];
         uint8_t claims[TILE_CELLS];
         int32_t claim_words[TILE_CELLS / 4];
@@ -78,7 +78,7 @@ INLINE bool near_slab(const TileView *view, uint32_t cell, int32_t reach) {
 }
 
 /* Damaged data may name a cell twice. Joining the bits gives the same in any order. A sample that is not `wanted`
- * goes into a spare cell, which is cheaper than a branch. */
+ * goes into a dummy cell, which is cheaper than a branch. */
 INLINE void put_sample(TileMaps *maps, uint32_t cell, int32_t level, bool wanted, int32_t member) {
     cell = wanted ? cell : FIRST_SPARE_CELL + 2 * (uint32_t)place_in_team(member);
 #if TPC_GPU

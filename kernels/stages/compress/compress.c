@@ -11,42 +11,42 @@ COMPRESS_KERNELS(USE_KERNEL)
 typedef struct {
     Drafts drafts;
     uint8_t *qpt_code;
-    int32_t *attached_start, *chain_of;
-    int32_t count, attached, chains;
-} EncodedChains;
+    int32_t *attached_start, *strand_of;
+    int32_t count, attached, strands;
+} EncodedStrands;
 
 static Drafts draft_legs(Run *run, const DraftLegs *from, const HitClusters *hits, int32_t *owner) {
     const int32_t count = from->legs.count;
     Drafts drafts;
     SCRATCH(run, drafts.start, count + 1);
     SCRATCH(run, drafts.length, count);
-    LAUNCH(run, claim_for_chains, count, .from = *from, .owner = owner, .draft_room = drafts.start);
+    LAUNCH(run, claim_for_strands, count, .from = *from, .owner = owner, .draft_room = drafts.start);
     const int32_t entries = device_scan(run->device, drafts.start, count);
     SCRATCH(run, drafts.hit, entries);
     SCRATCH(run, drafts.points, entries);
-    LAUNCH(run, draft_chains, count, .from = *from, .hits = *hits, .owner = owner, .drafts = drafts);
+    LAUNCH(run, draft_strands, count, .from = *from, .hits = *hits, .owner = owner, .drafts = drafts);
     return drafts;
 }
 
-static EncodedChains encode_drafts(Run *run, const DraftLegs *from, const TrackFit *fits, Drafts drafts) {
-    EncodedChains encoded = {.drafts = drafts, .count = from->legs.count};
-    const ChainModel *model = import_chain_model(run, run->detector->bz, run->detector->frame_bins);
+static EncodedStrands encode_drafts(Run *run, const DraftLegs *from, const TrackFit *fits, Drafts drafts) {
+    EncodedStrands encoded = {.drafts = drafts, .count = from->legs.count};
+    const StrandModel *model = import_strand_model(run, run->detector->bz, run->detector->frame_bins);
     SCRATCH(run, encoded.qpt_code, encoded.count);
     SCRATCH(run, encoded.attached_start, encoded.count + 1);
-    SCRATCH(run, encoded.chain_of, encoded.count + 1);
-    LAUNCH(run, encode_chains, encoded.count, .model = model, .order = from->order, .fits = fits, .drafts = drafts,
-           .qpt_code = encoded.qpt_code, .chain_length = encoded.attached_start, .is_chain = encoded.chain_of);
+    SCRATCH(run, encoded.strand_of, encoded.count + 1);
+    LAUNCH(run, encode_strands, encoded.count, .model = model, .order = from->order, .fits = fits, .drafts = drafts,
+           .qpt_code = encoded.qpt_code, .strand_length = encoded.attached_start, .is_strand = encoded.strand_of);
     encoded.attached = device_scan(run->device, encoded.attached_start, encoded.count);
-    encoded.chains = device_scan(run->device, encoded.chain_of, encoded.count);
+    encoded.strands = device_scan(run->device, encoded.strand_of, encoded.count);
     return encoded;
 }
 
 /* Takes the block, and writes its head. */
-static uint8_t *begin_block(Run *run, const EncodedChains *encoded, int32_t clusters, BlockHead *head) {
-    *head = (BlockHead){.chains = (uint32_t)encoded->chains,
+static uint8_t *begin_block(Run *run, const EncodedStrands *encoded, int32_t clusters, BlockHead *head) {
+    *head = (BlockHead){.strands = (uint32_t)encoded->strands,
                         .attached = (uint32_t)encoded->attached,
                         .loose = (uint32_t)(clusters - encoded->attached),
-                        .steps = (uint32_t)(encoded->attached - encoded->chains),
+                        .steps = (uint32_t)(encoded->attached - encoded->strands),
                         .planes = TPC_PLANES,
                         .mode = ALL_MODES,
                         .bz = run->detector->bz,
@@ -58,7 +58,7 @@ static uint8_t *begin_block(Run *run, const EncodedChains *encoded, int32_t clus
     return compressed;
 }
 
-/* The hits that no chain owns, `count` in all. */
+/* The hits that no strand owns, `count` in all. */
 static void write_unowned(Run *run, const HitClusters *from, const Planes *planes, const int32_t *owner, int32_t count,
                           const BlockWriter *block) {
     int32_t *loose_start, *loose_cluster;
@@ -85,14 +85,14 @@ TpcCompressed compress_clusters(Run *run, const TpcCluster *clusters, const HitS
     int32_t *owner;
     SCRATCH_FILLED(run, owner, hits->count, ALL_NONE);
     const Drafts drafts = draft_legs(run, &from, &sorted, owner);
-    const EncodedChains encoded = encode_drafts(run, &from, fits, drafts);
+    const EncodedStrands encoded = encode_drafts(run, &from, fits, drafts);
 
     BlockHead *head = device_take_host(run->device, 1, sizeof *head);
     uint8_t *compressed = head ? begin_block(run, &encoded, hits->count, head) : NULL;
     if (device_failed(run->device)) return (TpcCompressed){0};
     const BlockWriter block = block_writer(head, compressed);
-    LAUNCH(run, write_chains, encoded.count, .hits = sorted, .drafts = drafts, .qpt_code = encoded.qpt_code,
-           .attached_start = encoded.attached_start, .chain_of = encoded.chain_of, .owner = owner, .block = block);
+    LAUNCH(run, write_strands, encoded.count, .hits = sorted, .drafts = drafts, .qpt_code = encoded.qpt_code,
+           .attached_start = encoded.attached_start, .strand_of = encoded.strand_of, .owner = owner, .block = block);
     const Planes planes = planes_in(hits->starts, ALL_SECTORS);
     write_unowned(run, &sorted, &planes, owner, (int32_t)head->loose, &block);
     return (TpcCompressed){.bytes = compressed, .size = head->bytes};

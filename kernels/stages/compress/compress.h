@@ -1,4 +1,4 @@
-/* Stage compress: the clusters in O2's compressed form, with a chain along each leg of our tracks. */
+/* Stage compress: the clusters in O2's compressed form, with a strand along each leg of our tracks. */
 #ifndef TPC_COMPRESS_COMPRESS_H
 #define TPC_COMPRESS_COMPRESS_H
 

@@ -6,7 +6,7 @@
 #include "formats/compressed/model.h"
 #include "track/sets/records.h"
 
-/* The legs that may become chains. Each is known by its place in `order`, and is then called a draft. */
+/* The legs that may become strands. Each is known by its place in `order`, and is then called a draft. */
 typedef struct {
     TrackView legs;
     const int32_t *order;
@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     int32_t *start, *length;
     int32_t *hit;
-    ChainPoint *points; /* encode_chains replaces pad and tick by their residuals, in all but a draft's first */
+    StrandPoint *points; /* encode_strands replaces pad and tick by their residuals, in all but a draft's first */
 } Drafts;
 
 /* The clusters, in the order of the hits. */
@@ -29,32 +29,32 @@ typedef struct {
     DraftLegs from;
     int32_t *owner; /* per hit: the last draft that wants it; comes with NONE */
     int32_t *draft_room;
-} ClaimForChains;
+} ClaimForStrands;
 
 typedef struct {
     DraftLegs from;
     HitClusters hits;
     const int32_t *owner;
     Drafts drafts;
-} DraftChains;
+} DraftStrands;
 
 typedef struct {
-    const ChainModel *model;
+    const StrandModel *model;
     const int32_t *order;
     const TrackFit *fits;
     Drafts drafts;
     uint8_t *qpt_code;
-    int32_t *chain_length, *is_chain; /* per draft, to be scanned */
-} EncodeChains;
+    int32_t *strand_length, *is_strand; /* per draft, to be scanned */
+} EncodeStrands;
 
 typedef struct {
     HitClusters hits;
     Drafts drafts;
     const uint8_t *qpt_code;
-    const int32_t *attached_start, *chain_of;
+    const int32_t *attached_start, *strand_of;
     int32_t *owner; /* becomes NONE for the hits that stay loose after all */
     BlockWriter block;
-} WriteChains;
+} WriteStrands;
 
 typedef struct {
     const int32_t *plane_start, *owner;
@@ -74,10 +74,10 @@ typedef struct {
 } WriteLoose;
 
 #define COMPRESS_KERNELS(X)                                                                                            \
-    X(claim_for_chains, TEAM, ClaimForChains)                                                                          \
-    X(draft_chains, TEAM, DraftChains)                                                                                 \
-    X(encode_chains, LANES, EncodeChains)                                                                              \
-    X(write_chains, TEAM, WriteChains)                                                                                 \
+    X(claim_for_strands, TEAM, ClaimForStrands)                                                                        \
+    X(draft_strands, TEAM, DraftStrands)                                                                               \
+    X(encode_strands, LANES, EncodeStrands)                                                                            \
+    X(write_strands, TEAM, WriteStrands)                                                                               \
     X(count_loose, TEAM, CountLoose)                                                                                   \
     X(list_loose, TEAM, ListLoose)                                                                                     \
     X(write_loose, PLANE_ITEM, WriteLoose)

@@ -1,4 +1,4 @@
-/* Fills the arrays of the block, in O2's mode 7: chains, differences, and shortened charges and widths. */
+/* Fills the arrays of the block, in O2's mode 7: strands, differences, and shortened charges and widths. */
 #ifndef TPC_COMPRESS_WRITE_BLOCK_H
 #define TPC_COMPRESS_WRITE_BLOCK_H
 
@@ -24,7 +24,7 @@ INLINE TpcCluster shorten_cluster(TpcCluster cluster) {
     return cluster;
 }
 
-/* ---- chains ---- */
+/* ---- strands ---- */
 
 INLINE void write_attached(const BlockWriter *block, int32_t at, TpcCluster cluster) {
     block->attached_q_total[at] = cluster.q_total;
@@ -34,18 +34,18 @@ INLINE void write_attached(const BlockWriter *block, int32_t at, TpcCluster clus
     block->attached_sigma_time[at] = cluster.sigma_time;
 }
 
-INLINE void write_chain_head(const BlockWriter *block, int32_t chain, int32_t length, uint8_t qpt_code,
-                             ChainPoint first) {
-    block->chain_length[chain] = (uint16_t)length;
-    block->qpt_code[chain] = qpt_code;
-    block->first_row[chain] = (uint8_t)(first.plane % TPC_ROWS);
-    block->first_sector[chain] = (uint8_t)(first.plane / TPC_ROWS);
-    block->first_tick[chain] = (uint32_t)first.tick;
-    block->first_pad[chain] = first.pad;
+INLINE void write_strand_head(const BlockWriter *block, int32_t strand, int32_t length, uint8_t qpt_code,
+                              StrandPoint first) {
+    block->strand_length[strand] = (uint16_t)length;
+    block->qpt_code[strand] = qpt_code;
+    block->first_row[strand] = (uint8_t)(first.plane % TPC_ROWS);
+    block->first_sector[strand] = (uint8_t)(first.plane / TPC_ROWS);
+    block->first_tick[strand] = (uint32_t)first.tick;
+    block->first_pad[strand] = first.pad;
 }
 
 /* The rows of a leg never fall. */
-INLINE void write_chain_step(const BlockWriter *block, int32_t step, int32_t from_plane, ChainPoint residuals) {
+INLINE void write_strand_step(const BlockWriter *block, int32_t step, int32_t from_plane, StrandPoint residuals) {
     const int32_t sectors = residuals.plane / TPC_ROWS - from_plane / TPC_ROWS;
     block->row_code[step] = (uint8_t)(residuals.plane % TPC_ROWS - from_plane % TPC_ROWS);
     block->sector_code[step] = (uint8_t)(sectors < 0 ? sectors + TPC_SECTORS : sectors);
@@ -53,18 +53,18 @@ INLINE void write_chain_step(const BlockWriter *block, int32_t step, int32_t fro
     block->time_residual[step] = (uint32_t)residuals.tick;
 }
 
-KERNEL write_chains(const Context *ctx, const WriteChains *args, int32_t draft, int32_t member) {
+KERNEL write_strands(const Context *ctx, const WriteStrands *args, int32_t draft, int32_t member) {
     (void)ctx;
     const int32_t start = args->attached_start[draft], length = args->attached_start[draft + 1] - start;
-    const int32_t chain = args->chain_of[draft], drafted = args->drafts.length[draft];
+    const int32_t strand = args->strand_of[draft], drafted = args->drafts.length[draft];
     const int32_t *hits = &args->drafts.hit[args->drafts.start[draft]];
-    const ChainPoint *points = &args->drafts.points[args->drafts.start[draft]];
+    const StrandPoint *points = &args->drafts.points[args->drafts.start[draft]];
     for (int32_t i = member; i < length; i += TEAM_SIZE) {
         write_attached(&args->block, start + i, shorten_cluster(args->hits.clusters[args->hits.cluster_of[hits[i]]]));
         if (i == 0)
-            write_chain_head(&args->block, chain, length, args->qpt_code[draft], points[0]);
+            write_strand_head(&args->block, strand, length, args->qpt_code[draft], points[0]);
         else
-            write_chain_step(&args->block, start + i - chain - 1, points[i - 1].plane, points[i]);
+            write_strand_step(&args->block, start + i - strand - 1, points[i - 1].plane, points[i]);
     }
     for (int32_t i = length + member; i < drafted; i += TEAM_SIZE) args->owner[hits[i]] = NONE;
 }

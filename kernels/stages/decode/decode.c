@@ -8,8 +8,8 @@
 
 DECODE_KERNELS(USE_KERNEL)
 
-/* A stretch of digits should keep a block busy, and be short against a tile of the cluster finder. */
-enum { STRETCH_DIGITS = 8192, SHORTEST_STRETCH = 16 };
+/* A period of digits should keep a block busy, and be short against a tile of the cluster finder. */
+enum { PERIOD_DIGITS = 8192, SHORTEST_PERIOD = 16 };
 
 bool check_pages(const TpcPages *pages, TpcError *error) {
     uint64_t count = 0;
@@ -230,14 +230,14 @@ static void decode_pages(Run *run, const Decoder *decoder, const void *const *on
 static SortDigits plan_digits(const Decoder *decoder, int sector) {
     const int32_t count = (int32_t)decoder->event->digits.count[sector];
     const int32_t bins = last_digit_time(&decoder->event->digits, sector) + 1;
-    const int64_t wanted = SHORTEST_STRETCH + (int64_t)STRETCH_DIGITS * bins / (count + 1);
-    const int32_t stretch_bins = wanted < BATCH_BINS ? (int32_t)wanted : BATCH_BINS;
+    const int64_t wanted = SHORTEST_PERIOD + (int64_t)PERIOD_DIGITS * bins / (count + 1);
+    const int32_t period_bins = wanted < BATCH_BINS ? (int32_t)wanted : BATCH_BINS;
     return (SortDigits){.read_out = decoder->read_out,
 
                         .sector = sector,
                         .count = count,
-                        .stretch_bins = stretch_bins,
-                        .stretches = count ? (bins - 1) / stretch_bins + 1 : 0};
+                        .period_bins = period_bins,
+                        .periods = count ? (bins - 1) / period_bins + 1 : 0};
 }
 
 static void decode_digits(Run *run, const Decoder *decoder, const void *const *on_device, DecodeTally *tally,
@@ -247,7 +247,7 @@ static void decode_digits(Run *run, const Decoder *decoder, const void *const *o
         count += decoder->event->digits.count[sector];
     if (!fits_part(run, count)) return;
     for (int sector = set->first_sector; sector < set->end_sector; sector++)
-        set->batch_count += REGIONS * plan_digits(decoder, sector).stretches;
+        set->batch_count += REGIONS * plan_digits(decoder, sector).periods;
     SampleBatch *batches;
     Sample *samples;
     set->batches = TAKE(run, batches, set->batch_count);
@@ -259,9 +259,9 @@ static void decode_digits(Run *run, const Decoder *decoder, const void *const *o
         arguments.batches = batches;
         arguments.samples = samples;
         arguments.tally = tally;
-        device_launch(run->device, &sort_digits_kernel, &run->context, &arguments, arguments.stretches);
+        device_launch(run->device, &sort_digits_kernel, &run->context, &arguments, arguments.periods);
         set->count += arguments.count;
-        batches += (ptrdiff_t)REGIONS * arguments.stretches;
+        batches += (ptrdiff_t)REGIONS * arguments.periods;
     }
 }
 

@@ -123,13 +123,13 @@ typedef struct {
 /* ADC counts. Its quarters still fit an integer. */
 #define MAX_DIGIT_CHARGE 1e8f
 
-/* One sector's digits. Each item is a stretch of so many time bins, and makes a batch for each region. */
+/* One sector's digits. Each item is a period of so many time bins, and makes a batch for each region. */
 typedef struct {
     ReadOut read_out;
     const TpcDigit *digits;
-    int32_t sector, count, stretch_bins, stretches;
+    int32_t sector, count, period_bins, periods;
     int32_t first_sample;
-    SampleBatch *batches; /* the sector's, by region and stretch */
+    SampleBatch *batches; /* the sector's, by region and period */
     Sample *samples;
     DecodeTally *tally;
 } SortDigits;

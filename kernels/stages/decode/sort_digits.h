@@ -1,18 +1,18 @@
-/* Turns digits into batches of samples, by a counting sort over rows for each stretch of time. */
+/* Turns digits into batches of samples, by a counting sort over rows for each period of time. */
 #ifndef TPC_DECODE_SORT_DIGITS_H
 #define TPC_DECODE_SORT_DIGITS_H
 
 #include "stages/decode/common.h"
 #include "tpctrack_o2.h"
 
-/* The first digit of a stretch. Even if times are out of order, a later stretch never starts earlier. */
-INLINE int32_t first_digit(const SortDigits *args, int32_t stretch) {
-    if (stretch == 0) return 0;
-    if (stretch == args->stretches) return args->count;
+/* The first digit of a period. Even if times are out of order, a later period never starts earlier. */
+INLINE int32_t first_digit(const SortDigits *args, int32_t period) {
+    if (period == 0) return 0;
+    if (period == args->periods) return args->count;
     int32_t low = 0, high = args->count;
     while (low < high) {
         const int32_t middle = low + (high - low) / 2;
-        const bool before = args->digits[middle].time < stretch * args->stretch_bins;
+        const bool before = args->digits[middle].time < period * args->period_bins;
         low = before ? middle + 1 : low;
         high = before ? high : middle;
     }
@@ -21,7 +21,7 @@ INLINE int32_t first_digit(const SortDigits *args, int32_t stretch) {
 
 INLINE bool is_sound(const SortDigits *args, int32_t index, int32_t origin) {
     const TpcDigit *digit = &args->digits[index];
-    return digit->time >= origin && digit->time < origin + args->stretch_bins && digit->time <= LAST_TIME_BIN &&
+    return digit->time >= origin && digit->time < origin + args->period_bins && digit->time <= LAST_TIME_BIN &&
            (index == 0 || digit->time >= digit[-1].time) && digit->row < TPC_ROWS &&
            digit->pad < row_pads(&args->read_out.tables->plane, digit->row) && digit->charge > -MAX_DIGIT_CHARGE &&
            digit->charge < MAX_DIGIT_CHARGE;
@@ -38,20 +38,20 @@ INLINE float rounded_charge(float charge) {
     return (float)value * (1.0f / STEPS_PER_COUNT);
 }
 
-INLINE void describe_batch(const SortDigits *args, int32_t stretch, int32_t region, const int32_t *row_start) {
-    SampleBatch *batch = &args->batches[region * args->stretches + stretch];
+INLINE void describe_batch(const SortDigits *args, int32_t period, int32_t region, const int32_t *row_start) {
+    SampleBatch *batch = &args->batches[region * args->periods + period];
     const int32_t *start = row_start + region_first_row(region), rows = region_rows(region);
     batch->stream = args->sector * SECTOR_STREAMS + region * ENDPOINTS;
-    batch->origin = batch->first_time = stretch * args->stretch_bins;
-    batch->last_time = start[rows] > start[0] ? min_int(batch->origin + args->stretch_bins - 1, LAST_TIME_BIN) : NONE;
+    batch->origin = batch->first_time = period * args->period_bins;
+    batch->last_time = start[rows] > start[0] ? min_int(batch->origin + args->period_bins - 1, LAST_TIME_BIN) : NONE;
     for (int32_t row = 0; row <= rows; row++) batch->row_start[row] = start[row];
     tally_times(args->tally, batch->first_time, batch->last_time);
 }
 
-KERNEL sort_digits(const Context *ctx, const SortDigits *args, int32_t stretch, int32_t member) {
+KERNEL sort_digits(const Context *ctx, const SortDigits *args, int32_t period, int32_t member) {
     BLOCK_SHARED int32_t row_next[TPC_ROWS + 1]; /* first the rows' counts */
-    const int32_t first = first_digit(args, stretch), end = first_digit(args, stretch + 1);
-    const int32_t origin = stretch * args->stretch_bins;
+    const int32_t first = first_digit(args, period), end = first_digit(args, period + 1);
+    const int32_t origin = period * args->period_bins;
 
     EACH_SHARE (row, member, TPC_ROWS) row_next[row] = 0;
     block_sync();
@@ -64,7 +64,7 @@ KERNEL sort_digits(const Context *ctx, const SortDigits *args, int32_t stretch, 
     block_sync();
     if (member == 0) start_rows(row_next, TPC_ROWS, args->first_sample + first);
     block_sync();
-    EACH_SHARE (region, member, REGIONS) describe_batch(args, stretch, region, row_next);
+    EACH_SHARE (region, member, REGIONS) describe_batch(args, period, region, row_next);
     block_sync();
     EACH_SHARE (i, first + member, end) {
         if (!is_sound(args, i, origin) || !is_used(ctx, args, i)) continue;

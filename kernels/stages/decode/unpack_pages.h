@@ -111,11 +111,11 @@ INLINE void name_samples(const PageScratch *scratch, uint32_t *names, int32_t ve
     }
 }
 
-/* A sample's value in ADC counts. Version 3 has four spare bits after every five values. */
+/* A sample's value in ADC counts. Version 3 has four unused bits after every five values. */
 INLINE float read_value(const uint32_t *page, int32_t version, ValueString string, int32_t sample) {
     const uint32_t bits = (uint32_t)value_bits(version), number = (uint32_t)sample - string.first_sample;
-    const uint32_t spare = version == LINK_VERSION ? number / WORD_VALUES * (64 - WORD_VALUES * VALUE_BITS) : 0;
-    const uint32_t bit = 8 * (uint32_t)string.offset + number * bits + spare;
+    const uint32_t unused = version == LINK_VERSION ? number / WORD_VALUES * (64 - WORD_VALUES * VALUE_BITS) : 0;
+    const uint32_t bit = 8 * (uint32_t)string.offset + number * bits + unused;
     const uint32_t value = join_words(page[bit / 32], page[bit / 32 + 1], bit) & ((1u << bits) - 1);
     return (float)(int32_t)value * (version == 1 ? 1.0f : 1.0f / STEPS_PER_COUNT);
 }

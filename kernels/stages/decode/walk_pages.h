@@ -109,7 +109,7 @@ INLINE ChannelMask read_record(const PageView *page, int32_t offset, bool cut) {
 }
 
 /* The block starts at `*offset`, which moves to its end, and must end by `limit`. The loops of this version have one
- * way out, since a GPU's threads that leave by several do not meet again. A page takes as long as the chain from each
+ * way out, since a GPU's threads that leave by several do not meet again. A page takes as long as the walk from each
  * link to the next, so the next is loaded before the samples of this one are counted. */
 INLINE DecodeFault walk_dense_block(Walk *walk, int32_t *offset, int32_t limit, bool cut) {
     const PageView *page = &walk->page;

@@ -6,7 +6,7 @@
 
 DECOMPRESS_KERNELS(USE_KERNEL)
 
-/* ---- the span of time, from a sample: the chains' first clusters, and the fullest row of each sector ---- */
+/* ---- the span of time, from a sample: the strands' first clusters, and the fullest row of each sector ---- */
 
 typedef struct {
     int32_t first, last;
@@ -19,7 +19,7 @@ static void widen(TickRange *range, uint32_t code) {
 
 static TickRange sample_ticks(const Decompressor *job, int32_t tick_cut) {
     TickRange range = {TIME_CODE_MASK, 0};
-    for (uint32_t i = 0; i < job->head.chains; i++) widen(&range, job->host.first_tick[i]);
+    for (uint32_t i = 0; i < job->head.strands; i++) widen(&range, job->host.first_tick[i]);
     for (int first_plane = 0; first_plane < TPC_PLANES; first_plane += TPC_ROWS) {
         int fullest = first_plane;
         for (int plane = first_plane; plane < first_plane + TPC_ROWS; plane++)
@@ -36,9 +36,9 @@ static TickRange sample_ticks(const Decompressor *job, int32_t tick_cut) {
 
 /* ---- attached clusters ---- */
 
-static const ChainModel *model_of_block(Run *run, const BlockHead *head) {
-    return import_chain_model(run, head->bz == BLOCK_UNKNOWN ? run->detector->bz : head->bz,
-                              head->frame_bins == BLOCK_UNKNOWN ? run->detector->frame_bins : head->frame_bins);
+static const StrandModel *model_of_block(Run *run, const BlockHead *head) {
+    return import_strand_model(run, head->bz == BLOCK_UNKNOWN ? run->detector->bz : head->bz,
+                               head->frame_bins == BLOCK_UNKNOWN ? run->detector->frame_bins : head->frame_bins);
 }
 
 /* The block is decoded by what it says itself, but the tracks will be fitted by what the detector says. */
@@ -78,27 +78,28 @@ Decompressor *begin_decompressing(Run *run, const void *block, BlockArrays on_de
     return job;
 }
 
-void follow_chains(Run *run, Decompressor *job) {
+void follow_strands(Run *run, Decompressor *job) {
     STAGE(run, "decompress");
     const BlockHead *head = &job->head;
-    job->failed_chains = take_counter(run);
+    job->failed_strands = take_counter(run);
     job->lost_clusters = take_counter(run);
-    int32_t *chain_start;
-    SCRATCH(run, chain_start, head->chains + 1);
+    int32_t *strand_start;
+    SCRATCH(run, strand_start, head->strands + 1);
     TAKE(run, job->points, head->attached);
-    LAUNCH(run, copy_chain_lengths, head->chains, .chain_length = job->device.chain_length, .chain_start = chain_start);
-    device_scan(run->device, chain_start, head->chains);
-    LAUNCH(run, decode_chains, head->chains, .block = job->device, .differences = head->mode & MODE_DIFFERENCES,
-           .model = job->model, .chain_start = chain_start, .points = job->points, .failed_chains = job->failed_chains,
-           .lost_clusters = job->lost_clusters);
+    LAUNCH(run, copy_strand_lengths, head->strands, .strand_length = job->device.strand_length,
+           .strand_start = strand_start);
+    device_scan(run->device, strand_start, head->strands);
+    LAUNCH(run, decode_strands, head->strands, .block = job->device, .differences = head->mode & MODE_DIFFERENCES,
+           .model = job->model, .strand_start = strand_start, .points = job->points,
+           .failed_strands = job->failed_strands, .lost_clusters = job->lost_clusters);
 }
 
 /* `kept` clusters came out. */
 static void note_losses(Run *run, const Decompressor *job, int32_t kept) {
-    const uint64_t failed = (uint64_t)read_counter(run, job->failed_chains);
+    const uint64_t failed = (uint64_t)read_counter(run, job->failed_strands);
     const uint64_t lost = (uint64_t)read_counter(run, job->lost_clusters);
-    add_note(run, (TpcNote){"chains of compressed clusters that could not be followed to their end", failed, 0});
-    add_note(run, (TpcNote){"clusters lost with those chains", lost, 0});
+    add_note(run, (TpcNote){"strands of compressed clusters that could not be followed to their end", failed, 0});
+    add_note(run, (TpcNote){"clusters lost with those strands", lost, 0});
     add_note(run, (TpcNote){"compressed clusters dropped as beyond the time cut",
                             job->head.attached + job->head.loose - lost - (uint64_t)kept, 0});
 }

@@ -7,25 +7,25 @@
 
 /* Attached clusters are counted by plane in groups of so many, one team to a group. The size changes no result. */
 enum { ATTACHED_GROUP = 8192 };
-/* The plane of a cluster that its chain never reached, and the rank of one that is left out for any reason. */
+/* The plane of a cluster that its strand never reached, and the rank of one that is left out for any reason. */
 enum { LOST_PLANE = UINT16_MAX, NO_RANK = UINT16_MAX };
 
 typedef struct {
-    const uint16_t *chain_length;
-    int32_t *chain_start; /* gets the lengths, to be scanned */
-} CopyChainLengths;
+    const uint16_t *strand_length;
+    int32_t *strand_start; /* gets the lengths, to be scanned */
+} CopyStrandLengths;
 
 typedef struct {
     BlockArrays block;
     int32_t differences;
-    const ChainModel *model;
-    const int32_t *chain_start;
-    ChainPoint *points;
-    Counter *failed_chains, *lost_clusters;
-} DecodeChains;
+    const StrandModel *model;
+    const int32_t *strand_start;
+    StrandPoint *points;
+    Counter *failed_strands, *lost_clusters;
+} DecodeStrands;
 
 typedef struct {
-    const ChainPoint *points;
+    const StrandPoint *points;
     int32_t attached, tick_cut;
     int32_t *group_counts; /* per group and plane; comes with zeros */
     uint16_t *rank;        /* per attached cluster: its place among those of its group and plane */
@@ -40,7 +40,7 @@ typedef struct {
 
 typedef struct {
     BlockArrays block;
-    const ChainPoint *points;
+    const StrandPoint *points;
     const uint16_t *rank;
     const int32_t *group_start, *plane_start;
 
@@ -66,8 +66,8 @@ typedef struct {
 } DecodeLoose;
 
 #define DECOMPRESS_KERNELS(X)                                                                                          \
-    X(copy_chain_lengths, ITEM, CopyChainLengths)                                                                      \
-    X(decode_chains, LANES, DecodeChains)                                                                              \
+    X(copy_strand_lengths, ITEM, CopyStrandLengths)                                                                    \
+    X(decode_strands, LANES, DecodeStrands)                                                                            \
     X(rank_attached, TEAM, RankAttached)                                                                               \
     X(sum_groups, ITEM, SumGroups)                                                                                     \
     X(place_attached, ITEM, PlaceAttached)                                                                             \

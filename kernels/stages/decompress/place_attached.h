@@ -12,7 +12,7 @@ KERNEL rank_attached(const Context *ctx, const RankAttached *args, int32_t group
     const int32_t end = min_int((group + 1) * ATTACHED_GROUP, args->attached);
     for (int32_t first = group * ATTACHED_GROUP; first < end; first += TEAM_SIZE) {
         const int32_t index = first + member;
-        const ChainPoint point = args->points[min_int(index, end - 1)];
+        const StrandPoint point = args->points[min_int(index, end - 1)];
         const bool kept = index < end && point.plane != LOST_PLANE && point.tick < args->tick_cut;
         const int32_t plane = kept ? point.plane : NONE, counted = kept ? counts[plane] : 0;
         /* The members with a cluster in the same plane: all of them, and those before this one. */
@@ -50,7 +50,7 @@ KERNEL place_attached(const Context *ctx, const PlaceAttached *args, int32_t ind
     (void)ctx;
     const BlockArrays *block = &args->block;
 
-    const ChainPoint point = args->points[index];
+    const StrandPoint point = args->points[index];
     const int32_t rank = args->rank[index];
     if (rank == NO_RANK) return;
     const int32_t group_start = args->group_start[(int64_t)(index / ATTACHED_GROUP) * TPC_PLANES + point.plane];

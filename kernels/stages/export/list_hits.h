@@ -29,7 +29,7 @@ INLINE TpcHitOrigin origin_of_newcomer(const Track *old, int32_t row, RowHit bef
 /* Most rows have one hit or none, as they had before the rebuild. */
 INLINE bool is_plain(const ListedRow *row) {
     return row->now.hit == row->before.hit &&
-           !((row->now.info | row->before.info) & (ROW_HIT_SPLIT | ROW_HIT_REJECTED | ROW_HIT_LOST));
+           !((row->now.info | row->before.info) & (ROW_HIT_PARTS | ROW_HIT_REJECTED | ROW_HIT_LOST));
 }
 
 /* Entry k of a row's list, or NONE. A looper lists only hits that its legs won, so that it has none twice. */

@@ -1,6 +1,6 @@
 /* Propagates each end of a leg to its turn.
  *
- * Near a turn a track runs along the pad rows and leaves no usable clusters, or it is outside the gas. That stretch may
+ * Near a turn a track runs along the pad rows and leaves no usable clusters, or it is outside the gas. That arc may
  * bend by more than a right angle, so it is taken in a few steps, each in the frame of the heading at its start. The
  * particle may have flown either way. So the state is propagated without energy loss, and beside it one with the loss:
  * their difference is the shift that the loss brings, with either sign. */

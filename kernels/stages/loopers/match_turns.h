@@ -105,7 +105,7 @@ enum { SEARCHED_GROUPS = 6, KEY_BOUNDS = 2 * SEARCHED_GROUPS };
 
 /* The first key of a group's range if `bound` is even, and otherwise the one beyond its last. A turn that lies beyond
  * the electrode from its leg's end has its partner on the other side, at a time that differs by up to twice the drift
- * of its unseen stretch. Any other turn's ranges there are empty. */
+ * of its unseen arc. Any other turn's ranges there are empty. */
 INLINE uint64_t key_bound(const Turn *turn, int32_t reach, int32_t bound) {
     const int32_t towards_electrode = turn->time - turn->end_time, kind = turn->group / AZIMUTH_GROUPS;
     const int32_t across = bound / 2 % 2,
@@ -193,7 +193,7 @@ INLINE Helix difference_of_turns(const Context *ctx, const Turn *turns, Int firs
     UNROLL for (int i = 0; i < PARAMETERS; i++) h.p[i] -= from.p[i];
     UNROLL for (int i = 0; i < COVARIANCES; i++) h.c[i] += from.c[i];
     h.p[P_Z] = pick(across != 0, height, h.p[P_Z] + height);
-    /* Across the electrode z tests little, and costs as if it were as vague as the stretch in which they could meet. */
+    /* Across the electrode z tests little, and costs as if it were as vague as the arc in which they could meet. */
     const Real free_height = GATHER(turns, first, unseen, live) * from.p[P_TGL];
     COV(&h, P_Z, P_Z) += pick(across != 0, square(free_height), 0.0f) + TURN_POSITION_ERROR * TURN_POSITION_ERROR;
     COV(&h, P_Y, P_Y) += TURN_POSITION_ERROR * TURN_POSITION_ERROR;

@@ -6,11 +6,12 @@
 #include "track/sets/row_hits.h"
 
 /* The rows, score and time of the track that starts with `first`. */
-INLINE Track outline_of(const LinkedPieces *linked, int32_t first) {
-    Track track = linked->pieces.at[first];
-    for (int32_t piece = first; linked->paths.next[piece] != NONE; piece = linked->paths.next[piece]) {
-        const Track *next = &linked->pieces.at[linked->paths.next[piece]];
-        const int32_t pair = linked->next_pair[piece];
+INLINE Track outline_of(const LinkedSectorTracks *linked, int32_t first) {
+    Track track = linked->sector_tracks.at[first];
+    for (int32_t sector_track = first; linked->paths.next[sector_track] != NONE;
+         sector_track = linked->paths.next[sector_track]) {
+        const Track *next = &linked->sector_tracks.at[linked->paths.next[sector_track]];
+        const int32_t pair = linked->next_pair[sector_track];
         track.last_row = next->last_row;
         track.score += next->score;
         if (linked->pairs[pair].kind != TPC_MERGE_ACROSS_ELECTRODE || (track.flags & TRACK_TIMED)) continue;
@@ -20,16 +21,16 @@ INLINE Track outline_of(const LinkedPieces *linked, int32_t first) {
     return track;
 }
 
-KERNEL mark_first_pieces(const Context *ctx, const MarkFirstPieces *args, int32_t piece) {
+KERNEL mark_first_tracks(const Context *ctx, const MarkFirstTracks *args, int32_t sector_track) {
     (void)ctx;
     const Paths *paths = &args->linked.paths;
-    args->is_first[piece] = paths->previous[piece] == NONE;
-    if (paths->previous[piece] != NONE || paths->next[piece] == NONE) return;
-    const Track track = outline_of(&args->linked, piece);
+    args->is_first[sector_track] = paths->previous[sector_track] == NONE;
+    if (paths->previous[sector_track] != NONE || paths->next[sector_track] == NONE) return;
+    const Track track = outline_of(&args->linked, sector_track);
     atomic_add_wide(args->joined, ((uint64_t)1 << JOINED_TRACKS_SHIFT) + track.last_row - track.first_row + 1);
 }
 
-/* The new pool begins with the pieces', so a piece that merges with none keeps its place. */
+/* The new pool begins with the sector tracks', so a sector track that merges with none keeps its place. */
 KERNEL collect_tracks(const Context *ctx, const CollectTracks *args, int32_t first) {
     (void)ctx;
     const Paths *paths = &args->linked.paths;
@@ -45,17 +46,17 @@ KERNEL collect_tracks(const Context *ctx, const CollectTracks *args, int32_t fir
     args->made.set.at[collected] = track;
 }
 
-/* Where two pieces have a hit in the same row, the inner piece's stays. */
+/* Where two sector tracks have a hit in the same row, the inner sector track's stays. */
 KERNEL join_rows(const Context *ctx, const CollectTracks *args, int32_t item, int32_t member) {
     (void)ctx;
-    const TrackView *pieces = &args->linked.pieces;
+    const TrackView *sector_tracks = &args->linked.sector_tracks;
     const int32_t first = args->joined[item];
     Track *track = &args->made.set.at[args->collected_of[first]];
     int32_t own = 0, all;
     for (int32_t row = track->first_row + member; row <= track->last_row; row += TEAM_SIZE) {
         RowHit row_hit = {NONE, 0};
         for (int32_t index = first; index != NONE && row_hit.hit == NONE; index = args->linked.paths.next[index])
-            row_hit = row_hit_at(pieces, &pieces->at[index], row);
+            row_hit = row_hit_at(sector_tracks, &sector_tracks->at[index], row);
         args->made.set.row_hits[track->row_hits + row] = row_hit;
         own += row_hit.hit != NONE;
     }

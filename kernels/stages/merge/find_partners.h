@@ -9,8 +9,8 @@
 #include "track/pairing/shortlist.h"
 #include "track/state/state.h"
 
-/* In rows: the gap that any piece may bridge, and one that is longer than a chamber. */
-enum { ANY_PIECE_GAP = 15, LONG_GAP = 45 };
+/* In rows: the gap that any sector track may bridge, and one that is longer than a chamber. */
+enum { ANY_TRACK_GAP = 15, LONG_GAP = 45 };
 /* What a rough comparison tolerates, at no distance and in addition per cm between the ends: in position (cm), in the
  * heading (rad), and as a variance of the dip angle (rad^2). They cover scattering and loss at the lowest momenta. */
 #define POSITION_TOLERANCE 0.4f
@@ -30,7 +30,7 @@ enum { ANY_PIECE_GAP = 15, LONG_GAP = 45 };
 #define LOOK_AHEAD 10.0f
 /* A track that moves away from the electrode by less than this tan(lambda) may in truth be heading for it. */
 #define FLAT_TGL 0.03f
-/* The far side of a piece's circle is known to within this factor. */
+/* The far side of a sector track's circle is known to within this factor. */
 #define FAR_SIDE_MARGIN 1.1f
 
 INLINE TrackEnd end_of(const Context *ctx, const StoredState *state, int32_t time0, int32_t row) {
@@ -51,17 +51,18 @@ INLINE TrackEnd end_of(const Context *ctx, const StoredState *state, int32_t tim
 }
 
 KERNEL key_inner_ends(const Context *ctx, const KeyInnerEnds *args, int32_t index) {
-    const Track *track = &args->pieces.tracks.at[index];
-    const TrackEnd end = end_of(ctx, &args->pieces.fits[index].inner, track->time0, track->first_row);
-    const bool open = args->pieces.fits[index].inner.x > 0.0f && track->first_row >= SETTING(ctx, merge_open_rows);
+    const Track *track = &args->sector_tracks.tracks.at[index];
+    const TrackEnd end = end_of(ctx, &args->sector_tracks.fits[index].inner, track->time0, track->first_row);
+    const bool open =
+        args->sector_tracks.fits[index].inner.x > 0.0f && track->first_row >= SETTING(ctx, merge_open_rows);
     args->out.keys[index] = time_key(open ? end.sector * BANDS + end.row / BAND_ROWS : NO_GROUP, end.time);
     args->out.order[index] = index;
 }
 
 KERNEL gather_inner_ends(const Context *ctx, const GatherInnerEnds *args, int32_t place) {
     const int32_t index = args->order[place];
-    args->ends[place] = end_of(ctx, &args->pieces.fits[index].inner, args->pieces.tracks.at[index].time0,
-                               args->pieces.tracks.at[index].first_row);
+    args->ends[place] = end_of(ctx, &args->sector_tracks.fits[index].inner, args->sector_tracks.tracks.at[index].time0,
+                               args->sector_tracks.tracks.at[index].first_row);
     const TrackEnd *end = &args->ends[place];
     const EndOutline outline = {end->x, end->y, end->tgl, end->time};
     args->outlines[place] = outline;
@@ -111,10 +112,10 @@ INLINE TpcMergeKind merge_kind(int32_t first_sector, int32_t second_sector) {
     return first_sector == second_sector ? TPC_MERGE_WITHIN_SECTOR : TPC_MERGE_ACROSS_SECTORS;
 }
 
-/* The most empty rows that a piece may bridge. A short one points too vaguely to bridge many. */
-INLINE int32_t gap_bridged_by(const Context *ctx, const Track *piece) {
+/* The most empty rows that a sector track may bridge. A short one points too vaguely to bridge many. */
+INLINE int32_t gap_bridged_by(const Context *ctx, const Track *sector_track) {
     return min_int(SETTING(ctx, merge_gap),
-                   ANY_PIECE_GAP + (int32_t)(SETTING(ctx, merge_gap_per_hit) * (float)piece->hits));
+                   ANY_TRACK_GAP + (int32_t)(SETTING(ctx, merge_gap_per_hit) * (float)sector_track->hits));
 }
 
 /* The last row in which a partner may begin. A track gets no further out than the far side of its circle. Nor is a long
@@ -128,7 +129,7 @@ INLINE int32_t last_partner_row(const Context *ctx, const Track *track, const St
     int32_t row = min_int(end->row + 1 + gap_bridged_by(ctx, track), TPC_ROWS - 1);
     const float z = fmaf(end->tgl, rows[min_int(end->row + LONG_GAP, TPC_ROWS - 1)].x - state->x, state->param[P_Z]);
     if (fabsf(z) > ctx->drift_length) row = min_int(row, end->row + 1 + LONG_GAP);
-    while (row > end->row + ANY_PIECE_GAP && rows[row].x > farthest) row--;
+    while (row > end->row + ANY_TRACK_GAP && rows[row].x > farthest) row--;
     return row;
 }
 
@@ -143,7 +144,7 @@ INLINE void consider_end(const Context *ctx, const FindPartners *args, const Tra
     if (other->row < first_row || other->row > last_row) return;
     const float mismatch = mismatch_of(ctx, end, other);
     if (!(mismatch < SETTING(ctx, merge_mismatch))) return;
-    const Track *partner = &args->pieces.tracks.at[args->order[place]];
+    const Track *partner = &args->sector_tracks.tracks.at[args->order[place]];
     if (partner->last_row > track->last_row && other->row - end->row - 1 <= gap_bridged_by(ctx, partner))
         consider(list, args->order[place], mismatch);
 }
@@ -188,8 +189,8 @@ INLINE void search_sector(const Context *ctx, const FindPartners *args, const Tr
 
 KERNEL find_partners(const Context *ctx, const FindPartners *args, int32_t item) {
     const int32_t index = args->by_rows[item];
-    const Track *track = &args->pieces.tracks.at[index];
-    const StoredState *state = &args->pieces.fits[index].outer;
+    const Track *track = &args->sector_tracks.tracks.at[index];
+    const StoredState *state = &args->sector_tracks.fits[index].outer;
     Shortlist list = empty_shortlist(SETTING(ctx, merge_mismatch));
     if (state->x > 0.0f && track->last_row < TPC_ROWS - SETTING(ctx, merge_open_rows)) {
         const TrackEnd end = end_of(ctx, state, track->time0, track->last_row);

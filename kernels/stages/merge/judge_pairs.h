@@ -26,11 +26,11 @@ INLINE Real meet_at_electrode(const Context *ctx, Real side, Real first_end_z, R
 
 KERNEL judge_pairs(const Context *ctx, const JudgePairs *args, Int pair, Mask live) {
     const Int first = GATHER_INT(args->pairs, pair, first, live), second = GATHER_INT(args->pairs, pair, second, live);
-    const Tracks inner = load_tracks(&args->pieces.tracks, first, live),
-                 outer = load_tracks(&args->pieces.tracks, second, live);
+    const Tracks inner = load_tracks(&args->sector_tracks.tracks, first, live),
+                 outer = load_tracks(&args->sector_tracks.tracks, second, live);
     TrackState from, to;
-    load_state(ctx, &args->pieces.fits->outer, sizeof *args->pieces.fits, first, live, &from);
-    load_state(ctx, &args->pieces.fits->inner, sizeof *args->pieces.fits, second, live, &to);
+    load_state(ctx, &args->sector_tracks.fits->outer, sizeof *args->sector_tracks.fits, first, live, &from);
+    load_state(ctx, &args->sector_tracks.fits->inner, sizeof *args->sector_tracks.fits, second, live, &to);
     const Int first_sector = from.sector;
     const Real side = side_of(from.sector), first_end_z = from.helix.p[P_Z];
     Mask reached = propagate_in_steps(ctx, &from, to.helix.x, live);

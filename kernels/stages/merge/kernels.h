@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     TrackView tracks;
     const TrackFit *fits;
-} FittedPieces;
+} FittedSectorTracks;
 
 typedef enum { OPEN_ENDS, ALL_ENDS } EndsToFit;
 
@@ -28,7 +28,7 @@ typedef struct {
 } FitSectorTracks;
 
 typedef struct {
-    FittedPieces pieces;
+    FittedSectorTracks sector_tracks;
     SortPairs out;
 } KeyInnerEnds;
 
@@ -39,7 +39,7 @@ typedef struct __attribute__((aligned(16))) {
 } EndOutline;
 
 typedef struct {
-    FittedPieces pieces;
+    FittedSectorTracks sector_tracks;
     const int32_t *order;
     TrackEnd *ends;
     EndOutline *outlines;
@@ -56,8 +56,8 @@ typedef struct {
 } IndexInnerEnds;
 
 typedef struct {
-    FittedPieces pieces;
-    const int32_t *by_rows;     /* the pieces, so that neighbours have like searches */
+    FittedSectorTracks sector_tracks;
+    const int32_t *by_rows;     /* the sector tracks, so that neighbours have like searches */
     const int32_t *order;       /* of the inner ends */
     const TrackEnd *ends;       /* in that order */
     const EndOutline *outlines; /* likewise */
@@ -67,31 +67,31 @@ typedef struct {
 } FindPartners;
 
 typedef struct {
-    FittedPieces pieces;
+    FittedSectorTracks sector_tracks;
     TpcMergePair *pairs;
     int32_t *pair_time0; /* the collision's tick, if the pair is one particle */
 } JudgePairs;
 
 typedef struct {
-    TrackView pieces;
+    TrackView sector_tracks;
     Paths paths;
     const int32_t *next_pair, *pair_time0;
     const TpcMergePair *pairs;
-} LinkedPieces;
+} LinkedSectorTracks;
 
 typedef struct {
-    LinkedPieces linked;
+    LinkedSectorTracks linked;
 
     int32_t *is_first;
-    Counter *joined; /* the tracks of several pieces from JOINED_TRACKS_SHIFT up, and their rows below */
-} MarkFirstPieces;
+    Counter *joined; /* the tracks of several sector tracks from JOINED_TRACKS_SHIFT up, and their rows below */
+} MarkFirstTracks;
 
 typedef struct {
-    LinkedPieces linked;
+    LinkedSectorTracks linked;
     const int32_t *firsts_before;
     TrackWriter made;
     uint32_t *collected_of;
-    int32_t *joined; /* the first pieces of the tracks that have several */
+    int32_t *joined; /* the first sector tracks of the tracks that have several */
     Counter *joined_count;
 } CollectTracks;
 
@@ -104,7 +104,7 @@ enum { JOINED_TRACKS_SHIFT = 36 };
     X(index_inner_ends, ITEM, IndexInnerEnds)                                                                          \
     X(find_partners, ITEM, FindPartners)                                                                               \
     X(judge_pairs, LANES, JudgePairs)                                                                                  \
-    X(mark_first_pieces, ITEM, MarkFirstPieces)                                                                        \
+    X(mark_first_tracks, ITEM, MarkFirstTracks)                                                                        \
     X(collect_tracks, ITEM, CollectTracks)                                                                             \
     X(join_rows, TEAM, CollectTracks)
 

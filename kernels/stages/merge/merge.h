@@ -16,9 +16,9 @@ typedef struct {
 
 /* Sets the sector tracks' time0. The merged tracks come in the order of their first ones. They take over the pool of
  * rows, and leave the sector tracks' rows in it as they are. */
-MergedTracks merge_tracks(Run *run, const HitSet *hits, TrackSet *pieces);
+MergedTracks merge_tracks(Run *run, const HitSet *hits, TrackSet *sector_tracks);
 
 /* The merger's first step. It takes the sector tracks in `order`, and sets their time0. */
-TrackFit *fit_ends(Run *run, const HitSet *hits, TrackSet *pieces, const int32_t *order, EndsToFit ends);
+TrackFit *fit_ends(Run *run, const HitSet *hits, TrackSet *sector_tracks, const int32_t *order, EndsToFit ends);
 
 #endif

@@ -8,7 +8,7 @@
 /* A fuller cell is sorted. The cells of collisions have a few hits; a time bin of the longest row has room for 70. */
 enum { FULLEST_RANKED_CELL = 256 };
 /* A member of the team merges so many hits at a time. */
-enum { MERGE_STRETCH = 64 };
+enum { MERGED_AT_ONCE = 64 };
 
 INLINE int32_t cell_of(const CellLayout *layout, int32_t plane, const TpcCluster *cluster) {
     const int32_t cell = (cluster_tick(cluster) - layout->first_time) >> layout->cell_shift;
@@ -24,7 +24,7 @@ INLINE bool comes_before(const TpcCluster *clusters, int32_t a, int32_t b) {
 
 /* Writes entries `begin` up to `end` of the merge of the sorted runs of `width` in `from`. They lie in one pair of
  * runs. */
-INLINE void merge_stretch(const TpcCluster *clusters, const int32_t *from, int32_t *to, int32_t count, int32_t width,
+INLINE void merge_entries(const TpcCluster *clusters, const int32_t *from, int32_t *to, int32_t count, int32_t width,
                           int32_t begin, int32_t end) {
     const int32_t pair = begin - begin % (2 * width);
     const int32_t middle = min_int(pair + width, count), pair_end = min_int(pair + 2 * width, count);
@@ -43,13 +43,13 @@ INLINE void merge_stretch(const TpcCluster *clusters, const int32_t *from, int32
     }
 }
 
-/* Sorts the indices in `order`, with as many in `spare` as scratch. */
-INLINE void sort_as_team(const TpcCluster *clusters, int32_t *order, int32_t *spare, int32_t count, int32_t member) {
-    int32_t *from = order, *to = spare;
+/* Sorts the indices in `order`, with room for as many in `scratch`. */
+INLINE void sort_as_team(const TpcCluster *clusters, int32_t *order, int32_t *scratch, int32_t count, int32_t member) {
+    int32_t *from = order, *to = scratch;
     for (int32_t width = 1; width < count; width *= 2) {
-        const int32_t stretch = min_int(2 * width, MERGE_STRETCH);
-        for (int32_t begin = member * stretch; begin < count; begin += TEAM_SIZE * stretch)
-            merge_stretch(clusters, from, to, count, width, begin, min_int(begin + stretch, count));
+        const int32_t share = min_int(2 * width, MERGED_AT_ONCE);
+        for (int32_t begin = member * share; begin < count; begin += TEAM_SIZE * share)
+            merge_entries(clusters, from, to, count, width, begin, min_int(begin + share, count));
         team_sync();
         int32_t *emptied = from;
         from = to;

@@ -17,8 +17,8 @@ INLINE int32_t bid_in_round(const SettleHits *args, int32_t track, int32_t round
 
 /* The runner-up that a row bids for in a round, or NONE. */
 INLINE int32_t next_choice(RowHit row_hit, int32_t round) {
-    const int32_t distance = OTHER_DISTANCE(row_hit.info, round - 1);
-    return (row_hit.info & (ROW_HIT_LOST | ROW_HIT_SPLIT)) == ROW_HIT_LOST && distance ? row_hit.hit + distance : NONE;
+    const int32_t distance = OTHER_DISTANCE(row_hit.info, RUNNER_UP, round - 1);
+    return (row_hit.info & ROW_HIT_LOST) && distance ? row_hit.hit + distance : NONE;
 }
 
 /* A track with many hits of its own is no clone: it was extended onto another, and settle_hits cuts it back.
@@ -66,36 +66,35 @@ INLINE int32_t support_of(RowHit row_hit) {
     return (row_hit.info & (ROW_HIT_MERGED | ROW_HIT_VERDICT)) == ROW_HIT_MERGED ? SUPPORT_MERGED : SUPPORT_LOST;
 }
 
-/* Keeps the stretch with the most support. A track gives up lost hits outside it, doubtful ones, and if it would share
+/* Keeps the span with the most support. A track gives up lost hits outside it, doubtful ones, and if it would share
  * too many, those that do not look merged. */
 KERNEL settle_hits(const Context *ctx, const SettleHits *args, int32_t index) {
     const Track track = args->tracks.at[index];
     if (track.hits == 0) return;
     RowHit *row_hits = args->tracks.row_hits + track.row_hits;
     const Winnings rows = winnings_of(&args->claims[index]);
-    Stretch stretch = {0};
+    RowSpan span = {0};
     int32_t own = 0, merged = 0;
     EACH_ROW_OF (row, &rows.lost) {
         const int32_t support = support_of(after_rounds(ctx, args, index, &row_hits[row]));
-        add_lost_row(&stretch, &rows.won, SUPPORT_OWN, row, support);
+        add_lost_row(&span, &rows.won, SUPPORT_OWN, row, support);
         own += support == SUPPORT_OWN;
         merged += support == SUPPORT_MERGED;
     }
-    add_won_rows(&stretch, &rows.won, TPC_ROWS, SUPPORT_OWN);
-    own += stretch.won;
+    add_won_rows(&span, &rows.won, TPC_ROWS, SUPPORT_OWN);
+    own += span.won;
     const float may_share = SETTING(ctx, rebuild_share) ? SETTING(ctx, max_shared) * (float)track.hits : 0.0f;
     const int32_t least_support = (float)(track.hits - own) <= may_share ? SUPPORT_LOST
                                   : (float)merged <= may_share           ? SUPPORT_MERGED
                                                                          : SUPPORT_OWN;
-    int32_t hits = count_rows(&rows.won, stretch.from, stretch.end);
+    int32_t hits = count_rows(&rows.won, span.from, span.end);
     EACH_ROW_WORD (word)
-        EACH_ROW_IN (row, word, rows.won.words[word] & ~rows_in_word(&rows.won, word, stretch.from, stretch.end))
+        EACH_ROW_IN (row, word, rows.won.words[word] & ~rows_in_word(&rows.won, word, span.from, span.end))
             row_hits[row].info |= ROW_HIT_REJECTED;
     EACH_ROW_OF (row, &rows.lost) {
         const RowHit row_hit = row_hits[row];
         const bool doubtful = (row_hit.info & ROW_HIT_LOST) && HAS_VERDICT(row_hit.info, VERDICT_DOUBTFUL);
-        const bool given_up =
-            row < stretch.from || row >= stretch.end || doubtful || support_of(row_hit) < least_support;
+        const bool given_up = row < span.from || row >= span.end || doubtful || support_of(row_hit) < least_support;
         if (given_up) row_hits[row].info |= ROW_HIT_REJECTED;
         hits += !given_up;
     }

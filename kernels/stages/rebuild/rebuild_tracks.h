@@ -7,7 +7,7 @@
 
 #include "stages/rebuild/kernels.h"
 #include "track/search/follow.h"
-#include "track/search/skim.h"
+#include "track/search/quick_fit.h"
 
 KERNEL start_rebuild(const Context *ctx, const StartRebuild *args, Int item, Mask live) {
     const Int index = load_ints(args->order, item, live);
@@ -15,7 +15,7 @@ KERNEL start_rebuild(const Context *ctx, const StartRebuild *args, Int item, Mas
     TrackState state;
     Pass pass;
     pass.live = start_fit(ctx, &args->old, &old, live, &state, &pass.from, &pass.to), pass.step = 1;
-    skim_hits(ctx, &args->old, &old, &pass, &state);
+    fit_quickly(ctx, &args->old, &old, &pass, &state);
     store_starts(args->starts, item, &state, index, pass.to, pass.from, pass.live, live);
     const Int flags = old.flags | flag_if(state.timed, TRACK_TIMED);
     EACH_LANE_OF (lane, live) {

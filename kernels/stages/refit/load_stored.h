@@ -57,9 +57,9 @@ INLINE void add_to_row(RowHit *row_hit, int32_t hit, int32_t sector, bool steep)
     const int32_t distance = hit - row_hit->hit;
     if (row_hit->hit == NONE) {
         row_hit->hit = hit, row_hit->info = sector | (steep ? ROW_HIT_STEEP : 0);
-    } else if (sector == (row_hit->info & ROW_HIT_SECTOR) && distance > -OTHER_SIGN && distance < OTHER_SIGN) {
-        const int k = OTHER_DISTANCE(row_hit->info, 0) != 0;
-        if (!OTHER_DISTANCE(row_hit->info, k)) row_hit->info |= ROW_HIT_SPLIT | other_bits(distance, k);
+    } else if (sector == (row_hit->info & ROW_HIT_SECTOR) && CAN_BE_NAMED(distance, PART)) {
+        const int k = OTHER_DISTANCE(row_hit->info, PART, 0) != 0;
+        if (!OTHER_DISTANCE(row_hit->info, PART, k)) row_hit->info |= other_bits(distance, PART, k);
     }
 }
 

@@ -30,7 +30,7 @@ INLINE int32_t track_of_sample(const SampleHits *args, int32_t sample) {
 INLINE Int sample_flags(const LocalCluster *cluster, RowHits row_hit) {
     return flag_if(cluster->split_pad, SAMPLE_SPLIT_PAD) | flag_if(cluster->split_time, SAMPLE_SPLIT_TIME) |
            flag_if(cluster->edge, SAMPLE_EDGE) | flag_if(cluster->shared, SAMPLE_SHARED) |
-           flag_if(has_flag(row_hit.info, ROW_HIT_SPLIT), SAMPLE_SUM);
+           flag_if(has_flag(row_hit.info, ROW_HIT_PARTS), SAMPLE_SUM);
 }
 
 KERNEL sample_hits(const Context *ctx, const SampleHits *args, Int item, Mask live) {

@@ -27,7 +27,7 @@ INLINE void note_loss(const ClaimHits *args, int32_t loser, int32_t row, int32_t
     if (read.hit == hit)
         atomic_or((int32_t *)&args->claims[loser].lost.words[row / 32], (int32_t)(1U << row % 32));
     else
-        atomic_and(&row_hit->info, ~other_bits(OTHER_CODES, row_hit_part(read, 1) == hit ? 0 : 1));
+        atomic_and(&row_hit->info, ~other_bits(OTHER_CODES(PART), PART, row_hit_part(read, 1) == hit ? 0 : 1));
 }
 
 /* Returns whether the bid is lower than one before it. If it is higher, the other is noted as lost. */
@@ -63,7 +63,7 @@ KERNEL claim_hits(const Context *ctx, const ClaimHits *args, int32_t index, int3
             if (row_hit.hit == NONE) continue;
             claimed |= 1U << row % 32;
             lost |= (uint32_t)is_outbid(args, row, row_hit.hit, bid) << row % 32;
-            if (row_hit.info & ROW_HIT_SPLIT) claim_other_parts(args, index, row, row_hit, bid);
+            if (row_hit.info & ROW_HIT_PARTS) claim_other_parts(args, index, row, row_hit, bid);
         }
         claimed = team_bits(claimed), lost = team_bits(lost);
         if (member != 0) continue;

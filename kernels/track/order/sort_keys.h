@@ -11,8 +11,8 @@
 enum { ROW_BUCKET = 12 };
 /* A place has the sector in its top 6 bits and the time bin in its low 18. */
 enum { PLACE_SECTOR_SHIFT = 26, PLACE_BINS = (1 << 18) - 1 };
-/* The short key has the sector and, in 10 bits, the time in stretches of 256 bins. */
-enum { STRETCH_SHIFT = 8, STRETCH_BITS = 10 };
+/* The short key has the sector and, in 10 bits, the time in periods of 256 bins. */
+enum { PERIOD_SHIFT = 8, PERIOD_BITS = 10 };
 
 KERNEL key_by_quality(const Context *ctx, const KeyByQuality *args, int32_t index) {
     (void)ctx;
@@ -36,7 +36,7 @@ KERNEL key_by_place(const Context *ctx, const KeyByPlace *args, int32_t index) {
     (void)ctx;
     const uint32_t place = place_of(args, &args->tracks.at[index]);
     args->out.keys[index] =
-        (place >> PLACE_SECTOR_SHIFT) << STRETCH_BITS | (place >> STRETCH_SHIFT & ((1 << STRETCH_BITS) - 1));
+        (place >> PLACE_SECTOR_SHIFT) << PERIOD_BITS | (place >> PERIOD_SHIFT & ((1 << PERIOD_BITS) - 1));
     args->out.order[index] = index;
 }
 

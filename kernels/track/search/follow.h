@@ -3,7 +3,7 @@
  *
  * Searches differ in length from a few rows to all of them. So each lane has its own row and direction, and one that
  * has finished takes the next start from a queue. Lanes start, turn round and renew their material effects only between
- * stretches of four rows. */
+ * quads of four rows. */
 #ifndef TPC_TRACK_FOLLOW_H
 #define TPC_TRACK_FOLLOW_H
 
@@ -29,13 +29,13 @@ enum { MOST_STARTS_FETCHING_AHEAD = 40000 };
 /* A step in x (cm) that is too short to give the distortion's slope. */
 #define SHORTEST_SHIFT_STEP 0.1f
 
-/* Distortion is dear to look up, and changes slowly. So that is done for the last row of a stretch, where the track is
+/* Distortion is dear to look up, and changes slowly. So that is done for the last row of a quad, where the track is
  * expected to be, and the rows on the way are interpolated. */
 INLINE void look_ahead(const Context *ctx, Follower *f) {
     const TrackState *state = &f->state;
     const Helix *h = &state->helix;
     const Int next = clamp_int(f->row + f->step, 0, TPC_ROWS - 1);
-    const Int last = pick_int(f->step > 0, next | LAST_OF_STRETCH, next & ~LAST_OF_STRETCH);
+    const Int last = pick_int(f->step > 0, next | LAST_OF_QUAD, next & ~LAST_OF_QUAD);
     const Real dx = own_rows(ctx, last).x - h->x;
     const Real snp = clamp_abs(mad(ctx->bend * dx, h->p[P_QPT], h->p[P_SNP]), SETTING(ctx, steep_snp));
     const Real middle = 0.5f * (h->p[P_SNP] + snp), arc = dx * rough_rsqrt(mad(-middle, middle, 1.0f));
@@ -49,7 +49,7 @@ INLINE void look_ahead(const Context *ctx, Follower *f) {
     f->notes->shift_slope_z = (in_z - state->shift_z) * per_dx;
 }
 
-/* In a new sector the distortion is looked up afresh, and held for the rest of the stretch. */
+/* In a new sector the distortion is looked up afresh, and held for the rest of the quad. */
 INLINE void move_shift(const Context *ctx, Real dx, Mask new_sector, Mask active, Follower *f) {
     f->notes->shift_slope_y = pick(new_sector, 0.0f, f->notes->shift_slope_y);
     f->notes->shift_slope_z = pick(new_sector, 0.0f, f->notes->shift_slope_z);
@@ -58,15 +58,14 @@ INLINE void move_shift(const Context *ctx, Real dx, Mask new_sector, Mask active
     follow_distortion(ctx, &f->state, f->row, new_sector);
 }
 
-/* Searches the next row, in the lanes for which that belongs to this turn of a stretch. Between the ends that it is
+/* Searches the next row, in the lanes for which that belongs to this turn of a quad. Between the ends that it is
  * known to have, a track never gives up. */
 INLINE void follow_one_row(const Context *ctx, const FollowStarts *args, Following following, int32_t turn,
                            Follower *f) {
     TrackState *state = &f->state;
     const bool of_seeds = following == FOLLOW_SEEDS;
     const Mask inward = f->step < 0;
-    const Mask moves =
-        f->going & (((f->row + f->step) & LAST_OF_STRETCH) == pick_int(inward, LAST_OF_STRETCH - turn, turn));
+    const Mask moves = f->going & (((f->row + f->step) & LAST_OF_QUAD) == pick_int(inward, LAST_OF_QUAD - turn, turn));
     f->row += pick_int(moves, f->step, 0);
     Rows row = own_rows(ctx, clamp_int(f->row, 0, TPC_ROWS - 1));
     row.x = pick(moves, row.x, state->helix.x);
@@ -104,14 +103,14 @@ INLINE void follow_one_row(const Context *ctx, const FollowStarts *args, Followi
     f->going &= except(moves) | (active & goes_on & (f->row + f->step >= 0) & (f->row + f->step < TPC_ROWS));
 }
 
-INLINE void follow_stretch(const Context *ctx, const FollowStarts *args, Following following, Follower *f) {
+INLINE void follow_quad(const Context *ctx, const FollowStarts *args, Following following, Follower *f) {
     const Int first_place = f->track * TPC_ROWS + f->row + f->step;
     const Mask going = f->going;
-    prefetch_rows(args->made.row_hits, first_place + (ROWS_PER_STRETCH + 1) * f->step);
+    prefetch_rows(args->made.row_hits, first_place + (ROWS_PER_QUAD + 1) * f->step);
     set_material_effects(ctx, &f->state, going);
     if (ctx->has_distortion) look_ahead(ctx, f);
-    NO_UNROLL for (int turn = 0; turn < ROWS_PER_STRETCH; turn++) follow_one_row(ctx, args, following, turn, f);
-    end_stretch(&f->notes->waiting, args->made.row_hits, first_place, f->step < 0, going);
+    NO_UNROLL for (int turn = 0; turn < ROWS_PER_QUAD; turn++) follow_one_row(ctx, args, following, turn, f);
+    end_quad(&f->notes->waiting, args->made.row_hits, first_place, f->step < 0, going);
 }
 
 INLINE void follow_starts(const Context *ctx, const FollowStarts *args, Following following, Mask live) {
@@ -131,7 +130,7 @@ INLINE void follow_starts(const Context *ctx, const FollowStarts *args, Followin
             load_starts(args->starts, item, following, starting, &f);
         }
         if (!any(f.busy) && is_used_up(&args->queue, &reserved)) break;
-        follow_stretch(ctx, args, following, &f);
+        follow_quad(ctx, args, following, &f);
     }
     end_fetching();
 }

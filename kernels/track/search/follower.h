@@ -26,7 +26,7 @@ typedef struct {
     SavedState turn;
     WaitingRows waiting;
     Int last_row;                      /* where the way out ended; until then, where the known hits do */
-    Real shift_slope_y, shift_slope_z; /* per cm of x, in this stretch */
+    Real shift_slope_y, shift_slope_z; /* per cm of x, in this quad */
 } FollowerNotes;
 
 typedef struct {
@@ -138,7 +138,7 @@ INLINE void store_result(const FollowStarts *args, const Follower *f, Mask mask)
         Track *track = &args->made.at[LANE(f->track, lane)];
         track->first_row = LANE(f->score.best_row, lane);
         track->last_row = LANE(f->notes->last_row, lane);
-        track->hits = LANE(rows, lane);
+        track->hits = UNCOUNTED_HITS;
         track->score = LANE(f->notes->turn.score + f->score.best, lane);
     }
 }

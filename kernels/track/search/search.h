@@ -158,16 +158,17 @@ INLINE Int parts_of(const Context *ctx, const HitIndex *hits, const TrackState *
     Int info = INT(0);
     UNROLL for (int k = 1; k < RANKED; k++) {
         const Int distance = (nearest->keys[k] & PLACE_BITS) - (nearest->keys[0] & PLACE_BITS);
-        const Mask exists = mask & (nearest->keys[k] != NO_KEY) & can_be_named(distance);
+        const Mask exists = mask & (nearest->keys[k] != NO_KEY) & CAN_BE_NAMED(distance, PART);
         const LocalCluster part =
             read_cluster_in_row(ctx, state, &crossing->row, load_hits(hits, own + distance, exists));
         const Real dy = part.y - first.y, dz = part.z - first.z;
         const Real aside = mad(dy, crossing->slope_z, -dz * crossing->slope_y);
         const Mask in_line =
             (square(aside) < PART_DISTANCE * PART_DISTANCE * slope2) & (mad(dy, dy, dz * dz) < length2);
-        info |= other_lane_bits(pick_int(exists & in_line & could_be_part(ctx, crossing, &part), distance, 0), k - 1);
+        info |=
+            other_lane_bits(pick_int(exists & in_line & could_be_part(ctx, crossing, &part), distance, 0), PART, k - 1);
     }
-    return info | flag_if(info != 0, ROW_HIT_SPLIT);
+    return info;
 }
 
 INLINE Int runners_up_of(const Nearest *nearest) {
@@ -176,7 +177,7 @@ INLINE Int runners_up_of(const Nearest *nearest) {
     UNROLL for (int k = 1; k < RANKED; k++) {
         const Int distance = (nearest->keys[k] & PLACE_BITS) - (nearest->keys[0] & PLACE_BITS);
         const Mask is_close = (nearest->keys[k] & ~PLACE_BITS) < limit;
-        info |= other_lane_bits(pick_int(is_close & can_be_named(distance), distance, 0), k - 1);
+        info |= other_lane_bits(pick_int(is_close & CAN_BE_NAMED(distance, RUNNER_UP), distance, 0), RUNNER_UP, k - 1);
     }
     return info;
 }

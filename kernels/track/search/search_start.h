@@ -25,8 +25,8 @@ typedef struct {
 } WorkQueue;
 
 /* Nobody knows beforehand where a search will lead, so track i has all the rows from TPC_ROWS * i on. The kernel that
- * makes the starts stores the tracks, as removed. The search then gives those that it keeps their rows and their score,
- * and for `hits` the number of rows. */
+ * makes the starts stores the tracks, as removed. The search then gives those that it keeps their rows and their score.
+ */
 typedef struct {
     HitIndex hits;
     const SearchStart *starts;

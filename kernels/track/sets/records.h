@@ -10,33 +10,35 @@ typedef struct __attribute__((aligned(8))) {
     int32_t info;
 } RowHit;
 
-/* RowHit.info. Its top 12 bits name two more hits of the row, by their distance from `hit` in the sorted order. */
+/* RowHit.info. It names up to two more parts of the hit's crossing, and up to two runners-up, each by its distance from
+ * `hit` in the sorted order. */
 enum {
     ROW_HIT_SECTOR = 63,
     ROW_HIT_STEEP = 1 << 6,    /* at high inclination: it does not update the fit */
-    ROW_HIT_SPLIT = 1 << 7,    /* the two others are parts of the same crossing; if clear, they are runners-up */
+    ROW_HIT_MERGED = 1 << 7,   /* it looked to the search as if it held a second particle */
     ROW_HIT_REJECTED = 1 << 8, /* listed, but no longer on the track */
     ROW_HIT_LOST = 1 << 9,     /* a better track has it */
-    ROW_HIT_MERGED = 1 << 10,  /* it looked to the search as if it held a second particle */
-    ROW_HIT_VERDICT = 3 << 11, /* 0, or one of the three below */
-    ROW_HIT_OTHERS_SHIFT = 20,
-    ROW_HIT_OTHER_BITS = 6,
-    ROW_HIT_OTHERS = 2
+    ROW_HIT_VERDICT = 3 << 10, /* 0, or one of the three below */
+    ROW_HIT_RUNNERS_UP = 0xff << 12,
+    ROW_HIT_PARTS = -(1 << 20),
+    ROW_HIT_OTHERS = 2 /* of each kind */
 };
-
 enum {
-    VERDICT_DOUBTFUL = 1 << 11, /* of a search: it fits little better than a chance hit would */
-    VERDICT_FITTED = 2 << 11,   /* it updated the last fit */
-    VERDICT_OUTLIER = 3 << 11   /* the last fit rejected it */
+    VERDICT_DOUBTFUL = 1 << 10, /* of a search: it fits little better than a chance hit would */
+    VERDICT_FITTED = 2 << 10,   /* it updated the last fit */
+    VERDICT_OUTLIER = 3 << 10   /* the last fit rejected it */
 };
 
 /* These take an `info` in lanes or as a scalar. */
 #define HAS_VERDICT(info, verdict) (((info)&ROW_HIT_VERDICT) == (verdict))
 #define IS_ACCEPTED(info) ((((info)&ROW_HIT_REJECTED) == 0) & (((info)&ROW_HIT_VERDICT) != VERDICT_OUTLIER))
 
+/* The hits of a track that a search has just found. The next kernel counts those that it keeps. */
+enum { UNCOUNTED_HITS = INT32_MAX };
+
 enum { TRACK_TIMED = 1, TRACK_RETRIED = 2 };
 
-/* A stretch of a particle's path on which the pad row only rises. It has one RowHit for each of its rows. */
+/* A part of a particle's path on which the pad row only rises. It has one RowHit for each of its rows. */
 typedef struct {
     int32_t row_hits; /* row r is at row_hits + r in the set's pool */
     int32_t first_row, last_row;

@@ -5,27 +5,31 @@
 #include "math/functions.h"
 #include "track/sets/records.h"
 
-enum { OTHER_CODES = (1 << ROW_HIT_OTHER_BITS) - 1, OTHER_SIGN = 1 << (ROW_HIT_OTHER_BITS - 1) };
+/* The two fields of RowHit.info that name other hits of the row. */
+typedef enum { PART, RUNNER_UP } Other;
+#define OTHER_BITS(other) ((other) == PART ? 6 : 4)
+#define OTHER_SHIFT(other, k) (((other) == PART ? 20 : 12) + (k)*OTHER_BITS(other))
+#define OTHER_SIGN(other) (1 << (OTHER_BITS(other) - 1))
+#define OTHER_CODES(other) ((1 << OTHER_BITS(other)) - 1)
 
-/* The distance from a row's hit to its other hit k; 0 if it has none. For lanes and scalars. */
-#define OTHER_DISTANCE(info, k)                                                                                        \
-    (((((info) >> (ROW_HIT_OTHERS_SHIFT + (k)*ROW_HIT_OTHER_BITS)) & OTHER_CODES) ^ OTHER_SIGN) - OTHER_SIGN)
-#define WITHOUT_OTHERS(info) ((info) & ((1 << ROW_HIT_OTHERS_SHIFT) - 1))
+/* These are for lanes and scalars. The first is the distance from a row's hit to its other hit k; 0 if it has none. */
+#define OTHER_DISTANCE(info, other, k)                                                                                 \
+    (((((info) >> OTHER_SHIFT(other, k)) & OTHER_CODES(other)) ^ OTHER_SIGN(other)) - OTHER_SIGN(other))
+#define CAN_BE_NAMED(distance, other) (((distance) > -OTHER_SIGN(other)) & ((distance) < OTHER_SIGN(other)))
+#define WITHOUT_OTHERS(info) ((info) & ~(ROW_HIT_PARTS | ROW_HIT_RUNNERS_UP))
 
-INLINE int32_t other_bits(int32_t distance, int k) {
-    return (int32_t)((uint32_t)(distance & OTHER_CODES) << (ROW_HIT_OTHERS_SHIFT + k * ROW_HIT_OTHER_BITS));
+INLINE int32_t other_bits(int32_t distance, Other other, int k) {
+    return (int32_t)((uint32_t)(distance & OTHER_CODES(other)) << OTHER_SHIFT(other, k));
 }
 
-INLINE Mask can_be_named(Int distance) { return (distance > -OTHER_SIGN) & (distance < OTHER_SIGN); }
-
-INLINE Int other_lane_bits(Int distance, int k) {
-    return distance * (1 << (ROW_HIT_OTHERS_SHIFT + k * ROW_HIT_OTHER_BITS)) & other_bits(OTHER_CODES, k);
+INLINE Int other_lane_bits(Int distance, Other other, int k) {
+    return distance * (1 << OTHER_SHIFT(other, k)) & other_bits(OTHER_CODES(other), other, k);
 }
 
 /* Part k of the crossing that a row holds, 0 being its own hit; or NONE. */
 INLINE int32_t row_hit_part(RowHit row_hit, int k) {
     if (k == 0 || row_hit.hit == NONE) return row_hit.hit;
-    const int32_t distance = row_hit.info & ROW_HIT_SPLIT ? OTHER_DISTANCE(row_hit.info, k - 1) : 0;
+    const int32_t distance = OTHER_DISTANCE(row_hit.info, PART, k - 1);
     return distance ? row_hit.hit + distance : NONE;
 }
 

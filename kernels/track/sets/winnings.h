@@ -50,32 +50,31 @@ INLINE void ends_of_rows(const RowSet *set, int32_t from, int32_t end, int32_t *
     }
 }
 
-/* Finds the stretch of rows with the highest sum of support (Kadane's method). It is from `from` up to `end`, and may
+/* Finds the span of rows with the highest sum of support (Kadane's method). It is from `from` up to `end`, and may
  * have empty rows at both ends. Call add_lost_row for each lost row in turn, and then add_won_rows up to TPC_ROWS. */
 typedef struct {
-    int32_t sum, start; /* of the best stretch that ends with the last row so far */
+    int32_t sum, start; /* of the best span that ends with the last row so far */
     int32_t next, won;  /* the first row that has not been added, and how many before it were won */
     int32_t best_sum, from, end;
-} Stretch;
+} RowSpan;
 
-INLINE void add_rows(Stretch *stretch, int32_t end, int32_t support) {
-    if (stretch->sum <= 0) stretch->sum = 0, stretch->start = stretch->next;
-    stretch->sum += support;
-    stretch->next = end;
-    if (stretch->sum > stretch->best_sum)
-        stretch->best_sum = stretch->sum, stretch->from = stretch->start, stretch->end = end;
+INLINE void add_rows(RowSpan *span, int32_t end, int32_t support) {
+    if (span->sum <= 0) span->sum = 0, span->start = span->next;
+    span->sum += support;
+    span->next = end;
+    if (span->sum > span->best_sum) span->best_sum = span->sum, span->from = span->start, span->end = end;
 }
 
 /* `support` is that of each won row. */
-INLINE void add_won_rows(Stretch *stretch, const RowSet *won, int32_t end, int32_t support) {
-    const int32_t before = stretch->won;
-    stretch->won = count_rows(won, 0, end);
-    add_rows(stretch, end, support * (stretch->won - before));
+INLINE void add_won_rows(RowSpan *span, const RowSet *won, int32_t end, int32_t support) {
+    const int32_t before = span->won;
+    span->won = count_rows(won, 0, end);
+    add_rows(span, end, support * (span->won - before));
 }
 
-INLINE void add_lost_row(Stretch *stretch, const RowSet *won, int32_t won_support, int32_t row, int32_t support) {
-    if (row > stretch->next) add_won_rows(stretch, won, row, won_support);
-    add_rows(stretch, row + 1, support);
+INLINE void add_lost_row(RowSpan *span, const RowSet *won, int32_t won_support, int32_t row, int32_t support) {
+    if (row > span->next) add_won_rows(span, won, row, won_support);
+    add_rows(span, row + 1, support);
 }
 
 #endif

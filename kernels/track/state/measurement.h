@@ -68,10 +68,10 @@ INLINE LocalCluster read_cluster_in_row(const Context *ctx, const TrackState *st
 INLINE LocalCluster read_row_hit(const Context *ctx, const HitIndex *hits, const TrackState *state, const Rows *row,
                                  RowHits row_hit, Hits own) {
     LocalCluster cluster = read_cluster_in_row(ctx, state, row, own);
-    const Mask split = (row_hit.hit >= 0) & has_flag(row_hit.info, ROW_HIT_SPLIT);
+    const Mask split = (row_hit.hit >= 0) & has_flag(row_hit.info, ROW_HIT_PARTS);
     NO_UNROLL for (int k = 0; k < ROW_HIT_OTHERS; k++) {
         if (!any(split)) break;
-        const Int distance = OTHER_DISTANCE(row_hit.info, k);
+        const Int distance = OTHER_DISTANCE(row_hit.info, PART, k);
         const Mask has = split & (distance != 0);
         const LocalCluster part = read_cluster_in_row(ctx, state, row, load_hits(hits, row_hit.hit + distance, has));
         add_cluster(&cluster, &part, has);

@@ -1,12 +1,13 @@
 /* Fits the ends of the sector tracks: outward for the outer one, then inward for the inner one. */
-#ifndef TPC_MERGE_FIT_PIECES_H
-#define TPC_MERGE_FIT_PIECES_H
+#ifndef TPC_MERGE_FIT_ENDS_H
+#define TPC_MERGE_FIT_ENDS_H
 
 #include "stages/merge/kernels.h"
-#include "track/search/skim.h"
+#include "track/search/quick_fit.h"
 
-/* A skim may skip every hit of a short piece but its two ends. The third that a fit needs was in its start. */
-enum { SKIMMED_ENDS = 2 };
+/* A quick fit may skip every hit of a short sector track but its two ends. The third that a fit needs was in its start.
+ */
+enum { QUICK_FIT_ENDS = 2 };
 
 /* The state of an end that is not fitted, or whose fit fails, stays all zero. */
 KERNEL fit_sector_tracks(const Context *ctx, const FitSectorTracks *args, Int item, Mask live) {
@@ -21,8 +22,8 @@ KERNEL fit_sector_tracks(const Context *ctx, const FitSectorTracks *args, Int it
     pass.live &= inner_wanted | (tracks.last_row < TPC_ROWS - SETTING(ctx, merge_open_rows));
     Tally tally;
     NO_UNROLL for (int way = 0; way < 2; way++) {
-        tally = skim_hits(ctx, &args->source, &tracks, &pass, &state);
-        pass.live &= helix_is_sound(&state.helix) & (tally.fitted >= SKIMMED_ENDS);
+        tally = fit_quickly(ctx, &args->source, &tracks, &pass, &state);
+        pass.live &= helix_is_sound(&state.helix) & (tally.fitted >= QUICK_FIT_ENDS);
         store_state(way ? &args->fits->inner : &args->fits->outer, sizeof *args->fits, index, &state, pass.live);
         pass.live &= inner_wanted;
         inflate_covariance(&state.helix, RETURN_INFLATION, pass.live);

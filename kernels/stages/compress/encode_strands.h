@@ -1,16 +1,16 @@
 /* Runs the format's filter along each draft, as the decoder will, and notes the residuals.
  *
- * A chain ends where the filter fails, or before a cluster that the decoder would take for out of range. The rest of
+ * A strand ends where the filter fails, or before a cluster that the decoder would take for out of range. The rest of
  * the draft stays loose, so nothing is lost. */
-#ifndef TPC_COMPRESS_ENCODE_CHAINS_H
-#define TPC_COMPRESS_ENCODE_CHAINS_H
+#ifndef TPC_COMPRESS_ENCODE_STRANDS_H
+#define TPC_COMPRESS_ENCODE_STRANDS_H
 
 #include "formats/compressed/filter.h"
 #include "math/kalman.h"
 #include "stages/compress/kernels.h"
 
 /* A cluster on its own is cheaper loose. */
-enum { SHORTEST_CHAIN = 2 };
+enum { SHORTEST_STRAND = 2 };
 
 typedef struct {
     Int sector, row, pad, tick;
@@ -31,40 +31,40 @@ INLINE void store_residuals(const Drafts *drafts, Int index, const DraftPoints *
     const Int plane = points->sector * TPC_ROWS + points->row;
     const Int pad_residual = points->pad - pad, time_residual = (points->tick - tick) & TIME_CODE_MASK;
     EACH_LANE (lane) {
-        const ChainPoint point = {LANE(time_residual, lane), (uint16_t)LANE(pad_residual, lane),
-                                  (uint16_t)LANE(plane, lane)};
+        const StrandPoint point = {LANE(time_residual, lane), (uint16_t)LANE(pad_residual, lane),
+                                   (uint16_t)LANE(plane, lane)};
         if (LANE(mask, lane)) drafts->points[LANE(index, lane)] = point;
     }
 }
 
-INLINE Int qpt_code_of(const EncodeChains *args, Int draft, Mask mask) {
+INLINE Int qpt_code_of(const EncodeStrands *args, Int draft, Mask mask) {
     const Real qpt = GATHER(args->fits, load_ints(args->order, draft, mask), inner.param[P_QPT], mask);
     return truncate_in_range(clamp(qpt * (1 / QPT_PER_CODE) + (QPT_CODE_ZERO + 0.5f), 0.0f, 2.0f * QPT_CODE_ZERO));
 }
 
-KERNEL encode_chains(const Context *ctx, const EncodeChains *args, Int draft, Mask live) {
+KERNEL encode_strands(const Context *ctx, const EncodeStrands *args, Int draft, Mask live) {
     (void)ctx;
-    const ChainModel *model = args->model;
+    const StrandModel *model = args->model;
     const Int start = load_ints(args->drafts.start, draft, live), length = load_ints(args->drafts.length, draft, live);
-    Mask going = length >= SHORTEST_CHAIN;
+    Mask going = length >= SHORTEST_STRAND;
     const Int qpt_code = qpt_code_of(args, draft, going);
     DraftPoints points = load_draft_points(&args->drafts, start, going);
-    ChainFilter filter = chain_filter_start(model, qpt_code, points.sector, points.row, points.pad, points.tick);
+    StrandFilter filter = strand_filter_start(model, qpt_code, points.sector, points.row, points.pad, points.tick);
 
     Int encoded = INT(1);
     for (int32_t measured = 1; any(going); measured++) {
         points = load_draft_points(&args->drafts, start + measured, going);
         going &= (points.pad < load_ints(model->pad_end, points.row, going)) & (points.tick < model->tick_end);
-        going &= except(chain_filter_move(model, &filter, measured, points.sector, points.row, going));
+        going &= except(strand_filter_move(model, &filter, measured, points.sector, points.row, going));
         Int pad, tick;
-        chain_filter_predict(model, &filter, &pad, &tick);
+        strand_filter_predict(model, &filter, &pad, &tick);
         store_residuals(&args->drafts, start + measured, &points, pad, tick, going);
         encoded += one_if(going);
-        going &= except(chain_filter_measure(model, &filter, measured, points.pad, points.tick)) & (encoded < length);
+        going &= except(strand_filter_measure(model, &filter, measured, points.pad, points.tick)) & (encoded < length);
     }
-    const Mask is_chain = encoded >= SHORTEST_CHAIN;
-    store_ints(args->chain_length, draft, pick_int(is_chain, encoded, 0), live);
-    store_ints(args->is_chain, draft, one_if(is_chain), live);
+    const Mask is_strand = encoded >= SHORTEST_STRAND;
+    store_ints(args->strand_length, draft, pick_int(is_strand, encoded, 0), live);
+    store_ints(args->is_strand, draft, one_if(is_strand), live);
     EACH_LANE (lane)
         if (LANE(live, lane)) args->qpt_code[LANE(draft, lane)] = (uint8_t)LANE(qpt_code, lane);
 }

@@ -2,8 +2,8 @@
  *
  * Far from that end a few hits give the lever arm, and scattering has blurred what more of them could tell. So the pass
  * skips rows, and fewer as it gets nearer: a track through all 152 rows takes about 25 steps. */
-#ifndef TPC_TRACK_SKIM_H
-#define TPC_TRACK_SKIM_H
+#ifndef TPC_TRACK_QUICK_FIT_H
+#define TPC_TRACK_QUICK_FIT_H
 
 #include "track/search/search_filter.h"
 #include "track/state/filter.h"
@@ -14,11 +14,11 @@
 #define MOST_SKIPPED_ROWS 11.0f
 #define MOST_SKIPPED_TURN 0.1f
 /* Material effects are renewed every so many steps. */
-enum { SKIM_MATERIAL_STEPS = 4 };
+enum { QUICK_MATERIAL_STEPS = 4 };
 
 /* Goes from the pass's first row to its last. It works on a copy of the state, which can stay in registers. */
-ROUTINE Tally skim_hits(const Context *ctx, const TrackSource *source, const Tracks *tracks, const Pass *pass,
-                        TrackState *result) {
+ROUTINE Tally fit_quickly(const Context *ctx, const TrackSource *source, const Tracks *tracks, const Pass *pass,
+                          TrackState *result) {
     Tally tally = empty_tally();
     TrackState state = *result;
     const Real per_curvature = rough_inverse(vmax(vabs(ctx->bend * state.helix.p[P_QPT]), LEAST_CURVATURE));
@@ -36,7 +36,7 @@ ROUTINE Tally skim_hits(const Context *ctx, const TrackSource *source, const Tra
         next = load_row_hits(&source->tracks, tracks, index, goes_on);
         prefetch(source->hits.at, sizeof(Hit), vmax_int(next.hit, 0));
 
-        if (steps % SKIM_MATERIAL_STEPS == 0) set_material_effects(ctx, &state, going);
+        if (steps % QUICK_MATERIAL_STEPS == 0) set_material_effects(ctx, &state, going);
         const Int sector = pick_int(row_hit.hit < 0, sector_ahead(&state, row.x), row_hit.info & ROW_HIT_SECTOR);
         const Mask fits =
             can_be_fitted(row_hit) & except(split_propagate_to_row(ctx, &state, &row, sector, REAL(0.0f), going));
