@@ -96,3 +96,15 @@ const TpcResult *event_track(Event *event, TpcTracker *tracker, const TpcDetecto
     const TpcResult *result = tpc_track(tracker, detector, settings, &event->tpc, event_wants(event, want), error);
     return result && (!result->clusters || adopt_clusters(event, result, error)) ? result : NULL;
 }
+
+bool event_replace_by_block(Event *event, const TpcCompressed *block, TpcError *error) {
+    const Event bare = {.index = event->index,
+                        .tpc = {.input = TPC_INPUT_COMPRESSED, .trd = event->tpc.trd},
+                        .allocator = event->allocator};
+    event->tpc.trd = (TpcTrdData){0};
+    event_free(event);
+    *event = bare;
+    void *bytes = event_allocate_input(event, block->size, error);
+    if (bytes) event->tpc.compressed = (TpcCompressed){memcpy(bytes, block->bytes, block->size), block->size, 0};
+    return bytes;
+}

@@ -13,6 +13,9 @@ const TpcResult *event_find_clusters(Event *event, TpcTracker *tracker, const Tp
 const TpcResult *event_track(Event *event, TpcTracker *tracker, const TpcDetector *detector,
                              const TpcSettings *settings, unsigned want, TpcError *error);
 
+/* Makes a copy of the block the event's only TPC data. Its TRD data stay, and its truth goes. */
+bool event_replace_by_block(Event *event, const TpcCompressed *block, TpcError *error);
+
 /* The bits of `want` that cost the tracker any work on this event. */
 unsigned event_wants(const Event *event, unsigned want);
 

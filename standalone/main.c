@@ -31,7 +31,10 @@ static int run_o2_line(Words words, TpcError *error) {
     const bool ok = o2_flags_translate(words, &translation, error);
     for (int i = 0; ok && i < translation.notes.count; i++) fprintf(stderr, "note: %s\n", translation.notes.items[i]);
     int status = ok ? 0 : (int)error->status;
-    for (int i = 0; !status && i < translation.repeats; i++) status = run_command_line(translation.words, error);
+    for (int i = 0; !status && i < translation.repeats; i++) {
+        status = run_command_line(translation.words, error);
+        if (!status && translation.second_pass.count) status = run_command_line(translation.second_pass, error);
+    }
     translation_free(&translation);
     return status;
 }

@@ -20,6 +20,10 @@ static const Option EVENT_OPTIONS[] = {
     {"continue-on-error", NULL, OPTION_SWITCH, AT(continue_on_error),
      "leave out events that cannot be read, and exit with 2 at the end", 0, 0},
     {"refit", "TRACKS.npz", OPTION_PATH, AT(refit), "only fit these tracks of one event again, from their hits", 0, 0},
+    {"via-compressed", NULL, OPTION_SWITCH, AT(via_compressed),
+     "first track and compress each event, untimed, then track it from that block alone, as O2's asynchronous pass "
+     "does",
+     0, 0},
     {0}};
 
 static const Option TIMING_OPTIONS[] = {
@@ -140,6 +144,13 @@ static bool check_refit(const RunOptions *options, TpcError *error) {
                     "--tracks and --csv");
 }
 
+static bool check_via_compressed(const RunOptions *options, TpcError *error) {
+    return !(options->refit || options->shard || display_wanted(&options->display)) ||
+           tpc_fail(error, TPC_BAD_INPUT,
+                    "--via-compressed does not go with --refit, --shard or the viewer; for those, write the blocks "
+                    "with 'tpctrack convert --to compressed'");
+}
+
 static bool check_timing(const RunOptions *options, TpcError *error) {
     if (options->shard && (options->times_csv || options->histograms || options->trace))
         return tpc_fail(error, TPC_BAD_INPUT,
@@ -154,6 +165,7 @@ static bool run_dataset(const RunOptions *options, const char *dataset, TpcError
     Shard shard;
     const RunPlan plan = {.options = options, .shard = options->shard ? &shard : NULL, .start_ms = tpc_clock_ms()};
     if (!check_refit(options, error) || (options->shard && !shard_parse(options->shard, &shard, error))) return false;
+    if (options->via_compressed && !check_via_compressed(options, error)) return false;
     if (!check_timing(options, error) || !display_check(&options->display, error)) return false;
     if (options->shard && shard.automatic && !shard_join_array(&shard, output_folder(options), error)) return false;
     const bool writes = options->folder || options->shard || outputs_needs(&options->outputs).any;

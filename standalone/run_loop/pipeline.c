@@ -104,6 +104,7 @@ static void take_early_read(EarlyRead *early, Slot *slot) {
     if (early->running) pthread_join(early->thread, NULL);
     early->running = false;
     *slot = early->slot;
+    slot->job.event.allocator.context = slot;
     early->slot = (Slot){0};
 }
 

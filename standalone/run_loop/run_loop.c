@@ -19,6 +19,7 @@ typedef struct {
     const RunOptions *options;
     int warmup;
     bool overlap;
+    TpcSettings *compressing; /* with --via-compressed: those of the pass that makes the block */
     json_t *record;
     Outputs outputs;
     Checkpoint checkpoint;          /* of a shard */
@@ -77,8 +78,19 @@ static bool time_pipeline(const Loop *loop, const Setup *lane, Job *job, TpcErro
            record_fits(json_object_set_new(job->entry, "pipeline_ms", json_real(period_ms)) == 0, error);
 }
 
+static bool compress_event(const Loop *loop, const Setup *lane, Event *event, TpcError *error) {
+    Setup online = *lane;
+    online.settings = loop->compressing;
+    const TpcResult *result = setup_track(&online, event, 0, error);
+    if (!result) return false;
+    print_reading_notes(event);
+    print_notes(event, result);
+    return event_replace_by_block(event, &result->compressed, error);
+}
+
 static bool track_event(void *context, const Setup *lane, Job *job, TpcError *error) {
     const Loop *loop = context;
+    if (loop->options->via_compressed && !compress_event(loop, lane, &job->event, error)) return false;
     job->entry = record_event(&job->event);
     if (!record_fits(job->entry, error)) return false;
     if (loop->options->refit) return refit_event(loop, lane, job, error);
@@ -270,15 +282,24 @@ static bool run_shard(Loop *loop, TpcError *error) {
     return true;
 }
 
+/* The block is made once, so the timed runs do not make another. */
+static bool prepare_compression(Loop *loop, TpcError *error) {
+    if (!loop->options->via_compressed) return true;
+    loop->compressing = setup_settings(&loop->options->setup, error);
+    return loop->compressing && tpc_settings_set(loop->compressing, "compress", "1", error) &&
+           tpc_settings_set(loop->plan->setup->settings, "compress", "0", error);
+}
+
 bool run_loop(const RunPlan *plan, TpcError *error) {
     const RunOptions *options = plan->options;
     Loop loop = {
         .plan = plan, .options = options, .warmup = options->warmup == UNSET ? options->runs > 1 : options->warmup};
     loop.overlap = choose_overlap(&loop);
-    const bool ok =
-        begin_record(&loop, error) && list_events(&loop, error) && (plan->shard ? run_shard : run_alone)(&loop, error);
+    const bool ok = prepare_compression(&loop, error) && begin_record(&loop, error) && list_events(&loop, error) &&
+                    (plan->shard ? run_shard : run_alone)(&loop, error);
     outputs_destroy(&loop.outputs);
     json_decref(loop.record);
+    tpc_settings_destroy(loop.compressing);
     free(loop.events);
     return ok;
 }

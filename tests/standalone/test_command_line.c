@@ -63,6 +63,12 @@ START_TEST(bad_usage_exits_with_2_and_suggests_the_nearest) {
         {"-e x --gpuTyp CUDA", "did you mean --gpuType?"},
         {"-e x --RECTPCnWays 3", "--RECTPCnWays is not supported: settings are changed with"},
         {"-e x --runTransformation", "--runTransformation is not supported and has no equivalent"},
+        {"-e x --controlProfiler", "--trace FILE.json"},
+        {"-e x --cont", "--read-out continuous"},
+        {"-e x --encodeZS", "convert DATASET --to pages"},
+        {"-e x --dumpEvents", "convert DATASET --to FORM"},
+        {"-e x --nEvents=few", "--nEvents takes a whole number"},
+        {"run . --via-compressed --shard 0/2", "--via-compressed does not go with"},
         {"-e x --tracks", "tpctrack run DATASET --tracks"},
         {"-e x -s 3 -n 2", "-n is the end index"},
         {"-e x -r many", "-r takes a whole number"},
@@ -86,20 +92,27 @@ START_TEST(o2_command_lines_mean_the_same) {
         {"-e /d -g 0 --debug 6 -q --display 0",
          "--backend=cpu --runs=1 --warmup=0 --qa=1 --display=0 --list-buffers --dump-stages -- /d"},
         {"-e /d --rundEdx 0 --RECTPCrebuildTrackInFit 1 --constBz --solenoidBzNominalGPU -2 --memSize 1000",
-         "--runs=1 --warmup=0 --bz=-2 --memory-limit=1000 --set=dedx=0 --set=rebuild=1 --field=uniform -- /d"},
+         "--memory-limit=1000 --runs=1 --warmup=0 --bz=-2 --set=dedx=0 --set=rebuild=1 --field=uniform -- /d"},
         {"-e /d --RTCenable --RTCcacheOutput --RTCdeterministic 1 --PROCdoublePipeline",
-         "--runs=1 --warmup=0 --rtc=1 --pipeline=on -- /d"},
-        {"-e /d --RTCenable --RTCdeterministic 0", "--runs=1 --warmup=0 --rtc=1 --fast-math -- /d"},
+         "--runs=1 --warmup=0 --rtc --pipeline=on -- /d"},
+        {"-e /d --RTCenable --RTCdeterministic 0", "--runs=1 --warmup=0 --rtc --fast-math -- /d"},
+        {"-e /d -c --RTCenable --RTCdeterministic 0", "--backend=cpu --runs=1 --warmup=0 -- /d"},
         {"-e /d --memoryStat --printSettings --preloadEvents --continueOnError --async --inputMemory 5",
-         "--runs=1 --warmup=0 --list-buffers=1 --print-settings=1 --preload=1 --continue-on-error=1 -- /d"},
+         "--runs=1 --warmup=0 --list-buffers=1 --preload=1 --continue-on-error=1 --print-settings=1 -- /d"},
         {"-e /d --rundEdx -1 --runTRD -1 --debug -2 --gpuDevice -3 --setMaxTimeBin -2 --runGPUforce 1",
          "--runs=1 --warmup=0 -- /d"},
         {"-e /d --sync --runTRD 0 --PROCnThreads 2 -d --setMaxTimeBin 0",
-         "--threads=2 --runs=1 --warmup=0 --display=1 --set=compress=1 --set=trd=0 --read-out=triggered -- /d"},
+         "--threads=2 --runs=1 --warmup=0 --set=compress=1 --display=1 --set=trd=0 --read-out=triggered -- /d"},
         {"-e /d --sync --runCompression 0 --setMaxTimeBin -1 --tfTime",
-         "--runs=1 --warmup=0 --set=compress=0 --frame-time=wall --read-out=continuous -- /d"},
+         "--runs=1 --warmup=0 --set=compress=1 --set=compress=0 --frame-time=wall --read-out=continuous -- /d"},
         {"-e /d --PROCdebugCSV t --PROCdebugMarkdown --QAoutput q",
-         "--runs=1 --warmup=0 --times-csv=t --markdown=1 --histograms=q -- /d"},
+         "--runs=1 --warmup=0 --markdown=1 --times-csv=t --histograms=q -- /d"},
+        {"-e /d --QAoutput -c --memSize 1", "--backend=cpu --runs=1 --warmup=0 --histograms=histograms.root -- /d"},
+        {"--eventsDir /d --StartEvent 1 --nEvents 3 --PROCnHostThreads 2 --PROCforceMemoryPoolSize 2 --timeFrameTime",
+         "--threads=2 --first=1 --count=2 --runs=1 --warmup=0 --frame-time=wall -- /d"},
+        {"-e /d --compressionStat --seed 0 --RTCoptSpecialCode -1", "--runs=1 --warmup=0 --set=compress=1 -- /d"},
+        {"--noEvents -g --gpuType CUDA --RTCenable", "--backend=CUDA --rtc"},
+        {"-c --helpall", "--help"},
         {"-e /d --benchmark sync-gpu-wall --gpuType HIP --runs 9",
          "--backend=HIP --runs=8 --warmup=1 --set=compress=1 --set=trd=0 --frame-time=pipeline -- /d"},
         {"-e /d --benchmark combined-gpu-kernel --gpuType CUDA -n 3",
@@ -127,10 +140,21 @@ START_TEST(o2_command_lines_mean_the_same) {
 
 START_TEST(an_o2_command_line_runs) {
     const Outcome run = shell_ok("tpctrack generate events/pp --collisions 1 --dndeta 3 --events 3 && tpctrack -e pp "
-                                 "-c -s 1 -n 2 -r 3 --setO2Settings --debug 2");
+                                 "-c -s 1 -n 2 -r 3 --setO2Settings --seed=0 --debug 2");
     ASSERT_CONTAINS(run.out, "Events: 1; timed runs of each: 2; warm-up runs: 1");
-    ASSERT_CONTAINS(run.err, "--setO2Settings is not needed");
+    ASSERT_CONTAINS(run.err, "without effect: --setO2Settings --seed\n");
     ASSERT_CONTAINS(run.err, "MB, in use");
+}
+
+START_TEST(the_asynchronous_pass_tracks_the_block_of_the_first) {
+    shell_ok("tpctrack generate events/pp --collisions 1 --dndeta 3 --events 2 && tpctrack convert events/pp --to "
+             "compressed -o packed && tpctrack run packed --tracks -o converted && tpctrack run events/pp "
+             "--via-compressed --tracks -o via && cmp converted/tracks.1.npz via/tracks.1.npz");
+    const Outcome run = shell_ok("tpctrack -e pp -c -n 1 --syncAsync --PROCdebugCSV times.csv");
+    const char *second = strstr(run.out, "\nevents/pp: cpu");
+    ck_assert(second && strstr(run.out, "Compressed: ") < second && !strstr(second, "Compressed: "));
+    ASSERT_CONTAINS(second, "\ndecompress ");
+    ASSERT_CONTAINS(shell_ok("cat times.csv").out, "\ncompress,,");
 }
 
 START_TEST(o2_benchmarks_write_their_tables) {
@@ -178,4 +202,5 @@ START_TEST(a_numbered_folder_after_a_switch_is_an_operand) {
 
 SUITE(command_line, a_numbered_folder_after_a_switch_is_an_operand, options_reach_their_fields,
       bad_usage_exits_with_2_and_suggests_the_nearest, o2_command_lines_mean_the_same, an_o2_command_line_runs,
-      o2_benchmarks_write_their_tables, help_manual_and_completion_cover_every_option)
+      the_asynchronous_pass_tracks_the_block_of_the_first, o2_benchmarks_write_their_tables,
+      help_manual_and_completion_cover_every_option)
