@@ -1,6 +1,6 @@
 # The front door; CMake does the building.
 #
-#   make run                     install missing packages, build, simulate a few collisions and track their raw pages
+#   make run                     install missing packages, build, simulate a few collisions under space charge, and track their raw pages
 #   make test [SUITE=topic]      install missing packages, build and run the tests
 #   make test-hip [CARDS=gfx908] likewise, run the HIP backend on an emulator of AMD's cards
 #   make                         only build $(BUILD)/tpctrack
@@ -33,7 +33,7 @@ all:
 run:
 	@$(call SET_UP,build display)
 	@$(MAKE) all
-	"$(BUILD)/tpctrack" generate "$(BUILD)/demo" --preset full-demo --as pages
+	"$(BUILD)/tpctrack" generate "$(BUILD)/demo" --preset bent-demo --as pages
 	"$(BUILD)/tpctrack" run "$(BUILD)/demo" --runs 3 --qa -o out
 	@if "$(BUILD)/tpctrack" --version | grep -Eq '^(cuda|hip) +device'; then "$(BUILD)/tpctrack" selftest; fi
 

@@ -6,7 +6,7 @@
 
 #include "tpctrack.h"
 
-enum { SIDE_SECTORS = TPC_SECTORS / 2, PAD_REGIONS = 10, CARDS_PER_REGION = 9 };
+enum { SIDE_SECTORS = TPC_SECTORS / 2, SECTOR_CHAMBERS = 4, PAD_REGIONS = 10, CARDS_PER_REGION = 9 };
 
 /* Beyond these, random streams or labels would collide. */
 enum { SIM_MAX_EVENTS = 4096, SIM_MAX_COLLISIONS = 500000, SIM_MAX_SEED = (1 << 20) - 1 };
@@ -22,6 +22,9 @@ typedef struct {
 } PadRow;
 
 void sim_pad_rows(PadRow rows[TPC_ROWS]);
+
+/* The inner chamber has four regions, and each outer one two. */
+static inline int sim_chamber_of(const PadRow *row) { return row->region < 4 ? 0 : row->region / 2 - 1; }
 
 /* The sector, from 0 to 17, of a global point. */
 static inline int sim_sector_at(double x, double y) {

@@ -26,6 +26,7 @@ struct Digitiser {
     Stretch stretches[STRETCHES];
     Random starts[TPC_SECTORS][STRETCHES];
     StretchAvalanches avalanches[STRETCHES];
+    CommonMode common_mode;
     RowDigits rows[TPC_ROWS];
     SliceStart slices[SLICES + 1];
     LIST(Digit) digits;
@@ -43,6 +44,13 @@ Digitiser *digitiser_create(const Frame *frame, TpcError *error) {
     if (!digitiser) return NULL;
     digitiser->frame = frame;
     digitiser->threads = threads;
+    for (int chamber = 0; chamber < SECTOR_CHAMBERS; chamber++) {
+        float **loss = &digitiser->common_mode.loss[chamber];
+        *loss = allocate_array((uint64_t)frame->sim->time_bins + PULSE_BINS, sizeof **loss, "the common mode", error);
+        if (*loss) continue;
+        digitiser_destroy(digitiser);
+        return NULL;
+    }
     drift_cut_stretches(frame, digitiser->stretches);
 #pragma omp parallel for schedule(dynamic)
     for (int sector = 0; sector < TPC_SECTORS; sector++)
@@ -61,6 +69,7 @@ void digitiser_destroy(Digitiser *digitiser) {
         for (int row = 0; row < TPC_ROWS; row++) avalanches_free(&worker->scratch[row]);
         electronics_destroy(worker->electronics);
     }
+    for (int chamber = 0; chamber < SECTOR_CHAMBERS; chamber++) free(digitiser->common_mode.loss[chamber]);
     free(digitiser->digits.items);
     free(digitiser->label_start.items);
     free(digitiser->labels.items);
@@ -76,14 +85,22 @@ static bool drift_all(Digitiser *digitiser, int sector) {
     return ok;
 }
 
+static void sum_common_mode(Digitiser *digitiser) {
+#pragma omp parallel for schedule(dynamic)
+    for (int chamber = 0; chamber < SECTOR_CHAMBERS; chamber++)
+        electronics_sum_common_mode(digitiser->frame->sim, chamber, digitiser->avalanches, &digitiser->common_mode);
+}
+
 static bool read_rows(Digitiser *digitiser, int sector) {
+    if (digitiser->frame->sim->options.common_mode > 0) sum_common_mode(digitiser);
     bool ok = true;
 #pragma omp parallel for schedule(dynamic) reduction(&& : ok) num_threads(digitiser->threads)
     for (int row = 0; row < TPC_ROWS; row++) {
         Electronics **own = &digitiser->workers[omp_get_thread_num()].electronics;
         if (!*own) *own = electronics_create(digitiser->frame);
         RowDigits digits = digitiser->rows[row]; /* a copy, as neighbouring rows share a cache line */
-        ok = ok && *own && electronics_read_row(*own, sector, row, digitiser->avalanches, &digits);
+        ok = ok && *own &&
+             electronics_read_row(*own, sector, row, digitiser->avalanches, &digitiser->common_mode, &digits);
         digitiser->rows[row] = digits;
     }
     return ok;

@@ -15,6 +15,10 @@ static const double TIME_CALIBRATION_BINS = -0.025;
 static const double MAX_PIECE_CM = 2, MAX_SAGITTA_CM = 1e-3;
 /* A piece that starts outside this wedge is too far from the pads. */
 static const double SECTOR_EDGE_SLOPE = 0.1764, SECTOR_MARGIN_CM = 2, MAX_X_CM = 250;
+/* A distortion widens the wedge on all sides: by a length, and by shares of its size and of its fluctuation. */
+static const double DISTORTED_MARGIN_CM = 1, MARGIN_PER_SIZE = 0.8, MARGIN_PER_FLUCTUATION = 4;
+/* The furthest that diffusion takes an electron towards the sector, in sigmas: the largest quantile, in x and in y. */
+static const float MAX_DIFFUSION_SIGMAS = 4.6f;
 
 /* The 64 random bits of an electron are four quantiles and its fate. */
 enum { X_SHIFT = 0, TIME_SHIFT = QUANTILE_BITS, Y_SHIFT = 2 * QUANTILE_BITS, SIZE_SHIFT = 3 * QUANTILE_BITS };
@@ -26,7 +30,7 @@ typedef struct {
     PlanePoint from, to;
     float z, rise;
     float mean_path; /* between ionising collisions, as a share of the piece */
-    double time;
+    double collision_time, time;
     uint32_t particle;
     float sigma_xy, sigma_time; /* of the diffusion on the way to the pads, in cm and bins */
     uint32_t good_fates;        /* of FATES, those that lead to an avalanche */
@@ -40,14 +44,33 @@ typedef struct {
 /* Electrons wait in a batch, and it is filled and thinned without branches on random numbers, which no processor can
  * predict. To that end every ionising collision writes USUAL_ELECTRONS, even if it has fewer. */
 enum { BATCH = 512, USUAL_ELECTRONS = 6 };
+_Static_assert(BATCH + MAX_ELECTRONS <= MAX_POINTS, "each electron of a batch may have its own origin");
 
 typedef struct {
     const FullSim *sim;
-    Avalanches *rows; /* NULL in the pass that only counts draws */
+    int sector;
+    double margin;      /* in cm, by which a distortion widens the wedge */
+    double bins_per_cm; /* of drift */
+    Avalanches *rows;   /* NULL in the pass that only counts draws */
     Random random;
     bool out_of_memory;
     Electron batch[BATCH + MAX_ELECTRONS];
+    /* The ionising collisions that have electrons left in the batch, as the pads see them. */
+    Points origins;
+    int origin_of[BATCH + MAX_ELECTRONS];
 } Drift;
+
+static void drift_begin(Drift *drift, const FullSim *sim, int sector, Random random, Avalanches *rows) {
+    const FullOptions *options = &sim->options;
+    const double margin =
+        DISTORTED_MARGIN_CM + MARGIN_PER_SIZE * options->space_charge + MARGIN_PER_FLUCTUATION * options->fluctuation;
+    *drift = (Drift){.sim = sim,
+                     .sector = sector,
+                     .margin = distortion_is_on(&sim->distortion) ? margin : 0,
+                     .bins_per_cm = 1 / (SIM_DRIFT_VELOCITY * options->drift),
+                     .rows = rows,
+                     .random = random};
+}
 
 static inline float z_at(const Piece *piece, double share) { return (float)(piece->z + share * piece->rise); }
 
@@ -68,25 +91,47 @@ static void skip_piece(Drift *drift, const Piece *piece) {
     drift->random = random;
 }
 
-static inline void land_electron(Drift *drift, const Piece *piece, Electron electron) {
+static inline void land_electron(Drift *drift, const Piece *piece, int origin, uint64_t bits) {
     const FullSim *sim = drift->sim;
     const float *normal = sim->response.normal;
-    const float x = (float)(piece->from.x + electron.share * (piece->to.x - piece->from.x)) +
-                    piece->sigma_xy * normal[(electron.bits >> X_SHIFT) % QUANTILES];
-    const float y = (float)(piece->from.y + electron.share * (piece->to.y - piece->from.y)) +
-                    piece->sigma_xy * normal[(electron.bits >> Y_SHIFT) % QUANTILES];
-    const double arrival = piece->time + (SIM_HALF_LENGTH - z_at(piece, electron.share)) * (1 / SIM_DRIFT_VELOCITY);
-    const double time = arrival + piece->sigma_time * normal[(electron.bits >> TIME_SHIFT) % QUANTILES];
+    const float x = drift->origins.x[origin] + piece->sigma_xy * normal[(bits >> X_SHIFT) % QUANTILES];
+    const float y = drift->origins.y[origin] + piece->sigma_xy * normal[(bits >> Y_SHIFT) % QUANTILES];
+    const double arrival = piece->time + (SIM_HALF_LENGTH - drift->origins.z[origin]) * drift->bins_per_cm;
+    const double time = arrival + piece->sigma_time * normal[(bits >> TIME_SHIFT) % QUANTILES];
     const int step = (int)(X_STEPS_PER_CM * x);
     const int row = step > 0 && step < X_STEPS ? sim->row_at[step] : TPC_ROWS;
     if (row == TPC_ROWS || time < 0 || time >= sim->time_bins) return;
     const float pads = (float)sim->rows[row].pads, place = y / (float)sim->rows[row].width + pads / 2;
     if (place <= 0 || place >= pads) return;
     const PackedAvalanche avalanche =
-        avalanche_pack((Avalanche){(uint32_t)(time * PHASES), place, (electron.bits >> SIZE_SHIFT) % QUANTILES});
+        avalanche_pack((Avalanche){(uint32_t)(time * PHASES), place, (bits >> SIZE_SHIFT) % QUANTILES});
     Avalanches *to = &drift->rows[row];
     if (!LIST_ADD(&to->avalanches, avalanche) || (sim->options.truth && !LIST_ADD(&to->particles, piece->particle)))
         drift->out_of_memory = true;
+}
+
+/* Electrons of one ionising collision follow each other, and share its place and its shift. */
+static void find_origins(Drift *drift, const Piece *piece, int electrons) {
+    Points *origins = &drift->origins, shifts;
+    int count = 0;
+    double previous = -1;
+    for (int i = 0; i < electrons; i++) {
+        const double share = drift->batch[i].share;
+        count += share > previous;
+        previous = share;
+        drift->origin_of[i] = count - 1;
+        origins->x[count - 1] = (float)(piece->from.x + share * (piece->to.x - piece->from.x));
+        origins->y[count - 1] = (float)(piece->from.y + share * (piece->to.y - piece->from.y));
+        origins->z[count - 1] = z_at(piece, share);
+    }
+    if (!distortion_is_on(&drift->sim->distortion)) return;
+    distortion_shifts(&drift->sim->distortion, drift->sector, piece->collision_time, origins, count, &shifts);
+#pragma omp simd
+    for (int i = 0; i < count; i++) {
+        origins->x[i] += shifts.x[i];
+        origins->y[i] += shifts.y[i];
+        origins->z[i] += shifts.z[i];
+    }
 }
 
 static void drift_batch(Drift *drift, Piece piece, int count) {
@@ -97,7 +142,8 @@ static void drift_batch(Drift *drift, Piece piece, int count) {
         drift->batch[good] = (Electron){drift->batch[i].share, bits};
         good += bits >> FATE_SHIFT < piece.good_fates;
     }
-    for (int i = 0; i < good; i++) land_electron(drift, &piece, drift->batch[i]);
+    find_origins(drift, &piece, good);
+    for (int i = 0; i < good; i++) land_electron(drift, &piece, drift->origin_of[i], drift->batch[i].bits);
 }
 
 static void ionise_piece(Drift *drift, Piece piece) {
@@ -129,8 +175,19 @@ static void set_drift_effects(Piece *piece, double diffusion) {
 }
 
 /* About how far a point lies inside the wedge, in cm; negative outside. */
-static double depth_in_wedge(PlanePoint point) {
-    return SECTOR_EDGE_SLOPE * point.x + SECTOR_MARGIN_CM - fabs(point.y);
+static double depth_in_wedge(const Drift *drift, PlanePoint point) {
+    return SECTOR_EDGE_SLOPE * point.x + SECTOR_MARGIN_CM + drift->margin - fabs(point.y);
+}
+
+static double beyond_edge(PlanePoint point) { return fabs(point.y) - SECTOR_EDGE_SLOPE * point.x; }
+
+/* The wedge is generous, so many of its pieces only use up their draws. The pads end 1 cm before the sector's edge,
+ * which is the reserve of this estimate. */
+static bool may_reach_pads(const Drift *drift, const Piece *piece) {
+    const float shift =
+        distortion_max_sideways(&drift->sim->distortion, piece->rise < 0 ? piece->z + piece->rise : piece->z);
+    const double reach = shift + MAX_DIFFUSION_SIGMAS * piece->sigma_xy;
+    return beyond_edge(piece->from) < reach || beyond_edge(piece->to) < reach;
 }
 
 static void ionise_arc(Drift *drift, const Arc *arc, double collision_time) {
@@ -140,27 +197,39 @@ static void ionise_arc(Drift *drift, const Arc *arc, double collision_time) {
     Piece piece = {.to = {arc->x, arc->y},
                    .rise = arc->rise / pieces,
                    .mean_path = (float)(pieces / (COLLISIONS_PER_CM * arc->ionisation)),
+                   .collision_time = collision_time,
                    .particle = arc->particle};
     /* Counting draws takes no positions, if the arc stays well inside. */
-    const double reach = (1 + SECTOR_EDGE_SLOPE) * arc->length_xy;
-    const bool needs_points = drift->rows || depth_in_wedge(piece.to) < reach || arc->x + reach > MAX_X_CM;
+    const double reach = (1 + SECTOR_EDGE_SLOPE) * arc->length_xy, max_x = MAX_X_CM + drift->margin;
+    const bool needs_points = drift->rows || depth_in_wedge(drift, piece.to) < reach || arc->x + reach > max_x;
     for (int i = 0; i < pieces && !drift->out_of_memory; i++) {
         piece.from = piece.to;
         if (needs_points) piece.to = arc_point(arc, (i + 1.0) / pieces);
-        if (depth_in_wedge(piece.from) < 0 || piece.from.x > MAX_X_CM) continue;
+        if (depth_in_wedge(drift, piece.from) < 0 || piece.from.x > max_x) continue;
         piece.z = arc->z + arc->rise * i / pieces;
-        if (!drift->rows) {
+        if (drift->rows) set_drift_effects(&piece, drift->sim->options.diffusion);
+        if (!drift->rows || !may_reach_pads(drift, &piece)) {
             skip_piece(drift, &piece);
             continue;
         }
-        piece.time = collision_time + arc->time + arc->duration * (i + 0.5) / pieces + TIME_CALIBRATION_BINS;
-        set_drift_effects(&piece, drift->sim->options.diffusion);
+        piece.time = collision_time + arc->time + arc->duration * (i + 0.5) / pieces + TIME_CALIBRATION_BINS +
+                     drift->sim->options.t0_offset;
         ionise_piece(drift, piece);
     }
 }
 
+/* A bit for each sector whose arcs can give electrons to this one. A distortion brings them from the neighbours. */
+static uint64_t feeding_sectors(const Drift *drift, int side, int sector_in_side) {
+    uint64_t sectors = (uint64_t)1 << sector_in_side;
+    if (distortion_is_on(&drift->sim->distortion))
+        sectors |= (uint64_t)1 << (sector_in_side + 1) % SIDE_SECTORS |
+                   (uint64_t)1 << (sector_in_side + SIDE_SECTORS - 1) % SIDE_SECTORS;
+    return sectors << SIDE_SECTORS * side;
+}
+
 /* The arcs of a collision from `first` up to `end`. */
-static void ionise_collision(Drift *drift, const Frame *frame, int collision, int sector, size_t first, size_t end) {
+static void ionise_collision(Drift *drift, const Frame *frame, int collision, size_t first, size_t end) {
+    const int sector = drift->sector;
     const Placement *placement = &frame->placements[collision];
     /* The sector as the library has it. */
     const int turned = (sector + SIDE_SECTORS - placement->rotation) % SIDE_SECTORS;
@@ -168,8 +237,9 @@ static void ionise_collision(Drift *drift, const Frame *frame, int collision, in
     const double alpha = (turned + 0.5) * SIM_SECTOR_ANGLE, cosine = cos(alpha), sine = sin(alpha);
     const float flip_y = sector < SIDE_SECTORS ? 1 : -1, flip_z = side ? -1 : 1;
     const LibraryCollision *source = placement->source;
+    const uint64_t feeding = feeding_sectors(drift, side, turned);
     for (size_t i = first; i < end; i++) {
-        if (!(source->arc_sectors[i] >> (turned + SIDE_SECTORS * side) & 1)) continue;
+        if (!(source->arc_sectors[i] & feeding)) continue;
         const Arc *global = &source->arcs.items[i];
         Arc local = *global;
         local.x = (float)(cosine * global->x + sine * global->y);
@@ -178,8 +248,8 @@ static void ionise_collision(Drift *drift, const Frame *frame, int collision, in
         local.direction = (float)(flip_y * (global->direction - alpha));
         local.turn *= flip_y;
         local.rise *= flip_z;
-        if (frame->truth.collisions) local.particle += frame->truth.collisions[collision].first;
-        ionise_arc(drift, &local, placement->time);
+        local.particle += placement->first_particle;
+        ionise_arc(drift, &local, frame->particle_times[local.particle]);
     }
 }
 
@@ -187,11 +257,11 @@ static void ionise_collision(Drift *drift, const Frame *frame, int collision, in
 
 static uint64_t arcs_of(const Frame *frame, int collision) { return frame->placements[collision].source->arcs.count; }
 
-static void ionise_stretch(Drift *drift, const Frame *frame, int sector, const Stretch *stretch) {
+static void ionise_stretch(Drift *drift, const Frame *frame, const Stretch *stretch) {
     uint64_t start = stretch->collision_first_arc;
     for (int collision = stretch->collision; start < stretch->end_arc; collision++) {
         const uint64_t end = start + arcs_of(frame, collision);
-        ionise_collision(drift, frame, collision, sector, start < stretch->first_arc ? stretch->first_arc - start : 0,
+        ionise_collision(drift, frame, collision, start < stretch->first_arc ? stretch->first_arc - start : 0,
                          (end < stretch->end_arc ? end : stretch->end_arc) - start);
         start = end;
     }
@@ -211,11 +281,12 @@ void drift_cut_stretches(const Frame *frame, Stretch stretches[STRETCHES]) {
 }
 
 void drift_find_starts(const Frame *frame, int sector, const Stretch stretches[STRETCHES], Random starts[STRETCHES]) {
-    Drift drift = {.sim = frame->sim,
-                   .random = full_random_stream(frame->sim->options.seed, frame->index, STREAM_SECTOR, sector)};
+    Drift drift;
+    drift_begin(&drift, frame->sim, sector,
+                full_random_stream(frame->sim->options.seed, frame->index, STREAM_SECTOR, sector), NULL);
     for (int i = 0; i < STRETCHES; i++) {
         starts[i] = drift.random;
-        ionise_stretch(&drift, frame, sector, &stretches[i]);
+        ionise_stretch(&drift, frame, &stretches[i]);
     }
 }
 
@@ -242,7 +313,8 @@ bool drift_stretch(const Frame *frame, int sector, const Stretch *stretch, Rando
         scratch[row].avalanches.count = 0;
         scratch[row].particles.count = 0;
     }
-    Drift drift = {.sim = frame->sim, .rows = scratch, .random = start};
-    ionise_stretch(&drift, frame, sector, stretch);
+    Drift drift;
+    drift_begin(&drift, frame->sim, sector, start, scratch);
+    ionise_stretch(&drift, frame, stretch);
     return !drift.out_of_memory && pack_rows(scratch, frame->sim->options.truth, result);
 }

@@ -1,5 +1,5 @@
 /* Each avalanche adds a pulse to one or two pads, in a plane of cells in time and pad. The plane is then sampled, with
- * noise, ion tail, saturation and zero suppression, and left empty for the next row.
+ * noise, tails, common mode, saturation and zero suppression, and left empty for the next row.
  *
  * Most cells have no signal, and are never visited: one random number says how many of them pass until the next whose
  * noise exceeds the threshold. */
@@ -10,6 +10,7 @@
 static const double AVALANCHE_WIDTH_CM = 0.08;
 static const double ION_TAIL_AREA = 0.128, ION_TAIL_DECAY = 0.95; /* relative to the pulse; per time bin */
 static const float MIN_ION_TAIL_ADC = 0.05f;                      /* a lower one is not followed */
+static const double COMMON_MODE_COUPLING = 0.5; /* a chamber's pads together lose this share of its signal */
 static const float ADC_STEP = 0.25f, MAX_ADC = 1023;
 static const double MIN_LOUD_CHANCE = 1e-12;
 
@@ -46,6 +47,8 @@ typedef struct {
     float threshold;          /* ADC counts */
     double quiet_scale;       /* the run of quiet cells is this times the logarithm of a flat number */
     int64_t quiet;            /* cells without signal that pass before the next loud one */
+    const float *common_loss; /* per time bin */
+    bool has_tails;
     float tail[MAX_ROW_PADS];
     PadSet with_tail;
     RowDigits *out;
@@ -131,10 +134,17 @@ static inline __attribute__((always_inline)) void add_pulse(Row *row, uint32_t t
         credit(electronics, &electronics->contributors_at[arrival + 1 + k][pad], *particle, height * pulse[k]);
 }
 
+static void add_cross_talk(Row *row, uint32_t time, int pad, float height, const uint32_t *particle) {
+    for (int neighbour = pad - 1; neighbour <= pad + 1; neighbour += 2)
+        if (neighbour >= 0 && neighbour < row->pads)
+            add_pulse(row, time, neighbour, height * row->gain[neighbour], particle);
+}
+
 /* An avalanche is a flat strip, so one near a pad's edge spills over. */
 static void add_avalanches(Row *row, const StretchAvalanches *stretch) {
     const Avalanches *in = &stretch->all;
     const float half_width = (float)(AVALANCHE_WIDTH_CM / 2 / row->sim->rows[row->address.row].width);
+    const double cross_talk = row->sim->options.cross_talk;
     for (size_t i = stretch->row_start[row->address.row], end = stretch->row_start[row->address.row + 1]; i < end;
          i++) {
         const Avalanche avalanche = avalanche_unpack(in->avalanches.items[i]);
@@ -147,13 +157,35 @@ static void add_avalanches(Row *row, const StretchAvalanches *stretch) {
         const int neighbour = off_centre < 0 ? pad - 1 : pad + 1;
         if (spill > 0 && neighbour >= 0 && neighbour < row->pads)
             add_pulse(row, avalanche.time, neighbour, height * spill * row->gain[neighbour], particle);
+        if (cross_talk > 0) add_cross_talk(row, avalanche.time, pad, (float)cross_talk * height, particle);
+    }
+}
+
+void electronics_sum_common_mode(const FullSim *sim, int chamber, const StretchAvalanches stretches[STRETCHES],
+                                 CommonMode *common_mode) {
+    float *loss = common_mode->loss[chamber];
+    memset(loss, 0, ((size_t)sim->time_bins + PULSE_BINS) * sizeof *loss);
+    int pads = 0;
+    for (int row = 0; row < TPC_ROWS; row++)
+        if (sim_chamber_of(&sim->rows[row]) == chamber) pads += sim->rows[row].pads;
+    const float share = (float)(sim->options.common_mode * COMMON_MODE_COUPLING / pads);
+    for (int row = 0; row < TPC_ROWS; row++) {
+        if (sim_chamber_of(&sim->rows[row]) != chamber) continue;
+        for (const StretchAvalanches *stretch = stretches; stretch < stretches + STRETCHES; stretch++)
+            for (size_t i = stretch->row_start[row]; i < stretch->row_start[row + 1]; i++) {
+                const Avalanche avalanche = avalanche_unpack(stretch->all.avalanches.items[i]);
+                const float height = share * sim->response.avalanche[avalanche.quantile];
+                for (int k = 0; k < PULSE_BINS; k++)
+                    loss[avalanche.time / PHASES + 1 + k] += height * sim->response.pulse[avalanche.time % PHASES][k];
+            }
     }
 }
 
 /* ---- sampling ---- */
 
 /* Makes a digit of the sample, unless it is suppressed. The lists have room, so that this takes no branch. */
-static inline void record(Row *row, int time, int pad, float adc) {
+static inline void record(Row *row, int time, int pad, float level) {
+    const float adc = level - row->common_loss[time];
     RowDigits *out = row->out;
     const bool kept = (adc >= row->threshold) & (row->gain[pad] != 0);
     const float rounded = rintf(adc / ADC_STEP) * ADC_STEP;
@@ -179,10 +211,14 @@ static inline void sample_noise(Row *row, int time, int pad, int end) {
     row->quiet -= end - pad;
 }
 
-static void follow_ion_tail(Row *row, int pad, float signal) {
+/* What saturation cuts off comes back in a tail that decays like the ions'. */
+static void follow_tail(Row *row, int pad, float signal) {
     const float inflow = (float)(row->sim->options.ion_tail * ION_TAIL_AREA * (1 - ION_TAIL_DECAY));
     const uint64_t bit = (uint64_t)1 << pad % 64;
     row->tail[pad] = (float)ION_TAIL_DECAY * row->tail[pad] + inflow * signal;
+    if (signal > MAX_ADC)
+        row->tail[pad] +=
+            (float)(row->sim->options.saturation_tail * (1 - ION_TAIL_DECAY) * ((double)signal - MAX_ADC));
     row->with_tail.words[pad / 64] &= ~bit;
     if (row->tail[pad] > MIN_ION_TAIL_ADC) row->with_tail.words[pad / 64] |= bit;
 }
@@ -193,7 +229,7 @@ static inline void sample_signal(Row *row, int time, int pad) {
     const float noise =
         (float)row->sim->options.noise * row->sim->response.normal[random_bits(&row->random) % QUANTILES];
     record(row, time, pad, signal + row->tail[pad] + noise);
-    if (row->sim->options.ion_tail > 0) follow_ion_tail(row, pad, signal);
+    if (row->has_tails) follow_tail(row, pad, signal);
     electronics->signal[time][pad] = 0;
     if (electronics->contributors_at) electronics->contributors_at[time][pad] = 0;
 }
@@ -239,7 +275,8 @@ static void draw_gains(Row *row, int plane, int event) {
 }
 
 bool electronics_read_row(Electronics *electronics, int sector, int row_number,
-                          const StretchAvalanches stretches[STRETCHES], RowDigits *digits) {
+                          const StretchAvalanches stretches[STRETCHES], const CommonMode *common_mode,
+                          RowDigits *digits) {
     const FullSim *sim = electronics->frame->sim;
     const PadRow *pads = &sim->rows[row_number];
     const double loud_chance = sim->response.loud_chance;
@@ -249,6 +286,8 @@ bool electronics_read_row(Electronics *electronics, int sector, int row_number,
                .pads = pads->pads,
                .threshold = fmaxf(ADC_STEP, (float)((float)sim->options.noise * sim->options.threshold)),
                .quiet_scale = loud_chance > MIN_LOUD_CHANCE ? 1 / log1p(-loud_chance) : -1 / MIN_LOUD_CHANCE,
+               .common_loss = common_mode->loss[sim_chamber_of(pads)],
+               .has_tails = sim->options.ion_tail > 0 || sim->options.saturation_tail > 0,
                .out = digits};
     draw_gains(&row, TPC_ROWS * sector + row_number, electronics->frame->index);
     for (int i = 0; i < STRETCHES; i++) add_avalanches(&row, &stretches[i]);

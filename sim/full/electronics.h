@@ -25,8 +25,18 @@ typedef struct Electronics Electronics;
 Electronics *electronics_create(const Frame *frame);
 void electronics_destroy(Electronics *electronics);
 
+/* What each pad of a chamber loses, in ADC counts, for each time bin and PULSE_BINS more. */
+typedef struct {
+    float *loss[SECTOR_CHAMBERS];
+} CommonMode;
+
+/* Replaces one chamber's losses. */
+void electronics_sum_common_mode(const FullSim *sim, int chamber, const StretchAvalanches stretches[STRETCHES],
+                                 CommonMode *common_mode);
+
 /* Reads a row of every stretch, and replaces the content of `digits`. False if memory is short. */
 bool electronics_read_row(Electronics *electronics, int sector, int row_number,
-                          const StretchAvalanches stretches[STRETCHES], RowDigits *digits);
+                          const StretchAvalanches stretches[STRETCHES], const CommonMode *common_mode,
+                          RowDigits *digits);
 
 #endif

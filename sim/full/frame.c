@@ -6,6 +6,7 @@
 #include "io/o2/wiring.h"
 
 enum { ROTATION_STEP = 7 };             /* sectors from one use to the next; it shares no factor with their number */
+enum { DECAY_MUON = 1 };                /* a library's species */
 static const double TRAILING_BINS = 10; /* after the longest drift, for diffusion and the pulses */
 
 /* For refusing a hopeless request before the work: the digits that a cm of minimum ionisation gives, about. */
@@ -41,7 +42,8 @@ static bool check_size(const FullSim *sim, TpcError *error) {
 static bool set_up(FullSim *sim, TpcError *error) {
     const FullOptions *options = &sim->options;
     sim->collision_span = options->triggered ? 0 : sim_collision_span(options->collisions, options->rate_khz);
-    const double last_time = sim->collision_span + SIM_HALF_LENGTH / SIM_DRIFT_VELOCITY + TRAILING_BINS;
+    const double last_time = sim->collision_span + options->apart_us / SIM_BIN_US + options->t0_offset +
+                             SIM_HALF_LENGTH / (SIM_DRIFT_VELOCITY * options->drift) + TRAILING_BINS;
     if (!sim_check_length(last_time, options->collisions, options->rate_khz, error)) return false;
     sim->time_bins = (int)last_time + 1;
     map_rows(sim);
@@ -49,7 +51,9 @@ static bool set_up(FullSim *sim, TpcError *error) {
     if (!library_read(options->library, &sim->library, error) || !check_size(sim, error)) return false;
     for (int i = 0; i < options->collisions; i++)
         if (!library_locate_arcs(source_of(sim, i), error)) return false;
-    return true;
+    return distortion_build(&sim->distortion, options, sim->library.bz, sim->response.normal,
+                            full_random_stream(options->seed, 0, STREAM_LUMPS, 0)) ||
+           tpc_fail(error, TPC_NO_RESOURCE, "no memory for the space charge");
 }
 
 FullSim *full_sim_create(const FullOptions *options, TpcError *error) {
@@ -66,7 +70,7 @@ void full_sim_destroy(FullSim *sim) {
     free(sim);
 }
 
-static void place_particles(const Placement *placement, McParticle *placed) {
+static void place_particles(const Placement *placement, const double *times, McParticle *placed) {
     const double cosine = cos(placement->rotation * SIM_SECTOR_ANGLE),
                  sine = sin(placement->rotation * SIM_SECTOR_ANGLE);
     for (size_t i = 0; i < placement->source->particles.count; i++) {
@@ -78,25 +82,41 @@ static void place_particles(const Placement *placement, McParticle *placed) {
         placed[i].px = (float)(cosine * stored->px - sine * stored->py);
         placed[i].py = (float)(sine * stored->px + cosine * stored->py);
         placed[i].pz = placement->mirrored ? -stored->pz : stored->pz;
-        placed[i].time0 = (float)placement->time;
+        placed[i].time0 = (float)times[i];
     }
 }
 
-static bool collect_truth(Frame *frame, TpcError *error) {
+static bool collect_truth(Frame *frame, uint32_t particles, TpcError *error) {
     Truth *truth = &frame->truth;
     truth->collision_count = (uint32_t)frame->sim->options.collisions;
+    truth->particle_count = particles;
     truth->collisions = allocate_array(truth->collision_count, sizeof *truth->collisions, "collisions", error);
-    if (!truth->collisions) return false;
+    truth->particles = allocate_array(particles, sizeof *truth->particles, "particles", error);
+    if (!truth->collisions || !truth->particles) return false;
     for (uint32_t i = 0; i < truth->collision_count; i++) {
-        truth->collisions[i] =
-            (McCollision){truth->particle_count, (uint32_t)frame->placements[i].source->particles.count};
-        truth->particle_count += truth->collisions[i].count;
+        const Placement *placement = &frame->placements[i];
+        const uint32_t first = placement->first_particle;
+        truth->collisions[i] = (McCollision){first, (uint32_t)placement->source->particles.count};
+        place_particles(placement, frame->particle_times + first, truth->particles + first);
     }
-    truth->particles = allocate_array(truth->particle_count, sizeof *truth->particles, "particles", error);
-    if (!truth->particles) return false;
-    for (uint32_t i = 0; i < truth->collision_count; i++)
-        place_particles(&frame->placements[i], truth->particles + truth->collisions[i].first);
     return true;
+}
+
+/* A muon from a decay in flight stays with its parent, which comes just before it. */
+static void draw_times(Frame *frame) {
+    const FullOptions *options = &frame->sim->options;
+    Random times = full_random_stream(options->seed, frame->index, STREAM_TIMES, 0);
+    Random delays = full_random_stream(options->seed, frame->index, STREAM_DELAYS, 0);
+    double delay = 0;
+    for (int i = 0; i < options->collisions; i++) {
+        const Placement *placement = &frame->placements[i];
+        const double time = frame->sim->collision_span * random_flat(&times);
+        for (size_t k = 0; k < placement->source->particles.count; k++) {
+            if (placement->source->particles.items[k].pid != DECAY_MUON)
+                delay = options->apart_us / SIM_BIN_US * random_flat(&delays);
+            frame->particle_times[placement->first_particle + k] = time + delay;
+        }
+    }
 }
 
 bool frame_build(Frame *frame, const FullSim *sim, int index, TpcError *error) {
@@ -104,20 +124,25 @@ bool frame_build(Frame *frame, const FullSim *sim, int index, TpcError *error) {
     *frame = (Frame){.sim = sim, .index = index};
     frame->placements = allocate_array((uint64_t)count, sizeof *frame->placements, "collisions", error);
     if (!frame->placements) return false;
-    Random random = full_random_stream(sim->options.seed, index, STREAM_TIMES, 0);
     const int64_t earlier_uses = (int64_t)index * ((count + stored - 1) / stored);
+    uint32_t particles = 0;
     for (int i = 0; i < count; i++) {
         const int64_t use = earlier_uses + i / stored;
         frame->placements[i] = (Placement){.source = source_of(sim, i),
                                            .rotation = (int)(ROTATION_STEP * use % SIDE_SECTORS),
                                            .mirrored = (use + use / SIDE_SECTORS) % 2,
-                                           .time = sim->collision_span * random_flat(&random)};
+                                           .first_particle = particles};
+        particles += (uint32_t)frame->placements[i].source->particles.count;
     }
-    return !sim->options.truth || collect_truth(frame, error);
+    frame->particle_times = allocate_array(particles, sizeof *frame->particle_times, "particles", error);
+    if (!frame->particle_times) return false;
+    draw_times(frame);
+    return !sim->options.truth || collect_truth(frame, particles, error);
 }
 
 void frame_free(Frame *frame) {
     free(frame->placements);
+    free(frame->particle_times);
     free(frame->truth.particles);
     free(frame->truth.collisions);
     *frame = (Frame){0};

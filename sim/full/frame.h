@@ -2,6 +2,7 @@
 #ifndef SIM_FULL_FRAME_H
 #define SIM_FULL_FRAME_H
 
+#include "sim/full/distortion.h"
 #include "sim/full/library.h"
 #include "sim/full/response.h"
 #include "sim/random.h"
@@ -13,6 +14,7 @@ typedef struct {
     FullOptions options;
     Library library;
     Response response;
+    Distortion distortion;
     PadRow rows[TPC_ROWS];
     uint8_t row_at[X_STEPS]; /* TPC_ROWS between the chambers */
     double collision_span;   /* an event's collisions lie before this time */
@@ -29,23 +31,24 @@ static inline int full_sim_frame_bins(const FullSim *sim) { return sim->options.
 /* A library's collision in a frame. */
 typedef struct {
     const LibraryCollision *source;
-    int rotation;  /* in sectors */
-    bool mirrored; /* in z */
-    double time;
+    int rotation;            /* in sectors */
+    bool mirrored;           /* in z */
+    uint32_t first_particle; /* in the frame */
 } Placement;
 
 typedef struct {
     const FullSim *sim;
     int index;
-    Placement *placements; /* one for each collision */
-    Truth truth;           /* the particles and collisions; all zero without the option `truth` */
+    Placement *placements;  /* one for each collision */
+    double *particle_times; /* of each particle's collision, plus its delay by the option `apart_us` */
+    Truth truth;            /* the particles and collisions; all zero without the option `truth` */
 } Frame;
 
 /* Free the frame after a failure too. */
 bool frame_build(Frame *frame, const FullSim *sim, int index, TpcError *error);
 void frame_free(Frame *frame);
 
-typedef enum { STREAM_TIMES = 1, STREAM_SECTOR, STREAM_ROW, STREAM_CARD } StreamPurpose;
+typedef enum { STREAM_TIMES = 1, STREAM_SECTOR, STREAM_ROW, STREAM_CARD, STREAM_DELAYS, STREAM_LUMPS } StreamPurpose;
 
 /* Each piece of work has random numbers of its own, so the order in which threads take them does not show. */
 static inline Random full_random_stream(int seed, int event, StreamPurpose purpose, int index) {

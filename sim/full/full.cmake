@@ -7,6 +7,8 @@ set_source_files_properties(
 # GCC 12 drops the rounding from double to float and back when it vectorises a pair of them, which changes the digits.
 file(GLOB sources ${CMAKE_CURRENT_LIST_DIR}/*.c)
 set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -fno-tree-slp-vectorize)
+# These change no result. They let loops with roots and choices be vectorised, and rounding be inlined.
+set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS -fno-math-errno -fno-trapping-math)
 
 option(TPC_TRANSPORT "Build tpctrack_transport, which makes collision libraries; needs Pythia 8 and Geant4" OFF)
 if(TPC_TRANSPORT)

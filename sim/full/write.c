@@ -7,6 +7,7 @@
 #include "io/output.h"
 #include "sim/full/clusters.h"
 #include "sim/full/digitiser.h"
+#include "sim/full/map.h"
 
 enum { FIRST_ORBIT = 0 };
 
@@ -106,7 +107,8 @@ static bool write_data_set(const FullSim *sim, FullForm form, const char *folder
     LinkMapping mapping;
     link_mapping_invent(&mapping);
     PageEncoder encoder;
-    bool ok = page_encoder_init(&encoder, &mapping, FIRST_ORBIT, error) && make_folder(folder, error);
+    bool ok = page_encoder_init(&encoder, &mapping, FIRST_ORBIT, error) && make_folder(folder, error) &&
+              (!full_has_map(&sim->options) || full_map_write(sim, folder, error));
     for (int index = 0; ok && index < sim->options.events; index++) {
         Frame frame;
         ok = frame_build(&frame, sim, index, error) && write_event(&frame, form, &encoder, folder, log, error);

@@ -17,7 +17,7 @@ typedef struct {
     int preset, form, events, collisions, seed;
     uint8_t triggered, uniform_field, trd, truth; /* the parser stores a bool */
     double rate_khz, dead, noise;
-    double gain, gain_spread, threshold, diffusion, ion_tail, label_share;
+    FullOptions full; /* only the numbers of full_numbers */
     double dndeta, bz, loopers, warp, trd_efficiency, trd_noise;
     const char *library, *distortion;
 } GenerateOptions;
@@ -34,12 +34,21 @@ static const GenerateOptions NOT_GIVEN = {.preset = SIM_PLAIN,
                                           .rate_khz = NAN,
                                           .dead = NAN,
                                           .noise = NAN,
-                                          .gain = NAN,
-                                          .gain_spread = NAN,
-                                          .threshold = NAN,
-                                          .diffusion = NAN,
-                                          .ion_tail = NAN,
-                                          .label_share = NAN,
+                                          .full = {.gain = NAN,
+                                                   .gain_spread = NAN,
+                                                   .threshold = NAN,
+                                                   .diffusion = NAN,
+                                                   .ion_tail = NAN,
+                                                   .common_mode = NAN,
+                                                   .cross_talk = NAN,
+                                                   .saturation_tail = NAN,
+                                                   .space_charge = NAN,
+                                                   .map_scale = NAN,
+                                                   .fluctuation = NAN,
+                                                   .drift = NAN,
+                                                   .t0_offset = NAN,
+                                                   .apart_us = NAN,
+                                                   .label_share = NAN},
                                           .dndeta = NAN,
                                           .bz = NAN,
                                           .loopers = NAN,
@@ -64,14 +73,29 @@ static const Option sample_options[] = {
 
 static const Option full_options[] = {
     {"library", "FILE", OPTION_PATH, FIELD(library), "the collisions: pp, pbpb, or a file of tpctrack_transport", 0, 0},
-    {"gain", "FACTOR", OPTION_REAL, FIELD(gain), "on the gas gain", 0, 100},
-    {"gain-spread", "SHARE", OPTION_REAL, FIELD(gain_spread), "r.m.s. of the gain from pad to pad", 0, 0.25},
-    {"threshold", "SIGMAS", OPTION_REAL, FIELD(threshold), "of zero suppression, in units of the noise", 0, 100},
-    {"diffusion", "FACTOR", OPTION_REAL, FIELD(diffusion), "on both diffusion coefficients", 0, 3},
-    {"ion-tail", "SHARE", OPTION_REAL, FIELD(ion_tail), "share of the ion tail that the read-out's filter leaves", 0,
-     10},
     {"truth", NULL, OPTION_SWITCH, FIELD(truth), "write labels and particles; pages then come with their digits", 0, 0},
-    {"label-share", "SHARE", OPTION_REAL, FIELD(label_share),
+    {0}};
+
+#define NUMBER(name) OPTION_REAL, FIELD(full.name)
+static const Option full_numbers[] = {
+    {"gain", "FACTOR", NUMBER(gain), "on the gas gain", 0, 100},
+    {"gain-spread", "SHARE", NUMBER(gain_spread), "r.m.s. of the gain from pad to pad", 0, 0.25},
+    {"threshold", "SIGMAS", NUMBER(threshold), "of zero suppression, in units of the noise", 0, 100},
+    {"diffusion", "FACTOR", NUMBER(diffusion), "on both diffusion coefficients", 0, 3},
+    {"ion-tail", "SHARE", NUMBER(ion_tail), "share of the ion tail that the read-out's filter leaves", 0, 10},
+    {"common-mode", "SHARE", NUMBER(common_mode), "share of the common mode that the read-out's filter leaves", 0, 10},
+    {"cross-talk", "SHARE", NUMBER(cross_talk), "share of a pad's signal that its two neighbours each see", 0, 0.2},
+    {"saturation-tail", "FACTOR", NUMBER(saturation_tail),
+     "area of the tail of a saturated pulse, over what was cut off", 0, 100},
+    {"space-charge", "CM", NUMBER(space_charge), "radial shift from where the inner field cage meets the electrode", 0,
+     20},
+    {"map-scale", "SHARE", NUMBER(map_scale), "share of that distortion that the data set's map corrects", 0, 1.5},
+    {"fluctuation", "CM", NUMBER(fluctuation), "r.m.s. of a further shift, which the map does not know", 0, 1},
+    {"drift", "FACTOR", NUMBER(drift), "on the drift velocity, which the map does not know", 0.1, 2},
+    {"t0-offset", "BINS", NUMBER(t0_offset), "delay of all signals, which the map does not know", 0, 100},
+    {"apart-us", "US", NUMBER(apart_us), "each particle gets its own time within this span: tracks without overlaps", 0,
+     1e4},
+    {"label-share", "SHARE", NUMBER(label_share),
      "least share of a digit's signal that earns a further label; 0 is any, as in O2", 0, 1},
     {0}};
 
@@ -112,35 +136,41 @@ typedef struct {
     FullForm form;
 } FullSample;
 
-static FullOptions resolve_full(const GenerateOptions *given) {
-    const FullOptions preset = full_preset((FullPreset)(given->preset - SIM_PRESETS));
-    return (FullOptions){.library = given->library ? given->library : preset.library,
-                         .events = whole_or(given->events, preset.events),
-                         .collisions = whole_or(given->collisions, preset.collisions),
-                         .seed = whole_or(given->seed, preset.seed),
-                         .rate_khz = real_or(given->rate_khz, preset.rate_khz),
-                         .triggered = switch_or(given->triggered, preset.triggered),
-                         .gain = real_or(given->gain, preset.gain),
-                         .gain_spread = real_or(given->gain_spread, preset.gain_spread),
-                         .noise = real_or(given->noise, preset.noise),
-                         .threshold = real_or(given->threshold, preset.threshold),
-                         .diffusion = real_or(given->diffusion, preset.diffusion),
-                         .dead = real_or(given->dead, preset.dead),
-                         .ion_tail = real_or(given->ion_tail, preset.ion_tail),
-                         .truth = switch_or(given->truth, preset.truth),
-                         .label_share = real_or(given->label_share, preset.label_share)};
+/* Where the value of one of full_numbers lies in a FullOptions. */
+static size_t number_offset(const Option *option) { return option->offset - FIELD(full); }
+
+static double number_of(const FullOptions *options, const Option *option) {
+    return *(const double *)((const char *)options + number_offset(option));
 }
 
-/* A file's name need not be UTF-8, and is then recorded as null. */
+static FullOptions resolve_full(const GenerateOptions *given) {
+    FullOptions options = full_preset((FullPreset)(given->preset - SIM_PRESETS));
+    if (given->library) options.library = given->library;
+    options.events = whole_or(given->events, options.events);
+    options.collisions = whole_or(given->collisions, options.collisions);
+    options.seed = whole_or(given->seed, options.seed);
+    options.rate_khz = real_or(given->rate_khz, options.rate_khz);
+    options.triggered = switch_or(given->triggered, options.triggered);
+    options.noise = real_or(given->noise, options.noise);
+    options.dead = real_or(given->dead, options.dead);
+    options.truth = switch_or(given->truth, options.truth);
+    for (const Option *option = full_numbers; option->name; option++)
+        *(double *)((char *)&options + number_offset(option)) =
+            real_or(number_of(&given->full, option), number_of(&options, option));
+    return options;
+}
+
+/* A file's name need not be UTF-8, and is then recorded as null. `distortion` says whether there is a map. */
 static json_t *record_full(const FullSample *sample) {
     static const char *const FORMS[] = {"clusters", "digits", "pages"};
     const FullOptions *o = &sample->options;
-    return json_pack("{ss so? ss si si si sf sb sf sf sf sf sf sf sf sb sf}", "simulation", "full", "library",
-                     json_string(o->library), "as", FORMS[sample->form], "events", o->events, "collisions",
-                     o->collisions, "seed", o->seed, "rate-khz", o->rate_khz, "triggered", o->triggered, "dead",
-                     o->dead, "noise", o->noise, "gain", o->gain, "gain-spread", o->gain_spread, "threshold",
-                     o->threshold, "diffusion", o->diffusion, "ion-tail", o->ion_tail, "truth", o->truth, "label-share",
-                     o->label_share);
+    json_t *record = json_pack("{ss so? ss si si si sf sb sf sf sb sb}", "simulation", "full", "library",
+                               json_string(o->library), "as", FORMS[sample->form], "events", o->events, "collisions",
+                               o->collisions, "seed", o->seed, "rate-khz", o->rate_khz, "triggered", o->triggered,
+                               "dead", o->dead, "noise", o->noise, "truth", o->truth, "distortion", full_has_map(o));
+    for (const Option *option = full_numbers; option->name; option++)
+        json_object_set_new(record, option->name, json_real(number_of(o, option)));
+    return record;
 }
 
 static bool write_full(const void *context, const char *folder, TpcError *error) {
@@ -149,9 +179,10 @@ static bool write_full(const void *context, const char *folder, TpcError *error)
 }
 
 static bool generate_full(const GenerateOptions *given, const char *folder, TpcError *error) {
-    if (!check_not_given(given, toy_options, "belongs to the toy, and not to the full simulation of the presets full-*",
-                         error))
-        return false;
+    if (given->distortion)
+        return tpc_fail(error, TPC_BAD_INPUT,
+                        "--distortion belongs to the toy; the full simulation takes --space-charge CM");
+    if (!check_not_given(given, toy_options, "belongs to the toy, and not to the full simulation", error)) return false;
     const FullSample sample = {resolve_full(given), (FullForm)given->form};
     json_t *record = record_full(&sample);
     const bool ok = sample_folder_write(folder, record, write_full, &sample, error);
@@ -212,8 +243,8 @@ static bool generate_toy(const GenerateOptions *given, const char *folder, TpcEr
         return tpc_fail(error, TPC_BAD_INPUT,
                         "the toy invents its clusters, and has no digits or pages; take a preset of the full "
                         "simulation, such as --preset full-demo");
-    if (!check_not_given(given, full_options,
-                         "belongs to the full simulation; take one of its presets, such as --preset full-demo", error))
+    const char *reason = "belongs to the full simulation; take one of its presets, such as --preset full-demo";
+    if (!check_not_given(given, full_options, reason, error) || !check_not_given(given, full_numbers, reason, error))
         return false;
     ToySample sample = {resolve_toy(given), given->distortion};
     TpcDetector calibration = tpc_detector_nominal();
@@ -242,14 +273,19 @@ const Command generate_command = {
     .description =
         "The full simulation follows collisions from Pythia 8 and Geant4 down to single electrons and ADC samples. "
         "Its presets are full-demo (0.16 M clusters), full-pp (0.6 M), full-pbpb (2.6 M), full-steady (5.8 M), "
-        "full-faint (2.5 M, a worse detector) and full-frame (97 M, without truth).\n\n"
-        "The toy is quicker, invents its clusters, and has other fields, distortions and the TRD. Its presets are demo "
+        "full-faint (2.5 M, a worse detector) and full-frame (97 M, without truth). With 8 cm of space charge and its "
+        "map there are bent-demo, full-bent (2.6 M), full-run3 (the same with a map that is a little wrong) and "
+        "bent-frame.\n\n"
+        "The toy is quicker, invents its clusters, and has other fields, a given map and the TRD. Its presets are demo "
         "(0.1 M), "
         "pp (2.7 M), central (1.4 M, triggered), pbpb (6.0 M), dense (11.7 M), rough (6.2 M), weak (2.5 M) and frame "
         "(102 M). "
         "Without a preset, an event has ten of its minimum-bias Pb-Pb collisions at 50 kHz.\n\n"
         "The same options always give the same bytes.",
-    .groups = {{"Sample", sample_options, 0}, {"Full simulation", full_options, 0}, {"Toy", toy_options, 0}},
+    .groups = {{"Sample", sample_options, 0},
+               {"Full simulation", full_options, 0},
+               {"Its detector", full_numbers, 0},
+               {"Toy", toy_options, 0}},
     .options_size = sizeof(GenerateOptions),
     .defaults = &NOT_GIVEN,
     .run = generate};

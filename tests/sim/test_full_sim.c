@@ -20,6 +20,18 @@ START_TEST(digits_keep_their_bytes) {
 }
 END_TEST
 
+/* Every effect at once, with gain enough to saturate; and a fluctuation alone, which has no map. */
+START_TEST(distorted_digits_and_their_map_keep_their_bytes) {
+    const Outcome all = shell_ok("tpctrack generate data --as digits --preset full-run3 --library pp --collisions 3 "
+                                 "--rate-khz 500 --drift 1.01 --t0-offset 2 --apart-us 20 --gain 8 && md5sum data/*");
+    ASSERT_CONTAINS(all.out, "e6a86437509c4eabf68900e6756c73ab  data/event.0.dump");
+    ASSERT_CONTAINS(all.out, "361679b0ca29477d029a2341ae1d58ec  data/tpctransform.dump");
+    const Outcome alone = shell_ok("tpctrack generate data --as digits " TINY " --fluctuation 1 && md5sum data/*");
+    ASSERT_CONTAINS(alone.out, "79482f7ac3d30d293302d5a7a50b8059  data/event.0.dump");
+    ck_assert(!path_exists("data/tpctransform.dump"));
+}
+END_TEST
+
 /* The sum is that of the reference workloads' own cluster finder. */
 START_TEST(clusters_keep_their_bytes_and_give_the_tracks_of_the_pages) {
     const Outcome sum = shell_ok("tpctrack generate clusters " TINY " && md5sum clusters/event.0.dump");
@@ -134,6 +146,8 @@ END_TEST
 START_TEST(impossible_requests_are_refused) {
     static const char *const CASES[][2] = {{"--as pages", "the toy invents its clusters"},
                                            {"--preset pbpb --gain 2", "--gain belongs to the full simulation"},
+                                           {"--preset pbpb --space-charge 8", "--space-charge belongs to the full"},
+                                           {"--preset full-pp --distortion 8", "takes --space-charge CM"},
                                            {"--preset full-pp --bz 2", "--bz belongs to the toy"},
                                            {"--preset full-pp --trd", "--trd belongs to the toy"},
                                            {"--preset full-pp --rate-khz 1", "time field holds 262144"},
@@ -160,7 +174,8 @@ Suite *full_sim_suite(void) {
     Suite *suite = suite_create("full_sim");
     TCase *tests = add_case(suite);
     tcase_add_loop_test(tests, digits_keep_their_bytes, 0, 3);
-    ADD_TESTS(tests, clusters_keep_their_bytes_and_give_the_tracks_of_the_pages, an_event_may_be_empty_in_every_form,
+    ADD_TESTS(tests, distorted_digits_and_their_map_keep_their_bytes,
+              clusters_keep_their_bytes_and_give_the_tracks_of_the_pages, an_event_may_be_empty_in_every_form,
               the_built_in_libraries_are_whole, a_library_gives_its_arcs,
               a_reused_collision_has_its_digits_where_its_truth_says,
               pages_hold_the_digits_and_bring_them_along_for_truth,
