@@ -1,12 +1,9 @@
 /* Why two tracks were never joined. The searches for partners note nothing about those that they pass over, so their
- * rules are put to the two again here, in the searches' order and with the kernels' own functions. */
-#include "history/decisions.h"
-
+ * cuts are put to the two again here. */
 #include "api/environment.h"
-#include "stages/loopers/match_turns.h"
-#include "stages/merge/find_partners.h"
-
-#include <stdlib.h>
+#include "history/cut_words.h"
+#include "stages/loopers/cuts.h"
+#include "stages/merge/cuts.h"
 
 /* Tracks that bend more than this (c/GeV) can come back; ends closer than this (cm) in z may be of the same turn. */
 static const float LOOPING_QPT = 2, SAME_TURN_HEIGHT = 3;
@@ -45,35 +42,8 @@ static void end_sector_tracks(const TpcHistory *history, uint32_t collected, uin
     }
 }
 
-static TrackEnd sector_track_end(const TpcDecisions *decisions, uint32_t sector_track, bool outer) {
-    const Track *track = &decisions->sector_tracks[sector_track];
-    const TrackFit *fit = &decisions->end_fits[sector_track];
-    return end_of(&decisions->context, outer ? &fit->outer : &fit->inner, track->time0,
-                  outer ? track->last_row : track->first_row);
-}
-
-static TpcCause by_rows(const Context *ctx, const Track *inner, const Track *outer) {
-    const int32_t gap = outer->first_row - inner->last_row - 1;
-    const int32_t bridged = min_int(gap_bridged_by(ctx, inner), gap_bridged_by(ctx, outer));
-    const int32_t open = min_int(TPC_ROWS - 1 - inner->last_row, outer->first_row);
-    if (outer->first_row <= inner->first_row || outer->last_row <= inner->last_row)
-        return cause_cut(cause_in("merge", "one lies within the rows of the other"), NULL, "the rows that one adds", 0,
-                         1);
-    if (-gap > SETTING(ctx, merge_overlap))
-        return CUT_BY(ctx, cause_in("merge", "they overlap too much"), merge_overlap, "the rows in common", -gap);
-    if (open < SETTING(ctx, merge_open_rows))
-        return CUT_BY(ctx, cause_in("merge", "an end is too near the wall"), merge_open_rows, "the rows beyond it",
-                      open);
-    if (gap > SETTING(ctx, merge_gap))
-        return CUT_BY(ctx, cause_in("merge", "the gap is too long"), merge_gap, "the gap in rows", gap);
-    if (gap > bridged)
-        return cause_cut(cause_in("merge", "the gap is too long for so short a sector track"), "merge_gap_per_hit",
-                         "the gap in rows", (float)gap, (float)bridged);
-    return cause_in(NULL, NULL);
-}
-
-static TpcCause switched_off(const char *stage, const char *setting) {
-    return cause_cut(cause_in(stage, "such merges are switched off"), setting, NULL, 0, 0);
+static TrackEnd sector_track_end(const TpcDecisions *decisions, uint32_t index, int which) {
+    return end_of(&decisions->context, &decisions->sector_tracks[index], &decisions->end_fits[index], which);
 }
 
 static TpcCause why_not_merged(const TpcHistory *history, uint32_t first, uint32_t second) {
@@ -87,29 +57,14 @@ static TpcCause why_not_merged(const TpcHistory *history, uint32_t first, uint32
     const uint32_t inner = ends[swapped][1], outer = ends[!swapped][0];
     const Named named = pairs_named_by(history, false, inner, outer);
     if (named.with_other != TPC_NONE) return tpc_why_refused(history, named.with_other);
-    TpcCause cause = by_rows(ctx, &decisions->sector_tracks[inner], &decisions->sector_tracks[outer]);
-    if (cause.stage) return cause;
-    if (!(decisions->end_fits[inner].outer.x > 0 && decisions->end_fits[outer].inner.x > 0))
-        return cause_in("merge", "the fit of a sector track broke");
-
-    const TrackEnd from = sector_track_end(decisions, inner, true), to = sector_track_end(decisions, outer, false);
-    const TpcMergeKind kind = merge_kind(from.sector, to.sector);
-    if (kind == TPC_MERGE_WITHIN_SECTOR && !SETTING(ctx, merge_within_sectors))
-        return switched_off("merge", "merge_within_sectors");
-    if (kind == TPC_MERGE_ACROSS_SECTORS && !SETTING(ctx, merge_across_sectors))
-        return switched_off("merge", "merge_across_sectors");
-    if (kind == TPC_MERGE_ACROSS_ELECTRODE && !SETTING(ctx, merge_across_electrode))
-        return switched_off("merge", "merge_across_electrode");
-    if (!is_near_circle(&from, to.x, to.y))
-        return cause_in("merge", "the partner begins far from the circle of the first");
-    const float mismatch = mismatch_of(ctx, &from, &to);
-    if (!(mismatch < SETTING(ctx, merge_mismatch)))
-        return CUT_BY(ctx, cause_in("merge", "their ends lie on no common helix"), merge_mismatch, "the rough χ²",
-                      mismatch);
+    const TrackEnd from = sector_track_end(decisions, inner, OUTER_END),
+                   to = sector_track_end(decisions, outer, INNER_END);
+    const Cut cut = first_failed_merge_cut(ctx, &from, &to);
+    if (cut.failed != NO_CUT) return cause_of_merge_cut(cut);
     if (named.count == PARTNERS) {
-        const TrackEnd rival = sector_track_end(decisions, history->pairs[named.last].second, false);
-        cause = cause_cut(cause_in("merge", "three other partners look likelier"), NULL, "the rough χ²", mismatch,
-                          mismatch_of(ctx, &from, &rival));
+        const TrackEnd rival = sector_track_end(decisions, history->pairs[named.last].second, INNER_END);
+        TpcCause cause = cause_cut(cause_in("merge", "three other partners look likelier"), NULL, "the rough χ²",
+                                   cut.value, first_failed_merge_cut(ctx, &from, &rival).value);
         cause.rival = named.last;
         if (cause.value >= cause.limit) return cause;
     }
@@ -117,24 +72,6 @@ static TpcCause why_not_merged(const TpcHistory *history, uint32_t first, uint32
 }
 
 /* ---- loopers ---- */
-
-static TpcCause why_no_turn(const Context *ctx, const Turn *turn) {
-    switch (turn->bar) {
-    case TURN_TOO_FAR_OUT:
-        return CUT_BY(ctx, cause_in("loopers", "the turn lies too far out"), looper_outer_radius, "its radius in cm",
-                      turn->barred_value);
-    case TURN_TOO_FAR_IN:
-        return CUT_BY(ctx, cause_in("loopers", "a stiff leg passes too near the beam line"), looper_inner_radius,
-                      "its distance in cm", turn->barred_value);
-    case TURN_TOO_FAR_ON:
-        return CUT_BY(ctx, cause_in("loopers", "a leg ends too long before the turn"), looper_gap, "the arc in cm",
-                      turn->barred_value);
-    case TURN_TOO_LOSSY:
-        return cause_cut(cause_in("loopers", "a leg would lose too much momentum on its way to the turn"), NULL,
-                         "the share lost", turn->barred_value, MOST_TURN_LOSS);
-    default: return cause_in("loopers", "a leg cannot be propagated to the turn");
-    }
-}
 
 static float half_turn_height(const Context *ctx, const StoredState *state) {
     return PI_F * fabsf(state->param[P_TGL]) / fmaxf(fabsf(ctx->bend * state->param[P_QPT]), LEAST_CURVATURE);
@@ -148,54 +85,36 @@ static TpcCause by_height(const Context *ctx, const StoredState *state, float he
                      fabsf(height), limit);
 }
 
-/* For turns that are alike, yet were not paired. */
-static TpcCause why_not_listed(const TpcHistory *history, const uint32_t legs[2], int which) {
-    const Context *ctx = &history->decisions->context;
-    const Turn *turns = history->decisions->turns;
-    const int32_t numbers[2] = {(int32_t)(TURNS_PER_LEG * legs[0]) + which, (int32_t)(TURNS_PER_LEG * legs[1]) + which};
-    const int looker = looks_first(turns, numbers[1], numbers[0]);
-    const Turn *turn = &turns[numbers[looker]], *other = &turns[numbers[!looker]];
-    const int32_t apart = abs(other->time - turn->time), reach = ticks_searched(ctx, turn);
-    const int32_t groups = abs(abs(other->group % AZIMUTH_GROUPS - turn->group % AZIMUTH_GROUPS) - AZIMUTH_GROUPS / 2);
-    if (groups > 1)
-        return cause_cut(cause_in("loopers", "their headings differ by more than is searched"), NULL,
-                         "the steps of 10°", (float)groups, 1);
-    if (is_on_side_c(turn) == is_on_side_c(other) && apart > reach)
-        return cause_cut(cause_in("loopers", "their turns are further apart in z than is searched"), NULL,
-                         "the step in z in cm", (float)apart * ctx->drift_per_tick, (float)reach * ctx->drift_per_tick);
-    const Named named = pairs_named_by(history, true, legs[looker], TPC_NONE);
-    if (named.count < PARTNERS) return cause_in("loopers", "the turn beyond the electrode is not searched");
-    TpcCause cause = cause_in("loopers", "three other partners look likelier");
-    cause.rival = named.last;
-    return cause;
-}
-
 static TpcCause why_not_joined(const TpcHistory *history, const uint32_t legs[2], int which) {
     const TpcDecisions *decisions = history->decisions;
     const Context *ctx = &decisions->context;
-    if (!SETTING(ctx, merge_loopers)) return switched_off("loopers", "merge_loopers");
-    const Turn *turns[2];
+    if (!SETTING(ctx, merge_loopers))
+        return cause_cut(cause_in("loopers", "such merges are switched off"), "merge_loopers", NULL, 0, 0);
+    int32_t ends[2];
     for (int i = 0; i < 2; i++) {
         const Named named = pairs_named_by(history, true, legs[i], legs[!i]);
         if (named.with_other != TPC_NONE) return tpc_why_refused(history, named.with_other);
-        turns[i] = &decisions->turns[TURNS_PER_LEG * legs[i] + which];
+        ends[i] = end_number((int32_t)legs[i], which);
     }
-    for (int i = 0; i < 2; i++)
-        if (turns[i]->group == NONE) return why_no_turn(ctx, turns[i]);
-    const TpcCause cause = by_height(ctx, &decisions->leg_fits[legs[0]].inner, height_between(ctx, turns[0], turns[1]));
-    if (cause.stage) return cause;
-    const float mismatch = mismatch_of_turns(ctx, turns[0], turns[1]), limit = most_turn_mismatch(ctx);
-    if (!(mismatch < limit))
-        return cause_cut(cause_in("loopers", "their turns are too unlike to be compared in full"), "looper_chi2",
-                         "the rough χ²", mismatch, limit);
-    return why_not_listed(history, legs, which);
+    const bool both_turn = decisions->turns[ends[0]].group != NONE && decisions->turns[ends[1]].group != NONE;
+    const int looker = both_turn && looks_first(decisions->turns, ends[1], ends[0]);
+    const Turn *turn = &decisions->turns[ends[looker]], *other = &decisions->turns[ends[!looker]];
+    if (both_turn) {
+        const TpcCause cause = by_height(ctx, &decisions->leg_fits[legs[0]].inner, height_between(ctx, turn, other));
+        if (cause.stage) return cause;
+    }
+    Cut cut = first_failed_looper_cut(ctx, turn, other);
+    if (cut.failed == NO_CUT) cut = first_failed_prefilter(ctx, turn, other);
+    if (cut.failed != NO_CUT) return cause_of_looper_cut(cut);
+    TpcCause cause = cause_in("loopers", "three other partners look likelier");
+    cause.rival = pairs_named_by(history, true, legs[looker], TPC_NONE).last;
+    return cause;
 }
 
 /* ---- which of the two stages should have joined them ---- */
 
 static TrackEnd leg_end(const TpcDecisions *decisions, uint32_t leg, int which) {
-    const TrackFit *fit = &decisions->leg_fits[leg];
-    return end_of(&decisions->context, which == OUTER_TURN ? &fit->outer : &fit->inner, decisions->legs[leg].time0, 0);
+    return end_of(&decisions->context, &decisions->legs[leg], &decisions->leg_fits[leg], which);
 }
 
 static float distance_of_ends(const TpcDecisions *decisions, const uint32_t legs[2], int first, int second) {
@@ -206,16 +125,16 @@ static float distance_of_ends(const TpcDecisions *decisions, const uint32_t legs
 /* Of like ends, where legs would turn into each other; or of unlike ones, where one would continue the other.
  * `which` gets the first leg's. */
 static float nearest_ends(const TpcDecisions *decisions, const uint32_t legs[2], bool like, int *which) {
-    const float inner = distance_of_ends(decisions, legs, INNER_TURN, like ? INNER_TURN : OUTER_TURN);
-    const float outer = distance_of_ends(decisions, legs, OUTER_TURN, like ? OUTER_TURN : INNER_TURN);
-    *which = outer < inner ? OUTER_TURN : INNER_TURN;
+    const float inner = distance_of_ends(decisions, legs, INNER_END, like ? INNER_END : OUTER_END);
+    const float outer = distance_of_ends(decisions, legs, OUTER_END, like ? OUTER_END : INNER_END);
+    *which = outer < inner ? OUTER_END : INNER_END;
     return fminf(inner, outer);
 }
 
 /* A wide loop's legs may be nearest where they do not turn. Their ends at the turn are closer in z, if that tells. */
 static int turn_between(const TpcDecisions *decisions, const uint32_t legs[2], int nearest) {
-    float heights[TURNS_PER_LEG];
-    for (int which = 0; which < TURNS_PER_LEG; which++) {
+    float heights[ENDS_PER_TRACK];
+    for (int which = 0; which < ENDS_PER_TRACK; which++) {
         const TrackEnd a = leg_end(decisions, legs[0], which), b = leg_end(decisions, legs[1], which);
         if (merge_kind(a.sector, b.sector) == TPC_MERGE_ACROSS_ELECTRODE) return nearest;
         heights[which] = fabsf((float)(a.time - b.time)) * decisions->context.drift_per_tick;
@@ -263,7 +182,7 @@ static bool has_track(const TpcHistory *history, uint32_t leg) {
 
 /* The drift (cm) of a leg's middle, from any origin; NaN unless it lies on the side of `sector`. */
 static float depth_of(const TpcDecisions *decisions, uint32_t leg, int32_t sector) {
-    const TrackEnd inner = leg_end(decisions, leg, INNER_TURN), outer = leg_end(decisions, leg, OUTER_TURN);
+    const TrackEnd inner = leg_end(decisions, leg, INNER_END), outer = leg_end(decisions, leg, OUTER_END);
     if (merge_kind(inner.sector, sector) == TPC_MERGE_ACROSS_ELECTRODE) return NAN;
     return 0.5F * (float)(inner.time + outer.time) * decisions->context.drift_per_tick;
 }

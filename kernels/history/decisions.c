@@ -24,7 +24,7 @@ void record_decisions(Run *run, TpcHistory *history, Step step, const Products *
         decisions->legs = HOST_COPY(run, made->legs.tracks.at, legs);
         decisions->leg_fits = HOST_COPY(run, made->fitted.fits, legs);
         if (run->context.settings.merge_loopers)
-            decisions->turns = HOST_COPY(run, made->joined.turns, (int64_t)TURNS_PER_LEG * legs);
+            decisions->turns = HOST_COPY(run, made->joined.turns, (int64_t)ENDS_PER_TRACK * legs);
     }
 }
 

@@ -92,9 +92,10 @@ static void retire(Job *job, Step step) {
         if (made->pass.origins.on == ON_LEFTOVER_HITS) release_leftovers(run, &made->pass);
         break;
     case MADE_MERGED_TRACKS:
-        RELEASE(run, made->sector_tracks.at, made->merged.end_fits, made->merged.pairs.at, made->merged.collected_of);
+        RELEASE(run, made->sector_tracks.at, made->merged.end_fits, made->merged.pairs.at, made->merged.pairs.ends,
+                made->merged.collected_of);
         break;
-    case MADE_FLIGHTS: RELEASE(run, made->joined.pairs.at, made->joined.turns); break;
+    case MADE_FLIGHTS: RELEASE(run, made->joined.pairs.at, made->joined.pairs.ends, made->joined.turns); break;
     case MADE_OWNERS:
         result->cluster_track = EXPORT(run, made->owners.track, result->cluster_count);
         result->cluster_class = EXPORT(run, made->owners.kind, result->cluster_count);

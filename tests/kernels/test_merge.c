@@ -1,8 +1,6 @@
-/* Each kind of merge on constructed tracks, the pairs that must stay apart, and the validator. */
+/* Each kind of merge on constructed tracks, and the pairs that must stay apart. */
 #include "tests/support/helpers.h"
 #include "tests/support/sketch.h"
-
-#include "backend/kernel_list.h"
 
 static const Flight IN_ONE_SECTOR = {.phi = 45 * DEGREE, .tgl = 0.4, .qpt = 0.7, .time0 = 500};
 /* It crosses at a radius of 150 cm. Its origin is 30 cm, or 58 time bins, from where a guess would put it. */
@@ -218,47 +216,9 @@ START_TEST(two_loopers_stay_apart) {
 }
 END_TEST
 
-/* The CPU backend, but for one merge of the run, whose links it spoils. */
-static struct {
-    enum { NOTHING, ONE_SIDED_FORWARD, ONE_SIDED_BACK, LOOP, TWO_OWNERS, DAMAGES } damage;
-    int merges_to_spare;
-} saboteur;
-
-static Fault launch_and_spoil(void *state, const Launch *launch) {
-    const Fault fault = tpc_cpu_backend()->launch(state, launch);
-    if (launch->kernel->id != KERNEL_accept_pairs || saboteur.merges_to_spare-- != 0) return fault;
-    const AcceptPairs *links = launch->arguments;
-    int32_t *next = links->next, *previous = links->previous, first = 0, other = 0;
-    while (previous[first] != NONE || next[first] == NONE) first++;
-    while (next[other] != NONE || previous[other] != NONE) other++;
-    const int32_t second = next[first];
-    if (saboteur.damage == ONE_SIDED_FORWARD) previous[second] = NONE;
-    if (saboteur.damage == ONE_SIDED_BACK) next[first] = NONE;
-    if (saboteur.damage == LOOP) next[second] = first, previous[first] = second;
-    if (saboteur.damage == TWO_OWNERS) next[other] = second;
-    return fault;
-}
-
-START_TEST(the_validator_ends_a_run_whose_links_are_wrong) {
-    Backend backend = *tpc_cpu_backend();
-    backend.launch = launch_and_spoil;
-    sketch_begin();
-    sketch_erase(sketch_fly(IN_ONE_SECTOR), 55, 84);
-    sketch_fly(looper_around(170, 110 * DEGREE, 25, 40, 0.2, 1));
-    sketch_finish();
-    for (int i = 0; i < 2 * DAMAGES; i++) {
-        TpcError error;
-        saboteur.damage = i / 2, saboteur.merges_to_spare = i % 2;
-        const bool succeeded = trial_hash_on(&backend, 1, &error) != 0;
-        ck_assert(succeeded == (saboteur.damage == NOTHING));
-        if (!succeeded) ASSERT_CONTAINS(error.message, "merge links");
-    }
-}
-END_TEST
-
 SUITE(merge, pieces_merge_across_a_gap_within_a_sector, three_pieces_make_one_track, pieces_of_two_particles_stay_apart,
       the_better_of_two_partners_wins, pieces_merge_across_sectors_both_ways_and_where_the_numbers_wrap,
       pieces_of_two_collisions_stay_apart_at_a_sector_border, crossing_the_electrode_gives_the_collision_time,
       a_triggered_track_crosses_the_electrode_at_time_zero, two_particles_stay_apart_at_the_electrode,
       the_legs_of_a_looper_join_in_flight_order, a_looper_whose_first_leg_flies_inward_is_flagged,
-      two_loopers_stay_apart, the_validator_ends_a_run_whose_links_are_wrong)
+      two_loopers_stay_apart)

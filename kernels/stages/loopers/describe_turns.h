@@ -81,7 +81,7 @@ enum { FIT_WORDS = sizeof(TrackFit) / sizeof(float), STATE_WORDS = sizeof(Stored
 
 KERNEL describe_turns(const Context *ctx, const DescribeTurns *args, Int turn, Mask live) {
     const Int leg = turn >> 1;
-    const Mask outer = (turn & 1) == OUTER_TURN;
+    const Mask outer = (turn & 1) == OUTER_END;
     const Tracks tracks = load_tracks(&args->legs, leg, live);
     TrackState end;
     load_state(ctx, &args->fits->inner, sizeof(float), leg * FIT_WORDS + pick_int(outer, STATE_WORDS, 0), live, &end);
@@ -104,11 +104,14 @@ KERNEL describe_turns(const Context *ctx, const DescribeTurns *args, Int turn, M
                         (vabs(arc) < SETTING(ctx, looper_gap));
     const Mask too_long = vabs(arc) >= SETTING(ctx, looper_gap), barred = live & except(exists);
     const Int bar_on_the_way =
-        pick_int(too_long, TURN_TOO_FAR_ON, pick_int(lost >= MOST_TURN_LOSS, TURN_TOO_LOSSY, TURN_UNSOUND));
+        pick_int(too_long, CUT_TURN_FAR_ON, pick_int(lost >= MOST_TURN_LOSS, CUT_TURN_LOSS, CUT_TURN_UNSOUND));
     const Mask misplaced = except(allowed) & helix_is_sound(&h);
-    SCATTER_INT(args->turns, turn, bar,
-                pick_int(misplaced, pick_int(outer, TURN_TOO_FAR_OUT, TURN_TOO_FAR_IN), bar_on_the_way), barred);
-    SCATTER(args->turns, turn, barred_value, pick(misplaced, radius, pick(too_long, vabs(arc), lost)), barred);
+    SCATTER_INT(args->turns, turn, bar.failed,
+                pick_int(misplaced, pick_int(outer, CUT_TURN_FAR_OUT, CUT_TURN_FAR_IN), bar_on_the_way), barred);
+    SCATTER(args->turns, turn, bar.value, pick(misplaced, radius, pick(too_long, vabs(arc), lost)), barred);
+    const Real radius_limit = pick(outer, SETTING(ctx, looper_outer_radius), SETTING(ctx, looper_inner_radius));
+    SCATTER(args->turns, turn, bar.limit,
+            pick(misplaced, radius_limit, pick(too_long, SETTING(ctx, looper_gap), MOST_TURN_LOSS)), barred);
     DEBUG_LANES(live & exists, "turns", leg, one_if(outer), radius, arc, lost);
 
     const Real in_turns = azimuth * (0.5f / PI_F) + 4.0f, fraction = in_turns - to_real(to_int(in_turns));

@@ -6,14 +6,27 @@
 #include "track/pairing/kernels.h"
 #include "track/sets/time_key.h"
 
-/* Leg i has the turn 2 i before its inner end, and 2 i + 1 beyond its outer end. */
-enum { INNER_TURN, OUTER_TURN, TURNS_PER_LEG };
-
-/* What keeps a leg from having a turn. */
-enum { TURN_UNSOUND, TURN_TOO_FAR_OUT, TURN_TOO_FAR_IN, TURN_TOO_FAR_ON, TURN_TOO_LOSSY };
+/* A new cut needs a name here, a line in cuts.h and its words in history/cut_words.c. */
+typedef enum {
+    /* What keeps an end from having a turn. */
+    CUT_TURN_UNSOUND = NO_CUT + 1,
+    CUT_TURN_FAR_OUT,
+    CUT_TURN_FAR_IN,
+    CUT_TURN_FAR_ON,
+    CUT_TURN_LOSS,
+    /* What keeps two turns apart. */
+    CUT_TURNS_UNLIKE,
+    /* What keeps the search from looking at a turn. */
+    CUT_TURN_HEADINGS,
+    CUT_TURN_HEIGHTS,
+    CUT_TURN_BEYOND_ELECTRODE,
+    CUT_TURN_OUTLINES,
+    LOOPER_CUTS
+} LooperCut;
 
 /* Where a leg, if continued, is nearest to or farthest from the beam line. The state holds in a frame whose x axis is
- * the heading there, away from the leg, so its y is the distance from the beam line and its snp is 0. */
+ * the heading there, away from the leg, so its y is the distance from the beam line and its snp is 0. A turn has the
+ * number of its end. */
 typedef struct {
     float azimuth;              /* of the heading */
     float y, tgl, qpt, cov[15]; /* the covariance is of all five parameters */
@@ -21,8 +34,7 @@ typedef struct {
     float unseen;               /* the arc from the leg's end (cm) */
     int32_t time, end_time;     /* the ticks at which a cluster from here, and from the leg's end, arrives */
     int32_t group;              /* by kind, side and azimuth; NONE if the leg has no such turn */
-    int32_t bar;                /* then why not, and the value that failed */
-    float barred_value;
+    Cut bar;                    /* then why not */
 } Turn;
 
 typedef struct {
@@ -55,18 +67,14 @@ typedef struct {
     Shortlists out;
 } FindNextLegs;
 
-/* Until name_legs, a pair's `first` and `second` are turns. */
 typedef struct {
     const Turn *turns;
+    const EndPair *ends;
     TpcMergePair *pairs;
 } JudgeLegs;
 
 typedef struct {
-    TpcMergePair *pairs;
-} NameLegs;
-
-typedef struct {
-    Paths meetings; /* per turn: the one that it meets is its next or its previous */
+    const int32_t *met; /* per end: the one that it meets, or NONE */
     const Turn *turns;
     const TrackFit *fits;
     int32_t *next, *previous, *inward; /* per leg */
@@ -78,7 +86,6 @@ typedef struct {
     X(outline_turns, ITEM, OutlineTurns)                                                                               \
     X(find_next_legs, TEAM, FindNextLegs)                                                                              \
     X(judge_legs, LANES, JudgeLegs)                                                                                    \
-    X(name_legs, ITEM, NameLegs)                                                                                       \
     X(order_legs, ITEM, OrderLegs)
 
 #endif

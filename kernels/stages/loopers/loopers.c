@@ -5,8 +5,9 @@
 
 LOOPERS_KERNELS(USE_KERNEL)
 
-static PairList judge_candidates(Run *run, const Turn *turns, int32_t count) {
+static PairList judge_candidates(Run *run, const Turn *turns, int32_t legs) {
     OWN_SCRATCH(run);
+    const int32_t count = ENDS_PER_TRACK * legs;
     const SortPairs sorted = take_sort_pairs(run, count);
     LAUNCH(run, key_turns, count, .turns = turns, .out = sorted);
     device_sort(run->device, sorted.keys, sorted.order, count, TIME_KEY_BITS);
@@ -14,12 +15,12 @@ static PairList judge_candidates(Run *run, const Turn *turns, int32_t count) {
     SCRATCH(run, outlines, count);
     LAUNCH(run, outline_turns, count, .turns = turns, .sorted = {sorted.keys, sorted.order, count},
            .outlines = outlines);
-    const Shortlists shortlists = take_shortlists(run, count);
+    const Shortlists shortlists = take_shortlists(run, legs);
     LAUNCH(run, find_next_legs, count, .turns = turns, .outlines = outlines,
            .sorted = {sorted.keys, sorted.order, count}, .out = shortlists);
 
-    const PairList pairs = list_candidate_pairs(run, shortlists, count);
-    LAUNCH(run, judge_legs, pairs.count, .turns = turns, .pairs = pairs.at);
+    const PairList pairs = list_candidate_pairs(run, shortlists, legs);
+    LAUNCH(run, judge_legs, pairs.count, .turns = turns, .ends = pairs.ends, .pairs = pairs.at);
     return pairs;
 }
 
@@ -32,14 +33,13 @@ JoinedLegs join_looper_legs(Run *run, const TrackSet *legs, const TrackFit *fits
     JoinedLegs joined = {.flights = {{next_leg, previous_leg}, inward}};
     if (!run->context.settings.merge_loopers) return joined;
 
-    const int32_t count = checked_count(run, (int64_t)TURNS_PER_LEG * legs->count);
+    const int32_t count = checked_count(run, (int64_t)ENDS_PER_TRACK * legs->count);
     Turn *turns;
     TAKE(run, turns, count);
     LAUNCH(run, describe_turns, count, .legs = VIEW_OF(*legs), .fits = fits, .turns = turns);
-    joined.pairs = judge_candidates(run, turns, count);
-    const PairLinks meetings = choose_pairs(run, &joined.pairs, count, ONE_PAIR);
-    LAUNCH(run, name_legs, joined.pairs.count, .pairs = joined.pairs.at);
-    LAUNCH(run, order_legs, legs->count, .meetings = meetings.paths, .turns = turns, .fits = fits, .next = next_leg,
+    joined.pairs = judge_candidates(run, turns, legs->count);
+    const Meetings meetings = choose_pairs(run, &joined.pairs, legs->count);
+    LAUNCH(run, order_legs, legs->count, .met = meetings.end, .turns = turns, .fits = fits, .next = next_leg,
            .previous = previous_leg, .inward = inward);
     joined.turns = turns;
 

@@ -9,7 +9,7 @@
 typedef struct {
     Flights flights;
     PairList pairs;    /* every candidate, with its verdict */
-    const Turn *turns; /* TURNS_PER_LEG for each leg, if legs are joined */
+    const Turn *turns; /* per end, if legs are joined */
 } JoinedLegs;
 
 /* If the setting merge_loopers is off, each leg is a flight of its own. */

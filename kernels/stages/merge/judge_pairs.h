@@ -5,7 +5,7 @@
 #ifndef TPC_MERGE_JUDGE_PAIRS_H
 #define TPC_MERGE_JUDGE_PAIRS_H
 
-#include "stages/merge/find_partners.h"
+#include "stages/merge/cuts.h"
 #include "track/state/propagation.h"
 
 /* The product of the variances in y, z, snp and tgl stands for det C. The best pairs have about 1e-18 cm^4, and cost

@@ -9,7 +9,10 @@
 /* One end of a track, in global coordinates and heading outward. */
 typedef struct {
     float x, y, heading_x, heading_y, tgl, curvature;
-    int32_t time, row, sector;
+    int32_t time;
+    uint8_t row, far_row; /* of this end, and of the track's other one */
+    uint8_t hits, sector;
+    bool fitted; /* if not, only the rows and the hits count */
 } TrackEnd;
 
 typedef struct {
@@ -74,14 +77,13 @@ typedef struct {
 
 typedef struct {
     TrackView sector_tracks;
-    Paths paths;
-    const int32_t *next_pair, *pair_time0;
+    Meetings meetings;
+    const int32_t *pair_time0;
     const TpcMergePair *pairs;
 } LinkedSectorTracks;
 
 typedef struct {
     LinkedSectorTracks linked;
-
     int32_t *is_first;
     Counter *joined; /* the tracks of several sector tracks from JOINED_TRACKS_SHIFT up, and their rows below */
 } MarkFirstTracks;

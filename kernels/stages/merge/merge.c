@@ -43,7 +43,6 @@ static PairList find_candidates(Run *run, const CellLayout *of_hits, FittedSecto
 }
 
 static void collect(Run *run, TrackSet *sector_tracks, LinkedSectorTracks linked, MergedTracks *merged) {
-
     int32_t *firsts_before;
     SCRATCH(run, firsts_before, sector_tracks->count + 1);
     Counter *counter = take_counter(run);
@@ -74,9 +73,8 @@ MergedTracks merge_tracks(Run *run, const HitSet *hits, TrackSet *sector_tracks)
     SCRATCH(run, pair_time0, merged.pairs.count);
     LAUNCH(run, judge_pairs, merged.pairs.count, .sector_tracks = fitted, .pairs = merged.pairs.at,
            .pair_time0 = pair_time0);
-    const PairLinks links = choose_pairs(run, &merged.pairs, sector_tracks->count, ONE_PAIR_EACH_WAY);
-    collect(run, sector_tracks,
-            (LinkedSectorTracks){fitted.tracks, links.paths, links.next_pair, pair_time0, merged.pairs.at}, &merged);
+    const Meetings meetings = choose_pairs(run, &merged.pairs, sector_tracks->count);
+    collect(run, sector_tracks, (LinkedSectorTracks){fitted.tracks, meetings, pair_time0, merged.pairs.at}, &merged);
 
     return merged;
 }

@@ -1,7 +1,8 @@
-/* The kernels that choose pairs of tracks. */
+/* The kernels that choose pairs of ends of tracks. */
 #ifndef TPC_TRACK_PAIRING_KERNELS_H
 #define TPC_TRACK_PAIRING_KERNELS_H
 
+#include "track/pairing/cut.h"
 #include "track/sets/records.h"
 
 enum { PARTNERS = 3 };
@@ -9,43 +10,52 @@ enum { PARTNERS = 3 };
 #define LEAST_PAIR_CHI2 1e-6f
 #define MOST_PAIR_CHI2 1e9f
 
-/* Per track: room for PARTNERS partners, and their number. */
+/* The ends of a set's tracks are numbered: track i has the inner end 2 i and the outer end 2 i + 1. */
+enum { INNER_END, OUTER_END, ENDS_PER_TRACK };
+INLINE int32_t end_number(int32_t track, int32_t which) { return ENDS_PER_TRACK * track + which; }
+INLINE int32_t track_of_end(int32_t end) { return end >> 1; }
+INLINE int32_t opposite_end(int32_t end) { return end ^ 1; }
+
+/* The ends at which the two tracks of a TpcMergePair meet. */
+typedef struct {
+    int32_t first, second;
+} EndPair;
+
+typedef struct {
+    TpcMergePair *at;
+    EndPair *ends;
+    int32_t count;
+} PairList;
+
+/* Per end: room for PARTNERS other ends, and their number. */
 typedef struct {
     int32_t *partners, *counts;
 } Shortlists;
 
+/* Per end: the end that it meets, or NONE; and if there is one, their pair. */
 typedef struct {
-    const int32_t *partners, *first_pair; /* per track */
-    TpcMergePair *pairs;
+    int32_t *end, *pair;
+} Meetings;
+
+typedef struct {
+    const int32_t *partners, *first_pair; /* per end */
+    PairList pairs;
 } ListPairs;
 
-/* An item is in one accepted pair at most, or in one as the first and in another as the second. */
-typedef enum { ONE_PAIR, ONE_PAIR_EACH_WAY } PairsPerItem;
-
-/* `best` has two bids per item, of which the second is used with ONE_PAIR_EACH_WAY. */
 typedef struct {
-    const TpcMergePair *pairs;
-    PairsPerItem per_item;
-    uint64_t *best;
+    PairList pairs;
+    uint64_t *best; /* per end */
 } BidForPartners;
 
 typedef struct {
-    PairsPerItem per_item;
+    PairList pairs;
     const uint64_t *best;
-    TpcMergePair *pairs;
-    int32_t *next, *previous, *next_pair;
+    Meetings meetings;
 } AcceptPairs;
-
-typedef struct {
-    Paths paths;
-    int32_t tracks;
-    Counter *faults;
-} ValidateLinks;
 
 #define PAIRING_KERNELS(X)                                                                                             \
     X(list_pairs, ITEM, ListPairs)                                                                                     \
     X(bid_for_partners, ITEM, BidForPartners)                                                                          \
-    X(accept_pairs, ITEM, AcceptPairs)                                                                                 \
-    X(validate_links, ITEM, ValidateLinks)
+    X(accept_pairs, ITEM, AcceptPairs)
 
 #endif
