@@ -104,11 +104,11 @@ static void add_seeds(Run *run, Recorder *recorder, const Products *made) {
 static void list_candidates(Run *run, Recorder *recorder, const TrackSet *legs) {
     int32_t *first_candidate;
     SCRATCH(run, first_candidate, legs->count + 1);
-    LAUNCH(run, count_candidates, legs->count, .tracks = VIEW_OF(*legs), .counts = first_candidate);
+    LAUNCH(run, count_candidate_hits, legs->count, .tracks = VIEW_OF(*legs), .counts = first_candidate);
     recorder->candidate_count = device_scan(run->device, first_candidate, legs->count);
     TAKE(run, recorder->candidates, recorder->candidate_count);
     TAKE(run, recorder->candidate_hits, recorder->candidate_count);
-    LAUNCH(run, list_candidates, legs->count, .tracks = VIEW_OF(*legs), .first_candidate = first_candidate,
+    LAUNCH(run, list_candidate_hits, legs->count, .tracks = VIEW_OF(*legs), .first_candidate = first_candidate,
            .candidates = recorder->candidates, .hits = recorder->candidate_hits);
 }
 

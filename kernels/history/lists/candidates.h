@@ -13,7 +13,7 @@ INLINE int32_t candidate_of(RowHit row_hit, int rank) {
     return distance ? row_hit.hit + distance : NONE;
 }
 
-KERNEL count_candidates(const Context *ctx, const CountCandidates *args, int32_t index) {
+KERNEL count_candidate_hits(const Context *ctx, const CountCandidates *args, int32_t index) {
     (void)ctx;
     const Track track = args->tracks.at[index];
     int32_t count = 0;
@@ -23,7 +23,7 @@ KERNEL count_candidates(const Context *ctx, const CountCandidates *args, int32_t
     args->counts[index] = count;
 }
 
-KERNEL list_candidates(const Context *ctx, const ListCandidates *args, int32_t index) {
+KERNEL list_candidate_hits(const Context *ctx, const ListCandidates *args, int32_t index) {
     (void)ctx;
     const Track track = args->tracks.at[index];
     int32_t at = args->first_candidate[index];

@@ -45,8 +45,8 @@ typedef struct {
     X(record_links, ITEM, RecordLinks)                                                                                 \
     X(key_seeds, ITEM, RecordSeeds)                                                                                    \
     X(record_seeds, ITEM, RecordSeeds)                                                                                 \
-    X(count_candidates, ITEM, CountCandidates)                                                                         \
-    X(list_candidates, ITEM, ListCandidates)                                                                           \
+    X(count_candidate_hits, ITEM, CountCandidates)                                                                     \
+    X(list_candidate_hits, ITEM, ListCandidates)                                                                       \
     X(mark_candidates, ITEM, MarkCandidates)
 
 #endif
