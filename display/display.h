@@ -48,7 +48,8 @@ typedef struct {
     const DataSet *data;
     TpcSettings *settings;
     TpcTracker *tracker;
-    int event; /* the first to show */
+    int event;         /* the first to show */
+    const char *given; /* that event's track file, or a folder of them, to show instead of tracking; may be NULL */
 } DisplayInput;
 
 static inline bool display_wanted(const DisplayOptions *options) {

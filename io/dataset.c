@@ -8,11 +8,13 @@
 #include <sys/stat.h>
 
 #include "io/input.h"
+#include "io/npz/cluster_table.h"
 #include "io/o2/event_file.h"
 #include "io/o2/settings_file.h"
 #include "io/o2/trd_labels.h"
 #include "io/output.h"
 #include "io/text/cluster_csv.h"
+#include "io/text/record.h"
 #include "io/text/text.h"
 #include "tpctrack_host.h"
 
@@ -80,7 +82,7 @@ static bool read_companions(DataSet *data, TpcError *error) {
         return tpc_fail(error, TPC_BAD_INPUT,
                         "%s has events but no settings.dump, which gives the field and the read-out", data->path.text);
     } else {
-        data->lacks_settings = !take_settings_of_block(data);
+        data->lacks_settings = data->kind == DATASET_NPZ || !take_settings_of_block(data);
     }
     if (!calibration_read(data->folder.text, &data->detector, &data->calibration, error)) return false;
     /* Short settings are of 2024, whatever has been put beside them. */
@@ -140,7 +142,7 @@ static bool list_events(DataSet *data, TpcError *error) {
 }
 
 static bool list_single_event(DataSet *data, TpcError *error) {
-    const int number = path_number(data->path.text, "event");
+    const int number = path_number(data->path.text, data->kind == DATASET_NPZ ? NULL : "event");
     data->events = allocate_array(1, sizeof *data->events, "the list of events", error);
     if (data->events) data->events[data->event_count++] = number < 0 ? 0 : number;
     return data->events;
@@ -180,6 +182,80 @@ static bool inspect_table(DataSet *data, TpcError *error) {
     return true;
 }
 
+/* ---- the detector of a table that a run wrote ---- */
+
+static void forget_companions(DataSet *data, String folder) {
+    calibration_free(&data->detector);
+    *data = (DataSet){.kind = data->kind,
+                      .path = data->path,
+                      .folder = folder,
+                      .events = data->events,
+                      .event_count = data->event_count,
+                      .detector = tpc_detector_nominal()};
+}
+
+/* Whether the run's calibration files are still where they were, and as they were. */
+static bool read_recorded_companions(DataSet *data, const json_t *record) {
+    const String own = data->folder, recorded = string_format("%s", json_text_at(record, RECORD_CALIBRATION_FOLDER));
+    if (!path_is_folder(recorded.text)) return false;
+    data->folder = recorded;
+    if (read_companions(data, &(TpcError){0}) &&
+        tpc_calibration_hash(&data->detector) == strtoull(json_text_at(record, "calibration_id"), NULL, 16))
+        return true;
+    forget_companions(data, own);
+    return false;
+}
+
+static bool take_recorded_detector(DataSet *data, const json_t *record, TpcError *error) {
+    const json_t *recorded = json_object_get(record, "detector");
+    TpcDetector *detector = &data->detector;
+    if (read_recorded_companions(data, record)) {
+        add_note(data, string_format("the calibration is that of %s, as " RECORD_FILE " says",
+                                     path_brief(data->folder.text).text)
+                           .text);
+    } else if (json_is_true(json_object_get(recorded, "distortion"))) {
+        return tpc_fail(
+            error, TPC_BAD_INPUT,
+            "the clusters of %s are distorted, and the map of the run that wrote them is gone or has changed; "
+            "copy settings.dump and the tpctransform files of their data set beside them",
+            path_brief(data->path.text).text);
+    } else {
+        detector->drift_velocity = (float)json_number_at(recorded, "drift_velocity");
+        detector->time_offset = (float)json_number_at(recorded, "time_offset");
+        add_note(data, "the field, read-out and drift are those in " RECORD_FILE ", and the geometry is nominal");
+    }
+    detector->bz = (float)json_number_at(recorded, "bz");
+    detector->uniform_field = json_is_true(json_object_get(recorded, "uniform_field"));
+    detector->continuous = json_is_true(json_object_get(recorded, "continuous"));
+    data->lacks_settings = data->needs_cluster_finder = false;
+    return (fabsf(detector->bz) <= 100 && detector->drift_velocity > 0) ||
+           tpc_fail(error, TPC_BAD_INPUT, "the " RECORD_FILE " beside %s describes no detector",
+                    path_brief(data->path.text).text);
+}
+
+/* Dumps beside the table win over the record of the run that wrote it. */
+static bool find_detector_of_table(DataSet *data, TpcError *error) {
+    String path;
+    if (input_find(data->folder.text, "settings.dump", &path) ||
+        !path_exists(path_join(data->folder.text, RECORD_FILE).text))
+        return read_companions(data, error);
+    json_t *record = record_read(data->folder.text, error);
+    const bool ok = record && take_recorded_detector(data, record, error);
+    json_decref(record);
+    return ok;
+}
+
+/* ---- any data set ---- */
+
+static bool open_file(DataSet *data, TpcError *error) {
+    const char *path = data->path.text;
+    data->kind = path_has_suffix(path, ".npz") ? DATASET_NPZ : is_dump(path) ? DATASET_EVENT_FILE : DATASET_CSV;
+    data->folder = path_parent(path);
+    if (!list_single_event(data, error)) return false;
+    if (data->kind == DATASET_NPZ) return find_detector_of_table(data, error);
+    return data->kind == DATASET_CSV ? inspect_table(data, error) : read_companions(data, error);
+}
+
 bool dataset_open(DataSet *data, const char *path, TpcError *error) {
     *data = (DataSet){.path = string_format("%s", path), .detector = tpc_detector_nominal()};
     if (!path_exists(path)) return fail_on_file(error, "open the data set", path);
@@ -188,10 +264,7 @@ bool dataset_open(DataSet *data, const char *path, TpcError *error) {
         data->folder = data->path;
         ok = list_events(data, error) && read_companions(data, error);
     } else {
-        data->kind = is_dump(path) ? DATASET_EVENT_FILE : DATASET_CSV;
-        data->folder = path_parent(path);
-        ok = list_single_event(data, error) &&
-             (data->kind == DATASET_CSV ? inspect_table(data, error) : read_companions(data, error));
+        ok = open_file(data, error);
     }
     if (!ok) dataset_close(data);
     return ok;
@@ -222,7 +295,7 @@ uint64_t dataset_identity(const DataSet *data) {
 
 /* Only mc.0.dump is usually written, for the whole simulation. */
 bool dataset_truth_path(const DataSet *data, int index, String *path) {
-    return data->kind != DATASET_CSV && (find_numbered(data, "mc", index, path) || find_numbered(data, "mc", 0, path));
+    return !dataset_is_table(data) && (find_numbered(data, "mc", index, path) || find_numbered(data, "mc", 0, path));
 }
 
 int dataset_place(const DataSet *data, int index) {
@@ -287,9 +360,13 @@ bool dataset_read(const DataSet *data, int index, unsigned parts, const Allocato
                   TpcError *error) {
     *event = (Event){.index = index, .allocator = allocator ? *allocator : (Allocator){0}};
     const bool ok = dataset_check_event(data, index, error) &&
-                    (data->kind == DATASET_CSV ? cluster_csv_read(table_of(data), parts, event, error)
-                                               : read_dump(data, parts, event, error));
+                    (data->kind == DATASET_CSV   ? cluster_csv_read(table_of(data), parts, event, error)
+                     : data->kind == DATASET_NPZ ? cluster_table_read(data->path.text, parts, event, error)
+                                                 : read_dump(data, parts, event, error));
     if (!ok) event_free(event);
-    event_note(event, "clusters dropped as beyond the time cut or outside the volume", event->dropped);
+    event_note(event,
+               data->kind == DATASET_NPZ ? "clusters dropped, as their sector is -1"
+                                         : "clusters dropped as beyond the time cut or outside the volume",
+               event->dropped);
     return ok;
 }

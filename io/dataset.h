@@ -1,5 +1,5 @@
-/* A data set: a folder of O2 dumps, one event file (with the settings and calibration beside it), or a CSV of
- * clusters. Any file may be gzipped. Several threads may read events at once. */
+/* A data set: a folder of O2 dumps, one event file (with the settings and calibration beside it), or a table of
+ * clusters as CSV or NumPy archive. Any file may be gzipped. Several threads may read events at once. */
 #ifndef IO_DATASET_H
 #define IO_DATASET_H
 
@@ -7,14 +7,15 @@
 #include "io/o2/calibration.h"
 #include "io/path.h"
 
-typedef enum { DATASET_FOLDER, DATASET_EVENT_FILE, DATASET_CSV } DataSetKind;
+typedef enum { DATASET_FOLDER, DATASET_EVENT_FILE, DATASET_CSV, DATASET_NPZ } DataSetKind;
 
 enum { DATASET_NOTES = 8 };
 enum { LONGEST_FRAME = 114049 /* bins in 256 orbits, which a length of -1 stands for */ };
 
 typedef struct {
     DataSetKind kind;
-    String path, folder;
+    String path;
+    String folder;            /* of the events, and of the settings and calibration */
     int *events, event_count; /* their numbers, at least one, in rising order; there may be gaps */
     TpcDetector detector;
     CalibrationReport calibration;
@@ -27,6 +28,10 @@ typedef struct {
     int note_count;
     char notes[DATASET_NOTES][256]; /* what was assumed for lack of a file, for the user to see */
 } DataSet;
+
+static inline bool dataset_is_table(const DataSet *data) {
+    return data->kind == DATASET_CSV || data->kind == DATASET_NPZ;
+}
 
 bool dataset_open(DataSet *data, const char *path, TpcError *error);
 void dataset_close(DataSet *data);

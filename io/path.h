@@ -15,6 +15,7 @@ const char *path_name(const char *path); /* the part after the last slash */
 int path_number(const char *path, const char *stem);
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);
+bool path_is_same(const char *first, const char *second);   /* both exist, and lead to one file or folder */
 bool path_has_suffix(const char *path, const char *suffix); /* in any letter case */
 
 #endif

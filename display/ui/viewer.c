@@ -25,15 +25,28 @@ static void forget_result(Viewer *viewer) {
     focus_free(&viewer->focus);
     scene_close(&viewer->scene);
     history_index_close(&viewer->index);
+    given_tracks_free(viewer->given);
+    viewer->given = NULL;
     viewer->view.filter.track = viewer->cluster = TPC_NONE;
+}
+
+static const TpcResult *take_given(Viewer *viewer, TpcError *error) {
+    const DisplayInput *input = &viewer->input;
+    Event *event = &viewer->event;
+    if (event->tpc.input == TPC_INPUT_CLUSTERS ||
+        event_find_clusters(event, input->tracker, &input->data->detector, input->settings, error))
+        viewer->given = given_tracks_read(input->given, event, error);
+    return viewer->given;
 }
 
 /* If tracking fails, the clusters stay on view without tracks, so that another setting can be tried. */
 static bool track_event(Viewer *viewer, TpcError *error) {
     static const TpcResult NO_TRACKS;
     const DisplayInput *input = &viewer->input;
-    const TpcResult *result = event_track(&viewer->event, input->tracker, &input->data->detector, input->settings,
-                                          TPC_WANT_CLUSTER_OWNERS | TPC_WANT_HISTORY | TPC_WANT_CLUSTERS, error);
+    const TpcResult *result = input->given
+                                  ? take_given(viewer, error)
+                                  : event_track(&viewer->event, input->tracker, &input->data->detector, input->settings,
+                                                TPC_WANT_CLUSTER_OWNERS | TPC_WANT_HISTORY | TPC_WANT_CLUSTERS, error);
     if (history_index_open(&viewer->index, &input->data->detector, &viewer->event, result ? result : &NO_TRACKS,
                            &viewer->failure) &&
         scene_open(&viewer->scene, &viewer->index, &viewer->failure)) {
@@ -54,6 +67,9 @@ void viewer_set_time(Viewer *viewer, double time) {
 bool viewer_load(Viewer *viewer, int event, TpcError *error) {
     const DataSet *data = viewer->input.data;
     if (!dataset_check_event(data, event, error)) return false;
+    const char *given = viewer->input.given;
+    if (given && !path_is_folder(given) && event != viewer->input.event)
+        return tpc_fail(error, TPC_BAD_INPUT, "the given tracks are those of event %d", viewer->input.event);
     announce_work(viewer, string_format("Tracking event %d…", event));
     Event next;
     if (!dataset_read(data, event, READ_TRUTH | READ_TRD, NULL, &next, error)) return false;

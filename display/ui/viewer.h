@@ -34,6 +34,7 @@ typedef struct {
     DisplayInput input;
     uint64_t scene_memory;
     Event event;
+    TpcResult *given; /* the event's tracks, if they are from a file */
     HistoryIndex index;
     Scene scene;
     View view;

@@ -140,6 +140,11 @@ bool npz_read_some(const char *path, bool (*is_wanted)(const char *member), Npz 
     return ok;
 }
 
+bool npz_member_is(const char *member, const char *name) {
+    const size_t length = strlen(name);
+    return strncmp(member, name, length) == 0 && (!member[length] || strcmp(member + length, ".npy") == 0);
+}
+
 void npz_free(Npz *archive) {
     for (int i = 0; i < archive->count; i++) free((void *)archive->arrays[i].data);
     free(archive->arrays);
@@ -150,6 +155,12 @@ const NpzArray *npz_find(const Npz *archive, const char *name) {
     for (int i = 0; i < archive->count; i++)
         if (strcmp(archive->arrays[i].name, name) == 0) return &archive->arrays[i];
     return NULL;
+}
+
+bool npz_check_shape(const char *path, const NpzArray *array, uint64_t rows, uint32_t width, TpcError *error) {
+    return (array->rows == rows && array->width == width) ||
+           tpc_fail(error, TPC_BAD_INPUT, "%s: '%s' has %" PRIu64 " rows of %" PRIu32 ", not %" PRIu64 " of %" PRIu32,
+                    path, array->name, array->rows, array->width, rows, width);
 }
 
 double npz_value(const NpzArray *array, uint64_t index) {

@@ -44,8 +44,11 @@ typedef struct {
 bool npz_read(const char *path, Npz *archive, TpcError *error);
 /* Only the members whose names, such as "x.npy", are wanted. The others may hold anything. */
 bool npz_read_some(const char *path, bool (*is_wanted)(const char *member), Npz *archive, TpcError *error);
+bool npz_member_is(const char *member, const char *name); /* "x.npy" is "x" */
 void npz_free(Npz *archive);
 const NpzArray *npz_find(const Npz *archive, const char *name); /* NULL if there is none */
+/* Fails, as a fault of the file at `path`, unless the array has this shape. */
+bool npz_check_shape(const char *path, const NpzArray *array, uint64_t rows, uint32_t width, TpcError *error);
 /* Value `index` of all rows * width, whatever the type. */
 double npz_value(const NpzArray *array, uint64_t index);
 

@@ -29,3 +29,12 @@ bool table_write(Table *table, const char *path) {
     while (table->count) free((void *)table->columns[--table->count].data);
     return ok;
 }
+
+bool table_read(const char *path, bool (*is_wanted)(const char *member), Npz *archive, TpcError *error) {
+    if (!npz_read_some(path, is_wanted, archive, error)) return false;
+    const NpzArray *format = npz_find(archive, "format");
+    if (!format || (format->rows == 1 && npz_value(format, 0) == TABLE_FORMAT)) return true;
+    npz_free(archive);
+    return tpc_fail(error, TPC_BAD_INPUT, "%s is not a table of format %d; a newer tpctrack may read it", path,
+                    TABLE_FORMAT);
+}

@@ -24,6 +24,9 @@ Table table_begin(TpcError *error);
 void *table_add(Table *table, NpzArray shape);
 bool table_write(Table *table, const char *path);
 
+/* The wanted members of a table, among which `format` should be. A table without it counts as of today's. */
+bool table_read(const char *path, bool (*is_wanted)(const char *member), Npz *archive, TpcError *error);
+
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a variable */
 #define COLUMN(table, type, name, rows, width) type *name = table_add(table, NPZ_ARRAY(#name, type, rows, width, NULL))
 

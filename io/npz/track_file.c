@@ -76,10 +76,7 @@ static bool load_array(const Npz *archive, const char *path, const TpcTrackArray
                        TpcError *error) {
     const uint64_t rows = tpc_array_rows(tracks, array);
     const NpzArray *found = npz_find(archive, array->name);
-    if (found && (found->rows != rows || found->width != array->width))
-        return tpc_fail(error, TPC_BAD_INPUT,
-                        "%s: '%s' has %" PRIu64 " rows of %" PRIu32 ", not %" PRIu64 " of %" PRIu32, path, array->name,
-                        found->rows, found->width, rows, array->width);
+    if (found && !npz_check_shape(path, found, rows, array->width, error)) return false;
     if (!found && array->presence == TPC_REQUIRED)
         return tpc_fail(error, TPC_BAD_INPUT, "%s is not a track file: it has no array '%s'", path, array->name);
     void *values = allocate_array(tpc_array_bytes(tracks, array), 1, "the tracks", error);
@@ -143,15 +140,11 @@ static bool translate_hits(const char *path, const Event *event, TpcTracks *trac
     return ok;
 }
 
-static bool is_named(const char *member, const char *name) {
-    return strcmp(member, name) == 0 || strcmp(member, string_format("%s.npy", name).text) == 0;
-}
-
 /* Users keep arrays of their own in track files, of any type and shape. */
 static bool is_ours(const char *member) {
     TPC_EACH_TRACK_ARRAY (array)
-        if (is_named(member, array->name)) return true;
-    return is_named(member, "format");
+        if (npz_member_is(member, array->name)) return true;
+    return npz_member_is(member, "format");
 }
 
 bool track_file_read(const char *path, const Event *event, TpcTracks *tracks, TpcError *error) {

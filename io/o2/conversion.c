@@ -74,7 +74,7 @@ static bool close_event(const Conversion *conversion, const Event *event, Output
         return false;
     }
     event_put_trd(output->file, &event->tpc.trd);
-    return output_commit(output, error) && (conversion->form == FORM_COMPRESSED ||
+    return output_commit(output, error) && (conversion->form == FORM_COMPRESSED || dataset_is_table(conversion->data) ||
                                             copy_if_present(conversion, trd_labels_name(event).text,
                                                             numbered_path(conversion, "trdlabels", event).text, error));
 }

@@ -7,23 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/cluster_columns.h"
 #include "io/o2/event_file.h"
 #include "io/o2/truth_file.h"
 #include "io/text/csv.h"
 
-enum { SECTOR, ROW, PAD, TIME, Q_MAX, Q_TOTAL, FLAGS, LABEL, SIGMA_PAD, SIGMA_TIME, COLUMN_COUNT, REQUIRED = TIME + 1 };
-enum { ABSENT = -1, WIDTH_STEPS = 32, LINES_ABOVE_HEADER = 1000 };
-
-/* The limits are those of a native cluster's fields. */
-static const struct {
-    const char *name, *other_name;
-    double min, max;
-    bool whole;
-} COLUMNS[COLUMN_COUNT] = {{"sector", "slice", 0, TPC_SECTORS - 1, true}, {"row", "pad_row", 0, TPC_ROWS - 1, true},
-                           {"pad", "pad", 0, 1023.984375, false},         {"time", "time_bin", 0, 262143.984375, false},
-                           {"qmax", "q_peak", 0, UINT16_MAX, false},      {"qtot", "q_total", 0, UINT16_MAX, false},
-                           {"flags", "flag", 0, UINT8_MAX, true},         {"label", "mc_label", -9e15, 9e15, true},
-                           {"sigma_pad", "pad_sigma", 0, 1000, false},    {"sigma_time", "time_sigma", 0, 1000, false}};
+enum { ABSENT = -1, LINES_ABOVE_HEADER = 1000 };
 
 typedef struct {
     const char *path;
@@ -57,7 +46,8 @@ static bool spells(Span cell, const char *name) {
 
 static int column_named(Span cell) {
     for (int column = 0; column < COLUMN_COUNT; column++)
-        if (spells(cell, COLUMNS[column].name) || spells(cell, COLUMNS[column].other_name)) return column;
+        if (spells(cell, CLUSTER_COLUMNS[column].name) || spells(cell, CLUSTER_COLUMNS[column].other_name))
+            return column;
     return ABSENT;
 }
 
@@ -83,12 +73,13 @@ static bool check_header(const Table *table, TpcError *error) {
     for (int column = 0; column < REQUIRED; column++)
         if (table->cell_of[column] == ABSENT)
             return text_fail(table->path, table->header.line, error,
-                             "the header has no column '%s'; it needs sector, row, pad and time", COLUMNS[column].name);
+                             "the header has no column '%s'; it needs sector, row, pad and time",
+                             CLUSTER_COLUMNS[column].name);
     for (int cell = 0; cell < stored_cells(&table->header); cell++) {
         const int column = column_named(table->header.cells[cell]);
         if (column != ABSENT && table->cell_of[column] != cell)
             return text_fail(table->path, table->header.line, error, "columns %d and %d are both '%s'",
-                             table->cell_of[column] + 1, cell + 1, COLUMNS[column].name);
+                             table->cell_of[column] + 1, cell + 1, CLUSTER_COLUMNS[column].name);
     }
     return true;
 }
@@ -165,7 +156,7 @@ static char find_decimal_mark(const Table *table) {
 /* An empty optional cell gives NaN. */
 static bool read_cell(const Table *table, const CsvRow *row, int column, double *value, TpcError *error) {
     const Span cell = cell_in(table, row, column);
-    const char *name = COLUMNS[column].name;
+    const char *name = CLUSTER_COLUMNS[column].name;
     *value = NAN;
     if (!cell.length) return column >= REQUIRED || text_fail(table->path, row->line, error, "%s is empty", name);
     const char mark = (char)(table->decimal_mark ? table->decimal_mark : '.');
@@ -181,12 +172,9 @@ static bool read_cell(const Table *table, const CsvRow *row, int column, double 
                          "%s is '%.*s', which may be a fraction or thousands; save it with two or four decimals, or "
                          "without grouping",
                          name, SPAN_ARGUMENTS(cell));
-    if (*value >= COLUMNS[column].min && *value <= COLUMNS[column].max &&
-        (!COLUMNS[column].whole || *value == floor(*value)))
-        return true;
-    return text_fail(table->path, row->line, error, "%s is '%.*s'; it must be a %snumber from %.9g to %.9g", name,
-                     SPAN_ARGUMENTS(cell), COLUMNS[column].whole ? "whole " : "", COLUMNS[column].min,
-                     COLUMNS[column].max);
+    return cluster_column_holds(column, *value) ||
+           text_fail(table->path, row->line, error, "%s is '%.*s'; it must be %s", name, SPAN_ARGUMENTS(cell),
+                     cluster_column_range(column).text);
 }
 
 static bool check_shape(const Table *table, const CsvRow *row, TpcError *error) {
@@ -200,20 +188,6 @@ static bool check_shape(const Table *table, const CsvRow *row, TpcError *error) 
         surplus && table->body.delimiter == ',' ? "; decimal commas need quotes, or semicolons between the cells" : "");
 }
 
-static double given_or(double value, double otherwise) { return isnan(value) ? otherwise : value; }
-
-/* One charge that is missing follows from the other, as in a cluster of ordinary shape. */
-static void pack(const double *value, TpcCluster *cluster) {
-    cluster_pack(value[PAD], value[TIME], (unsigned)given_or(value[FLAGS], 0), cluster);
-    const double ratio = (double)cluster->q_total / cluster->q_max;
-    const double total = given_or(value[Q_TOTAL], given_or(value[Q_MAX] * ratio, cluster->q_total));
-    cluster->q_total = (uint16_t)round(fmin(total, UINT16_MAX));
-    cluster->q_max = (uint16_t)round(given_or(value[Q_MAX], total / ratio));
-    cluster->sigma_pad = (uint8_t)round(fmin(given_or(value[SIGMA_PAD] * WIDTH_STEPS, cluster->sigma_pad), UINT8_MAX));
-    cluster->sigma_time =
-        (uint8_t)round(fmin(given_or(value[SIGMA_TIME] * WIDTH_STEPS, cluster->sigma_time), UINT8_MAX));
-}
-
 static bool read_rows(const Table *table, Rows *rows, TpcError *error) {
     CsvCursor cursor = table->body;
     CsvRow row;
@@ -225,8 +199,8 @@ static bool read_rows(const Table *table, Rows *rows, TpcError *error) {
         for (int column = 0; column < COLUMN_COUNT; column++)
             if (!read_cell(table, &row, column, &value[column], error)) return false;
         if (rows->labels) rows->labels[rows->count] = value[LABEL] >= 0 ? (uint64_t)value[LABEL] : NOISE_LABEL;
-        rows->planes[rows->count] = (uint16_t)(value[SECTOR] * TPC_ROWS + value[ROW]);
-        pack(value, &rows->clusters[rows->count++]);
+        rows->planes[rows->count] = cluster_from_columns(value, &rows->clusters[rows->count]);
+        rows->count++;
     }
     return true;
 }

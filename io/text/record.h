@@ -8,6 +8,8 @@
 
 enum { RECORD_FORMAT = 1 };
 #define RECORD_FILE "run.json"
+/* With --tables: where the settings and calibration are that go with the clusters, as a full path. */
+#define RECORD_CALIBRATION_FOLDER "calibration_folder"
 /* What to say of a record that is "timed_with_history". */
 #define RECORD_HISTORY_NOTE "These times include recording every stage; with --runs or --warmup they do not."
 

@@ -23,6 +23,7 @@ enum { MOST_SAMPLES_ADVISED = 100000 };
 const char *speed_refusal(const json_t *base, const json_t *now) {
     if (!records_share_data(base, now)) return "the two runs are on different data";
     if (!records_share_device(base, now)) return "the two runs are on different devices or numbers of threads";
+    if (json_object_get(base, "given") || json_object_get(now, "given")) return "given tracks have no times";
     if (!records_share(base, now, "refit")) return "only one of the runs is a refit";
     if (!records_share(base, now, "timed_with_history"))
         return "only one of the runs was timed while it recorded its stages (give both --runs)";

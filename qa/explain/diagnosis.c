@@ -104,6 +104,7 @@ static TpcCause why_apart(const HistoryIndex *index, uint32_t particle) {
 static String split_finding(Diagnosis *diagnosis, const HistoryIndex *index) {
     const TpcHistory *history = &index->result->history;
     const String head = string_format("Split into %u tracks.", index->match.particles[diagnosis->particle].good_tracks);
+    if (result_lacks_history(index->result)) return head;
     const TpcMergePair *pair = culprit(diagnosis, index, false);
     const TpcCause cause = diagnosis->cause =
         pair ? tpc_why_refused(history, number_of(index, pair)) : why_apart(index, diagnosis->particle);
@@ -128,11 +129,13 @@ static uint32_t longest_of(const HistoryIndex *index, Numbers pieces) {
 static String trackless_finding(Diagnosis *diagnosis, const HistoryIndex *index) {
     const char *state =
         index->particle_faults[diagnosis->particle] & FAULT_LOST ? "Lost" : "Not findable, and not found";
+    const bool has_history = !result_lacks_history(index->result);
     if (diagnosis->track != TPC_NONE) {
-        diagnosis->cause = cause_from_truth("rebuild", "its track has too many wrong hits");
+        diagnosis->cause = cause_from_truth(has_history ? "rebuild" : NULL, "its track has too many wrong hits");
         return string_format("%s: track %u follows it, but is only %.0f%% pure.", state, diagnosis->track,
                              100 * index->match.tracks[diagnosis->track].purity);
     }
+    if (!has_history) return string_format("%s: no track follows it.", state);
     if (!diagnosis->pieces.count) {
         diagnosis->cause = cause_from_truth("sector", "no sector track follows it");
         return string_format("%s: no sector track follows it.", state);

@@ -86,6 +86,14 @@ static void print_track(FILE *out, const HistoryIndex *index, uint32_t track) {
         print_hit(out, index, track, hit);
 }
 
+static void print_history(FILE *out, const HistoryIndex *index, const Diagnosis *diagnosis) {
+    print_pieces(out, index, diagnosis);
+    fprintf(out, "\nCandidate pairs: %u%s\n", diagnosis->pairs.count,
+            index->has_truth ? " (! marks a decision that truth contradicts)" : "");
+    for (uint32_t i = 0; i < diagnosis->pairs.count; i++)
+        print_pair(out, index, &index->result->history.pairs[diagnosis->pairs.items[i]]);
+}
+
 bool explain_subject(FILE *out, const HistoryIndex *index, Subject subject, TpcError *error) {
     Diagnosis diagnosis;
     if (!diagnosis_compile(&diagnosis, index, subject, error)) return false;
@@ -93,11 +101,10 @@ bool explain_subject(FILE *out, const HistoryIndex *index, Subject subject, TpcE
     if (diagnosis.particle != TPC_NONE)
         fprintf(out, "Particle %u: %s\n%s\n", diagnosis.particle, particle_phrase(index, diagnosis.particle).text,
                 diagnosis.finding.text);
-    print_pieces(out, index, &diagnosis);
-    fprintf(out, "\nCandidate pairs: %u%s\n", diagnosis.pairs.count,
-            index->has_truth ? " (! marks a decision that truth contradicts)" : "");
-    for (uint32_t i = 0; i < diagnosis.pairs.count; i++)
-        print_pair(out, index, &index->result->history.pairs[diagnosis.pairs.items[i]]);
+    if (result_lacks_history(index->result))
+        fputs("\nThe tracks were given, so they have no history.\n", out);
+    else
+        print_history(out, index, &diagnosis);
     for (uint32_t i = 0; i < diagnosis.tracks.count; i++) print_track(out, index, diagnosis.tracks.items[i]);
     diagnosis_free(&diagnosis);
     return true;

@@ -3,6 +3,7 @@
 #ifndef QA_EXPLAIN_HISTORY_INDEX_H
 #define QA_EXPLAIN_HISTORY_INDEX_H
 
+#include "io/given_tracks.h"
 #include "qa/match.h"
 
 /* What is wrong with a track or a particle. A track inherits the faults of its particle. */

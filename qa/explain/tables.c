@@ -147,6 +147,7 @@ static void add_fates(Table *table, const HistoryIndex *index) {
     COLUMN(table, float, particle_pt, rows, 1);
     COLUMN(table, float, particle_eta, rows, 1);
     COLUMN(table, uint8_t, particle_primary, rows, 1);
+    COLUMN(table, uint8_t, particle_background, rows, 1);
     COLUMN(table, uint8_t, particle_findable, rows, 1);
     COLUMN(table, int32_t, particle_clusters, rows, 1);
     COLUMN(table, int32_t, particle_counts_as, rows, 1);
@@ -157,6 +158,7 @@ static void add_fates(Table *table, const HistoryIndex *index) {
         particle_pt[i] = counted->pt;
         particle_eta[i] = counted->eta;
         particle_primary[i] = counted->primary;
+        particle_background[i] = truth_is_background(&index->event->truth, i);
         particle_findable[i] = counted->findable;
         particle_clusters[i] = (int32_t)counted->clusters;
         particle_counts_as[i] = (int32_t)counted->counts_as;
@@ -173,6 +175,7 @@ static void add_particles(Table *table, const Truth *truth) {
     COLUMN(table, float, particle_momentum, rows, 3);
     COLUMN(table, float, particle_vertex_distance, rows, 1);
     COLUMN(table, float, particle_time0, rows, 1);
+    COLUMN(table, uint8_t, particle_primary_daughter, rows, 1);
     for (size_t i = 0; !table->failed && i < rows; i++) {
         const McParticle *mc = &truth->particles[i];
         particle_species[i] = mc->pid;
@@ -181,6 +184,7 @@ static void add_particles(Table *table, const Truth *truth) {
         memcpy(&particle_momentum[3 * i], (float[]){mc->px, mc->py, mc->pz}, sizeof(float[3]));
         particle_vertex_distance[i] = mc->vertex_distance;
         particle_time0[i] = mc->time0;
+        particle_primary_daughter[i] = mc->has_primary_daughter != 0;
     }
 }
 
@@ -190,7 +194,9 @@ static void add_labels(Table *table, const HistoryIndex *index) {
     COLUMN(table, int32_t, cluster_label, rows, 1);
     COLUMN(table, int64_t, label_offset, rows + 1, 1);
     COLUMN(table, int32_t, label, start[count], 1);
+    COLUMN(table, uint8_t, wide_labels, 1, 1);
     if (table->failed) return;
+    *wide_labels = index->event->truth.wide_labels;
     for (uint32_t i = 0; i < count; i++) label_offset[cluster_in_file(index, i) + 1] = start[i + 1] - start[i];
     for (uint64_t at = 0; at < rows; at++) label_offset[at + 1] += label_offset[at];
     for (uint32_t i = 0; i < count; i++)

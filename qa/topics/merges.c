@@ -2,6 +2,8 @@
  * right if the two labels agree. The chi2 of all candidate pairs shows where a cut would separate the two. */
 #include "qa/topics/topic.h"
 
+#include "io/given_tracks.h"
+
 typedef struct {
     QaCounts *merges[2], *chi2[2]; /* [right] */
     QaFigure *count, *right, *wrong, *right_count;
@@ -98,6 +100,7 @@ static void fill_pair(Kind *kind, const QaEvent *event, const TpcMergePair *pair
 
 static bool fill(void *state, const QaEvent *event) {
     Merges *merges = state;
+    if (result_lacks_history(event->result)) return true;
     const TpcHistory *history = &event->result->history;
     fill_fakes(merges->fake_sector_tracks, &event->sector_tracks.match, history->sector_tracks.count);
     fill_fakes(merges->fake_collected, &event->collected.match, history->collected.count);

@@ -15,7 +15,8 @@ static void print_read_out(const DataSet *data) {
 }
 
 static void print_detector(const DataSet *data) {
-    static const char *const kinds[] = {"a folder of O2 dumps", "one O2 event file", "a CSV of clusters"};
+    static const char *const kinds[] = {"a folder of O2 dumps", "one O2 event file", "a CSV of clusters",
+                                        "a NumPy table of clusters"};
     const TpcDetector *detector = &data->detector;
     const char *assumed = data->lacks_settings ? " (assumed: no settings.dump)" : "";
     printf("%s: %s\n", data->path.text, kinds[data->kind]);

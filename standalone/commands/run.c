@@ -20,6 +20,9 @@ static const Option EVENT_OPTIONS[] = {
     {"continue-on-error", NULL, OPTION_SWITCH, AT(continue_on_error),
      "leave out events that cannot be read, and exit with 2 at the end", 0, 0},
     {"refit", "TRACKS.npz", OPTION_PATH, AT(refit), "only fit these tracks of one event again, from their hits", 0, 0},
+    {"given", "TRACKS.npz", OPTION_PATH, AT(given),
+     "find and fit nothing, and take these tracks of one event as they are; or a folder with a tracks.N.npz for each",
+     0, 0},
     {"via-compressed", NULL, OPTION_SWITCH, AT(via_compressed),
      "first track and compress each event, untimed, then track it from that block alone, as O2's asynchronous pass "
      "does",
@@ -63,19 +66,23 @@ static bool print_settings(const SetupOptions *options, TpcError *error) {
     return true;
 }
 
+static bool takes_one_track_file(const RunOptions *options) {
+    return options->refit || (options->given && !path_is_folder(options->given));
+}
+
 static bool select_events(RunPlan *plan, TpcError *error) {
     const RunOptions *options = plan->options;
     const DataSet *data = &plan->setup->data;
     plan->first = options->first;
-    if (plan->first == UNSET && options->refit && data->event_count > 1) {
-        plan->first = path_number(options->refit, NULL);
+    if (plan->first == UNSET && takes_one_track_file(options) && data->event_count > 1) {
+        plan->first = path_number(run_stored_tracks(options), NULL);
         if (plan->first < 0)
             return tpc_fail(error, TPC_BAD_INPUT, "say with --first N which event the tracks in %s belong to",
-                            options->refit);
+                            run_stored_tracks(options));
     }
     if (plan->first == UNSET) plan->first = data->events[0];
     if (!dataset_check_event(data, plan->first, error)) return false;
-    const int wanted = options->refit ? 1 : options->count;
+    const int wanted = takes_one_track_file(options) ? 1 : options->count;
     const int left = data->event_count - dataset_place(data, plan->first);
     plan->count = wanted == UNSET || wanted > left ? left : wanted;
     return true;
@@ -102,7 +109,7 @@ static bool track_and_show(RunPlan plan, Setup *setup, TpcError *error) {
         tracking.device = plan.shard ? shard_device(plan.shard, (TpcBackend)tracking.backend) : 0;
     const bool ok = setup_start_tracker(setup, &tracking, error) && (!tracks_all || track_and_trace(plan, error));
     pipeline_end_early_read(plan.early);
-    return ok && show_event(setup, plan.first, &options->display, error);
+    return ok && show_event(setup, plan.first, options->given, &options->display, error);
 }
 
 static bool run_plan(RunPlan plan, const char *dataset, TpcError *error) {
@@ -144,6 +151,30 @@ static bool check_refit(const RunOptions *options, TpcError *error) {
                     "--tracks and --csv");
 }
 
+static bool check_given(const RunOptions *options, TpcError *error) {
+    if (options->refit || options->via_compressed || options->shard)
+        return tpc_fail(error, TPC_BAD_INPUT, "--given goes with none of --refit, --via-compressed and --shard");
+    if (takes_one_track_file(options) && options->count > 1)
+        return tpc_fail(error, TPC_BAD_INPUT,
+                        "a track file is of one event; for more, give --given a folder of tracks.N.npz");
+    if (!run_is_cold(options) || options->frame_time || options->times_csv)
+        return tpc_fail(error, TPC_BAD_INPUT, "--given tracks nothing, so there is nothing to time");
+    return !(options->outputs.on[OUTPUT_stages] || options->outputs.on[OUTPUT_debug]) ||
+           tpc_fail(error, TPC_BAD_INPUT,
+                    "--given runs none of the stages that --dump-stages and --debug-rows look at");
+}
+
+/* Tables and track files bear the names of results, so this run's would replace them or move them aside. */
+static bool check_spared(const RunOptions *options, const char *input, TpcError *error) {
+    const String folder = path_is_folder(input) ? string_format("%s", input) : path_parent(input);
+    const bool is_result =
+        path_is_folder(input) || path_number(input, "tracks") >= 0 || path_number(input, "clusters") >= 0;
+    return !is_result || !path_is_same(folder.text, output_folder(options)) ||
+           tpc_fail(error, TPC_BAD_INPUT,
+                    "the results would go to the folder of %s, and displace what is there; name another with -o",
+                    path_brief(input).text);
+}
+
 static bool check_via_compressed(const RunOptions *options, TpcError *error) {
     return !(options->refit || options->shard || display_wanted(&options->display)) ||
            tpc_fail(error, TPC_BAD_INPUT,
@@ -165,16 +196,20 @@ static bool run_dataset(const RunOptions *options, const char *dataset, TpcError
     Shard shard;
     const RunPlan plan = {.options = options, .shard = options->shard ? &shard : NULL, .start_ms = tpc_clock_ms()};
     if (!check_refit(options, error) || (options->shard && !shard_parse(options->shard, &shard, error))) return false;
+    if (options->given && !check_given(options, error)) return false;
     if (options->via_compressed && !check_via_compressed(options, error)) return false;
     if (!check_timing(options, error) || !display_check(&options->display, error)) return false;
     if (options->shard && shard.automatic && !shard_join_array(&shard, output_folder(options), error)) return false;
     const bool writes = options->folder || options->shard || outputs_needs(&options->outputs).any;
+    if (writes && options->given && !check_spared(options, options->given, error)) return false;
+    if (writes && path_has_suffix(dataset, ".npz") && !check_spared(options, dataset, error)) return false;
     return writes ? run_into_folder(plan, dataset, error) : run_plan(plan, dataset, error);
 }
 
 static int run(const void *given, Words operands, TpcError *error) {
     RunOptions resolved = *(const RunOptions *)given;
     if (resolved.histograms) resolved.outputs.on[OUTPUT_qa] = true;
+    if (resolved.outputs.on[OUTPUT_samples]) resolved.outputs.on[OUTPUT_tables] = true;
     const RunOptions *options = &resolved;
     if (options->print_settings && !print_settings(&options->setup, error)) return (int)error->status;
     if (operands.count) return run_dataset(options, operands.items[0], error) ? 0 : (int)error->status;
@@ -188,7 +223,7 @@ const Command run_command = {
     .operands = "DATASET",
     .max_operands = 1,
     .summary = "track a data set, with a time for every kernel",
-    .description = "Tracks a folder of O2 dumps, one event file, or a CSV of clusters, and prints the time of every "
+    .description = "Tracks a folder of O2 dumps, one event file, or a table of clusters, and prints the time of every "
                    "stage and kernel. Files appear in the output folder only when the whole run has succeeded.",
     .groups = {{"Output", FOLDER_OPTIONS, 0},
                {NULL, output_options, AT(outputs)},

@@ -14,7 +14,7 @@ typedef struct {
     SetupOptions setup;
     OutputChoice outputs;
     DisplayOptions display;
-    const char *folder, *shard, *refit;
+    const char *folder, *shard, *refit, *given;
     int first, count, runs, warmup; /* first, count and warmup may be UNSET */
     const char *times_csv, *histograms, *trace;
     int pipeline, frame_time;
@@ -23,6 +23,11 @@ typedef struct {
 
 /* A single run without warm-up is no benchmark, so it is arranged for the time from start to exit. */
 static inline bool run_is_cold(const RunOptions *options) { return options->runs == 1 && options->warmup <= 0; }
+
+/* Those of --refit or --given; NULL if the run finds its own. */
+static inline const char *run_stored_tracks(const RunOptions *options) {
+    return options->refit ? options->refit : options->given;
+}
 
 /* The READ_ bits. */
 static inline unsigned run_parts(const RunOptions *options) { return READ_TRD | outputs_needs(&options->outputs).read; }

@@ -128,6 +128,10 @@ bool setup_find_clusters(const Setup *setup, Event *event, TpcError *error) {
     return result;
 }
 
+TpcResult *setup_take_given(const Setup *setup, Event *event, const char *given, TpcError *error) {
+    return setup_find_clusters(setup, event, error) ? given_tracks_read(given, event, error) : NULL;
+}
+
 const TpcResult *setup_track(const Setup *setup, Event *event, unsigned want, TpcError *error) {
     return event_track(event, setup->tracker, &setup->data.detector, setup->settings, want, error);
 }

@@ -4,6 +4,7 @@
 
 #include "io/dataset.h"
 #include "io/event_clusters.h"
+#include "io/given_tracks.h"
 #include "standalone/command_line/command.h"
 
 /* All zero is the default. A command offers them with the group {"Tracking", setup_options, offsetof(...)}. */
@@ -46,6 +47,8 @@ void setup_limit_threads(const Setup *setup);
 bool setup_read(const Setup *setup, int index, unsigned parts, Event *event, TpcError *error);
 /* Gives an event of any input its clusters and labels, and prints the notes. The tracker's last result is lost. */
 bool setup_find_clusters(const Setup *setup, Event *event, TpcError *error);
+/* given_tracks_read, for an event of any input. */
+TpcResult *setup_take_given(const Setup *setup, Event *event, const char *given, TpcError *error);
 /* event_track with this setup. */
 const TpcResult *setup_track(const Setup *setup, Event *event, unsigned want, TpcError *error);
 

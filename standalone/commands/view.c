@@ -14,7 +14,7 @@ const Option display_options[] = {
      "for geometry; of a larger frame, the part around the time window is held (2G)", 0, 0},
     VIEW_COMMANDS(VIEW_OPTION){0}};
 
-bool show_event(const Setup *setup, int event, const DisplayOptions *options, TpcError *error) {
-    const DisplayInput input = {&setup->data, setup->settings, setup->tracker, event};
+bool show_event(const Setup *setup, int event, const char *given, const DisplayOptions *options, TpcError *error) {
+    const DisplayInput input = {&setup->data, setup->settings, setup->tracker, event, given};
     return !display_wanted(options) || display_run(&input, options, error);
 }

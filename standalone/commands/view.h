@@ -8,7 +8,7 @@
 /* For a DisplayOptions. */
 extern const Option display_options[];
 
-/* Shows an event of the setup, if the options ask for that. */
-bool show_event(const Setup *setup, int event, const DisplayOptions *options, TpcError *error);
+/* Shows an event of the setup, if the options ask for that. `given` is as in DisplayInput. */
+bool show_event(const Setup *setup, int event, const char *given, const DisplayOptions *options, TpcError *error);
 
 #endif

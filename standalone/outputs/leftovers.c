@@ -1,14 +1,13 @@
 #include "standalone/outputs/leftovers.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 #include "io/output.h"
 #include "qa/compare/run_folder.h"
 
 static bool give_same_results(const json_t *earlier, const json_t *record) {
-    static const char *const KEYS[] = {"version",  "commit", "dataset_id", "detector",   "calibration_id",
-                                       "settings", "refit",  "fast_math",  "wide_labels"};
+    static const char *const KEYS[] = {"version",  "commit", "dataset_id", "detector",  "calibration_id",
+                                       "settings", "refit",  "given",      "fast_math", "wide_labels"};
     for (size_t i = 0; i < sizeof KEYS / sizeof *KEYS; i++)
         if (!records_share(earlier, record, KEYS[i])) return false;
     size_t i;
@@ -18,11 +17,6 @@ static bool give_same_results(const json_t *earlier, const json_t *record) {
         if (twin && !records_share(event, twin, "hash")) return false;
     }
     return true;
-}
-
-static bool is_same_file(const char *first, const char *second) {
-    struct stat a, b;
-    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
 /* A record may have been edited, so only plain names count. */
@@ -45,7 +39,7 @@ bool leftovers_find(Leftovers *leftovers, const StagingFolder *staging, const ch
         json_array_foreach (json_object_get(leftovers->earlier, LISTS[list]), i, file) {
             const char *name = json_string_value(file);
             if (!is_left_over(staging, name)) continue;
-            const bool stays = still_hold || (input && is_same_file(input, path_join(staging->target.text, name).text));
+            const bool stays = still_hold || (input && path_is_same(input, path_join(staging->target.text, name).text));
             ok = ok && json_array_append(stays ? leftovers->kept : leftovers->stale, file) == 0;
         }
     }

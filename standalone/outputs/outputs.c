@@ -143,12 +143,25 @@ static bool report_failures(const Outputs *outputs, const json_t *record, TpcErr
                     json_array_size(failed));
 }
 
+/* Given tracks took no time. */
+static bool print_events(const Outputs *outputs, const json_t *record, TpcError *error) {
+    if (!json_object_get(record, "given")) return print_times(record, outputs->choice.markdown, error);
+    printf("%s: the tracks are those of %s\n", json_text_at(record, "dataset"), json_text_at(record, "given"));
+    size_t i;
+    const json_t *event;
+    json_array_foreach (json_object_get(record, "events"), i, event)
+        printf("event %.0f: %s tracks on %s clusters\n", json_number_at(event, "index"),
+               figure_count(json_number_at(event, "tracks")).text,
+               figure_count(json_number_at(event, "clusters")).text);
+    return true;
+}
+
 bool outputs_publish(Outputs *outputs, json_t *record, StagingFolder *staging, TpcError *error) {
     if (staging && !commit(outputs, record, staging, error)) return false;
     if (outputs->failures[OUTPUT_qa].status && outputs->named.histograms.file)
         output_discard(&outputs->named.histograms);
     if (!named_files_write(&outputs->named, record, staging ? staging->target.text : NULL, error) ||
-        !print_times(record, outputs->choice.markdown, error))
+        !print_events(outputs, record, error))
         return false;
     for (int i = 0; i < OUTPUT_COUNT; i++)
         if (outputs->choice.on[i] && KINDS[i]->print) KINDS[i]->print(outputs->states[i]);

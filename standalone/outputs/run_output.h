@@ -43,6 +43,7 @@ typedef struct {
     X(root, "root", "write tracks.N.root for each event: the tracks as a TTree") \
     X(csv, "csv", "write tracks.N.csv and hits.N.csv for each event") \
     X(tables, "tables", "write clusters.N.npz, hits.N.npz, pairs.N.npz and, with truth, truth.N.npz") \
+    X(samples, "samples", "--tables, with samples.N.npz: the ADC samples of digits, and their labels") \
     X(debug, "debug-rows", "write debug-NAME.N.npz for each DEBUG_ROW line in the kernels") \
     X(qa, "qa", "write histograms.root, qa.json and report.html") \
     X(stages, "dump-stages", "write stages.N.npz for each event: the result of every stage, for diff")

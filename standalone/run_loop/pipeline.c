@@ -60,6 +60,7 @@ static void *lend_buffer(void *context, size_t bytes, TpcError *error) {
 
 static void clear_job(Job *job) {
     event_free(&job->event);
+    given_tracks_free(job->given);
     json_decref(job->entry);
     *job = (Job){0};
 }

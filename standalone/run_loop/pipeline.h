@@ -13,6 +13,7 @@ typedef struct {
     int index;
     Event event;
     const TpcResult *result;
+    TpcResult *given;  /* the same, if it is from a file and so the job's own */
     json_t *entry;     /* for run.json; released after delivery */
     TpcError error;    /* of reading or tracking */
     double hashing_ms; /* spent on checking the results, which is no part of the rate */

@@ -30,7 +30,7 @@ typedef struct {
 
 /* A cold run may as well record what the outputs need, and spare a second one. */
 static unsigned timed_want(const Loop *loop) {
-    return run_is_cold(loop->options) ? outputs_needs(&loop->options->outputs).want : 0;
+    return run_is_cold(loop->options) && !loop->options->given ? outputs_needs(&loop->options->outputs).want : 0;
 }
 
 static bool check_run(const Loop *loop, Job *job, const TpcResult *result, const char *run, TpcError *error) {
@@ -58,6 +58,13 @@ static bool refit_event(const Loop *loop, const Setup *lane, Job *job, TpcError 
     const bool ok = time_runs(loop, lane, &stored, job, error);
     track_file_free(&stored);
     return ok;
+}
+
+static bool take_given(const Loop *loop, const Setup *lane, Job *job, TpcError *error) {
+    job->result = job->given = setup_take_given(lane, &job->event, loop->options->given, error);
+    return job->result &&
+           record_fits(record_add_tracks(job->entry, &job->result->tracks) && record_add_run(job->entry, job->result),
+                       error);
 }
 
 typedef struct {
@@ -93,6 +100,7 @@ static bool track_event(void *context, const Setup *lane, Job *job, TpcError *er
     if (loop->options->via_compressed && !compress_event(loop, lane, &job->event, error)) return false;
     job->entry = record_event(&job->event);
     if (!record_fits(job->entry, error)) return false;
+    if (loop->options->given) return take_given(loop, lane, job, error);
     if (loop->options->refit) return refit_event(loop, lane, job, error);
     if (loop->options->frame_time == FRAME_TIME_PIPELINE && !time_pipeline(loop, lane, job, error)) return false;
     if (!time_runs(loop, lane, NULL, job, error)) return false;
@@ -172,6 +180,16 @@ static int planned_event(const RunPlan *plan, int place) {
     return data->events[dataset_place(data, plan->first) + place];
 }
 
+static bool record_sources(const Loop *loop) {
+    const DataSet *data = &loop->plan->setup->data;
+    const char *given = loop->options->given;
+    if (given && json_object_set_new(loop->record, "given", json_text(given)) != 0) return false;
+    char folder[PATH_MAX];
+    if (!loop->options->outputs.on[OUTPUT_tables] || data->kind == DATASET_CSV || !realpath(data->folder.text, folder))
+        return true;
+    return json_object_set_new(loop->record, RECORD_CALIBRATION_FOLDER, json_text(folder)) == 0;
+}
+
 static bool begin_record(Loop *loop, TpcError *error) {
     const RunPlan *plan = loop->plan;
     loop->record = record_create(&plan->setup->data, plan->setup->settings, plan->setup->tracker);
@@ -181,7 +199,7 @@ static bool begin_record(Loop *loop, TpcError *error) {
                   loop->warmup, "pipeline", loop->overlap, "timed_with_history",
                   (timed_want(loop) & ~(unsigned)TPC_WANT_CLUSTERS) != 0, "refit", loop->options->refit != NULL,
                   "wide_labels", plan->setup->wide_labels, "outputs", outputs_names(&loop->options->outputs), "failed");
-    if (!record_fits(json_object_update_new(loop->record, more) == 0, error)) return false;
+    if (!record_fits(json_object_update_new(loop->record, more) == 0 && record_sources(loop), error)) return false;
     const int frame_time = loop->options->frame_time;
     if (frame_time &&
         !record_fits(json_object_set_new(loop->record, "frame_time", json_string(frame_time_name(frame_time))) == 0,
@@ -257,7 +275,7 @@ static bool run_alone(Loop *loop, TpcError *error) {
     const RunOptions *options = loop->options;
     if (!outputs_create(&loop->outputs, &options->outputs, loop->plan->setup, error)) return false;
     loop->outputs.gives_up_singly = true;
-    loop->outputs.input = options->refit ? options->refit : loop->plan->setup->data.path.text;
+    loop->outputs.input = run_stored_tracks(options) ? run_stored_tracks(options) : loop->plan->setup->data.path.text;
     return named_files_open(&loop->outputs.named, options->times_csv, options->histograms, error) &&
            track_events(loop, error) && outputs_publish(&loop->outputs, loop->record, loop->plan->staging, error);
 }

@@ -70,9 +70,13 @@ static void lay_calibrations(void) {
 }
 
 static void lay_results(void) {
-    shell_ok("tpctrack run trd_event --backend cpu --runs 4 --tracks -o plain && tpctrack run trd_event --backend cpu "
+    shell_ok("tpctrack run trd_event --backend cpu --runs 4 --tracks --tables -o plain && tpctrack run trd_event "
+             "--backend cpu "
              "--qa --dump-stages -o full");
     shell_ok("cp plain/tracks.0.npz tracks && cp -rl plain record/good && cp -rl plain record/tried");
+    shell_ok(
+        "cp plain/tracks.0.npz trd_event/*.dump given_tracks && cp plain/clusters.0.npz plain/run.json table_record");
+    shell_ok("for to in cluster_table truth_table; do cp plain/clusters.0.npz plain/truth.0.npz $to || exit; done");
     shell_ok("for to in qa_* stages; do cp -rl full $to/good && cp -rl full $to/tried || exit; done");
     /* Otherwise merge would refuse every change unread. */
     shell_ok("sed -i 's/file_sums\"/&: {}, \"unchecked\"/' qa_sums/tried/run.json");

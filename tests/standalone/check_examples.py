@@ -1,6 +1,7 @@
 """Runs the Python examples on simulated pp collisions, and reads the TTree with uproot.
 Usage: check_examples.py TPCTRACK"""
 
+import json
 import subprocess
 import sys
 import tempfile
@@ -33,12 +34,27 @@ def check_tree(folder: Path) -> None:
             np.testing.assert_array_equal(values, tracks[name], err_msg=name, strict=True)
 
 
+def check_round_trip(tpctrack: str, folder: Path) -> None:
+    data = folder / "data"
+    output_of(tpctrack, "generate", data, "--preset", "full-pp", "--collisions", "20")
+    printed = output_of(sys.executable, EXAMPLES / "round_trip.py", data, folder, "--tpctrack", tpctrack)
+    assert "compare with my_tracks exits with 1" in printed, printed
+    ours, clusters, tracks = (
+        json.loads((folder / run / "qa.json").read_text(encoding="utf-8")) for run in ("ours", "my_clusters", "my_tracks")
+    )
+    assert clusters["strict"]["eff_core"]["value"] > 95
+    assert clusters["tracks"]["cluster_res_y_mm"]["value"] > 1.1 * ours["tracks"]["cluster_res_y_mm"]["value"]
+    assert ours["strict"]["attached"]["value"] > 95
+    assert abs(tracks["strict"]["attached"]["value"] - 50) < 3
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         tpctrack, data, folder = sys.argv[1], Path(name) / "data", Path(name) / "out"
         output_of(tpctrack, "generate", data, "--preset", "full-pp", "--as", "clusters")
         output_of(tpctrack, "run", data, "--tracks", "--tables", "--root", "-o", folder)
         check_tree(folder)
+        check_round_trip(tpctrack, Path(name) / "round_trip")
 
         k0s = figures_of("k0s", folder)
         assert k0s["in the peak"] >= 5 + k0s["in sidebands as wide"], k0s

@@ -14,6 +14,7 @@
 #include "io/text/config.h"
 #include "io/text/text.h"
 #include "qa/compare/compare.h"
+#include "qa/explain/explain.h"
 #include "sim/full/library.h"
 #include "standalone/command_line/o2_flags.h"
 #include "standalone/command_line/options.h"
@@ -193,6 +194,35 @@ static bool read_tracks(TpcError *error) {
     return true;
 }
 
+static void explain_all(const HistoryIndex *index, TpcError *error) {
+    for (uint32_t track = 0; track < index->tracks->count; track++)
+        REQUIRE(explain_subject(stdout, index, (Subject){track, TPC_NONE}, error));
+}
+
+/* Tracks that are accepted can be explained, and each cluster that has a class has an owner. */
+static bool judge_given_tracks(TpcError *error) {
+    DataSet data;
+    Event event;
+    REQUIRE(dataset_open(&data, ".", error) && dataset_read(&data, 0, READ_TRUTH | READ_TRD, NULL, &event, error));
+    TpcResult *result = given_tracks_read("tracks.0.npz", &event, error);
+    const bool ok = result;
+    for (uint32_t i = 0; ok && i < event_clusters(&event); i++)
+        REQUIRE((result->cluster_class[i] != TPC_CLASS_UNATTACHED) ==
+                (result->cluster_track[i] < result->tracks.count));
+    if (ok) {
+        HistoryIndex index;
+        REQUIRE(history_index_open(&index, &data.detector, &event, result, error));
+        explain_all(&index, error);
+        history_index_close(&index);
+    }
+    given_tracks_free(result);
+    event_free(&event);
+    dataset_close(&data);
+    return ok;
+}
+
+static bool read_cluster_table(TpcError *error) { return read_data("clusters.0.npz", error); }
+
 /* For a command that reads the output folders `good` and `tried`. */
 static bool run_line(const char **items, int count, TpcError *error) {
     Arguments arguments;
@@ -256,6 +286,10 @@ const Parser PARSERS[] = {{"event", "event.0.dump", read_folder},
                           {"material", "matlut.dump", read_calibration},
                           {"trd_model", "trdrecoparam.dump", read_calibration},
                           {"tracks", "tracks.0.npz", read_tracks},
+                          {"given_tracks", "tracks.0.npz", judge_given_tracks},
+                          {"cluster_table", "clusters.0.npz", read_cluster_table},
+                          {"truth_table", "truth.0.npz", read_cluster_table},
+                          {"table_record", "run.json", read_cluster_table},
                           {"record", "tried/run.json", use_record},
                           {"qa_figures", "tried/qa.json", judge_runs},
                           {"qa_particles", "tried/particles.0.npz", judge_runs},
