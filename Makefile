@@ -6,7 +6,8 @@
 #   make                         only build $(BUILD)/tpctrack
 #   make install [PREFIX=/usr/local] [DESTDIR=folder]
 #   make deb                     a Debian package, in $(BUILD)
-#   make testdata                renew the sample in testdata/, with its expected hash and figures
+#   make testdata                renew the samples in testdata/, with their expected hashes and figures
+#   make floors                  the same, and raise their floors to the new figures
 #   make format                  lay out the C code in the house style
 #
 # Each takes BUILD=folder, JOBS=n and OPTIONS="-DTPC_CUDA=off ...". PACKAGES=no installs nothing.
@@ -23,7 +24,7 @@ COMPILE = cmake --build "$(BUILD)" -j $(JOBS)
 # Without the right to install, the build may still find all it needs, and says what it lacks if not.
 SET_UP = [ $(PACKAGES) = no ] || scripts/packages.sh $(1) || echo "Going on with the packages that are here."
 
-.PHONY: all run test test-hip install deb testdata format clean
+.PHONY: all run test test-hip install deb testdata floors format clean
 .NOTPARALLEL:
 
 all:
@@ -57,6 +58,9 @@ deb: all
 
 testdata: all
 	@scripts/renew_testdata.sh "$(BUILD)/tpctrack"
+
+floors: testdata
+	@scripts/raise_floors.py testdata testdata/bent
 
 format:
 	git ls-files -z --cached --others --exclude-standard '*.[ch]' '*.cu' '*.cc' '*.hh' | xargs -0 clang-format -i

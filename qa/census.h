@@ -11,7 +11,7 @@ typedef enum {
 } QaRules;
 
 enum {
-    QA_ENTERING_CLUSTERS = 40,
+    QA_ENTERING_CLUSTERS = 10,
     QA_FINDABLE_CLUSTERS = 70,
     QA_INNER_ROWS = 20,
     QA_WHOLE_WEIGHT = 2520 /* 1/n of it is a whole number for up to ten labels */

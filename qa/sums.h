@@ -142,7 +142,7 @@ static inline void qa_mark(QaFigure *figure, uint32_t particle, bool passed) {
 
 /* Raise it when a figure's definition is corrected, and list the figure in qa/compare/physics.c. Sums of an earlier
  * revision may lack what has been booked since. Files without the number are of revision 1. */
-enum { QA_REVISION = 2 };
+enum { QA_REVISION = 3 };
 
 typedef struct {
     int64_t revision;               /* of the files that were added; 0 if there were none */

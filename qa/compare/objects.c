@@ -11,7 +11,7 @@
 #include "qa/objects.h"
 
 enum {
-    FEWEST_HITS_TO_MISS = QA_ENTERING_CLUSTERS, /* shorter tracks are often chance, and their loss is no fault */
+    FEWEST_HITS_TO_MISS = 40, /* shorter tracks are often chance, and their loss is no fault */
     FEWEST_HITS_OF_A_PIECE = 10
 };
 

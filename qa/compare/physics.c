@@ -31,8 +31,20 @@ enum { TRACK_FIGURES = 2 };
 static const struct {
     const char *key;
     int revision;
-} CORRECTED[] = {
-    {"strict.eff_whole", 2}, {"strict.clone_core", 2}, {"strict.attached", 2}, {"strict.attached_inner", 2}};
+} CORRECTED[] = {{"strict.eff_whole", 2},
+                 {"strict.clone_core", 2},
+                 {"strict.attached", 2},
+                 {"strict.attached_inner", 2},
+                 {"field.efficiency_primary", 3},
+                 {"field.clone_rate_primary", 3},
+                 {"field.fake_rate_primary", 3},
+                 {"field.efficiency_secondary", 3},
+                 {"field.clone_rate_secondary", 3},
+                 {"field.fake_rate_secondary", 3},
+                 {"field.efficiency_secondary_findable", 3},
+                 {"field.clone_rate_secondary_findable", 3},
+                 {"field.fake_rate_secondary_findable", 3},
+                 {"field.pull_time", 3}};
 
 /* ---- which figures are judged ---- */
 

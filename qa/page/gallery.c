@@ -30,6 +30,7 @@ static const Variant SAMPLES[] = {{"FindablePrim", "findable primaries"},
                                   {0}};
 static const Variant PARAMETERS[] = {
     {"Y", "y"}, {"Z", "z"}, {"Phi", "sin φ"}, {"Lambda", "tan λ"}, {"Pt", "q/p_{T} "}, {"Time", "time"}, {0}};
+static const Variant TIMED[] = {{"Core", "core particles"}, {"Sec", "secondaries"}, {0}};
 static const Variant COORDINATES[] = {{"Y", "y"}, {"Z", "z"}, {0}};
 static const Variant CLASSES[] = {{"Attached", "on a track"},
                                   {"Wrong", "of which wrongly"},
@@ -68,7 +69,7 @@ static const struct {
     const PlotInfo *plots;
 } SECTIONS[] = {
     {"Efficiency, clones and fakes",
-     "Particles with 40 clusters, or 70 to be findable; |η| ≤ 0.9; primaries from 0.1 GeV/c. An axis lifts the cut on "
+     "Particles with 10 clusters, or 70 to be findable; |η| ≤ 0.9; from 0.1 GeV/c. An axis lifts the cut on "
      "its own quantity. A track is fake below 90% purity. Bars are 68.3% intervals.",
      (const PlotInfo[]){RATES(SAMPLES, "VsPt"), RATES(FINDABLE, "VsEta"), RATES(FINDABLE, "VsPhi"),
                         RATES(FINDABLE, "VsY"), RATES(FINDABLE, "VsZ"), {0}}},
@@ -78,6 +79,10 @@ static const struct {
                         {"Width of the pulls", "pull_width_", PARAMETERS, "_vs_Pt", false},
                         {"Width of the pulls", "pull_width_", PARAMETERS, "_vs_Eta", false},
                         {"Mean of the pulls", "pull_mean_", PARAMETERS, "_vs_Pt", false}, {0}}},
+    {"Collision times", "Core particles, and secondaries that come through the inner wall.",
+     (const PlotInfo[]){{"Deviation from the true time", "time0Deviation", TIMED, "", false},
+                        {"Stated error of the time", "time0Error", TIMED, "", false},
+                        {"Pull of the time", "time0Pull", TIMED, "", true}, {0}}},
     {"Clusters", "Against pT, a cluster with n labels counts 1/n for each of its particles.",
      (const PlotInfo[]){{"Cluster attachment", "clusterShare", CLASSES, "", false},
                         {"Cluster attachment", "clusterShare", CLASSES, "VsRow", false},

@@ -50,7 +50,7 @@ static void book(void *state, QaSums *sums) {
     for (int i = 0; i < QUANTITIES; i++) {
         const String name = string_format("pull_%s", QUANTITY[i].figure),
                      title = string_format("Pull of %s", QUANTITY[i].text);
-        const QaAim aim = i == QA_TIME ? QA_NOT_JUDGED("its error is not the tracker's own") : QA_ALWAYS(QA_NEAR_ONE);
+        const QaAim aim = i == QA_TIME ? QA_ON_SAME_DATA(QA_NEAR_ONE) : QA_ALWAYS(QA_NEAR_ONE);
         resolution->pull[i] =
             qa_book_figure(sums, QA_BLOCK_FIELD, (QaFigureInfo){name.text, title.text, QA_QUANTILE, aim, NULL});
     }
@@ -76,11 +76,11 @@ static bool fill_particle(Resolution *resolution, const QaEvent *event, uint32_t
         for (int axis = 0; axis < QA_AXES; axis++) {
             if (!place.shown[axis]) continue;
             qa_fill_bins(resolution->residuals[i][axis], bins[axis], residual_bin);
-            qa_fill_bins(resolution->pulls[i][axis], bins[axis], pull_bin);
+            if (isfinite(fit.pull[i])) qa_fill_bins(resolution->pulls[i][axis], bins[axis], pull_bin);
         }
         if (!place.accepted) continue;
         qa_measure(resolution->resolution[i], particle, residuals[i]);
-        qa_measure(resolution->pull[i], particle, fit.pull[i]);
+        if (isfinite(fit.pull[i])) qa_measure(resolution->pull[i], particle, fit.pull[i]);
     }
     return place.accepted && fit.known[QA_TIME];
 }

@@ -5,8 +5,9 @@
 
 #include "qa/claims.h"
 
-static const float SECONDARY_PT = 0.1F, SOFT_PT = 0.05F; /* GeV/c */
+static const float SOFT_PT = 0.05F, SEMISOFT_PT = 0.3F; /* GeV/c */
 enum { WHOLE_PERCENT = 90 };
+enum { LOOPER_CLUSTERS = 100, LOOPER_CLUSTERS_PER_100_ROWS = 180 }; /* it crosses its rows twice or more */
 
 /* clang-format off */
 #define FIGURES(X) \
@@ -17,7 +18,9 @@ enum { WHOLE_PERCENT = 90 };
     X(eff_secondary, "Efficiency, secondaries above 0.1 GeV/c", QA_EFFICIENCY, QA_ALWAYS(QA_HIGHER)) \
     X(eff_findable, "Efficiency, all findable particles", QA_EFFICIENCY, QA_ALWAYS(QA_HIGHER)) \
     X(eff_whole, "Core particles with 90% of their rows on one track", QA_EFFICIENCY, QA_ALWAYS(QA_HIGHER)) \
+    X(eff_whole_looper, "Loopers with 90% of their rows on one track", QA_EFFICIENCY, QA_ALWAYS(QA_HIGHER)) \
     X(clone_core, "Surplus tracks of core particles", QA_PERCENT, QA_ALWAYS(QA_LOWER)) \
+    X(clone_semisoft, "Surplus tracks of primaries of 0.2 to 0.3 GeV/c", QA_PERCENT, QA_ALWAYS(QA_LOWER)) \
     X(clone_soft, "Surplus tracks of primaries of 0.05 to 0.2 GeV/c", QA_PERCENT, QA_ALWAYS(QA_LOWER)) \
     X(clone_all, "Surplus tracks of all particles", QA_PERCENT, QA_ON_SAME_DATA(QA_LOWER)) \
     X(fake, "Fake tracks", QA_PERCENT, QA_ALWAYS(QA_LOWER)) \
@@ -44,16 +47,31 @@ static void fill_clones(QaFigure *figure, uint32_t particle, const QaParticleMat
     if (match->good_tracks) qa_count(figure, particle, match->good_tracks - 1, match->good_tracks);
 }
 
+/* All zero if the particle has no good track. */
+static QaTrackMatch best_track(const QaEvent *event, uint32_t particle) {
+    const QaParticleMatch *match = &event->strict.match.particles[particle];
+    return match->good_tracks ? event->strict.match.tracks[match->best_track] : (QaTrackMatch){0};
+}
+
+static bool is_whole(const QaEvent *event, uint32_t particle) {
+    const int64_t rows = qa_count_rows(&event->strict.census->particles[particle].rows);
+    return 100 * (int64_t)best_track(event, particle).right_rows >= WHOLE_PERCENT * rows;
+}
+
+static bool is_looper(const QaParticle *particle) {
+    return particle->eligible && particle->clusters >= LOOPER_CLUSTERS &&
+           100 * (int64_t)particle->clusters > LOOPER_CLUSTERS_PER_100_ROWS * (int64_t)qa_count_rows(&particle->rows);
+}
+
 static void fill_core(Strict *strict, const QaEvent *event, uint32_t index) {
     const QaParticle *particle = &event->strict.census->particles[index];
     const QaParticleMatch *match = &event->strict.match.particles[index];
-    const bool found = match->good_tracks > 0;
-    const QaTrackMatch best = found ? event->strict.match.tracks[match->best_track] : (QaTrackMatch){0};
-    const int64_t rows = qa_count_rows(&particle->rows);
-    qa_mark(strict->eff_core, index, found);
-    qa_mark(strict->eff_whole, index, 100 * (int64_t)best.right_rows >= WHOLE_PERCENT * rows);
+    const QaTrackMatch best = best_track(event, index);
+    qa_mark(strict->eff_core, index, match->good_tracks > 0);
+    qa_mark(strict->eff_whole, index, is_whole(event, index));
     if (qa_passes_once(particle)) fill_clones(strict->clone_core, index, match);
-    qa_count(strict->attached, index, best.right_rows, rows);
+    if (event->event->truth.particles && particle->pt <= SEMISOFT_PT) fill_clones(strict->clone_semisoft, index, match);
+    qa_count(strict->attached, index, best.right_rows, qa_count_rows(&particle->rows));
     qa_count(strict->attached_inner, index, best.right_inner_rows, qa_count_inner_rows(&particle->rows));
 }
 
@@ -68,6 +86,7 @@ static void fill_particles(Strict *strict, const QaEvent *event, const QaClaims 
         fill_clones(strict->clone_all, i, match);
         if (truth_is_background(&event->event->truth, i)) continue;
         if (pt > SOFT_PT) qa_count(strict->covered, i, claimed[i].own, particle->clusters);
+        if (pt > SOFT_PT && is_looper(particle)) qa_mark(strict->eff_whole_looper, i, is_whole(event, i));
         if (!particle->findable) continue;
         qa_mark(strict->eff_findable, i, !match->lost);
         if (qa_is_core(event->strict.census, i)) {
@@ -76,7 +95,7 @@ static void fill_particles(Strict *strict, const QaEvent *event, const QaClaims 
         } else if (particle->primary && pt > SOFT_PT) {
             qa_mark(strict->eff_soft, i, !match->lost);
             fill_clones(strict->clone_soft, i, match);
-        } else if (!particle->primary && pt > SECONDARY_PT) {
+        } else if (qa_is_secondary(event->strict.census, i)) {
             qa_mark(strict->eff_secondary, i, !match->lost);
         }
     }

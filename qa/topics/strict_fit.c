@@ -1,10 +1,11 @@
-/* The strict figures of the fit and of dE/dx, from each core particle's best track. */
+/* The strict figures of the fit and of dE/dx, from the best tracks of core particles and of secondaries. */
 #include "qa/topics/topic.h"
 
 #include <math.h>
 
 typedef struct {
     QaFigure *dedx_missing, *dedx_width, *resolution[QA_PARAMETERS], *pull[QA_PARAMETERS];
+    QaFigure *secondary_y, *secondary_pull_y;
 } StrictFit;
 
 static const struct {
@@ -37,6 +38,12 @@ static void book(void *state, QaSums *sums) {
         strict->pull[i] = qa_book_figure(
             sums, QA_BLOCK_STRICT, (QaFigureInfo){name.text, title.text, QA_QUANTILE, QA_ALWAYS(QA_NEAR_ONE), NULL});
     }
+    strict->secondary_y = qa_book_figure(
+        sums, QA_BLOCK_STRICT,
+        (QaFigureInfo){"secondary_y_mm", "Resolution in y, secondaries", QA_QUANTILE, QA_ALWAYS(QA_LOWER), "mm"});
+    strict->secondary_pull_y = qa_book_figure(
+        sums, QA_BLOCK_STRICT,
+        (QaFigureInfo){"secondary_pull_y", "Pull of y, secondaries", QA_QUANTILE, QA_ALWAYS(QA_NEAR_ONE), NULL});
 }
 
 static void fill_residuals(StrictFit *strict, const QaEvent *event, uint32_t track, uint32_t particle) {
@@ -64,11 +71,19 @@ static void fill_best_track(StrictFit *strict, const QaEvent *event, uint32_t tr
         qa_measure(strict->dedx_width, particle, dedx);
 }
 
+static void fill_secondary(StrictFit *strict, const QaEvent *event, uint32_t track, uint32_t particle) {
+    const QaResiduals fit = qa_residuals(event, track, particle);
+    qa_measure(strict->secondary_y, particle, fit.residual[0] * PARAMETERS[0].scale);
+    if (isfinite(fit.pull[0])) qa_measure(strict->secondary_pull_y, particle, fit.pull[0]);
+}
+
 static bool fill(void *state, const QaEvent *event) {
     for (uint32_t i = 0; i < event->event->truth.particle_count; i++) {
         const uint32_t track = event->strict.match.particles[i].best_track;
         qa_look_ahead(event, &event->strict, i);
-        if (track != TPC_NONE && qa_is_core(event->strict.census, i)) fill_best_track(state, event, track, i);
+        if (track == TPC_NONE) continue;
+        if (qa_is_core(event->strict.census, i)) fill_best_track(state, event, track, i);
+        if (qa_is_entering_secondary(event->strict.census, i)) fill_secondary(state, event, track, i);
     }
     return true;
 }

@@ -3,9 +3,8 @@
 
 #include <math.h>
 
-static const float PRIMARY_MIN_PT = 0.1F; /* GeV/c */
-static const float CORE_PT = 0.2F;        /* GeV/c */
-static const double LUMINOUS_LENGTH = 6;  /* cm: the r.m.s. of the collisions' z at the LHC */
+static const float FIELD_MIN_PT = 0.1F, CORE_PT = 0.2F, SECONDARY_PT = 0.1F; /* GeV/c */
+static const float INNER_WALL_CM = 84.5F; /* whatever is first in the gas within this radius came through the wall */
 
 const HistogramAxis QA_AXIS[QA_AXES] = {{"local y (cm)", 51, -40, 40, false},
                                         {"z (cm)", 51, -100, 100, false},
@@ -22,7 +21,7 @@ QaPlace qa_place(const QaCensus *census, uint32_t particle) {
     const McParticle *mc = &census->event->truth.particles[particle];
     const QaParticle *counted = &census->particles[particle];
     const double sector = 4 * M_PI / TPC_SECTORS, alpha = (floor(azimuth(mc->x, mc->y) / sector) + 0.5) * sector;
-    const bool central = fabsf(counted->eta) <= QA_MAX_ETA, hard = !counted->primary || counted->pt >= PRIMARY_MIN_PT;
+    const bool central = fabsf(counted->eta) <= QA_MAX_ETA, hard = counted->pt >= FIELD_MIN_PT;
     const bool accepted = central && hard;
     return (QaPlace){
         .at = {mc->y * cos(alpha) - mc->x * sin(alpha), mc->z, azimuth(mc->px, mc->py), counted->eta, counted->pt},
@@ -33,6 +32,17 @@ QaPlace qa_place(const QaCensus *census, uint32_t particle) {
 bool qa_is_core(const QaCensus *census, uint32_t particle) {
     const QaParticle *counted = &census->particles[particle];
     return counted->findable && counted->primary && (!census->event->truth.particles || counted->pt > CORE_PT);
+}
+
+bool qa_is_secondary(const QaCensus *census, uint32_t particle) {
+    const QaParticle *counted = &census->particles[particle];
+    return counted->findable && !counted->primary && counted->pt > SECONDARY_PT;
+}
+
+bool qa_is_entering_secondary(const QaCensus *census, uint32_t particle) {
+    if (!qa_is_secondary(census, particle)) return false;
+    const McParticle *mc = &census->event->truth.particles[particle];
+    return hypotf(mc->x, mc->y) < INNER_WALL_CM && qa_passes_once(&census->particles[particle]);
 }
 
 void qa_book_profiles(QaSums *sums, const QaCounts *source, const char *prefix, const char *suffix, const char *subject,
@@ -61,21 +71,13 @@ static void move_truth(const QaEvent *event, uint32_t track, const McParticle *m
     truth[2] = moved_snp, truth[3] = tgl, truth[4] = qpt, truth[QA_TIME] = mc->time0;
 }
 
-/* Tracks carry no error for time0, so this is the one that its method implies. The two sides fix the time of a track
- * that crosses the electrode. Any other is taken to meet the beam line at z = 0, give or take the luminous length. */
-static double time_error(const QaEvent *event, uint32_t track) {
-    const TpcTracks *tracks = &event->result->tracks;
-    const float *cov = &tracks->cov[15 * (size_t)track];
-    const double lever = tracks->x[track], z_z = cov[2], z_tgl = cov[7], tgl_tgl = cov[9];
-    const double at_beam = z_z - 2 * lever * z_tgl + lever * lever * tgl_tgl + LUMINOUS_LENGTH * LUMINOUS_LENGTH;
-    return sqrt(tracks->flags[track] & TPC_TRACK_CROSSES_ELECTRODE ? z_z : at_beam) / event->detector->drift_velocity;
-}
-
 /* A collision before the time frame has no true time: O2 writes MC_NO_TIME for it, and in 2024 a time near the frame's
  * end. No track can be wrong by more than a drift time, since its clusters would then lie outside the TPC. */
-static bool has_true_time(const QaEvent *event, uint32_t track, const McParticle *mc) {
+bool qa_has_true_time(const QaEvent *event, uint32_t track, uint32_t particle) {
+    const McParticle *mc = &event->event->truth.particles[particle];
     const double drift_time = event->detector->drift_length / event->detector->drift_velocity;
-    return mc->time0 != MC_NO_TIME && fabs((double)event->result->tracks.time0[track] - mc->time0) <= drift_time;
+    return event->detector->continuous && mc->time0 != MC_NO_TIME &&
+           fabs((double)event->result->tracks.time0[track] - mc->time0) <= drift_time;
 }
 
 QaResiduals qa_residuals(const QaEvent *event, uint32_t track, uint32_t particle) {
@@ -83,14 +85,14 @@ QaResiduals qa_residuals(const QaEvent *event, uint32_t track, uint32_t particle
     QaResiduals result;
     const McParticle *mc = &event->event->truth.particles[particle];
     move_truth(event, track, mc, result.truth);
-    result.known[QA_TIME] = event->detector->continuous && has_true_time(event, track, mc);
+    result.known[QA_TIME] = qa_has_true_time(event, track, particle);
     for (size_t i = 0; i < QA_PARAMETERS; i++) {
         result.known[i] = i != QA_Z || !event->detector->continuous || result.known[QA_TIME];
         result.residual[i] = tracks->param[QA_PARAMETERS * (size_t)track + i] - result.truth[i];
         result.pull[i] = result.residual[i] / sqrt((double)tracks->cov[15 * (size_t)track + i * (i + 3) / 2]);
     }
     result.residual[QA_TIME] = tracks->time0[track] - result.truth[QA_TIME];
-    result.pull[QA_TIME] = result.residual[QA_TIME] / time_error(event, track);
+    result.pull[QA_TIME] = result.residual[QA_TIME] / tracks->time0_error[track];
     return result;
 }
 
@@ -101,8 +103,8 @@ void qa_look_ahead(const QaEvent *event, const QaMatched *matched, uint32_t part
     if (track == TPC_NONE || !matched->census->particles[particle + AHEAD].primary) return;
     const TpcTracks *tracks = &event->result->tracks;
     const void *needed[] = {
-        &tracks->x[track],        &tracks->alpha[track],         &tracks->param[QA_PARAMETERS * track],
-        &tracks->cov[15 * track], &tracks->cov[15 * track + 14], &tracks->time0[track],
-        &tracks->flags[track]};
+        &tracks->x[track],          &tracks->alpha[track],         &tracks->param[QA_PARAMETERS * track],
+        &tracks->cov[15 * track],   &tracks->cov[15 * track + 14], &tracks->time0[track],
+        &tracks->time0_error[track]};
     for (size_t i = 0; i < sizeof needed / sizeof *needed; i++) __builtin_prefetch(needed[i]);
 }

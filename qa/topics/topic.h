@@ -37,7 +37,8 @@ typedef struct {
 /* X(name) stands for `const QaTopic qa_name_topic`, in qa/topics/name.c. */
 #define QA_TOPICS(X)                                                                                                   \
     X(efficiency)                                                                                                      \
-    X(strict) X(strict_fit) X(resolution) X(clusters) X(rebuild) X(merges) X(tracks) X(cluster_residuals) X(trd)
+    X(strict)                                                                                                          \
+    X(strict_fit) X(strict_time) X(resolution) X(clusters) X(rebuild) X(merges) X(tracks) X(cluster_residuals) X(trd)
 
 #define QA_DECLARE_TOPIC(name) extern const QaTopic qa_##name##_topic;
 QA_TOPICS(QA_DECLARE_TOPIC)
@@ -62,6 +63,11 @@ QaPlace qa_place(const QaCensus *census, uint32_t particle);
 
 /* Core particles are findable primaries above 0.2 GeV/c. With labels alone, all particles are that hard. */
 bool qa_is_core(const QaCensus *census, uint32_t particle);
+
+/* A findable secondary above 0.1 GeV/c. */
+bool qa_is_secondary(const QaCensus *census, uint32_t particle);
+/* One that comes through the inner wall and crosses the rows once, so that its track starts where its truth is. */
+bool qa_is_entering_secondary(const QaCensus *census, uint32_t particle);
 
 /* A particle with more than 1.3 clusters per row comes back through the same rows, as a looper does. */
 static inline bool qa_passes_once(const QaParticle *particle) {
@@ -88,6 +94,9 @@ typedef struct {
     double truth[QA_PARAMETERS + 1], residual[QA_PARAMETERS + 1], pull[QA_PARAMETERS + 1];
     bool known[QA_PARAMETERS + 1]; /* without a true collision time, z and the time are not; nor is a trigger's time */
 } QaResiduals;
+
+/* False with a trigger, and for a collision before the time frame. The event must have particles. */
+bool qa_has_true_time(const QaEvent *event, uint32_t track, uint32_t particle);
 
 /* Fitted minus true, with the truth moved along its helix to the track's x and its z taken for the track's time0.
  * The event must have particles. */

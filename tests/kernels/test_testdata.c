@@ -1,9 +1,10 @@
-/* The sample in testdata/ still gives the tracks and the figures that are kept beside it. */
+/* The samples in testdata/ still give the tracks and the figures that are kept beside them. */
 #include "tests/support/helpers.h"
 
 #include <math.h>
 #include <stdio.h>
 
+#include "io/path.h"
 #include "qa/results.h"
 
 #define TESTDATA SOURCE_FOLDER "/testdata"
@@ -33,40 +34,47 @@ static int count_changes(json_t *expected, json_t *found) {
     return changes;
 }
 
-START_TEST(the_sample_gives_the_expected_figures_and_hash) {
-    shell_ok("tpctrack run '" TESTDATA "/sample' --qa -o out");
-    json_t *expected = json_load_file(TESTDATA "/qa.json", 0, NULL), *found = json_load_file("out/qa.json", 0, NULL);
-    ck_assert(expected && found);
+/* What the tracker must reach, whatever `make testdata` has written. */
+static int count_missed_floors(json_t *floors, const json_t *found) {
+    const char *key;
+    json_t *range;
+    int missed = 0;
+    json_object_foreach (floors, key, range) {
+        const char *name = strchr(key, '.') + 1;
+        const json_t *block = json_object_get(found, string_format("%.*s", (int)(name - 1 - key), key).text);
+        const double value = qa_value(json_object_get(block, name)).value;
+        const double least = json_number_value(json_array_get(range, 0)),
+                     most = json_number_value(json_array_get(range, 1));
+        if (value >= least && value <= most) continue;
+        printf("  %s is %g, outside %g to %g\n", key, value, least, most);
+        missed++;
+    }
+    fflush(stdout);
+    return missed;
+}
+
+static void assert_as_kept(const char *data, const char *folder) {
+    shell_ok("tpctrack run '%s' --qa -o out", data);
+    json_t *expected = json_load_file(path_join(folder, "qa.json").text, 0, NULL);
+    json_t *floors = json_load_file(path_join(folder, "floors.json").text, 0, NULL);
+    json_t *found = json_load_file("out/qa.json", 0, NULL);
+    ck_assert(expected && json_object_size(floors) > 0 && found);
+    ck_assert_msg(count_missed_floors(floors, found) == 0, "The tracks are worse than their floors allow.");
     ck_assert_msg(count_changes(expected, found) == 0, "The figures have changed. " ADVICE);
-    ck_assert_msg(shell("grep -qFf '" TESTDATA "/hash.txt' out/run.json").status == 0, "The hash has changed. " ADVICE);
+    ck_assert_msg(shell("grep -qFf '%s/hash.txt' out/run.json", folder).status == 0, "The hash has changed. " ADVICE);
     json_decref(expected);
+    json_decref(floors);
     json_decref(found);
 }
+
+START_TEST(the_sample_keeps_its_floors_figures_and_hash) { assert_as_kept(TESTDATA "/sample", TESTDATA); }
 END_TEST
 
-/* What the tracker must reach on the sample, whatever `make testdata` has written. The bounds leave about two standard
- * errors of the sample's 76 core particles. */
-static const struct {
-    const char *block, *name;
-    double least, most;
-} FLOORS[] = {{"strict", "eff_core", 98, 100},          {"strict", "eff_whole", 97, 100},
-              {"strict", "attached", 99, 100},          {"strict", "fake", 0, 1.2},
-              {"strict", "clone_all", 0, 19},           {"strict", "res_y_mm", 0, 0.45},
-              {"strict", "res_z_mm", 0, 0.45},          {"strict", "res_qpt_pct", 0, 0.92},
-              {"strict", "pull_y", 0.7, 1.25},          {"strict", "pull_z", 0.7, 1.25},
-              {"strict", "pull_qpt", 0.75, 1.3},        {"tracks", "cluster_pull_y", 0.92, 1.08},
-              {"tracks", "cluster_pull_z", 0.92, 1.08}, {"strict", "dedx_missing", 0, 0},
-              {"strict", "dedx_width", 0, 7.5},         {"tracks", "dedx_mip", 70, 83}};
-
-START_TEST(the_sample_is_tracked_as_well_as_its_floors_ask) {
-    shell_ok("tpctrack run '" TESTDATA "/sample' --qa -o out");
-    json_t *found = json_load_file("out/qa.json", 0, NULL);
-    for (int i = 0; i < COUNT_OF(FLOORS); i++) {
-        const double value = qa_value(json_object_get(json_object_get(found, FLOORS[i].block), FLOORS[i].name)).value;
-        ck_assert_msg(value >= FLOORS[i].least && value <= FLOORS[i].most, "%s is %g, outside %g to %g", FLOORS[i].name,
-                      value, FLOORS[i].least, FLOORS[i].most);
-    }
-    json_decref(found);
+/* Its map is too large to keep, and depends on neither the seed nor the collisions. */
+START_TEST(the_distorted_sample_keeps_its_floors_figures_and_hash) {
+    shell_ok("tpctrack generate map --preset bent-demo --collisions 0 --noise 0 --as digits && "
+             "cp -r '" TESTDATA "/bent/sample' data && mv map/tpctransform.dump data");
+    assert_as_kept("data", TESTDATA "/bent");
 }
 END_TEST
 
@@ -89,5 +97,5 @@ START_TEST(diff_finds_the_stage_that_a_setting_changes) {
 }
 END_TEST
 
-SUITE(testdata, the_sample_gives_the_expected_figures_and_hash, the_sample_is_tracked_as_well_as_its_floors_ask,
+SUITE(testdata, the_sample_keeps_its_floors_figures_and_hash, the_distorted_sample_keeps_its_floors_figures_and_hash,
       only_a_single_run_is_timed_with_its_history, diff_finds_the_stage_that_a_setting_changes)

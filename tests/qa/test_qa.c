@@ -61,7 +61,9 @@ START_TEST(an_axis_lifts_its_own_cut) {
     particles[3].primary = 0;
     Results results = results_of(toy);
     ck_assert_int_eq(figure(&results, "field", "efficiency_primary").entries, 1);
-    ck_assert_int_eq(figure(&results, "field", "efficiency_secondary").entries, 1);
+    ck_assert_int_eq(figure(&results, "field", "efficiency_secondary").entries, 0);
+    ASSERT_CELL("tracksAllSecVsPt", 0.07, 1);
+    ASSERT_CELL("tracksAllSecVsEta", 0, 0);
     ASSERT_CELL("tracksAllPrimVsZ", 10, 1);
     ASSERT_CELL("tracksAllPrimVsEta", 1.2, 1);
     ASSERT_CELL("tracksAllPrimVsEta", 0, 1);
@@ -69,6 +71,73 @@ START_TEST(an_axis_lifts_its_own_cut) {
     ASSERT_CELL("tracksAllPrimVsPt", 1, 1);
     ck_assert_int_eq(figure(&results, "strict", "eff_soft").entries, 1);
     ck_assert_int_eq(figure(&results, "strict", "eff_secondary").entries, 0);
+    free_results(&results);
+}
+END_TEST
+
+/* Gives the particle's clusters from `first_row` up to `end_row` to another, or to noise. */
+static void relabel(Toy *toy, uint32_t particle, int first_row, int end_row, uint32_t label) {
+    for (int row = first_row; row < end_row; row++) toy->event.truth.labels[toy_cluster(toy, particle, row)] = label;
+}
+
+START_TEST(a_particle_enters_the_field_with_ten_clusters) {
+    Toy *toy = toy_create(2, false);
+    relabel(toy, 0, 10, TOY_ROWS, TPC_NONE);
+    relabel(toy, 1, 9, TOY_ROWS, TPC_NONE);
+    Results results = results_of(toy);
+    ck_assert_int_eq(figure(&results, "field", "efficiency_primary").entries, 1);
+    free_results(&results);
+}
+END_TEST
+
+/* Particles 0, 2 and 4 come back through 100, 81 and 80 of their rows. The last is no looper. */
+START_TEST(returning_particles_have_figures_of_their_own) {
+    Toy *toy = toy_create(6, false);
+    TpcTracks *tracks = &toy->result.tracks;
+    McParticle *particles = toy->event.truth.particles;
+    const int back[] = {TOY_ROWS, 81, 80}, found[] = {90, 89, TOY_ROWS};
+    for (uint32_t i = 0; i < 6; i += 2) {
+        relabel(toy, i + 1, 0, TOY_ROWS, TPC_NONE);
+        relabel(toy, i + 1, 0, back[i / 2], i);
+        toy_track(toy, tracks, i, 0, found[i / 2]);
+        particles[i].px *= i < 4 ? 0.25F : 0.35F;
+        particles[i].py *= i < 4 ? 0.25F : 0.35F;
+    }
+    toy_track(toy, tracks, 1, 0, 50);
+    Results results = results_of(toy);
+    ASSERT_FIGURE("strict", "eff_whole_looper", 50);
+    ASSERT_FIGURE("strict", "clone_semisoft", 100.0 / 3);
+    ck_assert_int_eq(figure(&results, "strict", "clone_core").entries, 0);
+    free_results(&results);
+}
+END_TEST
+
+/* Four primaries are 7.5 bins late, and three secondaries 40. The last of those was born in the gas. */
+START_TEST(times_and_secondaries_are_held_against_their_errors) {
+    Toy *toy = toy_create(7, false);
+    TpcTracks *tracks = &toy->result.tracks;
+    McParticle *particles = toy->event.truth.particles;
+    const float errors[] = {2, 2.2F, 0, NAN, 10, 20, 1};
+    particles[6].x *= 1.1F;
+    particles[6].y *= 1.1F;
+    for (uint32_t i = 0; i < 7; i++) {
+        const size_t track = toy_track(toy, tracks, i, 0, TOY_ROWS);
+        particles[i].primary = i < 4;
+        tracks->time0[track] = i < 4 ? 7.5F : 40;
+        tracks->time0_error[track] = errors[i];
+        tracks->param[5 * track] = i < 4 ? 0 : 0.3F;
+    }
+    Results results = results_of(toy);
+    ASSERT_NEAR("strict", "time0_bins", 7.5, 0.03);
+    ASSERT_FIGURE("strict", "time0_missed", 60);
+    ASSERT_NEAR("strict", "secondary_y_mm", 3, 0.01);
+    ASSERT_NEAR("strict", "secondary_pull_y", 30, 0.1);
+    ck_assert_int_eq(figure(&results, "strict", "secondary_y_mm").entries, 2);
+    ck_assert_int_eq(figure(&results, "field", "pull_time").entries, 2);
+    ASSERT_CELL("time0DeviationCore", 7.5, 4);
+    ASSERT_CELL("time0ErrorSec", 20, 1);
+    ASSERT_CELL("time0PullCore", 3.75, 1);
+    ASSERT_CELL("time0PullSec", 4, 1);
     free_results(&results);
 }
 END_TEST
@@ -106,7 +175,7 @@ START_TEST(residuals_are_taken_at_the_tracks_own_place_and_time) {
         const float param[5] = {-7.5374F + sign * 0.025F, 10 + late * toy->detector.drift_velocity + 0.055F,
                                 -0.149896F + 0.002F, 0.003F, 1.04F};
         memcpy(&tracks->param[5 * track], param, sizeof param);
-        tracks->x[track] = 183, tracks->time0[track] = late;
+        tracks->x[track] = 183, tracks->time0[track] = late, tracks->time0_error[track] = 4;
     }
     Results results = results_of(toy);
     ASSERT_NEAR("strict", "res_y_mm", 0.25, 0.002);
@@ -119,7 +188,7 @@ START_TEST(residuals_are_taken_at_the_tracks_own_place_and_time) {
     ASSERT_NEAR("field", "resolution_pt", 3.846, 0.02);
     ASSERT_NEAR("field", "resolution_time", 8.2, 0.03);
     ck_assert_double_eq_tol(figure(&results, "field", "resolution_time").error, 0.96 * 8.2, 0.03); /* one collision */
-    ASSERT_NEAR("field", "pull_time", 8.2 * 0.514984 / hypot(6, 1.83), 0.003);
+    ASSERT_NEAR("field", "pull_time", 2.05, 0.01);
     ASSERT_CELL("mean_Y_vs_Pt", 1, 0);
     ASSERT_CELL("rms_Y_vs_Pt", 1, 0.25);
     ASSERT_CELL("mean_Z_vs_Eta", 0, 0.55);
@@ -316,10 +385,11 @@ START_TEST(user_text_stays_text_in_the_report) {
 }
 END_TEST
 
-SUITE(qa, rates_follow_the_fields_conventions, the_strict_figures_ask_for_whole_tracks, an_axis_lifts_its_own_cut,
-      a_shared_cluster_counts_half_or_whole, a_decay_muon_counts_as_its_parent_in_the_strict_block,
-      residuals_are_taken_at_the_tracks_own_place_and_time, clusters_are_counted_by_class,
-      the_rebuild_is_judged_hit_by_hit, merges_are_judged_by_the_labels_of_their_pieces,
+SUITE(qa, a_particle_enters_the_field_with_ten_clusters, returning_particles_have_figures_of_their_own,
+      times_and_secondaries_are_held_against_their_errors, rates_follow_the_fields_conventions,
+      the_strict_figures_ask_for_whole_tracks, an_axis_lifts_its_own_cut, a_shared_cluster_counts_half_or_whole,
+      a_decay_muon_counts_as_its_parent_in_the_strict_block, residuals_are_taken_at_the_tracks_own_place_and_time,
+      clusters_are_counted_by_class, the_rebuild_is_judged_hit_by_hit, merges_are_judged_by_the_labels_of_their_pieces,
       plots_join_the_counts_of_a_sector_before_they_divide, parts_add_up_to_the_same_files,
       foreign_and_damaged_sums_are_refused, only_an_earlier_revision_may_lack_sums_and_revisions_do_not_mix,
       empty_events_and_missing_truth_give_clean_files, user_text_stays_text_in_the_report)

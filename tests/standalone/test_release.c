@@ -160,6 +160,7 @@ START_TEST(its_results_are_compared_with_todays) {
     ASSERT_CONTAINS(compared.out, "figures are unchanged");
     if (release->qa_revision == 1)
         shell_ok("grep 'strict.eff_whole' today/compare.html | grep -q 'not judged: it was redefined'");
+    shell_ok("grep 'field.efficiency_secondary' today/compare.html | grep -q 'not judged: it was redefined'");
     shell_ok("grep -q cluster_pull_width_Y_vs_Row today/compare.html");
     shell_ok("grep -q 'dE/dx from the total charge: base' today/compare.html");
     shell_ok("tpctrack compare whole whole -o same && grep -q efficiencyFindablePrimVsPt same/compare.html");
