@@ -564,6 +564,7 @@ typedef struct {
     const char *name, *stage; /* transfers are the stage "transfer" */
     uint32_t launches;
     double ms;
+    double cpu_ms; /* the part of that in which it had the processor; 0 unless the CPU tracks on one thread */
 } TpcKernelTime;
 
 /* One launch or transfer. Its times are milliseconds of CLOCK_MONOTONIC. */
@@ -604,6 +605,7 @@ typedef struct {
     uint8_t *cluster_class;  /* likewise: a TpcClusterClass */
     TpcHistory history;      /* with TPC_WANT_STAGES or TPC_WANT_HISTORY */
     double wall_ms;          /* from the input in host memory to tracks in host memory */
+    double cpu_ms;           /* the part of that in which it had the processor, as for a kernel */
     uint64_t peak_bytes;     /* the most working memory in use at once */
     uint64_t reserved_bytes; /* the most allocated at once, with the gaps between buffers and room for earlier events */
     const TpcKernelTime *kernels; /* in the order of their first launch */

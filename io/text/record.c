@@ -224,17 +224,29 @@ static bool record_compressed(json_t *entry, const TpcCompressed *compressed) {
                                          (json_int_t)head.strands, "attached", (json_int_t)head.attached)) == 0;
 }
 
+/* Appends to the list `key`, which is begun if need be, as the sample after the `earlier` ones. */
+static bool add_sample(json_t *object, const char *key, size_t earlier, double ms) {
+    if (!json_object_get(object, key) && json_object_set_new(object, key, json_array()) != 0) return false;
+    json_t *samples = json_object_get(object, key);
+    return pad_with_zeros(samples, earlier) && json_array_append_new(samples, json_real(rounded(ms))) == 0;
+}
+
 bool record_add_run(json_t *entry, const TpcResult *result) {
-    json_t *wall = json_object_get(entry, "wall_ms"), *kernels = json_object_get(entry, "kernels");
-    const size_t earlier = json_array_size(wall);
-    bool ok = json_array_append_new(wall, json_real(rounded(result->wall_ms))) == 0;
-    for (int i = 0; ok && i < result->kernel_count; i++) {
-        json_t *samples = json_object_get(kernel_entry(kernels, &result->kernels[i]), "ms");
-        ok = pad_with_zeros(samples, earlier) &&
-             json_array_append_new(samples, json_real(rounded(result->kernels[i].ms))) == 0;
+    json_t *kernels = json_object_get(entry, "kernels");
+    const size_t earlier = json_array_size(json_object_get(entry, "wall_ms"));
+    const bool has_cpu = result->cpu_ms > 0;
+    bool ok = add_sample(entry, "wall_ms", earlier, result->wall_ms) &&
+              (!has_cpu || add_sample(entry, "cpu_ms", earlier, result->cpu_ms));
+    for (const TpcKernelTime *time = result->kernels; ok && time < result->kernels + result->kernel_count; time++) {
+        json_t *kernel = kernel_entry(kernels, time);
+        ok = add_sample(kernel, "ms", earlier, time->ms) &&
+             (!has_cpu || add_sample(kernel, "cpu_ms", earlier, time->cpu_ms));
     }
-    for (size_t i = 0; ok && i < json_array_size(kernels); i++)
-        ok = pad_with_zeros(json_object_get(json_array_get(kernels, i), "ms"), earlier + 1);
+    for (size_t i = 0; ok && i < json_array_size(kernels); i++) {
+        const json_t *kernel = json_array_get(kernels, i);
+        ok = pad_with_zeros(json_object_get(kernel, "ms"), earlier + 1) &&
+             (!has_cpu || pad_with_zeros(json_object_get(kernel, "cpu_ms"), earlier + 1));
+    }
     json_integer_set(json_object_get(entry, "clusters"), result->cluster_count);
     ok = ok && record_notes(entry, result->notes, result->note_count) && record_compressed(entry, &result->compressed);
     if ((double)result->peak_bytes > json_number_at(entry, "peak_bytes"))

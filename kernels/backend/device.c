@@ -225,16 +225,17 @@ Device *device_create(const Backend *backend, const TpcTrackerOptions *options, 
         return NULL;
     }
     const Arena arena = {.backend = backend, .state = state, .keep_separate = options->debug & TPC_DEBUG_SEPARATE};
-    *device = (Device){.backend = backend,
-                       .state = state,
-                       .memory = arena,
-                       .results = arena,
-                       .timers = {.backend = backend, .state = state},
-                       .signals = {.backend = backend, .state = state},
-                       .staging = staging,
-                       .garbage = options->debug & TPC_DEBUG_GARBAGE,
-                       .wait_always = options->debug & TPC_DEBUG_WAIT,
-                       .list_buffers = options->debug & TPC_DEBUG_LIST_BUFFERS};
+    *device = (Device){
+        .backend = backend,
+        .state = state,
+        .memory = arena,
+        .results = arena,
+        .timers = {.backend = backend, .state = state, .on_calling_thread = backend->is_host && options->threads == 1},
+        .signals = {.backend = backend, .state = state},
+        .staging = staging,
+        .garbage = options->debug & TPC_DEBUG_GARBAGE,
+        .wait_always = options->debug & TPC_DEBUG_WAIT,
+        .list_buffers = options->debug & TPC_DEBUG_LIST_BUFFERS};
     device->memory.limit = options->memory_limit;
     device->results.kind = MEMORY_HOST;
     return device;
@@ -265,12 +266,14 @@ void device_begin_run(Device *device, const TpcSettings *settings, uint64_t inpu
     arena_reset(&device->results, much_larger);
     arena_reset(&device->memory, much_larger);
     device->start_ms = tpc_clock_ms();
+    device->start_cpu_ms = timers_cpu_ms(&device->timers);
 }
 
 bool device_end_run(Device *device, TpcResult *result, TpcError *error) {
     for (Queue queue = QUEUE_MAIN; queue < QUEUE_COUNT; queue++) device_wait(device, queue, "the end of the run");
     announce_stage(device, NULL);
     if (device_failed(device)) return tpc_fail(error, device->error.status, "%s", device->error.message);
+    result->cpu_ms = timers_cpu_ms(&device->timers) - device->start_cpu_ms;
     result->wall_ms = tpc_clock_ms() - device->start_ms;
     result->peak_bytes = device->memory.peak;
     result->reserved_bytes = device->memory.reserved;

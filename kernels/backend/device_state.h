@@ -25,7 +25,7 @@ struct Device {
     Queue queue; /* that takes the calls of device.h */
     bool
         is_busy[QUEUE_COUNT]; /* its last timer ends a step and can begin the next, as the host has not stopped since */
-    double start_ms;
+    double start_ms, start_cpu_ms;
     const void *exports[MOST_EXPORTS]; /* buffers that the transfer queue may still be reading */
     int export_count;
 };

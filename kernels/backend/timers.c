@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include "tpctrack_host.h"
 
@@ -24,6 +25,12 @@ static bool grow(Timers *timers) {
     return true;
 }
 
+double timers_cpu_ms(const Timers *timers) {
+    struct timespec used = {0};
+    if (timers->on_calling_thread) clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (double)used.tv_sec * 1e3 + (double)used.tv_nsec / 1e6;
+}
+
 void timers_reset(Timers *timers) {
     timers->count = 0;
     memset(timers->last, 0, sizeof timers->last);
@@ -36,6 +43,7 @@ Fault timers_mark(Timers *timers, Queue queue, const char *stage, const char *na
     lap->queue = queue;
     lap->stage = stage;
     lap->name = name;
+    lap->cpu_ms = timers_cpu_ms(timers);
     lap->previous = timers->last[queue];
     timers->last[queue] = lap->marker;
     return timers->backend->mark(timers->state, queue, lap->marker);
@@ -51,6 +59,7 @@ int timers_sum(Timers *timers) {
         if (total == end) timers->totals[count++] = (TpcKernelTime){.name = lap->name, .stage = lap->stage};
         total->launches++;
         total->ms += timers->backend->elapsed_ms(lap->previous, lap->marker);
+        if (i > 0) total->cpu_ms += lap->cpu_ms - lap[-1].cpu_ms;
     }
     return count;
 }

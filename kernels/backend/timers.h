@@ -8,13 +8,15 @@ typedef struct {
     void *marker, *previous;  /* `previous` is the marker before it in its queue */
     const char *stage, *name; /* of the step that ends here; NULL if none does */
     Queue queue;
+    double cpu_ms; /* by timers_cpu_ms */
 } Lap;
 
-/* Set the first two members and zero the rest. */
+/* Set the first three members and zero the rest. */
 typedef struct {
     const Backend *backend;
     void *state;
-    Lap *laps; /* their markers are kept from run to run */
+    bool on_calling_thread; /* it does all the work, so its CPU time is that of the steps */
+    Lap *laps;              /* their markers are kept from run to run */
     TpcKernelTime *totals;
     TpcStep *steps;
     double origin_ms; /* the host's clock at the run's first marker, which an idle queue passes at once */
@@ -22,6 +24,8 @@ typedef struct {
     void *last[QUEUE_COUNT];
 } Timers;
 
+/* The CPU time that the calling thread has had; 0 unless it does all the work. */
+double timers_cpu_ms(const Timers *timers);
 /* Forgets the last run. */
 void timers_reset(Timers *timers);
 /* Ends the step that began at the queue's last marker. With a NULL name, that time belongs to no step. */

@@ -176,7 +176,7 @@ ON_EVERY_BACKEND(steps_are_timed_by_stage_and_name) {
     const TpcResult result = end_run(device);
     ck_assert_int_eq(last, 7);
     static const TpcKernelTime expected[] = {
-        {"fill", "early", 300, 0}, {"copy", "late", 1, 0}, {"counts", "transfer", 1, 0}};
+        {"fill", "early", 300, 0, 0}, {"copy", "late", 1, 0, 0}, {"counts", "transfer", 1, 0, 0}};
     ck_assert_int_eq(result.kernel_count, 3);
     for (int i = 0; i < 3; i++) {
         ck_assert_str_eq(result.kernels[i].name, expected[i].name);

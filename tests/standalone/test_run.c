@@ -28,9 +28,13 @@ static json_t *without_times(json_t *record) {
     json_t *event, *kernel;
     json_array_foreach (json_object_get(record, "events"), i, event) {
         json_object_del(event, "wall_ms");
+        json_object_del(event, "cpu_ms");
         json_object_del(event, "peak_bytes");
         json_object_del(event, "reserved_bytes"); /* an arena remembers its earlier events */
-        json_array_foreach (json_object_get(event, "kernels"), k, kernel) json_object_del(kernel, "ms");
+        json_array_foreach (json_object_get(event, "kernels"), k, kernel) {
+            json_object_del(kernel, "ms");
+            json_object_del(kernel, "cpu_ms");
+        }
     }
     return record;
 }
@@ -56,6 +60,8 @@ START_TEST(the_record_describes_the_track_files) {
               json_number_at(event, "index") == 2);
     ck_assert(json_is_integer(json_object_get(json_object_get(record, "settings"), "rebuild")));
     ck_assert_uint_eq(json_array_size(json_object_get(event, "wall_ms")), 3);
+    const double cpu_ms = json_number_value(json_array_get(json_object_get(event, "cpu_ms"), 2));
+    double in_kernels = 0;
     TpcError error;
     TpcTracks tracks;
     ASSERT_OK(track_file_read("a/b/tracks.2.npz", NULL, &tracks, &error));
@@ -64,8 +70,11 @@ START_TEST(the_record_describes_the_track_files) {
     ASSERT_CONTAINS(run.out, json_text_at(event, "hash"));
     size_t i;
     json_t *kernel;
-    json_array_foreach (json_object_get(event, "kernels"), i, kernel)
+    json_array_foreach (json_object_get(event, "kernels"), i, kernel) {
         ASSERT_CONTAINS(run.out, json_text_at(kernel, "name"));
+        in_kernels += json_number_value(json_array_get(json_object_get(kernel, "cpu_ms"), 2));
+    }
+    ck_assert(in_kernels > 0 && in_kernels <= cpu_ms);
     ck_assert_uint_gt(i, 5);
     ck_assert_str_eq(shell_ok(RUN "| sed -n '/^prepare/,/^host/s/^\\([a-z]\\+\\).*/\\1/p' | xargs").out,
                      "prepare sector merge rebuild fit loopers finish transfer host\n");
