@@ -7,6 +7,8 @@ set_target_properties(tpctrack_kernels PROPERTIES C_STANDARD 11 POSITION_INDEPEN
 target_include_directories(tpctrack_kernels PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(tpctrack_kernels PUBLIC OpenMP::OpenMP_C Threads::Threads m ${CMAKE_DL_LIBS})
 set_source_files_properties(api/tracker.c PROPERTIES COMPILE_DEFINITIONS TPC_VERSION="${PROJECT_VERSION}")
+set(always_validate $<OR:$<CONFIG:Debug>,$<BOOL:${TPC_SANITIZE}>,$<BOOL:${TPC_FUZZ}>>)
+set_source_files_properties(run/contracts.c PROPERTIES COMPILE_DEFINITIONS TPC_ALWAYS_VALIDATE=${always_validate})
 
 # Every operation is rounded as it is written, so that all backends give the same bytes. The vectoriser is off since
 # gcc's fuses a multiplication and an addition in spite of the first flag.

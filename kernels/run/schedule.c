@@ -1,6 +1,7 @@
 /* See schedule.h. */
 #include "run/schedule.h"
 
+#include "run/contracts.h"
 #include "run/result.h"
 
 /* ---- parts ---- */
@@ -109,6 +110,7 @@ static void retire(Job *job, Step step) {
 }
 
 void after(Job *job, Step step) {
+    if (!device_failed(job->run.device)) check_contracts(job, step);
     if (device_failed(job->run.device)) return;
     record_step(&job->run, &job->recorder, step, &job->made);
     retire(job, step);

@@ -2,6 +2,7 @@
 #ifndef TPC_ATTACH_ATTACH_H
 #define TPC_ATTACH_ATTACH_H
 
+#include "context/contract.h"
 #include "track/sets/track_set.h"
 
 /* Per cluster, in device memory. */
@@ -13,5 +14,7 @@ typedef struct {
 /* `track_of` numbers the legs' tracks. */
 ClusterOwners attach_clusters(Run *run, const HitSet *hits, const TrackSet *legs, const TrackFit *fits,
                               const uint32_t *track_of);
+
+Breach breach_of_attach(Audit *audit, HitSet hits, TrackSet legs, int32_t tracks, ClusterOwners owners);
 
 #endif

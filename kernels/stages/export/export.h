@@ -2,6 +2,7 @@
 #ifndef TPC_EXPORT_EXPORT_H
 #define TPC_EXPORT_EXPORT_H
 
+#include "context/contract.h"
 #include "stages/export/kernels.h"
 #include "track/sets/track_set.h"
 
@@ -20,5 +21,7 @@ void export_dedx(Run *run, const Dedx *dedx, const Listing *listing, const TpcTr
 void export_hits(Run *run, const HitSet *hits, const LegSet *set, const Listing *listing, const TpcTracks *out);
 /* From the fit's residuals, which lie by the legs' rows, one for each listed hit. */
 Residual *export_residuals(Run *run, const Residual *of_rows, const LegSet *set, const Listing *listing);
+
+Breach breach_of_export(Audit *audit, TrackSet legs, Paths flights, Listing listing);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef TPC_FIT_FIT_H
 #define TPC_FIT_FIT_H
 
+#include "context/contract.h"
 #include "track/sets/track_set.h"
 
 typedef enum { WITHOUT_RESIDUALS, WITH_RESIDUALS } FitDetail;
@@ -14,5 +15,7 @@ typedef struct {
 
 /* Also sets each track's time0, marks its hits as fitted or rejected, and removes a track that cannot be fitted. */
 FittedTracks fit_final_tracks(Run *run, const HitSet *hits, TrackSet *tracks, FitDetail detail);
+
+Breach breach_of_fit(Audit *audit, TrackSet legs, const TrackFit *fits);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef TPC_LOOPERS_LOOPERS_H
 #define TPC_LOOPERS_LOOPERS_H
 
+#include "context/contract.h"
 #include "stages/loopers/kernels.h"
 #include "track/pairing/pairing.h"
 #include "track/sets/track_set.h"
@@ -14,5 +15,7 @@ typedef struct {
 
 /* If the setting merge_loopers is off, each leg is a flight of its own. */
 JoinedLegs join_looper_legs(Run *run, const TrackSet *legs, const TrackFit *fits);
+
+Breach breach_of_loopers(Audit *audit, TrackSet legs, JoinedLegs joined);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef TPC_MERGE_MERGE_H
 #define TPC_MERGE_MERGE_H
 
+#include "context/contract.h"
 #include "stages/merge/kernels.h"
 #include "track/pairing/pairing.h"
 #include "track/sets/track_set.h"
@@ -20,5 +21,7 @@ MergedTracks merge_tracks(Run *run, const HitSet *hits, TrackSet *sector_tracks)
 
 /* The merger's first step. It takes the sector tracks in `order`, and sets their time0. */
 TrackFit *fit_ends(Run *run, const HitSet *hits, TrackSet *sector_tracks, const int32_t *order, EndsToFit ends);
+
+Breach breach_of_merge(Audit *audit, const HitSet *hits, TrackSet sector_tracks, MergedTracks merged);
 
 #endif

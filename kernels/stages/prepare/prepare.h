@@ -2,6 +2,7 @@
 #ifndef TPC_PREPARE_PREPARE_H
 #define TPC_PREPARE_PREPARE_H
 
+#include "context/contract.h"
 #include "stages/prepare/kernels.h"
 #include "track/sets/hit_set.h"
 
@@ -13,5 +14,7 @@ typedef struct {
 
 /* Adds the hits of some sectors, which follow those of the last call. After the last sector it notes odd clusters. */
 void prepare_hits(Run *run, const ClusterSet *clusters, SectorRange sectors, PreparedHits *prepared);
+
+Breach breach_of_prepare(Audit *audit, const TpcCluster *clusters, HitSet hits);
 
 #endif

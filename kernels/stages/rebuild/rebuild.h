@@ -2,6 +2,7 @@
 #ifndef TPC_REBUILD_REBUILD_H
 #define TPC_REBUILD_REBUILD_H
 
+#include "context/contract.h"
 #include "track/sets/removal.h"
 #include "track/sets/track_set.h"
 
@@ -17,5 +18,7 @@ void settle_ambiguities(Run *run, HitSet *hits, Legs *legs);
 
 /* In place of both: the same tracks, less those that are too short or too poor. */
 Legs keep_merged_tracks(Run *run, const TrackSet *merged);
+
+Breach breach_of_rebuild(Audit *audit, const HitSet *hits, int32_t merged_tracks, Legs legs);
 
 #endif

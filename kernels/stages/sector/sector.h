@@ -6,6 +6,7 @@
 #ifndef TPC_SECTOR_SECTOR_H
 #define TPC_SECTOR_SECTOR_H
 
+#include "context/contract.h"
 #include "stages/sector/kernels.h"
 #include "track/sets/track_set.h"
 
@@ -47,5 +48,7 @@ void follow_segments(Run *run, PassHits hits, Segments *segments, TrackSet *trac
 
 /* Numbers the tracks by sector and time. */
 void sort_sector_tracks(Run *run, const HitSet *hits, TrackSet *tracks);
+
+Breach breach_of_sector(Audit *audit, const HitSet *hits, TrackSet tracks);
 
 #endif

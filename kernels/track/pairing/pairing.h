@@ -3,7 +3,7 @@
 #ifndef TPC_TRACK_PAIRING_PAIRING_H
 #define TPC_TRACK_PAIRING_PAIRING_H
 
-#include "context/stage.h"
+#include "context/contract.h"
 #include "track/pairing/kernels.h"
 
 /* For both ends of so many tracks. Shortlists and meetings are the caller's scratch. */
@@ -12,5 +12,8 @@ Shortlists take_shortlists(Run *run, int32_t tracks);
 PairList list_candidate_pairs(Run *run, Shortlists shortlists, int32_t tracks);
 /* Chooses among the judged pairs, and marks those that were outbid. */
 Meetings choose_pairs(Run *run, PairList *pairs, int32_t tracks);
+
+/* Afterwards `pairs` points to host copies. */
+Breach breach_of_pairs(Audit *audit, PairList *pairs, int32_t tracks);
 
 #endif
