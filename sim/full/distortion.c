@@ -53,7 +53,7 @@ static void bound_sideways(Distortion *distortion, float largest_lump) {
     float max_pull = 0;
     for (int k = DEPTHS - 1; k >= 0; k--) {
         for (int side = 0; side < SIDES; side++)
-            for (int i = 0; i < RADII; i++) max_pull = fmaxf(max_pull, fabsf(distortion->ions.pull[side][i][k]));
+            for (int i = 0; i < RADII; i++) max_pull = fmaxf(max_pull, fabsf(distortion->ions.from[side][i][k].pull));
         const float z = (float)(k * DEPTH_STEP_CM), left = 1 - z / (float)SIM_HALF_LENGTH;
         const double out = max_density * max_pull + flare_pull(flare_strength(distortion), INNER_CAGE_CM + RADII, z);
         const double round = max_round * left * left * (3 - 2 * left);
@@ -84,29 +84,17 @@ bool distortion_build(Distortion *distortion, const FullOptions *options, float 
 
 /* ---- shifts ---- */
 
-/* A place on a lattice. Beyond the first and the last node, the fraction leaves the range from 0 to 1. */
-typedef struct {
-    int node;
-    float fraction;
-} Interval;
-
-static inline __attribute__((always_inline)) Interval interval_at(float place, int nodes) {
-    const float above_first = place > 0 ? place : 0, last = (float)(nodes - 2);
-    const int node = (int)(above_first < last ? above_first : last);
-    return (Interval){node, place - (float)node};
+/* Beyond the first and the last node of a lattice, the outermost interval goes on. */
+static inline int node_before(float place, int nodes) {
+    const int node = (int)place;
+    return node < 0 ? 0 : node > nodes - 2 ? nodes - 2 : node;
 }
 
 float distortion_max_sideways(const Distortion *distortion, float z) {
-    return distortion->max_sideways[interval_at(z / (float)DEPTH_STEP_CM, DEPTHS).node];
+    return distortion->max_sideways[node_before(z / (float)DEPTH_STEP_CM, DEPTHS)];
 }
 
 static inline float mix(float low, float high, float fraction) { return low + fraction * (high - low); }
-
-static inline __attribute__((always_inline)) float look_up(const float *grid, Interval radius, Interval depth) {
-    const int near = DEPTHS * radius.node + depth.node, far = near + 1;
-    return mix(mix(grid[near], grid[near + DEPTHS], radius.fraction),
-               mix(grid[far], grid[far + DEPTHS], radius.fraction), depth.fraction);
-}
 
 /* What is known of each point between the steps. */
 typedef struct {
@@ -114,36 +102,111 @@ typedef struct {
     float flare[MAX_POINTS], pull[PULLS][MAX_POINTS];
 } Pulls;
 
+/* The minimax polynomial that atanf of fdlibm and of older glibc has for small slopes. Unlike a call it works in
+ * vectors, and gives the same digits with every maths library. */
+static const float MAX_SMALL_SLOPE = 0.4375f;
+static inline float small_arctangent(float slope) {
+    static const float EVEN[] = {3.3333334327e-1f, 1.4285714924e-1f, 9.0908870101e-2f,
+                                 6.6610731184e-2f, 4.9768779427e-2f, 1.6285819933e-2f};
+    static const float ODD[] = {-2.0000000298e-1f, -1.1111110449e-1f, -7.6918758452e-2f, -5.8335702866e-2f,
+                                -3.6531571299e-2f};
+    const float square = slope * slope, w = square * square;
+    const float even = square * (EVEN[0] + w * (EVEN[1] + w * (EVEN[2] + w * (EVEN[3] + w * (EVEN[4] + w * EVEN[5])))));
+    const float odd = w * (ODD[0] + w * (ODD[1] + w * (ODD[2] + w * (ODD[3] + w * ODD[4]))));
+    return slope - slope * (even + odd);
+}
+
+static void find_angles(const Points *restrict points, int count, float *restrict angles) {
+    int steep = 0;
+#pragma omp simd reduction(+ : steep)
+    for (int i = 0; i < count; i++) {
+        const float slope = points->y[i] / points->x[i];
+        angles[i] = small_arctangent(slope);
+        steep += fabsf(slope) >= MAX_SMALL_SLOPE;
+    }
+    for (int i = 0; steep && i < count; i++) {
+        const float slope = points->y[i] / points->x[i];
+        if (fabsf(slope) >= MAX_SMALL_SLOPE) angles[i] = atanf(slope);
+    }
+}
+
 static float y_sign(int sector) { return sector < SIDE_SECTORS ? 1 : -1; }
 
+/* Where each point lies in the tables, as nodes and as fractions of the way to the next. */
+typedef struct {
+    int radius[MAX_POINTS], depth[MAX_POINTS], phi[MAX_POINTS];
+    float in_radius[MAX_POINTS], in_depth[MAX_POINTS], in_phi[MAX_POINTS];
+} Places;
+
+static void find_places(int sector, const Points *restrict points, int count, Pulls *restrict pulls,
+                        Places *restrict places) {
+    const float centre = ((float)(sector % SIDE_SECTORS) + 0.5f) / SIDE_SECTORS, sign = y_sign(sector);
+    float angles[MAX_POINTS];
+    find_angles(points, count, angles);
+#pragma omp simd
+    for (int i = 0; i < count; i++) {
+        const float unwrapped = centre + sign * angles[i] / (float)(2 * M_PI);
+        pulls->turns[i] = unwrapped - (float)((unwrapped >= 1) - (unwrapped < 0));
+        pulls->radius[i] = sqrtf(points->x[i] * points->x[i] + points->y[i] * points->y[i]);
+        const float radius = pulls->radius[i] - (float)INNER_CAGE_CM, depth = points->z[i] / (float)DEPTH_STEP_CM;
+        const float phi = pulls->turns[i] * AZIMUTH_STEPS;
+        places->radius[i] = node_before(radius, RADII);
+        places->depth[i] = node_before(depth, DEPTHS);
+        places->phi[i] = node_before(phi, AZIMUTH_STEPS + 1);
+        places->in_radius[i] = radius - (float)places->radius[i];
+        places->in_depth[i] = depth - (float)places->depth[i];
+        places->in_phi[i] = phi - (float)places->phi[i];
+    }
+}
+
+/* Two neighbouring entries of a table. */
+typedef float NodePair __attribute__((vector_size(4 * sizeof(float))));
+
+static inline NodePair pair_at(const void *first) {
+    NodePair pair;
+    memcpy(&pair, first, sizeof pair);
+    return pair;
+}
+
+/* The look-ups have a loop of their own, since they would keep the others from being vectorised. */
 static void find_mean_pulls(const Distortion *distortion, int sector, const Points *restrict points, int count,
                             Pulls *restrict pulls) {
     const int side = sector / SIDE_SECTORS;
-    const float centre = ((float)(sector % SIDE_SECTORS) + 0.5f) / SIDE_SECTORS, sign = y_sign(sector);
-    const float strength = flare_strength(distortion), reach_scale = (float)(distortion->size * INNER_CAGE_CM);
-    const float *ion_pull = (const float *)&distortion->ions.pull[side];
-    const float *ion_delay = (const float *)&distortion->ions.delay[side];
-    const AzimuthNode *azimuth = distortion->azimuth[side];
-    float angle[MAX_POINTS];
-    for (int i = 0; i < count; i++) angle[i] = atanf(points->y[i] / points->x[i]);
+    Places places;
+    find_places(sector, points, count, pulls, &places);
+
+    DriftEffect ions[MAX_POINTS][2]; /* at the point's radius, and the depths on either side */
+    AzimuthNode azimuth[MAX_POINTS][2];
+    for (int i = 0; i < count; i++) {
+        const NodePair inner = pair_at(&distortion->ions.from[side][places.radius[i]][places.depth[i]]);
+        const NodePair outer = pair_at(&distortion->ions.from[side][places.radius[i] + 1][places.depth[i]]);
+        const NodePair between = inner + places.in_radius[i] * (outer - inner);
+        memcpy(ions[i], &between, sizeof ions[i]);
+        memcpy(azimuth[i], &distortion->azimuth[side][places.phi[i]], sizeof azimuth[i]);
+    }
+
+    const float strength = flare_strength(distortion), reach = (float)(distortion->size * INNER_CAGE_CM);
 #pragma omp simd
     for (int i = 0; i < count; i++) {
-        const float z = points->z[i], radius = sqrtf(points->x[i] * points->x[i] + points->y[i] * points->y[i]);
-        const float unwrapped = centre + sign * angle[i] / (float)(2 * M_PI);
-        const float turns = unwrapped + (unwrapped < 0 ? 1.0f : unwrapped < 1 ? 0.0f : -1.0f);
-        const Interval in_radius = interval_at(radius - (float)INNER_CAGE_CM, RADII);
-        const Interval in_depth = interval_at(z / (float)DEPTH_STEP_CM, DEPTHS);
-        const Interval in_phi = interval_at(turns * AZIMUTH_STEPS, AZIMUTH_STEPS + 1);
-        const float density = mix(azimuth[in_phi.node].density, azimuth[in_phi.node + 1].density, in_phi.fraction);
-        const float sideways = mix(azimuth[in_phi.node].sideways, azimuth[in_phi.node + 1].sideways, in_phi.fraction);
-        const float left = 1 - z / (float)SIM_HALF_LENGTH, flare = flare_pull(strength, radius, z);
-        pulls->radius[i] = radius;
-        pulls->turns[i] = turns;
-        pulls->flare[i] = flare;
-        pulls->pull[PULL_OUT][i] = density * look_up(ion_pull, in_radius, in_depth) - flare;
-        pulls->pull[PULL_ROUND][i] = reach_scale / radius * left * left * (3 - 2 * left) * sideways;
-        pulls->pull[PULL_DELAY][i] = density * look_up(ion_delay, in_radius, in_depth);
+        const float density = mix(azimuth[i][0].density, azimuth[i][1].density, places.in_phi[i]);
+        const float sideways = mix(azimuth[i][0].sideways, azimuth[i][1].sideways, places.in_phi[i]);
+        const float radius = pulls->radius[i], left = 1 - points->z[i] / (float)SIM_HALF_LENGTH;
+        pulls->flare[i] = flare_pull(strength, radius, points->z[i]);
+        pulls->pull[PULL_OUT][i] =
+            density * mix(ions[i][0].pull, ions[i][1].pull, places.in_depth[i]) - pulls->flare[i];
+        pulls->pull[PULL_ROUND][i] = reach / radius * left * left * (3 - 2 * left) * sideways;
+        pulls->pull[PULL_DELAY][i] = density * mix(ions[i][0].delay, ions[i][1].delay, places.in_depth[i]);
     }
+}
+
+typedef struct {
+    int node;
+    float fraction;
+} Interval;
+
+static Interval interval_at(float place, int nodes) {
+    const int node = node_before(place, nodes);
+    return (Interval){node, place - (float)node};
 }
 
 static float smooth_step(float fraction) { return fraction * (fraction * (3 - 2 * fraction)); }

@@ -29,6 +29,7 @@ enum { RARITY_SHIFT = 64 - RARITY_BITS };
 typedef struct {
     PlanePoint from, to;
     float z, rise;
+    bool in_volume;  /* all of it lies between the electrode and the pads */
     float mean_path; /* between ionising collisions, as a share of the piece */
     double collision_time, time;
     uint32_t particle;
@@ -73,14 +74,15 @@ static void drift_begin(Drift *drift, const FullSim *sim, int sector, Random ran
 }
 
 static inline float z_at(const Piece *piece, double share) { return (float)(piece->z + share * piece->rise); }
+static inline bool is_in_volume(float z) { return z >= 0 && z <= SIM_HALF_LENGTH; }
 
 /* Moves `share` to the piece's next ionising collision, and returns its electrons; -1 at the piece's end. */
 static inline int next_ionisation(const Response *response, const Piece *piece, Random *random, double *share) {
     const uint64_t bits = random_bits(random);
     *share += piece->mean_path * response->free_path[bits % QUANTILES];
     if (*share >= 1) return -1;
-    const float z = z_at(piece, *share);
-    return z < 0 || z > SIM_HALF_LENGTH ? 0 : electrons_freed(response, (int64_t)(bits >> RARITY_SHIFT));
+    if (!piece->in_volume && !is_in_volume(z_at(piece, *share))) return 0;
+    return electrons_freed(response, (int64_t)(bits >> RARITY_SHIFT));
 }
 
 static void skip_piece(Drift *drift, const Piece *piece) {
@@ -134,23 +136,23 @@ static void find_origins(Drift *drift, const Piece *piece, int electrons) {
     }
 }
 
-static void drift_batch(Drift *drift, Piece piece, int count) {
+static void drift_batch(Drift *drift, const Piece *piece, int count) {
     int good = 0;
     for (int i = 0; i < count; i++) {
         Random state = drift->batch[i].bits;
         const uint64_t bits = random_bits(&state);
         drift->batch[good] = (Electron){drift->batch[i].share, bits};
-        good += bits >> FATE_SHIFT < piece.good_fates;
+        good += bits >> FATE_SHIFT < piece->good_fates;
     }
-    find_origins(drift, &piece, good);
-    for (int i = 0; i < good; i++) land_electron(drift, &piece, drift->origin_of[i], drift->batch[i].bits);
+    find_origins(drift, piece, good);
+    for (int i = 0; i < good; i++) land_electron(drift, piece, drift->origin_of[i], drift->batch[i].bits);
 }
 
-static void ionise_piece(Drift *drift, Piece piece) {
+static void ionise_piece(Drift *drift, const Piece *piece) {
     Random random = drift->random;
     double share = 0;
     int count = 0;
-    for (int freed; (freed = next_ionisation(&drift->sim->response, &piece, &random, &share)) >= 0;) {
+    for (int freed; (freed = next_ionisation(&drift->sim->response, piece, &random, &share)) >= 0;) {
         Electron *electrons = drift->batch + count;
 #pragma GCC unroll 6
         for (int i = 0; i < USUAL_ELECTRONS; i++) electrons[i] = (Electron){share, random_after(random, (uint64_t)i)};
@@ -174,9 +176,13 @@ static void set_drift_effects(Piece *piece, double diffusion) {
     piece->good_fates = (uint32_t)lround(FATES * GEM_EFFICIENCY * unattached);
 }
 
-/* About how far a point lies inside the wedge, in cm; negative outside. */
+/* How far a point lies inside the wedge, in cm; negative outside. A step of 1 cm changes it by less than
+ * MAX_DEPTH_CHANGE. */
+static const double MAX_DEPTH_CHANGE = 1.02;
 static double depth_in_wedge(const Drift *drift, PlanePoint point) {
-    return SECTOR_EDGE_SLOPE * point.x + SECTOR_MARGIN_CM + drift->margin - fabs(point.y);
+    const double from_sides = SECTOR_EDGE_SLOPE * point.x + SECTOR_MARGIN_CM + drift->margin - fabs(point.y);
+    const double from_end = MAX_X_CM + drift->margin - point.x;
+    return from_sides < from_end ? from_sides : from_end;
 }
 
 static double beyond_edge(PlanePoint point) { return fabs(point.y) - SECTOR_EDGE_SLOPE * point.x; }
@@ -190,31 +196,74 @@ static bool may_reach_pads(const Drift *drift, const Piece *piece) {
     return beyond_edge(piece->from) < reach || beyond_edge(piece->to) < reach;
 }
 
+/* An arc's pieces, with what they have in common. */
+typedef struct {
+    const Arc *arc;
+    int count;
+    Piece piece;
+} Pieces;
+
+static PlanePoint piece_start(const Pieces *pieces, int i) {
+    return i == 0 ? (PlanePoint){pieces->arc->x, pieces->arc->y} : arc_point(pieces->arc, (double)i / pieces->count);
+}
+
+static void set_depth(Pieces *pieces, int i) {
+    Piece *piece = &pieces->piece;
+    piece->z = pieces->arc->z + pieces->arc->rise * i / pieces->count;
+    piece->in_volume = is_in_volume(piece->z) && is_in_volume(z_at(piece, 1));
+}
+
+static void count_draws(Drift *drift, Pieces *pieces, int first, int end) {
+    for (int i = first; i < end; i++) {
+        set_depth(pieces, i);
+        skip_piece(drift, &pieces->piece);
+    }
+}
+
+/* Returns where the last piece ends. */
+static PlanePoint ionise_pieces(Drift *drift, Pieces *pieces, PlanePoint start, int first, int end) {
+    const Arc *arc = pieces->arc;
+    const FullOptions *options = &drift->sim->options;
+    Piece *piece = &pieces->piece;
+    piece->to = start;
+    for (int i = first; i < end && !drift->out_of_memory; i++) {
+        piece->from = piece->to;
+        piece->to = piece_start(pieces, i + 1);
+        set_depth(pieces, i);
+        piece->time = piece->collision_time + arc->time + arc->duration * (i + 0.5) / pieces->count +
+                      TIME_CALIBRATION_BINS + options->t0_offset;
+        set_drift_effects(piece, options->diffusion);
+        if (may_reach_pads(drift, piece))
+            ionise_piece(drift, piece);
+        else
+            skip_piece(drift, piece);
+    }
+    return piece->to;
+}
+
+/* Only pieces that start in the wedge count. Points on an arc are costly, and one that lies far from the wedge's border
+ * decides for a whole run of pieces. */
 static void ionise_arc(Drift *drift, const Arc *arc, double collision_time) {
     /* The sagitta of one of n pieces is length * turn / (8 n^2). */
     const double for_sagitta = sqrt(arc->length_xy * fabs((double)arc->turn) / (8 * MAX_SAGITTA_CM));
-    const int pieces = 1 + (int)fmax(arc->length_xy / MAX_PIECE_CM, for_sagitta);
-    Piece piece = {.to = {arc->x, arc->y},
-                   .rise = arc->rise / pieces,
-                   .mean_path = (float)(pieces / (COLLISIONS_PER_CM * arc->ionisation)),
-                   .collision_time = collision_time,
-                   .particle = arc->particle};
-    /* Counting draws takes no positions, if the arc stays well inside. */
-    const double reach = (1 + SECTOR_EDGE_SLOPE) * arc->length_xy, max_x = MAX_X_CM + drift->margin;
-    const bool needs_points = drift->rows || depth_in_wedge(drift, piece.to) < reach || arc->x + reach > max_x;
-    for (int i = 0; i < pieces && !drift->out_of_memory; i++) {
-        piece.from = piece.to;
-        if (needs_points) piece.to = arc_point(arc, (i + 1.0) / pieces);
-        if (depth_in_wedge(drift, piece.from) < 0 || piece.from.x > max_x) continue;
-        piece.z = arc->z + arc->rise * i / pieces;
-        if (drift->rows) set_drift_effects(&piece, drift->sim->options.diffusion);
-        if (!drift->rows || !may_reach_pads(drift, &piece)) {
-            skip_piece(drift, &piece);
+    const int count = 1 + (int)fmax(arc->length_xy / MAX_PIECE_CM, for_sagitta);
+    Pieces pieces = {arc,
+                     count,
+                     {.rise = arc->rise / count,
+                      .mean_path = (float)(count / (COLLISIONS_PER_CM * arc->ionisation)),
+                      .collision_time = collision_time,
+                      .particle = arc->particle}};
+    const double pieces_per_depth = count / (MAX_DEPTH_CHANGE * arc->length_xy);
+    PlanePoint start = piece_start(&pieces, 0);
+    for (int first = 0, end; first < count; first = end) {
+        const double depth = depth_in_wedge(drift, start), alike = fabs(depth) * pieces_per_depth;
+        end = alike < count - first ? first + 1 + (int)alike : count;
+        if (depth >= 0 && drift->rows) {
+            start = ionise_pieces(drift, &pieces, start, first, end);
             continue;
         }
-        piece.time = collision_time + arc->time + arc->duration * (i + 0.5) / pieces + TIME_CALIBRATION_BINS +
-                     drift->sim->options.t0_offset;
-        ionise_piece(drift, piece);
+        if (depth >= 0) count_draws(drift, &pieces, first, end);
+        if (end < count) start = piece_start(&pieces, end);
     }
 }
 

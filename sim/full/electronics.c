@@ -122,42 +122,66 @@ static DigitParticles choose_labels(Contributors cell, float signal, const FullO
 
 /* ---- pulses ---- */
 
-static inline __attribute__((always_inline)) void add_pulse(Row *row, uint32_t time, int pad, float height,
-                                                            const uint32_t *particle) {
-    Electronics *electronics = row->electronics;
-    const float *pulse = row->sim->response.pulse[time % PHASES];
-    const uint32_t arrival = time / PHASES;
-    electronics->arrivals[arrival].words[(unsigned)pad / 64] |= (uint64_t)1 << (unsigned)pad % 64;
-#pragma GCC unroll 4
-    for (int k = 0; k < PULSE_BINS; k++) electronics->signal[arrival + 1 + k][pad] += height * pulse[k];
-    for (int k = 0; particle && k < PULSE_BINS; k++)
-        credit(electronics, &electronics->contributors_at[arrival + 1 + k][pad], *particle, height * pulse[k]);
-}
+typedef struct {
+    uint32_t time; /* in PHASES of a bin */
+    int pad;
+    float height;       /* before the pad's gain */
+    uint32_t avalanche; /* within its batch */
+} Pulse;
 
-static void add_cross_talk(Row *row, uint32_t time, int pad, float height, const uint32_t *particle) {
-    for (int neighbour = pad - 1; neighbour <= pad + 1; neighbour += 2)
-        if (neighbour >= 0 && neighbour < row->pads)
-            add_pulse(row, time, neighbour, height * row->gain[neighbour], particle);
-}
+/* Avalanches become pulses in batches, without branches on random numbers. Each gives at most four. */
+enum { BATCH = 128, MAX_PULSES = 4 * BATCH };
 
-/* An avalanche is a flat strip, so one near a pad's edge spills over. */
-static void add_avalanches(Row *row, const StretchAvalanches *stretch) {
-    const Avalanches *in = &stretch->all;
+static inline bool is_pad(int pad, int pads) { return (unsigned)pad < (unsigned)pads; }
+
+/* An avalanche is a flat strip, so one near a pad's edge spills over. Returns the number of pulses. */
+static int list_pulses(const Row *row, const PackedAvalanche *avalanches, uint32_t count, Pulse *restrict pulses) {
     const float half_width = (float)(AVALANCHE_WIDTH_CM / 2 / row->sim->rows[row->address.row].width);
-    const double cross_talk = row->sim->options.cross_talk;
-    for (size_t i = stretch->row_start[row->address.row], end = stretch->row_start[row->address.row + 1]; i < end;
-         i++) {
-        const Avalanche avalanche = avalanche_unpack(in->avalanches.items[i]);
-        const uint32_t *particle = in->particles.items ? &in->particles.items[i] : NULL;
+    const float cross_talk = (float)row->sim->options.cross_talk;
+    int listed = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const Avalanche avalanche = avalanche_unpack(avalanches[i]);
         const float height = row->sim->response.avalanche[avalanche.quantile];
         const int pad = (int)avalanche.place;
         const float off_centre = avalanche.place - (float)pad - 0.5f, overhang = fabsf(off_centre) - 0.5f + half_width;
-        const float spill = overhang > 0 ? overhang / (2 * half_width) : 0;
-        add_pulse(row, avalanche.time, pad, height * (1 - spill) * row->gain[pad], particle);
-        const int neighbour = off_centre < 0 ? pad - 1 : pad + 1;
-        if (spill > 0 && neighbour >= 0 && neighbour < row->pads)
-            add_pulse(row, avalanche.time, neighbour, height * spill * row->gain[neighbour], particle);
-        if (cross_talk > 0) add_cross_talk(row, avalanche.time, pad, (float)cross_talk * height, particle);
+        const float spill = (overhang + fabsf(overhang)) / (4 * half_width); /* 0 unless it overhangs */
+        const int neighbour = pad + 1 - 2 * (off_centre < 0);
+        pulses[listed++] = (Pulse){avalanche.time, pad, height * (1 - spill), i};
+        pulses[listed] = (Pulse){avalanche.time, neighbour, height * spill, i};
+        listed += (overhang > 0) & is_pad(neighbour, row->pads);
+        for (int beside = pad - 1; cross_talk > 0 && beside <= pad + 1; beside += 2) {
+            pulses[listed] = (Pulse){avalanche.time, beside, cross_talk * height, i};
+            listed += is_pad(beside, row->pads);
+        }
+    }
+    return listed;
+}
+
+/* `particles` has those of the batch's avalanches, if there is truth. */
+static void add_pulses(Row *row, const Pulse *pulses, int count, const uint32_t *particles) {
+    Electronics *electronics = row->electronics;
+    for (const Pulse *pulse = pulses; pulse < pulses + count; pulse++) {
+        const float *shape = row->sim->response.pulse[pulse->time % PHASES];
+        const unsigned arrival = pulse->time / PHASES, pad = (unsigned)pulse->pad;
+        const float height = pulse->height * row->gain[pad];
+        electronics->arrivals[arrival].words[pad / 64] |= (uint64_t)1 << pad % 64;
+        float(*signal)[MAX_ROW_PADS] = electronics->signal + arrival + 1;
+#pragma GCC unroll 4
+        for (int k = 0; k < PULSE_BINS; k++) signal[k][pad] += height * shape[k];
+        for (int k = 0; particles && k < PULSE_BINS; k++)
+            credit(electronics, &electronics->contributors_at[arrival + 1 + k][pad], particles[pulse->avalanche],
+                   height * shape[k]);
+    }
+}
+
+static void add_avalanches(Row *row, const StretchAvalanches *stretch) {
+    const Avalanches *in = &stretch->all;
+    const size_t end = stretch->row_start[row->address.row + 1];
+    for (size_t first = stretch->row_start[row->address.row]; first < end; first += BATCH) {
+        Pulse pulses[MAX_PULSES];
+        const int count = list_pulses(row, in->avalanches.items + first,
+                                      end - first < BATCH ? (uint32_t)(end - first) : BATCH, pulses);
+        add_pulses(row, pulses, count, in->particles.items ? in->particles.items + first : NULL);
     }
 }
 

@@ -48,7 +48,7 @@ static void charge_band(Potential potential) {
 
 /* From the pads back. An electron that has moved feels the field of its new radius. */
 static void follow_drift(SpaceCharge *ions, int side, Potential potential, double scale, float omega_tau) {
-    float(*pull)[DEPTHS] = ions->pull[side];
+    DriftEffect(*from)[DEPTHS] = ions->from[side];
     for (int k = DEPTHS - 2; k >= 0; k--)
         for (int i = 0; i < RADII; i++) {
             const int inside = i < 1 ? 1 : i > RADII - 2 ? RADII - 2 : i; /* a wall's field is extrapolated */
@@ -58,9 +58,9 @@ static void follow_drift(SpaceCharge *ions, int side, Potential potential, doubl
                 field += (outer - inner) / 2 + (i - inside) * (outer - 2 * potential[inside][end] + inner);
             }
             const double step = field * (scale * DEPTH_STEP_CM / 2);
-            const double slope = (pull[inside + 1][k + 1] - pull[inside - 1][k + 1]) / 2;
-            pull[i][k] = (float)(pull[i][k + 1] + step * (1 + slope / (1 + omega_tau * omega_tau)));
-            ions->delay[side][i][k] = (float)(scale * potential[i][k]);
+            const double slope = (from[inside + 1][k + 1].pull - from[inside - 1][k + 1].pull) / 2;
+            from[i][k].pull = (float)(from[i][k + 1].pull + step * (1 + slope / (1 + omega_tau * omega_tau)));
+            from[i][k].delay = (float)(scale * potential[i][k]);
         }
 }
 
@@ -74,7 +74,7 @@ bool space_charge_solve(SpaceCharge *ions, double size, float omega_tau) {
 
     double scale = FIRST_SCALE;
     for (int round = 0; round < SCALING_ROUNDS; round++) {
-        if (round > 0) scale *= size * (1 + omega_tau * omega_tau) / ions->pull[SIDE_A][0][0];
+        if (round > 0) scale *= size * (1 + omega_tau * omega_tau) / ions->from[SIDE_A][0][0].pull;
         follow_drift(ions, SIDE_A, potential[SIDE_A], scale, omega_tau);
     }
     follow_drift(ions, SIDE_C, potential[SIDE_C], scale, omega_tau);

@@ -9,10 +9,14 @@ enum { SIDES = 2, RADII = 172, DEPTHS = 101 };
 #define INNER_CAGE_CM 83.5
 #define DEPTH_STEP_CM 2.5
 
-/* In cm, for the drift that starts at each node, at the mean density of ions. */
+/* In cm, for the drift that starts at a node, at the mean density of ions. */
 typedef struct {
-    float pull[SIDES][RADII][DEPTHS]; /* outward, as it would be without a magnetic field */
-    float delay[SIDES][RADII][DEPTHS];
+    float pull; /* outward, as it would be without a magnetic field */
+    float delay;
+} DriftEffect;
+
+typedef struct {
+    DriftEffect from[SIDES][RADII][DEPTHS];
 } SpaceCharge;
 
 /* `size` is the radial shift from side A's first node. `ions` starts as all zero. False if memory is short. */
