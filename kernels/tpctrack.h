@@ -438,6 +438,15 @@ typedef enum {
     TPC_CLASS_COUNT
 } TpcClusterClass;
 
+/* Which values of the setting remove_clusters leave a cluster out of the compressed ones. It does not depend on them.
+ */
+typedef enum {
+    TPC_FATE_PROTECTED,  /* none: it is on or beside a track that is worth keeping */
+    TPC_FATE_UNATTACHED, /* only `unattached` */
+    TPC_FATE_USELESS,    /* `useless` too */
+    TPC_FATE_COUNT
+} TpcClusterFate;
+
 typedef enum {
     TPC_MERGE_WITHIN_SECTOR,
     TPC_MERGE_ACROSS_SECTORS,
@@ -615,11 +624,13 @@ typedef struct {
     const uint32_t *cluster_peak; /* with TPC_WANT_PEAKS, per cluster: a TPC_PEAK; NULL for other input */
     TpcNote notes[TPC_MAX_NOTES];
     int note_count;
-    TpcCompressed compressed; /* with the setting `compress`: every cluster, in O2's mode 7 */
+    TpcCompressed compressed; /* with the setting `compress`: the clusters, in O2's mode 7 */
     const TpcStep *steps;     /* what `kernels` sums up, in the order of queueing */
     int step_count;
     const TpcDebugTable *debug_tables; /* with TPC_WANT_DEBUG_ROWS: those that have rows, by name */
     int debug_table_count;
+    uint8_t *cluster_fate;     /* with TPC_WANT_CLUSTER_OWNERS, per cluster: a TpcClusterFate */
+    uint32_t removed_clusters; /* that `compressed` lacks, by the setting remove_clusters */
 } TpcResult;
 
 typedef struct TpcTracker TpcTracker;

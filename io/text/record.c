@@ -216,12 +216,14 @@ static bool pad_with_zeros(json_t *samples, size_t count) {
     return true;
 }
 
-static bool record_compressed(json_t *entry, const TpcCompressed *compressed) {
+static bool record_compressed(json_t *entry, const TpcResult *result) {
+    const TpcCompressed *compressed = &result->compressed;
     if (!compressed->size) return true;
     const BlockHead head = block_head(compressed->bytes);
     return json_object_set_new(entry, "compressed",
-                               json_pack("{sI sI sI}", "bytes", (json_int_t)compressed->size, "chains",
-                                         (json_int_t)head.strands, "attached", (json_int_t)head.attached)) == 0;
+                               json_pack("{sI sI sI sI}", "bytes", (json_int_t)compressed->size, "chains",
+                                         (json_int_t)head.strands, "attached", (json_int_t)head.attached, "removed",
+                                         (json_int_t)result->removed_clusters)) == 0;
 }
 
 /* Appends to the list `key`, which is begun if need be, as the sample after the `earlier` ones. */
@@ -248,7 +250,7 @@ bool record_add_run(json_t *entry, const TpcResult *result) {
              (!has_cpu || pad_with_zeros(json_object_get(kernel, "cpu_ms"), earlier + 1));
     }
     json_integer_set(json_object_get(entry, "clusters"), result->cluster_count);
-    ok = ok && record_notes(entry, result->notes, result->note_count) && record_compressed(entry, &result->compressed);
+    ok = ok && record_notes(entry, result->notes, result->note_count) && record_compressed(entry, result);
     if ((double)result->peak_bytes > json_number_at(entry, "peak_bytes"))
         json_integer_set(json_object_get(entry, "peak_bytes"), (json_int_t)result->peak_bytes);
     if ((double)result->reserved_bytes > json_number_at(entry, "reserved_bytes"))

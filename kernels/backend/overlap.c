@@ -39,14 +39,24 @@ void device_drop(Device *device, const void *array) {
     if (!device->backend->is_host) device_release(device, array);
 }
 
+void device_export_to(Device *device, void *host, void *buffer, uint64_t bytes) {
+    if (device_failed(device)) return;
+    if (device->backend->is_host) {
+        device_copy(device, host, buffer, bytes);
+        device_release(device, buffer);
+        return;
+    }
+    if (device->export_count == MOST_EXPORTS) device_finish_exports(device);
+    follow(device, QUEUE_TRANSFER, QUEUE_MAIN);
+    device_copy_on(device, QUEUE_TRANSFER, COPY_DOWN, host, buffer, bytes);
+    device->exports[device->export_count++] = buffer;
+}
+
 void *device_export(Device *device, void *buffer, uint64_t count, size_t element_size) {
     if (device_failed(device)) return NULL;
     if (device->backend->is_host) return buffer;
-    if (device->export_count == MOST_EXPORTS) device_finish_exports(device);
     void *host = device_take_host(device, count, element_size);
-    follow(device, QUEUE_TRANSFER, QUEUE_MAIN);
-    device_copy_on(device, QUEUE_TRANSFER, COPY_DOWN, host, buffer, count * element_size);
-    device->exports[device->export_count++] = buffer;
+    device_export_to(device, host, buffer, count * element_size);
     return device_failed(device) ? NULL : host;
 }
 

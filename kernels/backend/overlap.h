@@ -29,6 +29,8 @@ void device_drop(Device *device, const void *array);
  * The buffer must not be used or released afterwards. It travels while later kernels run, so export early. */
 void *device_export(Device *device, void *buffer, uint64_t count, size_t element_size);
 #define EXPORT(run, pointer, count) device_export((run)->device, pointer, (uint64_t)(count), sizeof *(pointer))
+/* Likewise, into a place within memory from device_take_host. The CPU copies it there. */
+void device_export_to(Device *device, void *host, void *buffer, uint64_t bytes);
 
 /* The calls between these two run beside later ones, where those leave the processor idle. What they read must stay as
  * it is, and what they write unread, until the signal has been awaited. Their buffers last as long as the run. */

@@ -90,6 +90,7 @@
     CHOICE(refit_direction, 0, "inward|outward", "the direction of a refit") \
     SWITCH(refit_reset, 1, "a refit forgets the stored covariance") \
     SWITCH(compress, 0, "also compress the clusters along the tracks, into O2's mode 7") \
+    CHOICE(remove_clusters, 0, "off|useless|unattached", "what compression leaves out: nothing; the clusters of loopers' later turns and of tracks below 50 MeV/c, as O2's strategy A; or also all that are near no track, as its strategy B") \
     /* Debug rows */ \
     INTEGER(debug_rows, 4000000, 1, 1000000000, "most debug rows of an event, if they are wanted; each takes 52 bytes") \
     INTEGER(debug_only, -1, -1, 1000000000, "keep only the debug rows whose first value is this; -1: all") \
@@ -151,6 +152,7 @@ enum { RULES_OF_DATA_SET, FIRST_NAMED_RULES }; /* from there on, in the order of
 #define LAST_FITTED_SETTING "dedx_oroc3"
 
 enum { LOOPERS_OFF, LOOPERS_IN_PASS };
+enum { REMOVE_NONE, REMOVE_USELESS, REMOVE_UNATTACHED };
 enum { REFIT_INWARD, REFIT_OUTWARD };
 
 #define TPC_WHOLE_FIELD(name, ...) int32_t name;

@@ -6,7 +6,6 @@
 
 #include "run/result.h"
 #include "run/schedule.h"
-#include "stages/compress/compress.h"
 #include "stages/dedx/dedx.h"
 #include "stages/trd/trd.h"
 
@@ -71,6 +70,36 @@ void fit_flights(Job *job) {
     after(job, MADE_FLIGHTS);
 }
 
+/* Strands need only the hits that legs list, so they are on their way to the host while the other hits are attached. */
+static void attach_and_compress(Job *job) {
+    Run *run = &job->run;
+    Products *made = &job->made;
+    HitSet *hits = &made->prepared.hits;
+    const TrackSet *legs = &made->legs.tracks;
+    const TrackFit *fits = made->fitted.fits;
+    const bool compresses = run->context.settings.compress, lists_owners = wants(job, TPC_WANT_CLUSTER_OWNERS);
+    if (!compresses && !lists_owners) return;
+
+    made->owners = claim_listed_hits(run, legs, fits, made->joined.flights.paths, hits->count);
+    if (compresses) {
+        made->block = compress_attached(run, made->clusters.at, hits, legs, &made->owners);
+        after(job, MADE_BLOCK_PART);
+        compress_strands(run, fits, &made->block);
+        after(job, MADE_BLOCK_PART);
+    }
+    if (lists_owners || run->context.settings.remove_clusters != REMOVE_NONE)
+        attach_other_hits(run, hits, legs, fits, &made->owners);
+    after(job, MADE_OWNERS);
+    if (compresses) {
+        compress_loose(run, made->clusters.at, hits, &made->owners, &made->block);
+        after(job, MADE_BLOCK_PART);
+    }
+    if (lists_owners) {
+        made->cluster_owners = list_cluster_owners(run, hits, &made->owners, made->listing.track_of);
+        after(job, MADE_CLUSTER_OWNERS);
+    }
+}
+
 void finish_tracks(Job *job) {
     Run *run = &job->run;
     Products *made = &job->made;
@@ -81,15 +110,7 @@ void finish_tracks(Job *job) {
     IN_BACKGROUND(job, made->dedx = measure_dedx(run, hits, legs, fits));
     if (matches_trd(job)) made->trd = match_trd(run, &job->request.event->trd, legs, fits, made->joined.flights.paths);
     write_tracks(job);
-
-    if (wants(job, TPC_WANT_CLUSTER_OWNERS)) {
-        made->owners = attach_clusters(run, hits, legs, fits, made->listing.track_of);
-        after(job, MADE_OWNERS);
-    }
-    if (run->context.settings.compress) {
-        made->block = compress_clusters(run, made->clusters.at, hits, legs, fits);
-        after(job, MADE_BLOCK);
-    }
+    attach_and_compress(job);
 }
 
 void track_event(Job *job) {

@@ -31,8 +31,8 @@ void check_contracts(Job *job, Step step) {
         if (matches_trd(job)) CHECK(trd, &job->request.event->trd, *legs, made->trd);
         CHECK(export, *legs, made->joined.flights.paths, made->listing);
         break;
-    case MADE_OWNERS: CHECK(attach, *hits, *legs, made->listing.count, made->owners); break;
-    case MADE_BLOCK: CHECK(compress, hits->count, made->block); break;
+    case MADE_OWNERS: CHECK(attach, hits->count, *legs, made->owners); break;
+    case MADE_BLOCK_PART: CHECK(compress, hits->count, made->block); break;
     default: break;
     }
 }

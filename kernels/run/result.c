@@ -35,6 +35,22 @@ void write_tracks(Job *job) {
     after(job, MADE_LISTING);
 }
 
+void write_block_part(Job *job) {
+    const GrowingBlock *block = &job->made.block;
+    TpcResult *result = job->result;
+    if (block->part == PART_ATTACHED)
+        result->compressed.bytes = device_take_host(job->run.device, block->most_bytes, 1);
+    char *host = (char *)result->compressed.bytes;
+    if (!host) return;
+    const PartBytes part = block_part_bytes(&block->head, block->part);
+    device_export_to(job->run.device, host + part.first, block->bytes, part.size);
+    if (block->part != PART_LOOSE) return;
+    memset(host, 0, block_part_bytes(&block->head, PART_ATTACHED).first);
+    memcpy(host, &block->head, sizeof block->head);
+    result->compressed.size = block->head.bytes;
+    result->removed_clusters = result->cluster_count - block->head.attached - block->head.loose;
+}
+
 void write_clusters(Job *job) {
     Run *run = &job->run;
     const ClusterSet *clusters = &job->made.clusters;

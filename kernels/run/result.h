@@ -14,6 +14,9 @@ static inline FitDetail fit_detail(const Job *job) {
 /* Every array of the tracks, once the physics is done. */
 void write_tracks(Job *job);
 
+/* The part of the block that has just been made, and after the last one the head. */
+void write_block_part(Job *job);
+
 /* Once all parts have come. */
 void write_clusters(Job *job);
 void write_peaks(Job *job);

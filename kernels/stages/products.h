@@ -3,6 +3,7 @@
 #define TPC_STAGES_PRODUCTS_H
 
 #include "stages/attach/attach.h"
+#include "stages/compress/compress.h"
 #include "stages/export/export.h"
 #include "stages/fit/fit.h"
 #include "stages/loopers/loopers.h"
@@ -22,8 +23,9 @@ typedef enum {
     MADE_FITS,
     MADE_FLIGHTS,
     MADE_LISTING,
-    MADE_OWNERS,
-    MADE_BLOCK
+    MADE_BLOCK_PART,
+    MADE_OWNERS, /* of the hits, as far as they are needed */
+    MADE_CLUSTER_OWNERS
 } Step;
 
 /* All in device memory. run/schedule.c says how long each lasts. */
@@ -42,8 +44,9 @@ typedef struct {
     const Dedx *dedx;
     const TrdMatch *trd; /* if the event has TRD data, and they are matched */
     Listing listing;
-    ClusterOwners owners;
-    TpcCompressed block;
+    Owners owners;
+    ClusterOwners cluster_owners;
+    GrowingBlock block;
 } Products;
 
 static inline LegSet finished_legs(const Products *made) {

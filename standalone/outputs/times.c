@@ -162,15 +162,19 @@ static void print_events(const json_t *events) {
 }
 
 static void print_compressed(const json_t *events, double clusters) {
-    double bytes = 0, attached = 0;
+    double bytes = 0, attached = 0, removed = 0;
     for (size_t i = 0; i < json_array_size(events); i++) {
         const json_t *compressed = json_object_get(json_array_get(events, i), "compressed");
         bytes += json_number_at(compressed, "bytes");
         attached += json_number_at(compressed, "attached");
+        removed += json_number_at(compressed, "removed");
     }
+    if (removed > 0)
+        printf("Removed: %s of %s clusters, or %.1f%%\n", figure_count(removed).text, figure_count(clusters).text,
+               100 * removed / clusters);
     if (bytes > 0)
         printf("Compressed: %s before entropy coding, with %.1f%% of the clusters along tracks\n",
-               figure_bytes(bytes).text, clusters > 0 ? 100 * attached / clusters : 0);
+               figure_bytes(bytes).text, clusters > removed ? 100 * attached / (clusters - removed) : 0);
 }
 
 static void print_totals(const json_t *record, const Table *table) {

@@ -87,11 +87,12 @@ static void unknown_trigger(const Products *made, void *buffer) { AS(TrdMatch)[a
 
 static void leg_of_another_track(const Products *made, void *buffer) { AS(uint32_t)[a_leg(made)]++; }
 
-static void unknown_owner(const Products *made, void *buffer) { AS(uint32_t)[0] = (uint32_t)made->listing.count; }
+static void unknown_owner(const Products *made, void *buffer) {
+    AS(int32_t)[0] = claim_of(TPC_CLASS_ADJACENT, OWNER_LEGS - made->legs.tracks.count);
+}
 
 static void cluster_too_many(const Products *made, void *buffer) {
-    (void)made;
-    AS(BlockHead)->loose++;
+    block_part_writer(&made->block.head, PART_STRANDS, buffer).strand_length[0]++;
 }
 
 #define AT(member) offsetof(Products, member)
@@ -112,8 +113,8 @@ static const struct {
     {dedx_of_nan, AT(dedx), "stage dedx ", "is finite"},
     {unknown_trigger, AT(trd), "stage trd ", "a trigger that is in use"},
     {leg_of_another_track, AT(listing.track_of), "stage export ", "have its track"},
-    {unknown_owner, AT(owners.track), "stage attach ", "unless it is unattached"},
-    {cluster_too_many, AT(block.bytes), "stage compress ", "agrees with itself"},
+    {unknown_owner, AT(owners.of_hit), "stage attach ", "unless it is unattached"},
+    {cluster_too_many, AT(block.bytes), "stage compress ", "all attached clusters"},
 };
 
 static bool tracks_on(const Backend *backend, TpcError *error) {

@@ -102,9 +102,11 @@ START_TEST(o2_command_lines_mean_the_same) {
         {"-e /d --rundEdx -1 --runTRD -1 --debug -2 --gpuDevice -3 --setMaxTimeBin -2 --runGPUforce 1",
          "--runs=1 --warmup=0 -- /d"},
         {"-e /d --sync --runTRD 0 --PROCnThreads 2 -d --setMaxTimeBin 0",
-         "--threads=2 --runs=1 --warmup=0 --set=compress=1 --display=1 --set=trd=0 --read-out=triggered -- /d"},
+         "--threads=2 --runs=1 --warmup=0 --set=compress=1 --set=remove_clusters=useless --display=1 --set=trd=0 "
+         "--read-out=triggered -- /d"},
         {"-e /d --sync --runCompression 0 --setMaxTimeBin -1 --tfTime",
-         "--runs=1 --warmup=0 --set=compress=1 --set=compress=0 --frame-time=wall --read-out=continuous -- /d"},
+         "--runs=1 --warmup=0 --set=compress=1 --set=remove_clusters=useless --set=compress=0 --frame-time=wall "
+         "--read-out=continuous -- /d"},
         {"-e /d --PROCdebugCSV t --PROCdebugMarkdown --QAoutput q",
          "--runs=1 --warmup=0 --markdown=1 --times-csv=t --histograms=q -- /d"},
         {"-e /d --QAoutput -c --memSize 1", "--backend=cpu --runs=1 --warmup=0 --histograms=histograms.root -- /d"},
@@ -114,13 +116,16 @@ START_TEST(o2_command_lines_mean_the_same) {
         {"--noEvents -g --gpuType CUDA --RTCenable", "--backend=CUDA --rtc"},
         {"-c --helpall", "--help"},
         {"-e /d --benchmark sync-gpu-wall --gpuType HIP --runs 9",
-         "--backend=HIP --runs=8 --warmup=1 --set=compress=1 --set=trd=0 --frame-time=pipeline -- /d"},
+         "--backend=HIP --runs=8 --warmup=1 --set=compress=1 --set=remove_clusters=useless --set=trd=0 "
+         "--frame-time=pipeline -- /d"},
         {"-e /d --benchmark combined-gpu-kernel --gpuType CUDA -n 3",
-         "--backend=CUDA --count=3 --runs=1 --warmup=1 --set=compress=1 --set=trd=0 --frame-time=kernel -- /d"},
+         "--backend=CUDA --count=3 --runs=1 --warmup=1 --set=compress=1 --set=remove_clusters=useless --set=trd=0 "
+         "--frame-time=kernel -- /d"},
         {"-e /d --benchmark async-gpu-wall --gpuType HIP",
          "--backend=HIP --runs=1 --warmup=1 --set=trd=0 --frame-time=wall -- /d"},
         {"-e /d --benchmark sync-cpu-wall --runTRD",
-         "--backend=cpu --runs=1 --warmup=1 --set=compress=1 --set=trd=1 --frame-time=wall -- /d"},
+         "--backend=cpu --runs=1 --warmup=1 --set=compress=1 --set=remove_clusters=useless --set=trd=1 "
+         "--frame-time=wall -- /d"},
         {"-e /d --benchmark alldetectors-cpu-wall",
          "--backend=cpu --runs=1 --warmup=1 --set=trd=1 --frame-time=wall -- /d"}};
     for (int i = 0; i < COUNT_OF(cases); i++) {

@@ -38,16 +38,45 @@ BlockWriter block_writer(const BlockHead *head, void *block) {
     return (BlockWriter){BLOCK_ARRAYS(FIND_TO_WRITE)};
 }
 
-/* The widest elements come first, so that all are aligned. */
+static BlockPart part_of(int array) {
+    const struct {
+        BlockPart attached, strands, steps, loose, planes;
+    } by_count = {PART_ATTACHED, PART_STRANDS, PART_STRANDS, PART_LOOSE, PART_LOOSE};
+#define PART_OF(name, type, count) by_count.count,
+    return (const BlockPart[]){BLOCK_ARRAYS(PART_OF)}[array];
+}
+
+static uint64_t padded(uint64_t bytes) { return (bytes + PART_ALIGNMENT - 1) / PART_ALIGNMENT * PART_ALIGNMENT; }
+
+PartBytes block_part_bytes(const BlockHead *head, BlockPart part) {
+    uint64_t sizes[BLOCK_PARTS] = {0}, first = padded(sizeof *head);
+    for (int array = 0; array < BLOCK_ARRAY_COUNT; array++)
+        sizes[part_of(array)] += block_array_shape(head, array).bytes;
+    for (BlockPart earlier = 0; earlier < part; earlier++) first += padded(sizes[earlier]);
+    return (PartBytes){first, padded(sizes[part])};
+}
+
+/* In each part the widest elements come first, so that all are aligned. */
 void block_lay_out(BlockHead *head) {
-    head->bytes = sizeof *head;
-    for (uint64_t width = sizeof(uint32_t); width > 0; width /= 2)
-        for (int array = 0; array < BLOCK_ARRAY_COUNT; array++) {
-            const ArrayShape shape = block_array_shape(head, array);
-            if (shape.element_bytes != width) continue;
-            head->offsets[array] = head->bytes;
-            head->bytes += shape.bytes;
-        }
+    for (BlockPart part = 0; part < BLOCK_PARTS; part++) {
+        const PartBytes bytes = block_part_bytes(head, part);
+        uint64_t at = bytes.first;
+        for (uint64_t width = sizeof(uint32_t); width > 0; width /= 2)
+            for (int array = 0; array < BLOCK_ARRAY_COUNT; array++) {
+                const ArrayShape shape = block_array_shape(head, array);
+                if (part_of(array) != part || shape.element_bytes != width) continue;
+                head->offsets[array] = at;
+                at += shape.bytes;
+            }
+        head->bytes = bytes.first + bytes.size;
+    }
+}
+
+BlockWriter block_part_writer(const BlockHead *head, BlockPart part, void *bytes) {
+    const uint64_t first = block_part_bytes(head, part).first;
+#define FIND_IN_PART(name, type, count)                                                                                \
+    part_of(ARRAY_##name) == part ? (type *)((char *)bytes + (head->offsets[ARRAY_##name] - first)) : NULL,
+    return (BlockWriter){BLOCK_ARRAYS(FIND_IN_PART)};
 }
 
 static bool check_counts(const BlockHead *head, uint64_t *offset, TpcError *error) {

@@ -59,8 +59,21 @@ typedef struct {
 
 ArrayShape block_array_shape(const BlockHead *head, int array);
 
-/* Gives a head with its counts the offsets and the size of a block without gaps. */
+/* Our blocks have three parts after the head, so that each can be written once its own counts are known: the charges,
+ * widths and flags of attached clusters; the strands with their steps; and the loose clusters. The head and each part
+ * are padded with zeros, to a multiple of so many bytes. */
+typedef enum { PART_ATTACHED, PART_STRANDS, PART_LOOSE, BLOCK_PARTS } BlockPart;
+enum { PART_ALIGNMENT = 256 };
+
+typedef struct {
+    uint64_t first, size;
+} PartBytes;
+
+/* Gives a head with its counts the offsets and the size of such a block. */
 void block_lay_out(BlockHead *head);
+PartBytes block_part_bytes(const BlockHead *head, BlockPart part);
 BlockWriter block_writer(const BlockHead *head, void *block);
+/* For a part that lies on its own. The arrays of the others are NULL. */
+BlockWriter block_part_writer(const BlockHead *head, BlockPart part, void *bytes);
 
 #endif

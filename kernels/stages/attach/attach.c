@@ -1,26 +1,43 @@
 /* See attach.h. */
 #include "stages/attach/attach.h"
 
-#include "stages/attach/kernels.h"
 #include "track/order/order.h"
 
 ATTACH_KERNELS(USE_KERNEL)
 
-ClusterOwners attach_clusters(Run *run, const HitSet *hits, const TrackSet *legs, const TrackFit *fits,
-                              const uint32_t *track_of) {
+Owners claim_listed_hits(Run *run, const TrackSet *legs, const TrackFit *fits, Paths flights, int32_t hit_count) {
     STAGE(run, "finish");
-    const TrackSource source = source_of(hits, legs);
-    const int32_t *order = order_by_rows(run, hits, legs);
-    int32_t *hit_owners;
-    SCRATCH_FILLED(run, hit_owners, hits->count, 0);
-    LAUNCH(run, claim_track_hits, legs->count, .source = source, .order = order, .fits = fits, .owners = hit_owners);
-    if (run->context.settings.follow_loopers != LOOPERS_OFF)
-        LAUNCH(run, follow_loopers, legs->count, .source = source, .order = order, .fits = fits, .owners = hit_owners);
-    ClusterOwners owners;
-    TAKE(run, owners.track, hits->count);
-    TAKE(run, owners.kind, hits->count);
-    LAUNCH(run, classify_clusters, hits->count, .owners = hit_owners, .cluster_of = hits->cluster_of,
-           .track_of = track_of, .cluster_track = owners.track, .cluster_class = owners.kind);
-
+    if (legs->count >= OWNER_LEGS)
+        device_fail(run->device, TPC_NO_RESOURCE, "the event is too large: it has 2^27 legs or more");
+    Owners owners;
+    TAKE_FILLED(run, owners.of_hit, hit_count, NO_OWNER);
+    TAKE(run, owners.mark, legs->count);
+    TAKE_FILLED(run, owners.won, legs->count, 0);
+    LAUNCH(run, mark_legs, legs->count, .fits = fits, .flights = flights, .owners = owners);
+    LAUNCH(run, claim_leg_hits, legs->count, .legs = VIEW_OF(*legs), .owners = owners);
     return owners;
+}
+
+void attach_other_hits(Run *run, HitSet *hits, const TrackSet *legs, const TrackFit *fits, Owners *owners) {
+    STAGE(run, "finish");
+    const Planes planes = planes_in(hits->starts, ALL_SECTORS);
+    LAUNCH_PLANES(run, find_adjacent, &planes, .hits = hits->at, .plane_start = planes.start, .tags = hits->tags,
+                  .owners = owners->of_hit);
+    if (run->context.settings.follow_loopers == LOOPERS_OFF) return;
+    const int32_t ends = LEG_ENDS * legs->count;
+    const SortPairs pairs = take_sort_pairs(run, ends);
+    LAUNCH(run, key_loopers, ends, .legs = VIEW_OF(*legs), .fits = fits, .out = pairs);
+    const int32_t *order = sorted_order(run, pairs, ends, LOOPER_KEY_BITS);
+    LAUNCH(run, follow_loopers, ends, .source = source_of(hits, legs), .fits = fits, .order = order, .owners = *owners);
+}
+
+ClusterOwners list_cluster_owners(Run *run, const HitSet *hits, const Owners *owners, const uint32_t *track_of) {
+    STAGE(run, "finish");
+    ClusterOwners listed;
+    TAKE(run, listed.track, hits->count);
+    TAKE(run, listed.kind, hits->count);
+    TAKE(run, listed.fate, hits->count);
+    LAUNCH(run, classify_clusters, hits->count, .owners = owners->of_hit, .cluster_of = hits->cluster_of,
+           .track_of = track_of, .out = listed);
+    return listed;
 }

@@ -1,26 +1,62 @@
-/* The kernels that give every cluster an owner. */
+/* The kernels that give every hit an owner. */
 #ifndef TPC_ATTACH_KERNELS_H
 #define TPC_ATTACH_KERNELS_H
 
-#include "track/sets/records.h"
+#include "track/order/kernels.h"
+#include "track/sets/owners.h"
+
+typedef struct {
+    const TrackFit *fits;
+    Paths flights;
+    Owners owners;
+} MarkLegs;
+
+typedef struct {
+    TrackView legs;
+    Owners owners;
+} ClaimLegHits;
+
+typedef struct {
+    const Hit *hits;
+    const int32_t *plane_start;
+    uint8_t *tags;
+    int32_t *owners;
+} FindAdjacent;
+
+/* Each leg has two ends, the inner one first. */
+enum { LEG_ENDS = 2, LOOPER_KEY_BITS = 9 };
+
+typedef struct {
+    TrackView legs;
+    const TrackFit *fits;
+    SortPairs out;
+} KeyLoopers;
 
 typedef struct {
     TrackSource source;
-    const int32_t *order;
     const TrackFit *fits;
-    int32_t *owners; /* per hit: the highest claim, as owners.h packs it */
-} ClaimClusters;
+    const int32_t *order; /* of the ends */
+    Owners owners;
+} FollowLoopers;
+
+/* Per cluster, in device memory. */
+typedef struct {
+    uint32_t *track;
+    uint8_t *kind, *fate; /* a TpcClusterClass, and a TpcClusterFate */
+} ClusterOwners;
 
 typedef struct {
     const int32_t *owners, *cluster_of;
     const uint32_t *track_of;
-    uint32_t *cluster_track;
-    uint8_t *cluster_class;
+    ClusterOwners out;
 } ClassifyClusters;
 
 #define ATTACH_KERNELS(X)                                                                                              \
-    X(claim_track_hits, LANES, ClaimClusters)                                                                          \
-    X(follow_loopers, LANES, ClaimClusters)                                                                            \
+    X(mark_legs, ITEM, MarkLegs)                                                                                       \
+    X(claim_leg_hits, TEAM, ClaimLegHits)                                                                              \
+    X(find_adjacent, PLANE_ITEM, FindAdjacent)                                                                         \
+    X(key_loopers, ITEM, KeyLoopers)                                                                                   \
+    X(follow_loopers, LANES, FollowLoopers)                                                                            \
     X(classify_clusters, ITEM, ClassifyClusters)
 
 #endif

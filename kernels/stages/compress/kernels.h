@@ -4,65 +4,59 @@
 
 #include "formats/compressed/block.h"
 #include "formats/compressed/model.h"
+#include "track/sets/owners.h"
 #include "track/sets/records.h"
 
-/* The legs that may become strands. Each is known by its place in `order`, and is then called a draft. */
+/* A leg's draft lists the attached clusters that it owns: those from start[leg] up to start[leg + 1]. */
 typedef struct {
-    TrackView legs;
-    const int32_t *order;
-} DraftLegs;
-
-/* The clusters of the drafts. Draft d has the entries from start[d] on, length[d] of them. */
-typedef struct {
-    int32_t *start, *length;
-    int32_t *hit;
-    StrandPoint *points; /* encode_strands replaces pad and tick by their residuals, in all but a draft's first */
+    int32_t *start;
+    StrandPoint *points;
+    int32_t count;
 } Drafts;
 
-/* The clusters, in the order of the hits. */
+/* Encoding cuts a draft into strands, mostly one. In each point but a strand's first it replaces pad and tick by their
+ * residuals, and sets this bit of the tick. */
+enum { IS_STEP = 1 << 24 };
+
 typedef struct {
+    Drafts drafts;
+    uint8_t *qpt_code;     /* per draft */
+    int32_t *first_strand; /* per draft; encode_strands gives the counts, to be scanned */
+} EncodedDrafts;
+
+typedef struct {
+    Owners owners;
+    Drafts drafts; /* start gets the lengths, to be scanned */
+} SizeDrafts;
+
+typedef struct {
+    TrackView legs;
     const TpcCluster *clusters;
     const int32_t *cluster_of;
-} HitClusters;
-
-typedef struct {
-    DraftLegs from;
-    int32_t *owner; /* per hit: the last draft that wants it; comes with NONE */
-    int32_t *draft_room;
-} ClaimForStrands;
-
-typedef struct {
-    DraftLegs from;
-    HitClusters hits;
-    const int32_t *owner;
+    Owners owners;
     Drafts drafts;
+    BlockWriter block;
 } DraftStrands;
 
 typedef struct {
     const StrandModel *model;
-    const int32_t *order;
     const TrackFit *fits;
-    Drafts drafts;
-    uint8_t *qpt_code;
-    int32_t *strand_length, *is_strand; /* per draft, to be scanned */
+    EncodedDrafts encoded;
 } EncodeStrands;
 
 typedef struct {
-    HitClusters hits;
-    Drafts drafts;
-    const uint8_t *qpt_code;
-    const int32_t *attached_start, *strand_of;
-    int32_t *owner; /* becomes NONE for the hits that stay loose after all */
+    EncodedDrafts encoded;
     BlockWriter block;
 } WriteStrands;
 
 typedef struct {
-    const int32_t *plane_start, *owner;
+    const int32_t *plane_start, *owners;
     int32_t *loose_start; /* gets the counts, to be scanned */
+    Counter *attached;
 } CountLoose;
 
 typedef struct {
-    const int32_t *plane_start, *owner, *loose_start, *cluster_of;
+    const int32_t *plane_start, *owners, *loose_start, *cluster_of;
     int32_t *loose_cluster;
     uint32_t *loose_in_plane;
 } ListLoose;
@@ -74,7 +68,7 @@ typedef struct {
 } WriteLoose;
 
 #define COMPRESS_KERNELS(X)                                                                                            \
-    X(claim_for_strands, TEAM, ClaimForStrands)                                                                        \
+    X(size_drafts, ITEM, SizeDrafts)                                                                                   \
     X(draft_strands, TEAM, DraftStrands)                                                                               \
     X(encode_strands, LANES, EncodeStrands)                                                                            \
     X(write_strands, TEAM, WriteStrands)                                                                               \

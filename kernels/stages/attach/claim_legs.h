@@ -1,0 +1,44 @@
+/* Judges the legs, and gives them the hits that they list. */
+#ifndef TPC_ATTACH_CLAIM_LEGS_H
+#define TPC_ATTACH_CLAIM_LEGS_H
+
+#include "math/kalman.h"
+#include "stages/attach/kernels.h"
+#include "track/sets/row_hits.h"
+
+/* No analysis takes a track that curls on less than this radius (cm): 50 MeV/c in the full field. */
+#define LEAST_USEFUL_RADIUS 33.3f
+
+KERNEL mark_legs(const Context *ctx, const MarkLegs *args, int32_t leg) {
+    const float curvature = fabsf(ctx->bend * args->fits[leg].inner.param[P_QPT]);
+    const bool useless = curvature > 1 / LEAST_USEFUL_RADIUS || args->flights.previous[leg] != NONE;
+    args->owners.mark[leg] = (useless ? 0 : OWNER_KEPT) | (OWNER_LEGS - leg);
+}
+
+/* A leg counts a hit as won when its claim is the highest so far, and takes it off the count of the leg that it outbid.
+ * So the counts come out the same in any order. */
+KERNEL claim_leg_hits(const Context *ctx, const ClaimLegHits *args, int32_t index, int32_t member) {
+    (void)ctx;
+    const Owners *owners = &args->owners;
+    const Track leg = args->legs.at[index];
+    const int32_t mark = owners->mark[index];
+    int32_t won = 0, all;
+    EACH_MEMBER_ROW (row, leg, member) {
+        const RowHit row_hit = row_hit_at(&args->legs, &leg, row);
+        const bool accepted = IS_ACCEPTED(row_hit.info);
+        const int32_t claim = claim_of(accepted ? TPC_CLASS_ON_TRACK : TPC_CLASS_REJECTED, mark);
+        UNROLL for (int k = 0; k <= ROW_HIT_OTHERS; k++) {
+            const int32_t hit = row_hit_part(row_hit, k);
+            if (hit == NONE) continue;
+            const int32_t outbid = atomic_max(&owners->of_hit[hit], claim);
+            if (!accepted || outbid > claim) continue;
+            won++;
+            if (outbid < claim && owner_class(outbid) == TPC_CLASS_ON_TRACK)
+                atomic_add(&owners->won[owner_leg(outbid)], -1);
+        }
+    }
+    team_prefix(won, member, &all);
+    if (member == 0) atomic_add(&owners->won[index], all);
+}
+
+#endif

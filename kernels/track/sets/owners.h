@@ -1,0 +1,35 @@
+/* A hit's owner is the highest claim on it, in one word:
+ *
+ *   class (3 bits) | kept | OWNER_LEGS - leg (27)
+ *
+ * So the class decides first, then a leg that is worth keeping wins, then the lower one. */
+#ifndef TPC_TRACK_OWNERS_H
+#define TPC_TRACK_OWNERS_H
+
+#include "context/context.h"
+
+enum { OWNER_CLASS_SHIFT = 28, OWNER_KEPT = 1 << 27, OWNER_LEGS = OWNER_KEPT - 1, NO_OWNER = 0 };
+
+typedef struct {
+    int32_t *of_hit;
+    int32_t *mark; /* per leg: its claims without their class */
+    int32_t *won;  /* per leg: how many of its accepted hits it owns */
+} Owners;
+
+INLINE int32_t claim_of(TpcClusterClass kind, int32_t mark) { return (int32_t)kind << OWNER_CLASS_SHIFT | mark; }
+INLINE int32_t owner_class(int32_t owner) { return owner >> OWNER_CLASS_SHIFT; }
+INLINE int32_t owner_mark(int32_t owner) { return owner & (OWNER_KEPT | OWNER_LEGS); }
+INLINE int32_t owner_leg(int32_t owner) { return OWNER_LEGS - (owner & OWNER_LEGS); }
+
+INLINE int32_t owner_fate(int32_t owner) {
+    return owner & OWNER_KEPT ? TPC_FATE_PROTECTED : owner == NO_OWNER ? TPC_FATE_UNATTACHED : TPC_FATE_USELESS;
+}
+
+/* Whether the setting remove_clusters takes a hit with this owner, or the hits of a leg with this mark. */
+INLINE bool is_removed(const Context *ctx, int32_t owner) {
+    const int32_t removal = SETTING(ctx, remove_clusters), fate = owner_fate(owner);
+    return removal == REMOVE_UNATTACHED ? fate != TPC_FATE_PROTECTED
+                                        : removal == REMOVE_USELESS && fate == TPC_FATE_USELESS;
+}
+
+#endif
