@@ -51,6 +51,7 @@ static void add_places(Table *table, const HistoryIndex *index) {
     COLUMN(table, int32_t, track, rows, 1);
     COLUMN(table, int32_t, owner, rows, 1);
     uint8_t *kind = table_add(table, NPZ_ARRAY("class", uint8_t, rows, 1, NULL));
+    COLUMN(table, uint8_t, fate, rows, 1);
     if (table->failed) return;
     memset(track, 0xff, rows * sizeof *track);
     memset(owner, 0xff, rows * sizeof *owner);
@@ -58,6 +59,7 @@ static void add_places(Table *table, const HistoryIndex *index) {
         const uint32_t at = cluster_in_file(index, i);
         owner[at] = (int32_t)cluster_owner(index, i);
         kind[at] = index->result->cluster_class[i];
+        fate[at] = index->result->cluster_fate[i];
         if (kind[at] == TPC_CLASS_ON_TRACK) track[at] = owner[at];
         if (owner[at] >= 0) time0[at] = index->tracks->time0[owner[at]];
         float position[3];

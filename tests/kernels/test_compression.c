@@ -262,7 +262,7 @@ START_TEST(a_block_that_contradicts_itself_is_refused_with_the_offset) {
     REFUSED(block.head->offsets[6] += 2, block.head->offsets[6], "array 6 (time_residual)");
     REFUSED(block.head->offsets[2] = UINT64_MAX, block.head->offsets[2], "array 2 (attached_flags)");
     REFUSED(block.head->offsets[2] = 8, block.head->offsets[2], "array 2 (attached_flags)");
-    REFUSED(block.head->bytes--, block.head->offsets[20], "array 20 (loose_sigma_time)");
+    REFUSED(block.head->bytes = block.head->offsets[20] + 9, block.head->offsets[20], "array 20 (loose_sigma_time)");
     REFUSED(block.arrays.strand_length[1] = 0, block.arrays.strand_length[1], "strand 1 has no clusters");
     REFUSED(block.arrays.strand_length[1]++, block.head->attached, "54 attached clusters are announced, but");
     REFUSED(block.arrays.first_row[2] = 152, block.arrays.first_row[2], "strand 2 starts in row 152");
@@ -331,12 +331,12 @@ START_TEST(compression_changes_no_track_and_copes_with_shared_clusters) {
     ck_assert_uint_gt(accepted_twice(&result->tracks, event_clusters(event)), 0);
 }
 
-START_TEST(clusters_that_a_decoder_would_repair_stay_loose) {
+START_TEST(clusters_that_a_decoder_would_repair_begin_strands) {
     const Event *event = trial_begin_generated(small_sample(-5));
     trial.detector.frame_bins = (int32_t)cluster_time(&event->tpc.clusters[event_clusters(event) / 2]);
     const TpcResult *result = track_and_compress();
-    const uint32_t attached = block_head(result->compressed.bytes).attached;
-    ck_assert(attached > 0 && attached < 0.9 * (double)result->tracks.hit_count);
+    const BlockHead head = block_head(result->compressed.bytes);
+    ck_assert(head.steps > 0 && head.strands > 0.1 * head.attached);
 }
 
 START_TEST(every_charge_and_width_is_shortened_as_the_format_says) {
@@ -393,7 +393,7 @@ Suite *compression_suite(void) {
               a_block_of_zeros_is_an_empty_event, a_block_that_contradicts_itself_is_refused_with_the_offset,
               compression_loses_no_cluster_and_its_residuals_are_small,
               compression_changes_no_track_and_copes_with_shared_clusters,
-              clusters_that_a_decoder_would_repair_stay_loose, every_charge_and_width_is_shortened_as_the_format_says);
+              clusters_that_a_decoder_would_repair_begin_strands, every_charge_and_width_is_shortened_as_the_format_says);
     if (o2_samples()) ADD_TESTS(all, o2s_blocks_give_o2s_clusters);
     return suite;
 }

@@ -133,6 +133,7 @@ static void write_tracks(Story *story) {
     add_rows(story, tracks, 3, 151, 151, TPC_ORIGIN_EXTENDED);
     result->cluster_track = memset(take(story, 4), 0xff, 4 * MOST);
     result->cluster_class = take(story, 1);
+    result->cluster_fate = take(story, 1);
     result->history.hit_residual = take(story, 4 * sizeof(float));
     for (uint32_t track = 0; track < tracks->count; track++)
         for (uint64_t hit = tracks->hit_offset[track]; hit < tracks->hit_offset[track + 1]; hit++) {

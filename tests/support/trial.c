@@ -54,6 +54,7 @@ static uint64_t digest_of(const TpcResult *result) {
     if (clusters == 0 || result->tracks.count == 0) return hash;
     ADD_ARRAY(result->cluster_track, clusters);
     ADD_ARRAY(result->cluster_class, clusters);
+    ADD_ARRAY(result->cluster_fate, clusters);
     ADD_ARRAY(history->link, clusters);
     ADD_ARRAY(history->track_of, history->collected.count);
     ADD_ARRAY(history->hit_residual, 4 * result->tracks.hit_count);
