@@ -61,9 +61,11 @@ static bool complete(TpcResult *result, const Event *event, TpcError *error) {
     const uint32_t clusters = result->cluster_count = event_clusters(event);
     result->cluster_track = allocate_array(clusters, sizeof *result->cluster_track, "the clusters' owners", error);
     result->cluster_class = allocate_array(clusters, sizeof *result->cluster_class, "the clusters' owners", error);
+    result->cluster_fate = allocate_array(clusters, sizeof *result->cluster_fate, "the clusters' owners", error);
     result->history.hit_residual =
         allocate_array(result->tracks.hit_count, sizeof(float[RESIDUAL_VALUES]), "the hits", error);
-    if (!result->cluster_track || !result->cluster_class || !result->history.hit_residual) return false;
+    if (!result->cluster_track || !result->cluster_class || !result->cluster_fate || !result->history.hit_residual)
+        return false;
     find_owners(result);
     return true;
 }
@@ -83,6 +85,7 @@ void given_tracks_free(TpcResult *result) {
     track_file_free(&result->tracks);
     free(result->cluster_track);
     free(result->cluster_class);
+    free(result->cluster_fate);
     free(result->history.hit_residual);
     free(result);
 }

@@ -1,5 +1,5 @@
 /* Anyone's tracks, from a track file, in the place of the tracker's result. Nothing is found or fitted: the clusters'
- * owners follow from the hit lists, no hit has a residual, and there is no history. */
+ * owners follow from the hit lists, no cluster would be removed, no hit has a residual, and there is no history. */
 #ifndef IO_GIVEN_TRACKS_H
 #define IO_GIVEN_TRACKS_H
 
