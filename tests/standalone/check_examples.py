@@ -40,7 +40,8 @@ def check_round_trip(tpctrack: str, folder: Path) -> None:
     printed = output_of(sys.executable, EXAMPLES / "round_trip.py", data, folder, "--tpctrack", tpctrack)
     assert "compare with my_tracks exits with 1" in printed, printed
     ours, clusters, tracks = (
-        json.loads((folder / run / "qa.json").read_text(encoding="utf-8")) for run in ("ours", "my_clusters", "my_tracks")
+        json.loads((folder / run / "qa.json").read_text(encoding="utf-8"))
+        for run in ("ours", "my_clusters", "my_tracks")
     )
     assert clusters["strict"]["eff_core"]["value"] > 95
     assert clusters["tracks"]["cluster_res_y_mm"]["value"] > 1.1 * ours["tracks"]["cluster_res_y_mm"]["value"]
