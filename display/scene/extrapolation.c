@@ -9,16 +9,17 @@ static const double OVERSHOOT = 6, LONGEST_WAY = 200;
 enum { STEPS_TO_TURN = 400 };
 
 typedef struct {
-    uint32_t piece;
+    uint32_t sector_track;
     bool outer;
 } End;
 
-static TpcTrackState state_at(const TpcTracks *pieces, End end) {
-    const size_t i = end.piece;
-    TpcTrackState state = {.x = (end.outer ? pieces->outer_x : pieces->x)[i],
-                           .alpha = (end.outer ? pieces->outer_alpha : pieces->alpha)[i]};
-    for (int k = 0; k < 5; k++) state.param[k] = (end.outer ? pieces->outer_param : pieces->param)[5 * i + k];
-    for (int k = 0; k < 15; k++) state.cov[k] = (end.outer ? pieces->outer_cov : pieces->cov)[15 * i + k];
+static TpcTrackState state_at(const TpcTracks *sector_tracks, End end) {
+    const size_t i = end.sector_track;
+    TpcTrackState state = {.x = (end.outer ? sector_tracks->outer_x : sector_tracks->x)[i],
+                           .alpha = (end.outer ? sector_tracks->outer_alpha : sector_tracks->alpha)[i]};
+    for (int k = 0; k < 5; k++)
+        state.param[k] = (end.outer ? sector_tracks->outer_param : sector_tracks->param)[5 * i + k];
+    for (int k = 0; k < 15; k++) state.cov[k] = (end.outer ? sector_tracks->outer_cov : sector_tracks->cov)[15 * i + k];
     return state;
 }
 
@@ -43,7 +44,7 @@ static double distance(const PathPoint *a, const PathPoint *b) {
 
 /* At a turn the beam line passes from behind the track to before it, or the other way. */
 static double way_to_turn(const HistoryIndex *index, const TpcSettings *settings, End end) {
-    const TpcTrackState start = state_at(index->pieces, end);
+    const TpcTrackState start = state_at(index->sector_tracks, end);
     const double step = (end.outer ? LONGEST_WAY : -LONGEST_WAY) / STEPS_TO_TURN;
     TpcTrackState states[STEPS_TO_TURN];
     const int count = tpc_trace_track(index->detector, settings, &start, step, STEPS_TO_TURN, states);
@@ -55,10 +56,10 @@ static double way_to_turn(const HistoryIndex *index, const TpcSettings *settings
 /* Goes `way` along the track from an end, and a little further. */
 static void extrapolate(const HistoryIndex *index, const TpcSettings *settings, End end, double way,
                         Extrapolation *path) {
-    const Numbers hits = hits_of(index->pieces, end.piece);
-    const TpcTrackState start = state_at(index->pieces, end);
+    const Numbers hits = hits_of(index->sector_tracks, end.sector_track);
+    const TpcTrackState start = state_at(index->sector_tracks, end);
     const double step = (way + copysign(OVERSHOOT, way)) / (EXTRAPOLATION_POINTS - 1);
-    *path = (Extrapolation){.piece = end.piece, .time0 = index->pieces->time0[end.piece]};
+    *path = (Extrapolation){.sector_track = end.sector_track, .time0 = index->sector_tracks->time0[end.sector_track]};
     if (!hits.count || !(start.x > 0)) return;
     path->sector = cluster_plane(index, hits.items[end.outer ? hits.count - 1 : 0]) / TPC_ROWS;
     TpcTrackState states[EXTRAPOLATION_POINTS];
@@ -69,11 +70,11 @@ static void extrapolate(const HistoryIndex *index, const TpcSettings *settings, 
 
 /* The innermost or outermost sector track of a collected one. */
 static End end_of_leg(const HistoryIndex *index, uint32_t leg, bool outer) {
-    End end = {index->longest_piece[leg], outer};
-    for (uint32_t piece = 0; piece < index->pieces->count; piece++)
-        if (index->result->history.collected_of[piece] == leg &&
-            (index->pieces->x[piece] > index->pieces->x[end.piece]) == outer)
-            end.piece = piece;
+    End end = {index->longest_sector_track[leg], outer};
+    for (uint32_t sector_track = 0; sector_track < index->sector_tracks->count; sector_track++)
+        if (index->result->history.collected_of[sector_track] == leg &&
+            (index->sector_tracks->x[sector_track] > index->sector_tracks->x[end.sector_track]) == outer)
+            end.sector_track = sector_track;
     return end;
 }
 
@@ -101,7 +102,7 @@ void extrapolate_pair(const HistoryIndex *index, const TpcSettings *settings, co
         return;
     }
     const End inner = {pair->first, true}, outer = {pair->second, false};
-    const TpcTrackState from = state_at(index->pieces, inner), to = state_at(index->pieces, outer);
+    const TpcTrackState from = state_at(index->sector_tracks, inner), to = state_at(index->sector_tracks, outer);
     const PathPoint a = point_of(&from), b = point_of(&to);
     const double way = copysign(distance(&a, &b), ahead_of(&a, b.position));
     extrapolate(index, settings, inner, way, &ends[0]);

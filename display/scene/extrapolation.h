@@ -18,7 +18,7 @@ typedef struct {
     PathPoint points[EXTRAPOLATION_POINTS];
     int count;
     int plane_point; /* the one nearest to the common plane, or to the turn */
-    uint32_t piece;
+    uint32_t sector_track;
     int sector;  /* of the end from which it starts */
     float time0; /* for which z holds */
 } Extrapolation;

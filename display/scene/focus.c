@@ -6,14 +6,14 @@
 Ink focus_track_ink(uint32_t position) { return position ? cycle_ink(position) : INK_STRONG; }
 
 /* Green, yellow and red are left to the verdicts. */
-Ink focus_piece_ink(uint32_t position) {
+Ink focus_sector_track_ink(uint32_t position) {
     static const Ink INKS[] = {INK_SKY, INK_ORANGE, INK_PINK, INK_BLUE};
     return INKS[position % (sizeof INKS / sizeof *INKS)];
 }
 
-Ink focus_ink_of_piece(const Diagnosis *diagnosis, uint32_t piece) {
-    const int position = numbers_find(diagnosis->pieces, piece);
-    return position < 0 ? INK_STRONG : focus_piece_ink((uint32_t)position);
+Ink focus_ink_of_sector_track(const Diagnosis *diagnosis, uint32_t sector_track) {
+    const int position = numbers_find(diagnosis->sector_tracks, sector_track);
+    return position < 0 ? INK_STRONG : focus_sector_track_ink((uint32_t)position);
 }
 
 const Symbol *pair_symbol(const HistoryIndex *index, const TpcMergePair *pair) {
@@ -94,12 +94,12 @@ static void draw_pair(Focus *focus, const Source *source, const Diagnosis *diagn
     uint32_t meeting[2];
     if (!find_meeting(source, pair, meeting)) return;
     for (int end = 0; end < 2; end++) {
-        const uint32_t piece = pair_piece(index, pair, end);
-        if (numbers_find(diagnosis->pieces, piece) >= 0) continue;
-        const Style style = {piece_track(index, piece), stressed ? INK_STRONG : INK_GREY, MARK_DOT};
+        const uint32_t sector_track = pair_sector_track(index, pair, end);
+        if (numbers_find(diagnosis->sector_tracks, sector_track) >= 0) continue;
+        const Style style = {final_track_of(index, sector_track), stressed ? INK_STRONG : INK_GREY, MARK_DOT};
         draw_polyline(source, &focus->parts[stressed ? FOCUS_LINES : FOCUS_CONTEXT].lines, pair_hits(index, pair, end),
                       style);
-        if (stressed) add_label(focus, source, pair_hits(index, pair, end), piece, style.ink);
+        if (stressed) add_label(focus, source, pair_hits(index, pair, end), sector_track, style.ink);
     }
     Drawing *drawing = &focus->parts[stressed ? FOCUS_MARKS : FOCUS_CONTEXT];
     const Style style = {TPC_NONE, symbol->ink, symbol->mark};
@@ -133,15 +133,15 @@ static void draw_merges(Focus *focus, const Source *source, const TpcSettings *s
         extrapolate_pair(index, settings, &index->result->history.pairs[diagnosis->pairs.items[stressed]],
                          focus->extrapolations);
     for (const Extrapolation *path = focus->extrapolations; path < focus->extrapolations + 2; path++)
-        draw_extrapolation(focus, source, path, focus_ink_of_piece(diagnosis, path->piece));
-    for (uint32_t i = 0; i < diagnosis->pieces.count; i++) {
-        const uint32_t piece = diagnosis->pieces.items[i];
-        const Numbers hits = hits_of(index->pieces, piece);
-        const Style style = {piece_track(index, piece), focus_piece_ink(i), MARK_DOT};
+        draw_extrapolation(focus, source, path, focus_ink_of_sector_track(diagnosis, path->sector_track));
+    for (uint32_t i = 0; i < diagnosis->sector_tracks.count; i++) {
+        const uint32_t sector_track = diagnosis->sector_tracks.items[i];
+        const Numbers hits = hits_of(index->sector_tracks, sector_track);
+        const Style style = {final_track_of(index, sector_track), focus_sector_track_ink(i), MARK_DOT};
         draw_polyline(source, &focus->parts[FOCUS_LINES].lines, hits, style);
         for (uint32_t hit = 0; hit < hits.count; hit++)
             mark_cluster(&focus->parts[FOCUS_LINES].points, source, hits.items[hit], style);
-        add_label(focus, source, hits, piece, style.ink);
+        add_label(focus, source, hits, sector_track, style.ink);
     }
 }
 

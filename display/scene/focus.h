@@ -1,4 +1,4 @@
-/* The selection, drawn over the dimmed scene: a diagnosis's tracks with their hits, or its pieces with their
+/* The selection, drawn over the dimmed scene: a diagnosis's tracks with their hits, or its sector tracks with their
  * candidates.
  */
 #ifndef DISPLAY_FOCUS_H
@@ -37,11 +37,11 @@ bool focus_build(Focus *focus, const Source *source, const TpcSettings *settings
                  bool merges, int pair);
 void focus_free(Focus *focus);
 
-/* The inks of a diagnosis's n-th track and n-th piece. */
+/* The inks of a diagnosis's n-th track and n-th sector track. */
 Ink focus_track_ink(uint32_t position);
-Ink focus_piece_ink(uint32_t position);
+Ink focus_sector_track_ink(uint32_t position);
 /* That of a sector track; INK_STRONG for one that is not the subject's. */
-Ink focus_ink_of_piece(const Diagnosis *diagnosis, uint32_t piece);
+Ink focus_ink_of_sector_track(const Diagnosis *diagnosis, uint32_t sector_track);
 /* That of its verdict, unless it joined two particles. */
 const Symbol *pair_symbol(const HistoryIndex *index, const TpcMergePair *pair);
 /* To the times of the extrapolations, if there are any. */

@@ -118,20 +118,21 @@ static void build_seeds(const Source *source, Drawing *drawing) {
     }
 }
 
-static const Symbol PIECE_SYMBOLS[] = {
+static const Symbol SECTOR_TRACK_SYMBOLS[] = {
     {"even sector", INK_SKY, MARK_DOT}, {"odd sector", INK_ORANGE, MARK_DOT}, {"removed", INK_PINK, MARK_DOT}};
 
-static void build_pieces(const Source *source, Drawing *drawing) {
+static void build_sector_tracks(const Source *source, Drawing *drawing) {
     const HistoryIndex *index = source->index;
-    for (uint32_t piece = 0; piece < index->pieces->count; piece++) {
-        const Numbers hits = hits_of(index->pieces, piece);
+    for (uint32_t sector_track = 0; sector_track < index->sector_tracks->count; sector_track++) {
+        const Numbers hits = hits_of(index->sector_tracks, sector_track);
         if (!hits.count || (out_of_time(source, &drawing->lines, hits.items[0]) &&
                             out_of_time(source, &drawing->lines, hits.items[hits.count - 1])))
             continue;
-        const uint32_t track = piece_track(index, piece);
+        const uint32_t track = final_track_of(index, sector_track);
         const int symbol = track == TPC_NONE ? 2 : cluster_plane(index, hits.items[hits.count / 2]) / TPC_ROWS % 2;
-        const Style style = {track != TPC_NONE ? track : particle_owner(index, piece_particle(index, piece)),
-                             PIECE_SYMBOLS[symbol].ink, MARK_DOT};
+        const Style style = {track != TPC_NONE ? track
+                                               : particle_owner(index, sector_track_particle(index, sector_track)),
+                             SECTOR_TRACK_SYMBOLS[symbol].ink, MARK_DOT};
         draw_polyline(source, &drawing->lines, hits, style);
         for (int end = 0; end < 2; end++) {
             const Vertex vertex = cluster_vertex(source, hits.items[end ? hits.count - 1 : 0]);
@@ -215,7 +216,7 @@ const Layer LAYERS[LAYER_COUNT] = {
     [LAYER_CLUSTERS] = {"clusters", "Clusters", '3', build_clusters, LEGEND(CLASS_SYMBOLS), .size = 2, .opacity = 0.9F},
     [LAYER_LINKS] = {"links", "Links", '4', build_links, SWATCH(INK_GREEN), .width = 1, .step = 1.5F, .opacity = 1},
     [LAYER_SEEDS] = {"seeds", "Seeds", '5', build_seeds, SWATCH(INK_ORANGE), .width = 1.2F, .step = 1.5F, .opacity = 1},
-    [LAYER_PIECES] = {"pieces", "Sector tracks", '6', build_pieces, LEGEND(PIECE_SYMBOLS),
+    [LAYER_SECTOR_TRACKS] = {"pieces", "Sector tracks", '6', build_sector_tracks, LEGEND(SECTOR_TRACK_SYMBOLS),
                       .width = 1.2F, .size = 2.2F, .step = 1.3F, .opacity = 1},
     [LAYER_TRACKS] = {"tracks", "Tracks: joined hits", '7', build_tracks,
                       .paint = PAINT_OWNER, .width = 1.2F, .step = 1.3F, .opacity = 1},

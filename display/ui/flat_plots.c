@@ -147,7 +147,7 @@ static void paint_pair(const Plot *plot, float size) {
     const Symbol *symbol = pair_symbol(&viewer->index, pair);
     for (int end = 0; end < 2; end++) {
         const Extrapolation *path = &viewer->focus.extrapolations[end];
-        const Ink ink = focus_ink_of_piece(&viewer->diagnosis, path->piece);
+        const Ink ink = focus_ink_of_sector_track(&viewer->diagnosis, path->sector_track);
         if (!path->count) continue;
         paint_extrapolation(plot, path, theme->ink[ink]);
         if (ink == INK_STRONG) mark_hits(plot, pair_hits(&viewer->index, pair, end), size, ink);
@@ -167,8 +167,9 @@ static void paint_selection(const Plot *plot, float size) {
     const bool merges = viewer->view.panel == PANEL_MERGES;
     mark_clusters(plot, particle_clusters(index, diagnosis->particle), size + 4, MARK_RING, INK_GREY);
     if (merges && diagnosis->pairs.count) paint_pair(plot, size);
-    for (uint32_t i = 0; merges && i < diagnosis->pieces.count; i++)
-        mark_hits(plot, hits_of(index->pieces, diagnosis->pieces.items[i]), size, focus_piece_ink(i));
+    for (uint32_t i = 0; merges && i < diagnosis->sector_tracks.count; i++)
+        mark_hits(plot, hits_of(index->sector_tracks, diagnosis->sector_tracks.items[i]), size,
+                  focus_sector_track_ink(i));
     for (uint32_t i = 0; !merges && i < diagnosis->tracks.count; i++)
         mark_hits(plot, hits_of(index->tracks, diagnosis->tracks.items[i]), size, focus_track_ink(i));
     uint32_t chosen = viewer->cluster;

@@ -33,7 +33,7 @@ static void paint_pair(Column *column, int position) {
     canvas_mark(column->canvas, column->x + 5, middle, 10, symbol->mark, column->theme->ink[symbol->ink]);
     const float width =
         canvas_text(column->canvas, column->x + INDENT, middle, (Pen){FONT_BOLD, column->theme->text, ALIGN_LEFT},
-                    "%u – %u", pair_piece(&viewer->index, pair, 0), pair_piece(&viewer->index, pair, 1));
+                    "%u – %u", pair_sector_track(&viewer->index, pair, 0), pair_sector_track(&viewer->index, pair, 1));
     canvas_text(column->canvas, column->x + INDENT + width + 8, middle, plain_pen(column), "%s", symbol->name);
     canvas_text(column->canvas, column->x + column->width, middle,
                 (Pen){FONT_SMALL, misjudged ? column->theme->ink[INK_RED] : column->theme->muted, ALIGN_RIGHT}, "%s%s",
@@ -61,7 +61,7 @@ static void scroll_into_view(Pane *pane, float top, float bottom) {
 void paint_merges(Column *column) {
     Viewer *viewer = column->viewer;
     const int count = (int)viewer->diagnosis.pairs.count;
-    paint_pieces(column, true);
+    paint_sector_tracks(column, true);
     heading(column, string_format("Candidate pairs: %d", count).text);
     for (int i = 0; i < count; i++) {
         const float top = column->y;

@@ -18,22 +18,25 @@ static void list_line(Column *column, Ink ink, uint32_t number, const char *left
     column->y += LINE;
 }
 
-void paint_pieces(Column *column, bool inked) {
+void paint_sector_tracks(Column *column, bool inked) {
     const HistoryIndex *index = &column->viewer->index;
     const Diagnosis *diagnosis = &column->viewer->diagnosis;
     heading(column, "Sector tracks");
-    if (!diagnosis->pieces.count) paragraph(column, muted_pen(column), "None.");
-    for (uint32_t i = 0; i < diagnosis->pieces.count; i++) {
-        const uint32_t piece = diagnosis->pieces.items[i], track = piece_track(index, piece);
-        const uint32_t particle = piece_particle(index, piece);
+    if (!diagnosis->sector_tracks.count) paragraph(column, muted_pen(column), "None.");
+    for (uint32_t i = 0; i < diagnosis->sector_tracks.count; i++) {
+        const uint32_t sector_track = diagnosis->sector_tracks.items[i], track = final_track_of(index, sector_track);
+        const uint32_t particle = sector_track_particle(index, sector_track);
         const int position = numbers_find(diagnosis->tracks, track);
-        const Ink ink = inked ? focus_piece_ink(i) : position < 0 ? INK_GREY : focus_track_ink((uint32_t)position);
+        const Ink ink = inked          ? focus_sector_track_ink(i)
+                        : position < 0 ? INK_GREY
+                                       : focus_track_ink((uint32_t)position);
         const String note = track == TPC_NONE ? string_format("removed")
                             : particle != diagnosis->particle && particle != TPC_NONE
                                 ? string_format("particle %u", particle)
                                 : string_format("in track %u", track);
-        list_line(column, ink, piece, extent_phrase(index, hits_of(index->pieces, piece)).text, note.text, NULL);
-        const TpcCause removal = piece_removal(index, piece);
+        list_line(column, ink, sector_track, extent_phrase(index, hits_of(index->sector_tracks, sector_track)).text,
+                  note.text, NULL);
+        const TpcCause removal = sector_track_removal(index, sector_track);
         if (removal.stage)
             paragraph(column, muted_pen(column),
                       string_format("Removed: %s", cause_sentences(index, &removal).text).text);
@@ -176,5 +179,5 @@ void paint_track(Column *column) {
         paragraph(column, muted_pen(column),
                   "The grey band is the particle, and grey rings are its clusters that are left over.");
     if (diagnosis->tracks.count > 1) paint_track_list(column);
-    paint_pieces(column, false);
+    paint_sector_tracks(column, false);
 }

@@ -48,7 +48,7 @@ void paint_cluster(Viewer *viewer);
 void paint_details(Viewer *viewer);
 void paint_track(Column *column);
 void paint_merges(Column *column);
-void paint_pieces(Column *column, bool inked);
+void paint_sector_tracks(Column *column, bool inked);
 void paint_help(Viewer *viewer);
 
 #endif

@@ -1,4 +1,4 @@
-/* The host's side of math/debug_row.h.  */
+/* The host's side of math/debug_row.h. */
 #ifndef TPC_DEBUG_ROWS_H
 #define TPC_DEBUG_ROWS_H
 

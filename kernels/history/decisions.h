@@ -1,6 +1,6 @@
 /* Host copies of what the stages decided on, so that their rules can be put to any track again afterwards. */
-#ifndef TPC_CAUSES_DECISIONS_H
-#define TPC_CAUSES_DECISIONS_H
+#ifndef TPC_HISTORY_DECISIONS_H
+#define TPC_HISTORY_DECISIONS_H
 
 #include "stages/products.h"
 

@@ -38,7 +38,7 @@ INLINE void shear(Helix *h, int i, int j, Real factor) {
 }
 
 /* The covariance after parameter i has been multiplied by `factor`. */
-INLINE void stretch(Helix *h, int i, Real factor) {
+INLINE void rescale(Helix *h, int i, Real factor) {
     UNROLL for (int k = 0; k < PARAMETERS; k++) COV(h, i, k) *= k == i ? factor * factor : factor;
 }
 
@@ -89,9 +89,9 @@ INLINE Mask helix_rotate(Helix *h, Real cosine, Real sine, Real bend, float max_
     const Real widening = c0 / c1;
     /* An error in y now has a part along x, which the track must travel back to its plane. */
     shear(h, P_Z, P_Y, -h->p[P_TGL] * sine / c1);
-    stretch(h, P_SNP, c1 / c0);
+    rescale(h, P_SNP, c1 / c0);
     shear(h, P_SNP, P_Y, -bend * h->p[P_QPT] * sine);
-    stretch(h, P_Y, widening);
+    rescale(h, P_Y, widening);
     h->x = mad(x, cosine, y * sine);
     h->p[P_Y] = mad(y, cosine, -x * sine);
     h->p[P_SNP] = s1;
@@ -105,7 +105,7 @@ INLINE void helix_reverse(Helix *h, Mask mask) {
     UNROLL for (int i = 0; i < PARAMETERS; i++) {
         if (i == P_Z || i == P_SNP) continue;
         h->p[i] *= sign;
-        stretch(h, i, sign);
+        rescale(h, i, sign);
     }
 }
 

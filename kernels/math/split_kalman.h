@@ -13,7 +13,7 @@ INLINE bool in_one_filter(int i, int j) { return is_transverse(i) == is_transver
 #define EACH_SPLIT_COVARIANCE(i, j)                                                                                    \
     UNROLL for (int i = 0; (i) < PARAMETERS; (i)++) UNROLL for (int j = 0; (j) <= (i); (j)++) if (in_one_filter(i, j))
 
-/* shear and stretch of kalman.h, within one of the two. */
+/* shear and rescale of kalman.h, within one of the two. */
 INLINE void split_shear(Helix *h, int i, int j, Real factor) {
     const Real before = COV(h, i, j);
     UNROLL for (int k = 0; k < PARAMETERS; k++) {
@@ -22,7 +22,7 @@ INLINE void split_shear(Helix *h, int i, int j, Real factor) {
     COV(h, i, i) = mad(factor, before + COV(h, i, j), COV(h, i, i));
 }
 
-INLINE void split_stretch(Helix *h, int i, Real factor) {
+INLINE void split_rescale(Helix *h, int i, Real factor) {
     UNROLL for (int k = 0; k < PARAMETERS; k++) {
         if (in_one_filter(i, k)) COV(h, i, k) *= k == i ? factor * factor : factor;
     }
@@ -54,9 +54,9 @@ INLINE Mask split_rotate(Helix *h, Real cosine, Real sine, float bend, float max
     const Real x = h->x, y = h->p[P_Y], s0 = h->p[P_SNP], per_c0 = fine_rsqrt(mad(-s0, s0, 1.0f));
     const Real c0 = mad(-s0, s0, 1.0f) * per_c0, unlimited = mad(s0, cosine, -c0 * sine);
     const Real s1 = clamp_abs(unlimited, max_snp), per_c1 = rough_rsqrt(mad(-s1, s1, 1.0f));
-    split_stretch(h, P_SNP, pick(mask, mad(-s1, s1, 1.0f) * per_c1 * per_c0, 1.0f));
+    split_rescale(h, P_SNP, pick(mask, mad(-s1, s1, 1.0f) * per_c1 * per_c0, 1.0f));
     split_shear(h, P_SNP, P_Y, -bend * h->p[P_QPT] * sine);
-    split_stretch(h, P_Y, pick(mask, c0 * per_c1, 1.0f));
+    split_rescale(h, P_Y, pick(mask, c0 * per_c1, 1.0f));
     h->x = mad(x, cosine, y * sine);
     h->p[P_Y] = mad(y, cosine, -x * sine);
     h->p[P_SNP] = s1;

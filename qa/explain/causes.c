@@ -7,9 +7,9 @@ TpcCause cause_from_truth(const char *stage, const char *what) {
         .stage = stage, .what = what, .collected = {TPC_NONE, TPC_NONE}, .pair = TPC_NONE, .rival = TPC_NONE};
 }
 
-TpcCause piece_removal(const HistoryIndex *index, uint32_t piece) {
+TpcCause sector_track_removal(const HistoryIndex *index, uint32_t sector_track) {
     const TpcHistory *history = &index->result->history;
-    return tpc_why_removed(history, history->collected_of[piece]);
+    return tpc_why_removed(history, history->collected_of[sector_track]);
 }
 
 static uint32_t track_with(const HistoryIndex *index, uint32_t cluster) {

@@ -7,7 +7,7 @@
 /* One that only the truth can tell. */
 TpcCause cause_from_truth(const char *stage, const char *what);
 /* Of a sector track that was removed. */
-TpcCause piece_removal(const HistoryIndex *index, uint32_t piece);
+TpcCause sector_track_removal(const HistoryIndex *index, uint32_t sector_track);
 /* The final track that has most hits of a removed one, or TPC_NONE. */
 uint32_t removal_rival(const HistoryIndex *index, const TpcCause *cause);
 

@@ -1,4 +1,4 @@
-/* Gathers a subject's tracks, pieces and pairs, and names the decision that spoiled it. */
+/* Gathers a subject's tracks, sector tracks and pairs, and names the decision that spoiled it. */
 #include "qa/explain/diagnosis.h"
 
 #include <inttypes.h>
@@ -22,11 +22,11 @@ static bool append(Numbers *numbers, uint32_t number) {
 }
 
 bool pair_misjudged(const HistoryIndex *index, const TpcMergePair *pair) {
-    const uint32_t first = pair_piece(index, pair, 0), second = pair_piece(index, pair, 1);
-    const uint32_t a = piece_particle(index, first), b = piece_particle(index, second);
+    const uint32_t first = pair_sector_track(index, pair, 0), second = pair_sector_track(index, pair, 1);
+    const uint32_t a = sector_track_particle(index, first), b = sector_track_particle(index, second);
     if (a == TPC_NONE || b == TPC_NONE) return false;
     if (pair->verdict == TPC_MERGE_ACCEPTED) return a != b;
-    return a == b && piece_track(index, first) != piece_track(index, second);
+    return a == b && final_track_of(index, first) != final_track_of(index, second);
 }
 
 static const TpcMergePair *pair_at(const HistoryIndex *index, uint32_t pair) {
@@ -57,13 +57,13 @@ static bool gather(Diagnosis *diagnosis, const HistoryIndex *index) {
     for (uint32_t track = 0; ok && particle != TPC_NONE && track < index->tracks->count; track++)
         if (track != diagnosis->track && track_particle(index, track) == particle)
             ok = append(&diagnosis->tracks, track);
-    for (uint32_t piece = 0; ok && piece < index->pieces->count; piece++)
-        if (numbers_find(diagnosis->tracks, piece_track(index, piece)) >= 0 ||
-            (particle != TPC_NONE && piece_particle(index, piece) == particle))
-            ok = append(&diagnosis->pieces, piece);
+    for (uint32_t sector_track = 0; ok && sector_track < index->sector_tracks->count; sector_track++)
+        if (numbers_find(diagnosis->tracks, final_track_of(index, sector_track)) >= 0 ||
+            (particle != TPC_NONE && sector_track_particle(index, sector_track) == particle))
+            ok = append(&diagnosis->sector_tracks, sector_track);
     for (uint32_t i = 0; ok && i < index->result->history.pair_count; i++)
-        if (numbers_find(diagnosis->pieces, pair_piece(index, pair_at(index, i), 0)) >= 0 ||
-            numbers_find(diagnosis->pieces, pair_piece(index, pair_at(index, i), 1)) >= 0)
+        if (numbers_find(diagnosis->sector_tracks, pair_sector_track(index, pair_at(index, i), 0)) >= 0 ||
+            numbers_find(diagnosis->sector_tracks, pair_sector_track(index, pair_at(index, i), 1)) >= 0)
             ok = append(&diagnosis->pairs, i);
     if (ok && diagnosis->pairs.count)
         qsort_r(diagnosis->pairs.items, diagnosis->pairs.count, sizeof(uint32_t), by_interest, (void *)index);
@@ -78,7 +78,8 @@ static const TpcMergePair *culprit(const Diagnosis *diagnosis, const HistoryInde
         const TpcMergePair *pair = pair_at(index, i);
         bool concerned = (pair->verdict == TPC_MERGE_ACCEPTED) == accepted;
         for (int end = 0; concerned && end < 2; end++)
-            concerned = track_particle(index, piece_track(index, pair_piece(index, pair, end))) == diagnosis->particle;
+            concerned = track_particle(index, final_track_of(index, pair_sector_track(index, pair, end))) ==
+                        diagnosis->particle;
         if (concerned && pair_misjudged(index, pair) && (best == TPC_NONE || by_interest(&i, &best, (void *)index) < 0))
             best = i;
     }
@@ -118,11 +119,11 @@ static String split_finding(Diagnosis *diagnosis, const HistoryIndex *index) {
                          MERGE_KIND_NAMES[pair->kind], verdict_phrase(pair).text, culprit_phrase(index, &cause).text);
 }
 
-static uint32_t longest_of(const HistoryIndex *index, Numbers pieces) {
-    uint32_t longest = pieces.items[0];
-    for (uint32_t i = 1; i < pieces.count; i++)
-        if (hits_of(index->pieces, pieces.items[i]).count > hits_of(index->pieces, longest).count)
-            longest = pieces.items[i];
+static uint32_t longest_of(const HistoryIndex *index, Numbers sector_tracks) {
+    uint32_t longest = sector_tracks.items[0];
+    for (uint32_t i = 1; i < sector_tracks.count; i++)
+        if (hits_of(index->sector_tracks, sector_tracks.items[i]).count > hits_of(index->sector_tracks, longest).count)
+            longest = sector_tracks.items[i];
     return longest;
 }
 
@@ -136,27 +137,29 @@ static String trackless_finding(Diagnosis *diagnosis, const HistoryIndex *index)
                              100 * index->match.tracks[diagnosis->track].purity);
     }
     if (!has_history) return string_format("%s: no track follows it.", state);
-    if (!diagnosis->pieces.count) {
+    if (!diagnosis->sector_tracks.count) {
         diagnosis->cause = cause_from_truth("sector", "no sector track follows it");
         return string_format("%s: no sector track follows it.", state);
     }
-    const uint32_t piece = longest_of(index, diagnosis->pieces), track = piece_track(index, piece);
+    const uint32_t sector_track = longest_of(index, diagnosis->sector_tracks),
+                   track = final_track_of(index, sector_track);
     if (track == TPC_NONE) {
-        diagnosis->cause = piece_removal(index, piece);
-        return string_format("%s: sector track %u follows it, but was removed: %s", state, piece,
+        diagnosis->cause = sector_track_removal(index, sector_track);
+        return string_format("%s: sector track %u follows it, but was removed: %s", state, sector_track,
                              cause_sentences(index, &diagnosis->cause).text);
     }
     diagnosis->cause = cause_from_truth("rebuild", "its sector track went into a track of another particle");
-    return string_format("%s: sector track %u follows it, but went into track %u of another particle.", state, piece,
-                         track);
+    return string_format("%s: sector track %u follows it, but went into track %u of another particle.", state,
+                         sector_track, track);
 }
 
-/* The rebuild has repaired a wrong merge if it dropped nine in ten of the foreign piece's wrong hits. */
+/* The rebuild has repaired a wrong merge if it dropped nine in ten of the foreign sector track's wrong hits. */
 static String repair_phrase(const HistoryIndex *index, const TpcMergePair *pair, uint32_t particle) {
-    const uint32_t first = pair_piece(index, pair, 0);
-    const uint32_t foreign = piece_particle(index, first) == particle ? pair_piece(index, pair, 1) : first;
-    const uint32_t track = piece_track(index, foreign);
-    const Numbers hits = hits_of(index->pieces, foreign), listed = hits_of(index->tracks, track);
+    const uint32_t first = pair_sector_track(index, pair, 0);
+    const uint32_t foreign =
+        sector_track_particle(index, first) == particle ? pair_sector_track(index, pair, 1) : first;
+    const uint32_t track = final_track_of(index, foreign);
+    const Numbers hits = hits_of(index->sector_tracks, foreign), listed = hits_of(index->tracks, track);
     uint32_t wrong = 0, kept = 0;
     for (uint32_t i = 0; i < hits.count; i++) {
         if (qa_find_label(&index->census, hits.items[i], particle) != TPC_NONE) continue;
@@ -171,7 +174,7 @@ static String repair_phrase(const HistoryIndex *index, const TpcMergePair *pair,
 
 static String mismerged_finding(Diagnosis *diagnosis, const HistoryIndex *index, const TpcMergePair *pair) {
     const bool legs = pair->kind == TPC_MERGE_LOOPER_LEGS;
-    diagnosis->cause = cause_from_truth(legs ? "loopers" : "merge", "pieces of two particles were joined");
+    diagnosis->cause = cause_from_truth(legs ? "loopers" : "merge", "sector tracks of two particles were joined");
     diagnosis->cause.pair = number_of(index, pair);
     return string_format("Wrongly merged. The %s, of %s, were joined %s: %s. %s", pair_phrase(index, pair).text,
                          pair_truth_phrase(index, pair).text, MERGE_KIND_NAMES[pair->kind], verdict_phrase(pair).text,
@@ -261,7 +264,7 @@ bool diagnosis_tally(CauseTally *tally, const HistoryIndex *index, unsigned faul
 
 void diagnosis_free(Diagnosis *diagnosis) {
     free(diagnosis->tracks.items);
-    free(diagnosis->pieces.items);
+    free(diagnosis->sector_tracks.items);
     free(diagnosis->pairs.items);
     *diagnosis = no_diagnosis();
 }

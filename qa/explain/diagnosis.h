@@ -15,8 +15,8 @@ typedef struct {
     Subject subject;
     uint32_t track, particle; /* the subject's first track and its particle, or TPC_NONE */
     Numbers tracks;
-    Numbers pieces; /* of these tracks, and those of a particle that ended up elsewhere */
-    Numbers pairs;  /* every candidate pair of these pieces; wrong decisions first, then by verdict and chi2 */
+    Numbers sector_tracks; /* of these tracks, and those of a particle that ended up elsewhere */
+    Numbers pairs;  /* every candidate pair of these sector tracks; wrong decisions first, then by verdict and chi2 */
     String finding; /* the diagnosis in a sentence or two; empty without truth */
     TpcCause cause; /* of a split, a loss or a wrong merge; its pair, if it has one, is the first of `pairs` */
 } Diagnosis;

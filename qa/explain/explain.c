@@ -1,4 +1,4 @@
-/* Prints a diagnosis: the diagnosis, the pieces, the candidate pairs, then each track with its hits. */
+/* Prints a diagnosis: the diagnosis, the sector tracks, the candidate pairs, then each track with its hits. */
 #include "qa/explain/explain.h"
 
 /* printf pads by bytes, which is wrong for Greek letters. */
@@ -7,19 +7,19 @@ static void print_padded(FILE *out, const char *text, int width) {
     fprintf(out, "%s%*s", text, width > 0 ? width : 0, "");
 }
 
-static void print_pieces(FILE *out, const HistoryIndex *index, const Diagnosis *diagnosis) {
-    fprintf(out, "\nSector tracks: %u\n", diagnosis->pieces.count);
-    for (uint32_t i = 0; i < diagnosis->pieces.count; i++) {
-        const uint32_t piece = diagnosis->pieces.items[i], track = piece_track(index, piece);
-        const Numbers hits = hits_of(index->pieces, piece);
-        fprintf(out, "  %u: %u hits in %s, pT %.3f GeV/c, %s", piece, hits.count, extent_phrase(index, hits).text,
-                track_pt(index->pieces, piece),
+static void print_sector_tracks(FILE *out, const HistoryIndex *index, const Diagnosis *diagnosis) {
+    fprintf(out, "\nSector tracks: %u\n", diagnosis->sector_tracks.count);
+    for (uint32_t i = 0; i < diagnosis->sector_tracks.count; i++) {
+        const uint32_t sector_track = diagnosis->sector_tracks.items[i], track = final_track_of(index, sector_track);
+        const Numbers hits = hits_of(index->sector_tracks, sector_track);
+        fprintf(out, "  %u: %u hits in %s, pT %.3f GeV/c, %s", sector_track, hits.count,
+                extent_phrase(index, hits).text, track_pt(index->sector_tracks, sector_track),
                 track == TPC_NONE ? "removed" : string_format("in track %u", track).text);
-        if (piece_particle(index, piece) != TPC_NONE)
-            fprintf(out, ", %.0f%% particle %u", 100 * index->piece_match.tracks[piece].purity,
-                    piece_particle(index, piece));
-        fprintf(out, "\n      collected track %u", index->result->history.collected_of[piece]);
-        const TpcCause removal = piece_removal(index, piece);
+        if (sector_track_particle(index, sector_track) != TPC_NONE)
+            fprintf(out, ", %.0f%% particle %u", 100 * index->sector_track_match.tracks[sector_track].purity,
+                    sector_track_particle(index, sector_track));
+        fprintf(out, "\n      collected track %u", index->result->history.collected_of[sector_track]);
+        const TpcCause removal = sector_track_removal(index, sector_track);
         if (removal.stage) fprintf(out, ", removed: %s", cause_sentences(index, &removal).text);
         fputc('\n', out);
     }
@@ -87,7 +87,7 @@ static void print_track(FILE *out, const HistoryIndex *index, uint32_t track) {
 }
 
 static void print_history(FILE *out, const HistoryIndex *index, const Diagnosis *diagnosis) {
-    print_pieces(out, index, diagnosis);
+    print_sector_tracks(out, index, diagnosis);
     fprintf(out, "\nCandidate pairs: %u%s\n", diagnosis->pairs.count,
             index->has_truth ? " (! marks a decision that truth contradicts)" : "");
     for (uint32_t i = 0; i < diagnosis->pairs.count; i++)

@@ -32,26 +32,28 @@ static json_t *tally_json(const CauseTally *tally) {
     return list;
 }
 
-static json_t *piece_json(const HistoryIndex *index, uint32_t piece) {
-    const Numbers hits = hits_of(index->pieces, piece);
+static json_t *sector_track_json(const HistoryIndex *index, uint32_t sector_track) {
+    const Numbers hits = hits_of(index->sector_tracks, sector_track);
     const RowRange rows = row_range(index, hits);
-    return json_pack("{so so so si s[ii] so so so so}", "piece", number(piece), "collected",
-                     number(index->result->history.collected_of[piece]), "track", number(piece_track(index, piece)),
-                     "hits", (int)hits.count, "rows", rows.first, rows.last, "pt", real(track_pt(index->pieces, piece)),
-                     "particle", number(piece_particle(index, piece)), "purity",
-                     real(index->has_truth ? index->piece_match.tracks[piece].purity : NAN), "cause",
-                     cause_json(index, piece_removal(index, piece)));
+    return json_pack("{so so so si s[ii] so so so so}", "piece", number(sector_track), "collected",
+                     number(index->result->history.collected_of[sector_track]), "track",
+                     number(final_track_of(index, sector_track)), "hits", (int)hits.count, "rows", rows.first,
+                     rows.last, "pt", real(track_pt(index->sector_tracks, sector_track)), "particle",
+                     number(sector_track_particle(index, sector_track)), "purity",
+                     real(index->has_truth ? index->sector_track_match.tracks[sector_track].purity : NAN), "cause",
+                     cause_json(index, sector_track_removal(index, sector_track)));
 }
 
 static json_t *pair_json(const HistoryIndex *index, uint32_t place) {
     static const char *const KINDS[] = {"within_sector", "across_sectors", "across_electrode", "looper_legs"};
     const TpcMergePair *pair = &index->result->history.pairs[place];
     return json_pack("{so s[oo] ss ss sb si so so so so so so}", "pair", number(place), "pieces",
-                     number(pair_piece(index, pair, 0)), number(pair_piece(index, pair, 1)), "kind", KINDS[pair->kind],
-                     "verdict", VERDICT_NAMES[pair->verdict], "misjudged", pair_misjudged(index, pair), "gap",
-                     pair->gap, "chi2", real(pair->chi2), "cost", real(pair->cost), "limit", real(pair->limit),
-                     "residual", reals(pair->residual, TRACK_PARAMETERS), "sigma", reals(pair->sigma, TRACK_PARAMETERS),
-                     "cause", cause_json(index, tpc_why_refused(&index->result->history, place)));
+                     number(pair_sector_track(index, pair, 0)), number(pair_sector_track(index, pair, 1)), "kind",
+                     KINDS[pair->kind], "verdict", VERDICT_NAMES[pair->verdict], "misjudged",
+                     pair_misjudged(index, pair), "gap", pair->gap, "chi2", real(pair->chi2), "cost", real(pair->cost),
+                     "limit", real(pair->limit), "residual", reals(pair->residual, TRACK_PARAMETERS), "sigma",
+                     reals(pair->sigma, TRACK_PARAMETERS), "cause",
+                     cause_json(index, tpc_why_refused(&index->result->history, place)));
 }
 
 static json_t *hit_json(const HistoryIndex *index, uint64_t hit) {
@@ -110,8 +112,8 @@ static bool print_json(FILE *out, const HistoryIndex *index, json_t *first, json
 bool explain_subject_json(FILE *out, const HistoryIndex *index, Subject subject, TpcError *error) {
     Diagnosis diagnosis;
     if (!diagnosis_compile(&diagnosis, index, subject, error)) return false;
-    json_t *lists = json_pack("{so so so}", "pieces", list_json(index, diagnosis.pieces, piece_json), "pairs",
-                              list_json(index, diagnosis.pairs, pair_json), "tracks",
+    json_t *lists = json_pack("{so so so}", "pieces", list_json(index, diagnosis.sector_tracks, sector_track_json),
+                              "pairs", list_json(index, diagnosis.pairs, pair_json), "tracks",
                               list_json(index, diagnosis.tracks, track_json));
     const bool ok = print_json(out, index, finding_json(index, &diagnosis), lists, error);
     diagnosis_free(&diagnosis);

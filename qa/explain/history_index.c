@@ -37,13 +37,14 @@ uint32_t track_particle(const HistoryIndex *index, uint32_t track) {
     return index->has_truth && track != TPC_NONE ? index->match.tracks[track].particle : TPC_NONE;
 }
 
-uint32_t piece_particle(const HistoryIndex *index, uint32_t piece) {
-    return index->has_truth && piece != TPC_NONE ? index->piece_match.tracks[piece].particle : TPC_NONE;
+uint32_t sector_track_particle(const HistoryIndex *index, uint32_t sector_track) {
+    return index->has_truth && sector_track != TPC_NONE ? index->sector_track_match.tracks[sector_track].particle
+                                                        : TPC_NONE;
 }
 
-uint32_t piece_track(const HistoryIndex *index, uint32_t piece) {
+uint32_t final_track_of(const HistoryIndex *index, uint32_t sector_track) {
     const TpcHistory *history = &index->result->history;
-    const uint32_t collected = piece == TPC_NONE ? TPC_NONE : history->collected_of[piece];
+    const uint32_t collected = sector_track == TPC_NONE ? TPC_NONE : history->collected_of[sector_track];
     return collected == TPC_NONE ? TPC_NONE : history->track_of[collected];
 }
 
@@ -82,14 +83,14 @@ uint32_t count_suspects(const HistoryIndex *index, unsigned faults) {
     return count;
 }
 
-uint32_t pair_piece(const HistoryIndex *index, const TpcMergePair *pair, int end) {
+uint32_t pair_sector_track(const HistoryIndex *index, const TpcMergePair *pair, int end) {
     const uint32_t number = end ? pair->second : pair->first;
-    return pair->kind == TPC_MERGE_LOOPER_LEGS ? index->longest_piece[number] : number;
+    return pair->kind == TPC_MERGE_LOOPER_LEGS ? index->longest_sector_track[number] : number;
 }
 
 Numbers pair_hits(const HistoryIndex *index, const TpcMergePair *pair, int end) {
     const bool legs = pair->kind == TPC_MERGE_LOOPER_LEGS;
-    return hits_of(legs ? &index->result->history.collected : index->pieces, end ? pair->second : pair->first);
+    return hits_of(legs ? &index->result->history.collected : index->sector_tracks, end ? pair->second : pair->first);
 }
 
 static bool index_planes(HistoryIndex *index) {
@@ -106,14 +107,15 @@ static bool index_planes(HistoryIndex *index) {
 
 static bool index_collected(HistoryIndex *index) {
     const TpcHistory *history = &index->result->history;
-    uint32_t *longest = index->longest_piece = calloc(history->collected.count + 1, sizeof *longest);
+    uint32_t *longest = index->longest_sector_track = calloc(history->collected.count + 1, sizeof *longest);
     if (!longest) return false;
     for (uint64_t i = 0; i < history->collected.count; i++) longest[i] = TPC_NONE;
-    for (uint32_t piece = 0; piece < index->pieces->count; piece++) {
-        if (history->collected_of[piece] == TPC_NONE) continue;
-        uint32_t *best = &longest[history->collected_of[piece]];
-        if (*best == TPC_NONE || hits_of(index->pieces, piece).count > hits_of(index->pieces, *best).count)
-            *best = piece;
+    for (uint32_t sector_track = 0; sector_track < index->sector_tracks->count; sector_track++) {
+        if (history->collected_of[sector_track] == TPC_NONE) continue;
+        uint32_t *best = &longest[history->collected_of[sector_track]];
+        if (*best == TPC_NONE ||
+            hits_of(index->sector_tracks, sector_track).count > hits_of(index->sector_tracks, *best).count)
+            *best = sector_track;
     }
     return true;
 }
@@ -134,16 +136,17 @@ static bool index_particles(HistoryIndex *index) {
     return true;
 }
 
-/* A merge is wrong if it joined pure pieces of two particles. The fault goes to the particle of the track. */
+/* A merge is wrong if it joined pure sector tracks of two particles. The fault goes to the particle of the track. */
 static void mark_wrong_merges(HistoryIndex *index) {
     const TpcHistory *history = &index->result->history;
     for (uint64_t i = 0; i < history->pair_count; i++) {
         if (history->pairs[i].verdict != TPC_MERGE_ACCEPTED) continue;
-        const uint32_t first = pair_piece(index, &history->pairs[i], 0);
-        const uint32_t second = pair_piece(index, &history->pairs[i], 1);
-        const uint32_t track = piece_track(index, first), particle = track_particle(index, track);
-        if (particle == TPC_NONE || track != piece_track(index, second)) continue;
-        const QaTrackMatch *a = &index->piece_match.tracks[first], *b = &index->piece_match.tracks[second];
+        const uint32_t first = pair_sector_track(index, &history->pairs[i], 0);
+        const uint32_t second = pair_sector_track(index, &history->pairs[i], 1);
+        const uint32_t track = final_track_of(index, first), particle = track_particle(index, track);
+        if (particle == TPC_NONE || track != final_track_of(index, second)) continue;
+        const QaTrackMatch *a = &index->sector_track_match.tracks[first],
+                           *b = &index->sector_track_match.tracks[second];
         if (a->kind <= QA_TRACK_CLONE && b->kind <= QA_TRACK_CLONE && a->particle != b->particle)
             index->particle_faults[particle] |= FAULT_MISMERGED;
     }
@@ -175,8 +178,8 @@ static bool match_truth(HistoryIndex *index, TpcError *error) {
     index->particle_count = index->event->truth.particle_count;
     return qa_census(&index->census, index->event, QA_RULES_STRICT, 0, error) &&
            qa_match(&index->match, &index->census, index->tracks, error) &&
-           qa_match(&index->piece_match, &index->census, index->pieces, error) && index_particles(index) &&
-           find_suspects(index);
+           qa_match(&index->sector_track_match, &index->census, index->sector_tracks, error) &&
+           index_particles(index) && find_suspects(index);
 }
 
 bool history_index_open(HistoryIndex *index, const TpcDetector *detector, const Event *event, const TpcResult *result,
@@ -185,7 +188,7 @@ bool history_index_open(HistoryIndex *index, const TpcDetector *detector, const 
                             .event = event,
                             .result = result,
                             .tracks = &result->tracks,
-                            .pieces = &result->history.sector_tracks,
+                            .sector_tracks = &result->history.sector_tracks,
                             .has_truth = event->truth.label_start != NULL};
     if (index_planes(index) && index_collected(index) && (!index->has_truth || match_truth(index, error))) return true;
     history_index_close(index);
@@ -194,10 +197,10 @@ bool history_index_open(HistoryIndex *index, const TpcDetector *detector, const 
 
 void history_index_close(HistoryIndex *index) {
     free(index->plane_hints);
-    free(index->longest_piece);
+    free(index->longest_sector_track);
     qa_census_free(&index->census);
     qa_match_free(&index->match);
-    qa_match_free(&index->piece_match);
+    qa_match_free(&index->sector_track_match);
     free(index->cluster_start);
     free(index->clusters);
     free(index->particle_faults);

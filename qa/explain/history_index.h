@@ -1,5 +1,5 @@
 /* A tracked event with its history and truth, indexed so that questions can be put to it.
- * A "piece" is a sector track. The viewer and `explain` both stand on this, so they cannot disagree. */
+ * The viewer and `explain` both stand on this, so they cannot disagree. */
 #ifndef QA_EXPLAIN_HISTORY_INDEX_H
 #define QA_EXPLAIN_HISTORY_INDEX_H
 
@@ -19,15 +19,15 @@ typedef struct {
     const TpcDetector *detector;
     const Event *event;
     const TpcResult *result;
-    const TpcTracks *tracks, *pieces;
-    uint16_t *plane_hints;   /* the plane of every 256th cluster */
-    uint32_t *longest_piece; /* per collected track */
+    const TpcTracks *tracks, *sector_tracks;
+    uint16_t *plane_hints;          /* the plane of every 256th cluster */
+    uint32_t *longest_sector_track; /* per collected track */
 
     /* The rest is zero without truth. */
     bool has_truth;
     uint32_t particle_count;
     QaCensus census;
-    QaMatch match, piece_match;
+    QaMatch match, sector_track_match;
     uint32_t *cluster_start, *clusters; /* of each particle, by plane */
     uint8_t *particle_faults;
     Numbers suspects; /* the particles that are lost, split or wrongly merged, by falling pT */
@@ -50,8 +50,8 @@ Numbers particle_clusters(const HistoryIndex *index, uint32_t particle);
 uint32_t cluster_owner(const HistoryIndex *index, uint32_t cluster);
 uint32_t cluster_particle(const HistoryIndex *index, uint32_t cluster);
 uint32_t track_particle(const HistoryIndex *index, uint32_t track);
-uint32_t piece_particle(const HistoryIndex *index, uint32_t piece);
-uint32_t piece_track(const HistoryIndex *index, uint32_t piece);
+uint32_t sector_track_particle(const HistoryIndex *index, uint32_t sector_track);
+uint32_t final_track_of(const HistoryIndex *index, uint32_t sector_track);
 
 float track_pt(const TpcTracks *tracks, uint32_t track);
 int track_charge(const TpcTracks *tracks, uint32_t track);
@@ -60,8 +60,8 @@ unsigned track_faults(const HistoryIndex *index, uint32_t track);
 bool particle_loops(const HistoryIndex *index, uint32_t particle);
 uint32_t count_suspects(const HistoryIndex *index, unsigned faults);
 
-/* End 0 or 1 of a candidate pair. Looper legs are collected tracks, for which their longest piece stands. */
-uint32_t pair_piece(const HistoryIndex *index, const TpcMergePair *pair, int end);
+/* End 0 or 1 of a candidate pair. Looper legs are collected tracks, for which their longest sector track stands. */
+uint32_t pair_sector_track(const HistoryIndex *index, const TpcMergePair *pair, int end);
 Numbers pair_hits(const HistoryIndex *index, const TpcMergePair *pair, int end);
 
 #endif

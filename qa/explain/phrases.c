@@ -99,7 +99,8 @@ String parameter_phrase(const TpcTracks *tracks, uint32_t track, int parameter) 
 }
 
 String pair_phrase(const HistoryIndex *index, const TpcMergePair *pair) {
-    return string_format("sector tracks %u and %u", pair_piece(index, pair, 0), pair_piece(index, pair, 1));
+    return string_format("sector tracks %u and %u", pair_sector_track(index, pair, 0),
+                         pair_sector_track(index, pair, 1));
 }
 
 float pair_pull(const TpcMergePair *pair, int parameter) {
@@ -133,8 +134,8 @@ String meeting_phrase(const TpcMergePair *pair) {
 }
 
 String pair_truth_phrase(const HistoryIndex *index, const TpcMergePair *pair) {
-    const uint32_t a = piece_particle(index, pair_piece(index, pair, 0));
-    const uint32_t b = piece_particle(index, pair_piece(index, pair, 1));
+    const uint32_t a = sector_track_particle(index, pair_sector_track(index, pair, 0));
+    const uint32_t b = sector_track_particle(index, pair_sector_track(index, pair, 1));
     if (a == TPC_NONE || b == TPC_NONE) return (String){""};
     return a == b ? string_format("same particle") : string_format("particles %u and %u", a, b);
 }

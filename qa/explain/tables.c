@@ -108,10 +108,10 @@ static void add_pairs(Table *table, const HistoryIndex *index) {
     for (uint64_t i = 0; !table->failed && i < rows; i++) {
         const TpcMergePair *pair = &history->pairs[i];
         for (int end = 0; end < 2; end++) {
-            const uint32_t number = pair_piece(index, pair, end);
+            const uint32_t number = pair_sector_track(index, pair, end);
             piece[2 * i + end] = (int32_t)number;
-            track[2 * i + end] = (int32_t)piece_track(index, number);
-            particle[2 * i + end] = (int32_t)piece_particle(index, number);
+            track[2 * i + end] = (int32_t)final_track_of(index, number);
+            particle[2 * i + end] = (int32_t)sector_track_particle(index, number);
         }
         kind[i] = pair->kind;
         verdict[i] = pair->verdict;
@@ -122,10 +122,10 @@ static void add_pairs(Table *table, const HistoryIndex *index) {
         memcpy(&residual[5 * i], pair->residual, sizeof pair->residual);
         memcpy(&sigma[5 * i], pair->sigma, sizeof pair->sigma);
     }
-    COLUMN(table, int32_t, piece_collected, index->pieces->count, 1);
+    COLUMN(table, int32_t, piece_collected, index->sector_tracks->count, 1);
     COLUMN(table, int32_t, collected_track, history->collected.count, 1);
     if (table->failed) return;
-    for (uint64_t i = 0; i < index->pieces->count; i++) piece_collected[i] = (int32_t)history->collected_of[i];
+    for (uint64_t i = 0; i < index->sector_tracks->count; i++) piece_collected[i] = (int32_t)history->collected_of[i];
     for (uint64_t i = 0; i < history->collected.count; i++) collected_track[i] = (int32_t)history->track_of[i];
 }
 

@@ -1,4 +1,4 @@
-/* Right and wrong merges by kind. Each piece is labelled with the particle that has most of its hits, and a merge is
+/* Right and wrong merges by kind. Each track is labelled with the particle that has most of its hits, and a merge is
  * right if the two labels agree. The chi2 of all candidate pairs shows where a cut would separate the two. */
 #include "qa/topics/topic.h"
 
@@ -83,12 +83,12 @@ static void fill_clones(QaFigure *figure, const QaEvent *event) {
 }
 
 static void fill_pair(Kind *kind, const QaEvent *event, const TpcMergePair *pair) {
-    const QaMatched *pieces = pair->kind == TPC_MERGE_LOOPER_LEGS ? &event->collected : &event->sector_tracks;
-    const uint32_t first = pieces->match.tracks[pair->first].particle;
-    const bool right = first != TPC_NONE && first == pieces->match.tracks[pair->second].particle;
+    const QaMatched *matched = pair->kind == TPC_MERGE_LOOPER_LEGS ? &event->collected : &event->sector_tracks;
+    const uint32_t first = matched->match.tracks[pair->first].particle;
+    const bool right = first != TPC_NONE && first == matched->match.tracks[pair->second].particle;
     if (pair->verdict != TPC_MERGE_UNREACHABLE) qa_fill(kind->chi2[right], pair->chi2);
     if (pair->verdict != TPC_MERGE_ACCEPTED) return;
-    qa_fill(kind->merges[right], first == TPC_NONE ? 0 : pieces->census->particles[first].pt);
+    qa_fill(kind->merges[right], first == TPC_NONE ? 0 : matched->census->particles[first].pt);
     qa_total_add(kind->count, 1);
     qa_count(kind->right, first, right, 1);
     if (right) {

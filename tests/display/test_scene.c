@@ -85,8 +85,8 @@ START_TEST(each_layer_holds_what_its_stage_made) {
     ck_assert_int_eq(gather(clusters, STORY_TRACKS + 0, CLASS_SYMBOLS[TPC_CLASS_UNATTACHED].ink, NULL), 10);
     ck_assert_int_eq(gather(&layers[LAYER_LINKS].lines, 3, ANY, NULL), 15);
     ck_assert_int_eq(gather(&layers[LAYER_SEEDS].lines, 3, ANY, NULL), 10);
-    ck_assert_int_eq(count_lines(&layers[LAYER_PIECES].lines), STORY_PIECES);
-    ck_assert_int_eq(gather(&layers[LAYER_PIECES].points, 2, ANY, NULL), 4);
+    ck_assert_int_eq(count_lines(&layers[LAYER_SECTOR_TRACKS].lines), STORY_SECTOR_TRACKS);
+    ck_assert_int_eq(gather(&layers[LAYER_SECTOR_TRACKS].points, 2, ANY, NULL), 4);
     ck_assert_int_eq(count_lines(&layers[LAYER_TRACKS].lines), STORY_TRACKS);
     ck_assert_int_eq(gather(&layers[LAYER_TRACKS].lines, 3, ANY, NULL), 151);
     ck_assert_int_eq(count_lines(&layers[LAYER_LEGS].lines), 0);

@@ -277,7 +277,7 @@ static Exact carried_in_parts(const Exact *state, double angle, double to_x) {
     return result;
 }
 
-/* Over a row or two, and over the longest step of a skim. */
+/* Over a row or two, and over the longest step of a quick fit. */
 START_TEST(a_split_move_follows_the_circle) {
     Random random = 10;
     for (int k = 0; k < CASES; k++) {

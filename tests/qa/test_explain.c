@@ -88,7 +88,7 @@ static char *explained(const Story *story, Subject subject) {
     return read_file("text", NULL);
 }
 
-START_TEST(the_text_has_pieces_pairs_and_hits) {
+START_TEST(the_text_has_sector_tracks_pairs_and_hits) {
     Story story;
     story_write(&story);
     story_open(&story);
@@ -154,4 +154,5 @@ START_TEST(the_command_names_a_cut_that_is_too_tight) {
 END_TEST
 
 SUITE(explain, a_repaired_merge_is_told_as_such, faults_are_found_and_ordered_by_pt, each_fault_is_traced_to_its_cause,
-      the_text_has_pieces_pairs_and_hits, without_truth_the_history_remains, the_command_names_a_cut_that_is_too_tight)
+      the_text_has_sector_tracks_pairs_and_hits, without_truth_the_history_remains,
+      the_command_names_a_cut_that_is_too_tight)

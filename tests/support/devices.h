@@ -4,8 +4,8 @@
 
 #include "backend/lifecycle.h"
 
-/* The CPU posing as a GPU: it has memory of its own, and its side and spare queues do nothing until they are waited
- * for, so that a missing wait shows. It counts its allocations, and refuses those beyond a capacity. */
+/* The CPU posing as a GPU: it has memory of its own, and its transfer and background queues do nothing until they are
+ * waited for, so that a missing wait shows. It counts its allocations, and refuses those beyond a capacity. */
 typedef struct {
     uint64_t capacity; /* 0: none */
     uint64_t held, most_held;

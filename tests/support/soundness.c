@@ -66,7 +66,7 @@ static void check_owners(const TpcResult *result, uint32_t clusters) {
                 result->cluster_class[tracks->hit_cluster[hit]] == TPC_CLASS_ON_TRACK);
 }
 
-/* Each accepted pair makes one track of two, so that every piece is in exactly one. */
+/* Each accepted pair makes one track of two, so that every sector track is in exactly one. */
 static void check_merges(const TpcHistory *history) {
     uint64_t merges = 0;
     for (uint64_t i = 0; i < history->sector_tracks.count; i++)
@@ -74,10 +74,10 @@ static void check_merges(const TpcHistory *history) {
     for (uint64_t i = 0; i < history->pair_count; i++) {
         const TpcMergePair *pair = &history->pairs[i];
         const bool legs = pair->kind == TPC_MERGE_LOOPER_LEGS;
-        const uint64_t pieces = legs ? history->collected.count : history->sector_tracks.count;
+        const uint64_t parts = legs ? history->collected.count : history->sector_tracks.count;
         const uint32_t *whole = legs ? history->track_of : history->collected_of;
         REQUIRE(pair->kind < TPC_MERGE_KIND_COUNT && pair->verdict < TPC_MERGE_VERDICT_COUNT);
-        REQUIRE(pair->first < pieces && pair->second < pieces && pair->first != pair->second);
+        REQUIRE(pair->first < parts && pair->second < parts && pair->first != pair->second);
         REQUIRE(all_finite(pair->residual, 5) && all_finite(pair->sigma, 5));
         REQUIRE(isfinite(pair->chi2) && isfinite(pair->cost) && isfinite(pair->limit));
         if (pair->verdict != TPC_MERGE_ACCEPTED) continue;

@@ -146,7 +146,7 @@ static void write_tracks(Story *story) {
 }
 
 static void write_history(Story *story) {
-    static const int PIECES[STORY_PIECES][4] = {
+    static const int SECTOR_TRACKS[STORY_SECTOR_TRACKS][4] = {
         {0, 0, 59, 0}, {0, 70, 151, 1}, {1, 0, 99, 2}, {2, 100, 151, 2}, {3, 0, 150, 3}};
     static const TpcMergePair PAIRS[] = {
         {0, 3, TPC_MERGE_ACROSS_SECTORS, TPC_MERGE_OUTBID, 40, {0}, {1, 1, 1, 1, 1}, 20, 25, 9},
@@ -165,9 +165,9 @@ static void write_history(Story *story) {
     history->sector_tracks = empty_tracks(story);
     history->collected_of = take(story, 4);
     history->track_of = take(story, 4);
-    for (int i = 0; i < STORY_PIECES; i++) {
-        add_track(story, &history->sector_tracks, PIECES[i][0], PIECES[i][1], PIECES[i][2]);
-        history->collected_of[i] = history->track_of[PIECES[i][3]] = (uint32_t)PIECES[i][3];
+    for (int i = 0; i < STORY_SECTOR_TRACKS; i++) {
+        add_track(story, &history->sector_tracks, SECTOR_TRACKS[i][0], SECTOR_TRACKS[i][1], SECTOR_TRACKS[i][2]);
+        history->collected_of[i] = history->track_of[SECTOR_TRACKS[i][3]] = (uint32_t)SECTOR_TRACKS[i][3];
     }
     history->collected = story->result.tracks;
     history->pairs = memcpy(take(story, sizeof *PAIRS), PAIRS, sizeof PAIRS);

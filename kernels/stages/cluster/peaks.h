@@ -14,14 +14,14 @@
 
 enum { CANDIDATE_REACH = 7, PEAK_REACH = 4 };
 /* No two candidates touch. */
-enum { MOST_CANDIDATES = TILE_CELLS / 4, SPARE_HIGH_CELLS = 12, MOST_HIGH_CELLS = TILE_CELLS / 2 - SPARE_HIGH_CELLS };
+enum { MOST_CANDIDATES = TILE_CELLS / 4, EXTRA_HIGH_CELLS = 12, MOST_HIGH_CELLS = TILE_CELLS / 2 - EXTRA_HIGH_CELLS };
 /* The words of a bit for each cell, in equal shares for the members of a GPU's team. */
 enum { TILE_WORDS = (TILE_CELLS / 32 / (4 * GPU_TEAM_SIZE) + 1) * 4 * GPU_TEAM_SIZE };
 /* A cell's claims. Up to 4 peaks have it in their inner ring or are it, and up to 8 claim it from afar. The unit is
  * the size of a share's factor, which spares each look-up a shift. */
 enum { FAR_CLAIM = sizeof(uint32_t), NEAR_CLAIM = 9 * FAR_CLAIM, CLAIM_KINDS = 5 * 9 };
 /* Windows reach a few cells beyond the last line. Behind those, each member of a team has a dummy word. */
-enum { FIRST_SPARE_CELL = TILE_CELLS + 8, LEVEL_CELLS = FIRST_SPARE_CELL + 2 * GPU_TEAM_SIZE };
+enum { FIRST_DUMMY_CELL = TILE_CELLS + 8, LEVEL_CELLS = FIRST_DUMMY_CELL + 2 * GPU_TEAM_SIZE };
 /* Marks a listed candidate. */
 enum { IS_PEAK = 1 << 15 };
 
@@ -34,7 +34,7 @@ typedef struct WIDE {
     /* The list is wiped as it is read, before the claims begin. */
     union WIDE {
         /* Those above the threshold of a peak, in any order, if all fit. The extra ones take the overflow. */
-        uint16_t high_cells[MOST_HIGH_CELLS + SPARE_HIGH_CELLS];
+        uint16_t high_cells[MOST_HIGH_CELLS + EXTRA_HIGH_CELLS];
         uint8_t claims[TILE_CELLS];
         int32_t claim_words[TILE_CELLS / 4];
     } turn;
@@ -80,7 +80,7 @@ INLINE bool near_slab(const TileView *view, uint32_t cell, int32_t reach) {
 /* Damaged data may name a cell twice. Joining the bits gives the same in any order. A sample that is not `wanted`
  * goes into a dummy cell, which is cheaper than a branch. */
 INLINE void put_sample(TileMaps *maps, uint32_t cell, int32_t level, bool wanted, int32_t member) {
-    cell = wanted ? cell : FIRST_SPARE_CELL + 2 * (uint32_t)place_in_team(member);
+    cell = wanted ? cell : FIRST_DUMMY_CELL + 2 * (uint32_t)place_in_team(member);
 #if TPC_GPU
     shared_or(&maps->level.words[cell >> 1], (uint32_t)level << (16 * cell & 31));
 #else

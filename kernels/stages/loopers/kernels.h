@@ -48,8 +48,7 @@ typedef struct {
     SortPairs out;
 } KeyTurns;
 
-/* As little of a turn as rules out nearly every partner. The variances have all that the rough comparison allows for.
- */
+/* As little of a turn as rules out nearly every partner. The variances include all that is tolerated. */
 typedef struct __attribute__((aligned(16))) {
     float tgl, qpt, tgl_variance, qpt_variance;
 } TurnOutline;

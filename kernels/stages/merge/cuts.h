@@ -32,8 +32,7 @@ enum { ANY_TRACK_GAP = 15 };
 #define HEADING_TOLERANCE 0.1f
 #define HEADING_TOLERANCE_PER_CM 0.003f
 #define DIP_TOLERANCE2 0.004f
-/* A partner begins within this distance (cm) of the track's circle, and the second more for each cm between the ends.
- */
+/* A partner begins within this distance (cm) of the track's circle, plus the second per cm between the ends. */
 #define OFF_CIRCLE 2.0f
 #define OFF_CIRCLE_PER_CM 0.2f
 
@@ -67,8 +66,7 @@ INLINE bool is_near_circle(const TrackEnd *from, float x, float y) {
     return fabsf(off) < fmaf(fabsf(dx) + fabsf(dy), OFF_CIRCLE_PER_CM, OFF_CIRCLE);
 }
 
-/* A rough chi2 without covariances. On one circle, the chord between two ends halves the angle between their headings.
- */
+/* A rough chi2 without covariances. On a circle, the chord of two ends halves the angle between their headings. */
 INLINE float mismatch_of(const Context *ctx, const TrackEnd *from, const TrackEnd *to) {
     const float dx = to->x - from->x, dy = to->y - from->y;
     const float mean_x = 0.5f * (from->heading_x + to->heading_x), mean_y = 0.5f * (from->heading_y + to->heading_y);

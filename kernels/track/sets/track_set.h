@@ -14,9 +14,9 @@ int32_t checked_count(Run *run, int64_t count);
 
 /* For a kernel that writes one track per item, and whose need of rows is a guess:
  *
- *     TrackWriter made = begin_tracks(chain, count, rows);
+ *     TrackWriter made = begin_tracks(run, count, rows);
  *     do LAUNCH(run, ..., .made = made);
- *     while (!tracks_fitted(chain, &made));
+ *     while (!tracks_fitted(run, &made));
  *
  * If the pool was too small, the second turn has one that fits. The result is made.set. */
 TrackWriter begin_tracks(Run *run, int32_t count, int64_t rows);

@@ -35,8 +35,8 @@ struct Arc {
         Arc next{at(1)};
         const Vec step = to.position - next.start;
         const double true_turn = to.turn - from.turn, onward = direction + turn;
-        const double stretch = std::abs(true_turn) < 1e-6 ? 1 : true_turn / 2 / std::sin(true_turn / 2);
-        next.length = next.code(COLUMN_LENGTH, std::max(step.perp() * stretch, grid), 0, grid);
+        const double arc_per_chord = std::abs(true_turn) < 1e-6 ? 1 : true_turn / 2 / std::sin(true_turn / 2);
+        next.length = next.code(COLUMN_LENGTH, std::max(step.perp() * arc_per_chord, grid), 0, grid);
         const double unit = grid / (next.length + 2 * grid),
                      ratio = std::min<double>(next.length / length, MAX_LENGTH_RATIO);
         next.turn = next.code(COLUMN_TURN, true_turn, turn * ratio, 2 * unit);
