@@ -125,6 +125,7 @@ typedef enum { TPC_RULES_OF_2024, TPC_RULES_OF_2025, TPC_RULES_LATER } TpcCluste
 
 typedef struct TpcDistortion TpcDistortion;
 typedef struct TpcMaterial TpcMaterial;
+typedef struct TpcResponse TpcResponse;
 typedef struct TpcTrdModel TpcTrdModel;
 
 /* Geometry and calibration. Start from tpc_detector_nominal, then change what differs. */
@@ -140,12 +141,14 @@ typedef struct {
     const TpcMaterial *material;     /* for the way to and through the TRD; NULL: a mean budget */
     const TpcTrdModel *trd_model;    /* NULL: that of the field */
 
-    /* The rest matters only for input other than clusters. */
+    /* These five matter only for input other than clusters. */
     const float *pad_gains; /* TPC_SECTOR_PADS for each sector, by row and pad: factors on the charge. NULL: 1 */
     const TpcPadAddress *link_mapping; /* TPC_LINK_INPUTS, as in O2's file; pages of version 3 and 4 need it */
     int32_t frame_bins;                /* the length of a time frame; 0: triggered, or not known */
     int32_t time_cut;                  /* if positive, O2's limit on the time bins of samples and clusters */
     TpcClusterRules cluster_rules;     /* of the O2 that the data come from */
+
+    const TpcResponse *response; /* NULL: the clusters' charges have even gains, and no pad is known to be dead */
 } TpcDetector;
 
 TpcDetector tpc_detector_nominal(void);
@@ -200,6 +203,25 @@ bool tpc_distortion_create(const TpcDistortionMap *maps, int count, TpcDistortio
 void tpc_distortion_destroy(TpcDistortion *distortion);
 void tpc_distortion_shift(const TpcDistortion *distortion, TpcDirection direction, int plane, float y, float z,
                           float shift[3]);
+
+/* ---- response: the gains that are left in the clusters' charges, and the dead pads ---- */
+
+/* A sector has an inner chamber and three outer ones, which begin at rows 63, 97 and 127. */
+enum { TPC_CHAMBERS = 4 * TPC_SECTORS };
+#define TPC_LEAST_GAIN 0.01f
+#define TPC_MOST_GAIN 100.0f
+
+/* dE/dx divides a charge by the gains of its nearest pad and of its chamber. A search counts no miss on a dead pad.
+ * Each table goes sector by sector, and may be NULL: then its gains are 1, or no pad is dead. */
+typedef struct {
+    const float *pad_gains;                          /* TPC_SECTOR_PADS for each sector, by row and pad */
+    const uint8_t *dead_pads;                        /* likewise; not 0 for a dead one */
+    const float *chamber_gains, *chamber_peak_gains; /* 4 for each sector, outward: of q_total, and of q_max */
+} TpcResponseTables;
+
+/* Checks and copies the tables. `*response` becomes NULL if they change nothing. */
+bool tpc_response_create(const TpcResponseTables *tables, TpcResponse **response, TpcError *error);
+void tpc_response_destroy(TpcResponse *response);
 
 /* ---- material ---- */
 

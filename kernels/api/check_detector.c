@@ -1,4 +1,4 @@
-/* The members of a TpcDetector. Its distortion and material were checked when they were made. */
+/* The members of a TpcDetector. Its distortion, material and response were checked when they were made. */
 #include "api/checks.h"
 
 enum { MOST_PADS = 256 }; /* a hit has 14 bits for its pad * 64 */

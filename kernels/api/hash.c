@@ -6,6 +6,7 @@
 #include "backend/pool.h"
 #include "detector/distortion.h"
 #include "detector/material.h"
+#include "detector/response.h"
 
 #include <string.h>
 
@@ -101,5 +102,5 @@ uint64_t tpc_calibration_hash(const TpcDetector *detector) {
     uint64_t hash = 0;
     for (size_t i = 0; i < sizeof pieces / sizeof *pieces; i++)
         hash = tpc_hash_bytes(hash, pieces[i].at, pieces[i].at ? pieces[i].bytes : 0);
-    return hash;
+    return detector->response ? tpc_hash_bytes(hash, &detector->response->hash, sizeof hash) : hash;
 }

@@ -20,7 +20,12 @@ static const size_t OFFSETS[] = {TPC_SETTINGS(OFFSET, OFFSET, OFFSET, OFFSET)};
 
 enum { COUNT = sizeof INFO / sizeof *INFO, LONGEST_NAME = 64 };
 
+_Static_assert(offsetof(TpcSettings, chamber_gain_0_0) == sizeof(TpcSettings) - sizeof(float[TPC_CHAMBERS]),
+               "the chambers' gains come last");
+
 int tpc_setting_count(void) { return COUNT; }
+
+int chamber_gain_setting(int chamber) { return COUNT - TPC_CHAMBERS + chamber; }
 
 const TpcSettingInfo *tpc_setting_info(int index) { return index >= 0 && index < COUNT ? &INFO[index] : NULL; }
 

@@ -124,17 +124,19 @@ void *arena_take(Arena *arena, const char *name, uint64_t bytes, TpcError *error
     return buffer.memory;
 }
 
-void *arena_keep(Arena *arena, const char *name, uint64_t bytes, TpcError *error) {
-    if (arena->kept) arena->backend->free(arena->state, arena->kind, arena->kept);
-    arena->used -= arena->kept_bytes;
-    arena->kept = NULL;
-    arena->kept_bytes = 0;
+void *arena_keep(Arena *arena, int slot, const char *name, uint64_t bytes, TpcError *error) {
+    KeptBuffer *kept = &arena->kept[slot];
+    if (kept->memory) arena->backend->free(arena->state, arena->kind, kept->memory);
+    arena->used -= kept->span;
+    arena->kept_bytes -= kept->span;
+    *kept = (KeptBuffer){0};
     if (!bytes || !within_limit(arena, name, bytes, error)) return NULL;
-    arena->kept = allocate_separately(arena, bytes, span_of(bytes));
-    if (!arena->kept) return out_of_memory(arena, name, bytes, error);
-    arena->kept_bytes = span_of(bytes);
-    arena->used += arena->kept_bytes;
-    return arena->kept;
+    kept->memory = allocate_separately(arena, bytes, span_of(bytes));
+    if (!kept->memory) return out_of_memory(arena, name, bytes, error);
+    kept->span = span_of(bytes);
+    arena->kept_bytes += kept->span;
+    arena->used += kept->span;
+    return kept->memory;
 }
 
 bool arena_holds(const Arena *arena, const void *memory) {
@@ -226,7 +228,7 @@ void arena_reset(Arena *arena, bool expect_more) {
 void arena_clear(Arena *arena) {
     release_all(arena);
     replace_slab(arena, 0);
-    arena_keep(arena, NULL, 0, NULL);
+    for (int slot = 0; slot < KEPT_SLOTS; slot++) arena_keep(arena, slot, NULL, 0, NULL);
     free(arena->buffers);
     free(arena->plan.placements);
     free(arena->record.placements);

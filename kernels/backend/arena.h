@@ -19,6 +19,12 @@ typedef struct {
 
 #define ARENA_SEPARATE UINT64_MAX
 
+enum { KEPT_SLOTS = 2 };
+typedef struct {
+    char *memory;
+    uint64_t span;
+} KeptBuffer;
+
 /* Set the first five members and zero the rest. */
 typedef struct {
     const Backend *backend;
@@ -27,7 +33,8 @@ typedef struct {
     uint64_t limit;     /* of the bytes in use, and of those allocated; 0: none */
     bool keep_separate; /* never make a slab, so that memory checkers see each buffer's bounds */
 
-    char *slab, *kept;
+    char *slab;
+    KeptBuffer kept[KEPT_SLOTS];
     uint64_t slab_bytes, separate_bytes, kept_bytes;
     ArenaBuffer *buffers; /* those in use, by offset */
     size_t count, capacity;
@@ -38,8 +45,8 @@ typedef struct {
 } Arena;
 
 void *arena_take(Arena *arena, const char *name, uint64_t bytes, TpcError *error);
-/* Replaces the one buffer that outlasts a reset. It counts as in use. With no bytes there is none. */
-void *arena_keep(Arena *arena, const char *name, uint64_t bytes, TpcError *error);
+/* Replaces one of the buffers that outlast a reset. It counts as in use. With no bytes there is none. */
+void *arena_keep(Arena *arena, int slot, const char *name, uint64_t bytes, TpcError *error);
 /* Whether `bytes` more in use would leave the peak of this run as it is. */
 bool arena_within_peak(const Arena *arena, uint64_t bytes);
 /* Whether `memory` points into a buffer that is in use. */

@@ -53,9 +53,9 @@ void *device_take_host(Device *device, uint64_t count, size_t element_size);
 /* Read-only access to a host array for the rest of the run: the array itself on the CPU, an uploaded copy on a GPU.
  * `host` must stay as it is for that long. */
 const void *device_import(Device *device, const char *name, const void *host, uint64_t count, size_t element_size);
-/* device_import for calibration: the copy stays for later runs, until one names another `hash`. There is room for one
- * such array. A run calls this before it takes any buffer, with no bytes if it has none. */
-const void *device_keep(Device *device, const char *name, const void *host, uint64_t bytes, uint64_t hash);
+/* device_import for calibration: the copy stays for later runs, until one names another `hash`. There are two slots
+ * for such arrays. A run calls this for each before it takes any buffer, with no bytes if it has none. */
+const void *device_keep(Device *device, int slot, const char *name, const void *host, uint64_t bytes, uint64_t hash);
 
 void device_fill(Device *device, void *buffer, uint8_t byte, uint64_t bytes);
 void device_copy(Device *device, void *to, const void *from, uint64_t bytes);

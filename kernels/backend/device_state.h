@@ -17,8 +17,8 @@ struct Device {
     void *staging; /* small downloads pass through here, since pinned memory answers soonest */
     bool garbage, wait_always, list_buffers;
 
-    uint64_t most_input_bytes; /* of any run so far */
-    uint64_t kept_hash;        /* of what is in memory.kept */
+    uint64_t most_input_bytes;      /* of any run so far */
+    uint64_t kept_hash[KEPT_SLOTS]; /* of what is in memory.kept */
 
     TpcError error;
     const char *stage;

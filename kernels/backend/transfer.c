@@ -40,14 +40,15 @@ const void *device_import(Device *device, const char *name, const void *host, ui
     return buffer;
 }
 
-const void *device_keep(Device *device, const char *name, const void *host, uint64_t bytes, uint64_t hash) {
+const void *device_keep(Device *device, int slot, const char *name, const void *host, uint64_t bytes, uint64_t hash) {
     if (device_failed(device)) return NULL;
     if (device->backend->is_host) return host;
-    if (bytes && device->memory.kept && device->kept_hash == hash) return device->memory.kept;
-    void *copy = arena_keep(&device->memory, name, bytes, &device->error);
+    if (bytes && device->memory.kept[slot].memory && device->kept_hash[slot] == hash)
+        return device->memory.kept[slot].memory;
+    void *copy = arena_keep(&device->memory, slot, name, bytes, &device->error);
     device_note_pause(device);
     device_upload(device, copy, host, bytes);
-    device->kept_hash = hash;
-    if (device_failed(device)) arena_keep(&device->memory, name, 0, NULL);
-    return device->memory.kept;
+    device->kept_hash[slot] = hash;
+    if (device_failed(device)) arena_keep(&device->memory, slot, name, 0, NULL);
+    return device->memory.kept[slot].memory;
 }

@@ -2,6 +2,7 @@
 #include "context/context.h"
 
 #include "detector/field_map.h"
+#include "detector/response.h"
 
 /* Space charge distorts most at the inner wall; what is left of it fades over about this distance (cm). */
 static const float SLACK_RANGE = 30;
@@ -58,6 +59,11 @@ Context describe_context(const TpcDetector *detector, const TpcSettings *setting
     ctx.drift_length = detector->drift_length;
     ctx.z_at_collision = detector->drift_length + detector->time_offset * detector->drift_velocity;
     ctx.continuous = detector->continuous;
+    ctx.response = detector->response;
+    ctx.has_dead_pads = ctx.response && ctx.response->has_dead_pads;
+    ctx.has_pad_gains = ctx.response && ctx.response->has_gains;
     describe_geometry(detector, geometry);
+    for (int chamber = 0; chamber < TPC_CHAMBERS; chamber++)
+        geometry->per_chamber_gain[chamber] = 1 / (float)tpc_settings_get(settings, chamber_gain_setting(chamber));
     return ctx;
 }

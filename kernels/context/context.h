@@ -24,6 +24,7 @@ typedef struct __attribute__((aligned(16))) {
 typedef struct {
     RowGeometry rows[TPC_ROWS];
     float cos_alpha[TPC_SECTORS], sin_alpha[TPC_SECTORS], alpha[TPC_SECTORS];
+    float per_chamber_gain[TPC_CHAMBERS]; /* 1 / the settings chamber_gain_, where a kernel can index them */
 } Geometry;
 
 typedef struct Context {
@@ -31,15 +32,17 @@ typedef struct Context {
     ClusterModel model;
     const Geometry *geometry;
     const TpcDistortion *distortion;
+    const TpcResponse *response;
     int32_t has_distortion, continuous;
-    float field[3][TPC_FIELD_TERMS]; /* curvature per q/pT, 1/cm per c/GeV */
-    float bend;                      /* snp changes by bend * q/pT per cm of x in the nominal field */
+    int32_t has_dead_pads, has_pad_gains; /* by the response */
+    float field[3][TPC_FIELD_TERMS];      /* curvature per q/pT, 1/cm per c/GeV */
+    float bend;                           /* snp changes by bend * q/pT per cm of x in the nominal field */
     float drift_per_tick, ticks_per_cm, drift_length;
     float z_at_collision; /* |z| of a cluster that arrives at its collision's tick */
     DebugStream debug;
 } Context;
 
-/* Host only. Fills `geometry`, and points to it and to the detector's distortion where they are. */
+/* Host only. Fills `geometry`, and points to it and to the detector's tables where they are. */
 Context describe_context(const TpcDetector *detector, const struct TpcSettings *settings, Geometry *geometry);
 
 /* A number in device memory that kernels add to, and the host reads. */

@@ -8,6 +8,15 @@
 #include "math/prelude.h"
 
 /* clang-format off */
+#define TPC_SECTOR_GAINS(REAL, s) \
+    REAL(chamber_gain_##s##_0, 1, 0.1, 10, "gain of the inner chamber of sector " #s ", for dE/dx") \
+    REAL(chamber_gain_##s##_1, 1, 0.1, 10, "of its first outer chamber") \
+    REAL(chamber_gain_##s##_2, 1, 0.1, 10, "of its second") \
+    REAL(chamber_gain_##s##_3, 1, 0.1, 10, "of its third")
+#define TPC_GAINS_OF(REAL, a, b, c, d, e, f) \
+    TPC_SECTOR_GAINS(REAL, a) TPC_SECTOR_GAINS(REAL, b) TPC_SECTOR_GAINS(REAL, c) \
+    TPC_SECTOR_GAINS(REAL, d) TPC_SECTOR_GAINS(REAL, e) TPC_SECTOR_GAINS(REAL, f)
+
 #define TPC_SETTINGS(SWITCH, INTEGER, REAL, CHOICE) \
     /* Cluster finder */ \
     CHOICE(cluster_rules, 0, "auto|of_2024|of_2025|later", "whose rules for peaks, edges and noisy pads apply: O2's of October 2024, of July 2025, or later ones; auto goes by the data set's files") \
@@ -144,7 +153,11 @@
     REAL(error_systematic, 0.018, 0, 10, "position error (cm) that all hits of a track share, so that no residual shows it; it is added to the track's") \
     REAL(error_electrode, 0.1, 0, 10, "error in z (cm) added on crossing the central electrode") \
     REAL(gas_radiation_length, 28811.7, 100, 1e9, "radiation length of the gas (cm)") \
-    REAL(gas_energy_loss, 1.763e-6, 0, 1e-3, "energy loss of a minimum-ionising particle in the gas (GeV per cm)")
+    REAL(gas_energy_loss, 1.763e-6, 0, 1e-3, "energy loss of a minimum-ionising particle in the gas (GeV per cm)") \
+    /* The chambers' gains, which calibrate fits too. They come last. */ \
+    TPC_GAINS_OF(REAL, 0, 1, 2, 3, 4, 5) TPC_GAINS_OF(REAL, 6, 7, 8, 9, 10, 11) \
+    TPC_GAINS_OF(REAL, 12, 13, 14, 15, 16, 17) TPC_GAINS_OF(REAL, 18, 19, 20, 21, 22, 23) \
+    TPC_GAINS_OF(REAL, 24, 25, 26, 27, 28, 29) TPC_GAINS_OF(REAL, 30, 31, 32, 33, 34, 35)
 /* clang-format on */
 
 enum { RULES_OF_DATA_SET, FIRST_NAMED_RULES }; /* from there on, in the order of TpcClusterRules */
@@ -163,6 +176,8 @@ struct TpcSettings {
 
 /* Host only. The value is within the setting's range. */
 void settings_store(struct TpcSettings *settings, int index, double value);
+/* Host only. The index of the setting that is a chamber's gain; chambers count sector by sector, outward. */
+int chamber_gain_setting(int chamber);
 
 /* Kernels read settings only through this, so that run-time compilation can make them constants. */
 #ifndef SETTING

@@ -2,13 +2,16 @@
 #include "context/stage.h"
 
 #include "detector/distortion.h"
+#include "detector/response.h"
 
 void run_begin(Run *run, Device *device, const TpcDetector *detector, const TpcSettings *settings) {
     *run = (Run){.device = device, .detector = detector};
     Context *ctx = &run->context;
     *ctx = describe_context(detector, settings, &run->geometry);
     const TpcDistortion *map = detector->distortion;
-    ctx->distortion = device_keep(device, "distortion", map, map ? map->bytes : 0, map ? map->hash : 0);
+    ctx->distortion = device_keep(device, 0, "distortion", map, map ? map->bytes : 0, map ? map->hash : 0);
+    const TpcResponse *pads = detector->response;
+    ctx->response = device_keep(device, 1, "pads' response", pads, pads ? sizeof *pads : 0, pads ? pads->hash : 0);
     ctx->geometry = device_import(device, "geometry", &run->geometry, 1, sizeof run->geometry);
 }
 

@@ -7,6 +7,7 @@
 #ifndef TPC_MODEL_DEDX_H
 #define TPC_MODEL_DEDX_H
 
+#include "detector/response.h"
 #include "model/errors.h"
 
 #define DEDX_TERMS(X)                                                                                                  \
@@ -22,8 +23,6 @@
 enum { DEDX_TERMS(DEDX_INDEX) DEDX_TERM_COUNT };
 #undef DEDX_INDEX
 
-/* The first rows of the three outer read-out chambers. */
-enum { OROC1_ROW = 63, OROC2_ROW = 97, OROC3_ROW = 127 };
 /* A sample's factor stays within e to the power of this, either way. */
 #define LARGEST_CORRECTION 1.5f
 /* The r.m.s. area, in pads times bins, of a typical cluster: peak charges are scaled to it. */

@@ -107,7 +107,7 @@ void finish_tracks(Job *job) {
     const TrackSet *legs = &made->legs.tracks;
     const TrackFit *fits = made->fitted.fits;
 
-    IN_BACKGROUND(job, made->dedx = measure_dedx(run, hits, legs, fits));
+    IN_BACKGROUND(job, made->dedx = measure_dedx(run, hits, legs, fits, made->joined.flights.paths));
     if (matches_trd(job)) made->trd = match_trd(run, &job->request.event->trd, legs, fits, made->joined.flights.paths);
     write_tracks(job);
     attach_and_compress(job);

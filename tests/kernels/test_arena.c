@@ -110,12 +110,12 @@ START_TEST(a_kept_buffer_counts_against_the_limit) {
     device_take(device, "hits", 500, KB);
     for (int attempt = 0; attempt < 2; attempt++) { /* the slab for those hits is in the way at first */
         begin_run(device);
-        device_keep(device, "map", map, sizeof map, 1);
+        device_keep(device, 0, "map", map, sizeof map, 1);
         ck_assert(device_end_run(device, &result, &error) == (attempt == 1));
         if (attempt == 0) ck_assert(device_make_room(device));
     }
     begin_run(device);
-    ck_assert_ptr_nonnull(device_keep(device, "map", map, sizeof map, 1));
+    ck_assert_ptr_nonnull(device_keep(device, 0, "map", map, sizeof map, 1));
     ck_assert_ptr_null(device_take(device, "hits", 500, KB));
     ck_assert(!device_end_run(device, &result, &error));
     ASSERT_CONTAINS(error.message, "buffer 'hits' needs 0.5 MB beside the 0.6 MB in use");

@@ -215,7 +215,8 @@ ON_EVERY_BACKEND(calibration_is_uploaded_again_only_if_it_has_changed) {
     for (int i = 0; i < COUNT_OF(runs); i++) {
         int32_t value = 0;
         begin_run(device);
-        const int32_t *kept = device_keep(device, "map", runs[i].host, runs[i].bytes, runs[i].hash);
+        device_keep(device, 0, "nothing", NULL, 0, 0);
+        const int32_t *kept = device_keep(device, 1, "map", runs[i].host, runs[i].bytes, runs[i].hash);
         device_fill(device, device_take(device, "other", 1 << 16, 1), 0xff, 1 << 16);
         if (kept) device_download(device, &value, kept, sizeof value);
         const TpcResult result = end_run(device);

@@ -2,6 +2,8 @@
 #include "tests/support/helpers.h"
 #include "tests/support/sketch.h"
 
+#include "context/settings_table.h"
+
 /* Something for every stage: a gap, a sector border, the electrode, a turn, and a neighbour to share hits with. */
 static void draw(void) {
     sketch_begin();
@@ -16,6 +18,8 @@ START_TEST(a_setting_at_either_end_of_its_range_gives_a_sound_result) {
     ck_assert_uint_ge(trial_track()->tracks.count, 2);
     for (int i = 0; i < tpc_setting_count(); i++) {
         const TpcSettingInfo *info = tpc_setting_info(i);
+        /* Sector 2 has tracks, and stands for all. */
+        if (i >= chamber_gain_setting(0) && !strstr(info->name, "chamber_gain_2_")) continue;
         const double usual = tpc_settings_get(trial.settings, i), ends[] = {info->min, info->max};
         for (int end = 0; end < 2; end++) {
             if (ends[end] == usual) continue;

@@ -8,7 +8,8 @@
 
 Breach breach_of_dedx(Audit *audit, TrackSet legs, const Dedx *dedx);
 
-/* Per track. All are 0 if the setting dedx is off, or if charges were not measured. */
-const Dedx *measure_dedx(Run *run, const HitSet *hits, const TrackSet *tracks, const TrackFit *fits);
+/* Per leg, but only for those that begin a flight. All are 0 if the setting dedx is off, or if charges were not
+ * measured. */
+const Dedx *measure_dedx(Run *run, const HitSet *hits, const TrackSet *legs, const TrackFit *fits, Paths flights);
 
 #endif

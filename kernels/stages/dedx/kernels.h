@@ -7,7 +7,7 @@
 typedef struct {
     TrackSource source;
     const TrackFit *fits;
-    const int32_t *charges;
+    const int32_t *charges, *previous;
     Dedx *dedx;
 } MeasureDedx;
 

@@ -65,7 +65,7 @@ INLINE Crossing crossing_in(const Context *ctx, const Trajectory *path, const Ro
  * They give samples only on a second turn, for the tracks that have too few without them. */
 KERNEL measure_dedx(const Context *ctx, const MeasureDedx *args, Int index, Mask live) {
     const TrackSource *source = &args->source;
-
+    live &= load_own(args->previous, index, live) == NONE;
     const Trajectory path = {load_tracks(&source->tracks, index, live), circle_of(ctx, &args->fits->inner, index, live),
                              circle_of(ctx, &args->fits->outer, index, live),
                              0.5f * (GATHER(args->fits, index, inner.param[P_TGL], live) +

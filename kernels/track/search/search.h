@@ -5,6 +5,7 @@
 #ifndef TPC_TRACK_SEARCH_H
 #define TPC_TRACK_SEARCH_H
 
+#include "detector/response.h"
 #include "model/likelihood.h"
 #include "track/search/window.h"
 #include "track/state/measurement.h"
@@ -43,7 +44,7 @@ typedef struct {
     RowHits row_hit; /* the best hit with its other parts or runners-up */
     Measurement measurement;
     Real log_likelihood_ratio, chi2;
-    Mask on_pads;
+    Mask on_pads; /* the track comes by a pad that is not known to be dead */
 } Choice;
 
 /* The hits nearest to a prediction. A key is a distance^2 in units of the window, with the hit's place in the window
@@ -128,6 +129,8 @@ INLINE Nearest find_nearest(const Context *ctx, const HitIndex *hits, const Trac
     const Int time_reach = to_int(ticks);
     const Int time = expected_tick(ctx, state, crossing);
     *on_pads = vabs(y) < row->half_width + PAD_PLANE_MARGIN * row->pad_width;
+    if (ctx->has_dead_pads)
+        *on_pads &= except(is_dead(ctx->response, nearest_pad(state->sector, row->index, pad), active));
 
     const Window window = open_window(hits, state->sector * TPC_ROWS + row->index, time - time_reach, time + time_reach,
                                       pad - pad_reach, pad + pad_reach, active);
