@@ -16,6 +16,7 @@
 #include "io/text/cluster_csv.h"
 #include "io/text/record.h"
 #include "io/text/text.h"
+#include "io/unused_files.h"
 #include "tpctrack_host.h"
 
 /* An empty text adds none. */
@@ -93,6 +94,10 @@ static bool read_companions(DataSet *data, TpcError *error) {
     if (data->calibration.trd_note) add_note(data, data->calibration.trd_note);
     if (data->needs_cluster_finder && !data->detector.pad_gains && !data->calibration.gains_obstacle.status)
         add_note(data, "no tpcpadgaincalib.dump: every pad has a gain of 1");
+    const ResponseReport *response = &data->calibration.response;
+    if (data->detector.response || response->is_there != response->was_read)
+        add_note(data, response_summary(response).text);
+    if (data->kind == DATASET_FOLDER) add_note(data, note_of_unused_files(data).text);
     return true;
 }
 

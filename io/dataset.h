@@ -26,7 +26,7 @@ typedef struct {
     bool needs_cluster_finder; /* the settings announce pages or digits */
     char *piped_text;          /* of a CSV from a pipe, which can be read only once */
     int note_count;
-    char notes[DATASET_NOTES][256]; /* what was assumed for lack of a file, for the user to see */
+    char notes[DATASET_NOTES][256]; /* what was assumed, taken or left out, for the user to see */
 } DataSet;
 
 static inline bool dataset_is_table(const DataSet *data) {

@@ -23,6 +23,7 @@ static bool read_transform(const char *path, const char *folder, TpcDetector *de
     const uint64_t layout = blob_layout(&blob);
     if (is_transform_2024(layout)) {
         report->earliest_rules = layout == TRANSFORM_OF_2025 ? TPC_RULES_OF_2025 : TPC_RULES_OF_2024;
+        report->takes_companions = true;
         read_transform_2024(&blob, folder, detector);
     } else if (is_transform_2026(layout)) {
         report->earliest_rules = TPC_RULES_LATER;
@@ -61,6 +62,29 @@ static void read_for_cluster_finder(const char *folder, const char *name, bool (
     blob_close(&blob);
 }
 
+static bool read_response(const char *folder, TpcDetector *detector, ResponseReport *report, TpcError *error) {
+    String path;
+    Blob blob;
+    report->is_there = input_find(folder, "dEdxCalibContainer.dump", &path);
+    if (!report->is_there) return true;
+    if (!blob_open(&blob, path.text, error)) return false;
+    report->was_read = is_dedx_container(blob_layout(&blob)) && read_dedx_container(&blob, detector, report);
+    return blob_close(&blob);
+}
+
+String response_summary(const ResponseReport *report) {
+    if (!report->is_there) return string_format("no dEdxCalibContainer.dump: even gains, and no dead pad");
+    if (!report->was_read)
+        return string_format(
+            "dEdxCalibContainer.dump has an unknown layout (known: 3683776), so its gains and dead pads are left out");
+    const String gains = string_format("%s%s%s", report->has_residual_gains ? "the pads' residual gains, " : "",
+                                       report->has_gain_map ? "the gain map, " : "",
+                                       report->has_chamber_gains ? "the stacks' gains, " : "");
+    const String dead = string_format("%d dead pad%s", report->dead_pads, report->dead_pads > 1 ? "s" : "");
+    return string_format("dEdxCalibContainer.dump gives %s%s", *gains.text ? gains.text : "even gains, ",
+                         report->dead_pads ? dead.text : "and no dead pad");
+}
+
 bool calibration_read(const char *folder, TpcDetector *detector, CalibrationReport *report, TpcError *error) {
     *report = (CalibrationReport){0};
     String path;
@@ -80,7 +104,7 @@ bool calibration_read(const char *folder, TpcDetector *detector, CalibrationRepo
     }
     read_for_cluster_finder(folder, "tpcpadgaincalib.dump", read_pad_gains, detector, &report->gains_obstacle);
     read_for_cluster_finder(folder, "tpczslinkmapping.dump", read_link_mapping, detector, &report->mapping_obstacle);
-    return true;
+    return read_response(folder, detector, &report->response, error);
 }
 
 bool calibration_read_transform(const char *path, TpcDetector *detector, TpcError *error) {
@@ -91,6 +115,7 @@ bool calibration_read_transform(const char *path, TpcDetector *detector, TpcErro
 void calibration_free(TpcDetector *detector) {
     tpc_distortion_destroy((TpcDistortion *)detector->distortion);
     tpc_material_destroy((TpcMaterial *)detector->material);
+    tpc_response_destroy((TpcResponse *)detector->response);
     free((TpcTrdModel *)detector->trd_model);
     free((float *)detector->pad_gains);
     free((TpcPadAddress *)detector->link_mapping);
@@ -98,5 +123,6 @@ void calibration_free(TpcDetector *detector) {
     detector->link_mapping = NULL;
     detector->distortion = NULL;
     detector->material = NULL;
+    detector->response = NULL;
     detector->trd_model = NULL;
 }

@@ -6,6 +6,7 @@
 #include "backend/rtc/parts.h"
 #include "io/output.h"
 #include "tests/support/blocks.h"
+#include "tests/support/dedx_files.h"
 #include "tests/support/dumps.h"
 #include "tests/support/finder.h"
 #include "tests/support/helpers.h"
@@ -67,6 +68,10 @@ static void lay_calibrations(void) {
     poke_u64(model, 0, 108);
     save_bytes("trd_model/trdrecoparam.dump", model);
     save_bytes("material/matlut.dump", material_file());
+    const Bytes dedx = unset_dedx_file();
+    poke_i32(dedx, DEDX_ANGLES, 2);
+    dedx.bytes[DEDX_DIVIDES] = dedx.bytes[DEDX_DEAD + 304] = 1;
+    save_bytes("dedx/dEdxCalibContainer.dump", dedx);
 }
 
 static void lay_results(void) {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "backend/rtc/parts.h"
+#include "detector/response.h"
 #include "formats/compressed/block.h"
 #include "io/event_clusters.h"
 #include "io/input.h"
@@ -144,6 +145,8 @@ static bool read_calibration(TpcError *error) {
     if (ok && detector.material)
         REQUIRE(isfinite(
             tpc_material_between(detector.material, (float[]){1, 300, 5}, (float[]){0, -15, -9}).radiation_lengths));
+    for (int i = 0; detector.response && i < TPC_PLANES * RESPONSE_PADS; i += 97)
+        REQUIRE(isnormal(detector.response->per_gain[i] * detector.response->per_peak_gain[i % TPC_CHAMBERS]));
     calibration_free(&detector);
     return ok;
 }
@@ -285,6 +288,7 @@ const Parser PARSERS[] = {{"event", "event.0.dump", read_folder},
                           {"transform_helper", "tpctransformhelper.dump", read_calibration},
                           {"material", "matlut.dump", read_calibration},
                           {"trd_model", "trdrecoparam.dump", read_calibration},
+                          {"dedx", "dEdxCalibContainer.dump", read_calibration},
                           {"tracks", "tracks.0.npz", read_tracks},
                           {"given_tracks", "tracks.0.npz", judge_given_tracks},
                           {"cluster_table", "clusters.0.npz", read_cluster_table},

@@ -2,7 +2,9 @@
 #ifndef IO_O2_CALIBRATION_FILES_H
 #define IO_O2_CALIBRATION_FILES_H
 
+#include "io/o2/calibration.h"
 #include "io/o2/calibration/blob.h"
+#include "io/o2/gain_file.h"
 
 /* tpctransform.dump. Both change the detector's rows and drift, and give it a distortion if the maps shift anything.
  * `folder` holds the companion maps; NULL: there are none. */
@@ -25,5 +27,12 @@ bool read_trd_model(Blob *blob, TpcDetector *detector);
 /* tpcpadgaincalib.dump and tpczslinkmapping.dump */
 bool read_pad_gains(Blob *blob, TpcDetector *detector);
 bool read_link_mapping(Blob *blob, TpcDetector *detector);
+/* For parts of a blob: O2's table of the rows' first pads, and its map of a number for every pad. */
+void check_first_pads(Blob *blob, const uint16_t first_pad[TPC_ROWS]);
+void read_pad_map(Blob *blob, const GainFile *map, float *values);
+
+/* dEdxCalibContainer.dump */
+bool is_dedx_container(uint64_t layout);
+bool read_dedx_container(Blob *blob, TpcDetector *detector, ResponseReport *report);
 
 #endif

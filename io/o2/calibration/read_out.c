@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "io/o2/calibration/files.h"
-#include "io/o2/gain_file.h"
 #include "io/o2/wiring.h"
 #include "tpctrack_host.h"
 
@@ -12,26 +11,35 @@ static bool has_payload(Blob *blob, uint64_t size) {
     return blob_fail(blob, 0, "unknown layout %" PRIu64 " (known: %" PRIu64 ")", blob_layout(blob), size);
 }
 
-bool read_pad_gains(Blob *blob, TpcDetector *detector) {
-    if (!has_payload(blob, sizeof(GainFile))) return false;
-    const GainFile *file = (const GainFile *)(blob->bytes + PLAIN_PAYLOAD);
+static uint64_t offset_of(const Blob *blob, const void *part) {
+    return (uint64_t)((const uint8_t *)part - blob->bytes);
+}
+
+void check_first_pads(Blob *blob, const uint16_t first_pad[TPC_ROWS]) {
     PadPlane plane;
     describe_pad_plane(&plane);
-    for (uint64_t row = 0; row < TPC_ROWS; row++)
-        if (file->first_pad[row] != plane.first_pad[row])
-            return blob_fail(blob, PLAIN_PAYLOAD + row * sizeof *file->first_pad,
-                             "row %" PRIu64 " starts at pad %d; in the TPC it starts at %d", row, file->first_pad[row],
-                             plane.first_pad[row]);
+    for (int row = 0; row < TPC_ROWS; row++)
+        if (first_pad[row] != plane.first_pad[row])
+            blob_fail(blob, offset_of(blob, first_pad + row), "row %d starts at pad %d; in the TPC it starts at %d",
+                      row, first_pad[row], plane.first_pad[row]);
+}
+
+void read_pad_map(Blob *blob, const GainFile *map, float *values) {
+    check_first_pads(blob, map->first_pad);
+    for (const SectorGains *sector = map->sectors; sector < map->sectors + TPC_SECTORS; sector++) {
+        const float low = sector->low, high = sector->high;
+        if (!(low <= high))
+            blob_fail(blob, offset_of(blob, sector), "the lowest gain factor is %g, and the highest %g", low, high);
+        for (int pad = 0; pad < SECTOR_PADS; pad++)
+            *values++ = low + (high - low) * (float)sector->codes[pad] / MAX_GAIN_CODE;
+    }
+}
+
+bool read_pad_gains(Blob *blob, TpcDetector *detector) {
+    if (!has_payload(blob, sizeof(GainFile))) return false;
     float *gains = blob_allocate(blob, TPC_SECTORS, sizeof(float[SECTOR_PADS]), "the pad gains");
     detector->pad_gains = gains;
-    float *next = gains;
-    for (const SectorGains *sector = file->sectors; gains && sector < file->sectors + TPC_SECTORS; sector++) {
-        const uint64_t offset = (uint64_t)((const uint8_t *)sector - blob->bytes);
-        const float low = blob_f32(blob, offset), high = blob_f32(blob, offset + sizeof low);
-        if (!(low <= high)) blob_fail(blob, offset, "the lowest gain factor is %g, and the highest %g", low, high);
-        for (int pad = 0; pad < SECTOR_PADS; pad++)
-            *next++ = low + (high - low) * (float)sector->codes[pad] / MAX_GAIN_CODE;
-    }
+    if (gains) read_pad_map(blob, (const GainFile *)(blob->bytes + PLAIN_PAYLOAD), gains);
     TpcError cause;
     return blob->ok && (tpc_check_pad_gains(gains, &cause) || blob_fail(blob, PLAIN_PAYLOAD, "%s", cause.message));
 }
