@@ -3,15 +3,15 @@
 #include "api/environment.h"
 #include "api/recycled.h"
 #include "api/tracker.h"
-#include "model/fit/fit.h"
+#include "model/fit/held_out.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 /* The model shapes the tracks that it is fitted to; after so many rounds it no longer moves. */
-enum { ROUNDS = 4 };
-/* The most give 200,000 hits, enough for the rarest terms. With fewer than the fewest, the fit would follow chance. */
-enum { MOST_TRACKS = 2000, FEWEST_TRACKS = 100 };
+enum { MOST_ROUNDS = 4 };
+/* With fewer tracks than this, the fit would follow chance. */
+enum { FEWEST_TRACKS = 100 };
 
 typedef struct {
     TpcTracker *tracker;
@@ -19,28 +19,41 @@ typedef struct {
     const TpcEvent **events;
     RunInput **copies; /* per event: of what lay in the tracker's last result, or NULL if nothing did */
     int event_count;
+    int sampled_events; /* in this round */
 } Data;
 
 bool tpc_setting_is_fitted(int index) {
-    return index >= tpc_setting_find(FIRST_FITTED_SETTING) && index <= tpc_setting_find(LAST_FITTED_SETTING);
+    return (index >= tpc_setting_find(FIRST_FITTED_SETTING) && index <= tpc_setting_find(LAST_FITTED_SETTING)) ||
+           (index >= chamber_gain_setting(0) && index < tpc_setting_count());
 }
 
-/* Tracks events with the fit's present settings, until it has enough samples. */
-static bool take_samples(const Data *data, ModelFit *fit, TpcError *error) {
+/* Tracks further events with the fit's present settings, until it has so many samples. */
+static bool add_samples(Data *data, ModelFit *fit, SampleSizes enough, TpcError *error) {
     TrackSamples *all = &fit->samples;
-    all->count = 0;
-    all->measured = (Measured){true, true};
-    for (int i = 0; i < data->event_count && all->count < MOST_TRACKS; i++) {
+    while (data->sampled_events < data->event_count &&
+           (all->count < enough.of_hits || all->charges_count < enough.of_charges)) {
+        const SampleSizes room = {MOST_HIT_TRACKS - all->count, MOST_CHARGE_TRACKS - all->charges_count};
         TrackSamples more;
-        if (!tracker_sample(data->tracker, data->detector, &fit->context.settings, data->events[i],
-                            MOST_TRACKS - all->count, &more, error))
+        if (!tracker_sample(data->tracker, data->detector, &fit->context.settings, data->events[data->sampled_events++],
+                            room, &more, error))
             return false;
-        if (more.count == 0) continue;
-        memcpy(all->at + all->count, more.at, (size_t)more.count * sizeof *more.at);
+        if (more.charges_count == 0) continue;
+        if (more.count) memcpy(all->at + all->count, more.at, (size_t)more.count * sizeof *more.at);
+        memcpy(all->charges + all->charges_count, more.charges, (size_t)more.charges_count * sizeof *more.charges);
         all->count += more.count;
+        all->charges_count += more.charges_count;
         all->measured.widths &= more.measured.widths;
         all->measured.charges &= more.measured.charges;
     }
+    return true;
+}
+
+/* Begins a round. */
+static bool take_samples(Data *data, ModelFit *fit, TpcError *error) {
+    TrackSamples *all = &fit->samples;
+    data->sampled_events = all->count = all->charges_count = 0;
+    all->measured = (Measured){true, true};
+    if (!add_samples(data, fit, (SampleSizes){.of_hits = MOST_HIT_TRACKS}, error)) return false;
     fit->context.model.measured = all->measured;
     return all->count >= FEWEST_TRACKS ||
            tpc_fail(error, TPC_BAD_INPUT,
@@ -79,17 +92,36 @@ static void free_events(Data *data) {
     free(data->events);
 }
 
-static bool run_rounds(const Data *data, ModelFit *fit, TpcCalibrationReport *report, TpcError *error) {
+static bool fit_cluster_model(ModelFit *fit, bool *changed) {
+    const Measured measured = fit->samples.measured;
+    hold_out_tracks(&fit->samples);
+    return try_group(fit, &ROW_CORRELATION, changed) &&
+           (!measured.widths || (try_group(fit, &WIDTH_LINES, changed) && try_group(fit, &WIDTH_SCATTER, changed))) &&
+           (!measured.charges || try_group(fit, &MIP_CHARGE, changed)) && try_group(fit, &HIT_ERRORS, changed);
+}
+
+/* No track depends on these settings. A higher threshold narrows the band by itself, and a lower one widens it even if
+ * it is right; so the other corrections first get a chance without it. */
+static bool fit_dedx(ModelFit *fit) {
+    bool changed;
+    hold_out_tracks(&fit->samples);
+    return try_group(fit, &CHAMBER_GAINS, &changed) && try_group(fit, &DEDX_FACTORS, &changed) &&
+           try_group(fit, &DEDX_CORRECTIONS, &changed);
+}
+
+static bool run_rounds(Data *data, ModelFit *fit, TpcCalibrationReport *report, TpcError *error) {
     if (!take_samples(data, fit, error)) return false;
     report->before = measure_pulls(fit);
-    for (int round = 0; round < ROUNDS; round++) {
-        fit_correlation(fit);
-        if (fit->samples.measured.widths) fit_widths(fit);
-        if (fit->samples.measured.charges) fit_mip_charge(fit);
-        if (!fit_errors(fit)) return out_of_memory(error);
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        bool changed = false;
+        if (!fit_cluster_model(fit, &changed)) return out_of_memory(error);
+        if (!changed) break;
         if (!take_samples(data, fit, error)) return false;
     }
-    if (fit->samples.measured.charges && !fit_dedx(fit)) return out_of_memory(error);
+    if (fit->samples.measured.charges) {
+        if (!add_samples(data, fit, (SampleSizes){.of_charges = MOST_CHARGE_TRACKS}, error)) return false;
+        if (!fit_dedx(fit)) return out_of_memory(error);
+    }
     report->after = measure_pulls(fit);
     report->tracks = (uint64_t)fit->samples.count;
     for (int i = 0; i < fit->samples.count; i++)
@@ -107,15 +139,17 @@ bool tpc_calibrate(TpcTracker *tracker, const TpcDetector *detector, TpcSettings
     Data data = {.tracker = tracker, .detector = detector, .event_count = event_count};
     Geometry geometry;
     ModelFit fit = {.context = describe_context(detector, settings, &geometry),
-                    .samples.at = malloc(MOST_TRACKS * sizeof(TrackSample)),
-                    .scratch = malloc((size_t)MOST_TRACKS * TPC_ROWS * sizeof(float))};
+                    .samples.at = malloc(MOST_HIT_TRACKS * sizeof(TrackSample)),
+                    .samples.charges = malloc(MOST_CHARGE_TRACKS * sizeof(TrackCharges)),
+                    .scratch = malloc((size_t)MOST_CHARGE_TRACKS * TPC_ROWS * sizeof(float))};
     *report = (TpcCalibrationReport){0};
-    const bool done = fit.samples.at && fit.scratch
+    const bool done = fit.samples.at && fit.samples.charges && fit.scratch
                           ? secure_events(&data, events, error) && run_rounds(&data, &fit, report, error)
                           : out_of_memory(error);
     if (done) *settings = fit.context.settings;
     free_events(&data);
     free(fit.samples.at);
+    free(fit.samples.charges);
     free(fit.scratch);
     return done;
 }

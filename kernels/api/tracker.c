@@ -18,7 +18,7 @@ struct TpcTracker {
     TpcTrackerOptions options;
     Device *device;
     TpcResult result;
-    int32_t most_samples; /* for a run that samples tracks, with its result */
+    SampleSizes most_samples; /* for a run that samples tracks, with its result */
     TrackSamples samples;
     TpcSettings *defaults;
     TpcError passed_over; /* why `auto` did not take a GPU that is there */
@@ -200,7 +200,7 @@ const TpcResult *tpc_refit(TpcTracker *tracker, const TpcDetector *detector, con
 const Device *tracker_device(const TpcTracker *tracker) { return tracker->device; }
 
 bool tracker_sample(TpcTracker *tracker, const TpcDetector *detector, const TpcSettings *settings,
-                    const TpcEvent *event, int32_t most, TrackSamples *samples, TpcError *error) {
+                    const TpcEvent *event, SampleSizes most, TrackSamples *samples, TpcError *error) {
     tracker->most_samples = most;
     if (!run(tracker, TASK_SAMPLE, detector, settings, event, 0, NULL, error)) return false;
     *samples = tracker->samples;

@@ -7,7 +7,7 @@
 
 /* Tracks an event, and samples at most so many tracks. They last until the tracker's next run. */
 bool tracker_sample(TpcTracker *tracker, const TpcDetector *detector, const TpcSettings *settings,
-                    const TpcEvent *event, int32_t most, TrackSamples *samples, TpcError *error);
+                    const TpcEvent *event, SampleSizes most, TrackSamples *samples, TpcError *error);
 const Device *tracker_device(const TpcTracker *tracker);
 
 #endif

@@ -19,7 +19,7 @@ static float gain_at(const float *gains, int index) { return gains ? gains[index
 
 static void pack_plane(const TpcResponseTables *tables, const PadPlane *pads, int plane, TpcResponse *response) {
     const int sector = plane / TPC_ROWS, row = plane % TPC_ROWS;
-    const int chamber = sector * SECTOR_CHAMBERS + chamber_of_row(row);
+    const int chamber = sector * CHAMBERS_PER_SECTOR + chamber_of_row(row);
     const float chamber_gain = gain_at(tables->chamber_gains, chamber);
     response->per_peak_gain[chamber] = chamber_gain / gain_at(tables->chamber_peak_gains, chamber);
     response->has_gains |= response->per_peak_gain[chamber] != 1;
@@ -39,8 +39,8 @@ bool tpc_response_create(const TpcResponseTables *tables, TpcResponse **response
     if (!tables || !response) return tpc_fail(error, TPC_BAD_INPUT, "the tables and the response must not be NULL");
     *response = NULL;
     if (!check_gains(tables->pad_gains, TPC_SECTOR_PADS, "gain of pad", error) ||
-        !check_gains(tables->chamber_gains, SECTOR_CHAMBERS, "gain of chamber", error) ||
-        !check_gains(tables->chamber_peak_gains, SECTOR_CHAMBERS, "peak gain of chamber", error))
+        !check_gains(tables->chamber_gains, CHAMBERS_PER_SECTOR, "gain of chamber", error) ||
+        !check_gains(tables->chamber_peak_gains, CHAMBERS_PER_SECTOR, "peak gain of chamber", error))
         return false;
     TpcResponse *block = calloc(1, sizeof *block);
     if (!block) return tpc_fail(error, TPC_NO_RESOURCE, "out of host memory for the pads' response");

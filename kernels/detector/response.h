@@ -19,7 +19,7 @@ struct TpcResponse {
 };
 
 /* The first rows of the three outer read-out chambers. */
-enum { OROC1_ROW = 63, OROC2_ROW = 97, OROC3_ROW = 127, SECTOR_CHAMBERS = TPC_CHAMBERS / TPC_SECTORS };
+enum { OROC1_ROW = 63, OROC2_ROW = 97, OROC3_ROW = 127, CHAMBERS_PER_SECTOR = TPC_CHAMBERS / TPC_SECTORS };
 
 /* Which of a sector's chambers a row is in: 0 for the inner one. */
 INLINE int32_t chamber_of_row(int32_t row) { return (row >= OROC1_ROW) + (row >= OROC2_ROW) + (row >= OROC3_ROW); }

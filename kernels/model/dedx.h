@@ -23,6 +23,8 @@
 enum { DEDX_TERMS(DEDX_INDEX) DEDX_TERM_COUNT };
 #undef DEDX_INDEX
 
+/* A charge of 0 counts as this many ADC counts, so that every sample has a logarithm. */
+#define LEAST_CHARGE 0.5f
 /* A sample's factor stays within e to the power of this, either way. */
 #define LARGEST_CORRECTION 1.5f
 /* The r.m.s. area, in pads times bins, of a typical cluster: peak charges are scaled to it. */

@@ -68,7 +68,7 @@ void refit_event(Job *job, const TpcTracks *stored) {
     send_bundle(run, &bundle, tracks);
 }
 
-TrackSamples sample_event(Job *job, int32_t most) {
+TrackSamples sample_event(Job *job, SampleSizes most) {
     const Products *made = &job->made;
     find_merged_tracks(job);
     fit_flights(job);

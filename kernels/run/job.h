@@ -47,6 +47,6 @@ void make_all_hits(Job *job);
 /* The offsets of `stored` are valid. */
 void refit_event(Job *job, const TpcTracks *stored);
 /* Samples at most so many tracks, for calibration. */
-TrackSamples sample_event(Job *job, int32_t most);
+TrackSamples sample_event(Job *job, SampleSizes most);
 
 #endif

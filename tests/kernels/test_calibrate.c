@@ -6,31 +6,28 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "model/fit/fit.h"
+#include "model/fit/held_out.h"
+#include "model/fit/tools.h"
 
 #define SAMPLE "'" SOURCE_FOLDER "/testdata/sample'"
 
-enum { TRACKS = 600 };
+enum { TRACKS = 600, CHARGE_TRACKS = 2400 };
 /* The variance (cm^2) of the smoothed track. */
 static const double TRACK_VARIANCE = 0.001;
 
 static Random generator = 1;
 
-/* Samples of `planted`, and a fit that starts from the defaults. */
-static ModelFit fit_to(const PlainModel *planted, void (*draw)(const PlainModel *, HitSample *)) {
+static TrackSample tracks[TRACKS];
+static TrackCharges charges[CHARGE_TRACKS];
+
+/* A fit that starts from the defaults. */
+static ModelFit begin_fit(const PlainModel *planted, int count, int charges_count) {
     static Geometry geometry;
-    static TrackSample tracks[TRACKS];
-    static float scratch[TRACKS * TPC_ROWS];
-    for (TrackSample *track = tracks; track < tracks + TRACKS; track++) {
-        const double ionisation = 40 * exp(random_between(&generator, 0, 2.5));
-        for (int row = 0; row < TPC_ROWS; row++) {
-            track->at[row] = random_hit(planted, row, ionisation, &generator);
-            draw(planted, &track->at[row]);
-        }
-    }
+    static float scratch[CHARGE_TRACKS * TPC_ROWS];
     const PlainModel start = plain_model();
-    return (ModelFit){
-        describe_context(&planted->detector, &start.settings, &geometry), {tracks, TRACKS, planted->measured}, scratch};
+    return (ModelFit){describe_context(&planted->detector, &start.settings, &geometry),
+                      {tracks, charges, count, charges_count, planted->measured},
+                      scratch};
 }
 
 static void draw_residuals(const PlainModel *model, HitSample *hit) {
@@ -42,6 +39,23 @@ static void draw_residuals(const PlainModel *model, HitSample *hit) {
     hit->residual[0] = (float)(scale * y);
     hit->residual[1] = (float)(scale * (z_by_y * y + sqrt(rest) * random_gauss(&generator)));
     hit->track_variance[0] = hit->track_variance[1] = (float)TRACK_VARIANCE;
+}
+
+static ModelFit fit_to_hits(const PlainModel *planted) {
+    for (TrackSample *track = tracks; track < tracks + TRACKS; track++) {
+        const double ionisation = 40 * exp(random_between(&generator, 0, 2.5));
+        for (int row = 0; row < TPC_ROWS; row++) {
+            track->at[row] = random_hit(planted, row, ionisation, &generator);
+            draw_residuals(planted, &track->at[row]);
+        }
+    }
+    return begin_fit(planted, TRACKS, 0);
+}
+
+static bool is_taken(ModelFit *fit, const SettingGroup *group) {
+    bool changed = false;
+    ck_assert(try_group(fit, group, &changed));
+    return changed;
 }
 
 #define ASSERT_FITTED(name, tolerance)                                                                                 \
@@ -56,9 +70,10 @@ START_TEST(planted_errors_are_recovered) {
     s->error_edge = 0.7F, s->error_split = 0.2F, s->error_split_width = 0.1F, s->error_merged = 0.4F;
     s->error_merged_heavy = 0.8F, s->error_shared = 0.5F, s->error_occupancy = 0.05F;
     s->tail_share = 0.03F, s->tail_scale = 2.6F;
-    ModelFit fit = fit_to(&planted, draw_residuals);
+    ModelFit fit = fit_to_hits(&planted);
     ck_assert_double_gt(measure_pulls(&fit).hit[0], 1.4);
-    for (int round = 0; round < 2; round++) ck_assert(fit_errors(&fit));
+    ck_assert(is_taken(&fit, &HIT_ERRORS));
+    for (int round = 0; round < 2; round++) ck_assert(HIT_ERRORS.fit(&fit));
 #define ASSERT_TERM(term, setting, power) ASSERT_FITTED_SHARE(setting, 0.3 / (power));
     ERROR_TERMS(ASSERT_TERM)
     ASSERT_FITTED_SHARE(tail_share, 0.4);
@@ -67,20 +82,72 @@ START_TEST(planted_errors_are_recovered) {
 }
 END_TEST
 
+/* Only the held-out tracks have the errors that the settings say. */
+START_TEST(errors_that_suit_only_the_fitted_tracks_are_not_taken) {
+    const PlainModel planted = plain_model();
+    ModelFit fit = fit_to_hits(&planted);
+    for (TrackSample *track = tracks + TRACKS / 3; track < tracks + TRACKS; track++)
+        for (int row = 0; row < TPC_ROWS; row++) track->at[row].residual[0] *= 1.5F;
+    ck_assert(!is_taken(&fit, &HIT_ERRORS));
+    ck_assert_mem_eq(&fit.context.settings, &planted.settings, sizeof planted.settings);
+}
+END_TEST
+
 /* A peak 15% wide, and a fifth of the samples in a long tail. */
-static void draw_charge(const PlainModel *model, HitSample *hit) {
+static ChargeSample draw_charge(const PlainModel *model, const Context *ctx, int sector, const HitSample *hit) {
+    const int chamber = 4 * sector + chamber_of_row(hit->row);
     const double tail = fmax(0.2 / random_between(&generator, 0.01, 1), 1);
     const double scatter = tail * exp(0.15 * random_gauss(&generator) + plain_dedx_correction(model, hit));
-    hit->exact_charge = (float)(plain_crossing(model, hit).typical_charge * scatter - model->settings.dedx_threshold);
+    const double gain = tpc_settings_get(&model->settings, chamber_gain_setting(chamber));
+    const PlainCrossing plain = plain_crossing(model, hit);
+    ChargeSample sample = {.chamber = chamber,
+                           .charge = (float)(plain.typical_charge * scatter * gain - model->settings.dedx_threshold),
+                           .factor = (float)(1 / plain.path)};
+    const Crossing crossing = crossing_of(ctx, hit, INT(0));
+    Real feature[DEDX_TERM_COUNT];
+    dedx_features(ctx, &crossing, REAL(hit->occupancy), feature);
+    for (int k = 0; k < DEDX_TERM_COUNT; k++) sample.feature[k] = feature[k][0];
+    return sample;
 }
+
+/* No track leaves its sector. One in five is no pion, and every third row has a charge. */
+static ModelFit fit_to_charges(const PlainModel *planted) {
+    const ModelFit fit = begin_fit(planted, 0, CHARGE_TRACKS);
+    memset(charges, 0xff, sizeof charges);
+    for (int i = 0; i < CHARGE_TRACKS; i++) {
+        const double per_momentum = random_between(&generator, 0.3, 6);
+        const double ionisation = (60 + per_momentum * per_momentum) * (i % 5 ? 1 : random_between(&generator, 1.4, 8));
+        for (int row = i % 3; row < TPC_ROWS; row += 3) {
+            const HitSample hit = random_hit(planted, row, ionisation, &generator);
+            charges[i].at[row] = draw_charge(planted, &fit.context, i % TPC_SECTORS, &hit);
+            charges[i].at[row].per_momentum = (float)per_momentum;
+        }
+    }
+    return fit;
+}
+
+START_TEST(the_chambers_gains_are_recovered_and_even_ones_left_alone) {
+    PlainModel planted = plain_model();
+    ModelFit fit = fit_to_charges(&planted);
+    ck_assert(!is_taken(&fit, &CHAMBER_GAINS));
+    /* Each kind of chamber has a mean of 1. */
+    for (int k = 0; k < TPC_CHAMBERS; k++)
+        settings_store(&planted.settings, chamber_gain_setting(k), exp(0.06 * (k * 7 % 9 - 4)));
+    fit = fit_to_charges(&planted);
+    ck_assert(is_taken(&fit, &CHAMBER_GAINS));
+    for (int k = chamber_gain_setting(0); k < tpc_setting_count(); k++)
+        ck_assert_double_eq_tol(tpc_settings_get(&fit.context.settings, k) / tpc_settings_get(&planted.settings, k), 1,
+                                0.06);
+}
+END_TEST
 
 START_TEST(a_planted_dependence_of_dedx_is_recovered) {
     PlainModel planted = plain_model();
     struct TpcSettings *s = &planted.settings;
     s->dedx_threshold = 8, s->dedx_path = 0.1F, s->dedx_drift = -0.3F, s->dedx_angle = 0.15F, s->dedx_occupancy = -0.8F;
     s->dedx_oroc1 = -0.08F, s->dedx_oroc2 = 0.1F, s->dedx_oroc3 = -0.03F;
-    ModelFit fit = fit_to(&planted, draw_charge);
-    ck_assert(fit_dedx(&fit));
+    ModelFit fit = fit_to_charges(&planted);
+    ck_assert(is_taken(&fit, &DEDX_CORRECTIONS));
     ASSERT_FITTED(dedx_threshold, 1.5);
     ASSERT_FITTED(dedx_path, 0.03);
     ASSERT_FITTED(dedx_drift, 0.015);
@@ -141,6 +208,7 @@ START_TEST(too_few_tracks_give_a_message_and_no_file) {
 }
 END_TEST
 
-SUITE(calibrate, planted_errors_are_recovered, a_planted_dependence_of_dedx_is_recovered,
+SUITE(calibrate, planted_errors_are_recovered, errors_that_suit_only_the_fitted_tracks_are_not_taken,
+      the_chambers_gains_are_recovered_and_even_ones_left_alone, a_planted_dependence_of_dedx_is_recovered,
       calibration_mends_the_pulls_and_ends_the_advice, every_backend_writes_the_same_file,
       too_few_tracks_give_a_message_and_no_file)

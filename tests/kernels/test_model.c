@@ -37,8 +37,8 @@ static HitSample next_hit(int number) {
 }
 
 static Measurement measure(const HitSample *hit) {
-    const Crossing crossing = crossing_of(&context, hit);
-    const LocalCluster cluster = cluster_of(hit);
+    const Crossing crossing = crossing_of(&context, hit, INT(0));
+    const LocalCluster cluster = cluster_of(hit, INT(0));
     return measure_cluster(&context, &crossing, &cluster);
 }
 
@@ -95,7 +95,7 @@ START_TEST(the_likelihood_follows_the_equations) {
     for (int i = 0; i < CASES; i++) {
         const HitSample hit = next_hit(i);
         const Measurement measured = measure(&hit);
-        Crossing crossing = crossing_of(&context, &hit);
+        Crossing crossing = crossing_of(&context, &hit, INT(0));
         crossing.at =
             (Position){REAL((float)random_between(&generator, -0.8, 0.8)),
                        REAL((float)random_between(&generator, -0.8, 0.8)), REAL(0.01F), REAL(0.004F), REAL(0.02F)};
@@ -118,7 +118,7 @@ START_TEST(the_corrections_of_dedx_follow_the_equations) {
     set_up((Measured){true, true});
     for (int i = 0; i < CASES; i++) {
         const HitSample hit = next_hit(i);
-        const Crossing crossing = crossing_of(&context, &hit);
+        const Crossing crossing = crossing_of(&context, &hit, INT(0));
         const PlainCrossing plain = plain_crossing(&model, &hit);
         const double factor = exp(-plain_dedx_correction(&model, &hit)) / plain.path;
         ASSERT_WITHIN(dedx_factor(&context, &crossing, REAL(hit.occupancy)), factor, 0.01 * factor);
@@ -143,7 +143,7 @@ static void assert_truncated_mean(int i, int rows, double fraction, double toler
         note_samples(&samples, row, values, everywhere(row % 5 != 4));
         if (row % 5 != 4) sorted[count++] = sample;
     }
-    quantile(sorted, (size_t)count, 0);
+    for (int k = 0; k < count; k++) select_rank(sorted + k, (size_t)(count - k), 0);
     const double wanted = fraction * count;
     double sum = 0;
     for (int k = 0; k < wanted; k++) sum += sorted[k] * fmin(wanted - k, 1);

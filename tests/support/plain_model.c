@@ -28,7 +28,7 @@ HitSample random_hit(const PlainModel *model, int row, double ionisation, Random
     for (int axis = 0; axis < 2; axis++) hit.slope[axis] = (float)(0.7 * random_gauss(random));
     for (int flag = SAMPLE_SPLIT_PAD; flag <= SAMPLE_SHARED; flag *= 2) hit.flags |= by_chance(random, 0.1) ? flag : 0;
     const PlainCrossing crossing = plain_crossing(model, &hit);
-    hit.charge = hit.exact_charge = (float)(crossing.typical_charge * exp(0.6 * random_gauss(random)));
+    hit.charge = (float)(crossing.typical_charge * exp(0.6 * random_gauss(random)));
     for (int axis = 0; axis < 2; axis++) {
         const double width = crossing.typical_width[axis] * exp(0.5 * random_gauss(random));
         hit.width[axis] = by_chance(random, 0.1) ? 0 : (float)width;

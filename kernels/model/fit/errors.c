@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-enum { TURNS = 8 };
+enum { TURNS = 5 };
 /* A hit is used if the track has so many others on each side: at the ends, the prediction says too little. */
 enum { FEWEST_NEIGHBOURS = 3 };
 /* Halves are compared where each has so many hits, on tracks below this |q/pT| (c/GeV): scattering would hide the hits'
@@ -34,12 +34,37 @@ static bool is_used(const HitSample *sample) {
     return sample->hits_inside >= FEWEST_NEIGHBOURS && sample->hits_outside >= FEWEST_NEIGHBOURS;
 }
 
-static Covariance errors_of(const Context *ctx, const Crossing *crossing, const LocalCluster *cluster) {
-    const Position at = measure_cluster(ctx, crossing, cluster).at;
-    return (Covariance){LANE(at.yy, 0), LANE(at.yz, 0), LANE(at.zz, 0)};
+static Covariance lane_of(const Position *at, int lane) {
+    return (Covariance){LANE(at->yy, lane), LANE(at->yz, lane), LANE(at->zz, lane)};
 }
 
-/* A term is what the model gives if its weight is 1 and all others are 0. */
+static Covariance errors_of(const Context *ctx, const HitSample *sample) {
+    const Crossing crossing = crossing_of(ctx, sample, INT(0));
+    const LocalCluster cluster = cluster_of(sample, INT(0));
+    const Position at = measure_cluster(ctx, &crossing, &cluster).at;
+    return lane_of(&at, 0);
+}
+
+static Covariance track_covariance(const HitSample *sample) {
+    return (Covariance){sample->track_variance[0], 0, sample->track_variance[1]};
+}
+
+static Covariance residual_product(const HitSample *sample) {
+    const float *r = sample->residual;
+    return (Covariance){r[0] * r[0], r[0] * r[1], r[1] * r[1]};
+}
+
+/* A term is what the model gives if its weight is 1 and all others are 0. Each lane takes a hit. */
+static void find_terms(const ModelFit *fit, const Context alone[TERM_COUNT], Int index, HitTerms hits[LANES]) {
+    const Crossing crossing = crossing_of(&fit->context, fit->samples.at->at, index);
+    const LocalCluster cluster = cluster_of(fit->samples.at->at, index);
+    for (int k = 0; k < TERM_COUNT; k++) {
+        const Position at = measure_cluster(&alone[k], &crossing, &cluster).at;
+        EACH_LANE (lane) hits[lane].terms[k] = lane_of(&at, lane);
+    }
+}
+
+/* The last few hits, which do not fill the lanes, are left out. */
 static size_t list_terms(const ModelFit *fit, HitTerms *hits) {
     Context alone[TERM_COUNT];
     for (int k = 0; k < TERM_COUNT; k++) {
@@ -47,23 +72,27 @@ static size_t list_terms(const ModelFit *fit, HitTerms *hits) {
         for (int other = 0; other < TERM_COUNT; other++) alone[k].model.weight[other] = other == k;
     }
     size_t count = 0;
+    Int index = INT(0);
     EACH_SAMPLE (sample, fit->samples) {
         if (!is_used(sample)) continue;
-        const Crossing crossing = crossing_of(&fit->context, sample);
-        const LocalCluster cluster = cluster_of(sample);
-        const float *r = sample->residual;
-        HitTerms *hit = &hits[count++];
-        for (int k = 0; k < TERM_COUNT; k++) hit->terms[k] = errors_of(&alone[k], &crossing, &cluster);
-        hit->track = (Covariance){sample->track_variance[0], 0, sample->track_variance[1]};
-        hit->product = (Covariance){r[0] * r[0], r[0] * r[1], r[1] * r[1]};
+        hits[count].track = track_covariance(sample);
+        hits[count].product = residual_product(sample);
+        LANE(index, count % LANES) = (int32_t)(sample - fit->samples.at->at);
+        if (++count % LANES == 0) find_terms(fit, alone, index, hits + count - LANES);
     }
-    return count;
+    return count - count % LANES;
 }
 
 /* L^-1, for S = L L^T. It turns (y, z) into (a y, b y + c z). */
 typedef struct {
     double a, b, c;
 } Whitening;
+
+static bool whitening_of(double yy, double yz, double zz, Whitening *whitening) {
+    const double c = 1 / sqrt(zz - yz * yz / yy);
+    *whitening = (Whitening){1 / sqrt(yy), -c * yz / yy, c};
+    return isfinite(whitening->a) && isfinite(c);
+}
 
 static bool find_whitening(const HitTerms *hit, const double *weights, Whitening *whitening) {
     double yy = hit->track.yy, yz = 0, zz = hit->track.zz;
@@ -72,9 +101,7 @@ static bool find_whitening(const HitTerms *hit, const double *weights, Whitening
         yz += weights[k] * hit->terms[k].yz;
         zz += weights[k] * hit->terms[k].zz;
     }
-    const double c = 1 / sqrt(zz - yz * yz / yy);
-    *whitening = (Whitening){1 / sqrt(yy), -c * yz / yy, c};
-    return isfinite(whitening->a) && isfinite(c);
+    return whitening_of(yy, yz, zz, whitening);
 }
 
 /* The elements yy, yz and zz of L^-1 M L^-T. */
@@ -120,7 +147,7 @@ static void improve(Estimate *estimate, const HitTerms *hits, size_t count, doub
     estimate->k2 = fmax(tail_chi2 / (2 * in_tail), LEAST_TAIL_SCALE * LEAST_TAIL_SCALE);
 }
 
-bool fit_errors(ModelFit *fit) {
+static bool fit_errors(ModelFit *fit) {
     Context *ctx = &fit->context;
     HitTerms *hits = malloc((size_t)fit->samples.count * TPC_ROWS * sizeof *hits);
     if (!hits) return false;
@@ -137,42 +164,86 @@ bool fit_errors(ModelFit *fit) {
     return true;
 }
 
-static double hit_pull(ModelFit *fit, int axis) {
-    size_t count = 0;
-    EACH_SAMPLE (sample, fit->samples) {
-        const Crossing crossing = crossing_of(&fit->context, sample);
-        const LocalCluster cluster = cluster_of(sample);
-        const Covariance errors = errors_of(&fit->context, &crossing, &cluster);
-        const float variance = (axis ? errors.zz : errors.yy) + sample->track_variance[axis];
-        if (is_used(sample) && variance > 0) fit->scratch[count++] = fabsf(sample->residual[axis]) / sqrtf(variance);
-    }
-    return count ? quantile(fit->scratch, count, ONE_SIGMA) : NAN;
+/* Minus the log-likelihood of the residual. A hit that would be rejected costs the same however far off it is. */
+static double residual_misfit(const Context *ctx, const Context *tried, const HitSample *sample) {
+    if (!is_used(sample)) return 0;
+    const Covariance errors = errors_of(tried, sample), track = track_covariance(sample),
+                     product = residual_product(sample);
+    Whitening whitening;
+    double white[3];
+    if (!whitening_of(errors.yy + track.yy, errors.yz, errors.zz + track.zz, &whitening)) return 0;
+    whiten(&whitening, &product, white);
+    const double chi2 = fmin(white[0] + white[2], ctx->settings.reject_chi2);
+    const double share = tried->settings.tail_share, per_k2 = tried->model.inverse_k2;
+    const double density = (1 - share) * exp(-0.5 * chi2 * (1 - per_k2)) + share * per_k2;
+    return 0.5 * chi2 * per_k2 - log(whitening.a * whitening.c * density);
 }
 
-static double halves_pull(ModelFit *fit, int axis) {
+static bool judge_errors(const ModelFit *fit, const Context *tried, double *misfits) {
+    return judge_hits(fit, tried, residual_misfit, misfits);
+}
+
+const SettingGroup HIT_ERRORS = {fit_errors, judge_errors};
+
+/* ---- pulls ---- */
+
+/* These give NaN for a hit that has none. */
+typedef double Pull(const Context *ctx, const HitSample *sample, int axis);
+
+static double hit_pull(const Context *ctx, const HitSample *sample, int axis) {
+    if (!is_used(sample)) return NAN;
+    const Covariance errors = errors_of(ctx, sample);
+    return fabsf(sample->residual[axis]) / sqrtf((axis ? errors.zz : errors.yy) + sample->track_variance[axis]);
+}
+
+static double halves_pull(const Context *ctx, const HitSample *sample, int axis) {
+    const bool stiff = ctx->bend == 0 || fabsf(sample->qpt) < MOST_HALVES_QPT;
+    if (!stiff || min_int(sample->hits_inside, sample->hits_outside) < FEWEST_IN_HALF) return NAN;
+    return fabsf(sample->halves_difference[axis]) / sqrtf(sample->halves_variance[axis]);
+}
+
+static double width_of(ModelFit *fit, Pull *pull_of, int axis) {
     size_t count = 0;
     EACH_SAMPLE (sample, fit->samples) {
-        const bool stiff = fit->context.bend == 0 || fabsf(sample->qpt) < MOST_HALVES_QPT;
-        if (stiff && min_int(sample->hits_inside, sample->hits_outside) >= FEWEST_IN_HALF &&
-            sample->halves_variance[axis] > 0)
-            fit->scratch[count++] = fabsf(sample->halves_difference[axis]) / sqrtf(sample->halves_variance[axis]);
+        const double pull = pull_of(&fit->context, sample, axis);
+        if (isfinite(pull)) fit->scratch[count++] = (float)pull;
     }
     return count ? quantile(fit->scratch, count, ONE_SIGMA) : NAN;
 }
 
 TpcPulls measure_pulls(ModelFit *fit) {
-    return (TpcPulls){{hit_pull(fit, 0), hit_pull(fit, 1)}, {halves_pull(fit, 0), halves_pull(fit, 1)}};
+    return (TpcPulls){{width_of(fit, hit_pull, 0), width_of(fit, hit_pull, 1)},
+                      {width_of(fit, halves_pull, 0), width_of(fit, halves_pull, 1)}};
+}
+
+static double correlated_rows(const Context *ctx, int axis) {
+    return axis ? ctx->settings.correlated_rows_z : ctx->settings.correlated_rows_y;
 }
 
 /* The halves' variances are proportional to the setting. It is kept from 1 up: what both halves share does not
  * show between them, and errors cannot average out faster than independent ones. */
-void fit_correlation(ModelFit *fit) {
-    const TpcPulls pulls = measure_pulls(fit);
-    const double rows[2] = {fit->context.settings.correlated_rows_y, fit->context.settings.correlated_rows_z};
+static bool fit_correlation(ModelFit *fit) {
     for (int axis = 0; axis < 2; axis++) {
-        const double step = pow(pulls.halves[axis], 2);
+        const double step = pow(width_of(fit, halves_pull, axis), 2), rows = correlated_rows(&fit->context, axis);
         if (isfinite(step))
             set_fitted(&fit->context, axis ? "correlated_rows_z" : "correlated_rows_y",
-                       fmax(rows[axis] * fmin(fmax(step, 1 / LARGEST_STEP), LARGEST_STEP), 1));
+                       fmax(rows * fmin(fmax(step, 1 / LARGEST_STEP), LARGEST_STEP), 1));
     }
+    return true;
 }
+
+static double halves_misfit(const Context *ctx, const Context *tried, const HitSample *sample) {
+    double misfit = 0;
+    for (int axis = 0; axis < 2; axis++) {
+        const double excess =
+            log(halves_pull(ctx, sample, axis) * sqrt(correlated_rows(ctx, axis) / correlated_rows(tried, axis)));
+        if (isfinite(excess)) misfit += quantile_misfit(excess, ONE_SIGMA);
+    }
+    return misfit;
+}
+
+static bool judge_correlation(const ModelFit *fit, const Context *tried, double *misfits) {
+    return judge_hits(fit, tried, halves_misfit, misfits);
+}
+
+const SettingGroup ROW_CORRELATION = {fit_correlation, judge_correlation};

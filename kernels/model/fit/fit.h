@@ -5,22 +5,29 @@
 #include "context/context.h"
 #include "model/sample.h"
 
-/* The context has host pointers. Each fit changes its settings, and leaves its model in step with them. */
+/* The context has host pointers. */
 typedef struct {
     Context context;
     TrackSamples samples;
-    float *scratch; /* room for a number per row of every sample */
+    float *scratch; /* room for a number per row of every sampled track */
 } ModelFit;
 
-/* What a clean cluster looks like: the settings width_ and mip_charge. */
-void fit_widths(ModelFit *fit);
-void fit_mip_charge(ModelFit *fit);
-/* The settings error_ and tail_. False if memory is short. */
-bool fit_errors(ModelFit *fit);
+/* Settings that are fitted together. Both functions return false if memory is short. */
+typedef struct {
+    /* Changes the settings of the fit's context, and leaves its model in step with them. */
+    bool (*fit)(ModelFit *fit);
+    /* Adds to each track's misfit how badly the settings of `tried` suit it. */
+    bool (*judge)(const ModelFit *fit, const Context *tried, double *misfits);
+} SettingGroup;
+
+/* What a clean cluster looks like: width_tolerance, the other settings width_, and mip_charge. */
+extern const SettingGroup WIDTH_LINES, WIDTH_SCATTER, MIP_CHARGE;
+/* The settings error_ and tail_. */
+extern const SettingGroup HIT_ERRORS;
 /* One step of the settings correlated_rows_ towards pulls of 1 between the halves of tracks. */
-void fit_correlation(ModelFit *fit);
-/* The settings dedx_. False if memory is short. */
-bool fit_dedx(ModelFit *fit);
+extern const SettingGroup ROW_CORRELATION;
+/* The settings chamber_gain_, and the settings dedx_ without and with dedx_threshold. */
+extern const SettingGroup CHAMBER_GAINS, DEDX_FACTORS, DEDX_CORRECTIONS;
 
 TpcPulls measure_pulls(ModelFit *fit);
 

@@ -1,4 +1,4 @@
-/* The kernel of dE/dx. */
+/* The kernels of dE/dx. */
 #ifndef TPC_DEDX_KERNELS_H
 #define TPC_DEDX_KERNELS_H
 
@@ -11,6 +11,6 @@ typedef struct {
     Dedx *dedx;
 } MeasureDedx;
 
-#define DEDX_KERNELS(X) X(measure_dedx, LANES, MeasureDedx)
+#define DEDX_KERNELS(X) X(measure_dedx, LANES, MeasureDedx) X(measure_corrected_dedx, LANES, MeasureDedx)
 
 #endif

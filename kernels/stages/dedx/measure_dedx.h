@@ -6,71 +6,31 @@
 #include "stages/dedx/kernels.h"
 #include "stages/dedx/truncated_mean.h"
 #include "track/sets/charges.h"
-#include "track/state/measurement.h"
+#include "track/state/trajectory.h"
 
-/* A track with fewer clean hits than this takes its shared and edge hits too. */
+/* A track with fewer clean hits than this takes its shared and edge hits too, on a second turn. */
 enum { FEWEST_CLEAN_SAMPLES = 8 };
-/* A charge of 0 counts as this many ADC counts, so that every sample has a logarithm. */
-#define LEAST_CHARGE 0.5f
 
-/* The circle of a track's end in the transverse plane, as its curvature k and k times its global centre. That stays
- * finite for a straight track. On the circle, snp = k x - k centre_x in any frame. */
-typedef struct {
-    Real curvature, x, y;
-} Circle;
+/* An ideal detector has even gains and no distortion. */
+typedef enum { IDEAL_DETECTOR, REAL_DETECTOR } DetectorKind;
 
-INLINE Circle circle_of(const Context *ctx, const StoredState *states, Int index, Mask live) {
-#define END(member) as_real(gather_words(&states->member, sizeof(TrackFit), index, live))
-    const Int sector = as_int(END(sector));
-    const Real cosine = load_reals(ctx->geometry->cos_alpha, sector, live),
-               sine = load_reals(ctx->geometry->sin_alpha, sector, live);
-    const Real curvature = ctx->bend * END(param[P_QPT]), snp = END(param[P_SNP]);
-    const Real x = mad(curvature, END(x), -snp), y = mad(curvature, END(param[P_Y]), cosine_from(snp));
-#undef END
-    const Circle circle = {curvature, mad(x, cosine, -y * sine), mad(x, sine, y * cosine)};
-    return circle;
+INLINE void divide_by_gains(const Context *ctx, Int sector, int32_t row, Hits hit, Mask mask,
+                            Real values[SAMPLE_KINDS]) {
+    const Int chamber = sector * CHAMBERS_PER_SECTOR + chamber_of_row(row);
+    const Real per_gain =
+        load_reals(ctx->geometry->per_chamber_gain, chamber, mask) * per_pad_gain(ctx, sector, row, hit, mask);
+    values[0] *= per_gain;
+    values[1] *= per_gain;
+    if (ctx->has_pad_gains) values[1] *= load_reals(ctx->response->per_peak_gain, chamber, mask);
 }
 
-INLINE Real snp_on(const Circle *circle, Real x, Real cosine, Real sine) {
-    return mad(circle->curvature, x, -mad(circle->x, cosine, circle->y * sine));
-}
-
-typedef struct {
-    Tracks tracks;
-    Circle inner, outer;
-    Real tgl;
-} Trajectory;
-
-/* The direction in a row lies between those of the two ends' circles. */
-INLINE Crossing crossing_in(const Context *ctx, const Trajectory *path, const Rows *row, Int sector, Int tick) {
-    const Tracks *tracks = &path->tracks;
-    const Real x = row->x;
-    const Real cosine = load_reals(ctx->geometry->cos_alpha, sector, everywhere(true)),
-               sine = load_reals(ctx->geometry->sin_alpha, sector, everywhere(true));
-    const Real outward =
-        to_real(row->index - tracks->first_row) * rough_inverse(to_real(tracks->last_row - tracks->first_row + 1));
-    const Real from = snp_on(&path->inner, x, cosine, sine), to = snp_on(&path->outer, x, cosine, sine);
-    const Real snp = clamp_abs(mad(outward, to - from, from), SETTING(ctx, max_snp)),
-               secant = fine_rsqrt(mad(-snp, snp, 1.0f));
-    Crossing crossing;
-    crossing.row = *row;
-    crossing.slope_y = snp * secant;
-    crossing.slope_z = clamp_abs(path->tgl * secant, STEEPEST_SLOPE);
-    crossing.drift = drift_of(ctx, sector, z_at_time(ctx, sector, tick - tracks->time0));
-    expect_cluster(ctx, REAL(1.0f), &crossing);
-    return crossing;
-}
-
-/* Shared and edge clusters have too much or too little charge, and those that the fit left out may not be the track's.
- * They give samples only on a second turn, for the tracks that have too few without them. */
-KERNEL measure_dedx(const Context *ctx, const MeasureDedx *args, Int index, Mask live) {
+INLINE void measure_legs(const Context *ctx, const MeasureDedx *args, DetectorKind kind, Int index, Mask live) {
     const TrackSource *source = &args->source;
     live &= load_own(args->previous, index, live) == NONE;
-    const Trajectory path = {load_tracks(&source->tracks, index, live), circle_of(ctx, &args->fits->inner, index, live),
-                             circle_of(ctx, &args->fits->outer, index, live),
-                             0.5f * (GATHER(args->fits, index, inner.param[P_TGL], live) +
-                                     GATHER(args->fits, index, outer.param[P_TGL], live))};
+    const Trajectory path = load_trajectory(ctx, &source->tracks, args->fits, index, live);
     Pass rows = {path.tracks.first_row, path.tracks.last_row, 1, (Mask)(live & (path.tracks.hits > 0))};
+    TrueRows true_rows;
+    if (kind == REAL_DETECTOR) find_true_rows(ctx, source, &path.tracks, rows.live, &true_rows);
     NO_UNROLL for (int takes_all = 0; takes_all < 2; takes_all++) {
         if (!any(rows.live)) break;
         Samples samples;
@@ -83,16 +43,17 @@ KERNEL measure_dedx(const Context *ctx, const MeasureDedx *args, Int index, Mask
             const Int own_charges = next_charges;
             next_charges = load_ints(args->charges, reader.next.hit, reader.next.hit >= 0);
             prefetch(args->charges, sizeof *args->charges, vmax_int(reader.after_next.hit, 0));
-            const Mask clean =
-                HAS_VERDICT(row_hit.info, VERDICT_FITTED) & except(has_flag(reader.hit.where, HIT_SHARED | HIT_EDGE));
-            const Mask is_sample = (row_hit.hit >= 0) & (takes_all ? (Mask)IS_ACCEPTED(row_hit.info) : clean);
+            const Mask is_sample = (row_hit.hit >= 0) & (takes_all ? (Mask)IS_ACCEPTED(row_hit.info)
+                                                                   : has_clean_charge(row_hit, reader.hit));
             const Charges charges = charges_with(args->charges, own_charges, row_hit, is_sample);
-            const Crossing crossing =
-                crossing_in(ctx, &path, &reader.row, row_hit.info & ROW_HIT_SECTOR, reader.hit.when & HIT_TIME);
+            const Int sector = row_hit.info & ROW_HIT_SECTOR, tick = reader.hit.when & HIT_TIME;
+            const Crossing crossing = kind == REAL_DETECTOR
+                                          ? true_crossing(ctx, &path, &true_rows, row, &reader.row, sector, tick)
+                                          : crossing_at(ctx, &path, &reader.row, reader.row.x, sector, tick);
             const Real factor = dedx_factor(ctx, &crossing, occupancy_of(reader.hit.where));
-            const Real values[SAMPLE_KINDS] = {vmax(charges.total + SETTING(ctx, dedx_threshold), LEAST_CHARGE) *
-                                                   factor,
-                                               vmax(charges.peak, LEAST_CHARGE) * factor * peak_factor(ctx, &crossing)};
+            Real values[SAMPLE_KINDS] = {vmax(charges.total + SETTING(ctx, dedx_threshold), LEAST_CHARGE) * factor,
+                                         vmax(charges.peak, LEAST_CHARGE) * factor * peak_factor(ctx, &crossing)};
+            if (kind == REAL_DETECTOR) divide_by_gains(ctx, sector, row, reader.hit, is_sample, values);
             note_samples(&samples, row, values, is_sample);
         }
         Real means[SAMPLE_KINDS];
@@ -103,6 +64,15 @@ KERNEL measure_dedx(const Context *ctx, const MeasureDedx *args, Int index, Mask
         SCATTER_INT(args->dedx, index, samples, samples.count, measured);
         rows.live &= samples.count < FEWEST_CLEAN_SAMPLES;
     }
+}
+
+/* Two kernels, so that on a GPU the corrections cost an ideal detector no registers. */
+KERNEL measure_dedx(const Context *ctx, const MeasureDedx *args, Int index, Mask live) {
+    measure_legs(ctx, args, IDEAL_DETECTOR, index, live);
+}
+
+KERNEL measure_corrected_dedx(const Context *ctx, const MeasureDedx *args, Int index, Mask live) {
+    measure_legs(ctx, args, REAL_DETECTOR, index, live);
 }
 
 #endif

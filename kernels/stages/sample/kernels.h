@@ -16,11 +16,21 @@ typedef struct {
     TrackSource source;
     const int32_t *suitable_before, *charges;
     int32_t suitable, count;
+} SampledTracks;
+
+typedef struct {
+    SampledTracks chosen;
     TrackSample *samples; /* come with every row NONE */
 } SampleHits;
 
+typedef struct {
+    SampledTracks chosen;
+    const TrackFit *fits;
+    TrackCharges *samples; /* come with every chamber NONE */
+} SampleCharges;
+
 #define SAMPLE_KERNELS(X)                                                                                              \
     X(mark_sample_tracks, ITEM, MarkSampleTracks)                                                                      \
-    X(sample_hits, LANES, SampleHits)
+    X(sample_hits, LANES, SampleHits) X(sample_charges, LANES, SampleCharges)
 
 #endif

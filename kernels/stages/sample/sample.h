@@ -6,6 +6,7 @@
 #include "track/sets/track_set.h"
 
 /* Of at most so many long tracks, spread evenly over the set. The result lasts until the next run. */
-TrackSamples sample_tracks(Run *run, const HitSet *hits, const TrackSet *tracks, const TrackFit *fits, int32_t most);
+TrackSamples sample_tracks(Run *run, const HitSet *hits, const TrackSet *tracks, const TrackFit *fits,
+                           SampleSizes most);
 
 #endif

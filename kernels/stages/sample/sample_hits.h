@@ -2,30 +2,8 @@
 #ifndef TPC_SAMPLE_SAMPLE_HITS_H
 #define TPC_SAMPLE_SAMPLE_HITS_H
 
-#include "stages/sample/kernels.h"
-#include "track/sets/charges.h"
+#include "stages/sample/choose_tracks.h"
 #include "track/state/filter.h"
-
-/* A track suits if the smoother knows it well: it has so many hits, and a |q/pT| (c/GeV) at which scattering is small.
- */
-enum { FEWEST_SAMPLE_HITS = 40 };
-#define MOST_SAMPLE_QPT 10.0f
-
-KERNEL mark_sample_tracks(const Context *ctx, const MarkSampleTracks *args, int32_t index) {
-    const bool stiff = ctx->bend == 0.0f || fabsf(args->fits[index].inner.param[P_QPT]) < MOST_SAMPLE_QPT;
-    args->suits[index] = args->tracks.at[index].hits >= FEWEST_SAMPLE_HITS && stiff;
-}
-
-/* The last track with no more suitable ones before it than the sample's number asks for. */
-INLINE int32_t track_of_sample(const SampleHits *args, int32_t sample) {
-    const int32_t wanted = (int32_t)((int64_t)sample * args->suitable / args->count);
-    int32_t low = 0, high = args->source.tracks.count;
-    while (high - low > 1) {
-        const int32_t middle = low + (high - low) / 2;
-        *(args->suitable_before[middle] <= wanted ? &low : &high) = middle;
-    }
-    return low;
-}
 
 INLINE Int sample_flags(const LocalCluster *cluster, RowHits row_hit) {
     return flag_if(cluster->split_pad, SAMPLE_SPLIT_PAD) | flag_if(cluster->split_time, SAMPLE_SPLIT_TIME) |
@@ -34,10 +12,8 @@ INLINE Int sample_flags(const LocalCluster *cluster, RowHits row_hit) {
 }
 
 KERNEL sample_hits(const Context *ctx, const SampleHits *args, Int item, Mask live) {
-    const TrackSource *source = &args->source;
-    Int index = INT(0);
-    EACH_LANE (lane) LANE(index, lane) = track_of_sample(args, LANE(item, lane));
-    const Tracks tracks = load_tracks(&source->tracks, index, live);
+    const TrackSource *source = &args->chosen.source;
+    const Tracks tracks = load_tracks(&source->tracks, tracks_of_samples(&args->chosen, item), live);
     RowNotes notes;
     TrackState state;
     Pass out;
@@ -72,7 +48,7 @@ KERNEL sample_hits(const Context *ctx, const SampleHits *args, Int item, Mask li
         NOTE(slope[0], crossing.slope_y), NOTE(slope[1], crossing.slope_z);
         NOTE(drift, crossing.drift), NOTE(ionisation, state.ionisation);
         NOTE(qpt, qpt), NOTE(tgl, state.helix.p[P_TGL]);
-        NOTE(charge, cluster.charge), NOTE(exact_charge, charges_of(args->charges, row_hit, noted).total);
+        NOTE(charge, cluster.charge);
         NOTE(width[0], cluster.width_y), NOTE(width[1], cluster.width_z), NOTE(occupancy, cluster.occupancy);
         NOTE(residual[0], cluster.y - smoothed.y), NOTE(residual[1], cluster.z - smoothed.z);
         NOTE(track_variance[0], smoothed.yy), NOTE(track_variance[1], smoothed.zz);

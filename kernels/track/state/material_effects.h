@@ -2,14 +2,14 @@
  *
  * For a particle of momentum p and speed beta, a path s in a gas of radiation length X0 scatters by an angle of
  * variance (13.6 MeV / (beta p))^2 s / X0 (Highland). The Bethe-Bloch formula gives the energy loss dE, and
- * dp / p = dE / (beta p). */
+ * dp / p = dE / (beta p). A track measures p / z. In terms of that, a charge z scatters alike and loses z times as
+ * much. */
 #ifndef TPC_TRACK_MATERIAL_EFFECTS_H
 #define TPC_TRACK_MATERIAL_EFFECTS_H
 
 #include "model/ionisation.h"
 #include "track/state/state.h"
 
-#define PION_MASS 0.13957f /* GeV/c^2 */
 #define HIGHLAND_GEV 0.0136f
 /* Highland's factor (1 + 0.038 ln(s / X0))^2, for the 1% of a radiation length that a track crosses in the gas. */
 #define THIN_GAS 0.68f
@@ -32,10 +32,11 @@ ROUTINE void set_material_effects(const Context *ctx, TrackState *state, Mask ma
     const Real qpt2 = ctx->bend != 0.0f ? vmin(measured, MOST_QPT2) : REAL(QPT2_WITHOUT_FIELD);
     const Real secant2 = mad(h->p[P_TGL], h->p[P_TGL], 1.0f), per_p2 = qpt2 * rough_inverse(secant2);
     const Real secant = rough_sqrt(secant2);
-    const Real per_beta2 = per_beta2_of(ctx, state->ionisation, mad(per_p2, PION_MASS * PION_MASS, 1.0f));
+    const Particle particle = particle_of(ctx, state->ionisation, per_p2);
+    const Real per_beta2 = particle.per_beta2;
     const Real scattering = per_beta2 * per_p2 * secant * (HIGHLAND_GEV * HIGHLAND_GEV * THIN_GAS) *
                             rough_inverse(REAL(SETTING(ctx, gas_radiation_length)));
-    const Real loss = SETTING(ctx, gas_energy_loss) * mad(per_beta2, BETHE_BLOCH_SLOPE, BETHE_BLOCH_OFFSET) * secant *
+    const Real loss = SETTING(ctx, gas_energy_loss) * particle.charge * relative_energy_loss(per_beta2) * secant *
                       rough_sqrt(per_beta2 * per_p2);
     state->qpt2 = pick(mask, qpt2, state->qpt2);
     state->scattering = pick(mask, vmin(scattering, MOST_MATERIAL_RATE), state->scattering);
@@ -45,8 +46,8 @@ ROUTINE void set_material_effects(const Context *ctx, TrackState *state, Mask ma
 /* The mass for which those rates hold: 1 / beta^2 = 1 + (m / p)^2. */
 INLINE Real assumed_mass(const Context *ctx, const TrackState *state) {
     const Real per_p2 = vmax(state->qpt2 / mad(state->helix.p[P_TGL], state->helix.p[P_TGL], 1.0f), LEAST_DIVISOR);
-    const Real of_pion = mad(per_p2, PION_MASS * PION_MASS, 1.0f), seen = per_beta2_of(ctx, state->ionisation, of_pion);
-    return pick(seen == of_pion, PION_MASS, vsqrt((seen - 1.0f) / per_p2));
+    const Particle particle = particle_of(ctx, state->ionisation, per_p2);
+    return pick(particle.is_pion, PION_MASS, particle.charge * vsqrt((particle.per_beta2 - 1.0f) / per_p2));
 }
 
 /* Loads a stored state. It is taken for a minimum-ionising particle or a slower pion. */
@@ -60,8 +61,8 @@ ROUTINE void load_state(const Context *ctx, const StoredState *states, size_t st
     state->time0 = INT(0);
     state->timed = everywhere(false);
     state->qpt2 = square(h->p[P_QPT]) + COV(h, P_QPT, P_QPT);
-    state->ionisation = SETTING(ctx, mip_charge) *
-                        mad(vmin(state->qpt2, MOST_GUESSED_QPT2), BETHE_BLOCH_SLOPE * PION_MASS * PION_MASS, 1.0f);
+    state->ionisation =
+        SETTING(ctx, mip_charge) * mad(vmin(state->qpt2, MOST_GUESSED_QPT2), SEEN_SLOPE * PION_MASS * PION_MASS, 1.0f);
     state->scattering = state->loss = state->occupancy = state->shift_y = state->shift_z = REAL(0.0f);
     set_material_effects(ctx, state, mask);
 }
