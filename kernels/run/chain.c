@@ -80,7 +80,7 @@ static void attach_and_compress(Job *job) {
     const bool compresses = run->context.settings.compress, lists_owners = wants(job, TPC_WANT_CLUSTER_OWNERS);
     if (!compresses && !lists_owners) return;
 
-    made->owners = claim_listed_hits(run, legs, fits, made->joined.flights.paths, hits->count);
+    made->owners = claim_listed_hits(run, legs, fits, made->joined.flights, hits->count);
     if (compresses) {
         made->block = compress_attached(run, made->clusters.at, hits, legs, &made->owners);
         after(job, MADE_BLOCK_PART);

@@ -7,9 +7,10 @@
 #include "track/sets/track_set.h"
 
 /* Judges which legs are worth keeping, and gives each the hits that it lists. That is all which strands need. */
-Owners claim_listed_hits(Run *run, const TrackSet *legs, const TrackFit *fits, Paths flights, int32_t hit_count);
+Owners claim_listed_hits(Run *run, const TrackSet *legs, const TrackFit *fits, Flights flights, int32_t hit_count);
 
-/* Adds the owners of the other hits. From now on, a hit's tag says `taken` if a leg lists it or lies beside it. */
+/* Adds the owners of the other hits, and the fates of all. From now on, a hit's tag says `taken` if a leg lists it or
+ * lies beside it. */
 void attach_other_hits(Run *run, HitSet *hits, const TrackSet *legs, const TrackFit *fits, Owners *owners);
 
 /* `track_of` numbers the legs' tracks. */

@@ -6,13 +6,32 @@
 #include "stages/attach/kernels.h"
 #include "track/sets/row_hits.h"
 
-/* No analysis takes a track that curls on less than this radius (cm): 50 MeV/c in the full field. */
+/* Radii in cm. No analysis takes a track that curls tighter than the first: 50 MeV/c in the full field. A particle
+ * beyond the second, 190 MeV/c, hardly loops, so its flight is kept whole. The third, 145 MeV/c, holds for a flight
+ * that begins inward: it may be such a particle, slowed down beyond the outer wall. */
 #define LEAST_USEFUL_RADIUS 33.3f
+#define STIFF_RADIUS 127.0f
+#define RETURNING_RADIUS 97.0f
 
-KERNEL mark_legs(const Context *ctx, const MarkLegs *args, int32_t leg) {
-    const float curvature = fabsf(ctx->bend * args->fits[leg].inner.param[P_QPT]);
-    const bool useless = curvature > 1 / LEAST_USEFUL_RADIUS || args->flights.previous[leg] != NONE;
-    args->owners.mark[leg] = (useless ? 0 : OWNER_KEPT) | (OWNER_LEGS - leg);
+INLINE float curvature_of(const Context *ctx, const MarkLegs *args, int32_t leg) {
+    return fabsf(ctx->bend * args->fits[leg].inner.param[P_QPT]);
+}
+
+/* The first leg of each flight marks them all. Of a looper only that leg is worth keeping, unless it flies inward: few
+ * particles start so, and if the flight would start outward from its other end, that leg stays too. */
+KERNEL mark_legs(const Context *ctx, const MarkLegs *args, int32_t first) {
+    const Flights *flights = &args->flights;
+    if (flights->paths.previous[first] != NONE) return;
+    const float stiff_radius = flights->inward[first] ? RETURNING_RADIUS : STIFF_RADIUS;
+    bool stiff = false;
+    for (int32_t leg = first; leg != NONE; leg = flights->paths.next[leg])
+        stiff |= curvature_of(ctx, args, leg) * stiff_radius < 1.0f;
+    for (int32_t leg = first; leg != NONE; leg = flights->paths.next[leg]) {
+        const bool may_start =
+            leg == first || (flights->paths.next[leg] == NONE && flights->inward[first] && flights->inward[leg]);
+        const bool kept = stiff || (may_start && curvature_of(ctx, args, leg) < 1 / LEAST_USEFUL_RADIUS);
+        args->owners.mark[leg] = (kept ? OWNER_KEPT : 0) | (OWNER_LEGS - leg);
+    }
 }
 
 /* A leg counts a hit as won when its claim is the highest so far, and takes it off the count of the leg that it outbid.

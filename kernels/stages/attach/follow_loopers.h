@@ -1,4 +1,4 @@
-/* Follows a looper's helix for half a turn beyond each end of a leg, and claims the clusters on its way. */
+/* Follows a looper's helix for a quarter of a turn beyond each end of a leg, and claims the clusters on its way. */
 #ifndef TPC_ATTACH_FOLLOW_LOOPERS_H
 #define TPC_ATTACH_FOLLOW_LOOPERS_H
 
@@ -61,7 +61,11 @@ INLINE void claim_around(const Context *ctx, const FollowLoopers *args, Int plan
             const Int later = (read.when & HIT_TIME) - time;
             const Mask near =
                 has & (later >= -ticks) & (later <= ticks) & (vabs(pad_of(read.where) - to_real(pad)) <= to_real(pads));
-            EACH_LANE_OF (lane, near) atomic_max(&args->owners.of_hit[LANE(hit, lane)], LANE(claim, lane));
+            EACH_LANE_OF (lane, near) {
+                uint8_t *fate = &args->owners.fate[LANE(hit, lane)];
+                atomic_max(&args->owners.of_hit[LANE(hit, lane)], LANE(claim, lane));
+                if (*fate == TPC_FATE_UNATTACHED) *fate = TPC_FATE_USELESS;
+            }
         }
 }
 
@@ -108,7 +112,7 @@ KERNEL follow_loopers(const Context *ctx, const FollowLoopers *args, Int item, M
         orbit.x = mad(orbit.csp, step, orbit.x), orbit.y = mad(orbit.snp, step, orbit.y);
         rotate_pair(&orbit.csp, &orbit.snp, half_cosine, half_sine);
         keep_in_sector(&orbit);
-        going &= (orbit.x > rows[0].x - LOOPER_STEP) & (PI_F * radius > (float)steps * LOOPER_STEP);
+        going &= (orbit.x > rows[0].x - LOOPER_STEP) & (0.5f * PI_F * radius > (float)steps * LOOPER_STEP);
         row = row_at(ctx, row, orbit.x, going);
         const Real steps_per_cm = GATHER(rows, row, steps_per_cm, going);
         const Real from_first_pad = mad(side_of(orbit.sector), orbit.y, GATHER(rows, row, half_width, going));

@@ -7,7 +7,7 @@
 
 typedef struct {
     const TrackFit *fits;
-    Paths flights;
+    Flights flights;
     Owners owners;
 } MarkLegs;
 
@@ -20,8 +20,13 @@ typedef struct {
     const Hit *hits;
     const int32_t *plane_start;
     uint8_t *tags;
-    int32_t *owners;
-} FindAdjacent;
+    Owners owners;
+} JudgeHits;
+
+typedef struct {
+    TrackSource source;
+    Owners owners;
+} ProtectGaps;
 
 /* Each leg has two ends, the inner one first. */
 enum { LEG_ENDS = 2, LOOPER_KEY_BITS = 9 };
@@ -46,7 +51,8 @@ typedef struct {
 } ClusterOwners;
 
 typedef struct {
-    const int32_t *owners, *cluster_of;
+    Owners owners;
+    const int32_t *cluster_of;
     const uint32_t *track_of;
     ClusterOwners out;
 } ClassifyClusters;
@@ -54,7 +60,8 @@ typedef struct {
 #define ATTACH_KERNELS(X)                                                                                              \
     X(mark_legs, ITEM, MarkLegs)                                                                                       \
     X(claim_leg_hits, TEAM, ClaimLegHits)                                                                              \
-    X(find_adjacent, PLANE_ITEM, FindAdjacent)                                                                         \
+    X(judge_hits, PLANE_ITEM, JudgeHits)                                                                               \
+    X(protect_gaps, TEAM, ProtectGaps)                                                                                 \
     X(key_loopers, ITEM, KeyLoopers)                                                                                   \
     X(follow_loopers, LANES, FollowLoopers)                                                                            \
     X(classify_clusters, ITEM, ClassifyClusters)

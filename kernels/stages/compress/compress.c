@@ -65,17 +65,16 @@ void compress_loose(Run *run, const TpcCluster *clusters, const HitSet *hits, co
     Counter *attached = take_counter(run);
     int32_t *loose_start, *loose_cluster;
     SCRATCH(run, loose_start, TPC_PLANES + 1);
-    LAUNCH(run, count_loose, TPC_PLANES, .plane_start = planes.start, .owners = owners->of_hit,
-           .loose_start = loose_start, .attached = attached);
+    LAUNCH(run, count_loose, TPC_PLANES, .plane_start = planes.start, .owners = *owners, .loose_start = loose_start,
+           .attached = attached);
     const int32_t count = device_scan(run->device, loose_start, TPC_PLANES);
     if (read_counter(run, attached) != block->head.attached)
         device_fail(run->device, TPC_NO_RESOURCE, "internal error: a track names one cluster twice");
     block->head.loose = (uint32_t)count;
     const BlockWriter writer = begin_part(run, block, PART_LOOSE);
     SCRATCH(run, loose_cluster, count);
-    LAUNCH(run, list_loose, TPC_PLANES, .plane_start = planes.start, .owners = owners->of_hit,
-           .loose_start = loose_start, .cluster_of = hits->cluster_of, .loose_cluster = loose_cluster,
-           .loose_in_plane = writer.loose_in_plane);
+    LAUNCH(run, list_loose, TPC_PLANES, .plane_start = planes.start, .owners = *owners, .loose_start = loose_start,
+           .cluster_of = hits->cluster_of, .loose_cluster = loose_cluster, .loose_in_plane = writer.loose_in_plane);
     const Planes loose = {.start = loose_start,
                           .end = TPC_PLANES,
                           .items = count,

@@ -9,7 +9,7 @@
 enum { MOST_PARTS = 1 + ROW_HIT_OTHERS };
 
 KERNEL size_drafts(const Context *ctx, const SizeDrafts *args, int32_t leg) {
-    args->drafts.start[leg] = is_removed(ctx, args->owners.mark[leg]) ? 0 : args->owners.won[leg];
+    args->drafts.start[leg] = removes_leg(ctx, args->owners.mark[leg]) ? 0 : args->owners.won[leg];
 }
 
 INLINE void write_attached(const BlockWriter *block, int32_t at, TpcCluster cluster) {

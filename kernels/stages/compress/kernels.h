@@ -50,13 +50,15 @@ typedef struct {
 } WriteStrands;
 
 typedef struct {
-    const int32_t *plane_start, *owners;
+    const int32_t *plane_start;
+    Owners owners;
     int32_t *loose_start; /* gets the counts, to be scanned */
     Counter *attached;
 } CountLoose;
 
 typedef struct {
-    const int32_t *plane_start, *owners, *loose_start, *cluster_of;
+    const int32_t *plane_start, *loose_start, *cluster_of;
+    Owners owners;
     int32_t *loose_cluster;
     uint32_t *loose_in_plane;
 } ListLoose;

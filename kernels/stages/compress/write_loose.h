@@ -6,22 +6,27 @@
 #include "stages/compress/kernels.h"
 #include "stages/compress/shorten.h"
 
-INLINE bool is_loose(const Context *ctx, int32_t owner) {
-    return owner_class(owner) != TPC_CLASS_ON_TRACK && !is_removed(ctx, owner);
+INLINE bool is_in_strand(const Context *ctx, int32_t owner) {
+    return owner_class(owner) == TPC_CLASS_ON_TRACK && !removes_leg(ctx, owner_mark(owner));
+}
+
+INLINE bool is_loose(const Context *ctx, const Owners *owners, int32_t hit) {
+    const bool removed = removes_hit(ctx, owners, hit), in_strand = is_in_strand(ctx, owners->of_hit[hit]);
+    return !removed && !in_strand;
 }
 
 KERNEL count_loose(const Context *ctx, const CountLoose *args, int32_t plane, int32_t member) {
     const int32_t end = args->plane_start[plane + 1];
-    int32_t loose = 0, kept = 0, all_loose, all_kept;
+    int32_t loose = 0, attached = 0, all_loose, all_attached;
     for (int32_t hit = args->plane_start[plane] + member; hit < end; hit += TEAM_SIZE) {
-        loose += is_loose(ctx, args->owners[hit]);
-        kept += !is_removed(ctx, args->owners[hit]);
+        loose += is_loose(ctx, &args->owners, hit);
+        attached += is_in_strand(ctx, args->owners.of_hit[hit]);
     }
     team_prefix(loose, member, &all_loose);
-    team_prefix(kept, member, &all_kept);
+    team_prefix(attached, member, &all_attached);
     if (member != 0) return;
     args->loose_start[plane] = all_loose;
-    atomic_add_wide(args->attached, (uint64_t)(all_kept - all_loose));
+    atomic_add_wide(args->attached, (uint64_t)all_attached);
 }
 
 KERNEL list_loose(const Context *ctx, const ListLoose *args, int32_t plane, int32_t member) {
@@ -29,7 +34,7 @@ KERNEL list_loose(const Context *ctx, const ListLoose *args, int32_t plane, int3
     int32_t place = args->loose_start[plane], all;
     for (int32_t first = args->plane_start[plane]; first < end; first += TEAM_SIZE, place += all) {
         const int32_t hit = min_int(first + member, end - 1), cluster = args->cluster_of[hit];
-        const bool loose = is_loose(ctx, args->owners[hit]) && first + member < end;
+        const bool loose = is_loose(ctx, &args->owners, hit) && first + member < end;
         const int32_t before = team_count(loose, member, &all);
         if (loose) args->loose_cluster[place + before] = cluster;
     }

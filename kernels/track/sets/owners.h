@@ -12,6 +12,7 @@ enum { OWNER_CLASS_SHIFT = 28, OWNER_KEPT = 1 << 27, OWNER_LEGS = OWNER_KEPT - 1
 
 typedef struct {
     int32_t *of_hit;
+    uint8_t *fate; /* per hit: a TpcClusterFate; NULL while only the hits that legs list have owners */
     int32_t *mark; /* per leg: its claims without their class */
     int32_t *won;  /* per leg: how many of its accepted hits it owns */
 } Owners;
@@ -21,15 +22,14 @@ INLINE int32_t owner_class(int32_t owner) { return owner >> OWNER_CLASS_SHIFT; }
 INLINE int32_t owner_mark(int32_t owner) { return owner & (OWNER_KEPT | OWNER_LEGS); }
 INLINE int32_t owner_leg(int32_t owner) { return OWNER_LEGS - (owner & OWNER_LEGS); }
 
-INLINE int32_t owner_fate(int32_t owner) {
-    return owner & OWNER_KEPT ? TPC_FATE_PROTECTED : owner == NO_OWNER ? TPC_FATE_UNATTACHED : TPC_FATE_USELESS;
+INLINE bool removes_leg(const Context *ctx, int32_t mark) {
+    return SETTING(ctx, remove_clusters) != REMOVE_NONE && !(mark & OWNER_KEPT);
 }
 
-/* Whether the setting remove_clusters takes a hit with this owner, or the hits of a leg with this mark. */
-INLINE bool is_removed(const Context *ctx, int32_t owner) {
-    const int32_t removal = SETTING(ctx, remove_clusters), fate = owner_fate(owner);
-    return removal == REMOVE_UNATTACHED ? fate != TPC_FATE_PROTECTED
-                                        : removal == REMOVE_USELESS && fate == TPC_FATE_USELESS;
+INLINE bool removes_hit(const Context *ctx, const Owners *owners, int32_t hit) {
+    const int32_t removal = SETTING(ctx, remove_clusters);
+    return removal != REMOVE_NONE &&
+           owners->fate[hit] >= (removal == REMOVE_USELESS ? TPC_FATE_USELESS : TPC_FATE_UNATTACHED);
 }
 
 #endif
