@@ -30,6 +30,12 @@ const Symbol CLASS_SYMBOLS[TPC_CLASS_COUNT] = {
     [TPC_CLASS_ON_TRACK] = {"on a track", INK_BLUE, MARK_DOT},
 };
 
+const Symbol REMOVAL_SYMBOLS[TPC_FATE_COUNT] = {
+    [TPC_FATE_PROTECTED] = {"protected", INK_BLUE, MARK_DOT},
+    [TPC_FATE_UNATTACHED] = {"unattached", INK_GREY, MARK_DOT},
+    [TPC_FATE_USELESS] = {"useless", INK_ORANGE, MARK_DOT},
+};
+
 /* After the first, in the order of the TPC_CLUSTER_ bits. */
 const Symbol FLAG_SYMBOLS[FLAG_SYMBOL_COUNT] = {
     {"none", INK_FAINT, MARK_DOT}, {"split pad", INK_YELLOW, MARK_DOT}, {"split time", INK_RED, MARK_DOT},
@@ -69,10 +75,10 @@ uint8_t ramp_shade(const Ramp *ramp, float value) {
     return (uint8_t)(1 + 254 * fminf(1, fmaxf(0, position)));
 }
 
-const Symbol *flag_symbol(unsigned flags) {
+int cluster_look(unsigned flags, int fate) {
     int symbol = FLAG_SYMBOL_COUNT - 1;
     while (symbol > 0 && !(flags >> (symbol - 1) & 1)) symbol--;
-    return &FLAG_SYMBOLS[symbol];
+    return fate * FLAG_SYMBOL_COUNT + symbol;
 }
 
 Ink cycle_ink(uint32_t index) {

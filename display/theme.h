@@ -43,6 +43,7 @@ enum { FLAG_SYMBOL_COUNT = 5, FAULT_SYMBOL_COUNT = 6 };
 
 extern const Theme THEMES[THEME_COUNT];
 extern const Symbol CLASS_SYMBOLS[TPC_CLASS_COUNT];
+extern const Symbol REMOVAL_SYMBOLS[TPC_FATE_COUNT];
 extern const Symbol FLAG_SYMBOLS[FLAG_SYMBOL_COUNT];
 extern const Symbol FAULT_SYMBOLS[FAULT_SYMBOL_COUNT];
 extern const Symbol CHARGE_SYMBOLS[2];
@@ -51,8 +52,11 @@ extern const Symbol VERDICT_SYMBOLS[TPC_MERGE_VERDICT_COUNT];
 
 /* The symbol of a set of FAULT_ bits, among the FAULT_SYMBOLS. */
 const Symbol *fault_symbol(unsigned faults);
-/* The symbol of a cluster's rarest flag. */
-const Symbol *flag_symbol(unsigned flags);
+/* Four bits for a cluster's rarest flag and its TpcClusterFate, and the symbols that they stand for. */
+enum { CLUSTER_LOOKS = FLAG_SYMBOL_COUNT * TPC_FATE_COUNT };
+int cluster_look(unsigned flags, int fate);
+static inline const Symbol *flag_symbol(int look) { return &FLAG_SYMBOLS[look % FLAG_SYMBOL_COUNT]; }
+static inline const Symbol *removal_symbol(int look) { return &REMOVAL_SYMBOLS[look / FLAG_SYMBOL_COUNT]; }
 /* Inks for things that only need to differ from their neighbours. */
 Ink cycle_ink(uint32_t index);
 

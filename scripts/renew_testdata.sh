@@ -13,7 +13,7 @@ renew() {
     rm -rf "$work/sample" "$work/out"
     "$tpctrack" generate "$work/sample" "$@" >/dev/null
     gzip -9n "$work/sample/event.0.dump" "$work/sample/settings.dump"
-    "$tpctrack" run "$work/sample" --backend cpu --qa -o "$work/out" | sed -n '/^QA/,/^Results/{/^Results/!p}'
+    "$tpctrack" run "$work/sample" --backend cpu --set compress=1 --set remove_clusters=useless --qa -o "$work/out" | sed -n '/^QA/,/^Results/{/^Results/!p}'
     mkdir -p "$folder/sample"
     cp "$work"/sample/*.gz "$work/sample/generated.json" "$folder/sample/"
     cp "$work/out/qa.json" "$folder/qa.json"

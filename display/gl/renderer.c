@@ -139,6 +139,10 @@ static void set_uniforms(const Gl *gl, GLuint program, const Shot *shot, const P
     gl->glUniform1i(UNIFORM("filtered"), pass->filtered);
     gl->glUniform2ui(UNIFORM("sectors"), (GLuint)pass->sectors, (GLuint)(pass->sectors >> 32));
     gl->glUniform1i(UNIFORM("paint"), (GLint)pass->paint);
+    GLuint cluster_inks[CLUSTER_LOOKS];
+    for (int look = 0; look < CLUSTER_LOOKS; look++)
+        cluster_inks[look] = (pass->paint == PAINT_REMOVAL ? removal_symbol(look) : flag_symbol(look))->ink;
+    gl->glUniform1uiv(UNIFORM("cluster_inks"), CLUSTER_LOOKS, cluster_inks);
     gl->glUniform1i(UNIFORM("timing"), (GLint)pass->timing);
     gl->glUniform1i(UNIFORM("pass_ticks"), pass->ticks);
     gl->glUniform2i(UNIFORM("slab"), pass->slab[0], pass->slab[1]);

@@ -10,7 +10,7 @@ uniform uvec2 sectors;
 uniform ivec2 slab;
 uniform int paint, timing, pass_ticks;
 uniform float size, mark_scale, opacity;
-uniform uint inks[INK_COUNT], ramp[RAMP_STOPS];
+uniform uint inks[INK_COUNT], ramp[RAMP_STOPS], cluster_inks[CLUSTER_LOOKS];
 uniform isamplerBuffer owner_ticks;
 uniform usamplerBuffer owner_looks;
 
@@ -39,7 +39,7 @@ vec3 shaded(int shade) {
 
 vec3 painted(ivec2 look) {
     int ink = bytes.y, shade = 0;
-    if (paint == PAINT_FLAGS) ink = bytes.w;
+    if (paint == PAINT_FLAGS || paint == PAINT_REMOVAL) ink = int(cluster_inks[bytes.w & 15]);
     if (paint == PAINT_COLLISION) ink = bytes.w >> 4;
     if (paint == PAINT_SHADE) shade = bytes.z;
     if (paint == PAINT_OWNER) ink = look.x, shade = look.y;

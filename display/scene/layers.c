@@ -70,7 +70,7 @@ static bool out_of_time(const Source *source, const Mesh *mesh, uint32_t cluster
 
 static void build_clusters(const Source *source, Drawing *drawing) {
     const HistoryIndex *index = source->index;
-    const uint8_t *classes = index->result->cluster_class;
+    const uint8_t *classes = index->result->cluster_class, *fates = index->result->cluster_fate;
     for (uint32_t cluster = 0; cluster < event_clusters(index->event); cluster++) {
         if (out_of_time(source, &drawing->points, cluster)) continue;
         const uint32_t owner = owner_of_cluster(index, cluster);
@@ -81,7 +81,7 @@ static void build_clusters(const Source *source, Drawing *drawing) {
         const uint32_t collision = owner == TPC_NONE ? TPC_NONE : source->timeline->collision_of[owner];
         Vertex vertex = vertex_styled(cluster_vertex(source, cluster), owner, ink, MARK_DOT);
         vertex.shade = ramp_shade(&CHARGE_RAMP, packed->q_total);
-        vertex.inks = (uint8_t)(flag_symbol(packed->time_flags >> 24)->ink |
+        vertex.inks = (uint8_t)(cluster_look(packed->time_flags >> 24, fates ? fates[cluster] : TPC_FATE_UNATTACHED) |
                                 (collision == TPC_NONE ? INK_FAINT : cycle_ink(collision)) << 4);
         mesh_add_point(&drawing->points, vertex, level);
     }

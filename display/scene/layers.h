@@ -23,7 +23,7 @@ typedef enum {
 } LayerNumber;
 
 /* Where a vertex takes its colour from. */
-typedef enum { PAINT_INK, PAINT_FLAGS, PAINT_SHADE, PAINT_COLLISION, PAINT_OWNER } Paint;
+typedef enum { PAINT_INK, PAINT_FLAGS, PAINT_SHADE, PAINT_COLLISION, PAINT_REMOVAL, PAINT_OWNER } Paint;
 
 /* What a layer is built from. */
 typedef struct {

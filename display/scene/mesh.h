@@ -19,7 +19,7 @@ typedef struct {
     uint8_t sector; /* or SEPARATOR */
     uint8_t style;  /* an Ink, and a Mark in the upper four bits */
     uint8_t shade;  /* position on the ramp; 0 to use the ink */
-    uint8_t inks;   /* of a cluster: its Ink by flags, and by collision in the upper four bits */
+    uint8_t inks;   /* of a cluster: its cluster_look, and its Ink by collision in the upper four bits */
 } Vertex;
 
 /* Thinning by 2 to the n leaves the levels from n up. */

@@ -25,6 +25,7 @@ static void cluster_key(Column *column) {
     if (paint == PAINT_FLAGS) symbol_key(column, FLAG_SYMBOLS, FLAG_SYMBOL_COUNT, NULL);
     if (paint == PAINT_SHADE) ramp_key(column, &CHARGE_RAMP);
     if (paint == PAINT_COLLISION) collision_key(column);
+    if (paint == PAINT_REMOVAL) symbol_key(column, REMOVAL_SYMBOLS, TPC_FATE_COUNT, NULL);
 }
 
 static void track_key(Column *column) {

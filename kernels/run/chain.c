@@ -88,7 +88,7 @@ static void attach_and_compress(Job *job) {
         after(job, MADE_BLOCK_PART);
     }
     if (lists_owners || run->context.settings.remove_clusters != REMOVE_NONE)
-        attach_other_hits(run, hits, legs, fits, &made->owners);
+        attach_other_hits(run, hits, legs, fits, made->joined.flights, &made->owners);
     after(job, MADE_OWNERS);
     if (compresses) {
         compress_loose(run, made->clusters.at, hits, &made->owners, &made->block);

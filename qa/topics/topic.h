@@ -38,7 +38,8 @@ typedef struct {
 #define QA_TOPICS(X)                                                                                                   \
     X(efficiency)                                                                                                      \
     X(strict)                                                                                                          \
-    X(strict_fit) X(strict_time) X(resolution) X(clusters) X(rebuild) X(merges) X(tracks) X(cluster_residuals) X(trd)
+    X(strict_fit)                                                                                                      \
+    X(strict_time) X(resolution) X(clusters) X(removal) X(rebuild) X(merges) X(tracks) X(cluster_residuals) X(trd)
 
 #define QA_DECLARE_TOPIC(name) extern const QaTopic qa_##name##_topic;
 QA_TOPICS(QA_DECLARE_TOPIC)

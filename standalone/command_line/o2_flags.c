@@ -108,7 +108,7 @@ static const DirectFlag DIRECT_OUTPUTS[] = {{O2_QA, "--qa="},
 
 /* What O2's online job is here, and what its --compressionStat is. */
 static const char *const SYNC_WORDS[] = {"--set=compress=1", "--set=remove_clusters=useless", NULL};
-static const char *const COMPRESSION_STAT_WORDS[] = {"--set=compress=1", NULL};
+static const char *const COMPRESSION_STAT_WORDS[] = {"--set=compress=1", "--entropy", NULL};
 
 /* What to do instead of the O2 flags that start like this. The first that fits applies. */
 static const struct {

@@ -98,7 +98,8 @@ static bool invent_distortion(TestCase *test, TpcError *error) {
 static bool make_case(TestCase *test, TpcError *error) {
     test->settings = tpc_settings_create();
     if (!test->settings) return tpc_fail(error, TPC_NO_RESOURCE, "out of host memory for the settings");
-    return tpc_settings_set(test->settings, "compress", "1", error) && simulate_pages(test, error) &&
+    return tpc_settings_set(test->settings, "compress", "1", error) &&
+           tpc_settings_set(test->settings, "remove_clusters", "useless", error) && simulate_pages(test, error) &&
            invent_distortion(test, error);
 }
 
@@ -127,7 +128,9 @@ static const char *first_stage_that_differs(const TpcResult *a, const TpcResult 
     if (!SAME(history.pairs, history.pair_count) || !SAME_TRACKS(history.collected)) return "the merged tracks";
     if (!SAME(history.candidates, history.candidate_count)) return "the rebuild's candidates";
     if (!SAME_TRACKS(tracks)) return "the final tracks";
-    if (!SAME(cluster_track, cluster_count) || !SAME(cluster_class, cluster_count)) return "the clusters' owners";
+    if (!SAME(cluster_track, cluster_count) || !SAME(cluster_class, cluster_count) ||
+        !SAME(cluster_fate, cluster_count))
+        return "the clusters' owners";
     if (!same_bytes(a->compressed.bytes, a->compressed.size, b->compressed.bytes, b->compressed.size))
         return "the compressed clusters";
     return NULL;

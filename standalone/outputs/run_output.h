@@ -46,6 +46,7 @@ typedef struct {
     X(samples, "samples", "--tables, with samples.N.npz: the ADC samples of digits, and their labels") \
     X(debug, "debug-rows", "write debug-NAME.N.npz for each DEBUG_ROW line in the kernels") \
     X(qa, "qa", "write histograms.root, qa.json and report.html") \
+    X(entropy, "entropy", "print the entropy of the compressed clusters by array, and write its histograms to entropy.npz") \
     X(stages, "dump-stages", "write stages.N.npz for each event: the result of every stage, for diff")
 /* clang-format on */
 

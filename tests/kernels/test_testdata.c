@@ -54,7 +54,7 @@ static int count_missed_floors(json_t *floors, const json_t *found) {
 }
 
 static void assert_as_kept(const char *data, const char *folder) {
-    shell_ok("tpctrack run '%s' --qa -o out", data);
+    shell_ok("tpctrack run '%s' --set compress=1 --set remove_clusters=useless --qa -o out", data);
     json_t *expected = json_load_file(path_join(folder, "qa.json").text, 0, NULL);
     json_t *floors = json_load_file(path_join(folder, "floors.json").text, 0, NULL);
     json_t *found = json_load_file("out/qa.json", 0, NULL);

@@ -16,7 +16,6 @@ static const float STRONGEST_FIELD = 100;
 ArrayShape block_array_shape(const BlockHead *head, int array) {
 #define SHAPE(name, type, count) {#name, sizeof(type), sizeof(type) * head->count},
     const ArrayShape shapes[] = {BLOCK_ARRAYS(SHAPE)};
-    _Static_assert(sizeof shapes / sizeof *shapes == BLOCK_ARRAY_COUNT, "the head has an offset for each array");
     return shapes[array];
 }
 

@@ -10,35 +10,6 @@
 /* Bits of the mode. */
 enum { MODE_SHORTENED = 1, MODE_DIFFERENCES = 2, MODE_STRANDS = 4, ALL_MODES = 7 };
 
-/* X(name, type, the count that gives its length), in the order of the head's offsets. */
-#define BLOCK_ARRAYS(X)                                                                                                \
-    X(attached_q_total, uint16_t, attached)                                                                            \
-    X(attached_q_max, uint16_t, attached)                                                                              \
-    X(attached_flags, uint8_t, attached)                                                                               \
-    X(row_code, uint8_t, steps)                                                                                        \
-    X(sector_code, uint8_t, steps)                                                                                     \
-    X(pad_residual, uint16_t, steps)                                                                                   \
-    X(time_residual, uint32_t, steps)                                                                                  \
-    X(attached_sigma_pad, uint8_t, attached)                                                                           \
-    X(attached_sigma_time, uint8_t, attached)                                                                          \
-    X(qpt_code, uint8_t, strands)                                                                                      \
-    X(first_row, uint8_t, strands)                                                                                     \
-    X(first_sector, uint8_t, strands)                                                                                  \
-    X(first_tick, uint32_t, strands)                                                                                   \
-    X(first_pad, uint16_t, strands)                                                                                    \
-    X(loose_q_total, uint16_t, loose)                                                                                  \
-    X(loose_q_max, uint16_t, loose)                                                                                    \
-    X(loose_flags, uint8_t, loose)                                                                                     \
-    X(pad_code, uint16_t, loose)                                                                                       \
-    X(time_code, uint32_t, loose)                                                                                      \
-    X(loose_sigma_pad, uint8_t, loose)                                                                                 \
-    X(loose_sigma_time, uint8_t, loose)                                                                                \
-    X(strand_length, uint16_t, strands)                                                                                \
-    X(loose_in_plane, uint32_t, planes)
-
-#define BLOCK_ARRAY_NUMBER(name, type, count) ARRAY_##name,
-enum { BLOCK_ARRAYS(BLOCK_ARRAY_NUMBER) };
-
 #define BLOCK_ARRAY_TO_READ(name, type, count) const type *name;
 typedef struct {
     BLOCK_ARRAYS(BLOCK_ARRAY_TO_READ)
@@ -51,13 +22,6 @@ typedef struct {
 
 /* Of a block that passed. An array without elements is NULL. */
 BlockArrays block_arrays(const void *block);
-
-typedef struct {
-    const char *name;
-    uint64_t element_bytes, bytes;
-} ArrayShape;
-
-ArrayShape block_array_shape(const BlockHead *head, int array);
 
 /* Our blocks have three parts after the head, so that each can be written once its own counts are known: the charges,
  * widths and flags of attached clusters; the strands with their steps; and the loose clusters. The head and each part

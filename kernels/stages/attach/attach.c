@@ -19,21 +19,26 @@ Owners claim_listed_hits(Run *run, const TrackSet *legs, const TrackFit *fits, F
 }
 
 static void claim_looper_paths(Run *run, const HitSet *hits, const TrackSet *legs, const TrackFit *fits,
-                               const Owners *owners) {
+                               Flights flights, const Owners *owners) {
     const int32_t ends = LEG_ENDS * legs->count;
     const SortPairs pairs = take_sort_pairs(run, ends);
-    LAUNCH(run, key_loopers, ends, .legs = VIEW_OF(*legs), .fits = fits, .out = pairs);
+    float *length;
+    SCRATCH(run, length, ends);
+    LAUNCH(run, key_loopers, ends, .legs = VIEW_OF(*legs), .fits = fits, .flights = flights, .length = length,
+           .out = pairs);
     const int32_t *order = sorted_order(run, pairs, ends, LOOPER_KEY_BITS);
-    LAUNCH(run, follow_loopers, ends, .source = source_of(hits, legs), .fits = fits, .order = order, .owners = *owners);
+    LAUNCH(run, follow_loopers, ends, .source = source_of(hits, legs), .fits = fits, .order = order, .length = length,
+           .owners = *owners);
 }
 
-void attach_other_hits(Run *run, HitSet *hits, const TrackSet *legs, const TrackFit *fits, Owners *owners) {
+void attach_other_hits(Run *run, HitSet *hits, const TrackSet *legs, const TrackFit *fits, Flights flights,
+                       Owners *owners) {
     STAGE(run, "finish");
     const Planes planes = planes_in(hits->starts, ALL_SECTORS);
     TAKE(run, owners->fate, hits->count);
     LAUNCH_PLANES(run, judge_hits, &planes, .hits = hits->at, .plane_start = planes.start, .tags = hits->tags,
                   .owners = *owners);
-    if (run->context.settings.follow_loopers != LOOPERS_OFF) claim_looper_paths(run, hits, legs, fits, owners);
+    if (run->context.settings.follow_loopers != LOOPERS_OFF) claim_looper_paths(run, hits, legs, fits, flights, owners);
     LAUNCH(run, protect_gaps, legs->count, .source = source_of(hits, legs), .owners = *owners);
 }
 

@@ -11,7 +11,8 @@ Owners claim_listed_hits(Run *run, const TrackSet *legs, const TrackFit *fits, F
 
 /* Adds the owners of the other hits, and the fates of all. From now on, a hit's tag says `taken` if a leg lists it or
  * lies beside it. */
-void attach_other_hits(Run *run, HitSet *hits, const TrackSet *legs, const TrackFit *fits, Owners *owners);
+void attach_other_hits(Run *run, HitSet *hits, const TrackSet *legs, const TrackFit *fits, Flights flights,
+                       Owners *owners);
 
 /* `track_of` numbers the legs' tracks. */
 ClusterOwners list_cluster_owners(Run *run, const HitSet *hits, const Owners *owners, const uint32_t *track_of);

@@ -1,4 +1,4 @@
-/* Follows a looper's helix for a quarter of a turn beyond each end of a leg, and claims the clusters on its way. */
+/* Follows a looper's helix beyond each end of a leg, and claims the clusters on its way. */
 #ifndef TPC_ATTACH_FOLLOW_LOOPERS_H
 #define TPC_ATTACH_FOLLOW_LOOPERS_H
 
@@ -12,9 +12,9 @@
 #define LOOPER_REACH 1.0f
 /* Only a track that stays within this radius (cm) comes back. */
 #define LOOPER_LIMIT 258.0f
-/* Paths are sorted into so many classes of radius, each this wide (cm). */
-enum { RADIUS_CLASSES = 8 };
-#define RADIUS_STEP 12.5f
+/* Paths are sorted into so many classes of length, each this wide (cm). */
+enum { LENGTH_CLASSES = 8 };
+#define LENGTH_STEP 32.0f
 
 /* A point on a circle, with its heading, in the frame of the sector that it is in. */
 typedef struct {
@@ -69,54 +69,59 @@ INLINE void claim_around(const Context *ctx, const FollowLoopers *args, Int plan
         }
 }
 
-/* By sector, so that a batch reads the same hits, and by falling radius, so that its paths are equally long. The ends
- * that lead nowhere come last. */
-KERNEL key_loopers(const Context *ctx, const KeyLoopers *args, int32_t end) {
-    const TrackFit *fit = &args->fits[end / LEG_ENDS];
-    const StoredState *state = end % LEG_ENDS ? &fit->outer : &fit->inner;
-    args->out.keys[end] = (1 << LOOPER_KEY_BITS) - 1;
-    args->out.order[end] = end;
-    if (args->legs.at[end / LEG_ENDS].hits == 0) return;
+/* Half a turn, or a quarter if another leg meets this one there. */
+INLINE float path_length_from(const Context *ctx, const KeyLoopers *args, int32_t leg, bool outer) {
+    const StoredState *state = outer ? &args->fits[leg].outer : &args->fits[leg].inner;
     const float curvature = ctx->bend * state->param[P_QPT], snp = state->param[P_SNP];
-    if (!(fabsf(curvature) * LOOPER_LIMIT > 1.0f)) return;
+    if (args->legs.at[leg].hits == 0 || !(fabsf(curvature) * LOOPER_LIMIT > 1.0f)) return 0.0f;
     const float to_centre = 1.0f / curvature, radius = fabsf(to_centre);
     const float x = state->x - to_centre * snp, y = state->param[P_Y] + to_centre * sqrtf(1.0f - snp * snp);
-    if (x * x + y * y < (LOOPER_LIMIT - radius) * (LOOPER_LIMIT - radius))
-        args->out.keys[end] = (uint64_t)(state->sector * RADIUS_CLASSES +
-                                         max_int(RADIUS_CLASSES - 1 - (int32_t)(radius / RADIUS_STEP), 0));
+    if (!(x * x + y * y < (LOOPER_LIMIT - radius) * (LOOPER_LIMIT - radius))) return 0.0f;
+    const Paths *paths = &args->flights.paths;
+    const bool is_met = (outer == (args->flights.inward[leg] != 0) ? paths->previous : paths->next)[leg] != NONE;
+    return (is_met ? 0.5f * PI_F : PI_F) * radius;
+}
+
+/* By sector, so that a batch reads the same hits, and then by falling length. Ends that lead nowhere come last. */
+KERNEL key_loopers(const Context *ctx, const KeyLoopers *args, int32_t end) {
+    const int32_t leg = end / LEG_ENDS;
+    const float length = args->length[end] = path_length_from(ctx, args, leg, end % LEG_ENDS != 0);
+    const int32_t shortness = max_int(LENGTH_CLASSES - 1 - (int32_t)(length * (1 / LENGTH_STEP)), 0);
+    args->out.keys[end] = (uint64_t)(length > 0.0f ? args->fits[leg].outer.sector * LENGTH_CLASSES + shortness
+                                                   : (1 << LOOPER_KEY_BITS) - 1);
+    args->out.order[end] = end;
 }
 
 /* Follows the helix on from a leg's outer end, or back from its inner end. */
 KERNEL follow_loopers(const Context *ctx, const FollowLoopers *args, Int item, Mask live) {
     const RowGeometry *rows = ctx->geometry->rows;
     const Int end = load_ints(args->order, item, live), leg = end >> 1;
+    const Real length = load_reals(args->length, end, live);
+    Mask going = live & (length > 0.0f);
+    if (!any(going)) return;
     const Mask outward = (end & 1) != 0;
-    const Tracks tracks = load_tracks(&args->source.tracks, leg, live);
-#define END(field) pick(outward, GATHER(args->fits, leg, outer.field, live), GATHER(args->fits, leg, inner.field, live))
-    const Real snp = END(param[P_SNP]), z = END(param[P_Z]), tgl = END(param[P_TGL]);
-    const Real curvature = ctx->bend * END(param[P_QPT]), radius = 1.0f / vmax(vabs(curvature), LEAST_CURVATURE);
-    Orbit orbit = {END(x), END(param[P_Y]), cosine_from(snp), snp,
-                   pick_int(outward, GATHER_INT(args->fits, leg, outer.sector, live),
-                            GATHER_INT(args->fits, leg, inner.sector, live))};
-#undef END
-    const Real centre_x = mad(-sign_of(curvature) * radius, orbit.snp, orbit.x);
-    const Real centre_y = mad(sign_of(curvature) * radius, orbit.csp, orbit.y);
+    const Tracks tracks = load_tracks(&args->source.tracks, leg, going);
+#define AT_END(gather, choose, field)                                                                                  \
+    choose(outward, gather(args->fits, leg, outer.field, going), gather(args->fits, leg, inner.field, going))
+    const Real snp = AT_END(GATHER, pick, param[P_SNP]), tgl = AT_END(GATHER, pick, param[P_TGL]);
+    const Real first_z = AT_END(GATHER, pick, param[P_Z]), curvature = ctx->bend * AT_END(GATHER, pick, param[P_QPT]);
+    Orbit orbit = {AT_END(GATHER, pick, x), AT_END(GATHER, pick, param[P_Y]), cosine_from(snp), snp,
+                   AT_END(GATHER_INT, pick_int, sector)};
+#undef AT_END
     const Real step = pick(outward, LOOPER_STEP, -LOOPER_STEP);
     const Real half_sine = clamp_abs(0.5f * curvature * step, 0.5f), half_cosine = cosine_from(half_sine);
-    const Int claim = (load_ints(args->owners.mark, leg, live) & OWNER_LEGS) | claim_of(TPC_CLASS_LOOPER, 0);
-    Mask going =
-        live & (tracks.hits > 0) & (vsqrt(mad(centre_x, centre_x, centre_y * centre_y)) + radius < LOOPER_LIMIT);
+    const Int claim = (OWNER_LEGS - leg) | claim_of(TPC_CLASS_LOOPER, 0);
     Int row = pick_int(going, pick_int(outward, tracks.last_row, tracks.first_row), 0);
     for (int32_t steps = 1; any(going); steps++) {
         rotate_pair(&orbit.csp, &orbit.snp, half_cosine, half_sine);
         orbit.x = mad(orbit.csp, step, orbit.x), orbit.y = mad(orbit.snp, step, orbit.y);
         rotate_pair(&orbit.csp, &orbit.snp, half_cosine, half_sine);
         keep_in_sector(&orbit);
-        going &= (orbit.x > rows[0].x - LOOPER_STEP) & (0.5f * PI_F * radius > (float)steps * LOOPER_STEP);
+        going &= (orbit.x > rows[0].x - LOOPER_STEP) & (length > (float)steps * LOOPER_STEP);
         row = row_at(ctx, row, orbit.x, going);
         const Real steps_per_cm = GATHER(rows, row, steps_per_cm, going);
         const Real from_first_pad = mad(side_of(orbit.sector), orbit.y, GATHER(rows, row, half_width, going));
-        const Int time = tracks.time0 + ticks_at_z(ctx, orbit.sector, mad(tgl, (float)steps * step, z));
+        const Int time = tracks.time0 + ticks_at_z(ctx, orbit.sector, mad(tgl, (float)steps * step, first_z));
         claim_around(ctx, args, orbit.sector * TPC_ROWS + row, to_int(from_first_pad * steps_per_cm), time,
                      steps_per_cm, claim, going);
     }

@@ -34,6 +34,8 @@ enum { LEG_ENDS = 2, LOOPER_KEY_BITS = 9 };
 typedef struct {
     TrackView legs;
     const TrackFit *fits;
+    Flights flights;
+    float *length; /* per end: of the path that leads on from it, in cm; 0 if it is not followed */
     SortPairs out;
 } KeyLoopers;
 
@@ -41,6 +43,7 @@ typedef struct {
     TrackSource source;
     const TrackFit *fits;
     const int32_t *order; /* of the ends */
+    const float *length;
     Owners owners;
 } FollowLoopers;
 
