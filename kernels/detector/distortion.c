@@ -1,6 +1,7 @@
 /* Checks distortion maps and packs them into the block that distortion.h reads. */
 #include "detector/distortion.h"
 #include "api/environment.h"
+#include "detector/wild_knots.h"
 #include "tpctrack_host.h"
 
 #include <stdlib.h>
@@ -139,6 +140,8 @@ static void pack_map(const TpcDistortionMap *map, int index, TpcDistortion *bloc
                 .knots_along_y = grid->knots[0],
                 .first_knot = (int32_t)used->knots};
             memcpy(knots + used->knots, spline->values, knot_count(map, spline) * sizeof *knots);
+            if (direction == TPC_FORWARD || block->has_inverse)
+                block->wild_splines += mend_wild_knots(map, direction, plane, (float *)(knots + used->knots));
             used->knots += knot_count(map, spline);
         }
 }

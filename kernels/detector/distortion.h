@@ -14,7 +14,8 @@ struct __attribute__((aligned(16))) TpcDistortion {
     int32_t map_count, has_inverse;
     float z_offset;
     float weight[TPC_MAX_DISTORTION_MAPS][TPC_DIRECTIONS][3];
-    int32_t unused[3]; /* no struct of the block has padding, so that its bytes can be hashed */
+    int32_t wild_splines; /* that came with absurd values */
+    int32_t unused[2];    /* no struct of the block has padding, so that its bytes can be hashed */
 };
 
 typedef struct __attribute__((aligned(16))) {

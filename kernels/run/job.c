@@ -2,6 +2,7 @@
 #include "run/job.h"
 
 #include "backend/lifecycle.h"
+#include "detector/distortion.h"
 #include "history/debug_rows.h"
 #include "run/chain.h"
 #include "run/result.h"
@@ -19,6 +20,10 @@ void begin_job(Job *job, Device *device, const Request *request, TpcResult *resu
     device_begin_run(device, request->settings, input_bytes(request->event));
     STAGE(&(Run){.device = device}, "prepare");
     run_begin(&job->run, device, request->detector, request->settings);
+    const TpcDistortion *map = request->detector->distortion;
+    add_note(&job->run,
+             (TpcNote){.what = "splines of the distortion map with absurd values, which other rows replace if they can",
+                       .count = map ? (uint64_t)map->wild_splines : 0});
     if (wants(job, TPC_WANT_DEBUG_ROWS)) begin_debug_rows(&job->run);
     begin_parts(job);
 }
