@@ -12,6 +12,9 @@ renew() {
     shift
     rm -rf "$work/sample" "$work/out"
     "$tpctrack" generate "$work/sample" "$@" >/dev/null
+    # The tests have none of these.
+    rm "$work/sample/dEdxCalibContainer.dump" "$work/sample/tpctransformhelper.dump"
+    grep -q '"distortion": true' "$work/sample/generated.json" || rm "$work/sample/tpctransform.dump"
     gzip -9n "$work/sample/event.0.dump" "$work/sample/settings.dump"
     "$tpctrack" run "$work/sample" --backend cpu --set compress=1 --set remove_clusters=useless --qa -o "$work/out" | sed -n '/^QA/,/^Results/{/^Results/!p}'
     mkdir -p "$folder/sample"

@@ -13,7 +13,8 @@ enum { SIM_MAX_EVENTS = 4096, SIM_MAX_COLLISIONS = 500000, SIM_MAX_SEED = (1 << 
 
 #define SIM_BIN_US 0.19960636
 #define SIM_HALF_LENGTH 250.0
-#define SIM_DRIFT_VELOCITY (2.58 * SIM_BIN_US)
+#define SIM_DRIFT_CM_PER_US 2.58
+#define SIM_DRIFT_VELOCITY (SIM_DRIFT_CM_PER_US * SIM_BIN_US)
 #define SIM_SECTOR_ANGLE (M_PI / 9)
 
 typedef struct {
@@ -38,5 +39,11 @@ static inline double sim_collision_span(int collisions, double rate_khz) {
 
 /* Fails if an event that lasts until `last_time` is too long for a cluster's time field. */
 bool sim_check_length(double last_time, int collisions, double rate_khz, TpcError *error);
+
+/* Whether a pad of a row lies on a dead card. */
+typedef bool PadTest(const void *simulation, int sector, int row, int pad);
+
+/* Adds the nominal transform, unless there is a map already, and the other calibration files that O2 needs. */
+bool sim_write_calibration(const char *folder, PadTest *is_dead, const void *simulation, TpcError *error);
 
 #endif

@@ -205,7 +205,8 @@ bool conversion_finish(const Conversion *conversion, TpcError *error) {
                                    .needs_cluster_finder = conversion->form == FORM_PAGES,
                                    .compressed = conversion->form == FORM_COMPRESSED,
                                    .time_cut = found ? 0 : detector->time_cut};
-    return copy_calibration(conversion, error) &&
+    const PlainCalibration plain = {.t0 = detector->time_offset, .drift_velocity = detector->drift_velocity};
+    return copy_calibration(conversion, error) && missing_calibration_write(conversion->folder, &plain, error) &&
            (conversion->form != FORM_PAGES || write_page_calibration(conversion, error)) &&
            settings_file_write(conversion->folder, &settings,
                                detector->cluster_rules == TPC_RULES_OF_2024 ? SETTINGS_OF_2024 : SETTINGS_WITH_TIME_CUT,

@@ -17,10 +17,14 @@ static inline int map_components(MapSpline spline) {
     return spline == MAP_FORWARD ? 3 : spline == MAP_INVERSE_X ? 1 : 2;
 }
 
+/* The inverse grid is like the forward one, or just covers the centres of a row's pads and the drift length. */
+typedef enum { INVERSE_OVER_SECTOR, INVERSE_OVER_PADS } InverseGrid;
+
 typedef struct {
     float t0, drift_velocity; /* in time bins, and cm per bin */
     int knots_u, knots_v;
-    float inverse_extra_width;       /* in cm, by which the inverse grid is wider than the forward one */
+    InverseGrid inverse_grid;
+    float inverse_extra_width;       /* in cm, by which INVERSE_OVER_SECTOR is wider than the forward grid */
     const float *knots[MAP_SPLINES]; /* by sector, row, v, u, term and component */
 } CorrectionMap;
 
@@ -28,5 +32,7 @@ typedef struct {
 float map_grid_width(float row_x);
 
 bool transform_file_write(const char *folder, const CorrectionMap *map, TpcError *error);
+/* With a map that shifts nothing. */
+bool nominal_transform_write(const char *folder, float t0, float drift_velocity, TpcError *error);
 
 #endif

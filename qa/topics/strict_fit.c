@@ -52,7 +52,7 @@ static void fill_residuals(StrictFit *strict, const QaEvent *event, uint32_t tra
     for (int i = 0; i < QA_PARAMETERS; i++) {
         if (!fit.known[i]) continue;
         qa_measure(strict->resolution[i], particle, fit.residual[i] * PARAMETERS[i].scale);
-        qa_measure(strict->pull[i], particle, fit.pull[i]);
+        if (isfinite(fit.pull[i])) qa_measure(strict->pull[i], particle, fit.pull[i]);
     }
 }
 

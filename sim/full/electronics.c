@@ -284,16 +284,22 @@ static void clear_plane(Electronics *electronics) {
     electronics->contributors.count = 1;
 }
 
+bool electronics_pad_is_dead(const void *full_sim, int sector, int row, int pad) {
+    const FullSim *sim = full_sim;
+    const PadRow *pads = &sim->rows[row];
+    const int card = CARDS_PER_REGION * (PAD_REGIONS * sector + pads->region) + CARDS_PER_REGION * pad / pads->pads;
+    Random fate = full_random_stream(sim->options.seed, 0, STREAM_CARD, card);
+    return random_flat(&fate) < sim->options.dead;
+}
+
 /* Gains and dead cards are the detector's, so every event has those of the first. Noise is each event's own. */
 static void draw_gains(Row *row, int plane, int event) {
     const FullOptions *options = &row->sim->options;
     row->random = full_random_stream(options->seed, 0, STREAM_ROW, plane);
     for (int pad = 0; pad < row->pads; pad++) {
-        const int card = CARDS_PER_REGION * row->address.unit + CARDS_PER_REGION * pad / row->pads;
-        Random fate = full_random_stream(options->seed, 0, STREAM_CARD, card);
         const float gain =
             1 + (float)options->gain_spread * row->sim->response.normal[random_bits(&row->random) % QUANTILES];
-        row->gain[pad] = random_flat(&fate) < options->dead ? 0 : gain;
+        row->gain[pad] = electronics_pad_is_dead(row->sim, plane / TPC_ROWS, plane % TPC_ROWS, pad) ? 0 : gain;
     }
     if (event > 0) row->random = full_random_stream(options->seed, event, STREAM_ROW, plane);
 }

@@ -25,6 +25,8 @@ typedef struct Electronics Electronics;
 Electronics *electronics_create(const Frame *frame);
 void electronics_destroy(Electronics *electronics);
 
+PadTest electronics_pad_is_dead;
+
 /* What each pad of a chamber loses, in ADC counts, for each time bin and PULSE_BINS more. */
 typedef struct {
     float *loss[SECTOR_CHAMBERS];

@@ -7,6 +7,7 @@
 #include "io/output.h"
 #include "sim/full/clusters.h"
 #include "sim/full/digitiser.h"
+#include "sim/full/electronics.h"
 #include "sim/full/map.h"
 
 enum { FIRST_ORBIT = 0 };
@@ -117,7 +118,8 @@ static bool write_data_set(const FullSim *sim, FullForm form, const char *folder
     const DumpSettings settings = {.bz = sim->library.bz,
                                    .frame_bins = full_sim_frame_bins(sim),
                                    .needs_cluster_finder = form != FULL_AS_CLUSTERS};
-    return ok && (form == FULL_AS_CLUSTERS || unit_gains_write(folder, error)) &&
+    return ok && sim_write_calibration(folder, electronics_pad_is_dead, sim, error) &&
+           (form == FULL_AS_CLUSTERS || unit_gains_write(folder, error)) &&
            (form != FULL_AS_PAGES || link_mapping_write(folder, &mapping, error)) &&
            settings_file_write(folder, &settings, SETTINGS_OF_2024, error);
 }

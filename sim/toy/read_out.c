@@ -28,8 +28,7 @@ static bool register_on_pads(const World *world, Deposit *deposit, double charge
         deposit->flags |= TPC_CLUSTER_EDGE;
     }
     const double pad = deposit->pad, peak = deposit_peak(deposit, charge);
-    const int card = (int)((pad + 0.5) * CARDS_PER_REGION / (row->pads + 1));
-    if (peak < PEAK_THRESHOLD || world->dead_card[deposit->plane / TPC_ROWS][row->region][card]) return false;
+    if (peak < PEAK_THRESHOLD || world_is_dead_at(world, deposit->plane, pad)) return false;
     const double to_neighbour = (1 - fabs(pad - rint(pad))) / hypot(deposit->sigma_pad, PIXEL_WIDTH);
     if (peak * exp(-0.5 * pow(to_neighbour, 2)) < NEIGHBOUR_THRESHOLD) {
         deposit->pad = rintf(deposit->pad);

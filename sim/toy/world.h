@@ -17,6 +17,11 @@ typedef struct {
 
 bool world_build(World *world, const SimOptions *options, TpcError *error);
 
+static inline bool world_is_dead_at(const World *world, int plane, double pad) {
+    const PadRow *row = &world->rows[plane % TPC_ROWS];
+    return world->dead_card[plane / TPC_ROWS][row->region][(int)((pad + 0.5) * CARDS_PER_REGION / (row->pads + 1))];
+}
+
 Vec world_field(const World *world, Vec at);
 
 /* The sector, from 0 to 17, of the middle between two global points. */

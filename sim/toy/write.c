@@ -23,6 +23,10 @@ static bool write_settings(const World *world, const char *folder, TpcError *err
     return settings_file_write(folder, &settings, SETTINGS_OF_2024, error);
 }
 
+static bool is_dead(const void *world, int sector, int row, int pad) {
+    return world_is_dead_at(world, TPC_ROWS * sector + row, pad);
+}
+
 static void log_event(FILE *log, const Event *event) {
     fprintf(log, "event %d: %u clusters, %u particles", event->index, event_clusters(event),
             event->truth.particle_count);
@@ -42,5 +46,5 @@ bool sim_write(const SimOptions *options, const char *folder, FILE *log, TpcErro
         event_free(&event);
         if (!written) return false;
     }
-    return write_settings(&world, folder, error);
+    return write_settings(&world, folder, error) && sim_write_calibration(folder, is_dead, &world, error);
 }

@@ -74,8 +74,6 @@ static bool convert_all(const ConvertOptions *options, Setup *setup, const char 
     for (int i = 0; ok && i < data->event_count; i++) ok = convert_event(&conversion, setup, data->events[i], error);
     if (!ok || !conversion_finish(&conversion, error)) return false;
     if (conversion.lost_truth) fputs("note: the truth is left out, as compressed clusters have no labels\n", stderr);
-    if (!path_exists(path_join(folder, "tpctransform.dump").text))
-        fputs("note: O2 also needs a tpctransform.dump; copy one from any of its data sets\n", stderr);
     return true;
 }
 

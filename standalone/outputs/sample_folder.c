@@ -4,12 +4,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "io/input.h"
 #include "io/output.h"
 #include "standalone/outputs/file_sums.h"
 #include "standalone/outputs/staging_folder.h"
 
 enum { RECORD_FORMAT = 1 };
-static const char RECORD[] = "generated.json";
+static const char RECORD[] = "generated.json", DEDX_FILE[] = "dEdxCalibContainer.dump";
 
 /* The files that make a data set what it is. Others, such as a material table, may stay. */
 static bool is_sample_file(const char *name) {
@@ -31,8 +32,9 @@ static bool has_form(const json_t *options, const char *form) {
     return given && strcmp(given, form) == 0;
 }
 
-/* Whether a sample of these options has such a file. Without options there is no sample. */
+/* Whether a sample of these options has such a file, or its record lists it. Without options there is no sample. */
 static bool is_generated(const json_t *options, const char *name) {
+    if (json_object_get(json_object_get(options, FILE_SUMS), name)) return true;
     if (strcmp(name, "settings.dump") == 0) return options;
     if (strcmp(name, "tpctransform.dump") == 0) return json_is_true(json_object_get(options, "distortion"));
     if (strcmp(name, "tpczslinkmapping.dump") == 0) return has_form(options, "pages");
@@ -75,6 +77,15 @@ static bool remove_surplus(const StagingFolder *staging, const json_t *names, co
     return true;
 }
 
+/* A dE/dx file of the user's stays in force. */
+static bool keep_own_dedx(const StagingFolder *staging, const json_t *earlier, TpcError *error) {
+    String own;
+    if (!input_find(staging->target.text, DEDX_FILE, &own) || is_generated(earlier, path_name(own.text))) return true;
+    fprintf(stderr, "note: %s is not generated, and is kept\n", own.text);
+    const String ours = path_join(staging->path.text, DEDX_FILE);
+    return unlink(ours.text) == 0 || fail_on_file(error, "remove", ours.text);
+}
+
 static bool write_record(json_t *options, const char *folder, TpcError *error) {
     json_t *record = json_pack("{si ss}", "format", RECORD_FORMAT, "version", tpc_version());
     json_t *names = list_folder(folder, error);
@@ -94,7 +105,7 @@ bool sample_folder_write(const char *folder, json_t *options, SampleWriter *writ
     json_t *names = list_folder(folder, error), *earlier = json_load_file(path_join(folder, RECORD).text, 0, NULL);
     const bool ok = names && check_replaceable(folder, names, earlier, options, error) &&
                     check_unchanged(folder, earlier, error) && write(context, staging.path.text, error) &&
-                    write_record(options, staging.path.text, error) &&
+                    keep_own_dedx(&staging, earlier, error) && write_record(options, staging.path.text, error) &&
                     remove_surplus(&staging, names, earlier, error) && staging_folder_commit(&staging, error);
     json_decref(names);
     json_decref(earlier);

@@ -25,10 +25,10 @@ START_TEST(distorted_digits_and_their_map_keep_their_bytes) {
     const Outcome all = shell_ok("tpctrack generate data --as digits --preset full-run3 --library pp --collisions 3 "
                                  "--rate-khz 500 --drift 1.01 --t0-offset 2 --apart-us 20 --gain 8 && md5sum data/*");
     ASSERT_CONTAINS(all.out, "e6a86437509c4eabf68900e6756c73ab  data/event.0.dump");
-    ASSERT_CONTAINS(all.out, "361679b0ca29477d029a2341ae1d58ec  data/tpctransform.dump");
+    ASSERT_CONTAINS(all.out, "59d03476065d25ae6f334161695b1c71  data/tpctransform.dump");
     const Outcome alone = shell_ok("tpctrack generate data --as digits " TINY " --fluctuation 1 && md5sum data/*");
     ASSERT_CONTAINS(alone.out, "79482f7ac3d30d293302d5a7a50b8059  data/event.0.dump");
-    ck_assert(!path_exists("data/tpctransform.dump"));
+    ASSERT_CONTAINS(shell_ok("tpctrack info data").out, "distortion  none");
 }
 END_TEST
 
@@ -116,8 +116,10 @@ START_TEST(pages_hold_the_digits_and_bring_them_along_for_truth) {
     raw_event_write(&event, false, &pages, "alone");
     pages_free(&pages);
     raw_event_free(&event);
-    shell_ok("tpctrack generate data " TINY " --as pages && diff -r -x generated.json data both");
-    shell_ok("tpctrack generate data " TINY " --as pages --truth 0 && diff -r -x generated.json data alone");
+    shell_ok("tpctrack generate data " TINY
+             " --as pages && diff -r -x generated.json -x 'tpctr*' -x 'dEdx*' data both");
+    shell_ok("tpctrack generate data " TINY
+             " --as pages --truth 0 && diff -r -x generated.json -x 'tpctr*' -x 'dEdx*' data alone");
 }
 END_TEST
 
@@ -134,7 +136,9 @@ START_TEST(only_generated_files_are_replaced) {
     const char *pages = "tpctrack generate data --preset full-pp --collisions 0 --noise 0 --as pages";
     const char *toy = "tpctrack generate data --collisions 1 --dndeta 1";
     shell_ok("%s && %s", pages, toy);
-    ck_assert_str_eq(shell_ok("ls -A data").out, "event.0.dump\ngenerated.json\nsettings.dump\n");
+    ck_assert_str_eq(shell_ok("LC_ALL=C ls -A data | xargs").out,
+                     "dEdxCalibContainer.dump event.0.dump generated.json settings.dump tpctransform.dump "
+                     "tpctransformhelper.dump\n");
     shell_ok("echo mine > data/tpcpadgaincalib.dump && %s", toy);
     shell_fails(pages, 2, "has tpcpadgaincalib.dump, which `generate` did not write");
     shell_ok("echo mine > data/event.1.dump");

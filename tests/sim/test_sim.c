@@ -136,7 +136,9 @@ START_TEST(a_generated_folder_is_replaced_whole) {
     ck_assert_int_eq(shell("tpctrack generate data --collisions 9000").status, 2);
     ck_assert(path_exists("data/event.1.dump"));
     shell_ok("tpctrack generate data " TINY);
-    ck_assert_str_eq(shell_ok("ls -A data").out, "event.0.dump\ngenerated.json\nnotes.txt\nsettings.dump\n");
+    ck_assert_str_eq(shell_ok("LC_ALL=C ls -A data | xargs").out,
+                     "dEdxCalibContainer.dump event.0.dump generated.json notes.txt settings.dump tpctransform.dump "
+                     "tpctransformhelper.dump\n");
 }
 END_TEST
 

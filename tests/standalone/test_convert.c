@@ -136,9 +136,10 @@ START_TEST(one_gzipped_event_becomes_a_data_set_with_its_calibration) {
     write_settings("old/settings.dump", 5, 1000, 350);
     write_labelled_event("old/event.7.dump");
     shell_ok("gzip old/event.7.dump");
-    ASSERT_CONTAINS(CONVERT("old/event.7.dump.gz --to clusters --bz -2 -o new").err, "needs a tpctransform.dump");
-    ck_assert_str_eq(shell_ok("cmp plain new/trdgeometry.dump && ls -A new").out,
-                     "event.0.dump\nsettings.dump\ntrdgeometry.dump\n");
+    CONVERT("old/event.7.dump.gz --to clusters --bz -2 -o new");
+    ck_assert_str_eq(shell_ok("cmp plain new/trdgeometry.dump && LC_ALL=C ls -A new").out,
+                     "dEdxCalibContainer.dump\nevent.0.dump\nsettings.dump\ntpctransform.dump\ntpctransformhelper."
+                     "dump\ntrdgeometry.dump\n");
     const DumpSettings settings = read_settings("new");
     ck_assert(settings.bz == -2 && settings.frame_bins == 1000 && settings.time_cut == 350);
 }
@@ -150,7 +151,7 @@ START_TEST(what_is_impossible_is_refused_and_leaves_nothing) {
     shell_fails("tpctrack convert packed --to pages -o new", 2, "it holds compressed clusters");
     shell_fails("tpctrack convert toy -o new", 2, "--to is missing");
     shell_fails("tpctrack convert toy --to clusters", 2, "-o is missing");
-    shell_fails("tpctrack convert toy --to compressed -o toy", 2, "toy already has event.0.dump");
+    shell_fails("tpctrack convert toy --to compressed -o toy", 2, "toy already has dEdxCalibContainer.dump");
     shell_ok("diff -r toy copy && truncate -s -9 toy/event.1.dump");
     shell_fails("tpctrack convert toy --backend cpu --to clusters -o new", 2, "event.1.dump, offset");
     ck_assert(!path_exists("new"));

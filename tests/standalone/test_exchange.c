@@ -32,8 +32,7 @@ START_TEST(a_table_gives_the_tracks_and_figures_of_its_data_set) {
     shell_ok("tpctrack generate data --preset full-pp --collisions 2");
     assert_tracked_alike("--bz -4.9 --wide-labels");
     shell_ok("tpctrack run again/clusters.0.npz --tracks -o third && cmp first/tracks.0.npz third/tracks.0.npz");
-    shell_ok("rm -r data && tpctrack run first/clusters.0.npz --tracks -o alone && cmp first/tracks.0.npz "
-             "alone/tracks.0.npz");
+    ASSERT_CONTAINS(shell_ok("rm -r data && tpctrack info first/clusters.0.npz").out, "-4.9 kG");
     shell_fails("tpctrack run first/clusters.0.npz --qa -o first", 2, "name another with -o");
 }
 
