@@ -1,4 +1,6 @@
 /* run --qa */
+#include <fnmatch.h>
+
 #include "qa/qa.h"
 #include "standalone/outputs/run_output.h"
 
@@ -20,7 +22,18 @@ static bool add_event(void *state, const TrackedEvent *tracked, TpcError *error)
 
 static bool add_part(void *state, const char *part, TpcError *error) { return qa_add_folder(state, part, error); }
 
+/* A track file tells nothing of the stages, of the hits' residuals, or of the clusters beside a track's hits. */
+static void excuse_given_tracks(QaSums *sums) {
+    static const char *const UNKNOWN[] = {"stages.*", "tracks.cluster_res_*", "tracks.cluster_pull_*",
+                                          "tracks.clusters_unattached"};
+    for (QaFigure *figure = sums->figures; figure; figure = figure->next)
+        for (size_t i = 0; i < sizeof UNKNOWN / sizeof *UNKNOWN; i++)
+            if (fnmatch(UNKNOWN[i], qa_figure_key(figure).text, 0) == 0)
+                figure->aim = QA_NOT_JUDGED("given tracks do not tell it");
+}
+
 static bool finish(void *state, const json_t *record, const char *folder, TpcError *error) {
+    if (json_object_get(record, "given")) excuse_given_tracks(qa_sums(state));
     return qa_write(state, record, folder, error);
 }
 

@@ -109,7 +109,8 @@ START_TEST(given_tracks_are_judged_as_they_are) {
     shell_ok(
         "tpctrack run data --given ours --tracks --tables --qa -o given && cmp ours/tracks.1.npz given/tracks.1.npz && "
         "cmp ours/truth.1.npz given/truth.1.npz");
-    ASSERT_CONTAINS(shell("tpctrack compare ours given").out, "given tracks have no times");
+    ASSERT_CONTAINS(shell_ok("tpctrack compare given ours && tpctrack compare ours given").out,
+                    "given tracks have no times");
 
     TpcError error;
     TpcTracks tracks;
