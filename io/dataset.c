@@ -222,7 +222,7 @@ static bool take_recorded_detector(DataSet *data, const json_t *record, TpcError
         return tpc_fail(
             error, TPC_BAD_INPUT,
             "the clusters of %s are distorted, and the map of the run that wrote them is gone or has changed; "
-            "copy settings.dump and the tpctransform files of their data set beside them",
+            "copy settings.dump and the calibration files of their data set beside them",
             path_brief(data->path.text).text);
     } else {
         detector->drift_velocity = (float)json_number_at(recorded, "drift_velocity");

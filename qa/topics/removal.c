@@ -2,6 +2,8 @@
  * made one. A cluster counts once for each particle in its labels. */
 #include "qa/topics/topic.h"
 
+#include "io/given_tracks.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -116,7 +118,7 @@ static bool fill_entropy(Removal *r, const TpcResult *result) {
 }
 
 static bool fill(void *state, const QaEvent *event) {
-    return (!event->result->cluster_fate || fill_removal(state, event)) &&
+    return (!event->result->cluster_fate || result_lacks_history(event->result) || fill_removal(state, event)) &&
            (!event->result->compressed.size || fill_entropy(state, event->result));
 }
 

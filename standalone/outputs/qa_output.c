@@ -22,10 +22,15 @@ static bool add_event(void *state, const TrackedEvent *tracked, TpcError *error)
 
 static bool add_part(void *state, const char *part, TpcError *error) { return qa_add_folder(state, part, error); }
 
-/* A track file tells nothing of the stages, of the hits' residuals, or of the clusters beside a track's hits. */
+/* A track file tells nothing of the stages, of the hits' residuals, or of which clusters lie beside a track or are
+ * useless. */
 static void excuse_given_tracks(QaSums *sums) {
-    static const char *const UNKNOWN[] = {"stages.*", "tracks.cluster_res_*", "tracks.cluster_pull_*",
-                                          "tracks.clusters_unattached"};
+    static const char *const UNKNOWN[] = {"stages.*",
+                                          "tracks.cluster_res_*",
+                                          "tracks.cluster_pull_*",
+                                          "tracks.clusters_unattached",
+                                          "tracks.clusters_useless",
+                                          "tracks.removal_*"};
     for (QaFigure *figure = sums->figures; figure; figure = figure->next)
         for (size_t i = 0; i < sizeof UNKNOWN / sizeof *UNKNOWN; i++)
             if (fnmatch(UNKNOWN[i], qa_figure_key(figure).text, 0) == 0)

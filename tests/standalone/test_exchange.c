@@ -42,7 +42,7 @@ START_TEST(a_distorted_table_needs_its_map) {
     assert_tracked_alike("");
     shell_fails("mv data moved && tpctrack run first/clusters.0.npz", 2, "the map of the run that wrote them is gone");
     shell_ok(
-        "cp moved/settings.dump moved/tpctransform* first && tpctrack run first/clusters.0.npz --tracks -o beside && "
+        "cp moved/settings.dump moved/tpctransform* moved/dEdx* first && tpctrack run first/clusters.0.npz --tracks -o beside && "
         "cmp first/tracks.0.npz beside/tracks.0.npz");
 }
 
