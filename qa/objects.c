@@ -7,11 +7,12 @@
 #include <string.h>
 
 #include "io/input.h"
-#include "qa/pieces.h"
+#include "io/npz/track_file.h"
+#include "tpctrack_host.h"
 
 static const char OBJECTS_SUFFIX[] = ".objects";
 enum { FORMAT, CLUSTERS, PARTICLES, HEAD_WORDS };
-enum { FIXED_ARRAYS = 4 };
+enum { FIXED_ARRAYS = 2 + TPC_TRACK_ARRAY_COUNT };
 
 String qa_objects_path(const char *folder, int event) { return string_format("%s/objects.%d.npz", folder, event); }
 
@@ -26,50 +27,17 @@ static int most_figure_arrays(const QaSums *sums) {
     return most;
 }
 
-typedef struct {
-    const TpcTracks *tracks;
-    const QaObjectsDraft *draft;
-} Listing;
-
-static bool is_own(uint8_t state) { return (state & (TPC_HIT_ON_TRACK | TPC_HIT_SHARED)) == TPC_HIT_ON_TRACK; }
-
-static bool count_own_hits(void *context, QaSpan span) {
-    const Listing *listing = context;
-    const TpcTracks *tracks = listing->tracks;
-    for (uint64_t track = span.first; track < span.end; track++) {
-        uint64_t count = 0;
-        for (uint64_t hit = tracks->hit_offset[track]; hit < tracks->hit_offset[track + 1]; hit++)
-            count += is_own(tracks->hit_state[hit]);
-        listing->draft->hit_offset[track + 1] = count;
-        listing->draft->pt[track] = 1 / fabsf(tracks->param[5 * track + 4]);
-    }
-    return true;
-}
-
-static bool list_own_hits(void *context, QaSpan span) {
-    const Listing *listing = context;
-    const TpcTracks *tracks = listing->tracks;
-    uint32_t *next = listing->draft->hit_cluster + listing->draft->hit_offset[span.first];
-    for (uint64_t hit = tracks->hit_offset[span.first]; hit < tracks->hit_offset[span.end]; hit++)
-        if (is_own(tracks->hit_state[hit])) *next++ = tracks->hit_cluster[hit];
-    return true;
-}
-
-static void free_tracks(const QaObjectsDraft *draft) {
-    free(draft->hit_offset);
-    free(draft->hit_cluster);
-    free(draft->pt);
-}
-
 static void write_tracks(QaObjectsDraft *draft) {
     const uint32_t head[HEAD_WORDS] = {QA_OBJECTS_FORMAT, draft->clusters, draft->particles};
-    const NpzArray arrays[FIXED_ARRAYS] = {
-        NPZ_ARRAY("head", uint32_t, HEAD_WORDS, 1, head),
-        NPZ_ARRAY("hit_offset", uint64_t, draft->tracks + 1, 1, draft->hit_offset),
-        NPZ_ARRAY("hit_cluster", uint32_t, draft->hit_offset[draft->tracks], 1, draft->hit_cluster),
-        NPZ_ARRAY("pt", float, draft->tracks, 1, draft->pt)};
-    npz_add(&draft->file, arrays, FIXED_ARRAYS);
-    free_tracks(draft);
+    const TpcCompressed *block = &draft->result->compressed;
+    const uint64_t hash = block->size ? tpc_hash_bytes(0, block->bytes, block->size) : 0;
+    NpzArray arrays[FIXED_ARRAYS] = {NPZ_ARRAY("head", uint32_t, HEAD_WORDS, 1, head),
+                                     NPZ_ARRAY("compressed_hash", uint64_t, 1, 1, &hash)};
+    int count = 2;
+    TPC_EACH_TRACK_ARRAY (array)
+        if (tracks_have(&draft->result->tracks, array))
+            arrays[count++] = track_array(&draft->result->tracks, array, "");
+    npz_add(&draft->file, arrays, count);
 }
 
 static void *run_writer(void *argument) {
@@ -79,25 +47,14 @@ static void *run_writer(void *argument) {
     return NULL;
 }
 
-bool qa_objects_begin(QaObjectsDraft *draft, const QaSums *sums, const Event *event, const TpcTracks *tracks,
+bool qa_objects_begin(QaObjectsDraft *draft, const QaSums *sums, const Event *event, const TpcResult *result,
                       const char *folder, int threads, TpcError *error) {
     *draft = (QaObjectsDraft){.clusters = event_clusters(event),
                               .particles = event->truth.particle_count,
-                              .tracks = tracks->count,
+                              .result = result,
                               .threads = threads};
-    draft->hit_offset = allocate_array(tracks->count + 1, sizeof *draft->hit_offset, "the tracks' hits", error);
-    draft->hit_cluster = allocate_array(tracks->hit_count, sizeof *draft->hit_cluster, "the tracks' hits", error);
-    draft->pt = allocate_array(tracks->count, sizeof *draft->pt, "the tracks' momenta", error);
     const String path = qa_objects_path(folder, event->index);
-    if (!draft->hit_offset || !draft->hit_cluster || !draft->pt ||
-        !npz_begin(&draft->file, path.text, FIXED_ARRAYS + most_figure_arrays(sums), error)) {
-        free_tracks(draft);
-        return false;
-    }
-    Listing listing = {tracks, draft};
-    qa_in_pieces(threads, tracks->count, count_own_hits, &listing);
-    for (uint64_t track = 0; track < tracks->count; track++) draft->hit_offset[track + 1] += draft->hit_offset[track];
-    qa_in_pieces(threads, tracks->count, list_own_hits, &listing);
+    if (!npz_begin(&draft->file, path.text, FIXED_ARRAYS + most_figure_arrays(sums), error)) return false;
     draft->has_writer = threads > 1 && pthread_create(&draft->writer, NULL, run_writer, draft) == 0;
     if (!draft->has_writer) write_tracks(draft);
     return true;
@@ -133,14 +90,24 @@ static const NpzArray *typed(const Npz *file, const char *name, const char *type
     return array && !strcmp(array->type, type) && array->width == width ? array : NULL;
 }
 
+float qa_objects_pt(const QaObjects *objects, uint32_t track) {
+    const float *values = objects->momenta->data;
+    return objects->format == 1 ? values[track] : 1 / fabsf(values[5 * (size_t)track + 4]);
+}
+
 static bool read_tracks(QaObjects *objects) {
-    const NpzArray *offset = typed(&objects->file, "hit_offset", "u8", 1), *pt = typed(&objects->file, "pt", "f4", 1);
-    const NpzArray *hits = typed(&objects->file, "hit_cluster", "u4", 1);
-    if (!offset || !pt || !hits || offset->rows != pt->rows + 1 || pt->rows >= QA_FIRST_TRACK_OBJECT / 2) return false;
-    objects->tracks = (uint32_t)pt->rows;
+    const Npz *file = &objects->file;
+    const NpzArray *offset = typed(file, "hit_offset", "u8", 1), *hits = typed(file, "hit_cluster", "u4", 1);
+    const NpzArray *momenta = objects->format == 1 ? typed(file, "pt", "f4", 1) : typed(file, "param", "f4", 5);
+    const NpzArray *states = typed(file, "hit_state", "u1", 1);
+    if (!offset || !momenta || !hits || offset->rows != momenta->rows + 1 || momenta->rows >= QA_FIRST_TRACK_OBJECT / 2)
+        return false;
+    if (objects->format > 1 && (!states || states->rows != hits->rows)) return false;
+    objects->tracks = (uint32_t)momenta->rows;
     objects->hit_offset = offset->data;
     objects->hit_cluster = hits->data;
-    objects->pt = pt->data;
+    objects->hit_state = states ? states->data : NULL;
+    objects->momenta = momenta;
     for (uint32_t track = 0; track < objects->tracks; track++)
         if (objects->hit_offset[track] > objects->hit_offset[track + 1]) return false;
     for (uint64_t hit = 0; hit < hits->rows; hit++)
@@ -164,8 +131,11 @@ bool qa_objects_read(QaObjects *objects, const char *path, TpcError *error) {
     if (!npz_read(path, &objects->file, error)) return false;
     const NpzArray *head = typed(&objects->file, "head", "u4", 1);
     const uint32_t *words = head && head->rows >= HEAD_WORDS ? head->data : NULL;
-    if (!words || words[FORMAT] != QA_OBJECTS_FORMAT)
-        return tpc_fail(error, TPC_BAD_INPUT, "%s is not a list of objects of format %d", path, QA_OBJECTS_FORMAT);
+    if (!words || words[FORMAT] < 1 || words[FORMAT] > QA_OBJECTS_FORMAT)
+        return tpc_fail(error, TPC_BAD_INPUT, "%s is not a list of objects of format 1 to %d", path, QA_OBJECTS_FORMAT);
+    objects->format = words[FORMAT];
+    const NpzArray *hash = typed(&objects->file, "compressed_hash", "u8", 1);
+    if (hash && hash->rows) objects->compressed_hash = *(const uint64_t *)hash->data;
     objects->clusters = words[CLUSTERS];
     objects->particles = words[PARTICLES];
     bool sound =

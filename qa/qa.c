@@ -168,14 +168,12 @@ bool qa_add_event(Qa *qa, const TpcDetector *detector, const Event *event, const
                        .has_truth = event->truth.label_start};
     if (!folder) return fill_event(qa, &matched, NULL, error);
     QaObjectsDraft objects;
-    double start = tpc_clock_ms();
-    if (!qa_objects_begin(&objects, &qa->sums, event, &result->tracks, folder, threads, error)) return false;
-    end_step(qa, "list hits", event, start);
+    if (!qa_objects_begin(&objects, &qa->sums, event, result, folder, threads, error)) return false;
     if (!fill_event(qa, &matched, folder, error)) {
         qa_objects_discard(&objects);
         return false;
     }
-    start = tpc_clock_ms();
+    const double start = tpc_clock_ms();
     const bool ok = qa_objects_commit(&objects, &qa->sums, error);
     end_step(qa, "write objects", event, start);
     return ok;

@@ -14,10 +14,10 @@ static const double WIDTH_ERROR = 0.96;
 
 static const double QUARTILES_APART = 1.349; /* in standard deviations of a normal distribution */
 
-static const char *const BETTER_NAMES[QA_DIRECTIONS] = {"neither", "higher", "lower", "near 1", "steady"};
+static const char *const BETTER_NAMES[QA_DIRECTIONS] = {"neither", "higher", "lower", "near 1", "near 0", "steady"};
 static const char *const SCOPE_NAMES[QA_SCOPES] = {"any data", "same data", "same data without truth"};
-static const char *const KIND_NAMES[QA_FIGURE_KINDS] = {"share",    "efficiency", "average", "total",
-                                                        "quantile", "median",     "width",   "band width"};
+static const char *const KIND_NAMES[QA_FIGURE_KINDS] = {"share",  "efficiency", "average",    "total", "quantile",
+                                                        "median", "width",      "band width", "bias",  "repeats"};
 
 /* The bins of the sums that make one bin of a histogram. */
 typedef struct {
@@ -181,14 +181,24 @@ static QaValue figure_value(const QaFigure *figure) {
     if (figure->kind == QA_RELATIVE_WIDTH) return relative_width_value(figure->spread, QA_ONE_SIGMA, 2);
     if (figure->kind == QA_BAND_WIDTH) return relative_width_value(figure->spread, 0.5, QUARTILES_APART);
     if (figure->kind == QA_TOTAL) return (QaValue){.value = (double)ratio->part, .entries = ratio->units};
-    const double scale = figure->kind == QA_AVERAGE ? 1 : 100;
-    return (QaValue){.value = scale * (double)ratio->part / (double)ratio->whole,
+    if (figure->kind == QA_REPEATS)
+        return (QaValue){.value = qa_spread_repeats(figure->spread), .entries = qa_spread_count(figure->spread)};
+    const double scale = figure->kind == QA_AVERAGE || figure->kind == QA_BIAS ? 1 : 100;
+    const double offset = figure->kind == QA_BIAS ? QA_PULL_LIMIT : 0;
+    return (QaValue){.value = scale * (double)ratio->part / (double)ratio->whole - offset,
                      .error = scale * qa_ratio_error(ratio),
                      .entries = ratio->units};
 }
 
-static json_t *figure_json(const QaFigure *figure) {
-    const QaValue value = figure_value(figure);
+/* A collision that is used again has the same particles, so a sample is sure to be worth only its different ones. */
+static double collision_uses(const QaSums *sums) {
+    const QaFigure *uses = qa_find_figure(sums, "strict." QA_COLLISION_USES);
+    return uses ? qa_spread_repeats(uses->spread) : 1;
+}
+
+static json_t *figure_json(const QaFigure *figure, double uses) {
+    QaValue value = figure_value(figure);
+    value.error *= sqrt(uses);
     const bool known = value.entries > 0 && isfinite(value.value) && isfinite(value.error);
     json_t *number = figure->kind == QA_TOTAL ? json_integer(figure->ratio.part) : json_real(value.value);
     const QaAim *aim = &figure->aim;
@@ -204,15 +214,32 @@ static json_t *figure_json(const QaFigure *figure) {
 
 json_t *qa_figures_json(const QaSums *sums) {
     json_t *json = json_pack("{s:i, s:I}", "format", QA_JSON_FORMAT, "revision", (json_int_t)qa_revision(sums));
+    const double uses = collision_uses(sums);
     int failed = 0;
     for (int block = 0; block < QA_BLOCKS; block++)
         failed |= json_object_set_new(json, qa_block_name(block), json_object());
     for (const QaFigure *figure = sums->figures; figure; figure = figure->next)
         failed |= json_object_set_new(json_object_get(json, qa_block_name(figure->block)), figure->name.text,
-                                      figure_json(figure));
+                                      figure_json(figure, uses));
     if (!failed) return json;
     json_decref(json);
     return NULL;
+}
+
+QaValue qa_value_at(const json_t *figures, const char *key) {
+    const int length = (int)strcspn(key, ".");
+    const json_t *block = json_object_get(figures, string_format("%.*s", length, key).text);
+    return qa_value(json_object_get(block, key + length + (key[length] != 0)));
+}
+
+double qa_badness(QaBetter better, double value) {
+    switch (better) {
+    case QA_HIGHER: return -value;
+    case QA_LOWER: return value;
+    case QA_NEAR_ONE: return fabs(value - 1);
+    case QA_NEAR_ZERO: return fabs(value);
+    default: return NAN;
+    }
 }
 
 static double number_of(const json_t *object, const char *key) {

@@ -7,6 +7,8 @@
 #include "qa/sums.h"
 
 enum { QA_JSON_FORMAT = 1 };
+/* The strict figure with whose root all errors grow. */
+#define QA_COLLISION_USES "collision_uses"
 
 /* In a derived histogram, a bin with too few entries has the value and the variance 0. */
 typedef struct {
@@ -37,6 +39,13 @@ typedef struct {
 } QaValue;
 
 QaValue qa_value(const json_t *figure);
+/* By its key, such as "strict.fake", in the whole of qa.json. */
+QaValue qa_value_at(const json_t *figures, const char *key);
+static inline bool qa_has_truth(const json_t *figures) {
+    return qa_value_at(figures, "tracks.events_with_truth").value > 0;
+}
+/* The lower the better; NaN if no direction is. */
+double qa_badness(QaBetter better, double value);
 /* "99.52 ± 0.04 %", with the digits that the error warrants. */
 String qa_value_text(QaValue value);
 /* The decimals that show two digits of `error`. */

@@ -23,24 +23,24 @@ double qa_ratio_error(const QaRatio *ratio) {
     return sqrt(fmax(scatter, 0) + 0.25 * unit * unit) / (whole + unit);
 }
 
-enum { SPREAD_BINS = QA_SPREAD_BINS_PER_OCTAVE * QA_SPREAD_OCTAVES, SPREAD_FIRST_OCTAVE = -12 };
+enum { SPREAD_FIRST_OCTAVE = -12 };
 
 int qa_spread_bin(double value) {
     const double place = (log2(fabs(value)) - SPREAD_FIRST_OCTAVE) * QA_SPREAD_BINS_PER_OCTAVE;
-    return place < 0 ? 0 : place < SPREAD_BINS ? (int)place : SPREAD_BINS - 1;
+    return place < 0 ? 0 : place < QA_SPREAD_BINS ? (int)place : QA_SPREAD_BINS - 1;
 }
 
 void qa_spread_add(QaSpread *spread, double value) { spread->bins[qa_spread_bin(value)]++; }
 
 int64_t qa_spread_count(const QaSpread *spread) {
     int64_t count = 0;
-    for (int bin = 0; bin < SPREAD_BINS; bin++) count += spread->bins[bin];
+    for (int bin = 0; bin < QA_SPREAD_BINS; bin++) count += spread->bins[bin];
     return count;
 }
 
 /* The entry with `rank` smaller ones, taking those of a bin as evenly spaced. */
 static double spread_entry(const QaSpread *spread, int64_t rank) {
-    for (int bin = 0; bin < SPREAD_BINS; rank -= spread->bins[bin++])
+    for (int bin = 0; bin < QA_SPREAD_BINS; rank -= spread->bins[bin++])
         if (rank < spread->bins[bin]) {
             const double place = bin + ((double)rank + 0.5) / (double)spread->bins[bin];
             return exp2(SPREAD_FIRST_OCTAVE + place / QA_SPREAD_BINS_PER_OCTAVE);
@@ -60,6 +60,16 @@ double qa_spread_quantile(const QaSpread *spread, double share) {
 double qa_spread_quantile_error(const QaSpread *spread, double share, double independent) {
     const double sigma = sqrt(share * (1 - share) / independent), step = fmin(2 * sigma, fmin(share, 1 - share) / 2);
     return sigma * (qa_spread_quantile(spread, share + step) - qa_spread_quantile(spread, share - step)) / (2 * step);
+}
+
+/* Different hashes share bins by chance. Their expected number is taken off, and what is left of it, 0.02 r.m.s., is
+ * rounded away. */
+double qa_spread_repeats(const QaSpread *spread) {
+    const double count = (double)qa_spread_count(spread), least = 1.1;
+    double pairs = -count * (count - 1) / QA_SPREAD_BINS;
+    for (int bin = 0; bin < QA_SPREAD_BINS; bin++) pairs += (double)spread->bins[bin] * (double)(spread->bins[bin] - 1);
+    const double repeats = 1 + pairs / (count * (1 - 1.0 / QA_SPREAD_BINS));
+    return repeats > least ? repeats : 1;
 }
 
 static int by_value(const void *a, const void *b) {

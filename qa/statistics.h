@@ -26,9 +26,13 @@ void qa_ratio_add(QaRatio *ratio, int64_t part, int64_t whole);
 double qa_ratio_error(const QaRatio *ratio);
 
 /* The distribution of a magnitude, in bins 0.3% wide, so that its quantiles survive summing. */
-enum { QA_SPREAD_BINS_PER_OCTAVE = 256, QA_SPREAD_OCTAVES = 24 };
+enum {
+    QA_SPREAD_BINS_PER_OCTAVE = 256,
+    QA_SPREAD_OCTAVES = 24,
+    QA_SPREAD_BINS = QA_SPREAD_BINS_PER_OCTAVE * QA_SPREAD_OCTAVES
+};
 typedef struct {
-    int64_t bins[QA_SPREAD_BINS_PER_OCTAVE * QA_SPREAD_OCTAVES];
+    int64_t bins[QA_SPREAD_BINS];
     int64_t alike; /* the pairs of entries that share their fluctuation; they make the sample worth less */
 } QaSpread;
 
@@ -38,6 +42,9 @@ int64_t qa_spread_count(const QaSpread *spread);
 double qa_spread_quantile(const QaSpread *spread, double share); /* interpolates between neighbouring entries */
 /* The error of that quantile, in a sample that is worth so many independent entries. */
 double qa_spread_quantile_error(const QaSpread *spread, double share, double independent);
+
+/* For bins that were filled by hashes: how many entries have the hash of an entry, itself included, on average. */
+double qa_spread_repeats(const QaSpread *spread);
 
 /* The median; it sorts `values`. */
 double qa_median(double *values, size_t count);

@@ -1,6 +1,7 @@
 /* Books histograms and figures, and keeps them in a NumPy archive, one array each. */
 #include "qa/sums.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -56,7 +57,7 @@ QaFigure *qa_book_figure(QaSums *sums, QaBlock block, QaFigureInfo info) {
     *figure = (QaFigure){.block = block, .kind = info.kind, .aim = info.aim, .unit = percent ? "%" : ""};
     figure->name = string_format("%s", info.name), figure->title = string_format("%s", info.title);
     if (info.unit) figure->unit = info.unit;
-    if (info.kind == QA_QUANTILE || info.kind == QA_MEDIAN || width)
+    if (info.kind == QA_QUANTILE || info.kind == QA_MEDIAN || info.kind == QA_REPEATS || width)
         figure->spread = allocate(sums, 1, sizeof *figure->spread);
     *(sums->figures ? &sums->last_figure->next : &sums->figures) = figure;
     return sums->last_figure = figure;
@@ -93,6 +94,12 @@ void qa_measure(QaFigure *figure, uint32_t object, double value) {
     qa_attribute(figure, object, value, 1);
 }
 
+void qa_count_pull(QaFigure *figure, uint32_t object, double pull) {
+    const double limited = fmax(fmin(pull, QA_PULL_LIMIT), -QA_PULL_LIMIT);
+    qa_ratio_add(&figure->ratio, lrint((limited + QA_PULL_LIMIT) * QA_PULL_STEPS), QA_PULL_STEPS);
+    qa_attribute(figure, object, limited, 1);
+}
+
 void qa_sums_free(QaSums *sums) {
     for (QaCounts *counts = sums->counts, *next; counts; counts = next) {
         next = counts->next;
@@ -117,6 +124,12 @@ const char *qa_block_name(QaBlock block) {
 
 String qa_figure_key(const QaFigure *figure) {
     return string_format("%s.%s", qa_block_name(figure->block), figure->name.text);
+}
+
+const QaFigure *qa_find_figure(const QaSums *sums, const char *key) {
+    const QaFigure *figure = sums->figures;
+    while (figure && strcmp(qa_figure_key(figure).text, key) != 0) figure = figure->next;
+    return figure;
 }
 
 static NpzArray words(const char *name, const void *data, size_t bytes) {

@@ -59,11 +59,13 @@ typedef enum {
     QA_MEDIAN,         /* half of them are */
     QA_RELATIVE_WIDTH, /* half of their central 68.3% interval over their median, in percent */
     QA_BAND_WIDTH,     /* the same for a normal distribution, but from the quartiles, which other bands move less */
+    QA_BIAS,           /* the mean of the pulls of qa_count_pull */
+    QA_REPEATS,        /* how often a thing of qa_count_identity comes, on average */
     QA_FIGURE_KINDS
 } QaFigureKind;
 
 /* A steady figure should not move either way. */
-typedef enum { QA_NEITHER, QA_HIGHER, QA_LOWER, QA_NEAR_ONE, QA_STEADY, QA_DIRECTIONS } QaBetter;
+typedef enum { QA_NEITHER, QA_HIGHER, QA_LOWER, QA_NEAR_ONE, QA_NEAR_ZERO, QA_STEADY, QA_DIRECTIONS } QaBetter;
 
 /* Where a figure is judged. Many depend on the collisions more than their errors say, and mean nothing across data
  * sets. Some only hint at a fault, and give way to the figures with truth where those exist. */
@@ -131,6 +133,12 @@ void qa_measure(QaFigure *figure, uint32_t object, double value);
 /* Only notes it, for a figure whose sums are made in other units than its objects. */
 void qa_attribute(QaFigure *figure, uint32_t object, double part, double whole);
 
+/* A pull counts as QA_PULL_LIMIT at most. Sums are whole and never negative, so it is kept in steps above -limit. */
+enum { QA_PULL_LIMIT = 4, QA_PULL_STEPS = 1000 };
+void qa_count_pull(QaFigure *figure, uint32_t object, double pull);
+
+static inline void qa_count_identity(QaFigure *figure, uint64_t hash) { figure->spread->bins[hash % QA_SPREAD_BINS]++; }
+
 static inline void qa_total_add(QaFigure *figure, int64_t count) { figure->ratio.units++, figure->ratio.part += count; }
 
 static inline void qa_mark(QaFigure *figure, uint32_t particle, bool passed) {
@@ -166,6 +174,7 @@ void qa_sums_free(QaSums *sums);
 const char *qa_block_name(QaBlock block);
 /* "strict.eff_core": a figure's name among the arrays of a file. */
 String qa_figure_key(const QaFigure *figure);
+const QaFigure *qa_find_figure(const QaSums *sums, const char *key); /* NULL if there is none */
 
 bool qa_sums_write(const QaSums *sums, const char *path, TpcError *error);
 /* Adds a stored file. What it lacks, being of another version, is an error if `complete` and otherwise stays as it is.

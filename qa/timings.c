@@ -6,6 +6,10 @@
 #include "io/text/record.h"
 #include "qa/statistics.h"
 
+static const struct {
+    const char *of_event, *of_kernel, *total;
+} KEYS[CLOCKS] = {{"wall_ms", "ms", "total (wall time)"}, {"cpu_ms", "cpu_ms", "total (CPU time)"}};
+
 static Timing named_as(const json_t *kernel) {
     return (Timing){.name = json_text_at(kernel, "name"), .stage = json_text_at(kernel, "stage")};
 }
@@ -45,11 +49,11 @@ static bool list_kernels(Timings *timings, const json_t *record) {
 }
 
 /* The number of runs that every event has. */
-static size_t count_runs(const json_t *record) {
+static size_t count_runs(const json_t *record, Clock clock) {
     const json_t *events = json_object_get(record, "events");
     size_t runs = 0;
     for (size_t i = 0; i < json_array_size(events); i++) {
-        const size_t own = json_array_size(json_object_get(json_array_get(events, i), "wall_ms"));
+        const size_t own = json_array_size(json_object_get(json_array_get(events, i), KEYS[clock].of_event));
         if (i == 0 || own < runs) runs = own;
     }
     return runs;
@@ -59,34 +63,35 @@ static void add_times(double *sums, size_t runs, const json_t *times) {
     for (size_t run = 0; run < runs; run++) sums[run] += json_number_value(json_array_get(times, run));
 }
 
-/* For each run, the time of a kernel or stage, or with NULL the wall time, summed over the events. The caller frees it.
+/* For each run, the time of a kernel or stage, or with NULL the total, summed over the events. The caller frees it.
  */
-static double *sum_events(const json_t *record, const Timing *kernel) {
-    const size_t runs = count_runs(record);
+static double *sum_events(const json_t *record, Clock clock, const Timing *kernel) {
+    const size_t runs = count_runs(record, clock);
     const json_t *events = json_object_get(record, "events");
     double *sums = calloc(runs + 1, sizeof *sums);
     for (size_t i = 0; sums && i < json_array_size(events); i++) {
         const json_t *event = json_array_get(events, i), *kernels = json_object_get(event, "kernels");
-        if (!kernel) add_times(sums, runs, json_object_get(event, "wall_ms"));
+        if (!kernel) add_times(sums, runs, json_object_get(event, KEYS[clock].of_event));
         for (size_t k = 0; kernel && k < json_array_size(kernels); k++) {
             const Timing listed = named_as(json_array_get(kernels, k));
             const bool whole_stage = !*kernel->name && !strcmp(listed.stage, kernel->stage);
             if (whole_stage || same_kernel(&listed, kernel))
-                add_times(sums, runs, json_object_get(json_array_get(kernels, k), "ms"));
+                add_times(sums, runs, json_object_get(json_array_get(kernels, k), KEYS[clock].of_kernel));
         }
     }
     return sums;
 }
 
 static bool take_samples(const Timings *timings, const json_t *records, Timing *timing) {
-    const Timing *kernel = timing == &timings->wall ? NULL : timing;
+    const Timing *kernel = timing == &timings->total ? NULL : timing;
     const size_t rounds = json_array_size(records);
-    timing->ms = rounds == 1 ? sum_events(json_array_get(records, 0), kernel) : calloc(rounds + 1, sizeof(double));
+    timing->ms = rounds == 1 ? sum_events(json_array_get(records, 0), timings->clock, kernel)
+                             : calloc(rounds + 1, sizeof(double));
     if (!timing->ms) return false;
     for (size_t i = 0; rounds > 1 && i < rounds; i++) {
-        double *sums = sum_events(json_array_get(records, i), kernel);
+        double *sums = sum_events(json_array_get(records, i), timings->clock, kernel);
         if (!sums) return false;
-        timing->ms[i] = qa_median(sums, count_runs(json_array_get(records, i)));
+        timing->ms[i] = qa_median(sums, count_runs(json_array_get(records, i), timings->clock));
         free(sums);
     }
     timing->median = timings->samples ? qa_median(timing->ms, timings->samples) : 0;
@@ -104,16 +109,16 @@ static bool list_stages(Timings *timings) {
     return timings->stages;
 }
 
-bool timings_read(Timings *timings, const json_t *records, TpcError *error) {
+bool timings_read(Timings *timings, const json_t *records, Clock clock, TpcError *error) {
     const size_t rounds = json_array_size(records);
-    *timings = (Timings){.wall = {.name = "total (wall time)", .stage = ""}};
-    timings->samples = rounds == 1 ? count_runs(json_array_get(records, 0)) : rounds;
+    *timings = (Timings){.clock = clock, .rounds = rounds, .total = {.name = KEYS[clock].total, .stage = ""}};
+    timings->samples = rounds == 1 ? count_runs(json_array_get(records, 0), timings->clock) : rounds;
     bool ok = true;
     for (size_t i = 0; ok && i < rounds; i++) {
-        if (count_runs(json_array_get(records, i)) == 0) timings->samples = 0;
+        if (count_runs(json_array_get(records, i), timings->clock) == 0) timings->samples = 0;
         ok = list_kernels(timings, json_array_get(records, i));
     }
-    ok = ok && take_samples(timings, records, &timings->wall) && list_stages(timings);
+    ok = ok && take_samples(timings, records, &timings->total) && list_stages(timings);
     for (int i = 0; ok && i < timings->stage_count; i++) ok = take_samples(timings, records, &timings->stages[i]);
     for (int i = 0; ok && i < timings->count; i++) ok = take_samples(timings, records, &timings->kernels[i]);
     if (ok) return true;
@@ -126,6 +131,6 @@ void timings_free(Timings *timings) {
     for (int i = 0; i < timings->stage_count; i++) free(timings->stages[i].ms);
     free(timings->stages);
     free(timings->kernels);
-    free(timings->wall.ms);
+    free(timings->total.ms);
     *timings = (Timings){0};
 }

@@ -19,4 +19,6 @@ jobs:
         if: always()
         with:
           name: comparison
-          path: build-benchmark/compare*
+          path: |
+            build-benchmark/compare*
+            build-benchmark/trd/compare*

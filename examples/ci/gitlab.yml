@@ -18,6 +18,7 @@ benchmark:
     when: always
     paths:
       - build-benchmark/compare*
+      - build-benchmark/trd/compare*
     reports:
       junit: benchmark.xml
 
@@ -32,7 +33,7 @@ history:
   script:
     - make
     - test -d history/data || build/tpctrack generate history/data --preset full-pp
-    - build/tpctrack run history/data --runs 8 --qa -o "history/runs/$CI_COMMIT_SHA"
+    - build/tpctrack run history/data --threads 1 --runs 8 --qa -o "history/runs/$CI_COMMIT_SHA"
     - build/tpctrack trend history/runs/* -o trend
   artifacts:
     paths:

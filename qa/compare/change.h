@@ -2,7 +2,7 @@
 #ifndef QA_COMPARE_CHANGE_H
 #define QA_COMPARE_CHANGE_H
 
-#include "qa/compare/verdict.h"
+#include "qa/compare/arrays.h"
 #include "qa/results.h"
 
 /* Sums, and sums of products, over the objects: of what each added to a figure's part and whole in either run. */
@@ -12,7 +12,7 @@ typedef struct {
     size_t events; /* those in which both runs list the figure's objects */
 } Moments;
 
-typedef struct {
+typedef struct FigureChange {
     const char *block, *name;
     QaValue base, now;
     Moments moments;
@@ -52,6 +52,9 @@ typedef struct {
     bool tracks_paired;  /* both runs list their tracks, in the same clusters */
     TrackChange *tracks; /* by fate, then by falling pT */
     size_t track_count, fates[TRACK_FATES];
+    bool same_tracks;            /* by the hash */
+    size_t blocks, other_blocks; /* of compressed clusters, in both runs; those that differ */
+    ArrayChange *arrays;         /* TPC_TRACK_ARRAY_COUNT of them, if the tracks are paired */
 } PhysicsChange;
 
 void moments_add(Moments *moments, const double object[MOMENTS]);

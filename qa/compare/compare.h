@@ -3,7 +3,8 @@
 #define QA_COMPARE_COMPARE_H
 
 #include "qa/compare/physics.h"
-#include "qa/page/document.h"
+#include "qa/compare/subjects.h"
+#include "qa/page/gallery.h"
 
 /* ---- speed ---- */
 
@@ -36,32 +37,56 @@ bool kernel_is_short(const TimeChange *kernel, const TimeChange *total);
 /* ---- all together ---- */
 
 typedef struct {
+    double threshold, sigmas; /* see compare_speed and compare_physics */
+    Accepted accepted;
+} CompareRules;
+
+typedef struct {
     RunFolder base, now;
-    double threshold;
-    json_t *absent; /* {"index", "cause"} of each event that NEW failed on or lacks */
+    CompareRules rules;
+    Clock clock;         /* by which the speed is judged */
+    json_t *differences; /* of record_differences */
+    json_t *absent;      /* {"index", "cause"} of each event that NEW failed on or lacks */
     SpeedChange speed;
     PhysicsChange physics;
     bool speed_judged, physics_judged;
-    int regressions;
-    json_t *checks; /* everything that was or could not be judged, as `compare --json` lists it */
+    bool unexplained; /* the tracks differ on the same data, and neither a figure nor an array moved enough to count */
+    int regressions;  /* without those that are accepted */
+    json_t *checks;   /* everything that was or could not be judged, as `compare --json` lists it */
 } Comparison;
 
 /* Free it even after a failure. */
-bool compare_folders(Comparison *comparison, const char *base, const char *now, double threshold, double sigmas,
-                     TpcError *error);
+bool compare_folders(Comparison *comparison, const char *base, const char *now, CompareRules rules, TpcError *error);
 void comparison_free(Comparison *comparison);
+
+/* ---- checks.c ---- */
+
 /* The value of `checks`, from the rest; NULL if memory is short. */
 json_t *comparison_checks(const Comparison *comparison);
-
-/* The verdict as one sentence. */
-String comparison_verdict(const Comparison *comparison);
-/* Lists at most `most` particles and tracks of each fate. */
-void comparison_print(const Comparison *comparison, Document *document, int most);
-/* Writes compare.html and, where the runs have the same objects, compare.csv and compare-tracks.csv. */
-bool comparison_write(const Comparison *comparison, const char *folder, TpcError *error);
+/* The part of that which is physics. */
+json_t *physics_checks(const PhysicsChange *physics, Accepted accepted);
+bool check_is(const json_t *check, const char *verdict);
+int count_checks(const json_t *checks, const char *verdict);
 
 /* For programs. `unmet` says what had to be judged and could not be, or is NULL. */
 bool comparison_write_json(const Comparison *comparison, const char *unmet, const char *path, TpcError *error);
 bool comparison_write_junit(const Comparison *comparison, const char *unmet, const char *path, TpcError *error);
+
+/* ---- findings.c: the answer ---- */
+
+/* The checks with this verdict: a few by name, and many by subject. */
+String name_checks(const json_t *checks, const char *verdict);
+/* In a sentence or two. */
+String comparison_verdict(const Comparison *comparison);
+void print_verdict(const Comparison *comparison, Document *document);
+/* What failed, was accepted or is inconclusive. A page also gets their plots, or else the main ones. */
+void print_findings(const Comparison *comparison, Document *document, const PlottedRun *now, const PlottedRun *base);
+
+/* ---- show.c: all of it ---- */
+
+/* As text or Markdown. Lists at most `most` particles and tracks of each fate. */
+void comparison_print(const Comparison *comparison, Document *document, int most);
+/* Writes compare.html and, where the runs have the same objects, compare.csv and compare-tracks.csv. */
+bool comparison_write(const Comparison *comparison, const char *folder, TpcError *error);
 
 #endif

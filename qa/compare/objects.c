@@ -20,16 +20,26 @@ static const double THRESHOLD_SHARPNESS = 4;
 
 enum { BASE, NEW, SIDES };
 
+/* A track's own hits; and how many of them are on its partner, and on any track of the other run. */
 typedef struct {
+    uint32_t hits, partner, on_partner, on_any;
+} Overlap;
+
+typedef struct {
+    Npz track_files[SIDES]; /* for the arrays that objects of format 1 lack */
     QaObjects sides[SIDES];
     uint32_t *group;            /* of BASE's tracks, then NEW's: a track of the same object, or itself */
+    Overlap *overlaps;          /* likewise: with the other run */
     double (*amounts)[MOMENTS]; /* of each track, each particle, and the rest; zero between figures */
 } Pairing;
 
 static uint32_t first_track(const Pairing *pairing, int side) { return side == NEW ? pairing->sides[BASE].tracks : 0; }
 
 static uint32_t hits_of(const QaObjects *side, uint32_t track) {
-    return (uint32_t)(side->hit_offset[track + 1] - side->hit_offset[track]);
+    uint32_t count = 0;
+    for (uint64_t hit = side->hit_offset[track]; hit < side->hit_offset[track + 1]; hit++)
+        count += qa_objects_is_own(side, hit);
+    return count;
 }
 
 static uint32_t find_group(uint32_t *group, uint32_t track) {
@@ -39,30 +49,29 @@ static uint32_t find_group(uint32_t *group, uint32_t track) {
 
 /* ---- tracks ---- */
 
-/* The hits of a track that are on any track of the other run, and on its partner. */
-typedef struct {
-    uint32_t partner, on_partner, on_any;
-} Overlap;
-
 /* Boyer and Moore's vote: if any track has the majority, it is the one left standing. */
 static Overlap find_overlap(const QaObjects *side, uint32_t track, const uint32_t *other_owner) {
-    const uint32_t *clusters = side->hit_cluster + side->hit_offset[track], count = hits_of(side, track);
-    Overlap overlap = {.partner = TPC_NONE};
+    const uint64_t first = side->hit_offset[track], end = side->hit_offset[track + 1];
+    Overlap overlap = {.hits = hits_of(side, track), .partner = TPC_NONE};
     uint32_t lead = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        if (lead == 0) overlap.partner = other_owner[clusters[i]];
-        lead = other_owner[clusters[i]] == overlap.partner ? lead + 1 : lead - 1;
+    for (uint64_t hit = first; hit < end; hit++) {
+        if (!qa_objects_is_own(side, hit)) continue;
+        const uint32_t owner = other_owner[side->hit_cluster[hit]];
+        if (lead == 0) overlap.partner = owner;
+        lead = owner == overlap.partner ? lead + 1 : lead - 1;
     }
-    for (uint32_t i = 0; i < count; i++) {
-        overlap.on_partner += other_owner[clusters[i]] == overlap.partner;
-        overlap.on_any += other_owner[clusters[i]] != TPC_NONE;
+    for (uint64_t hit = first; hit < end; hit++) {
+        if (!qa_objects_is_own(side, hit)) continue;
+        overlap.on_partner += other_owner[side->hit_cluster[hit]] == overlap.partner;
+        overlap.on_any += other_owner[side->hit_cluster[hit]] != TPC_NONE;
     }
-    if (2 * overlap.on_partner <= count) overlap.partner = TPC_NONE;
+    if (2 * overlap.on_partner <= overlap.hits) overlap.partner = TPC_NONE;
     return overlap;
 }
 
 static void list_track(PhysicsChange *physics, TrackFate fate, int event, const QaObjects *side, uint32_t track) {
-    physics->tracks[physics->track_count++] = (TrackChange){fate, event, track, hits_of(side, track), side->pt[track]};
+    physics->tracks[physics->track_count++] =
+        (TrackChange){fate, event, track, hits_of(side, track), qa_objects_pt(side, track)};
     physics->fates[fate]++;
 }
 
@@ -76,10 +85,11 @@ static bool match_side(PhysicsChange *physics, Pairing *pairing, int side, int e
     memset(owner, 0xff, other->clusters * sizeof *owner);
     for (uint32_t track = 0; track < other->tracks; track++)
         for (uint64_t hit = other->hit_offset[track]; hit < other->hit_offset[track + 1]; hit++)
-            owner[other->hit_cluster[hit]] = track;
+            if (qa_objects_is_own(other, hit)) owner[other->hit_cluster[hit]] = track;
     for (uint32_t track = 0; track < own->tracks; track++) {
         const Overlap overlap = find_overlap(own, track, owner);
-        if (hits_of(own, track) >= FEWEST_HITS_TO_MISS && 2 * overlap.on_any < hits_of(own, track))
+        pairing->overlaps[first_track(pairing, side) + track] = overlap;
+        if (overlap.hits >= FEWEST_HITS_TO_MISS && 2 * overlap.on_any < overlap.hits)
             list_track(physics, side == BASE ? TRACK_LOST : TRACK_GAINED, event, own, track);
         if (overlap.partner == TPC_NONE) continue;
         const uint32_t group = find_group(pairing->group, first_track(pairing, !side) + overlap.partner);
@@ -97,9 +107,34 @@ static bool match_tracks(PhysicsChange *physics, Pairing *pairing, int event, Tp
     if (!list) return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to list the tracks");
     physics->tracks = list;
     pairing->group = allocate_array(tracks, sizeof *pairing->group, "the tracks", error);
-    if (!pairing->group) return false;
+    pairing->overlaps = allocate_array(tracks, sizeof *pairing->overlaps, "the tracks", error);
+    if (!pairing->group || !pairing->overlaps) return false;
     for (uint32_t track = 0; track < tracks; track++) pairing->group[track] = track;
     return match_side(physics, pairing, BASE, event, error) && match_side(physics, pairing, NEW, event, error);
+}
+
+/* Compares the tracks that are each other's partner. */
+static bool pair_arrays(PhysicsChange *physics, const Pairing *pairing, const json_t *record, TpcError *error) {
+    TrackPair *pairs = allocate_array(pairing->sides[BASE].tracks, sizeof *pairs, "the pairs of tracks", error);
+    if (!pairs) return false;
+    size_t count = 0;
+    for (uint32_t track = 0; track < pairing->sides[BASE].tracks; track++) {
+        const Overlap there = pairing->overlaps[track];
+        if (there.partner == TPC_NONE) continue;
+        const Overlap back = pairing->overlaps[first_track(pairing, NEW) + there.partner];
+        if (back.partner == track)
+            pairs[count++] =
+                (TrackPair){track, there.partner, there.on_partner == there.hits && back.hits == there.hits};
+    }
+    TrackSet sets[SIDES];
+    for (int side = 0; side < SIDES; side++) {
+        const QaObjects *objects = &pairing->sides[side];
+        sets[side] = (TrackSet){objects, objects->format == 1 ? &pairing->track_files[side] : &objects->file};
+    }
+    const double drift_velocity = json_number_at(json_object_get(record, "detector"), "drift_velocity");
+    const bool ok = arrays_add_event(physics->arrays, sets, pairs, count, drift_velocity, error);
+    free(pairs);
+    return ok;
 }
 
 /* ---- figures ---- */
@@ -149,6 +184,10 @@ static bool pair_sides(PhysicsChange *physics, Pairing *pairing, int event, TpcE
     if (base->clusters != now->clusters)
         return tpc_fail(error, TPC_BAD_INPUT,
                         "the objects of event %d are not those of the runs: their clusters differ", event);
+    if (base->compressed_hash && now->compressed_hash) {
+        physics->blocks++;
+        physics->other_blocks += base->compressed_hash != now->compressed_hash;
+    }
     const uint64_t particles = base->particles > now->particles ? base->particles : now->particles;
     pairing->amounts =
         allocate_array(particles + base->tracks + now->tracks + 1, sizeof *pairing->amounts, "the objects", error);
@@ -157,13 +196,23 @@ static bool pair_sides(PhysicsChange *physics, Pairing *pairing, int event, TpcE
     return true;
 }
 
+static bool read_side(Pairing *pairing, int side, const RunFolder *folder, int event, TpcError *error) {
+    if (!qa_objects_read(&pairing->sides[side], qa_objects_path(folder->main.text, event).text, error)) return false;
+    const String tracks = string_format("%s/tracks.%d.npz", folder->main.text, event);
+    return pairing->sides[side].format > 1 || !record_lists_file(folder->record, tracks.text) ||
+           npz_read(tracks.text, &pairing->track_files[side], error);
+}
+
 static bool pair_event(PhysicsChange *physics, const RunFolder *base, const RunFolder *now, int event,
                        TpcError *error) {
     Pairing pairing = {0};
-    const bool ok = qa_objects_read(&pairing.sides[BASE], qa_objects_path(base->main.text, event).text, error) &&
-                    qa_objects_read(&pairing.sides[NEW], qa_objects_path(now->main.text, event).text, error) &&
-                    pair_sides(physics, &pairing, event, error);
-    for (int side = 0; side < SIDES; side++) npz_free(&pairing.sides[side].file);
+    const bool ok = read_side(&pairing, BASE, base, event, error) && read_side(&pairing, NEW, now, event, error) &&
+                    pair_sides(physics, &pairing, event, error) && pair_arrays(physics, &pairing, now->record, error);
+    for (int side = 0; side < SIDES; side++) {
+        npz_free(&pairing.sides[side].file);
+        npz_free(&pairing.track_files[side]);
+    }
+    free(pairing.overlaps);
     free(pairing.group);
     free(pairing.amounts);
     return ok;
@@ -188,6 +237,8 @@ static int by_interest(const void *first, const void *second) {
 
 bool pair_objects(PhysicsChange *physics, const RunFolder *base, const RunFolder *now, TpcError *error) {
     if (!has_objects(base) || !has_objects(now)) return true;
+    physics->arrays = arrays_create();
+    if (!physics->arrays) return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to compare the tracks");
     for (size_t i = 0; i < record_event_count(now->record); i++)
         if (!pair_event(physics, base, now, record_event_index(now->record, i), error)) return false;
     qsort(physics->tracks, physics->track_count, sizeof *physics->tracks, by_interest);

@@ -7,7 +7,7 @@
 
 /* Follows the efficiencies through particles.N.npz, and lists the particles. */
 bool pair_particles(PhysicsChange *physics, const RunFolder *base, const RunFolder *now, TpcError *error);
-/* Follows all other figures through objects.N.npz, and lists the tracks. */
+/* Follows all other figures through objects.N.npz, lists the tracks and compares their arrays. */
 bool pair_objects(PhysicsChange *physics, const RunFolder *base, const RunFolder *now, TpcError *error);
 
 #endif

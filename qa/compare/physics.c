@@ -16,6 +16,7 @@
 /* In a large sample, pairing proves changes too small to matter. Any change of a rate counts, but a count, a mean or a
  * width must move by this share of itself. */
 static const double LEAST_RELATIVE_CHANGE = 0.01;
+static const double LEAST_BIAS = 0.05; /* and a mean pull by this much */
 
 /* A figure with fewer entries may lose them all by chance. */
 enum { FEWEST_ENTRIES_TO_MISS = 15 };
@@ -26,6 +27,7 @@ enum { FEWEST_ENTRIES_TO_MISS = 15 };
 static const double CROWDING_ERROR_OF_FAILURES = 0.5, CROWDING_ERROR_OF_WIDTHS = 0.05;
 
 enum { TRACK_FIGURES = 2 };
+static const char COMPRESSED[] = "compressed";
 
 /* The figures whose definition was corrected, each with the revision that did so. */
 static const struct {
@@ -52,12 +54,6 @@ typedef struct {
     const json_t *base, *now; /* qa.json */
     bool same_data, other_truth, both_have_truth;
 } Circumstances;
-
-static double value_in(const json_t *figures, const char *block, const char *name) {
-    return qa_value(json_object_get(json_object_get(figures, block), name)).value;
-}
-
-static bool has_truth(const json_t *figures) { return value_in(figures, "tracks", "events_with_truth") > 0; }
 
 static bool is_redefined(const FigureChange *figure, const Circumstances *runs) {
     const String key = figure_key(figure);
@@ -88,10 +84,10 @@ static const char *why_not_judged(const FigureChange *figure, const Circumstance
     return NULL;
 }
 
-static bool list_figures(PhysicsChange *physics, const Circumstances *runs, TpcError *error) {
+static bool list_figures(PhysicsChange *physics, const Circumstances *runs, size_t further, TpcError *error) {
     const char *block, *name;
     json_t *figures, *figure;
-    size_t most = TRACK_FIGURES;
+    size_t most = further;
     json_object_foreach ((json_t *)runs->now, block, figures) most += json_object_size(figures);
     physics->figures = allocate_array(most, sizeof *physics->figures, "the figures", error);
     if (!physics->figures) return false;
@@ -107,13 +103,39 @@ static bool list_figures(PhysicsChange *physics, const Circumstances *runs, TpcE
     return true;
 }
 
+static void add_count(PhysicsChange *physics, const char *block, const char *name, const char *title, QaBetter better,
+                      double base, double now) {
+    const QaValue count = {.title = title, .unit = "", .reason = "", .better = better, .kind = QA_TOTAL};
+    FigureChange *figure = &physics->figures[physics->count++];
+    *figure = (FigureChange){.block = block, .name = name, .base = count, .now = count};
+    figure->base.value = base;
+    figure->now.value = now;
+}
+
 /* The fate of BASE's tracks in NEW is set against that of NEW's tracks in BASE. */
 static void add_track_figure(PhysicsChange *physics, TrackFate fate, TrackFate opposite, const char *title) {
-    const QaValue count = {.title = title, .unit = "", .reason = "", .better = QA_LOWER, .kind = QA_TOTAL};
-    FigureChange *figure = &physics->figures[physics->count++];
-    *figure = (FigureChange){.block = "matched", .name = track_fate_name(fate), .base = count, .now = count};
-    figure->base.value = (double)physics->fates[opposite];
-    figure->now.value = (double)physics->fates[fate];
+    add_count(physics, "matched", track_fate_name(fate), title, QA_LOWER, (double)physics->fates[opposite],
+              (double)physics->fates[fate]);
+}
+
+static json_t *compressed_in(const json_t *record, size_t place) {
+    return json_object_get(json_array_get(json_object_get(record, "events"), place), COMPRESSED);
+}
+
+static double compressed_total(const json_t *record, const char *name) {
+    double total = 0;
+    for (size_t i = 0; i < record_event_count(record); i++) total += json_number_at(compressed_in(record, i), name);
+    return total;
+}
+
+/* Every count of the compressed clusters that both runs recorded. A smaller block may be one that lost data. */
+static void add_compression_figures(PhysicsChange *physics, const json_t *base, const json_t *now) {
+    const char *name;
+    const json_t *value;
+    json_object_foreach (compressed_in(now, 0), name, value)
+        if (json_is_number(value) && json_object_get(compressed_in(base, 0), name))
+            add_count(physics, COMPRESSED, name, "A count of the compressed clusters", QA_STEADY,
+                      compressed_total(base, name), compressed_total(now, name));
 }
 
 /* ---- errors ---- */
@@ -134,7 +156,7 @@ static double paired_error(const FigureChange *figure) {
         for (int k = 0; k < MOMENTS; k++) variance += weights[i] * weights[k] * figure->moments.products[i][k];
     }
     const double error = sqrt(fabs(variance));
-    if (kind == QA_TOTAL || kind == QA_AVERAGE) return error;
+    if (kind == QA_TOTAL || kind == QA_AVERAGE || kind == QA_BIAS) return error;
     if (kind == QA_PERCENT || kind == QA_EFFICIENCY) return 100 * error;
     /* For a quantile the ratio is the share above a threshold, and the change is as many errors as that share's. */
     const double change = figure->now.value - figure->base.value;
@@ -148,28 +170,29 @@ static bool is_rate(const FigureChange *figure) {
 /* The logarithm of the factor by which the two samples differ in crowding, going by the clusters that several
  * particles share; 0 if that is not known. */
 static double crowding_difference(const Circumstances *runs) {
-    const double base = value_in(runs->base, "field", "several_labels"),
-                 now = value_in(runs->now, "field", "several_labels");
+    const double base = qa_value_at(runs->base, "field.several_labels").value,
+                 now = qa_value_at(runs->now, "field.several_labels").value;
     return !runs->same_data && base > 0 && now > 0 ? fabs(log(now / base)) : 0;
 }
 
 static double crowding_error(const FigureChange *figure, double difference) {
     if (difference == 0 || figure->not_why) return 0;
     const double mean = (figure->base.value + figure->now.value) / 2;
+    if (figure->now.kind == QA_BIAS) return CROWDING_ERROR_OF_WIDTHS * difference;
     if (!is_rate(figure)) return CROWDING_ERROR_OF_WIDTHS * difference * mean;
     return CROWDING_ERROR_OF_FAILURES * difference * (figure->now.better == QA_HIGHER ? 100 - mean : mean);
 }
 
-static double independent_error(const FigureChange *figure) {
+static double independent_error(const FigureChange *figure, double uses) {
     if (figure->now.kind == QA_TOTAL && figure->now.better != QA_NEITHER)
-        return sqrt(figure->base.value + figure->now.value);
+        return sqrt(uses * (figure->base.value + figure->now.value));
     return hypot(figure->base.error, figure->now.error);
 }
 
 /* n objects can show no more than sqrt(n) paired errors, so in a small sample the independent error may be less. */
-static void find_error(FigureChange *figure, size_t events, double crowding) {
-    const double paired = events && figure->moments.events == events ? paired_error(figure) : NAN;
-    const double independent = hypot(independent_error(figure), crowding_error(figure, crowding));
+static void find_error(FigureChange *figure, size_t events, double crowding, double uses) {
+    const double paired = events && figure->moments.events == events ? sqrt(uses) * paired_error(figure) : NAN;
+    const double independent = hypot(independent_error(figure, uses), crowding_error(figure, crowding));
     figure->paired = isfinite(paired);
     figure->error = !figure->paired                    ? independent
                     : figure->now.scope == QA_ANY_DATA ? fmin(paired, independent)
@@ -180,33 +203,49 @@ static void find_error(FigureChange *figure, size_t events, double crowding) {
 
 static double worsening(const FigureChange *figure) {
     const double base = figure->base.value, now = figure->now.value;
-    switch (figure->now.better) {
-    case QA_HIGHER: return base - now;
-    case QA_LOWER: return now - base;
-    case QA_NEAR_ONE: return fabs(now - 1) - fabs(base - 1);
-    default: return fabs(now - base);
-    }
+    const QaBetter better = figure->now.better;
+    return better == QA_STEADY ? fabs(now - base) : qa_badness(better, now) - qa_badness(better, base);
+}
+
+static double least_change(const FigureChange *figure) {
+    if (figure->now.kind == QA_BIAS) return LEAST_BIAS;
+    return is_rate(figure) ? 0 : LEAST_RELATIVE_CHANGE * figure->base.value;
 }
 
 static Verdict verdict_on(const FigureChange *figure, double sigmas) {
     if (figure->not_why) return VERDICT_NONE;
     if (figure->gone) return VERDICT_WORSE;
-    const double least = fmax(sigmas * figure->error, is_rate(figure) ? 0 : LEAST_RELATIVE_CHANGE * figure->base.value);
+    const double least = fmax(sigmas * figure->error, least_change(figure));
     if (fabs(worsening(figure)) <= least) return VERDICT_SAME;
     return worsening(figure) > 0 ? VERDICT_WORSE : VERDICT_BETTER;
 }
 
-static void judge(PhysicsChange *physics, size_t events, double crowding, double sigmas) {
+/* An array has no better direction. Its change is a regression unless a figure that has one moved with it. */
+static void judge_array(const PhysicsChange *physics, ArrayChange *array, double uses) {
+    array_judge(array, physics->sigmas * sqrt(uses));
+    if (array->verdict != VERDICT_WORSE) return;
+    for (const FigureChange *figure = physics->figures; figure < physics->figures + physics->count; figure++) {
+        if (!is_change(figure->verdict) || !array_is_explained_by(array, figure_key(figure).text)) continue;
+        array->verdict = VERDICT_MOVED;
+        array->explained_by = figure;
+        return;
+    }
+}
+
+static void judge(PhysicsChange *physics, size_t events, const Circumstances *runs, double sigmas) {
+    const double crowding = crowding_difference(runs);
+    const double uses = fmax(qa_value_at(runs->now, "strict." QA_COLLISION_USES).value, 1);
     int tails = 0;
     for (FigureChange *figure = physics->figures; figure < physics->figures + physics->count; figure++) {
-        find_error(figure, events, crowding);
+        find_error(figure, events, crowding, uses);
         if (figure->not_why) continue;
         physics->judged++;
-        tails += figure->now.better == QA_STEADY ? 2 : 1;
+        tails += figure->now.better == QA_STEADY || figure->now.better == QA_NEAR_ZERO ? 2 : 1;
     }
     physics->sigmas = sigmas > 0 ? sigmas : qa_normal_limit(COMPARE_FIGURES_LEVEL / fmax(tails, 1));
     for (int i = 0; i < physics->count; i++)
         physics->figures[i].verdict = verdict_on(&physics->figures[i], physics->sigmas);
+    for (int i = 0; physics->arrays && i < TPC_TRACK_ARRAY_COUNT; i++) judge_array(physics, &physics->arrays[i], uses);
 }
 
 bool compare_physics(PhysicsChange *physics, const RunFolder *base, const RunFolder *now, double sigmas,
@@ -215,8 +254,10 @@ bool compare_physics(PhysicsChange *physics, const RunFolder *base, const RunFol
     if (!base->figures || !now->figures) return true;
     const bool other_truth = records_differ_in_truth(base->record, now->record);
     const Circumstances runs = {base->figures, now->figures, records_share_data(base->record, now->record), other_truth,
-                                !other_truth && has_truth(base->figures) && has_truth(now->figures)};
-    if (!list_figures(physics, &runs, error)) return false;
+                                !other_truth && qa_has_truth(base->figures) && qa_has_truth(now->figures)};
+    physics->same_tracks = records_share_events(base->record, now->record, "hash");
+    const size_t further = TRACK_FIGURES + json_object_size(compressed_in(now->record, 0));
+    if (!list_figures(physics, &runs, further, error)) return false;
     if (runs.same_data && records_share_events(base->record, now->record, "clusters") &&
         !((other_truth || pair_particles(physics, base, now, error)) && pair_objects(physics, base, now, error)))
         return false;
@@ -224,7 +265,8 @@ bool compare_physics(PhysicsChange *physics, const RunFolder *base, const RunFol
         add_track_figure(physics, TRACK_LOST, TRACK_GAINED, "Tracks that only the other run has");
         add_track_figure(physics, TRACK_SPLIT, TRACK_JOINED, "Tracks of the other run that are in pieces");
     }
-    judge(physics, record_event_count(now->record), crowding_difference(&runs), sigmas);
+    if (runs.same_data) add_compression_figures(physics, base->record, now->record);
+    judge(physics, record_event_count(now->record), &runs, sigmas);
     return true;
 }
 
@@ -232,5 +274,6 @@ void physics_change_free(PhysicsChange *physics) {
     free(physics->figures);
     free(physics->particles);
     free(physics->tracks);
+    arrays_free(physics->arrays);
     *physics = (PhysicsChange){0};
 }

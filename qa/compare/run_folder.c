@@ -181,12 +181,23 @@ static bool add_rounds(RunFolder *folder, TpcError *error) {
 bool run_folder_read(RunFolder *folder, const char *path, TpcError *error) {
     *folder = (RunFolder){.path = path, .records = json_array()};
     const bool single = path_exists(path_join(path, RECORD_FILE).text);
-    return (single ? add_round(folder, path, error) : add_rounds(folder, error)) &&
-           timings_read(&folder->timings, folder->records, error);
+    Timings *wall = &folder->timings[WALL_CLOCK], *cpu = &folder->timings[CPU_CLOCK];
+    if (!(single ? add_round(folder, path, error) : add_rounds(folder, error)) ||
+        !timings_read(wall, folder->records, WALL_CLOCK, error) ||
+        !timings_read(cpu, folder->records, CPU_CLOCK, error))
+        return false;
+    const double undisturbed = 1.05; /* wall time over CPU time */
+    wall->lone_and_disturbed = cpu->lone_and_disturbed =
+        cpu->rounds == 1 && cpu->samples && wall->total.median > undisturbed * cpu->total.median;
+    return true;
+}
+
+Clock common_clock(const RunFolder *a, const RunFolder *b) {
+    return a->timings[CPU_CLOCK].samples && b->timings[CPU_CLOCK].samples ? CPU_CLOCK : WALL_CLOCK;
 }
 
 void run_folder_free(RunFolder *folder) {
-    timings_free(&folder->timings);
+    for (Clock clock = 0; clock < CLOCKS; clock++) timings_free(&folder->timings[clock]);
     json_decref(folder->records);
     json_decref(folder->figures);
     *folder = (RunFolder){0};

@@ -7,16 +7,19 @@
 
 typedef struct {
     const char *path;
-    json_t *records;      /* the run.json of each round */
-    Timings timings;      /* of all rounds */
-    String main;          /* the first round that has QA, or else the first round */
-    const json_t *record; /* that round's */
-    json_t *figures;      /* that round's qa.json, or NULL */
+    json_t *records;         /* the run.json of each round */
+    Timings timings[CLOCKS]; /* of all rounds */
+    String main;             /* the first round that has QA, or else the first round */
+    const json_t *record;    /* that round's */
+    json_t *figures;         /* that round's qa.json, or NULL */
 } RunFolder;
 
 /* The folder must be freed even after a failure. */
 bool run_folder_read(RunFolder *folder, const char *path, TpcError *error);
 void run_folder_free(RunFolder *folder);
+
+/* The steadiest that both runs have. */
+Clock common_clock(const RunFolder *a, const RunFolder *b);
 
 /* Whether the run wrote a file. One that is merely in its folder may be left from an earlier run. */
 bool record_lists_file(const json_t *record, const char *path);

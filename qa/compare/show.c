@@ -3,15 +3,13 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "io/output.h"
-#include "qa/page/gallery.h"
 #include "qa/page/report.h"
 #include "qa/qa.h"
 
-enum { LISTED_ON_PAGE = 20 };
+enum { LISTED_ON_PAGE = 20, MOST_DIFFERENCES = 12 };
 
 static Tone tone_of(Verdict verdict) {
     return verdict == VERDICT_WORSE ? TONE_BAD : verdict == VERDICT_BETTER ? TONE_GOOD : TONE_PLAIN;
@@ -21,94 +19,27 @@ static String number(const char *format, int decimals, double value) {
     return isnan(value) ? string_format("–") : string_format(format, decimals, value);
 }
 
-static bool has_verdict(const json_t *check, const char *verdict) {
-    return !strcmp(json_text_at(check, "verdict"), verdict);
-}
-
-/* The first few of the checks with this verdict. */
-static String name_checks(const Comparison *comparison, const char *verdict) {
-    enum { ROOM = 160 };
-    String names = {""};
-    size_t i;
-    const json_t *check;
-    json_array_foreach (comparison->checks, i, check) {
-        if (!has_verdict(check, verdict)) continue;
-        if (strlen(names.text) > ROOM) return string_format("%s, ...", names.text);
-        names = string_format("%s%s%.100s", names.text, *names.text ? ", " : "", json_text_at(check, "name"));
-    }
-    return names;
-}
-
-String comparison_verdict(const Comparison *comparison) {
-    const bool speed = comparison->speed_judged && !comparison->speed.samples_to_settle,
-               physics = comparison->physics_judged;
-    const String unsettled =
-        comparison->speed_judged
-            ? string_format("speed is inconclusive (%s), and about %d runs or rounds on each side would settle it",
-                            name_checks(comparison, "inconclusive").text, comparison->speed.samples_to_settle)
-            : string_format("speed was not judged");
-    const String scope = speed && physics ? string_format("speed and physics")
-                         : speed          ? string_format("speed; physics was not judged")
-                         : physics        ? string_format("physics; %s", unsettled.text)
-                                          : string_format("physics was not judged; %s", unsettled.text);
-    const size_t absent = json_array_size(comparison->absent);
-    const String events = absent ? string_format("events failed or missing: %zu; ", absent) : (String){""};
-    if (comparison->regressions)
-        return string_format("Verdict: %s%d regression%s (%s)%s %s.", events.text, comparison->regressions,
-                             comparison->regressions == 1 ? "" : "s", name_checks(comparison, "regression").text,
-                             speed || physics ? ", judging" : ";", scope.text);
-    if (speed || physics) return string_format("Verdict: no regression in %s.", scope.text);
-    return comparison->speed_judged ? string_format("No verdict: %s.", scope.text)
-                                    : string_format("No verdict: neither speed nor physics could be judged.");
-}
-
-static void print_verdict(const Comparison *comparison, Document *document) {
-    const bool passed = !comparison->regressions && !comparison->speed.samples_to_settle &&
-                        (comparison->speed_judged || comparison->physics_judged);
-    if (document->style == DOCUMENT_TEXT) fputc('\n', document->file);
-    document_paragraph(document, passed ? TONE_GOOD : TONE_BAD, "%s", comparison_verdict(comparison).text);
-}
-
-static void print_checks(const Comparison *comparison, Document *document, const char *verdict, const char *heading) {
-    static const Column columns[] = {{"in", -7}, {"name", -38}, {"what happened", -1}, {0}};
-    size_t i;
-    const json_t *check;
-    json_array_foreach (comparison->checks, i, check) {
-        if (!has_verdict(check, verdict)) continue;
+/* Two versions may differ in many settings that only one of them has. */
+static void print_differences(const Comparison *comparison, Document *document) {
+    static const Column columns[] = {{"name", -28}, {"base", 16}, {"new", 16}, {0}};
+    size_t i, left_out = 0;
+    const json_t *difference;
+    json_array_foreach (comparison->differences, i, difference) {
+        if (document->style != DOCUMENT_HTML && json_object_get(difference, "one_sided") && i >= MOST_DIFFERENCES) {
+            left_out++;
+            continue;
+        }
         if (!document->columns) {
-            document_heading(document, heading);
+            document_heading(document, "Settings and circumstances that differ");
             document_table(document, columns);
         }
         document_row(document, TONE_PLAIN,
-                     (const char *[]){json_text_at(check, "group"), json_text_at(check, "name"),
-                                      json_text_at(check, "message")});
+                     (const char *[]){json_text_at(difference, "name"), json_text_at(difference, "base"),
+                                      json_text_at(difference, "new")});
     }
     if (document->columns) document_table_end(document);
-}
-
-static void print_findings(const Comparison *comparison, Document *document) {
-    print_checks(comparison, document, "regression", "Regressions");
-    print_checks(comparison, document, "inconclusive", "Inconclusive");
-}
-
-static void print_setting(Document *document, const char *name, const json_t *base, const json_t *now) {
-    static const Column columns[] = {{"setting", -28}, {"base", 10}, {"new", 10}, {0}};
-    const String before = report_setting_text(base), after = report_setting_text(now);
-    if (!strcmp(before.text, after.text)) return;
-    if (!document->columns) {
-        document_heading(document, "Settings that differ");
-        document_table(document, columns);
-    }
-    document_row(document, TONE_PLAIN, (const char *[]){name, before.text, after.text});
-}
-
-static void print_settings(Document *document, json_t *base, json_t *now) {
-    const char *name;
-    json_t *value;
-    json_object_foreach (now, name, value) print_setting(document, name, json_object_get(base, name), value);
-    json_object_foreach (base, name, value) {
-        if (!json_object_get(now, name)) print_setting(document, name, value, NULL);
-    }
+    if (left_out)
+        document_paragraph(document, TONE_PLAIN, "compare.html lists %zu more that only one run recorded.", left_out);
 }
 
 static void print_runs(const Comparison *comparison, Document *document) {
@@ -121,9 +52,7 @@ static void print_runs(const Comparison *comparison, Document *document) {
     if (records_share_data(base, now))
         document_paragraph(document, TONE_PLAIN, "The tracks %s.",
                            records_share_events(base, now, "hash") ? "are identical" : "differ");
-    print_settings(document, json_object_get(base, "settings"), json_object_get(now, "settings"));
-    print_settings(document, json_object_get(base, "detector"), json_object_get(now, "detector"));
-    if (document->columns) document_table_end(document);
+    print_differences(comparison, document);
 }
 
 static void print_time(Document *document, const TimeChange *time) {
@@ -147,8 +76,15 @@ static void print_speed(const Comparison *comparison, Document *document) {
         document_paragraph(document, TONE_PLAIN, "Refusing to compare times: %s.", speed->refusal);
         return;
     }
-    document_paragraph(document, TONE_PLAIN, "Medians of %zu and %zu samples; the threshold is %g%%.",
-                       comparison->base.timings.samples, comparison->now.timings.samples, comparison->threshold);
+    const Timings *base = &comparison->base.timings[comparison->clock],
+                  *now = &comparison->now.timings[comparison->clock];
+    document_paragraph(document, TONE_PLAIN, "Medians of %zu and %zu samples of %s time; the threshold is %g%%.",
+                       base->samples, now->samples, comparison->clock == CPU_CLOCK ? "CPU" : "wall",
+                       comparison->rules.threshold);
+    if (base->lone_and_disturbed || now->lone_and_disturbed)
+        document_paragraph(document, TONE_PLAIN,
+                           "A run had to share its core, so a change of less than %g%% takes rounds to prove.",
+                           COMPARE_LUCK_OF_A_PROCESS);
     if (speed->samples_for_total)
         document_paragraph(document, TONE_PLAIN, "Too few to judge: the total takes %d on each side (--runs).",
                            speed->samples_for_total);
@@ -156,7 +92,8 @@ static void print_speed(const Comparison *comparison, Document *document) {
         document_paragraph(document, TONE_PLAIN, "To be sure of single kernels takes %d on each side.",
                            speed->samples_for_kernels);
     const bool page = document->style == DOCUMENT_HTML;
-    if (page) fputs("<div class=\"columns\">\n", document->file);
+    if (page) fputs("<div class=\"columns\" id=\"kernels\">\n", document->file);
+    if (page) gallery_kernels(document, now, base);
     document_table(document, columns);
     int left_out = 0;
     for (int i = 0; i < speed->count; i++) {
@@ -169,7 +106,6 @@ static void print_speed(const Comparison *comparison, Document *document) {
     document_table_end(document);
     if (left_out)
         document_paragraph(document, TONE_PLAIN, "Kernels too short to judge: %d. compare.html lists them.", left_out);
-    if (page) gallery_kernels(document, &comparison->now.timings, &comparison->base.timings);
     if (page) fputs("</div>\n", document->file);
 }
 
@@ -225,6 +161,31 @@ static void print_physics(const Comparison *comparison, Document *document) {
     if (document->columns) document_table_end(document);
 }
 
+static void print_arrays(const Comparison *comparison, Document *document) {
+    static const Column columns[] = {{"array", -20}, {"pairs", 8}, {"differ", 8}, {"", -7}, {"what happened", -1}, {0}};
+    size_t i;
+    int identical = 0;
+    const json_t *check;
+    if (!comparison->physics.arrays) return;
+    document_heading(document, "The tracks that both runs have");
+    json_array_foreach (comparison->checks, i, check) {
+        if (!json_object_get(check, "pairs")) continue;
+        const bool failed = check_is(check, "regression") || check_is(check, "accepted");
+        if (check_is(check, "same") && json_number_at(check, "changed") == 0) {
+            identical++;
+            continue;
+        }
+        if (!document->columns) document_table(document, columns);
+        document_row(document, failed ? TONE_BAD : TONE_PLAIN,
+                     (const char *[]){json_text_at(check, "name"),
+                                      number("%.*f", 0, json_number_at(check, "pairs")).text,
+                                      number("%.*f", 0, json_number_at(check, "changed")).text, failed ? "CHANGED" : "",
+                                      json_text_at(check, "message")});
+    }
+    if (document->columns) document_table_end(document);
+    document_paragraph(document, TONE_PLAIN, "Arrays in which no pair differs: %d.", identical);
+}
+
 static void print_particles(const PhysicsChange *physics, Document *document, size_t most) {
     static const Column columns[] = {{"in new", -6},  {"event", 5}, {"particle", 9}, {"pT", 8}, {"eta", 6},
                                      {"clusters", 8}, {0}};
@@ -270,21 +231,23 @@ static void print_tracks(const PhysicsChange *physics, Document *document, size_
     if (document->columns) document_table_end(document);
 }
 
-/* On a terminal the last lines are seen first, and elsewhere the first. */
-void comparison_print(const Comparison *comparison, Document *document, int most) {
-    if (document->style != DOCUMENT_TEXT) {
-        print_verdict(comparison, document);
-        print_findings(comparison, document);
-    }
+static void print_tables(const Comparison *comparison, Document *document, size_t most) {
     print_runs(comparison, document);
     print_speed(comparison, document);
     print_physics(comparison, document);
-    print_particles(&comparison->physics, document, (size_t)most);
-    print_tracks(&comparison->physics, document, (size_t)most);
-    if (document->style == DOCUMENT_TEXT) {
-        print_findings(comparison, document);
-        print_verdict(comparison, document);
-    }
+    print_arrays(comparison, document);
+    print_particles(&comparison->physics, document, most);
+    print_tracks(&comparison->physics, document, most);
+}
+
+/* On a terminal the last lines are seen first, and elsewhere the first. */
+void comparison_print(const Comparison *comparison, Document *document, int most) {
+    const bool terminal = document->style == DOCUMENT_TEXT;
+    if (terminal) print_tables(comparison, document, (size_t)most);
+    if (!terminal) print_verdict(comparison, document);
+    print_findings(comparison, document, NULL, NULL);
+    if (terminal) print_verdict(comparison, document);
+    if (!terminal) print_tables(comparison, document, (size_t)most);
 }
 
 static bool write_particles(const PhysicsChange *physics, const char *path, TpcError *error) {
@@ -335,8 +298,12 @@ bool comparison_write(const Comparison *comparison, const char *folder, TpcError
               make_folder(folder, error) && output_open(&output, path_join(folder, "compare.html").text, error);
     if (ok) {
         Document page = page_begin(output.file, "TPC tracking: new against base");
-        comparison_print(comparison, &page, LISTED_ON_PAGE);
-        if (base.count && now.count) gallery_write(&page, &now, &base);
+        const PlottedRun before = {&base, comparison->base.record}, after = {&now, comparison->now.record};
+        if (!base.count) qa_histograms_free(&now); /* there is nothing to lay them over */
+        print_verdict(comparison, &page);
+        print_findings(comparison, &page, &after, &before);
+        print_tables(comparison, &page, LISTED_ON_PAGE);
+        if (now.count) gallery_write(&page, &after, &before);
         page_end(&page);
         ok = output_commit(&output, error) &&
              write_particles(&comparison->physics, path_join(folder, "compare.csv").text, error) &&

@@ -68,8 +68,11 @@ static bool rules_out_margin(const Test *test, const TimeChange *time) {
 
 static Verdict judge(const Test *test, const TimeChange *time) {
     if (isnan(time->change)) return VERDICT_NONE;
-    if (fabs(time->change) > test->threshold && time->chance <= test->level)
-        return time->change > 0 ? VERDICT_WORSE : VERDICT_BETTER;
+    if (fabs(time->change) > test->threshold && time->chance <= test->level) {
+        const bool may_be_luck = (test->base->lone_and_disturbed || test->now->lone_and_disturbed) &&
+                                 fabs(time->change) <= COMPARE_LUCK_OF_A_PROCESS;
+        if (!may_be_luck) return time->change > 0 ? VERDICT_WORSE : VERDICT_BETTER;
+    }
     const bool suspect = time->change > test->threshold && time->chance <= SUSPECT_FACTOR * test->level;
     return !suspect && rules_out_margin(test, time) ? VERDICT_SAME : VERDICT_INCONCLUSIVE;
 }
@@ -136,7 +139,7 @@ static double share_of_level(const Timings *base, const Timings *now) {
 }
 
 bool compare_speed(SpeedChange *speed, const Timings *base, const Timings *now, double threshold, TpcError *error) {
-    *speed = (SpeedChange){.total = time_change(base, &base->wall, now, &now->wall)};
+    *speed = (SpeedChange){.total = time_change(base, &base->total, now, &now->total)};
     speed->kernels = allocate_array((size_t)base->count + now->count, sizeof *speed->kernels, "the kernels", error);
     if (!speed->kernels) return false;
     for (int i = 0; i < now->count; i++)

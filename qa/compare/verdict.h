@@ -3,9 +3,14 @@
 #ifndef QA_COMPARE_VERDICT_H
 #define QA_COMPARE_VERDICT_H
 
+#include <stdbool.h>
+
 #define COMPARE_TOTAL_LEVEL 0.015
 #define COMPARE_KERNELS_LEVEL 0.01
 #define COMPARE_FIGURES_LEVEL 0.02
+
+/* On a shared machine, a process may take so many percent longer than the next in all of its runs. */
+#define COMPARE_LUCK_OF_A_PROCESS 25.0
 
 typedef enum {
     VERDICT_NONE, /* not judged */
@@ -13,7 +18,9 @@ typedef enum {
     VERDICT_INCONCLUSIVE, /* the noise could hide a slowdown */
     VERDICT_BETTER,
     VERDICT_WORSE,
-    VERDICT_MOVED /* a kernel is slower while the total is faster */
+    VERDICT_MOVED /* a kernel is slower while the total is faster; an array changed, and a figure says how well */
 } Verdict;
+
+static inline bool is_change(Verdict verdict) { return verdict == VERDICT_WORSE || verdict == VERDICT_BETTER; }
 
 #endif

@@ -17,12 +17,17 @@ static const char STYLE[] =
     "h2{font-size:20px;margin:32px 0 8px;padding-bottom:4px;border-bottom:1px solid #d0d7de}"
     "p{margin:6px 0;max-width:110ch;overflow-wrap:anywhere}p.good,p.bad{font-size:18px;font-weight:bold}"
     "table{border-collapse:collapse;margin:8px 0;font-variant-numeric:tabular-nums}"
-    "th,td{padding:2px 12px;text-align:right;white-space:nowrap}th{border-bottom:1px solid #57606a}"
+    "th,td{padding:2px 10px;text-align:right;white-space:nowrap}th{border-bottom:1px solid #57606a}"
+    ".wide th,.wide td{white-space:normal;overflow-wrap:anywhere}"
     ".left{text-align:left;white-space:normal}tbody tr:nth-child(even){background:#f4f6f8}"
     ".good{color:#00694b}.bad{color:#b3261e;font-weight:bold}"
     ".columns{display:flex;flex-wrap:wrap;gap:0 40px;align-items:flex-start}.columns>svg{width:560px}"
     ".plots{display:grid;grid-template-columns:repeat(auto-fill,minmax(min(420px,100%),1fr));gap:12px}"
-    "svg{max-width:100%;height:auto;cursor:pointer}.plots>svg{width:100%}"
+    ".plots.first{grid-template-columns:repeat(auto-fill,minmax(min(310px,100%),1fr))}"
+    "svg{max-width:100%;height:auto;cursor:pointer}.plots svg{width:100%}.plots :target{outline:2px solid #0b5cad}"
+    ".tiles{display:grid;grid-template-columns:repeat(auto-fill,minmax(190px,1fr));gap:8px;margin:12px 0}"
+    ".tiles div{background:#f4f6f8;padding:6px 10px;font-size:13px}.tiles b{display:block;font-size:19px}"
+    "td a{color:#0b5cad;text-decoration:none}td a:hover{text-decoration:underline}"
     "@media print{nav{display:none}svg,tr{break-inside:avoid}h2{break-after:avoid}}";
 
 /* A click on a plot saves it as a file of its own. */
@@ -123,13 +128,17 @@ static void put_padded(const Document *document, const Column *column, const cha
     *owed += column->width < 0 ? spare : 0;
 }
 
-static void put_cell(const Document *document, const Column *column, const char *text, const char *tag, Tone tone) {
+static void put_cell(const Document *document, const Column *column, const char *text, const char *tag, Tone tone,
+                     const char *id) {
     const char *bold = tone == TONE_BAD && *text ? "**" : "";
     if (document->style == DOCUMENT_HTML)
         fprintf(document->file, "<%s%s>", tag, column->width < 0 ? " class=\"left\"" : "");
     else
         fprintf(document->file, "| %s", bold);
+    const bool linked = *id && document->style == DOCUMENT_HTML;
+    if (linked) fprintf(document->file, "<a href=\"#%s\">", id);
     put_text(document, text);
+    if (linked) fputs("</a>", document->file);
     if (document->style == DOCUMENT_HTML)
         fprintf(document->file, "</%s>", tag);
     else
@@ -146,7 +155,7 @@ static void put_csv_cell(const Document *document, const Column *column, const c
 }
 
 /* Without `cells`, the row of titles. */
-static void put_row(const Document *document, Tone tone, const char *const *cells) {
+static void put_row(const Document *document, Tone tone, const char *const *cells, const char *id) {
     static const char *const after[] = {"\n", "|\n", "</tr>\n", "\n"};
     if (document->style == DOCUMENT_HTML) fprintf(document->file, "<tr%s>", TONE_CLASS[tone]);
     int owed = document->flush_left ? -COLUMN_GAP : 0;
@@ -157,22 +166,31 @@ static void put_row(const Document *document, Tone tone, const char *const *cell
         else if (document->style == DOCUMENT_CSV)
             put_csv_cell(document, &document->columns[i], text);
         else
-            put_cell(document, &document->columns[i], text, cells ? "td" : "th", tone);
+            put_cell(document, &document->columns[i], text, cells ? "td" : "th", tone,
+                     document->columns[i + 1].title ? "" : id);
     }
     fputs(after[document->style], document->file);
 }
 
 void document_table(Document *document, const Column *columns) {
     document->columns = columns;
-    if (document->style == DOCUMENT_HTML) fputs("<table><thead>", document->file);
-    put_row(document, TONE_PLAIN, NULL);
+    enum { MOST_COLUMNS_UNBROKEN = 7 }; /* beyond them, cells are broken rather than the table cut off */
+    int count = 0;
+    while (columns[count].title) count++;
+    if (document->style == DOCUMENT_HTML)
+        fprintf(document->file, "<table%s><thead>", count > MOST_COLUMNS_UNBROKEN ? " class=\"wide\"" : "");
+    put_row(document, TONE_PLAIN, NULL, "");
     if (document->style == DOCUMENT_HTML) fputs("</thead><tbody>\n", document->file);
     if (document->style != DOCUMENT_MARKDOWN) return;
     for (; columns->title; columns++) fputs(columns->width < 0 ? "|---" : "|--:", document->file);
     fputs("|\n", document->file);
 }
 
-void document_row(Document *document, Tone tone, const char *const *cells) { put_row(document, tone, cells); }
+void document_row(Document *document, Tone tone, const char *const *cells) { put_row(document, tone, cells, ""); }
+
+void document_linked_row(Document *document, Tone tone, const char *const *cells, const char *id) {
+    put_row(document, tone, cells, id);
+}
 
 void document_table_end(Document *document) {
     static const char *const after[] = {"", "\n", "</tbody></table>\n", ""};

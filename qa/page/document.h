@@ -34,6 +34,8 @@ void document_heading(Document *document, const char *text);
 void document_paragraph(Document *document, Tone tone, const char *format, ...) __attribute__((format(printf, 3, 4)));
 void document_table(Document *document, const Column *columns);
 void document_row(Document *document, Tone tone, const char *const *cells);
+/* On a page, the row's last cell links to the element with this id, unless that is empty. */
+void document_linked_row(Document *document, Tone tone, const char *const *cells, const char *id);
 void document_table_end(Document *document);
 
 void html_escape(FILE *file, const char *text);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "io/text/record.h"
 #include "qa/page/plot.h"
 #include "qa/page/svg.h"
 
@@ -78,7 +79,8 @@ static const struct {
      (const PlotInfo[]){WIDTHS("_vs_Pt", true), WIDTHS("_vs_Eta", false),
                         {"Width of the pulls", "pull_width_", PARAMETERS, "_vs_Pt", false},
                         {"Width of the pulls", "pull_width_", PARAMETERS, "_vs_Eta", false},
-                        {"Mean of the pulls", "pull_mean_", PARAMETERS, "_vs_Pt", false}, {0}}},
+                        {"Mean of the pulls", "pull_mean_", PARAMETERS, "_vs_Pt", false},
+                        {"Bias in p_{T}", "mean_Pt", ALONE, "_vs_Pt", false}, {0}}},
     {"Collision times", "Core particles, and secondaries that come through the inner wall.",
      (const PlotInfo[]){{"Deviation from the true time", "time0Deviation", TIMED, "", false},
                         {"Stated error of the time", "time0Error", TIMED, "", false},
@@ -120,12 +122,31 @@ static const struct {
 };
 /* clang-format on */
 
+/* The settings that cut on what a plot has along x. */
+static const struct {
+    const char *prefix, *setting;
+} CUTS[] = {{"pairsWithin", "merge_chi2"},
+            {"pairsAcross", "merge_chi2"},
+            {"pairsElectrode", "merge_chi2"},
+            {"pairsLegs", "looper_chi2"}};
+
+static double setting_of(const PlottedRun *run, const char *name) {
+    return run ? json_number_at(json_object_get(run->record, "settings"), name) : 0;
+}
+
 /* The series that have entries in either run. */
-static Plot find_series(const PlotInfo *info, const QaHistograms *now, const QaHistograms *base) {
+static Plot find_series(const PlotInfo *info, const PlottedRun *now, const PlottedRun *base) {
     Plot plot = {.title = info->title, .logarithmic = info->logarithmic};
+    for (size_t i = 0; i < sizeof CUTS / sizeof *CUTS; i++) {
+        if (strcmp(CUTS[i].prefix, info->prefix) != 0) continue;
+        plot.cut_name = CUTS[i].setting;
+        plot.cut = setting_of(now, plot.cut_name);
+        plot.base_cut = setting_of(base, plot.cut_name);
+    }
     for (int i = 0; i < PLOT_SERIES && info->variants[i].name; i++) {
         const String name = string_format("%s%s%s", info->prefix, info->variants[i].name, info->suffix);
-        const PlotSeries series = {qa_find_histogram(now, name.text), base ? qa_find_histogram(base, name.text) : NULL,
+        const PlotSeries series = {qa_find_histogram(now->histograms, name.text),
+                                   base ? qa_find_histogram(base->histograms, name.text) : NULL,
                                    info->variants[i].label, i};
         if (series.now && (series.now->entries > 0 || (series.base && series.base->entries > 0)))
             plot.series[plot.count++] = series;
@@ -143,7 +164,39 @@ static void draw(FILE *file, const Plot *plot) {
     plot_map(file, first->now, string_format("%s%s", plot->title, first->base ? ": new" : "").text);
 }
 
-void gallery_write(Document *page, const QaHistograms *now, const QaHistograms *base) {
+/* It has no series if there is no such plot. */
+static Plot find_plot(const char *name, const PlottedRun *now, const PlottedRun *base) {
+    for (size_t i = 0; i < sizeof SECTIONS / sizeof *SECTIONS; i++)
+        for (const PlotInfo *info = SECTIONS[i].plots; info->title; info++)
+            if (!strcmp(string_format("%s%s", info->prefix, info->suffix).text, name))
+                return find_series(info, now, base);
+    return (Plot){0};
+}
+
+bool gallery_has(const char *name, const PlottedRun *now, const PlottedRun *base) {
+    return find_plot(name, now, base).count > 0;
+}
+
+void gallery_plot(Document *page, const char *name, const PlottedRun *now, const PlottedRun *base) {
+    const Plot plot = find_plot(name, now, base);
+    if (plot.count) draw(page->file, &plot);
+}
+
+void gallery_main_plots(Document *page, const PlottedRun *now, const PlottedRun *base) {
+    enum { MOST = 6 };
+    static const char *const NAMES[] = {"efficiencyVsPt",   "cloneRateVsPt", "fakeRateVsPt",
+                                        "width_Pt_vs_Pt",   "nclusters",     "cluster_pull_width__vs_Row",
+                                        "trackChi2",        "trackPt",       "trackPhi",
+                                        "clusterShareVsRow"};
+    fputs("<div class=\"plots first\">\n", page->file);
+    for (size_t i = 0, drawn = 0; i < sizeof NAMES / sizeof *NAMES && drawn < MOST; i++) {
+        drawn += gallery_has(NAMES[i], now, base);
+        gallery_plot(page, NAMES[i], now, base);
+    }
+    fputs("</div>\n", page->file);
+}
+
+void gallery_write(Document *page, const PlottedRun *now, const PlottedRun *base) {
     if (base) {
         document_heading(page, "About the plots");
         document_paragraph(page, TONE_PLAIN,

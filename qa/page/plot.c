@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "io/string_value.h"
 #include "qa/page/svg.h"
 
 enum { WIDTH = 480, LEFT = 68, RIGHT = 462, TOP = 28, LEGEND_LINE = 17, BOTTOM = 316, FOOT = 44, RATIO_HEIGHT = 110 };
@@ -144,6 +145,22 @@ static void draw_ratios(FILE *file, const Plot *plot, Scale x) {
     svg_frame(file, &panel);
 }
 
+static void draw_cut(FILE *file, const Panel *panel, double cut, const char *style) {
+    if (cut > panel->x.low && cut <= panel->x.high)
+        fprintf(file, "<path stroke=\"#333\" %s d=\"M%.1f %gV%g\"/>", style, scale_at(&panel->x, cut), panel->y.start,
+                panel->y.end);
+}
+
+static void draw_cuts(FILE *file, const Plot *plot, const Panel *panel) {
+    if (plot->base_cut != plot->cut) draw_cut(file, panel, plot->base_cut, "stroke-dasharray=\"4 2\"");
+    draw_cut(file, panel, plot->cut, "");
+    if (!(plot->cut > 0)) return;
+    const double x = scale_at(&panel->x, plot->cut);
+    const bool on_left = x < (LEFT + RIGHT) / 2.0;
+    svg_text(file, on_left ? x + 5 : x - 5, panel->y.end + 15, on_left ? "start" : "end",
+             string_format("%s = %g", plot->cut_name, plot->cut).text);
+}
+
 void plot_series(FILE *file, const Plot *plot) {
     const Extent extent = extend(extend(NO_EXTENT, plot, now_point), plot, base_point);
     if (extent.last_bin == 0) return;
@@ -151,7 +168,7 @@ void plot_series(FILE *file, const Plot *plot) {
     const bool compared = plot->series[0].base;
     svg_begin(file, first->name, plot->title, WIDTH, BOTTOM + FOOT + (compared ? RATIO_HEIGHT : 0));
     const double top = draw_legend(file, plot, compared);
-    const bool trim = first->x.logarithmic && extent.last_bin - extent.first_bin > first->x.bins / 3;
+    const bool trim = first->x.logarithmic && !plot->cut_name && extent.last_bin - extent.first_bin > first->x.bins / 3;
     const Scale x = {histogram_edge(&first->x, trim ? extent.first_bin : 1),
                      histogram_edge(&first->x, 1 + (trim ? extent.last_bin : first->x.bins)), LEFT, RIGHT,
                      first->x.logarithmic};
@@ -162,6 +179,7 @@ void plot_series(FILE *file, const Plot *plot) {
         if (compared) draw_steps(file, &panel, &plot->series[i], base_point);
         (first->derived ? draw_points : draw_steps)(file, &panel, &plot->series[i], now_point);
     }
+    draw_cuts(file, plot, &panel);
     svg_frame(file, &panel);
     if (compared) draw_ratios(file, plot, x);
     svg_end(file);

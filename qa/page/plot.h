@@ -20,7 +20,9 @@ typedef struct {
     const char *title;
     PlotSeries series[PLOT_SERIES];
     int count;
-    bool logarithmic; /* in y */
+    bool logarithmic;     /* in y */
+    const char *cut_name; /* of the setting that cuts on x */
+    double cut, base_cut; /* its values; 0 is not drawn */
 } Plot;
 
 /* Counts are steps and derived values are points with error bars. A base is dashed, and adds a panel of ratios. */

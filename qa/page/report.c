@@ -10,14 +10,6 @@
 static const char *const BLOCK_TITLES[QA_BLOCKS] = {"By the field's conventions", "By the strict definitions",
                                                     "Merges and rebuild", "Without truth"};
 
-static QaValue figure_in(const json_t *figures, QaBlock block, const char *name) {
-    return qa_value(json_object_get(json_object_get(figures, qa_block_name(block)), name));
-}
-
-static bool has_truth(const json_t *figures) {
-    return figure_in(figures, QA_BLOCK_TRACKS, "events_with_truth").value > 0;
-}
-
 String report_setting_text(const json_t *value) {
     if (json_is_number(value)) return string_format("%.9g", json_number_value(value));
     if (json_is_boolean(value)) return string_format("%d", json_is_true(value));
@@ -51,6 +43,43 @@ void report_describe_run(Document *document, const char *label, const json_t *re
                        json_text_at(record, "version"), describe_origin(record).text);
 }
 
+/* A list of keys that ends with NULL. */
+static const char *const *headlines(const json_t *figures) {
+    static const char *const WITH_TRUTH[] = {"strict.eff_core",
+                                             "strict.eff_soft",
+                                             "strict.eff_secondary",
+                                             "strict.eff_whole",
+                                             "strict.clone_core",
+                                             "strict.fake",
+                                             "strict.attached",
+                                             "strict.wrong_hits",
+                                             "strict.res_qpt_pct",
+                                             "strict.dedx_width",
+                                             NULL};
+    static const char *const WITHOUT[] = {"tracks.tracks",
+                                          "tracks.long_tracks",
+                                          "tracks.hits_per_track",
+                                          "tracks.clusters_attached",
+                                          "tracks.chi2_per_ndf",
+                                          "tracks.cluster_pull_y",
+                                          "tracks.cluster_pull_z",
+                                          "tracks.dedx_band",
+                                          NULL};
+    return qa_has_truth(figures) ? WITH_TRUTH : WITHOUT;
+}
+
+static void write_headlines(Document *page, const json_t *figures) {
+    fputs("<div class=\"tiles\">\n", page->file);
+    for (const char *const *key = headlines(figures); *key; key++) {
+        const QaValue value = qa_value_at(figures, *key);
+        if (isnan(value.value)) continue;
+        fprintf(page->file, "<div title=\"%s\"><b>%s</b>", *key, qa_value_text(value).text);
+        html_escape(page->file, value.title);
+        fputs("</div>\n", page->file);
+    }
+    fputs("</div>\n", page->file);
+}
+
 static void write_block(Document *page, const json_t *figures, QaBlock block) {
     const Column columns[] = {{BLOCK_TITLES[block], -1}, {"Name", -1}, {"Value", 1}, {0}};
     const char *name;
@@ -73,7 +102,7 @@ static void write_blocks(Document *page, const char *heading, const json_t *figu
 }
 
 static void write_time(Document *page, const Timings *timings, const Timing *timing) {
-    const double share = timings->wall.median > 0 ? 100 * timing->median / timings->wall.median : 0;
+    const double share = timings->total.median > 0 ? 100 * timing->median / timings->total.median : 0;
     document_row(page, TONE_PLAIN,
                  (const char *[]){timing->name, timing->stage, string_format("%.3f", timing->median).text,
                                   string_format("%.3f", timing->ms[0]).text,
@@ -94,7 +123,7 @@ static void write_times(Document *page, const json_t *record, const Timings *tim
     gallery_kernels(page, timings, NULL);
     document_table(page, columns);
     for (int i = 0; i < timings->count; i++) write_time(page, timings, &timings->kernels[i]);
-    write_time(page, timings, &timings->wall);
+    write_time(page, timings, &timings->total);
     document_table_end(page);
     fputs("</div>\n", page->file);
 }
@@ -116,15 +145,18 @@ static void write_page(FILE *file, const json_t *record, const json_t *figures, 
     Document page = page_begin(file, "TPC tracking QA");
     report_describe_run(&page, "Run", record);
     document_paragraph(&page, TONE_PLAIN, "A click on a plot saves it as SVG.%s",
-                       has_truth(figures) ? "" : " The data have no truth, so there is no efficiency or resolution.");
+                       qa_has_truth(figures) ? ""
+                                             : " The data have no truth, so there is no efficiency or resolution.");
     const size_t failed = json_array_size(json_object_get(record, "failed"));
     if (failed) document_paragraph(&page, TONE_BAD, "Events that failed, and are left out: %zu.", failed);
     const String advice = report_calibration_advice(figures);
     if (*advice.text) document_paragraph(&page, TONE_BAD, "Note: %s", advice.text);
-    if (has_truth(figures)) write_blocks(&page, "Headline figures", figures, QA_BLOCK_FIELD, QA_BLOCK_STRICT);
-    if (!has_truth(figures)) write_blocks(&page, "Figures", figures, QA_BLOCK_TRACKS, QA_BLOCK_STAGES);
-    gallery_write(&page, histograms, NULL);
-    if (has_truth(figures)) write_blocks(&page, "Further figures", figures, QA_BLOCK_STAGES, QA_BLOCK_TRACKS);
+    const PlottedRun run = {histograms, record};
+    write_headlines(&page, figures);
+    gallery_main_plots(&page, &run, NULL);
+    gallery_write(&page, &run, NULL);
+    if (qa_has_truth(figures)) write_blocks(&page, "Figures with truth", figures, QA_BLOCK_FIELD, QA_BLOCK_STRICT);
+    write_blocks(&page, "Figures of tracks and stages", figures, QA_BLOCK_TRACKS, QA_BLOCK_STAGES);
     write_times(&page, record, timings);
     write_settings(&page, record);
     page_end(&page);
@@ -136,7 +168,7 @@ bool report_write(const char *path, const json_t *record, const json_t *figures,
     if (!records) return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to write %s", path);
     Timings timings;
     Output output;
-    bool ok = timings_read(&timings, records, error) && output_open(&output, path, error);
+    bool ok = timings_read(&timings, records, WALL_CLOCK, error) && output_open(&output, path, error);
     if (ok) {
         write_page(output.file, record, figures, histograms, &timings);
         ok = output_commit(&output, error);
@@ -152,8 +184,8 @@ static const double PULL_TOLERANCE = 0.2;
 enum { FEWEST_HITS_FOR_ADVICE = 5000 };
 
 String report_calibration_advice(const json_t *figures) {
-    const QaValue y = figure_in(figures, QA_BLOCK_TRACKS, "cluster_pull_y");
-    const QaValue z = figure_in(figures, QA_BLOCK_TRACKS, "cluster_pull_z");
+    const QaValue y = qa_value_at(figures, "tracks.cluster_pull_y");
+    const QaValue z = qa_value_at(figures, "tracks.cluster_pull_z");
     const bool off = fabs(y.value - 1) > PULL_TOLERANCE || fabs(z.value - 1) > PULL_TOLERANCE;
     if (!off || y.entries < FEWEST_HITS_FOR_ADVICE) return (String){""};
     return string_format(
@@ -163,20 +195,17 @@ String report_calibration_advice(const json_t *figures) {
 }
 
 void report_print_headlines(const json_t *figures, FILE *file) {
-    static const char *const names[] = {"eff_core", "eff_soft", "eff_secondary", "eff_whole",  "clone_core",
-                                        "fake",     "attached", "wrong_hits",    "res_qpt_pct"};
-    static const Column columns[] = {{"figure", -14}, {"value", 18}, {"", -1}, {0}};
+    const Column columns[] = {{"figure", qa_has_truth(figures) ? -14 : -17}, {"value", 18}, {"", -1}, {0}};
     Document text = {.file = file};
-    if (!has_truth(figures)) {
-        document_heading(
-            &text, "QA: the data have no truth, so only track statistics, dE/dx and cluster residuals were filled.");
-        return;
-    }
-    document_heading(&text, "QA by the strict definitions (qa.json and report.html have more)");
+    document_heading(
+        &text, qa_has_truth(figures)
+                   ? "QA by the strict definitions (qa.json and report.html have more)"
+                   : "QA: the data have no truth, so only track statistics, dE/dx and cluster residuals were filled.");
     document_table(&text, columns);
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        const QaValue value = figure_in(figures, QA_BLOCK_STRICT, names[i]);
-        document_row(&text, TONE_PLAIN, (const char *[]){names[i], qa_value_text(value).text, value.title});
+    for (const char *const *key = headlines(figures); *key; key++) {
+        const QaValue value = qa_value_at(figures, *key);
+        document_row(&text, TONE_PLAIN,
+                     (const char *[]){strchr(*key, '.') + 1, qa_value_text(value).text, value.title});
     }
     document_table_end(&text);
 }

@@ -1,4 +1,4 @@
-/* The grid of a scan, and its best point. */
+/* The grid of a scan, and its figures. */
 #include "qa/scan/scan.h"
 
 #include <math.h>
@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "io/input.h"
+#include "io/output.h"
 
 static bool add_value(ScanAxis *axis, int setting, const char *text, TpcSettings *trial, TpcError *error) {
     if (!tpc_settings_set(trial, axis->setting->name, text, error)) return false;
@@ -49,57 +50,74 @@ static bool add_axis(Scan *scan, const char *varied, TpcSettings *trial, TpcErro
     return true;
 }
 
-static QaValue figure_value(const json_t *figures, const char *key) {
-    const int length = (int)strcspn(key, ".");
-    const json_t *block = json_object_get(figures, string_format("%.*s", length, key).text);
-    return qa_value(json_object_get(block, key + length + (key[length] != 0)));
-}
-
 /* Before any tracking, so that a slip costs no wait. */
 static bool check_goal(const Scan *scan, TpcError *error) {
-    if (!scan->goal || !strcmp(scan->goal, SCAN_FAULTS) || !strcmp(scan->goal, SCAN_TIME)) return true;
+    if (!strcmp(scan->goal, SCAN_FAULTS) || !strcmp(scan->goal, SCAN_TIME)) return true;
     json_t *figures = qa_figures_json(qa_sums(scan->points[0].qa));
-    const QaBetter better = figure_value(figures, scan->goal).better;
+    const QaBetter better = qa_value_at(figures, scan->goal).better;
     json_decref(figures);
-    return better == QA_HIGHER || better == QA_LOWER || better == QA_NEAR_ONE ||
+    return !isnan(qa_badness(better, 0)) ||
            tpc_fail(error, TPC_BAD_INPUT,
                     "--best takes a figure of qa.json that has a better direction, such as strict.clone_all, or "
                     "else " SCAN_FAULTS " or " SCAN_TIME "; not '%.100s'",
                     scan->goal);
 }
 
-Scan *scan_create(const char *const *varied, int count, int runs, const char *goal, TpcError *error) {
+Scan *scan_create(const char *const *varied, int count, int runs, const char *goal, Accepted accepted,
+                  TpcError *error) {
     Scan *scan = allocate_array(1, sizeof *scan, "the scan", error);
     if (!scan) return NULL;
     scan->point_count = 1;
     scan->runs = runs;
     scan->goal = goal;
+    scan->accepted = accepted;
     TpcSettings *trial = tpc_settings_create();
     bool ok = trial || tpc_fail(error, TPC_NO_RESOURCE, "out of memory for the settings");
     for (int i = 0; ok && i < count; i++) ok = add_axis(scan, varied[i], trial, error);
     tpc_settings_destroy(trial);
-    for (int i = 0; ok && i < scan->point_count; i++) {
+    for (int i = 0; ok && i <= scan->point_count; i++) {
         scan->points[i].qa = qa_create(error);
         ok = scan->points[i].qa;
     }
-    if (ok && check_goal(scan, error)) return scan;
+    if (ok && check_goal(scan, error) && accepted_check(accepted, error)) return scan;
     scan_destroy(scan);
     return NULL;
 }
 
 void scan_destroy(Scan *scan) {
     if (!scan) return;
-    for (int i = 0; i < scan->point_count; i++) {
+    for (int i = 0; i <= scan->point_count; i++) {
         qa_destroy(scan->points[i].qa);
+        json_decref(scan->points[i].record);
+        json_decref(scan->points[i].checks);
         json_decref(scan->points[i].figures);
     }
     json_decref(scan->keys);
     free(scan);
 }
 
+static bool has_settings_in_force(const Scan *scan, int point) {
+    for (const ScanAxis *axis = scan->axes; axis < scan->axes + scan->axis_count; axis++)
+        if (strcmp(scan_text(scan, axis, point), axis->in_force) != 0) return false;
+    return true;
+}
+
+bool scan_begin(Scan *scan, const TpcSettings *settings, const json_t *record, const char *work, TpcError *error) {
+    for (ScanAxis *axis = scan->axes; axis < scan->axes + scan->axis_count; axis++)
+        tpc_settings_format(settings, tpc_setting_find(axis->setting->name), axis->in_force, VALUE_BYTES);
+    while (!has_settings_in_force(scan, scan->in_force)) scan->in_force++;
+    for (int i = 0; i < scan_tracked_points(scan); i++) {
+        ScanPoint *point = &scan->points[i];
+        point->folder = string_format("%s/%d", work, i);
+        point->record = json_deep_copy(record);
+        if (!record_fits(point->record, error) || !make_folder(point->folder.text, error)) return false;
+    }
+    return true;
+}
+
 bool scan_apply(const Scan *scan, int point, TpcSettings *settings, TpcError *error) {
     for (const ScanAxis *axis = scan->axes; axis < scan->axes + scan->axis_count; axis++)
-        if (!tpc_settings_set(settings, axis->setting->name, axis->texts[scan_place(axis, point)], error)) return false;
+        if (!tpc_settings_set(settings, axis->setting->name, scan_text(scan, axis, point), error)) return false;
     return true;
 }
 
@@ -116,47 +134,31 @@ static QaValue time_of(const ScanPoint *point, int runs) {
                      .better = QA_LOWER};
 }
 
-/* A cut trades these three against each other, so each alone is best at an end of the range. */
-static QaValue faults_of(const json_t *figures) {
-    const QaValue found = figure_value(figures, "strict.eff_findable");
-    const QaValue clones = figure_value(figures, "strict.clone_all"), fakes = figure_value(figures, "strict.fake");
-    return (QaValue){.title = "Inefficiency + clones + fakes",
-                     .unit = "%",
-                     .value = 100 - found.value + clones.value + fakes.value,
-                     .error = hypot(found.error, hypot(clones.error, fakes.error)),
-                     .entries = found.entries,
-                     .better = QA_LOWER};
+/* What a point counted for a figure, in percent of what the settings in force had to count among. */
+static double fixed_share(const Scan *scan, int point, const char *key) {
+    const QaRatio *own = &qa_find_figure(qa_sums(scan->points[point].qa), key)->ratio;
+    const QaRatio *in_force = &qa_find_figure(qa_sums(scan->points[scan->in_force].qa), key)->ratio;
+    return 100 * (double)own->part / (double)in_force->whole;
+}
+
+/* A cut trades these three against each other, so each alone is best at an end of the range. Their denominators are
+ * fixed, or a point would gain by making particles unfindable. */
+static QaValue faults_of(const Scan *scan, int point) {
+    static const char *const KEYS[SCAN_FAULT_KINDS] = SCAN_FAULT_KEYS;
+    QaValue faults = {.title = "Inefficiency + clones + fakes", .unit = "%", .value = 100, .better = QA_LOWER};
+    for (int i = 0; i < SCAN_FAULT_KINDS; i++) {
+        const QaValue part = qa_value_at(scan->points[point].figures, KEYS[i]);
+        faults.value += qa_badness(part.better, fixed_share(scan, point, KEYS[i]));
+        faults.error = hypot(faults.error, fmax(part.error, 0));
+    }
+    if (!isfinite(faults.value)) faults.value = faults.error = NAN;
+    return faults;
 }
 
 QaValue scan_value(const Scan *scan, int point, const char *key) {
     const ScanPoint *at = &scan->points[point];
     if (!strcmp(key, SCAN_TIME)) return time_of(at, scan->runs);
-    return !strcmp(key, SCAN_FAULTS) ? faults_of(at->figures) : figure_value(at->figures, key);
-}
-
-/* The lower the better; NaN if neither direction is. */
-static double badness(QaValue value) {
-    if (value.better == QA_NEAR_ONE) return fabs(value.value - 1);
-    return value.better == QA_LOWER ? value.value : value.better == QA_HIGHER ? -value.value : NAN;
-}
-
-int scan_best(const Scan *scan, const char *key) {
-    int best = -1;
-    double least = INFINITY;
-    for (int point = 0; point < scan->point_count; point++) {
-        const double bad = badness(scan_value(scan, point, key));
-        if (!(bad < least)) continue;
-        least = bad;
-        best = point;
-    }
-    return best;
-}
-
-bool scan_is_near_best(const Scan *scan, int point, const char *key) {
-    const int best = scan_best(scan, key);
-    if (best < 0) return false;
-    const QaValue value = scan_value(scan, best, key);
-    return badness(scan_value(scan, point, key)) - badness(value) <= fmax(value.error, 0);
+    return !strcmp(key, SCAN_FAULTS) ? faults_of(scan, point) : qa_value_at(at->figures, key);
 }
 
 static bool has_value(const Scan *scan, const char *key) {
@@ -172,7 +174,7 @@ static bool add_key(Scan *scan, const char *key) {
 bool scan_finish(Scan *scan, TpcError *error) {
     scan->keys = json_array();
     bool ok = scan->keys;
-    for (ScanPoint *point = scan->points; ok && point < scan->points + scan->point_count; point++) {
+    for (ScanPoint *point = scan->points; ok && point < scan->points + scan_tracked_points(scan); point++) {
         point->figures = qa_figures_json(qa_sums(point->qa));
         ok = point->figures;
     }
@@ -183,6 +185,6 @@ bool scan_finish(Scan *scan, TpcError *error) {
         json_object_foreach (json_object_get(scan->points[0].figures, qa_block_name(block)), name, figure)
             ok = ok && add_key(scan, string_format("%s.%s", qa_block_name(block), name).text);
     }
-    if (!scan->goal) scan->goal = ok && has_value(scan, SCAN_FAULTS) ? SCAN_FAULTS : "tracks.clusters_attached";
-    return ok || tpc_fail(error, TPC_NO_RESOURCE, "not enough memory for the figures of the scan");
+    return ok ? scan_choose(scan, error)
+              : tpc_fail(error, TPC_NO_RESOURCE, "not enough memory for the figures of the scan");
 }

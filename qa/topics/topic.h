@@ -39,7 +39,8 @@ typedef struct {
     X(efficiency)                                                                                                      \
     X(strict)                                                                                                          \
     X(strict_fit)                                                                                                      \
-    X(strict_time) X(resolution) X(clusters) X(removal) X(rebuild) X(merges) X(tracks) X(cluster_residuals) X(trd)
+    X(strict_time)                                                                                                     \
+    X(resolution) X(clusters) X(removal) X(rebuild) X(merges) X(tracks) X(cluster_residuals) X(trd) X(bias) X(reuse)
 
 #define QA_DECLARE_TOPIC(name) extern const QaTopic qa_##name##_topic;
 QA_TOPICS(QA_DECLARE_TOPIC)

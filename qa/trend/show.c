@@ -35,16 +35,17 @@ void trend_print_changes(const Trend *trend, Document *document) {
             const json_t *words;
             const char *kind;
             Tone tone;
-        } rows[] = {{run->worse, "worse", TONE_BAD}, {run->better, "better", TONE_GOOD}, {run->other, "", TONE_PLAIN}};
+        } rows[] = {{run->other, "", TONE_PLAIN}, {run->worse, "worse", TONE_BAD}, {run->better, "better", TONE_GOOD}};
         bool named = false;
         for (size_t k = 0; k < sizeof rows / sizeof *rows; k++) {
             if (!json_array_size(rows[k].words)) continue;
             if (!document->columns) document_table(document, columns);
             const String number = string_format("%zu", i + 1), commit = report_commit(run->folder.record);
             document_row(document, rows[k].tone,
-                         (const char *[]){named ? "" : number.text, named ? "" : commit.text,
-                                          named ? "" : run->folder.path, rows[k].kind,
-                                          join_words(rows[k].words, most).text});
+                         (const char *[]){
+                             named ? "" : number.text, named ? "" : commit.text, named ? "" : run->folder.path,
+                             rows[k].kind,
+                             join_words(rows[k].words, rows[k].words == run->other ? MOST_WORDS_ON_PAGE : most).text});
             named = true;
         }
     }
@@ -58,9 +59,7 @@ void trend_print_changes(const Trend *trend, Document *document) {
 
 enum { WIDTH = 480, HEIGHT = 280, LEFT = 68, RIGHT = 462, TOP = 46, BOTTOM = 236, LABEL_PITCH = 14 };
 
-static bool is_marked(const TrendPoint *point) {
-    return point->verdict == VERDICT_WORSE || point->verdict == VERDICT_BETTER;
-}
+static bool is_marked(const TrendPoint *point) { return is_change(point->verdict); }
 
 static const char *colour_of(const TrendPoint *point) {
     return point->verdict == VERDICT_WORSE ? "#b3261e" : point->verdict == VERDICT_BETTER ? "#00694b" : svg_colour(0);
@@ -137,7 +136,7 @@ static void draw_series(FILE *file, const Trend *trend, const TrendSeries *serie
     svg_end(file);
 }
 
-typedef enum { SECTION_TIMES, SECTION_CHANGED, SECTION_OTHERS, SECTIONS } Section;
+typedef enum { SECTION_CHANGED, SECTION_TIMES, SECTION_OTHERS, SECTIONS } Section;
 
 static Section section_of(const Trend *trend, const TrendSeries *series) {
     if (!strcmp(series->block, TREND_TIMES)) return SECTION_TIMES;
@@ -147,7 +146,7 @@ static Section section_of(const Trend *trend, const TrendSeries *series) {
 }
 
 static void write_section(Document *page, const Trend *trend, Section section) {
-    static const char *const TITLES[SECTIONS] = {"Times", "Figures that changed", "Other figures"};
+    static const char *const TITLES[SECTIONS] = {"Figures that changed", "Times", "Other figures"};
     bool begun = false;
     for (size_t i = 0; i < trend->series_count; i++) {
         if (section_of(trend, &trend->series[i]) != section) continue;
@@ -174,7 +173,7 @@ static void write_runs(Document *page, const Trend *trend) {
                      (const char *[]){string_format("%zu", i + 1).text, report_commit(record).text,
                                       json_text_at(record, "commit_date"), json_text_at(record, "date"), folder->path,
                                       json_text_at(record, "host"), json_text_at(record, "device"),
-                                      string_format("%zu", folder->timings.samples).text});
+                                      string_format("%zu", folder->timings[WALL_CLOCK].samples).text});
     }
     document_table_end(page);
 }
@@ -184,9 +183,9 @@ static void write_page(FILE *file, const Trend *trend) {
     document_paragraph(
         &page, TONE_PLAIN,
         "Runs: %zu, the oldest first. A red line marks a run that is worse than the one before it, and a "
-        "green line one that is better. A time is a median with its quartiles, and a figure has its own "
+        "green line one that is better. A time is a median of %s time with its quartiles, and a figure has its own "
         "68%% interval; on the same data, far smaller changes count.",
-        trend->count);
+        trend->count, trend->clock == CPU_CLOCK ? "CPU" : "wall");
     trend_print_changes(trend, &page);
     for (Section section = 0; section < SECTIONS; section++) write_section(&page, trend, section);
     write_runs(&page, trend);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "io/input.h"
-#include "qa/page/report.h"
+#include "qa/compare/differences.h"
 
 /* With this many steps from run to run, their scatter shows how much a time wanders by itself, which the samples of
  * one process do not. A change must then exceed so many times the median step. That is 4 standard deviations. */
@@ -75,17 +75,21 @@ static bool add_point(Trend *trend, TrendSeries description, size_t run, double 
 
 static const char TOTAL[] = "total";
 
+static const Timings *timings_of(const Trend *trend, size_t run) {
+    return &trend->runs[run].folder.timings[trend->clock];
+}
+
 /* A time's bar is half the distance of its quartiles. */
 static bool add_time(Trend *trend, size_t run, const char *name, const Timing *timing) {
-    const size_t samples = trend->runs[run].folder.timings.samples;
+    const size_t samples = timings_of(trend, run)->samples;
     const double spread = samples > 1 ? (timing->ms[samples - 1 - samples / 4] - timing->ms[samples / 4]) / 2 : NAN;
     return add_point(trend, (TrendSeries){TREND_TIMES, name, name, "ms", NULL}, run, timing->median, spread);
 }
 
 static bool add_times(Trend *trend, size_t run) {
-    const Timings *timings = &trend->runs[run].folder.timings;
+    const Timings *timings = timings_of(trend, run);
     if (timings->samples == 0) return true;
-    bool ok = add_time(trend, run, TOTAL, &timings->wall);
+    bool ok = add_time(trend, run, TOTAL, &timings->total);
     for (int i = 0; ok && i < timings->stage_count; i++)
         ok = add_time(trend, run, timings->stages[i].stage, &timings->stages[i]);
     return ok;
@@ -109,7 +113,7 @@ static bool add_figures(Trend *trend, size_t run) {
 /* ---- what changed ---- */
 
 static bool mark(TrendRun *run, TrendPoint *point, Verdict verdict, const char *words) {
-    if (verdict != VERDICT_WORSE && verdict != VERDICT_BETTER) return true;
+    if (!is_change(verdict)) return true;
     if (point) point->verdict = verdict;
     return add_word(verdict == VERDICT_WORSE ? run->worse : run->better, words);
 }
@@ -117,35 +121,45 @@ static bool mark(TrendRun *run, TrendPoint *point, Verdict verdict, const char *
 static const Timing *timing_of(const Timings *timings, const char *name) {
     for (int i = 0; i < timings->stage_count; i++)
         if (!strcmp(timings->stages[i].stage, name)) return &timings->stages[i];
-    return strcmp(name, TOTAL) ? NULL : &timings->wall;
+    return strcmp(name, TOTAL) ? NULL : &timings->total;
 }
 
 /* The step to this run; its change is NaN if the times cannot be compared, or are too short to matter. */
 static TimeChange step_to(const Trend *trend, size_t run, const char *name) {
-    const RunFolder *base = &trend->runs[run - 1].folder, *now = &trend->runs[run].folder;
-    const TimeChange step =
-        time_change(&base->timings, timing_of(&base->timings, name), &now->timings, timing_of(&now->timings, name));
-    const TimeChange total = {.base = &base->timings.wall, .now = &now->timings.wall};
-    const bool comparable = base->timings.samples && now->timings.samples && !speed_refusal(base->record, now->record);
+    const Timings *base = timings_of(trend, run - 1), *now = timings_of(trend, run);
+    const TimeChange step = time_change(base, timing_of(base, name), now, timing_of(now, name));
+    const TimeChange total = {.base = &base->total, .now = &now->total};
+    const bool comparable = base->samples && now->samples &&
+                            !speed_refusal(trend->runs[run - 1].folder.record, trend->runs[run].folder.record);
     return comparable && !kernel_is_short(&step, &total) ? step : (TimeChange){.change = NAN};
 }
 
-/* The rank test decides wherever there are samples enough for it, and the scatter wherever there are steps enough. */
+/* The logarithm of the factor between a time's slowest sample and its fastest. */
+static double range_of(const Timing *timing, size_t samples) { return log(timing->ms[samples - 1] / timing->ms[0]); }
+
+/* The rank test speaks for rounds. It says little of the runs of one process, which share its luck. There the history
+ * must show how much a time wanders by itself, or else the step must be gross. */
+static bool is_beyond_chance(const Trend *trend, size_t run, TimeChange step, double level, double wander) {
+    const Timings *base = timings_of(trend, run - 1), *now = timings_of(trend, run);
+    const double size = fabs(log1p(step.change / 100));
+    const bool can_rank = !samples_lacking(base, now, level);
+    if (isnan(size) || size <= wander || (can_rank && step.chance > level)) return false;
+    if (!isnan(wander) || !can_rank) return !isnan(wander);
+    if (base->rounds > 1 && now->rounds > 1) return true;
+    return size > log1p(COMPARE_LUCK_OF_A_PROCESS / 100) + range_of(step.base, base->samples) +
+                      range_of(step.now, now->samples);
+}
+
 static bool mark_time(Trend *trend, TrendSeries *series, double threshold, double level, double *sizes) {
     size_t steps = 0;
     for (size_t run = 1; run < trend->count; run++) {
         const double change = step_to(trend, run, series->name).change;
         if (!isnan(change)) sizes[steps++] = fabs(log1p(change / 100));
     }
-    const bool has_scatter = steps >= STEPS_FOR_SCATTER;
-    const double wander = has_scatter ? MEDIAN_STEPS * qa_median(sizes, steps) : 0;
+    const double wander = steps >= STEPS_FOR_SCATTER ? MEDIAN_STEPS * qa_median(sizes, steps) : NAN;
     for (size_t run = 1; run < trend->count; run++) {
         const TimeChange step = step_to(trend, run, series->name);
-        const bool can_rank =
-            !samples_lacking(&trend->runs[run - 1].folder.timings, &trend->runs[run].folder.timings, level);
-        const bool beyond_chance =
-            fabs(log1p(step.change / 100)) > wander && (can_rank ? step.chance <= level : has_scatter);
-        if (beyond_chance && fabs(step.change) > threshold &&
+        if (is_beyond_chance(trend, run, step, level, wander) && fabs(step.change) > threshold &&
             !mark(&trend->runs[run], &series->points[run], step.change > 0 ? VERDICT_WORSE : VERDICT_BETTER,
                   string_format("time.%s %+.0f%%", series->name, step.change).text))
             return false;
@@ -172,19 +186,24 @@ static bool mark_figures(Trend *trend, const RunFolder *base, size_t run, double
         ok = mark(&trend->runs[run], series ? &series->points[run] : NULL, figure->verdict, figure_key(figure).text) ||
              out_of_memory(error);
     }
+    for (int i = 0; ok && physics.arrays && i < TPC_TRACK_ARRAY_COUNT; i++)
+        ok = mark(&trend->runs[run], NULL, physics.arrays[i].verdict, array_key(&physics.arrays[i]).text) ||
+             out_of_memory(error);
     physics_change_free(&physics);
     return ok;
 }
 
-static bool note_settings(json_t *notes, const json_t *base, json_t *now) {
-    const char *name;
-    json_t *value;
-    json_object_foreach (now, name, value) {
-        if (json_object_get(base, name) && !records_share(base, now, name) &&
-            !add_word(notes, string_format("%s=%s", name, report_setting_text(value).text).text))
-            return false;
+/* What only one of them recorded came or went with a version, and is no change of circumstances. */
+static bool note_differences(json_t *notes, const json_t *base, const json_t *now) {
+    json_t *differences = record_differences(base, now), *difference;
+    bool ok = differences;
+    size_t i;
+    json_array_foreach (differences, i, difference) {
+        const String words = string_format("%s=%s", json_text_at(difference, "name"), json_text_at(difference, "new"));
+        ok = ok && (json_object_get(difference, "one_sided") || add_word(notes, words.text));
     }
-    return true;
+    json_decref(differences);
+    return ok;
 }
 
 /* `base` is NULL for the first run. */
@@ -197,23 +216,19 @@ static bool note_circumstances(TrendRun *run, const json_t *base) {
     json_decref(absent);
     if (!base) return ok;
     const bool same_data = records_share_data(base, now);
-    const struct {
-        bool changed;
-        const char *words;
-    } notes[] = {{!same_data, "other data"},
-                 {same_data && !records_share_events(base, now, "hash"), "other tracks"},
-                 {!records_share_device(base, now), "other device"},
-                 {json_object_get(base, "compiler") && !records_share(base, now, "compiler"), "other compiler"},
-                 {json_object_get(base, "driver") && !records_share(base, now, "driver"), "other driver"}};
-    for (size_t i = 0; ok && i < sizeof notes / sizeof *notes; i++)
-        ok = !notes[i].changed || add_word(run->other, notes[i].words);
-    return ok && note_settings(run->other, json_object_get(base, "settings"), json_object_get(now, "settings"));
+    if (!same_data) ok = ok && add_word(run->other, "other data");
+    if (same_data && !records_share_events(base, now, "hash")) ok = ok && add_word(run->other, "other tracks");
+    if (!records_share_device(base, now)) ok = ok && add_word(run->other, "other device");
+    return ok && note_differences(run->other, base, now);
 }
 
 bool trend_read(Trend *trend, const char *const *paths, size_t count, TrendRules rules, TpcError *error) {
     *trend = (Trend){0};
     if (!read_runs(trend, paths, count, error)) return false;
     if (!rules.keep_order) qsort(trend->runs, count, sizeof *trend->runs, by_date);
+    trend->clock = CPU_CLOCK;
+    for (size_t run = 0; run < count; run++)
+        if (!trend->runs[run].folder.timings[CPU_CLOCK].samples) trend->clock = WALL_CLOCK;
     bool ok = true;
     for (size_t run = 0; ok && run < count; run++)
         ok = add_times(trend, run) &&

@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     TrendRun *runs;
     size_t count;
+    Clock clock;         /* the CPU's, if every run has it */
     TrendSeries *series; /* the times first */
     size_t series_count;
 } Trend;

@@ -9,6 +9,7 @@ typedef struct {
     bool markdown;
     double threshold, sigmas;
     int require, particles;
+    Words accepted;
 } CompareOptions;
 
 #define FIELD(name) offsetof(CompareOptions, name)
@@ -20,6 +21,8 @@ static const Option options[] = {
     {"threshold", "PERCENT", OPTION_REAL, FIELD(threshold), "the change of a time that counts (default 5)", 0, 1000},
     {"sigmas", "N", OPTION_REAL, FIELD(sigmas),
      "the change of a figure that counts, in errors (default: about 3.5, by the number of figures)", 0.1, 1000},
+    {"accept", "FIGURE", OPTION_LIST, FIELD(accepted),
+     "a loss that is meant, which is shown and does not fail: a figure, a pattern or a subject", 0, 0},
     {"require", "either|speed|physics|both", OPTION_CHOICE, FIELD(require),
      "what must be judged; if it cannot be, or is inconclusive, the exit status is 2 (default: either)", 0, 0},
     {"particles", "N", OPTION_INTEGER, FIELD(particles),
@@ -60,8 +63,8 @@ static int conclude(const Comparison *comparison, const CompareOptions *given, T
 static int compare(const void *parsed, Words operands, TpcError *error) {
     const CompareOptions *given = parsed;
     Comparison comparison;
-    const bool ok =
-        compare_folders(&comparison, operands.items[0], operands.items[1], given->threshold, given->sigmas, error);
+    const CompareRules rules = {given->threshold, given->sigmas, {given->accepted.items, given->accepted.count}};
+    const bool ok = compare_folders(&comparison, operands.items[0], operands.items[1], rules, error);
     const int status = ok ? conclude(&comparison, given, error) : (int)error->status;
     comparison_free(&comparison);
     return status;

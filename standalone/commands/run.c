@@ -41,7 +41,8 @@ static const Option TIMING_OPTIONS[] = {
      "print this time per event, scaled to a real time frame, and the devices that 50 kHz Pb-Pb would take; pipeline "
      "is the rate of two trackers on the same event",
      0, 0},
-    {"markdown", NULL, OPTION_SWITCH, AT(outputs.markdown), "print the table of times as Markdown", 0, 0},
+    {"kernels", NULL, OPTION_SWITCH, AT(kernels), "print every kernel with --qa too, and not only the stages", 0, 0},
+    {"markdown", NULL, OPTION_SWITCH, AT(outputs.times.markdown), "print the table of times as Markdown", 0, 0},
     {"times-csv", "FILE", OPTION_PATH, AT(times_csv), "write the table of times as CSV", 0, 0},
     {"trace", "FILE.json", OPTION_PATH, AT(trace), "write a timeline of threads, kernels and transfers, for Perfetto",
      0, 0},
@@ -209,6 +210,7 @@ static bool run_dataset(const RunOptions *options, const char *dataset, TpcError
 static int run(const void *given, Words operands, TpcError *error) {
     RunOptions resolved = *(const RunOptions *)given;
     if (resolved.histograms) resolved.outputs.on[OUTPUT_qa] = true;
+    resolved.outputs.times.stages_only = resolved.outputs.on[OUTPUT_qa] && !resolved.kernels;
     if (resolved.outputs.on[OUTPUT_samples]) resolved.outputs.on[OUTPUT_tables] = true;
     const RunOptions *options = &resolved;
     if (options->print_settings && !print_settings(&options->setup, error)) return (int)error->status;

@@ -18,7 +18,7 @@ typedef struct {
     int first, count, runs, warmup; /* first, count and warmup may be UNSET */
     const char *times_csv, *histograms, *trace;
     int pipeline, frame_time;
-    bool print_settings, list_buffers, preload, continue_on_error, via_compressed;
+    bool kernels, print_settings, list_buffers, preload, continue_on_error, via_compressed;
 } RunOptions;
 
 /* A single run without warm-up is no benchmark, so it is arranged for the time from start to exit. */

@@ -3,13 +3,13 @@
 
 #include <unistd.h>
 
-#include "standalone/outputs/leftovers.h"
+#include "io/output.h"
 #include "standalone/outputs/run_output.h"
 #include "standalone/outputs/staging_folder.h"
 
 typedef struct {
     SetupOptions setup;
-    Words varied;
+    Words varied, accepted;
     const char *output, *best;
     int first, count, runs;
 } ScanOptions;
@@ -21,18 +21,29 @@ static const Option OPTIONS[] = {
     {"best", "FIGURE", OPTION_TEXT, AT(best),
      "the column of scan.csv that chooses the best point (default: " SCAN_FAULTS ", inefficiency + clones + fakes)", 0,
      0},
+    {"accept", "FIGURE", OPTION_LIST, AT(accepted), "a loss that does not rule a point out, as in compare", 0, 0},
     {"first", "N", OPTION_INTEGER, AT(first), "the first event (default: 0)", 0, ANY_NUMBER},
     {"count", "N", OPTION_INTEGER, AT(count), "at most this many events (default: all)", 1, ANY_NUMBER},
     {"runs", "N", OPTION_INTEGER, AT(runs), "timed runs at each point, after the one for QA (default: 2)", 1,
      MOST_SCAN_RUNS},
     {0}};
 
-static bool track_at_point(const Setup *setup, Event *event, Scan *scan, int point, TpcError *error) {
+/* `blank` is the event's entry of a record, without runs. */
+static bool record_point(ScanPoint *point, const json_t *blank, const TpcResult *result, TpcError *error) {
+    json_t *entry = json_deep_copy(blank);
+    return record_fits(json_array_append_new(json_object_get(point->record, "events"), entry) == 0 &&
+                           record_add_run(entry, result) && record_add_tracks(entry, &result->tracks),
+                       error);
+}
+
+static bool track_at_point(const Setup *setup, Event *event, const json_t *blank, Scan *scan, int point,
+                           TpcError *error) {
     if (!scan_apply(scan, point, setup->settings, error)) return false;
     const TpcResult *result = setup_track(setup, event, qa_output.want, error);
     if (result && point == 0) print_notes(event, result);
-    if (!result || !qa_add_event(scan->points[point].qa, &setup->data.detector, event, result,
-                                 tpc_tracker_options(setup->tracker).threads, NULL, error))
+    if (!result || !record_point(&scan->points[point], blank, result, error) ||
+        !qa_add_event(scan->points[point].qa, &setup->data.detector, event, result,
+                      tpc_tracker_options(setup->tracker).threads, scan->points[point].folder.text, error))
         return false;
     for (int run = 0; run < scan->runs; run++) {
         result = setup_track(setup, event, 0, error);
@@ -52,14 +63,27 @@ static bool track_events(const Setup *setup, const ScanOptions *options, Scan *s
         const int index = data->events[place];
         Event event = {0};
         ok = setup_read(setup, index, READ_TRUTH | READ_TRD, &event, error);
-        for (int point = 0; ok && point < scan->point_count; point++) {
+        json_t *blank = ok ? record_event(&event) : NULL;
+        for (int point = 0; ok && point < scan_tracked_points(scan); point++) {
             if (shows_progress)
-                fprintf(stderr, "event %d, point %d of %d\033[K\r", index, point + 1, scan->point_count);
-            ok = track_at_point(setup, &event, scan, point, error);
+                fprintf(stderr, "event %d, point %d of %d\033[K\r", index, point + 1, scan_tracked_points(scan));
+            ok = track_at_point(setup, &event, blank, scan, point, error);
         }
+        json_decref(blank);
         event_free(&event);
     }
     if (shows_progress) fputs("\033[K", stderr);
+    return ok;
+}
+
+static bool track_and_judge(const Setup *setup, const ScanOptions *options, Scan *scan, const char *folder,
+                            TpcError *error) {
+    const String work = path_join(folder, "points");
+    json_t *record = record_create(&setup->data, setup->settings, setup->tracker);
+    const bool ok = record_fits(record, error) && scan_begin(scan, setup->settings, record, work.text, error) &&
+                    track_events(setup, options, scan, error) && scan_finish(scan, error);
+    json_decref(record);
+    remove_tree(work.text);
     return ok;
 }
 
@@ -70,9 +94,8 @@ static bool scan_dataset(const char *dataset, const ScanOptions *options, Scan *
     bool ok = setup_open(&setup, dataset, &options->setup, error);
     if (ok) {
         setup_limit_threads(&setup);
-        ok = track_events(&setup, options, scan, error) && scan_finish(scan, error) &&
-             scan_write(scan, setup.settings, staging.path.text, error) && staging_folder_commit(&staging, error) &&
-             (scan_best(scan, scan->goal) >= 0 || leftover_move(options->output, "best.cfg", error));
+        ok = track_and_judge(&setup, options, scan, staging.path.text, error) &&
+             scan_write(scan, setup.settings, staging.path.text, error) && staging_folder_commit(&staging, error);
         setup_close(&setup);
     }
     staging_folder_close(&staging);
@@ -85,7 +108,8 @@ static int run_scan(const void *parsed, Words operands, TpcError *error) {
         tpc_fail(error, TPC_BAD_INPUT, "say what to vary and where to write: scan DATASET --vary NAME=A,B,C -o DIR");
         return TPC_BAD_INPUT;
     }
-    Scan *scan = scan_create(options->varied.items, options->varied.count, options->runs, options->best, error);
+    Scan *scan = scan_create(options->varied.items, options->varied.count, options->runs, options->best,
+                             (Accepted){options->accepted.items, options->accepted.count}, error);
     const bool ok = scan && scan_dataset(operands.items[0], options, scan, error);
     if (ok) {
         scan_print(scan, stdout);
@@ -102,8 +126,9 @@ const Command scan_command = {
     .max_operands = 1,
     .summary = "figures and times against the values of settings",
     .description = "Reads the data once and tracks them with every combination of the values. Writes a table and a "
-                   "page of every QA figure and the time, with their errors, and the settings of the best point.",
+                   "page of every QA figure and the time, with their errors, and the settings of the best point. A "
+                   "point that compare would fail against the settings in force is never the best.",
     .groups = {{"Scan", OPTIONS, 0}, {"Tracking", setup_options, AT(setup)}},
     .options_size = sizeof(ScanOptions),
-    .defaults = &(const ScanOptions){.first = -1, .count = ANY_NUMBER, .runs = 2},
+    .defaults = &(const ScanOptions){.best = SCAN_FAULTS, .first = -1, .count = ANY_NUMBER, .runs = 2},
     .run = run_scan};

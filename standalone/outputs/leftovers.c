@@ -84,12 +84,3 @@ void leftovers_free(Leftovers *leftovers) {
     json_decref(leftovers->kept);
     json_decref(leftovers->stale);
 }
-
-bool leftover_move(const char *folder, const char *name, TpcError *error) {
-    if (!path_exists(path_join(folder, name).text)) return true;
-    json_t *names = json_pack("[s]", name);
-    String place;
-    const bool ok = record_fits(names, error) && move_aside(folder, names, &place, error);
-    json_decref(names);
-    return ok;
-}

@@ -21,7 +21,4 @@ bool leftovers_find(Leftovers *leftovers, const StagingFolder *staging, const ch
 bool leftovers_settle(const Leftovers *leftovers, const char *folder, TpcError *error);
 void leftovers_free(Leftovers *leftovers);
 
-/* For a command without a record: moves one file, if it is there, with a note. */
-bool leftover_move(const char *folder, const char *name, TpcError *error);
-
 #endif

@@ -145,7 +145,7 @@ static bool report_failures(const Outputs *outputs, const json_t *record, TpcErr
 
 /* Given tracks took no time. */
 static bool print_events(const Outputs *outputs, const json_t *record, TpcError *error) {
-    if (!json_object_get(record, "given")) return print_times(record, outputs->choice.markdown, error);
+    if (!json_object_get(record, "given")) return print_times(record, outputs->choice.times, error);
     printf("%s: the tracks are those of %s\n", json_text_at(record, "dataset"), json_text_at(record, "given"));
     size_t i;
     const json_t *event;

@@ -5,6 +5,7 @@
 #include "standalone/outputs/named_files.h"
 #include "standalone/outputs/run_output.h"
 #include "standalone/outputs/staging_folder.h"
+#include "standalone/outputs/times.h"
 
 #define NUMBER_OUTPUT(name, option, help) OUTPUT_##name,
 enum { RUN_OUTPUTS(NUMBER_OUTPUT) OUTPUT_COUNT };
@@ -12,7 +13,7 @@ enum { RUN_OUTPUTS(NUMBER_OUTPUT) OUTPUT_COUNT };
 
 typedef struct {
     bool on[OUTPUT_COUNT];
-    bool markdown; /* for the table of times on stdout */
+    TimesStyle times; /* of the table on stdout */
 } OutputChoice;
 
 extern const Option output_options[]; /* of an OutputChoice */

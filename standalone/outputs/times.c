@@ -19,6 +19,7 @@ typedef struct {
     size_t runs;
     double *samples; /* scratch for one row */
     double wall_ms;  /* the median */
+    bool stages_only;
 } Table;
 
 String figure_count(double count) { return count_phrase((uint64_t)fmin(round(fabs(count)), 1e19)); }
@@ -125,6 +126,7 @@ static void print_kernels(Table *table) {
     const char *stage, *name;
     json_object_foreach (stages, stage, kernels) {
         print_row(table, stage, "", add_kernels(table, stage, NULL, 1));
+        if (table->stages_only) continue;
         json_object_foreach (kernels, name, unused) print_row(table, stage, name, add_kernels(table, stage, name, 1));
     }
     json_decref(stages);
@@ -236,10 +238,12 @@ bool write_times_csv(FILE *file, const json_t *record, TpcError *error) {
     return true;
 }
 
-bool print_times(const json_t *record, bool markdown, TpcError *error) {
-    Document document = {.file = stdout, .style = markdown ? DOCUMENT_MARKDOWN : DOCUMENT_TEXT, .flush_left = true};
+bool print_times(const json_t *record, TimesStyle style, TpcError *error) {
+    Document document = {
+        .file = stdout, .style = style.markdown ? DOCUMENT_MARKDOWN : DOCUMENT_TEXT, .flush_left = true};
     Table table = make_table(&document, record, error);
     if (!table.samples) return false;
+    table.stages_only = style.stages_only;
     const double warmup = json_number_at(record, "warmup");
     printf("%s: %s, %s", json_text_at(record, "dataset"), json_text_at(record, "backend"),
            json_text_at(record, "device"));
@@ -255,7 +259,8 @@ bool print_times(const json_t *record, bool markdown, TpcError *error) {
         document_table(&document, kernel_columns(document.style));
         print_kernels(&table);
         document_table_end(&document);
-        if (!markdown) putchar('\n');
+        if (style.stages_only) puts("--kernels, or report.html, has the time of each kernel.");
+        if (!style.markdown) putchar('\n');
         print_totals(record, &table);
         if (*json_text_at(record, "frame_time")) print_frame_time(&table, json_text_at(record, "frame_time"));
     }

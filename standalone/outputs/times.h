@@ -6,8 +6,12 @@
 
 #include "qa/explain/phrases.h"
 
+typedef struct {
+    bool markdown, stages_only;
+} TimesStyle;
+
 /* `record` is the content of run.json. */
-bool print_times(const json_t *record, bool markdown, TpcError *error);
+bool print_times(const json_t *record, TimesStyle style, TpcError *error);
 /* The table of stages and kernels alone. */
 bool write_times_csv(FILE *file, const json_t *record, TpcError *error);
 

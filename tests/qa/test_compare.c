@@ -31,7 +31,7 @@ static void simulate(Benchmark *benchmark, double noise, int first_slow, unsigne
                 (k + 3) * luck * exp(noise * normal(seed)) * (k >= first_slow ? 1.1 : 1);
     }
     for (int k = 0; k <= KERNELS; k++)
-        *(k < KERNELS ? &benchmark->kernels[k] : &benchmark->timings.wall) =
+        *(k < KERNELS ? &benchmark->kernels[k] : &benchmark->timings.total) =
             (Timing){names + k, "", 0, benchmark->ms[k], qa_median(benchmark->ms[k], SAMPLES)};
 }
 
@@ -182,6 +182,26 @@ START_TEST(short_kernels_are_only_on_the_page) {
 }
 END_TEST
 
+/* Another process took half of the wall time of `busy`. */
+START_TEST(cpu_time_is_judged_if_both_runs_have_it) {
+    write_record("base", "chip", 100, 7, 100);
+    write_record("busy", "chip", 100, 7, 200);
+    const char *add_cpu_time = "python3 -c 'import json, sys; path = sys.argv[1] + \"/run.json\"; "
+                               "record = json.load(open(path)); event = record[\"events\"][0]; "
+                               "[o.update(cpu_ms=[t * float(sys.argv[2]) for t in o.get(\"ms\") or o[\"wall_ms\"]]) "
+                               "for o in [event, *event[\"kernels\"]]]; json.dump(record, open(path, \"w\"))'";
+    shell_ok("%s busy 0.5", add_cpu_time);
+    ASSERT_CONTAINS(compare("base busy", 1).out, "samples of wall time");
+    shell_ok("%s base 1", add_cpu_time);
+    ASSERT_CONTAINS(compare("base busy --require speed", 0).out, "samples of CPU time");
+    shell_ok("%s busy 0.55", add_cpu_time);
+    ASSERT_CONTAINS(compare("base busy --require speed", 2).out, "had to share its core");
+    shell_ok("%s busy 0.75", add_cpu_time);
+    compare("base busy --accept time.fit", 1);
+    ASSERT_CONTAINS(compare("base busy --accept speed", 0).out, "Accepted: total time, seed, fit.");
+}
+END_TEST
+
 START_TEST(each_round_is_one_sample) {
     for (int round = 0; round < 5; round++) {
         write_record(string_format("base/%d", round).text, "chip", 100, 3, 100 + round);
@@ -329,8 +349,8 @@ END_TEST
 
 SUITE(compare, false_alarms_come_less_than_one_time_in_twenty, a_tenth_slower_is_caught_through_noise,
       a_more_crowded_sample_may_have_more_failures, a_slowdown_fails_and_a_gain_passes,
-      work_may_move_between_kernels_if_the_total_gains, short_kernels_are_only_on_the_page, each_round_is_one_sample,
-      a_kernel_twice_as_slow_in_noise_is_no_pass, added_rounds_must_show_more,
-      noise_that_could_hide_a_slowdown_is_no_pass_either, failed_and_missing_events_fail,
+      work_may_move_between_kernels_if_the_total_gains, short_kernels_are_only_on_the_page,
+      cpu_time_is_judged_if_both_runs_have_it, each_round_is_one_sample, a_kernel_twice_as_slow_in_noise_is_no_pass,
+      added_rounds_must_show_more, noise_that_could_hide_a_slowdown_is_no_pass_either, failed_and_missing_events_fail,
       junit_and_json_list_every_check, times_that_cannot_be_compared_are_refused,
       a_point_of_efficiency_is_caught_and_its_particles_are_listed, settings_are_listed_and_names_stay_text)

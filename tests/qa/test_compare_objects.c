@@ -42,7 +42,7 @@ static Comparison compare_with(Faults faults) {
     Comparison comparison;
     write_run("base", SOUND);
     write_run("new", faults);
-    ASSERT_OK(compare_folders(&comparison, "base", "new", 5, 0, &error));
+    ASSERT_OK(compare_folders(&comparison, "base", "new", (CompareRules){.threshold = 5}, &error));
     return comparison;
 }
 

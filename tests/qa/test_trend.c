@@ -31,7 +31,7 @@ START_TEST(commits_are_sorted_and_a_slower_stage_is_marked) {
     ck_assert_str_eq(column("folder").out, "c|b|a|d\n");
     ck_assert_str_eq(column("time.fit").out, "60.18|90.27|90.27|90.27\n");
     ck_assert_str_eq(column("worse").out, "|time.total +30%, time.fit +50%||\n");
-    ck_assert_str_eq(column("better").out, "|||time.total -16%, time.sector -51%\n");
+    ck_assert_str_eq(column("better").out, "|||time.sector -51%\n");
     ck_assert_str_eq(shell_ok("grep -c '>2222222222</text>' t/trend.html").out, "2\n");
     shell_ok("tpctrack trend a b c d -o t --keep-order");
     ck_assert_str_eq(column("folder").out, "a|b|c|d\n");
@@ -46,6 +46,31 @@ START_TEST(single_runs_are_judged_by_the_scatter_of_the_history) {
     ck_assert_str_eq(column("better").out, "||||||||\n");
     ASSERT_CONTAINS(shell_ok("tpctrack trend runs/[345] -o t").out, "None that is beyond chance");
     shell_fails("tpctrack trend runs -o t", 2, "not rounds of one benchmark");
+}
+END_TEST
+
+/* All runs of a process are fast or slow together, so their agreement proves nothing. */
+START_TEST(a_small_step_takes_rounds) {
+    write_commit("one", 1, 7, 40, 60);
+    write_commit("two", 2, 7, 46, 69);
+    ASSERT_CONTAINS(shell_ok("tpctrack trend one two -o t").out, "None that is beyond chance");
+    for (int round = 0; round < 7; round++) {
+        write_commit(string_format("a/%d", round).text, 1, 1, 40 + 0.1 * round, 60);
+        write_commit(string_format("b/%d", round).text, 2, 1, 46 + 0.1 * round, 69);
+    }
+    ASSERT_CONTAINS(shell_ok("tpctrack trend a b -o t").out, "time.total +15%");
+}
+END_TEST
+
+START_TEST(whatever_the_records_differ_in_is_named) {
+    write_commit("a", 1, 7, 40, 60);
+    write_commit("b", 2, 7, 40, 60);
+    for (int i = 0; i < 2; i++)
+        shell_ok("sed -i 's/\"format\": 1/&, \"calibration_id\": \"c%d\", \"detector\": {\"bz\": %d}/; "
+                 "s/\"index\": 0/&, \"truth\": {\"wide_labels\": %d}/' %c/run.json",
+                 i, i, i, 'a' + i);
+    ASSERT_CONTAINS(shell_ok("tpctrack trend a b -o t").out, "calibration_id=c1, bz=1, truth.wide_labels=1");
+    ASSERT_CONTAINS(shell_ok("tpctrack compare a b --markdown").out, "(c0 to c1), bz (0 to 1), truth.wide");
 }
 END_TEST
 
@@ -73,4 +98,5 @@ START_TEST(names_stay_text_and_bad_input_writes_nothing) {
 END_TEST
 
 SUITE(trend, commits_are_sorted_and_a_slower_stage_is_marked, single_runs_are_judged_by_the_scatter_of_the_history,
-      figures_are_followed_from_the_release_on, names_stay_text_and_bad_input_writes_nothing)
+      a_small_step_takes_rounds, whatever_the_records_differ_in_is_named, figures_are_followed_from_the_release_on,
+      names_stay_text_and_bad_input_writes_nothing)

@@ -61,5 +61,25 @@ START_TEST(rounds_are_added_until_the_speed_is_settled_or_up_to_the_limit) {
 }
 END_TEST
 
-SUITE(benchmark, revisions_alternate_and_the_verdict_is_the_status,
-      rounds_are_added_until_the_speed_is_settled_or_up_to_the_limit)
+/* BASE has none of the later presets and settings, and NEW's generator is broken. The samples are made small. */
+START_TEST(the_default_samples_are_those_of_base_and_both_count) {
+    write_text("wrapper", "#!/bin/sh\ncase \"$*\" in\n*--help) tpctrack \"$@\" | sed s/full-run3//g ;;\n"
+                          "*remove_clusters*) exit 2 ;;\n"
+                          "*full-pbpb*) exec tpctrack \"$@\" --library pp --collisions 1 ;;\n"
+                          "generate*) exec tpctrack \"$@\" --dndeta 30 ;;\n*) exec tpctrack \"$@\" ;;\nesac\n");
+    commit_wrapper("old");
+    write_text("wrapper", "#!/bin/sh\ncase $1 in\ngenerate) exit 3 ;;\nrun) exec tpctrack \"$@\" --set trd_chi2=1 ;;\n"
+                          "*) exec tpctrack \"$@\" ;;\nesac\n");
+    commit_wrapper("new");
+    const Outcome outcome = shell("'" SOURCE_FOLDER "/scripts/benchmark.sh' --rounds 1 --runs 1 --require physics "
+                                  "--json out.json HEAD~1");
+    ck_assert_msg(outcome.status == 1, "status %d: %.1500s", outcome.status, outcome.err);
+    ASSERT_CONTAINS(outcome.out,
+                    "lacks it: remove_clusters=useless.\n\nLeft out, since a revision lacks it: distortions.");
+    shell_ok("cd build-benchmark && grep -q '\"verdict\": \"pass\"' compare.json && cmp trd/compare.json ../out.json");
+    shell_ok("grep -q '\"compressed\"' build-benchmark/new/1/run.json");
+}
+END_TEST
+
+SUITE(benchmark, the_default_samples_are_those_of_base_and_both_count,
+      revisions_alternate_and_the_verdict_is_the_status, rounds_are_added_until_the_speed_is_settled_or_up_to_the_limit)

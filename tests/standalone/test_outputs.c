@@ -25,16 +25,6 @@ START_TEST(the_input_of_a_run_is_not_moved) {
     assert_files("out", "earlier.1 run.json tracks.1.npz tracks.1.root");
 }
 
-START_TEST(a_scan_without_a_best_point_leaves_no_best_settings) {
-    shell_ok(GENERATE " && tpctrack convert data --to compressed -o packed");
-    const char *scan = "tpctrack scan %s --count 1 --runs 1 --vary rebuild=1,0 --best strict.fake -o out";
-    shell_ok(scan, "data");
-    shell_ok("grep '^rebuild = ' out/best.cfg");
-    shell_ok(scan, "packed");
-    assert_files("out", "earlier.1 scan.csv scan.html");
-    assert_files("out/earlier.1", "best.cfg");
-}
-
 /* The limit, of 1 MB or 2 by the shell, leaves room for all but the sums of QA. */
 START_TEST(a_failing_output_leaves_the_others_whole) {
     shell_ok(GENERATE " && " RUN "--tracks -o whole");
@@ -44,4 +34,4 @@ START_TEST(a_failing_output_leaves_the_others_whole) {
 }
 
 SUITE(outputs, earlier_files_stay_while_they_hold_and_then_move, the_input_of_a_run_is_not_moved,
-      a_scan_without_a_best_point_leaves_no_best_settings, a_failing_output_leaves_the_others_whole)
+      a_failing_output_leaves_the_others_whole)

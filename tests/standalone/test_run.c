@@ -78,6 +78,8 @@ START_TEST(the_record_describes_the_track_files) {
     ck_assert_uint_gt(i, 5);
     ck_assert_str_eq(shell_ok(RUN "| sed -n '/^prepare/,/^host/s/^\\([a-z]\\+\\).*/\\1/p' | xargs").out,
                      "prepare sector merge rebuild fit loopers finish transfer host\n");
+    ck_assert_str_eq(shell_ok(RUN "--qa | sed -n '/^prepare/,/^host/p' | grep -c '^ '; true").out, "0\n");
+    shell_ok(RUN "--qa --kernels | sed -n '/^prepare/,/^host/p' | grep '^ '");
     track_file_free(&tracks);
     json_decref(record);
     shell_fails(RUN "--first 4", 2, "there is no event 4: data has the events 0 to 3");
@@ -93,7 +95,7 @@ START_TEST(the_table_has_medians_of_sums_over_events) {
                                 0, NULL);
     TpcError error;
     ck_assert(record && freopen("table", "w", stdout));
-    ASSERT_OK(print_times(record, false, &error));
+    ASSERT_OK(print_times(record, (TimesStyle){0}, &error));
     ck_assert_int_eq(fflush(stdout), 0);
     json_decref(record);
     const Outcome table = shell_ok("tr -s ' ' <table");
@@ -112,7 +114,7 @@ START_TEST(frame_times_are_scaled_to_the_reference_frame) {
     ck_assert(record && freopen("table", "w", stdout));
     for (int kind = FRAME_TIME_WALL; kind <= FRAME_TIME_PIPELINE; kind++) {
         json_object_set_new(record, "frame_time", json_string(frame_time_name(kind)));
-        ASSERT_OK(print_times(record, true, &error));
+        ASSERT_OK(print_times(record, (TimesStyle){.markdown = true}, &error));
     }
     ASSERT_OK(write_times_csv(stdout, record, &error));
     ck_assert_int_eq(fflush(stdout), 0);

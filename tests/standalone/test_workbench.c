@@ -85,8 +85,9 @@ END_TEST
 START_TEST(a_scan_has_the_figures_of_single_runs) {
     const char *fixed = "--set follow_across_sectors=0 --set rebuild=0";
     shell_ok("%s && tpctrack run sample %s --set merge_chi2=0 --set min_hits=20 --qa -o one", GENERATE, fixed);
-    const Outcome scan =
-        shell_ok("tpctrack scan sample %s --vary merge_chi2=0,30 --vary min-hits=152,20 --runs 1 -o scan", fixed);
+    const Outcome scan = shell_ok(
+        "tpctrack scan sample %s --set min_hits=20 --vary merge_chi2=0,30 --vary min-hits=152,20 --runs 1 -o scan",
+        fixed);
     ASSERT_CONTAINS(scan.out, "): merge_chi2=30 min_hits=20.");
     ck_assert_str_eq(shell_ok("cut -d, -f1-3 scan/scan.csv").out,
                      "merge_chi2,min_hits,best\n0,152,0\n30,152,0\n0,20,0\n30,20,1\n");
@@ -99,6 +100,29 @@ START_TEST(a_scan_has_the_figures_of_single_runs) {
     ASSERT_CONTAINS(shell_ok("tpctrack run --config scan/best.cfg --print-settings").out, "min_hits = 20 ");
     shell_ok("grep -q 'data-name=\"strict.clone_all\"' scan/scan.html");
     json_decref(figures);
+}
+END_TEST
+
+#define SCAN "tpctrack scan '" SOURCE_FOLDER "/testdata/sample' --threads 1 --runs 1 -o scan "
+
+START_TEST(a_scan_names_only_a_best_that_it_can_tell_and_that_does_no_harm) {
+    const Outcome gain = shell_ok(SCAN "--set looper_chi2=1 --vary looper_chi2=2,20 --accept merges --accept hits");
+    ASSERT_CONTAINS(gain.out, "): looper_chi2=20.\nThat is at the edge of the grid in looper_chi2");
+    ASSERT_CONTAINS(shell_ok(SCAN "--vary trd_chi2=10,20").out, "No point is best");
+    shell_ok("tpctrack run --config scan/best.cfg --print-settings | grep '^# trd_chi2' && test ! -e scan/points");
+    /* Only long tracks are kept, so hits_per_track gains. */
+    const char *cut = SCAN "--vary min_hits=140 --best tracks.hits_per_track";
+    ASSERT_CONTAINS(shell_ok("%s", cut).out, "No point is best");
+    ASSERT_CONTAINS(shell_ok("%s --accept '*'", cut).out, "): min_hits=140.");
+}
+END_TEST
+
+START_TEST(a_scan_gains_nothing_by_discarding_clusters_or_without_truth) {
+    shell_ok("tpctrack generate data --preset full-demo --collisions 2 --as digits");
+    const char *scan = "tpctrack scan data --threads 1 --runs 1 -o scan --vary cluster_threshold=5,80";
+    ASSERT_CONTAINS(shell_ok("%s --accept '*'", scan).out, "): cluster_threshold=5.");
+    shell_ok("tpctrack generate data --preset full-demo --collisions 2 --as digits --truth 0");
+    ASSERT_CONTAINS(shell_ok("%s", scan).out, "No point is best: scan.faults has no value");
 }
 END_TEST
 
@@ -120,4 +144,5 @@ START_TEST(bad_scans_are_refused_before_any_work) {
 END_TEST
 
 SUITE(workbench, tables_keep_the_order_of_the_file, json_and_tables_tell_of_the_same_pair,
-      a_scan_has_the_figures_of_single_runs, bad_scans_are_refused_before_any_work)
+      a_scan_has_the_figures_of_single_runs, a_scan_names_only_a_best_that_it_can_tell_and_that_does_no_harm,
+      a_scan_gains_nothing_by_discarding_clusters_or_without_truth, bad_scans_are_refused_before_any_work)

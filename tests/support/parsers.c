@@ -246,7 +246,7 @@ static bool compare_runs(TpcError *error) {
 /* Without the page, which takes many times as long. */
 static bool judge_runs(TpcError *error) {
     Comparison comparison;
-    const bool ok = compare_folders(&comparison, "good", "tried", 5, 0, error);
+    const bool ok = compare_folders(&comparison, "good", "tried", (CompareRules){.threshold = 5}, error);
     if (ok) comparison_print(&comparison, &(Document){.file = stdout, .style = DOCUMENT_MARKDOWN}, 10);
     comparison_free(&comparison);
     return ok;
