@@ -1,6 +1,8 @@
 /* What the next step needs of a track: its side, time and mass, and the functions that move it. */
 #include "tests/support/helpers.h"
+#include "tests/support/plain_model.h"
 #include "tests/support/sketch.h"
+#include "track/state/material_effects.h"
 
 #include <math.h>
 
@@ -58,6 +60,28 @@ START_TEST(a_slow_heavy_track_is_not_taken_for_a_pion) {
 }
 END_TEST
 
+/* The relative loss of momentum per cm that a fit assumes, against Bethe-Bloch in full, for I = 130 eV. The
+ * ionisation is as slow protons show it in the full simulation. */
+START_TEST(slow_protons_and_helium_lose_their_energy) {
+    static const struct {
+        double mass, charge, momentum;
+    } particles[] = {{0.938, 1, 0.25}, {0.938, 1, 0.4}, {1.876, 1, 0.6}, {3.727, 2, 1}, {3.727, 2, 2.4}};
+    const PlainModel model = plain_model();
+    Geometry geometry;
+    const Context ctx = describe_context(&model.detector, &model.settings, &geometry);
+    for (int i = 0; i < COUNT_OF(particles); i++) {
+        const double z = particles[i].charge, p = particles[i].momentum, beta_gamma2 = pow(p / particles[i].mass, 2);
+        const double beta2 = beta_gamma2 / (1 + beta_gamma2),
+                     loss = z * z * (log(1.022e6 * beta_gamma2 / 130) - beta2) / beta2 / 11.4;
+        TrackState state = {.ionisation = REAL((float)(model.settings.mip_charge * z * z * (0.8 / beta2 + 0.1)))};
+        state.helix.p[P_QPT] = REAL((float)(z / p));
+        set_material_effects(&ctx, &state, everywhere(true));
+        ck_assert_double_eq_tol(state.loss[0] * sqrt(beta2) * p / model.settings.gas_energy_loss, loss, 0.25 * loss);
+        ck_assert_double_eq_tol(assumed_mass(&ctx, &state)[0], particles[i].mass, 0.13 * particles[i].mass);
+    }
+}
+END_TEST
+
 /* A circle of radius 100 cm that starts along x. */
 START_TEST(propagation_follows_the_circle_and_carries_the_errors) {
     TpcDetector detector = tpc_detector_nominal();
@@ -107,4 +131,4 @@ END_TEST
 
 SUITE(propagate, a_traced_track_goes_round_its_turn_and_scatters, a_track_moved_to_its_true_time_points_to_its_vertex,
       a_crossing_of_the_electrode_fixes_the_time, a_slow_heavy_track_is_not_taken_for_a_pion,
-      propagation_follows_the_circle_and_carries_the_errors)
+      slow_protons_and_helium_lose_their_energy, propagation_follows_the_circle_and_carries_the_errors)

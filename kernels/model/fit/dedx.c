@@ -224,5 +224,5 @@ static bool judge_band(const ModelFit *fit, const Context *tried, double *misfit
     return true;
 }
 
-const SettingGroup CHAMBER_GAINS = {fit_gains, judge_band}, DEDX_FACTORS = {fit_factors, judge_band},
-                   DEDX_CORRECTIONS = {fit_corrections, judge_band};
+const SettingGroup CHAMBER_GAINS = {fit_gains, judge_band, 0}, DEDX_FACTORS = {fit_factors, judge_band, 0},
+                   DEDX_CORRECTIONS = {fit_corrections, judge_band, 0};

@@ -183,7 +183,8 @@ static bool judge_errors(const ModelFit *fit, const Context *tried, double *misf
     return judge_hits(fit, tried, residual_misfit, misfits);
 }
 
-const SettingGroup HIT_ERRORS = {fit_errors, judge_errors};
+/* Errors that are 3% off cost about so much. */
+const SettingGroup HIT_ERRORS = {fit_errors, judge_errors, 0.2};
 
 /* ---- pulls ---- */
 
@@ -246,4 +247,4 @@ static bool judge_correlation(const ModelFit *fit, const Context *tried, double 
     return judge_hits(fit, tried, halves_misfit, misfits);
 }
 
-const SettingGroup ROW_CORRELATION = {fit_correlation, judge_correlation};
+const SettingGroup ROW_CORRELATION = {fit_correlation, judge_correlation, 0.02};

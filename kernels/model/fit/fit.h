@@ -18,6 +18,9 @@ typedef struct {
     bool (*fit)(ModelFit *fit);
     /* Adds to each track's misfit how badly the settings of `tried` suit it. */
     bool (*judge)(const ModelFit *fit, const Context *tried, double *misfits);
+    /* Of misfit per track, for which a change is worth it. The tracks were found with the old settings, so a fit can
+     * always gain a little that the next tracking loses again. */
+    double least_gain;
 } SettingGroup;
 
 /* What a clean cluster looks like: width_tolerance, the other settings width_, and mip_charge. */

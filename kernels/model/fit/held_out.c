@@ -19,13 +19,13 @@ void hold_out_tracks(TrackSamples *samples) {
     MOVE_TO_FRONT(TrackCharges, samples->charges, samples->charges_count)
 }
 
-static bool is_better(const double *old, const double *tried, int count) {
+static bool is_better(const double *old, const double *tried, int count, double least_sum) {
     double sum = 0, squares = 0;
     for (int i = 0; i < count; i++) {
         sum += old[i] - tried[i];
         squares += (old[i] - tried[i]) * (old[i] - tried[i]);
     }
-    return sum > LEAST_SIGNIFICANCE * sqrt(squares);
+    return sum > fmax(LEAST_SIGNIFICANCE * sqrt(squares), least_sum);
 }
 
 bool try_group(ModelFit *fit, const SettingGroup *group, bool *changed) {
@@ -41,7 +41,7 @@ bool try_group(ModelFit *fit, const SettingGroup *group, bool *changed) {
     double *old = calloc(2 * (size_t)most + 1, sizeof *old);
     const bool done = old && group->fit(&trial) && group->judge(&held_out, &fit->context, old) &&
                       group->judge(&held_out, &trial.context, old + most);
-    if (done && is_better(old, old + most, most)) {
+    if (done && is_better(old, old + most, most, group->least_gain * held_out.samples.count)) {
         fit->context = trial.context;
         *changed = true;
     }

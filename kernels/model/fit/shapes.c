@@ -124,13 +124,13 @@ static bool fit_mip_charge(ModelFit *fit) {
 }
 
 static double mip_misfit(const Context *ctx, const Context *tried, const HitSample *sample) {
-    return shows_mip(ctx, sample) ? fabsf(sample->ionisation - tried->settings.mip_charge) : 0;
+    return shows_mip(ctx, sample) ? fabsf(logf(sample->ionisation / tried->settings.mip_charge)) : 0;
 }
 
 static bool judge_mip_charge(const ModelFit *fit, const Context *tried, double *misfits) {
     return judge_hits(fit, tried, mip_misfit, misfits);
 }
 
-const SettingGroup WIDTH_LINES = {fit_width_lines, judge_width_lines},
-                   WIDTH_SCATTER = {fit_width_scatter, judge_width_scatter},
-                   MIP_CHARGE = {fit_mip_charge, judge_mip_charge};
+const SettingGroup WIDTH_LINES = {fit_width_lines, judge_width_lines, 1e-3},
+                   WIDTH_SCATTER = {fit_width_scatter, judge_width_scatter, 5e-3},
+                   MIP_CHARGE = {fit_mip_charge, judge_mip_charge, 5e-4};
