@@ -8,7 +8,7 @@
 /* Each enum is in the order of the words beside it. */
 #define PROJECTION_NAMES "3d|xy|rz|sector|flat"
 enum { VIEW_3D, VIEW_XY, VIEW_RZ, VIEW_SECTOR, VIEW_FLAT };
-#define CLUSTER_COLOUR_NAMES "class|flags|charge|collision|removal" /* the first five Paints */
+#define CLUSTER_COLOUR_NAMES "class|flags|charge|collision|fate" /* the first five Paints */
 #define TRACK_COLOUR_NAMES "pt|charge|collision|truth"
 enum { COLOUR_BY_PT, COLOUR_BY_CHARGE, COLOUR_BY_COLLISION, COLOUR_BY_TRUTH };
 #define PANEL_NAMES "track|merges|settings"

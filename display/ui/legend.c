@@ -14,7 +14,8 @@ static void collision_key(Column *column) {
 }
 
 static void colour_tabs(Column *column, const char *command, const char *words, int chosen) {
-    tabs(column, column->x - 6, column->y + 10, command, words, chosen);
+    tabs(column, fminf(column->x - 6, column->x + column->width + 6 - tabs_width(column, words)), column->y + 10,
+         command, words, chosen);
     column->y += 23;
 }
 
