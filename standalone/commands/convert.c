@@ -40,8 +40,12 @@ static bool write_form(Conversion *conversion, const Setup *setup, Event *event,
     if (conversion->form == FORM_CLUSTERS)
         return setup_find_clusters(setup, event, error) && conversion_add_clusters(conversion, event, error);
     const TpcResult *result = setup_track(setup, event, 0, error);
-    if (result) print_notes(event, result);
-    return result && conversion_add_compressed(conversion, event, &result->compressed, error);
+    if (!result) return false;
+    print_notes(event, result);
+    if (result->removed_clusters)
+        printf("Removed: %s of %s clusters\n", figure_count(result->removed_clusters).text,
+               figure_count(result->cluster_count).text);
+    return conversion_add_compressed(conversion, event, &result->compressed, error);
 }
 
 static void report_event(const Conversion *conversion, const Event *event) {
@@ -105,7 +109,7 @@ const Command convert_command = {
     .summary = "write a data set as clusters, raw pages or compressed clusters",
     .description = "Writes an O2 data set with the same events, settings and calibration. Any input gives clusters or "
                    "compressed clusters; only digits give raw pages. Compression tracks the clusters, and keeps them "
-                   "all, with their charges and widths rounded as in O2.",
+                   "all unless remove_clusters is set, with their charges and widths rounded as in O2.",
     .groups = {{"Conversion", OPTIONS, 0}, {"Tracking", setup_options, AT(setup)}},
     .options_size = sizeof(ConvertOptions),
     .defaults = &(const ConvertOptions){.form = NO_FORM},

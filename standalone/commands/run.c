@@ -113,9 +113,16 @@ static bool track_and_show(RunPlan plan, Setup *setup, TpcError *error) {
     return ok && show_event(setup, plan.first, options->given, &options->display, error);
 }
 
+static void note_idle_removal(const TpcSettings *settings) {
+    if (tpc_settings_get(settings, tpc_setting_find("remove_clusters")) != 0 &&
+        tpc_settings_get(settings, tpc_setting_find("compress")) == 0)
+        fputs("note: remove_clusters removes nothing without --set compress=1\n", stderr);
+}
+
 static bool run_plan(RunPlan plan, const char *dataset, TpcError *error) {
     Setup setup;
     if (!setup_open_data(&setup, dataset, &plan.options->setup, error)) return false;
+    if (!plan.options->via_compressed) note_idle_removal(setup.settings);
     plan.setup = &setup;
     const bool ok = select_events(&plan, error) && track_and_show(plan, &setup, error);
     setup_close(&setup);

@@ -53,6 +53,7 @@ START_TEST(the_run_prints_what_qa_records_and_compare_guards_it) {
     shell_ok("tpctrack run " SAMPLE ONLINE " --set remove_clusters=off --qa -o all");
     ck_assert_int_eq(shell("tpctrack compare base all > verdict").status, 1);
     shell_ok("grep entropy_per_original verdict | grep -qi worse");
+    ASSERT_CONTAINS(shell_ok("tpctrack run " SAMPLE " --set remove_clusters=useless").err, "removes nothing without");
     shell_fails("tpctrack run " SAMPLE " --entropy", 2, "--set compress=1");
 }
 

@@ -71,6 +71,9 @@ START_TEST(clusters_are_compressed_and_come_back) {
     shell_ok("for form in packed back; do tpctrack run $form --backend cpu --tracks -o $form.out || exit; done && "
              "cmp packed.out/tracks.1.npz back.out/tracks.1.npz");
     ASSERT_CONTAINS(shell_ok("tpctrack run toy --backend cpu --set compress=1").out, "of the clusters along tracks");
+    ASSERT_CONTAINS(shell_ok("tpctrack run toy --set compress=1 --set remove_clusters=unattached").out, "Removed: ");
+    ASSERT_CONTAINS(shell_ok("tpctrack convert toy --to compressed -o fewer --set remove_clusters=unattached").out,
+                    "Removed: ");
 }
 
 START_TEST(digits_go_through_pages_clusters_and_compressed_clusters) {
