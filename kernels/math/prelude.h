@@ -40,7 +40,7 @@ INLINE float bits_float(int32_t bits) { return (FloatBits){.bits = bits}.value; 
 
 /* The fast memory that a GPU sets aside for each lane of a QUEUE kernel. It is odd, so that neighbours use different
  * banks. */
-enum { LANE_MEMORY_WORDS = 27 };
+enum { LANE_MEMORY_WORDS = 29 };
 /* That of a larger block would not fit in the 48 kB that every card allows. */
 enum { MOST_QUEUE_THREADS = 256 };
 

@@ -26,7 +26,7 @@ INLINE Tally filter_and_judge(const Context *ctx, const FitTracks *args, const T
         const RowHits row_hit = read_row(ctx, &args->source, tracks, pass, row, &reader);
         const PackedPrediction packed = notes->predictions[row];
         const Mask usable =
-            can_be_fitted(row_hit) & except(return_to_row(ctx, state, notes, row, reader.row.x, row_hit, active));
+            can_be_fitted(row_hit) & except(return_to_row(ctx, state, notes, row, &reader.row, row_hit, active));
         Crossing crossing;
         Measurement measurement;
         Real determinant;

@@ -40,16 +40,16 @@ ROUTINE Tally filter_with_care(const Context *ctx, const RefitTracks *args, cons
         const RowHits row_hit = load_row_hits(&args->source.tracks, tracks, INT(row), active);
         const Helix before = state->helix;
         const Int sector = state->sector;
-        Shifts shifts;
-        const Mask turned =
-            propagate_to_distorted_row(ctx, state, row, REAL(ctx->geometry->rows[row].x), row_hit, active, &shifts);
+        const Rows geometry = one_row(ctx, row);
+        const Hits hit = load_hits(&args->source.hits, row_hit.hit, row_hit.hit >= 0);
+        take_shifts_of_hit(ctx, state, &geometry, row_hit, hit);
+        const Mask turned = propagate_to_row(ctx, state, row, &geometry, row_hit, active);
         if (any(turned & at_end)) restore_helix(ctx, state, &before, sector, turned & at_end);
         Crossing crossing;
         Measurement measurement;
         Real determinant;
-        cross_row(ctx, state, one_row(ctx, row), &crossing);
-        measure_row_hit(ctx, &args->source.hits, state, &crossing, row_hit,
-                        load_hits(&args->source.hits, row_hit.hit, row_hit.hit >= 0), &measurement);
+        cross_row(ctx, state, geometry, &crossing);
+        measure_row_hit(ctx, &args->source.hits, state, &crossing, row_hit, hit, &measurement);
         const Real chi2 = position_chi2(&measurement.at, &crossing.at, &determinant);
         const Mask fails = can_be_fitted(row_hit) & (turned | (chi2 > SETTING(ctx, reject_chi2)));
         const Mask fits = can_be_fitted(row_hit) & except(turned | (fails & at_end));

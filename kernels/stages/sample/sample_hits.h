@@ -30,7 +30,7 @@ KERNEL sample_hits(const Context *ctx, const SampleHits *args, Int item, Mask li
         const Mask active = in_pass(&in, row);
         const RowHits row_hit = read_row(ctx, source, &tracks, &in, row, &reader);
         const Mask fits =
-            can_be_fitted(row_hit) & except(return_to_row(ctx, &state, &notes, row, reader.row.x, row_hit, active));
+            can_be_fitted(row_hit) & except(return_to_row(ctx, &state, &notes, row, &reader.row, row_hit, active));
         Crossing crossing;
         cross_row(ctx, &state, reader.row, &crossing);
         const LocalCluster cluster = read_row_hit(ctx, &source->hits, &state, &crossing.row, row_hit, reader.hit);

@@ -19,11 +19,7 @@ KERNEL start_seeds(const Context *ctx, const StartSeeds *args, Int item, Mask li
     /* A seed is too short to tell whether it has the trigger's time. It stays on its side, and the merger crosses over.
      */
     state.timed = everywhere(false);
-    if (ctx->has_distortion) {
-        const Rows row = own_rows(ctx, anchors[0].row);
-        split_propagate_to_row(ctx, &state, &row, state.sector, REAL(0.0f), live);
-        follow_distortion(ctx, &state, row.index, live);
-    }
+
     store_starts(args->starts, item, &state, item, anchors[0].row, anchors[0].row, live, live);
     EACH_LANE_OF (lane, live) args->contenders[LANE(item, lane)] = track_to_follow(LANE(item, lane), 0, 0);
 }

@@ -29,33 +29,39 @@ enum { MOST_STARTS_FETCHING_AHEAD = 40000 };
 /* A step in x (cm) that is too short to give the distortion's slope. */
 #define SHORTEST_SHIFT_STEP 0.1f
 
-/* Distortion is dear to look up, and changes slowly. So that is done for the last row of a quad, where the track is
- * expected to be, and the rows on the way are interpolated. */
-INLINE void look_ahead(const Context *ctx, Follower *f) {
-    const TrackState *state = &f->state;
+/* The shifts in the row at this nominal x, where the track is expected to appear if they are about `guess`. */
+INLINE Shifts shifts_ahead(const Context *ctx, const TrackState *state, Int row, Real x, Shifts guess, Mask mask) {
     const Helix *h = &state->helix;
-    const Int next = clamp_int(f->row + f->step, 0, TPC_ROWS - 1);
-    const Int last = pick_int(f->step > 0, next | LAST_OF_QUAD, next & ~LAST_OF_QUAD);
-    const Real dx = own_rows(ctx, last).x - h->x;
+    const Real dx = x + guess.x - h->x;
     const Real snp = clamp_abs(mad(ctx->bend * dx, h->p[P_QPT], h->p[P_SNP]), SETTING(ctx, steep_snp));
     const Real middle = 0.5f * (h->p[P_SNP] + snp), arc = dx * rough_rsqrt(mad(-middle, middle, 1.0f));
-    Shifts shifts = {{REAL(0.0f), REAL(0.0f), REAL(0.0f)}};
-    Real in_y, in_z;
-    look_up_shifts(ctx, state->sector, last, mad(middle, arc, h->p[P_Y] + state->shift_y),
-                   mad(h->p[P_TGL], arc, h->p[P_Z] + state->shift_z), f->going, &shifts);
-    project_shifts(ctx, h, snp, &shifts, &in_y, &in_z);
-    const Real per_dx = pick(vabs(dx) > SHORTEST_SHIFT_STEP, sign_of(dx) * rough_inverse(vabs(dx)), 0.0f);
-    f->notes->shift_slope_y = (in_y - state->shift_y) * per_dx;
-    f->notes->shift_slope_z = (in_z - state->shift_z) * per_dx;
+    look_up_shifts(ctx, state->sector, row, mad(middle, arc, h->p[P_Y] - guess.y),
+                   mad(h->p[P_TGL], arc, h->p[P_Z] - guess.z), mask, &guess);
+    return guess;
 }
 
-/* In a new sector the distortion is looked up afresh, and held for the rest of the quad. */
-INLINE void move_shift(const Context *ctx, Real dx, Mask new_sector, Mask active, Follower *f) {
-    f->notes->shift_slope_y = pick(new_sector, 0.0f, f->notes->shift_slope_y);
-    f->notes->shift_slope_z = pick(new_sector, 0.0f, f->notes->shift_slope_z);
-    f->state.shift_y += pick(active, f->notes->shift_slope_y * dx, 0.0f);
-    f->state.shift_z += pick(active, f->notes->shift_slope_z * dx, 0.0f);
-    follow_distortion(ctx, &f->state, f->row, new_sector);
+/* Distortion is dear to look up, and changes slowly. So that is done for the last row of a quad, and the rows on the
+ * way are interpolated. */
+INLINE void look_ahead(const Context *ctx, Follower *f) {
+    const Shifts *here = &f->state.shift;
+    const Int next = clamp_int(f->row + f->step, 0, TPC_ROWS - 1);
+    const Int last = pick_int(f->step > 0, next | LAST_OF_QUAD, next & ~LAST_OF_QUAD);
+    const Real x = own_rows(ctx, last).x, dx = x - (f->state.helix.x - here->x);
+    const Shifts there = shifts_ahead(ctx, &f->state, last, x, *here, f->going);
+    const Real per_dx = pick(vabs(dx) > SHORTEST_SHIFT_STEP, sign_of(dx) * rough_inverse(vabs(dx)), 0.0f);
+    const Shifts slope = {(there.x - here->x) * per_dx, (there.y - here->y) * per_dx, (there.z - here->z) * per_dx};
+    f->notes->shift_slope = slope;
+}
+
+/* On by `dx` of nominal x, to `row`. In a new sector the shifts are looked up afresh. */
+INLINE void move_shifts(const Context *ctx, const Rows *row, Real dx, Mask new_sector, Follower *f) {
+    Shifts *shift = &f->state.shift, *slope = &f->notes->shift_slope;
+    shift->x = mad(slope->x, dx, shift->x);
+    shift->y = mad(slope->y, dx, shift->y);
+    shift->z = mad(slope->z, dx, shift->z);
+    if (!any(new_sector)) return;
+    slope->y = pick(new_sector, 0.0f, slope->y);
+    *shift = shifts_ahead(ctx, &f->state, row->index, row->x, *shift, new_sector);
 }
 
 /* Searches the next row, in the lanes for which that belongs to this turn of a quad. Between the ends that it is
@@ -67,17 +73,18 @@ INLINE void follow_one_row(const Context *ctx, const FollowStarts *args, Followi
     const Mask inward = f->step < 0;
     const Mask moves = f->going & (((f->row + f->step) & LAST_OF_QUAD) == pick_int(inward, LAST_OF_QUAD - turn, turn));
     f->row += pick_int(moves, f->step, 0);
-    Rows row = own_rows(ctx, clamp_int(f->row, 0, TPC_ROWS - 1));
-    row.x = pick(moves, row.x, state->helix.x);
+    const Rows row = own_rows(ctx, clamp_int(f->row, 0, TPC_ROWS - 1));
+
     const Mask inside = everywhere(!of_seeds) & inward & (f->row >= f->first_row);
-    const Int sector = sector_ahead(state, row.x);
+    const Int sector = sector_seen_ahead(state, row.x, &state->shift);
     Mask active = moves;
     if (of_seeds && !SETTING(ctx, follow_across_sectors)) active &= sector == state->sector;
     const Real slack = pick(active, SETTING(ctx, search_slack) * row.slack, 0.0f);
-    const Real dx = row.x - state->helix.x;
+    const Real dx = pick(active, row.x - (state->helix.x - state->shift.x), 0.0f);
     const Mask new_sector = active & (sector != state->sector);
-    const Mask turned = split_propagate_to_row(ctx, state, &row, sector, slack, active);
-    if (ctx->has_distortion) move_shift(ctx, dx, new_sector, active, f);
+    Mask turned = split_enter_sector(ctx, state, sector, slack, active);
+    if (ctx->has_distortion) move_shifts(ctx, &row, dx, new_sector, f);
+    turned |= split_propagate_to_x(ctx, state, pick(moves, row.x + state->shift.x, state->helix.x), slack);
     active &= inside | except(turned);
 
     Crossing crossing;
@@ -97,7 +104,7 @@ INLINE void follow_one_row(const Context *ctx, const FollowStarts *args, Followi
     const Mask best = score_row(&f->score, f->row, &choice, miss_cost, SHORT_TRACK_MARGIN * shortness, active);
     const Int last_turn = of_seeds ? f->first_row + SEED_RETURN_ROWS : f->notes->last_row + TRACK_RETURN_ROWS;
     const Mask saves = best & except(inward | crossing.steep) & (f->row <= last_turn);
-    save_state(&f->notes->turn, state, f->row, f->score.sum, saves);
+    save_state(ctx, &f->notes->turn, state, f->row, f->score.sum, saves);
     const float give_up = of_seeds ? SETTING(ctx, follow_give_up) : SETTING(ctx, rebuild_give_up);
     const Mask goes_on = (inside & (f->row > f->first_row)) | search_goes_on(ctx, &f->score, state, give_up);
     f->going &= except(moves) | (active & goes_on & (f->row + f->step >= 0) & (f->row + f->step < TPC_ROWS));
@@ -127,7 +134,7 @@ INLINE void follow_starts(const Context *ctx, const FollowStarts *args, Followin
         if (!is_used_up(&args->queue, &reserved) && count_lanes(live & except(f.busy)) * IDLE_SHARE_DIVISOR >= lanes) {
             Int item;
             const Mask starting = take_items(&args->queue, &reserved, live & except(f.busy), &item);
-            load_starts(args->starts, item, following, starting, &f);
+            load_starts(ctx, args->starts, item, following, starting, &f);
         }
         if (!any(f.busy) && is_used_up(&args->queue, &reserved)) break;
         follow_quad(ctx, args, following, &f);

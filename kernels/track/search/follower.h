@@ -17,7 +17,7 @@ enum { FEWEST_ROWS_OUT = 2 };
 typedef struct {
     Real x, p[PARAMETERS], variance[PARAMETERS];
     Int sector, row;
-    Real shift_y, shift_z;
+    Shifts shift;
     Real score; /* on the way out, of the search up to there; on the way back, of the rows beyond */
 } SavedState;
 
@@ -25,8 +25,8 @@ typedef struct {
 typedef struct {
     SavedState turn;
     WaitingRows waiting;
-    Int last_row;                      /* where the way out ended; until then, where the known hits do */
-    Real shift_slope_y, shift_slope_z; /* per cm of x, in this quad */
+    Int last_row;       /* where the way out ended; until then, where the known hits do */
+    Shifts shift_slope; /* per cm of nominal x, in this quad */
 } FollowerNotes;
 
 typedef struct {
@@ -55,7 +55,9 @@ INLINE void store_starts(SearchStart *starts, Int item, const TrackState *state,
         UNROLL for (int i = 0; i < PARAMETERS; i++) start.param[i] = LANE(state->helix.p[i], lane);
         EACH_SPLIT_COVARIANCE (i, j) start.cov[k++] = LANE(COV(&state->helix, i, j), lane);
 #define STORE(member) start.member = LANE(state->member, lane)
-        STORE(qpt2), STORE(ionisation), STORE(occupancy), STORE(shift_y), STORE(shift_z);
+        STORE(qpt2), STORE(ionisation), STORE(occupancy);
+        start.shift[0] = LANE(state->shift.x, lane), start.shift[1] = LANE(state->shift.y, lane),
+        start.shift[2] = LANE(state->shift.z, lane);
         STORE(sector), STORE(time0), STORE(timed);
 #undef STORE
         start.track = LANE(track, lane);
@@ -65,7 +67,7 @@ INLINE void store_starts(SearchStart *starts, Int item, const TrackState *state,
     }
 }
 
-INLINE void save_state(SavedState *saved, const TrackState *state, Int row, Real score, Mask mask) {
+INLINE void save_state(const Context *ctx, SavedState *saved, const TrackState *state, Int row, Real score, Mask mask) {
     if (!any_own(mask)) return;
     saved->score = pick(mask, score, saved->score);
     saved->x = pick(mask, state->helix.x, saved->x);
@@ -73,15 +75,15 @@ INLINE void save_state(SavedState *saved, const TrackState *state, Int row, Real
         saved->p[i] = pick(mask, state->helix.p[i], saved->p[i]);
         saved->variance[i] = pick(mask, COV(&state->helix, i, i), saved->variance[i]);
     }
-    saved->shift_y = pick(mask, state->shift_y, saved->shift_y);
-    saved->shift_z = pick(mask, state->shift_z, saved->shift_z);
+    if (ctx->has_distortion) saved->shift = pick_shifts(mask, &state->shift, &saved->shift);
     saved->sector = pick_int(mask, state->sector, saved->sector);
     saved->row = pick_int(mask, row, saved->row);
 }
 
 /* A seed's search begins in the row of its start. A track's begins beyond that, which is the last that it is known in.
  */
-INLINE void load_starts(const SearchStart *starts, Int item, Following following, Mask mask, Follower *f) {
+INLINE void load_starts(const Context *ctx, const SearchStart *starts, Int item, Following following, Mask mask,
+                        Follower *f) {
     TrackState *state = &f->state;
     EACH_LANE_OF (lane, mask) {
         const SearchStart start = starts[LANE(item, lane)];
@@ -90,7 +92,9 @@ INLINE void load_starts(const SearchStart *starts, Int item, Following following
         UNROLL for (int i = 0; i < PARAMETERS; i++) LANE(state->helix.p[i], lane) = start.param[i];
         EACH_SPLIT_COVARIANCE (i, j) LANE(COV(&state->helix, i, j), lane) = start.cov[k++];
 #define LOAD(member) LANE(state->member, lane) = start.member
-        LOAD(qpt2), LOAD(ionisation), LOAD(occupancy), LOAD(shift_y), LOAD(shift_z);
+        LOAD(qpt2), LOAD(ionisation), LOAD(occupancy);
+        LANE(state->shift.x, lane) = start.shift[0], LANE(state->shift.y, lane) = start.shift[1],
+                             LANE(state->shift.z, lane) = start.shift[2];
         LOAD(sector), LOAD(time0), LOAD(timed);
 #undef LOAD
         LANE(f->track, lane) = start.track;
@@ -99,7 +103,7 @@ INLINE void load_starts(const SearchStart *starts, Int item, Following following
     }
     mask &= f->row != NONE;
     const Int known_up_to = following == FOLLOW_SEEDS ? INT(NONE) : f->row;
-    save_state(&f->notes->turn, state, known_up_to, REAL(0.0f), mask);
+    save_state(ctx, &f->notes->turn, state, known_up_to, REAL(0.0f), mask);
     restart_score(&f->score, known_up_to, mask);
     f->row -= one_if(mask & everywhere(following == FOLLOW_SEEDS));
     f->step = pick_int(mask, 1, f->step);
@@ -124,8 +128,7 @@ INLINE void turn_round(Following following, Mask mask, Follower *f) {
         COV(h, i, i) = pick(mask, turn->variance[i], COV(h, i, i));
     }
     inflate_covariance(h, FOLLOW_INFLATION, mask);
-    f->state.shift_y = pick(mask, turn->shift_y, f->state.shift_y);
-    f->state.shift_z = pick(mask, turn->shift_z, f->state.shift_z);
+    f->state.shift = pick_shifts(mask, &turn->shift, &f->state.shift);
     f->state.sector = pick_int(mask, turn->sector, f->state.sector);
     f->row = pick_int(mask, turn->row + 1, f->row);
     f->step = pick_int(mask, -1, f->step);

@@ -37,10 +37,10 @@ ROUTINE Tally fit_quickly(const Context *ctx, const TrackSource *source, const T
         prefetch(source->hits.at, sizeof(Hit), vmax_int(next.hit, 0));
 
         if (steps % QUICK_MATERIAL_STEPS == 0) set_material_effects(ctx, &state, going);
-        const Int sector = pick_int(row_hit.hit < 0, sector_ahead(&state, row.x), row_hit.info & ROW_HIT_SECTOR);
-        const Mask fits =
-            can_be_fitted(row_hit) & except(split_propagate_to_row(ctx, &state, &row, sector, REAL(0.0f), going));
-        follow_distortion(ctx, &state, row.index, going);
+        take_shifts_of_hit(ctx, &state, &row, row_hit, own);
+        Mask turned = split_enter_sector(ctx, &state, sector_in_row(&state, &row, row_hit, going), REAL(0.0f), going);
+        turned |= split_propagate_to_x(ctx, &state, pick(going, row.x + state.shift.x, state.helix.x), REAL(0.0f));
+        const Mask fits = can_be_fitted(row_hit) & except(turned);
         Crossing crossing;
         split_cross_row(ctx, &state, &row, &crossing);
         const LocalCluster cluster = read_row_hit(ctx, &source->hits, &state, &row, row_hit, own);

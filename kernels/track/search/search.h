@@ -103,7 +103,7 @@ INLINE Nearest rank_window(const HitIndex *hits, Window window, HitFilter filter
 }
 
 INLINE Int expected_tick(const Context *ctx, const TrackState *state, const Crossing *crossing) {
-    return state->time0 + ticks_at_z(ctx, state->sector, crossing->at.z + state->shift_z);
+    return state->time0 + ticks_at_z(ctx, state->sector, crossing->at.z - state->shift.z);
 }
 
 /* `step` is the way to the next row. */
@@ -124,7 +124,7 @@ INLINE Nearest find_nearest(const Context *ctx, const HitIndex *hits, const Trac
     const Real variance_z = crossing->at.zz + typical.zz + WINDOW_ALLOWANCE;
     const Real pads = clamp(sigmas * rough_sqrt(variance_y), NARROWEST_WINDOW, WIDEST_WINDOW) * row->steps_per_cm;
     const Real ticks = clamp(sigmas * rough_sqrt(variance_z), NARROWEST_WINDOW, WIDEST_WINDOW) * ctx->ticks_per_cm;
-    const Real y = side_of(state->sector) * (crossing->at.y + state->shift_y);
+    const Real y = side_of(state->sector) * (crossing->at.y - state->shift.y);
     const Int pad = to_int((y + row->half_width) * row->steps_per_cm), pad_reach = to_int(pads);
     const Int time_reach = to_int(ticks);
     const Int time = expected_tick(ctx, state, crossing);

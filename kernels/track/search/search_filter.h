@@ -28,28 +28,30 @@ INLINE Mask split_change_sector(const Context *ctx, TrackState *state, Int secto
                         mad(new_sin, old_cos, -new_cos * old_sin), ctx->bend, SETTING(ctx, max_snp), mask);
 }
 
-/* Propagates to a row of `sector` in one step, through the gas. Returns the lanes that turned back before they got
- * there. The distortion is still the last row's. `slack` is the random turn (rad) for distortion that was left
- * uncorrected, which bends a track's image and breaks it at sector borders. */
-INLINE Mask split_propagate_to_row(const Context *ctx, TrackState *state, const Rows *row, Int sector, Real slack,
-                                   Mask active) {
-    Helix *h = &state->helix;
+/* Goes into `sector`. `slack` is the random turn (rad) for distortion that was left uncorrected, which bends a track's
+ * image and breaks it at sector borders. Returns the lanes that head too far sideways there. */
+INLINE Mask split_enter_sector(const Context *ctx, TrackState *state, Int sector, Real slack, Mask active) {
     const Mask changes = active & (sector != state->sector);
-    Mask turned, turned_at_border = changes;
-    if (any(changes)) {
-        turned_at_border = split_change_sector(ctx, state, sector, changes);
-        const Real jump2 = pick(changes, square(BORDER_JUMP_LEVER * slack), 0.0f);
-        COV(h, P_Y, P_Y) += jump2;
-        COV(h, P_Z, P_Z) += SLACK_SHARE_IN_Z * jump2;
-    }
-    const Real arc = split_propagate(h, row->x, ctx->bend, SETTING(ctx, max_snp), &turned);
+    if (!any(changes)) return changes;
+    const Mask turned = split_change_sector(ctx, state, sector, changes);
+    const Real jump2 = pick(changes, square(BORDER_JUMP_LEVER * slack), 0.0f);
+    COV(&state->helix, P_Y, P_Y) += jump2;
+    COV(&state->helix, P_Z, P_Z) += SLACK_SHARE_IN_Z * jump2;
+    return turned;
+}
+
+/* Propagates to x in one step, through the gas. Returns the lanes that turned back before they got there. */
+INLINE Mask split_propagate_to_x(const Context *ctx, TrackState *state, Real x, Real slack) {
+    Helix *h = &state->helix;
+    Mask turned;
+    const Real arc = split_propagate(h, x, ctx->bend, SETTING(ctx, max_snp), &turned);
     const Real lost = state->loss * h->p[P_QPT];
     h->p[P_QPT] = mad(lost, arc, h->p[P_QPT]);
     COV(h, P_QPT, P_QPT) = mad(square(lost) * LOSS_CORRELATION, vabs(arc), COV(h, P_QPT, P_QPT));
     split_scatter(h, state->scattering * vabs(arc));
     COV(h, P_SNP, P_SNP) += square(slack);
     COV(h, P_TGL, P_TGL) = mad(SLACK_SHARE_IN_Z, square(slack), COV(h, P_TGL, P_TGL));
-    return turned | turned_at_border;
+    return turned;
 }
 
 INLINE void split_cross_row(const Context *ctx, const TrackState *state, const Rows *row, Crossing *crossing) {

@@ -9,7 +9,7 @@ enum { SPLIT_COVARIANCES = 9 };
 /* The parts of a TrackState that the search's filter uses. It is aligned so that a GPU reads four words at a time. */
 typedef struct __attribute__((aligned(16))) {
     float x, param[5], cov[SPLIT_COVARIANCES];
-    float qpt2, ionisation, occupancy, shift_y, shift_z;
+    float qpt2, ionisation, occupancy, shift[3];
     int32_t sector, time0, timed;
     int32_t track;     /* the one that it makes */
     int32_t row;       /* in which the state is; NONE if there is nothing to follow */

@@ -25,11 +25,10 @@ typedef struct {
 } RowNotes;
 
 /* Propagates to a row on the way back. Returns the lanes that turned before they got there. */
-INLINE Mask return_to_row(const Context *ctx, TrackState *state, const RowNotes *notes, int32_t row, Real x,
+INLINE Mask return_to_row(const Context *ctx, TrackState *state, const RowNotes *notes, int32_t index, const Rows *row,
                           RowHits row_hit, Mask active) {
-    const Mask turned = propagate_to_row(ctx, state, row, x, row_hit, active);
-    if (ctx->has_distortion) apply_shifts(ctx, state, &notes->shifts[row], active);
-    return turned;
+    if (ctx->has_distortion) state->shift = notes->shifts[index];
+    return propagate_to_row(ctx, state, index, row, row_hit, active);
 }
 
 /* The way out: one pass over every hit that can be fitted. */
@@ -41,10 +40,10 @@ ROUTINE Tally filter_hits(const Context *ctx, const TrackSource *source, const T
     EACH_ROW (row, *pass) {
         const Mask active = in_pass(pass, row);
         const RowHits row_hit = read_row(ctx, source, tracks, pass, row, &reader);
-        Shifts shifts;
-        const Mask fits = can_be_fitted(row_hit) &
-                          except(propagate_to_distorted_row(ctx, state, row, reader.row.x, row_hit, active, &shifts));
-        if (ctx->has_distortion) notes->shifts[row] = shifts;
+        take_shifts_of_hit(ctx, state, &reader.row, row_hit, reader.hit);
+        if (ctx->has_distortion) notes->shifts[row] = state->shift;
+        const Mask fits =
+            can_be_fitted(row_hit) & except(propagate_to_row(ctx, state, row, &reader.row, row_hit, active));
         Crossing crossing;
         cross_row(ctx, state, reader.row, &crossing);
         Measurement measurement;

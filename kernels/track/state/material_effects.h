@@ -63,7 +63,8 @@ ROUTINE void load_state(const Context *ctx, const StoredState *states, size_t st
     state->qpt2 = square(h->p[P_QPT]) + COV(h, P_QPT, P_QPT);
     state->ionisation =
         SETTING(ctx, mip_charge) * mad(vmin(state->qpt2, MOST_GUESSED_QPT2), SEEN_SLOPE * PION_MASS * PION_MASS, 1.0f);
-    state->scattering = state->loss = state->occupancy = state->shift_y = state->shift_z = REAL(0.0f);
+    state->scattering = state->loss = state->occupancy = REAL(0.0f);
+    state->shift = no_shifts();
     set_material_effects(ctx, state, mask);
 }
 

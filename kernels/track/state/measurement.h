@@ -6,6 +6,7 @@
 #include "model/errors.h"
 #include "track/search/window.h"
 #include "track/sets/row_hits.h"
+#include "track/state/distorted_rows.h"
 #include "track/state/state.h"
 
 /* A track steeper than this dz/dx has no cluster of its own in any row. The bound keeps its errors finite. */
@@ -45,8 +46,8 @@ INLINE LocalCluster read_cluster(const Context *ctx, const TrackState *state, Re
     const Int when = hit.when, where = hit.where;
     const Real y = mad(to_real(where & HIT_PAD), pad_width * (1.0f / STEPS_PER_PAD), -half_width);
     LocalCluster cluster;
-    cluster.y = mad(side_of(state->sector), y, -state->shift_y);
-    cluster.z = z_at_time(ctx, state->sector, (when & HIT_TIME) - state->time0) - state->shift_z;
+    cluster.y = mad(side_of(state->sector), y, state->shift.y);
+    cluster.z = z_at_time(ctx, state->sector, (when & HIT_TIME) - state->time0) + state->shift.z;
     cluster.charge = DECODE_LOGARITHM((when >> HIT_CHARGE_SHIFT) & HIT_CHARGE_CODES, CHARGE_ZERO, CHARGE_STEP_BITS);
     cluster.occupancy = occupancy_of(where);
     cluster.width_y =

@@ -6,7 +6,6 @@
 #ifndef TPC_TRACK_PROPAGATION_H
 #define TPC_TRACK_PROPAGATION_H
 
-#include "detector/distortion.h"
 #include "track/sets/row_hits.h"
 #include "track/state/material_effects.h"
 
@@ -59,15 +58,21 @@ INLINE void field_at(FieldMap map, const TrackState *state, Real *along, Real *a
     *vertical = b[2];
 }
 
-/* The sector in which a track will appear at x. */
-INLINE Int sector_ahead(const TrackState *state, Real x) {
+/* The sector in which a track will appear at x, if it is displaced by `shift` there. */
+INLINE Int sector_seen_ahead(const TrackState *state, Real x, const Shifts *shift) {
     const Helix *h = &state->helix;
-    const Real snp = h->p[P_SNP], path = (x - h->x) * mad(square(square(snp)), SECANT_BY_SNP4, 1.0f);
-    const Real y = mad(snp, path, h->p[P_Y] + state->shift_y), edge = x * TAN_HALF_SECTOR;
+    const Real snp = h->p[P_SNP], path = (x + shift->x - h->x) * mad(square(square(snp)), SECANT_BY_SNP4, 1.0f);
+    const Real y = mad(snp, path, h->p[P_Y] - shift->y), edge = x * TAN_HALF_SECTOR;
     const Int turned = neighbour_sector(state->sector, one_if(y > edge) - one_if(y < -edge));
     const Int side_now = one_if(turned >= SECTORS_PER_SIDE);
     const Int side_ahead = one_if(mad(h->p[P_TGL], path, h->p[P_Z]) < 0.0f);
     return turned + pick_int(state->timed, (side_ahead - side_now) * SECTORS_PER_SIDE, 0);
+}
+
+/* The sector in which it will be. */
+INLINE Int sector_ahead(const TrackState *state, Real x) {
+    const Shifts none = no_shifts();
+    return sector_seen_ahead(state, x, &none);
 }
 
 ROUTINE Mask change_sector(const Context *ctx, TrackState *state, Int sector, Mask mask) {
@@ -111,55 +116,6 @@ ROUTINE Mask propagate_to_x(const Context *ctx, TrackState *state, Real x, Int s
     return turned | turned_at_border;
 }
 
-typedef struct {
-    float along[3];
-} Shift;
-
-SELDOM Shift shift_at(const TpcDistortion *distortion, int32_t sector, int32_t row, float y, float z) {
-    Shift shift;
-    distortion_forward(distortion, sector, row, y, z, shift.along);
-    return shift;
-}
-
-typedef struct {
-    Real along[3];
-} Shifts;
-
-/* From where a track appears in a distorted row to where it is. */
-ROUTINE void look_up_shifts(const Context *ctx, Int sector, Int row, Real y, Real z, Mask mask, Shifts *shifts) {
-    EACH_LANE_OF (lane, mask) {
-        const Shift found =
-            shift_at(ctx->distortion, LANE(sector, lane), LANE(row, lane), LANE(y, lane), LANE(z, lane));
-        UNROLL for (int axis = 0; axis < 3; axis++) LANE(shifts->along[axis], lane) = found.along[axis];
-    }
-}
-
-/* The other way, in the row's own plane, for a track that crosses that with this snp. */
-INLINE void project_shifts(const Context *ctx, const Helix *h, Real snp, const Shifts *shifts, Real *in_y, Real *in_z) {
-    const Real middle = clamp_abs(mad(0.5f * ctx->bend * h->p[P_QPT], shifts->along[0], snp), SETTING(ctx, max_snp));
-    const Real arc = shifts->along[0] * rough_rsqrt(mad(-middle, middle, 1.0f));
-    *in_y = mad(middle, arc, -shifts->along[1]);
-    *in_z = mad(h->p[P_TGL], arc, -shifts->along[2]);
-}
-
-INLINE void apply_shifts(const Context *ctx, TrackState *state, const Shifts *shifts, Mask mask) {
-    Real in_y, in_z;
-    project_shifts(ctx, &state->helix, state->helix.p[P_SNP], shifts, &in_y, &in_z);
-    state->shift_y = pick(mask, in_y, state->shift_y);
-    state->shift_z = pick(mask, in_z, state->shift_z);
-}
-
-/* Finds where the track appears in the distorted row that it has come to. The last answer is close, so one iteration
- * does. */
-INLINE Shifts follow_distortion(const Context *ctx, TrackState *state, Int row, Mask active) {
-    Shifts shifts = {{REAL(0.0f), REAL(0.0f), REAL(0.0f)}};
-    if (!ctx->has_distortion || !any(active)) return shifts;
-    look_up_shifts(ctx, state->sector, row, state->helix.p[P_Y] + state->shift_y, state->helix.p[P_Z] + state->shift_z,
-                   active, &shifts);
-    apply_shifts(ctx, state, &shifts, active);
-    return shifts;
-}
-
 /* Propagates any distance, through the sectors on the way. Returns the lanes that got to x. */
 ROUTINE Mask propagate_in_steps(const Context *ctx, TrackState *state, Real x, Mask active) {
     Mask going = active;
@@ -171,26 +127,6 @@ ROUTINE Mask propagate_in_steps(const Context *ctx, TrackState *state, Real x, M
         going &= active & except(arrives);
     }
     return active & except(going);
-}
-
-/* Propagates to a row, which lies at x, in the sector of its hit or, if it is empty, in the one that lies ahead.
- * Returns the lanes that turned back before they got there. The distortion is still the last row's. */
-INLINE Mask propagate_to_row(const Context *ctx, TrackState *state, int32_t row, Real x, RowHits row_hit, Mask active) {
-    Int sector = row_hit.info & ROW_HIT_SECTOR;
-    if (any(active & (row_hit.hit < 0))) sector = pick_int(row_hit.hit < 0, sector_ahead(state, x), sector);
-    if (row % MATERIAL_ROWS == 0) set_material_effects(ctx, state, active);
-    return propagate_to_x(ctx, state, x, sector, active);
-}
-
-/* The same with the row's own distortion, which it also gives. In a new sector the iteration starts further off,
- * so a fit needs a second one. */
-INLINE Mask propagate_to_distorted_row(const Context *ctx, TrackState *state, int32_t row, Real x, RowHits row_hit,
-                                       Mask active, Shifts *shifts) {
-    const Int old_sector = state->sector;
-    const Mask turned = propagate_to_row(ctx, state, row, x, row_hit, active);
-    follow_distortion(ctx, state, INT(row), active & (state->sector != old_sector));
-    *shifts = follow_distortion(ctx, state, INT(row), active);
-    return turned;
 }
 
 #endif

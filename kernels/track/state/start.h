@@ -22,6 +22,7 @@ typedef struct {
     Real x, y, z;
     LocalCluster cluster;
     Real height;
+    Shifts shift;
 } AnchorPoint;
 
 /* An anchor in the track's frame. With `corrected`, distortion is undone, for the track's collision time. */
@@ -34,14 +35,11 @@ INLINE AnchorPoint place_anchor(const Context *ctx, const HitIndex *hits, const 
     point.cluster = read_cluster(ctx, &there, GATHER(rows, anchor->row, pad_width, live),
                                  GATHER(rows, anchor->row, half_width, live), load_hits(hits, anchor->hit, live));
     point.height = GATHER(rows, anchor->row, pad_height, everywhere(true));
-    Real x = GATHER(rows, anchor->row, x, live), y = point.cluster.y;
-    point.z = point.cluster.z;
-    EACH_LANE (lane) {
-        if (!corrected || !LANE(live, lane)) continue;
-        const Shift shift = shift_at(ctx->distortion, LANE(anchor->sector, lane), LANE(anchor->row, lane),
-                                     LANE(y, lane), LANE(point.z, lane));
-        LANE(x, lane) += shift.along[0], LANE(y, lane) += shift.along[1], LANE(point.z, lane) += shift.along[2];
-    }
+    point.shift = no_shifts();
+    if (corrected)
+        look_up_shifts(ctx, anchor->sector, anchor->row, point.cluster.y, point.cluster.z, live, &point.shift);
+    const Real x = GATHER(rows, anchor->row, x, live) + point.shift.x, y = point.cluster.y + point.shift.y;
+    point.z = point.cluster.z + point.shift.z;
     const Real cosine = mad(there.cos_alpha, state->cos_alpha, there.sin_alpha * state->sin_alpha);
     const Real sine = mad(there.sin_alpha, state->cos_alpha, -there.cos_alpha * state->sin_alpha);
     point.x = mad(x, cosine, -y * sine), point.y = mad(x, sine, y * cosine);
@@ -121,7 +119,8 @@ ROUTINE void start_state(const Context *ctx, const HitIndex *hits, const Anchor 
     enter_sector(ctx, state, anchors[0].sector);
     state->timed = timed;
     state->time0 = pick_int(timed, time0, hit_when(hits, anchors[0].hit, live) & HIT_TIME);
-    state->shift_y = state->shift_z = state->scattering = state->loss = REAL(0.0f);
+    state->shift = no_shifts();
+    state->scattering = state->loss = REAL(0.0f);
     for (int pass = 0; pass < (ctx->has_distortion ? 2 : 1); pass++) {
         UNROLL for (int k = 0; k < 3; k++) points[k] = place_anchor(ctx, hits, state, &anchors[k], pass == 1, live);
         helix_through(ctx, points, &state->helix);
@@ -130,8 +129,7 @@ ROUTINE void start_state(const Context *ctx, const HitIndex *hits, const Anchor 
     state->timed |= at_trigger;
     state->ionisation = ionisation_at_anchors(ctx, &state->helix, points);
     state->occupancy = points[0].cluster.occupancy;
-    if (ctx->has_distortion)
-        state->shift_y = points[0].cluster.y - points[0].y, state->shift_z = points[0].cluster.z - points[0].z;
+    state->shift = points[0].shift;
     state->qpt2 = square(state->helix.p[P_QPT]) + COV(&state->helix, P_QPT, P_QPT);
     set_material_effects(ctx, state, live);
 }

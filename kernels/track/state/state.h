@@ -14,6 +14,21 @@
 /* Any time within this many ticks can be added to another without overflow. */
 #define FARTHEST_TICK 1e8f
 
+/* From where a cluster is measured to where the particle was, in x, y and z. */
+typedef struct {
+    Real x, y, z;
+} Shifts;
+
+INLINE Shifts no_shifts(void) {
+    const Shifts shifts = {REAL(0.0f), REAL(0.0f), REAL(0.0f)};
+    return shifts;
+}
+
+INLINE Shifts pick_shifts(Mask mask, const Shifts *yes, const Shifts *no) {
+    const Shifts shifts = {pick(mask, yes->x, no->x), pick(mask, yes->y, no->y), pick(mask, yes->z, no->z)};
+    return shifts;
+}
+
 typedef struct {
     Helix helix;
     Int sector, time0;
@@ -23,7 +38,7 @@ typedef struct {
     Real scattering, loss; /* per cm of transverse arc: angle^2, and relative momentum */
     Real ionisation;       /* typical ADC counts per cm */
     Real occupancy;        /* hits per cm^2 around its last few */
-    Real shift_y, shift_z; /* from the track to where distortion lets it appear in the current row */
+    Shifts shift;          /* by distortion, in the current row */
 } TrackState;
 
 INLINE Real side_of(Int sector) { return pick(sector < SECTORS_PER_SIDE, 1.0f, -1.0f); }

@@ -1,0 +1,66 @@
+/* Meets each pad row where its electrons came from.
+ *
+ * Space charge moves electrons by several cm on their way, mostly outward in the inner rows. So a row does not see the
+ * plane of its nominal x, and a soft particle leaves clusters in rows that it never reaches. A track is therefore
+ * propagated to the row's true x, and compared there with the cluster's true y and z. The shifts depend on how far the
+ * electrons drifted, and so on the track's collision time. */
+#ifndef TPC_STATE_DISTORTED_ROWS_H
+#define TPC_STATE_DISTORTED_ROWS_H
+
+#include "detector/distortion.h"
+#include "detector/rows.h"
+#include "track/search/window.h"
+#include "track/sets/row_hits.h"
+#include "track/state/propagation.h"
+
+typedef struct {
+    float along[3];
+} Shift;
+
+SELDOM Shift shift_at(const TpcDistortion *distortion, int32_t sector, int32_t row, float y, float z) {
+    Shift shift;
+    distortion_forward(distortion, sector, row, y, z, shift.along);
+    return shift;
+}
+
+/* For a measured y and z, in the lanes of `mask`. */
+ROUTINE void look_up_shifts(const Context *ctx, Int sector, Int row, Real y, Real z, Mask mask, Shifts *shifts) {
+    EACH_LANE_OF (lane, mask) {
+        const Shift found =
+            shift_at(ctx->distortion, LANE(sector, lane), LANE(row, lane), LANE(y, lane), LANE(z, lane));
+        LANE(shifts->x, lane) = found.along[0];
+        LANE(shifts->y, lane) = found.along[1];
+        LANE(shifts->z, lane) = found.along[2];
+    }
+}
+
+INLINE Real measured_y(const Rows *row, Int sector, Hits hit) {
+    return side_of(sector) *
+           mad(to_real(hit.where & HIT_PAD), row->pad_width * (1.0f / STEPS_PER_PAD), -row->half_width);
+}
+
+/* Takes on the shifts of a row's hit. In an empty row the last ones stay. */
+INLINE void take_shifts_of_hit(const Context *ctx, TrackState *state, const Rows *row, RowHits row_hit, Hits hit) {
+    if (!ctx->has_distortion) return;
+    const Int sector = row_hit.info & ROW_HIT_SECTOR;
+    const Real z = z_at_time(ctx, sector, (hit.when & HIT_TIME) - state->time0);
+    look_up_shifts(ctx, sector, row->index, measured_y(row, sector, hit), z, row_hit.hit >= 0, &state->shift);
+}
+
+/* That of the row's hit or, if it is empty, the one that lies ahead. */
+INLINE Int sector_in_row(const TrackState *state, const Rows *row, RowHits row_hit, Mask active) {
+    const Int sector = row_hit.info & ROW_HIT_SECTOR;
+    if (!any(active & (row_hit.hit < 0))) return sector;
+    return pick_int(row_hit.hit < 0, sector_seen_ahead(state, row->x, &state->shift), sector);
+}
+
+/* With the shifts that the state has. `index` is the row's. Returns the lanes that turned back before they got there.
+ */
+INLINE Mask propagate_to_row(const Context *ctx, TrackState *state, int32_t index, const Rows *row, RowHits row_hit,
+                             Mask active) {
+    const Int sector = sector_in_row(state, row, row_hit, active);
+    if (index % MATERIAL_ROWS == 0) set_material_effects(ctx, state, active);
+    return propagate_to_x(ctx, state, row->x + state->shift.x, sector, active);
+}
+
+#endif
