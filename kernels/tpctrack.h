@@ -98,6 +98,13 @@ typedef struct {
     uint64_t file_offset; /* added to the offsets in notes and messages */
 } TpcCompressed;
 
+/* Times of collisions that another detector has measured, in time bins and rising. All zero: there are none. */
+typedef struct {
+    const float *time0;
+    uint32_t count;
+} TpcCollisionTimes;
+enum { TPC_MAX_COLLISION_TIMES = 1 << 20 };
+
 /* One event or time frame. Clusters lie plane by plane, in any order within a plane. */
 typedef struct {
     const TpcCluster *clusters;
@@ -107,6 +114,7 @@ typedef struct {
     TpcPages pages;
     TpcDigits digits;
     TpcCompressed compressed;
+    TpcCollisionTimes collision_times;
 } TpcEvent;
 
 /* ---- detector ---- */
@@ -365,7 +373,8 @@ typedef enum {
  * parameters hold at its last tracklet.
  *
  * side is 1 on side A, -1 on side C and 0 across the electrode. time0_range has the earliest and the latest time that
- * keep the track in the drift volume. mass, in GeV/c^2, is a pion's unless the ionisation rules that out. */
+ * keep the track in the drift volume. mass, in GeV/c^2, is a pion's unless the ionisation rules that out. collision is
+ * an index among the result's collisions, or -1. */
 /* clang-format off */
 #define TPC_TRACK_ARRAYS(X) \
     X(hit_offset,   uint64_t, 1,              TPC_PER_BOUND, TPC_REQUIRED, 0,        1) \
@@ -392,7 +401,8 @@ typedef enum {
     X(side,         int8_t,   1,              TPC_PER_TRACK, TPC_FILLED,   0,        2) \
     X(time0_error,  float,    1,              TPC_PER_TRACK, TPC_FILLED,   NAN,      2) \
     X(time0_range,  float,    2,              TPC_PER_TRACK, TPC_FILLED,   NAN,      2) \
-    X(mass,         float,    1,              TPC_PER_TRACK, TPC_FILLED,   0.13957,  2)
+    X(mass,         float,    1,              TPC_PER_TRACK, TPC_FILLED,   0.13957,  2) \
+    X(collision,    int32_t,  1,              TPC_PER_TRACK, TPC_FILLED,   -1,       3)
 /* clang-format on */
 
 typedef struct {
@@ -429,6 +439,13 @@ void tpc_array_fill(const TpcTracks *tracks, const TpcTrackArray *array);
 /* A hash of every array. It is the same on every backend and for every number of threads. A later edition whose arrays
  * are all just filled in adds nothing, so stored tracks keep the hash that was recorded with them. */
 uint64_t tpc_tracks_hash(const TpcTracks *tracks);
+
+/* A collision that the tracks have shown, or whose time was given. */
+typedef struct {
+    float time0, time0_error; /* the error is 0 for a time that was given */
+    float z, z_error;
+    uint32_t tracks; /* that name it */
+} TpcCollision;
 
 /* ---- moving a track: along a helix in the nominal field, without material ---- */
 
@@ -632,6 +649,8 @@ enum { TPC_MAX_NOTES = 16 };
 /* It belongs to the tracker and lasts until that tracker's next run, whose input may be a part of it. */
 typedef struct {
     TpcTracks tracks;
+    const TpcCollision *collisions; /* in order of time */
+    uint32_t collision_count;
     uint32_t *cluster_track; /* with TPC_WANT_CLUSTER_OWNERS, per cluster: a track or TPC_NONE */
     uint8_t *cluster_class;  /* likewise: a TpcClusterClass */
     TpcHistory history;      /* with TPC_WANT_STAGES or TPC_WANT_HISTORY */

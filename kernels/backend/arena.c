@@ -176,12 +176,9 @@ void arena_mark_scratch(Arena *arena, const void *memory) {
     arena->buffers[index_of_buffer(arena, memory)].is_scratch = true;
 }
 
-void arena_end_scratch(Arena *arena, size_t first, bool releases) {
-    for (size_t i = arena->count; i-- > 0;) {
-        if (!arena->buffers[i].is_scratch || arena->buffers[i].placement < first) continue;
-        arena->buffers[i].is_scratch = false;
-        if (releases) release_at(arena, i);
-    }
+void arena_release_scratch(Arena *arena, size_t first) {
+    for (size_t i = arena->count; i-- > 0;)
+        if (arena->buffers[i].is_scratch && arena->buffers[i].placement >= first) release_at(arena, i);
 }
 
 static void release_all(Arena *arena) {

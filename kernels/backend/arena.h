@@ -56,8 +56,8 @@ bool arena_release(Arena *arena, const void *memory);
 /* How many buffers this run has taken. */
 static inline size_t arena_taken(const Arena *arena) { return arena->record.count; }
 void arena_mark_scratch(Arena *arena, const void *memory);
-/* Releases the scratch among the buffers from the `first` on, or else makes it last as long as the run. */
-void arena_end_scratch(Arena *arena, size_t first, bool releases);
+/* Releases the scratch among the buffers from the `first` on. */
+void arena_release_scratch(Arena *arena, size_t first);
 /* Releases every buffer, and makes the slab fit a run like the last. If the next will need more, the slab
  * is given up instead, since it would lie half empty beside the buffers that have outgrown it. */
 void arena_reset(Arena *arena, bool expect_more);

@@ -13,8 +13,8 @@ extern "C" {
 typedef enum { MEMORY_DEVICE, MEMORY_HOST, MEMORY_MAPPED } MemoryKind;
 /* A peek is a short download into mapped memory that the host is waiting for. */
 typedef enum { COPY_WITHIN, COPY_UP, COPY_DOWN, COPY_PEEK } CopyKind;
-/* The transfer queue only copies. The background one runs kernels in the gaps that those of the main queue leave. */
-typedef enum { QUEUE_MAIN, QUEUE_TRANSFER, QUEUE_BACKGROUND, QUEUE_COUNT } Queue;
+/* The transfer queue only copies. */
+typedef enum { QUEUE_MAIN, QUEUE_TRANSFER, QUEUE_COUNT } Queue;
 /* A queue passes a marker once it has done all before it. A timer notes when; an event lets another queue go on. */
 typedef enum { MARKER_TIMER, MARKER_EVENT } MarkerKind;
 
@@ -27,7 +27,6 @@ typedef struct {
     const void *arguments;
     int32_t count;
     Planes planes; /* for the kinds that go by plane */
-    Queue queue;
 } Launch;
 
 static inline bool goes_by_plane(const Kernel *kernel) {
@@ -49,15 +48,15 @@ typedef struct {
     void *(*allocate)(void *state, MemoryKind kind, uint64_t bytes);
     void (*free)(void *state, MemoryKind kind, void *memory);
 
-    Fault (*fill)(void *state, Queue queue, void *to, uint8_t byte, uint64_t bytes);
+    Fault (*fill)(void *state, void *to, uint8_t byte, uint64_t bytes);
     Fault (*copy)(void *state, Queue queue, CopyKind kind, void *to, const void *from, uint64_t bytes);
     Fault (*launch)(void *state, const Launch *launch);
     Fault (*wait)(void *state, Queue queue);
 
     /* With a NULL `scratch` these two only set `scratch_bytes`. The scan's sums saturate at INT32_MAX. */
-    Fault (*scan)(void *state, Queue queue, void *scratch, size_t *scratch_bytes, int32_t *values, int32_t count);
-    Fault (*sort)(void *state, Queue queue, void *scratch, size_t *scratch_bytes, uint64_t *keys, int32_t *values,
-                  int32_t count, int bits);
+    Fault (*scan)(void *state, void *scratch, size_t *scratch_bytes, int32_t *values, int32_t count);
+    Fault (*sort)(void *state, void *scratch, size_t *scratch_bytes, uint64_t *keys, int32_t *values, int32_t count,
+                  int bits);
 
     /* `create_marker` gives NULL on failure. */
     void *(*create_marker)(void *state, MarkerKind kind);

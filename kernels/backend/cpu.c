@@ -101,8 +101,7 @@ static Fault write_all(const Cpu *cpu, Write write) {
     return NULL;
 }
 
-static Fault cpu_fill(void *state, Queue queue, void *to, uint8_t byte, uint64_t bytes) {
-    (void)queue;
+static Fault cpu_fill(void *state, void *to, uint8_t byte, uint64_t bytes) {
     return write_all(state, (Write){.to = to, .byte = byte, .bytes = bytes});
 }
 

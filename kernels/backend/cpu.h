@@ -17,8 +17,8 @@ typedef struct {
 /* Where part `part` of `parts` equal ones begins. */
 static inline size_t cpu_share(size_t count, int part, int parts) { return count * (size_t)part / (size_t)parts; }
 
-Fault tpc_cpu_scan(void *state, Queue queue, void *scratch, size_t *scratch_bytes, int32_t *values, int32_t count);
-Fault tpc_cpu_sort(void *state, Queue queue, void *scratch, size_t *scratch_bytes, uint64_t *keys, int32_t *values,
-                   int32_t count, int bits);
+Fault tpc_cpu_scan(void *state, void *scratch, size_t *scratch_bytes, int32_t *values, int32_t count);
+Fault tpc_cpu_sort(void *state, void *scratch, size_t *scratch_bytes, uint64_t *keys, int32_t *values, int32_t count,
+                   int bits);
 
 #endif

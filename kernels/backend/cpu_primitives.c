@@ -40,8 +40,7 @@ static void scan_part(const void *job, int32_t part) {
     }
 }
 
-Fault tpc_cpu_scan(void *state, Queue queue, void *scratch, size_t *scratch_bytes, int32_t *values, int32_t count) {
-    (void)queue;
+Fault tpc_cpu_scan(void *state, void *scratch, size_t *scratch_bytes, int32_t *values, int32_t count) {
     const Cpu *cpu = state;
     const Scan scan = {values, count, part_count(cpu, count), scratch};
     *scratch_bytes = ((size_t)scan.parts + 1) * sizeof *scan.starts;
@@ -102,9 +101,8 @@ static void move_pairs(const void *job, int32_t part) {
     }
 }
 
-Fault tpc_cpu_sort(void *state, Queue queue, void *scratch, size_t *scratch_bytes, uint64_t *keys, int32_t *values,
-                   int32_t count, int bits) {
-    (void)queue;
+Fault tpc_cpu_sort(void *state, void *scratch, size_t *scratch_bytes, uint64_t *keys, int32_t *values, int32_t count,
+                   int bits) {
     Pool *pool = ((const Cpu *)state)->pool;
     Pass pass = {.count = count, .parts = part_count(state, count), .places = scratch};
     *scratch_bytes = pass.parts * sizeof *pass.places + count * (sizeof *keys + sizeof *values);

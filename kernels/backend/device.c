@@ -32,21 +32,16 @@ Scope device_begin_scope(Device *device, const char *stage) {
     return scope;
 }
 
-/* A later kernel of the main queue could be given the memory while one in the background still uses it. */
-static bool may_release(Device *device) {
-    if (device->memory.separate_bytes) device_note_pause(device);
-    return device->queue == QUEUE_MAIN;
-}
-
 void device_end_scope(const Scope *scope) {
     Device *device = scope->device;
-    arena_end_scratch(&device->memory, scope->first_buffer, may_release(device));
+    if (device->memory.separate_bytes) device_note_pause(device);
+    arena_release_scratch(&device->memory, scope->first_buffer);
     enter_stage(device, scope->outer_stage);
 }
 
 const char *device_stage(const Device *device) { return device->stage; }
 
-void device_note_pause(Device *device) { memset(device->is_busy, 0, sizeof device->is_busy); }
+void device_note_pause(Device *device) { device->is_busy = false; }
 
 void device_check(Device *device, const char *step, Fault fault) {
     if (fault && !device_failed(device))
@@ -60,19 +55,19 @@ void device_wait(Device *device, Queue queue, const char *step) {
 }
 
 bool device_begin_step(Device *device, Queue queue) {
-    if (!device_failed(device) && !device->is_busy[queue])
+    if (!device_failed(device) && !(queue == QUEUE_MAIN && device->is_busy))
         device_check(device, "a timer", timers_mark(&device->timers, queue, NULL, NULL));
     return !device_failed(device);
 }
 
 void device_end_step(Device *device, Queue queue, const char *stage, const char *name, Fault fault) {
     device_check(device, name, fault ? fault : timers_mark(&device->timers, queue, stage, name));
-    device->is_busy[queue] = !device->backend->is_host && queue != QUEUE_TRANSFER;
+    if (queue == QUEUE_MAIN) device->is_busy = !device->backend->is_host;
     if (device->wait_always) device_wait(device, queue, name);
 }
 
 static void end_step(Device *device, const char *name, Fault fault) {
-    device_end_step(device, device->queue, device->stage, name, fault);
+    device_end_step(device, QUEUE_MAIN, device->stage, name, fault);
 }
 
 /* ---- memory ---- */
@@ -108,7 +103,8 @@ void *device_take_scratch(Device *device, const char *name, uint64_t count, size
 }
 
 void device_release(Device *device, const void *buffer) {
-    if (buffer && may_release(device) && !arena_release(&device->memory, buffer) && !device_failed(device))
+    if (device->memory.separate_bytes) device_note_pause(device);
+    if (buffer && !arena_release(&device->memory, buffer) && !device_failed(device))
         tpc_fail(&device->error, TPC_NO_RESOURCE, "internal error: stage %s releases a buffer that is not in use",
                  device->stage);
 }
@@ -130,8 +126,8 @@ void *device_allocate_host(const Device *device, uint64_t bytes) {
 void device_free_host(const Device *device, void *memory) { device->backend->free(device->state, MEMORY_HOST, memory); }
 
 void device_fill(Device *device, void *buffer, uint8_t byte, uint64_t bytes) {
-    if (bytes && device_begin_step(device, device->queue))
-        end_step(device, "fill", device->backend->fill(device->state, device->queue, buffer, byte, bytes));
+    if (bytes && device_begin_step(device, QUEUE_MAIN))
+        end_step(device, "fill", device->backend->fill(device->state, buffer, byte, bytes));
 }
 
 /* ---- computing ---- */
@@ -145,45 +141,41 @@ static bool countable(Device *device, const char *step, int64_t count) {
 }
 
 static void launch(Device *device, const Launch *launch) {
-    if (launch->count == 0 || !device_begin_step(device, device->queue)) return;
+    if (launch->count == 0 || !device_begin_step(device, QUEUE_MAIN)) return;
     end_step(device, launch->kernel->name, device->backend->launch(device->state, launch));
 }
 
 void device_launch(Device *device, const Kernel *kernel, const struct Context *context, const void *arguments,
                    int64_t count) {
     if (countable(device, kernel->name, count))
-        launch(device, &(Launch){.kernel = kernel,
-                                 .context = context,
-                                 .arguments = arguments,
-                                 .count = (int32_t)count,
-                                 .queue = device->queue});
+        launch(device,
+               &(Launch){.kernel = kernel, .context = context, .arguments = arguments, .count = (int32_t)count});
 }
 
 void device_launch_planes(Device *device, const Kernel *kernel, const struct Context *context, const void *arguments,
                           const Planes *planes) {
     if (countable(device, kernel->name, planes->items))
-        launch(device, &(Launch){kernel, context, arguments, planes->items, *planes, device->queue});
+        launch(device, &(Launch){kernel, context, arguments, planes->items, *planes});
 }
 
 void device_scan_rows(Device *device, int32_t *values, int rows, int64_t count, int32_t *sums) {
     memset(sums, 0, (size_t)rows * sizeof *sums);
     if (!countable(device, "a scan", count)) return;
     size_t bytes = 0;
-    device_check(device, "scan",
-                 device->backend->scan(device->state, device->queue, NULL, &bytes, values, (int32_t)count));
+    device_check(device, "scan", device->backend->scan(device->state, NULL, &bytes, values, (int32_t)count));
     void *scratch = device_take(device, "scan scratch", bytes, 1);
-    if (!device_begin_step(device, device->queue)) return;
+    if (!device_begin_step(device, QUEUE_MAIN)) return;
     int32_t *staged = device->staging;
     Fault fault = NULL;
     for (int row = 0; row < rows && !fault; row++, values += count + 1) {
-        fault = device->backend->scan(device->state, device->queue, scratch, &bytes, values, (int32_t)count);
+        fault = device->backend->scan(device->state, scratch, &bytes, values, (int32_t)count);
         if (!fault)
-            fault = device->backend->copy(device->state, device->queue, COPY_PEEK, &staged[row], values + count,
+            fault = device->backend->copy(device->state, QUEUE_MAIN, COPY_PEEK, &staged[row], values + count,
                                           sizeof *staged);
     }
     end_step(device, "scan", fault);
     device_release(device, scratch);
-    device_wait(device, device->queue, "scan");
+    device_wait(device, QUEUE_MAIN, "scan");
     for (int row = 0; row < rows && !device_failed(device); row++)
         if (staged[row] == INT32_MAX)
             tpc_fail(&device->error, TPC_NO_RESOURCE, "the event is too large: stage %s needs 2^31 items or more",
@@ -202,12 +194,11 @@ void device_sort(Device *device, uint64_t *keys, int32_t *values, int64_t count,
     if (bits > 64) bits = 64;
     size_t bytes = 0;
     device_check(device, "sort",
-                 device->backend->sort(device->state, device->queue, NULL, &bytes, keys, values, (int32_t)count, bits));
+                 device->backend->sort(device->state, NULL, &bytes, keys, values, (int32_t)count, bits));
     void *scratch = device_take(device, "sort scratch", bytes, 1);
-    if (device_begin_step(device, device->queue))
-        end_step(
-            device, "sort",
-            device->backend->sort(device->state, device->queue, scratch, &bytes, keys, values, (int32_t)count, bits));
+    if (device_begin_step(device, QUEUE_MAIN))
+        end_step(device, "sort",
+                 device->backend->sort(device->state, scratch, &bytes, keys, values, (int32_t)count, bits));
     device_release(device, scratch);
 }
 
@@ -257,7 +248,7 @@ void device_begin_run(Device *device, const TpcSettings *settings, uint64_t inpu
     device->stage = "start";
     timers_reset(&device->timers);
     device->signals.used = 0;
-    device->queue = QUEUE_MAIN;
+
     device->export_count = 0;
     device_note_pause(device);
     device->backend->prepare(device->state, settings, &device->error);

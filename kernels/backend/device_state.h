@@ -22,9 +22,8 @@ struct Device {
 
     TpcError error;
     const char *stage;
-    Queue queue; /* that takes the calls of device.h */
     bool
-        is_busy[QUEUE_COUNT]; /* its last timer ends a step and can begin the next, as the host has not stopped since */
+        is_busy; /* the main queue's last timer ends a step and can begin the next, as the host has not stopped since */
     double start_ms, start_cpu_ms;
     const void *exports[MOST_EXPORTS]; /* buffers that the transfer queue may still be reading */
     int export_count;

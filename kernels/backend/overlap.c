@@ -12,13 +12,13 @@ static Signal raise_signal(Device *device, Queue queue) {
 static void await_on(Device *device, Queue queue, Signal signal) {
     if (device_failed(device)) return;
     device_check(device, "an event", device->backend->await(device->state, queue, signal));
-    device->is_busy[queue] = false; /* the wait is no part of the next step */
+    if (queue == QUEUE_MAIN) device_note_pause(device); /* the wait is no part of the next step */
 }
 
 /* Holds a queue until another has done all that it has been given so far. */
 static void follow(Device *device, Queue queue, Queue leader) { await_on(device, queue, raise_signal(device, leader)); }
 
-void device_await(Device *device, Signal signal) { await_on(device, device->queue, signal); }
+void device_await(Device *device, Signal signal) { await_on(device, QUEUE_MAIN, signal); }
 
 const void *device_expect(Device *device, const char *name, const void *host, uint64_t bytes) {
     if (device_failed(device)) return NULL;
@@ -61,18 +61,7 @@ void *device_export(Device *device, void *buffer, uint64_t count, size_t element
 }
 
 void device_finish_exports(Device *device) {
-    if (!device->export_count || device->queue != QUEUE_MAIN) return;
+    if (!device->export_count) return;
     follow(device, QUEUE_MAIN, QUEUE_TRANSFER);
     while (device->export_count) device_release(device, device->exports[--device->export_count]);
-}
-
-void device_begin_background(Device *device) {
-    if (device->backend->is_host) return;
-    follow(device, QUEUE_BACKGROUND, QUEUE_MAIN);
-    device->queue = QUEUE_BACKGROUND;
-}
-
-Signal device_end_background(Device *device) {
-    device->queue = QUEUE_MAIN;
-    return raise_signal(device, QUEUE_BACKGROUND);
 }

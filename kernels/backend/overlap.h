@@ -1,4 +1,4 @@
-/* Work that goes on beside the main queue: long transfers, and kernels in the background. Only the schedule uses it. */
+/* Long transfers, which go on beside the kernels. Only the schedule and the history use them. */
 #ifndef TPC_BACKEND_OVERLAP_H
 #define TPC_BACKEND_OVERLAP_H
 
@@ -31,10 +31,5 @@ void *device_export(Device *device, void *buffer, uint64_t count, size_t element
 #define EXPORT(run, pointer, count) device_export((run)->device, pointer, (uint64_t)(count), sizeof *(pointer))
 /* Likewise, into a place within memory from device_take_host. The CPU copies it there. */
 void device_export_to(Device *device, void *host, void *buffer, uint64_t bytes);
-
-/* The calls between these two run beside later ones, where those leave the processor idle. What they read must stay as
- * it is, and what they write unread, until the signal has been awaited. Their buffers last as long as the run. */
-void device_begin_background(Device *device);
-Signal device_end_background(Device *device);
 
 #endif

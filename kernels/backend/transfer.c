@@ -14,17 +14,17 @@ void device_copy_on(Device *device, Queue queue, CopyKind kind, void *to, const 
 }
 
 void device_copy(Device *device, void *to, const void *from, uint64_t bytes) {
-    device_copy_on(device, device->queue, COPY_WITHIN, to, from, bytes);
+    device_copy_on(device, QUEUE_MAIN, COPY_WITHIN, to, from, bytes);
 }
 
 void device_upload(Device *device, void *to, const void *from, uint64_t bytes) {
-    device_copy_on(device, device->queue, COPY_UP, to, from, bytes);
+    device_copy_on(device, QUEUE_MAIN, COPY_UP, to, from, bytes);
 }
 
 void device_download(Device *device, void *to, const void *from, uint64_t bytes) {
     const bool staged = bytes <= STAGING_BYTES;
-    device_copy_on(device, device->queue, staged ? COPY_PEEK : COPY_DOWN, staged ? device->staging : to, from, bytes);
-    device_wait(device, device->queue, "a download");
+    device_copy_on(device, QUEUE_MAIN, staged ? COPY_PEEK : COPY_DOWN, staged ? device->staging : to, from, bytes);
+    device_wait(device, QUEUE_MAIN, "a download");
     if (!to) return;
     if (device_failed(device))
         memset(to, 0, bytes);

@@ -87,6 +87,10 @@
     INTEGER(clone_own_hits, 25, 1, 153, "a track that wins so many hits is no clone, however many it loses") \
     INTEGER(min_hits, 10, 4, 152, "fewest hits of a track") \
     REAL(min_score, 18, -1000, 1000, "least log-likelihood of a track's hits against chance") \
+    /* Collisions */ \
+    SWITCH(find_collisions, 1, "find collisions from the tracks; without, each track gets its own best time, or a given one") \
+    REAL(vertex_spread, 6, 0.1, 30, "r.m.s. (cm) of collisions along the beam") \
+    REAL(pointing_scatter, 0.22, 0, 10, "a primary of 1 GeV/c misses its vertex by this much (cm), for the material before the TPC") \
     /* Fit */ \
     REAL(outlier_chi2, 9, 1, 1000, "a hit beyond this chi2 weighs less in the fit") \
     REAL(reject_chi2, 60, 1, 10000, "the last fit rejects a hit beyond this chi2 from the interpolated track") \

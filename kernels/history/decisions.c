@@ -54,7 +54,7 @@ static TpcCause cause_of_removal(const Context *ctx, Removal removal) {
     case REMOVAL_OWN_SCORE:
         return CUT_BY(ctx, cause_in("rebuild", "the hits that it won could be chance"), min_score, "their score",
                       removal.value);
-    default: return cause_in("fit", "the last fit broke, also without rejecting hits");
+    default: return cause_in("fit", "its hits cannot be fitted");
     }
 }
 

@@ -31,7 +31,8 @@ static TpcTracks copy_tracks(Run *run, const HitSet *hits, const TrackSet *track
     const Bundle bundle = take_bundle(run, ARRAYS_BUT_TRD, &copy);
     device_fill(run->device, bundle.memory, 0, bundle.bytes);
     export_tracks(run, &set, &listing, &copy);
-    export_hits(run, hits, &set, &listing, &copy);
+    export_hit_clusters(run, hits, &set, &listing, &copy);
+    export_hit_states(run, &set, &listing, &copy);
     release_listing(run, &listing);
     point_into_copy(&bundle, EXPORT(run, bundle.memory, bundle.bytes), &copy);
     return copy;
@@ -67,7 +68,7 @@ static void record_stages(Run *run, TpcHistory *history, Step step, const Produc
         history->collected = copy_tracks(run, hits, &made->merged.tracks, (LegSet){.progress = HIT_LISTS_ONLY});
         break;
     case MADE_FLIGHTS: add_pairs(run, &made->joined.pairs, history); break;
-    case MADE_LISTING: history->track_of = HOST_COPY(run, made->listing.track_of, made->legs.tracks.count); break;
+    case MADE_TIMES: history->track_of = HOST_COPY(run, made->listing.track_of, made->legs.tracks.count); break;
     default: break;
     }
 }
@@ -154,7 +155,7 @@ void record_step(Run *run, Recorder *recorder, Step step, const Products *made) 
         record_lists(run, recorder, step, made);
         record_decisions(run, recorder->history, step, made);
     }
-    if (records_residuals(recorder) && step == MADE_LISTING) {
+    if (records_residuals(recorder) && step == MADE_FITS) {
         const LegSet legs = finished_legs(made);
         Residual *residuals = export_residuals(run, made->fitted.residuals, &legs, &made->listing);
         recorder->history->hit_residual = EXPORT(run, residuals, made->listing.hit_count);

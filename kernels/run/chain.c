@@ -8,6 +8,7 @@
 #include "run/schedule.h"
 #include "stages/dedx/dedx.h"
 #include "stages/trd/trd.h"
+#include "track/time_errors/time_errors.h"
 
 void make_hits(Job *job) {
     Products *made = &job->made;
@@ -48,11 +49,10 @@ void find_merged_tracks(Job *job) {
     after(job, MADE_MERGED_TRACKS);
 }
 
-void fit_flights(Job *job) {
+static void rebuild_tracks(Job *job) {
     Run *run = &job->run;
     Products *made = &job->made;
     HitSet *hits = &made->prepared.hits;
-    TrackSet *legs = &made->legs.tracks;
 
     if (run->context.settings.rebuild) {
         made->legs = choose_hits_again(run, hits, &made->merged.tracks);
@@ -62,12 +62,26 @@ void fit_flights(Job *job) {
         made->legs = keep_merged_tracks(run, &made->merged.tracks);
     }
     after(job, MADE_LEGS);
+}
 
-    made->fitted = fit_final_tracks(run, hits, legs, fit_detail(job));
-    after(job, MADE_FITS);
+void fit_flights(Job *job) {
+    Run *run = &job->run;
+    Products *made = &job->made;
+    const HitSet *hits = &made->prepared.hits;
+    TrackSet *legs = &made->legs.tracks;
 
-    made->joined = join_looper_legs(run, legs, made->fitted.fits);
+    rebuild_tracks(job);
+    made->outlines = outline_legs(run, hits, legs);
+    made->collisions = find_collisions(run, legs, &made->outlines, job->request.event->collision_times);
+    if (run->context.has_distortion) time_legs(run, hits, &made->collisions, legs, &made->outlines);
+    made->joined = join_looper_legs(run, legs, made->outlines.fits);
     after(job, MADE_FLIGHTS);
+    made->times = time_flights(run, &made->collisions, made->joined.flights, legs, &made->outlines);
+    after(job, MADE_TIMES);
+
+    made->fitted = fit_final_tracks(run, hits, legs, made->outlines.fits, fit_detail(job));
+    add_time_errors(run, hits, legs, made->times.error, made->fitted.fits);
+    after(job, MADE_FITS);
 }
 
 /* Strands need only the hits that legs list, so they are on their way to the host while the other hits are attached. */
@@ -107,9 +121,10 @@ void finish_tracks(Job *job) {
     const TrackSet *legs = &made->legs.tracks;
     const TrackFit *fits = made->fitted.fits;
 
-    IN_BACKGROUND(job, made->dedx = measure_dedx(run, hits, legs, fits, made->joined.flights.paths));
     if (matches_trd(job)) made->trd = match_trd(run, &job->request.event->trd, legs, fits, made->joined.flights.paths);
-    write_tracks(job);
+    after(job, MADE_TRD_MATCHES);
+    made->dedx = measure_dedx(run, hits, legs, fits, made->joined.flights.paths);
+    after(job, MADE_DEDX);
     attach_and_compress(job);
 }
 

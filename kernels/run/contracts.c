@@ -26,11 +26,14 @@ void check_contracts(Job *job, Step step) {
     case MADE_LEGS: CHECK(rebuild, hits, made->merged.tracks.count, made->legs); break;
     case MADE_FITS: CHECK(fit, *legs, made->fitted.fits); break;
     case MADE_FLIGHTS: CHECK(loopers, *legs, made->joined); break;
-    case MADE_LISTING:
-        CHECK(dedx, *legs, made->dedx);
-        if (matches_trd(job)) CHECK(trd, &job->request.event->trd, *legs, made->trd);
+    case MADE_TIMES:
+        CHECK(collisions, *legs, made->joined.flights.paths, made->collisions, made->times);
         CHECK(export, *legs, made->joined.flights.paths, made->listing);
         break;
+    case MADE_TRD_MATCHES:
+        if (matches_trd(job)) CHECK(trd, &job->request.event->trd, *legs, made->trd);
+        break;
+    case MADE_DEDX: CHECK(dedx, *legs, made->dedx); break;
     case MADE_OWNERS: CHECK(attach, hits->count, *legs, made->owners); break;
     case MADE_BLOCK_PART: CHECK(compress, hits->count, made->block); break;
     default: break;

@@ -29,7 +29,7 @@ typedef struct {
     Input input;
     Parts parts;
     Products made;
-    Signal background_done;
+
     Recorder recorder;
     TpcResult *result;
 } Job;

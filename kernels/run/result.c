@@ -1,38 +1,42 @@
 /* See result.h. */
 #include "run/result.h"
 
-#include "run/schedule.h"
-
 #include <string.h>
 
 void send_bundle(Run *run, const Bundle *bundle, TpcTracks *tracks) {
     point_into_copy(bundle, EXPORT(run, bundle->memory, bundle->bytes), tracks);
 }
 
-/* The result takes longer to reach the host than to make, so each bundle travels while the next is made. */
-void write_tracks(Job *job) {
+/* The result takes longer to reach the host than to make. So the lists of clusters travel during the last fit, and the
+ * fits while dE/dx is measured. Until a bundle is sent, the result's arrays point to the device. */
+void write_tracks(Job *job, Step step) {
     Run *run = &job->run;
     Products *made = &job->made;
     const LegSet legs = finished_legs(made);
     const Listing *listing = &made->listing;
-    made->listing = list_tracks(run, &legs);
     TpcTracks *tracks = &job->result->tracks;
-    *tracks = (TpcTracks){.count = (uint64_t)listing->count, .hit_count = (uint64_t)listing->hit_count};
-
-    const Bundle of_fits = take_bundle(run, FITTED_ARRAYS | (matches_trd(job) ? TRD_ARRAYS : 0), tracks);
-    export_tracks(run, &legs, listing, tracks);
-    if (matches_trd(job)) export_trd_matches(run, &legs, made->trd, listing, tracks);
-    const Bundle of_hits = take_bundle(run, HIT_ARRAYS, tracks), of_dedx = take_bundle(run, DEDX_ARRAYS, tracks);
-    const TpcTracks on_device = *tracks;
-    send_bundle(run, &of_fits, tracks);
-
-    export_hits(run, &made->prepared.hits, &legs, listing, &on_device);
-    send_bundle(run, &of_hits, tracks);
-
-    device_await(run->device, job->background_done);
-    export_dedx(run, made->dedx, listing, &on_device);
-    send_bundle(run, &of_dedx, tracks);
-    after(job, MADE_LISTING);
+    if (step == MADE_TIMES) {
+        made->listing = list_tracks(run, &legs);
+        *tracks = (TpcTracks){.count = (uint64_t)listing->count, .hit_count = (uint64_t)listing->hit_count};
+        const Bundle clusters = take_bundle(run, HIT_CLUSTERS, tracks);
+        export_hit_clusters(run, &made->prepared.hits, &legs, listing, tracks);
+        send_bundle(run, &clusters, tracks);
+    } else if (step == MADE_TRD_MATCHES) {
+        const Bundle fits = take_bundle(run, FITTED_ARRAYS | (matches_trd(job) ? TRD_ARRAYS : 0), tracks);
+        const Bundle states = take_bundle(run, HIT_STATES, tracks);
+        export_tracks(run, &legs, listing, tracks);
+        if (matches_trd(job)) export_trd_matches(run, &legs, made->trd, listing, tracks);
+        count_collision_tracks(run, tracks, made->collisions.listed);
+        send_bundle(run, &fits, tracks);
+        export_hit_states(run, &legs, listing, tracks);
+        send_bundle(run, &states, tracks);
+        job->result->collisions = EXPORT(run, made->collisions.listed, made->collisions.count);
+        job->result->collision_count = (uint32_t)made->collisions.count;
+    } else if (step == MADE_DEDX) {
+        const Bundle dedx = take_bundle(run, DEDX_ARRAYS, tracks);
+        export_dedx(run, made->dedx, listing, tracks);
+        send_bundle(run, &dedx, tracks);
+    }
 }
 
 void write_block_part(Job *job) {

@@ -11,8 +11,8 @@ static inline FitDetail fit_detail(const Job *job) {
     return records_residuals(&job->recorder) ? WITH_RESIDUALS : WITHOUT_RESIDUALS;
 }
 
-/* Every array of the tracks, once the physics is done. */
-void write_tracks(Job *job);
+/* The arrays of the tracks that are final after this step. */
+void write_tracks(Job *job, Step step);
 
 /* The part of the block that has just been made, and after the last one the head. */
 void write_block_part(Job *job);

@@ -97,7 +97,7 @@ static void retire(Job *job, Step step) {
                 made->merged.collected_of);
         break;
     case MADE_FLIGHTS: RELEASE(run, made->joined.pairs.at, made->joined.pairs.ends, made->joined.turns); break;
-    case MADE_LISTING:
+    case MADE_DEDX:
         release_tracks(run, &made->merged.tracks);
         RELEASE(run, made->prepared.hits.charges);
         break;
@@ -111,11 +111,13 @@ static void retire(Job *job, Step step) {
         result->cluster_class = EXPORT(run, made->cluster_owners.kind, result->cluster_count);
         result->cluster_fate = EXPORT(run, made->cluster_owners.fate, result->cluster_count);
         break;
+    case MADE_TIMES: RELEASE(run, made->outlines.clues); break;
     default: break;
     }
 }
 
 void after(Job *job, Step step) {
+    if (!device_failed(job->run.device)) write_tracks(job, step);
     if (!device_failed(job->run.device)) check_contracts(job, step);
     if (device_failed(job->run.device)) return;
     record_step(&job->run, &job->recorder, step, &job->made);

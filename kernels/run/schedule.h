@@ -14,12 +14,4 @@ bool sides_are_ready(Job *job, SectorRange *sides);
 /* The chain calls this after each step. */
 void after(Job *job, Step step);
 
-/* For a stage whose products only the result needs. It runs while the rest of that travels to the host. */
-#define IN_BACKGROUND(job, ...)                                                                                        \
-    do {                                                                                                               \
-        device_begin_background((job)->run.device);                                                                    \
-        __VA_ARGS__;                                                                                                   \
-        (job)->background_done = device_end_background((job)->run.device);                                             \
-    } while (false)
-
 #endif

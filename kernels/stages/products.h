@@ -3,6 +3,7 @@
 #define TPC_STAGES_PRODUCTS_H
 
 #include "stages/attach/attach.h"
+#include "stages/collisions/collisions.h"
 #include "stages/compress/compress.h"
 #include "stages/export/export.h"
 #include "stages/fit/fit.h"
@@ -20,9 +21,11 @@ typedef enum {
     MADE_MERGED_TRACKS,
     CHOSE_HITS, /* the legs may still share any of them */
     MADE_LEGS,
-    MADE_FITS,
     MADE_FLIGHTS,
-    MADE_LISTING,
+    MADE_TIMES,
+    MADE_FITS,
+    MADE_TRD_MATCHES, /* or none, if there is nothing to match */
+    MADE_DEDX,
     MADE_BLOCK_PART,
     MADE_OWNERS, /* of the hits, as far as they are needed */
     MADE_CLUSTER_OWNERS
@@ -39,19 +42,23 @@ typedef struct {
     TrackSet sector_tracks;
     MergedTracks merged;
     Legs legs;
-    FittedTracks fitted;
+    Outlines outlines;
+    CollisionSet collisions;
     JoinedLegs joined;
+    LegTimes times;
+    FittedTracks fitted;
     const Dedx *dedx;
     const TrdMatch *trd; /* if the event has TRD data, and they are matched */
-    Listing listing;
+    Listing listing;     /* of the result, from MADE_TIMES on */
     Owners owners;
     ClusterOwners cluster_owners;
     GrowingBlock block;
 } Products;
 
 static inline LegSet finished_legs(const Products *made) {
-    return (LegSet){VIEW_OF(made->legs.tracks), VIEW_OF(made->merged.tracks), made->joined.flights, FINISHED,
-                    made->fitted.fits};
+    return (LegSet){VIEW_OF(made->legs.tracks), VIEW_OF(made->merged.tracks),
+                    made->joined.flights,       FINISHED,
+                    made->fitted.fits,          made->times};
 }
 
 #endif

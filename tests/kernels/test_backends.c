@@ -30,7 +30,7 @@ static uint64_t track(Device *device, unsigned debug, TpcResult *result) {
     return tpc_hash_bytes(hash, result->cluster_class, clusters);
 }
 
-/* A cold run, then warm ones, whose buffers start with nonsense. Only in those does nothing wait for the background. */
+/* A cold run, then warm ones, whose buffers start with nonsense.  */
 static void assert_same_bytes(const Backend *backend) {
     Device *device = open_device(backend, (TpcTrackerOptions){.debug = TPC_DEBUG_GARBAGE});
     for (int run = 0; run < 3; run++) {

@@ -8,22 +8,12 @@
 
 #include "backend/kernel_list.h"
 
-#define ARGUMENT_BYTES(name, kind, Arguments) sizeof(Arguments),
-static const size_t BYTES_OF_ARGUMENTS[] = {TPC_KERNELS(ARGUMENT_BYTES)};
-
-typedef struct {
-    void *state;
-    Launch launch;
-    Context context;
-    max_align_t arguments[];
-} LateLaunch;
-
-/* A launch, a copy, or with no bytes a marker. */
+/* A copy, or with no bytes a marker. */
 typedef struct {
     void *to;
     const void *from;
     uint64_t bytes;
-    LateLaunch *late;
+
 } Job;
 
 enum { MOST_JOBS = 1024 };
@@ -47,13 +37,10 @@ static void run_queue(Queue queue, const void *marker) {
     while (marker && end > late->done && late->jobs[end - 1].to != marker) end--;
     for (; late->done < end; late->done++) {
         const Job *job = &late->jobs[late->done];
-        if (job->late)
-            tpc_cpu_backend()->launch(job->late->state, &job->late->launch);
-        else if (job->bytes)
+        if (job->bytes)
             memcpy(job->to, job->from, job->bytes);
         else
             tpc_cpu_backend()->mark(NULL, queue, job->to);
-        free(job->late);
     }
     if (late->done == late->queued) late->done = late->queued = 0;
 }
@@ -70,23 +57,8 @@ static Fault queue_job(Queue queue, Job job) {
 }
 
 static Fault mock_copy(void *state, Queue queue, CopyKind kind, void *to, const void *from, uint64_t bytes) {
-    if (queue == QUEUE_TRANSFER) return queue_job(queue, (Job){to, from, bytes, NULL});
+    if (queue == QUEUE_TRANSFER) return queue_job(queue, (Job){to, from, bytes});
     return tpc_cpu_backend()->copy(state, queue, kind, to, from, bytes);
-}
-
-static Fault mock_fill(void *state, Queue queue, void *to, uint8_t byte, uint64_t bytes) {
-    run_queue(queue, NULL);
-    return tpc_cpu_backend()->fill(state, queue, to, byte, bytes);
-}
-
-static Fault mock_launch(void *state, const Launch *launch) {
-    if (launch->queue == QUEUE_MAIN) return tpc_cpu_backend()->launch(state, launch);
-    const size_t bytes = BYTES_OF_ARGUMENTS[launch->kernel->id];
-    LateLaunch *late = malloc(sizeof *late + bytes);
-    *late = (LateLaunch){state, *launch, *launch->context};
-    late->launch.context = &late->context;
-    late->launch.arguments = memcpy(late->arguments, launch->arguments, bytes);
-    return queue_job(launch->queue, (Job){.late = late});
 }
 
 static Fault mock_mark(void *state, Queue queue, void *marker) {
@@ -126,9 +98,9 @@ const Backend *mock_backend(void) {
     mock.backend.is_host = false;
     mock.backend.allocate = mock_allocate;
     mock.backend.free = mock_free;
-    mock.backend.fill = mock_fill;
+
     mock.backend.copy = mock_copy;
-    mock.backend.launch = mock_launch;
+
     mock.backend.mark = mock_mark;
     mock.backend.await = mock_await;
     mock.backend.wait = mock_wait;

@@ -152,11 +152,9 @@ static bool has_code(const Gpu *gpu, TpcError *error) {
 
 static bool start(Gpu *gpu, TpcError *error) {
     Fault fault = settle(gpu);
-    int lowest = 0, highest = 0;
-    if (!fault) fault = fault_of(GPU(DeviceGetStreamPriorityRange)(&lowest, &highest));
+
     for (int i = 0; i < QUEUE_COUNT && !fault; i++)
-        fault = fault_of(GPU(StreamCreateWithPriority)(&gpu->streams[i], GPU(StreamNonBlocking),
-                                                       i == QUEUE_BACKGROUND ? lowest : highest));
+        fault = fault_of(GPU(StreamCreateWithFlags)(&gpu->streams[i], GPU(StreamNonBlocking)));
     if (fault) return tpc_fail(error, TPC_NO_RESOURCE, "cannot start " TITLE " device %d: %s", gpu->device, fault);
     if (!has_code(gpu, error)) return false;
     if (!gpu->rtc.enabled) gpu->module = OURS(load)(NULL, error);
@@ -254,8 +252,8 @@ static void gpu_free(void *state, MemoryKind kind, void *memory) {
 
 static GpuStream stream_of(const void *state, Queue queue) { return ((const Gpu *)state)->streams[queue]; }
 
-static Fault gpu_fill(void *state, Queue queue, void *to, uint8_t byte, uint64_t bytes) {
-    return fault_of(GPU(MemsetAsync)(to, byte, bytes, stream_of(state, queue)));
+static Fault gpu_fill(void *state, void *to, uint8_t byte, uint64_t bytes) {
+    return fault_of(GPU(MemsetAsync)(to, byte, bytes, stream_of(state, QUEUE_MAIN)));
 }
 
 static Fault gpu_copy(void *state, Queue queue, CopyKind kind, void *to, const void *from, uint64_t bytes) {
@@ -269,18 +267,18 @@ static Fault gpu_copy(void *state, Queue queue, CopyKind kind, void *to, const v
 }
 
 static Fault gpu_launch(void *state, const Launch *launch) {
-    return OURS(launch)(((const Gpu *)state)->module, stream_of(state, launch->queue), launch);
+    return OURS(launch)(((const Gpu *)state)->module, stream_of(state, QUEUE_MAIN), launch);
 }
 
 static Fault gpu_wait(void *state, Queue queue) { return fault_of(GPU(StreamSynchronize)(stream_of(state, queue))); }
 
-static Fault gpu_scan(void *state, Queue queue, void *scratch, size_t *scratch_bytes, int32_t *values, int32_t count) {
-    return fault_of(OURS(scan)(stream_of(state, queue), scratch, scratch_bytes, values, count));
+static Fault gpu_scan(void *state, void *scratch, size_t *scratch_bytes, int32_t *values, int32_t count) {
+    return fault_of(OURS(scan)(stream_of(state, QUEUE_MAIN), scratch, scratch_bytes, values, count));
 }
 
-static Fault gpu_sort(void *state, Queue queue, void *scratch, size_t *scratch_bytes, uint64_t *keys, int32_t *values,
-                      int32_t count, int bits) {
-    return fault_of(OURS(sort)(stream_of(state, queue), scratch, scratch_bytes, keys, values, count, bits));
+static Fault gpu_sort(void *state, void *scratch, size_t *scratch_bytes, uint64_t *keys, int32_t *values, int32_t count,
+                      int bits) {
+    return fault_of(OURS(sort)(stream_of(state, QUEUE_MAIN), scratch, scratch_bytes, keys, values, count, bits));
 }
 
 static void *gpu_create_marker(void *state, MarkerKind kind) {

@@ -62,10 +62,22 @@ void export_dedx(Run *run, const Dedx *dedx, const Listing *listing, const TpcTr
     LAUNCH(run, export_dedx, listing->count, .dedx = dedx, .first_leg = listing->first_leg, .out = *out);
 }
 
-void export_hits(Run *run, const HitSet *hits, const LegSet *set, const Listing *listing, const TpcTracks *out) {
+void count_collision_tracks(Run *run, const TpcTracks *tracks, TpcCollision *collisions) {
     STAGE(run, "finish");
-    LAUNCH(run, export_hits, set->legs.count, .set = *set, .listing = *listing, .cluster_of = hits->cluster_of,
-           .hit_cluster = out->hit_cluster, .hit_state = out->hit_state);
+    LAUNCH(run, count_collision_tracks, (int64_t)tracks->count, .collision = tracks->collision,
+           .collisions = collisions);
+}
+
+void export_hit_clusters(Run *run, const HitSet *hits, const LegSet *set, const Listing *listing,
+                         const TpcTracks *out) {
+    STAGE(run, "finish");
+    LAUNCH(run, export_hit_clusters, set->legs.count, .set = *set, .listing = *listing, .cluster_of = hits->cluster_of,
+           .hit_cluster = out->hit_cluster);
+}
+
+void export_hit_states(Run *run, const LegSet *set, const Listing *listing, const TpcTracks *out) {
+    STAGE(run, "finish");
+    LAUNCH(run, export_hit_states, set->legs.count, .set = *set, .listing = *listing, .hit_state = out->hit_state);
 }
 
 Residual *export_residuals(Run *run, const Residual *of_rows, const LegSet *set, const Listing *listing) {

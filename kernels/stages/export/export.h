@@ -18,7 +18,11 @@ void export_tracks(Run *run, const LegSet *set, const Listing *listing, const Tp
 void export_trd_matches(Run *run, const LegSet *set, const TrdMatch *matches, const Listing *listing,
                         const TpcTracks *out);
 void export_dedx(Run *run, const Dedx *dedx, const Listing *listing, const TpcTracks *out);
-void export_hits(Run *run, const HitSet *hits, const LegSet *set, const Listing *listing, const TpcTracks *out);
+/* Adds to each collision's number of tracks, once theirs are written. */
+void count_collision_tracks(Run *run, const TpcTracks *tracks, TpcCollision *collisions);
+/* The first needs no fit. */
+void export_hit_clusters(Run *run, const HitSet *hits, const LegSet *set, const Listing *listing, const TpcTracks *out);
+void export_hit_states(Run *run, const LegSet *set, const Listing *listing, const TpcTracks *out);
 /* From the fit's residuals, which lie by the legs' rows, one for each listed hit. */
 Residual *export_residuals(Run *run, const Residual *of_rows, const LegSet *set, const Listing *listing);
 

@@ -7,9 +7,6 @@
 #include "stages/export/kernels.h"
 #include "track/state/state.h"
 
-/* The r.m.s. of collisions along the beam (cm), which a guessed time takes to be at z = 0. */
-#define VERTEX_SPREAD 6.0f
-
 INLINE bool crosses_electrode(const TrackFit *from, const TrackFit *to) {
     return (from->inner.sector < SECTORS_PER_SIDE) != (to->outer.sector < SECTORS_PER_SIDE);
 }
@@ -18,16 +15,6 @@ INLINE bool crosses_electrode(const TrackFit *from, const TrackFit *to) {
 INLINE float ticks_to_electrode(const Context *ctx, const Track *leg, const StoredState *end, int32_t time0) {
     const float depth = end->sector < SECTORS_PER_SIDE ? end->param[P_Z] : -end->param[P_Z];
     return (float)(leg->time0 - time0) - depth * ctx->ticks_per_cm;
-}
-
-/* Of z (cm). A guess extrapolates to the beam line; a crossing of the electrode measures the time. */
-INLINE float variance_of_time(const Context *ctx, const Track *leg, const TrackFit *fit) {
-    const StoredState *end = &fit->inner;
-    const float at_end = end->cov[triangle(P_Z, P_Z)];
-    if (!(leg->flags & TRACK_TIMED))
-        return VERTEX_SPREAD * VERTEX_SPREAD + at_end + end->x * end->x * end->cov[triangle(P_TGL, P_TGL)];
-    if (!ctx->continuous && leg->time0 == 0) return 0.0f;
-    return at_end + SETTING(ctx, error_electrode) * SETTING(ctx, error_electrode);
 }
 
 /* What all the ends of a track's legs say together. */
@@ -51,7 +38,7 @@ INLINE Extent extent_of(const Context *ctx, const LegSet *set, int32_t first) {
     return extent;
 }
 
-INLINE void export_hypotheses(const Context *ctx, const LegSet *set, int32_t first, const Extent *extent,
+INLINE void export_hypotheses( const LegSet *set, int32_t first, const Extent *extent,
                               const TpcTracks *out, int64_t track) {
     const Track *leg = &set->legs.at[first];
     const TrackFit *fit = &set->fits[first];
@@ -60,7 +47,8 @@ INLINE void export_hypotheses(const Context *ctx, const LegSet *set, int32_t fir
         ((float)leg->time0 + (timed ? 0.0f : scalar_min(extent->earliest, 0.0f))) / TICKS_PER_BIN;
     out->time0_range[2 * track + 1] =
         ((float)leg->time0 + (timed ? 0.0f : scalar_max(extent->latest, 0.0f))) / TICKS_PER_BIN;
-    out->time0_error[track] = sqrtf(variance_of_time(ctx, leg, fit)) * ctx->ticks_per_cm / TICKS_PER_BIN;
+    out->time0_error[track] = set->times.error[first];
+    out->collision[track] = set->times.collision[first];
     out->side[track] = (int8_t)(crosses_electrode(fit, fit) ? 0 : fit->inner.sector < SECTORS_PER_SIDE ? 1 : -1);
     out->mass[track] = fit->mass;
 }

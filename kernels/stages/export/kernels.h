@@ -14,6 +14,7 @@ typedef struct {
     Flights flights;
     Progress progress;
     const TrackFit *fits; /* from ENDS_FITTED on */
+    LegTimes times;       /* if FINISHED */
 } LegSet;
 
 /* Where the legs go in the caller's arrays. */
@@ -61,6 +62,11 @@ typedef struct {
 } ExportTrdMatches;
 
 typedef struct {
+    const int32_t *collision; /* per track */
+    TpcCollision *collisions;
+} CountCollisionTracks;
+
+typedef struct {
     const Dedx *dedx;
     const int32_t *first_leg;
     TpcTracks out;
@@ -87,7 +93,9 @@ typedef struct {
     X(export_tracks, ITEM, ExportTracks)                                                                               \
     X(export_trd_matches, TEAM, ExportTrdMatches)                                                                      \
     X(export_dedx, ITEM, ExportDedx)                                                                                   \
-    X(export_hits, TEAM, ExportHits)                                                                                   \
+    X(count_collision_tracks, ITEM, CountCollisionTracks)                                                              \
+    X(export_hit_clusters, TEAM, ExportHits)                                                                           \
+    X(export_hit_states, TEAM, ExportHits)                                                                             \
     X(export_residuals, TEAM, ExportHits)
 
 #endif

@@ -75,19 +75,16 @@ KERNEL count_leg_hits(const Context *ctx, const CountLegHits *args, int32_t inde
     args->listing.track_of[index] = TPC_NONE;
 }
 
-/* The same walk over a leg's hits writes either. */
-typedef enum { WRITE_HITS, WRITE_RESIDUALS } Writing;
+/* The same walk over a leg's hits writes each of these. */
+typedef enum { WRITE_CLUSTERS, WRITE_STATES, WRITE_RESIDUALS } Writing;
 
 /* `pool_row` says where its residuals are, or is NONE. */
 INLINE void write_hit(const ExportHits *args, Writing writing, int32_t at, int32_t hit, int32_t state,
                       TpcHitOrigin origin, int32_t pool_row) {
     const Residual none = {0.0f, 0.0f, 0.0f, 0.0f};
-    if (writing == WRITE_RESIDUALS) {
-        args->hit_residuals[at] = pool_row == NONE ? none : args->row_residuals[pool_row];
-        return;
-    }
-    args->hit_cluster[at] = (uint32_t)args->cluster_of[hit];
-    args->hit_state[at] = (uint8_t)(state | (int32_t)origin << TPC_HIT_ORIGIN_SHIFT);
+    if (writing == WRITE_CLUSTERS) args->hit_cluster[at] = (uint32_t)args->cluster_of[hit];
+    if (writing == WRITE_STATES) args->hit_state[at] = (uint8_t)(state | (int32_t)origin << TPC_HIT_ORIGIN_SHIFT);
+    if (writing == WRITE_RESIDUALS) args->hit_residuals[at] = pool_row == NONE ? none : args->row_residuals[pool_row];
 }
 
 INLINE void write_row(const ExportHits *args, Writing writing, const Track *leg, const Track *before,
@@ -114,7 +111,7 @@ INLINE void write_leg(const ExportHits *args, Writing writing, int32_t index, in
     const int32_t role = args->listing.leg_role[index], start = args->listing.leg_offset[index];
     const Track leg = set->legs.at[index], before = set->before.at[index];
     if (leg.hits <= 0) return;
-    if (!TPC_GPU && writing == WRITE_HITS)
+    if (!TPC_GPU && writing == WRITE_CLUSTERS)
         EACH_MEMBER_ROW (row, leg, member)
             prefetch_line(&args->cluster_of[max_int(set->legs.row_hits[leg.row_hits + row].hit, 0)]);
     const int32_t first = min_int(leg.first_row, before.first_row), last = max_int(leg.last_row, before.last_row);
@@ -124,13 +121,18 @@ INLINE void write_leg(const ExportHits *args, Writing writing, int32_t index, in
         const int32_t own = count_listed(&listed), offset = written + team_prefix(own, member, &all);
         if (own == 0) continue;
         write_row(args, writing, &leg, &before, &listed, start + offset);
-        if (writing == WRITE_HITS && offset == 0 && (role & LEG_LATER)) args->hit_state[start] |= TPC_HIT_NEW_LEG;
+        if (writing == WRITE_STATES && offset == 0 && (role & LEG_LATER)) args->hit_state[start] |= TPC_HIT_NEW_LEG;
     }
 }
 
-KERNEL export_hits(const Context *ctx, const ExportHits *args, int32_t index, int32_t member) {
+KERNEL export_hit_clusters(const Context *ctx, const ExportHits *args, int32_t index, int32_t member) {
     (void)ctx;
-    write_leg(args, WRITE_HITS, index, member);
+    write_leg(args, WRITE_CLUSTERS, index, member);
+}
+
+KERNEL export_hit_states(const Context *ctx, const ExportHits *args, int32_t index, int32_t member) {
+    (void)ctx;
+    write_leg(args, WRITE_STATES, index, member);
 }
 
 KERNEL export_residuals(const Context *ctx, const ExportHits *args, int32_t index, int32_t member) {

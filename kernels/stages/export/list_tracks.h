@@ -64,8 +64,12 @@ KERNEL export_tracks(const Context *ctx, const ExportTracks *args, int32_t track
     out->flags[track] = (uint8_t)((extent.crosses ? TPC_TRACK_CROSSES_ELECTRODE : 0) | (looper ? TPC_TRACK_LOOPER : 0) |
                                   (looper && set->flights.inward[first] ? TPC_TRACK_INWARD : 0) |
                                   (set->legs.at[first].flags & TRACK_RETRIED ? TPC_TRACK_RETRIED : 0));
-    if (set->progress == FINISHED) export_hypotheses(ctx, set, first, &extent, out, track);
+    out->collision[track] = NONE;
+    if (set->progress == FINISHED) export_hypotheses( set, first, &extent, out, track);
 }
+
+/* In bins. A track whose trigger lies further from its collision, beyond the errors, is not that one's after all. */
+#define TRD_TIME_TOLERANCE 1.0f
 
 KERNEL export_trd_matches(const Context *ctx, const ExportTrdMatches *args, int32_t track, int32_t member) {
     const LegSet *set = &args->tracks.set;
@@ -86,9 +90,17 @@ KERNEL export_trd_matches(const Context *ctx, const ExportTrdMatches *args, int3
     const float side = set->fits[leg].inner.sector < SECTORS_PER_SIDE ? 1.0f : -1.0f;
     out->param[(int64_t)PARAMETERS * track + P_Z] +=
         side * ((float)(match->time0 - set->legs.at[leg].time0) * ctx->drift_per_tick);
+    const float tolerance = TRD_TIME_TOLERANCE + 3.0f * scalar_min(out->time0_error[track], TRD_TIME_TOLERANCE);
+    if (fabsf((float)(match->time0 - set->legs.at[leg].time0)) > tolerance * TICKS_PER_BIN)
+        out->collision[track] = NONE;
     out->time0[track] = (float)match->time0 / TICKS_PER_BIN;
     out->time0_range[2 * (int64_t)track] = out->time0_range[2 * (int64_t)track + 1] = out->time0[track];
     out->time0_error[track] = 0.0f;
+}
+
+KERNEL count_collision_tracks(const Context *ctx, const CountCollisionTracks *args, int32_t track) {
+    (void)ctx;
+    if (args->collision[track] != NONE) atomic_add((int32_t *)&args->collisions[args->collision[track]].tracks, 1);
 }
 
 KERNEL export_dedx(const Context *ctx, const ExportDedx *args, int32_t track) {

@@ -14,7 +14,7 @@ Breach breach_of_fit(Audit *audit, TrackSet legs, const TrackFit *fits) {
         MUST_KEEP(audit, breach_of_state(&fit->inner));
         MUST_KEEP(audit, breach_of_state(&fit->outer));
         MUST_KEEP(audit, breach_of_state(&fit->reference));
-        MUST(isfinite(fit->chi2) && fit->chi2 >= 0 && fit->ndf > 0, "a fit has a chi2 and degrees of freedom");
+        MUST(isfinite(fit->chi2) && fit->chi2 >= 0 && fit->ndf >= 0, "a fit has a chi2 and degrees of freedom");
     }
     return NO_BREACH;
 }

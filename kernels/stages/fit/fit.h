@@ -13,8 +13,9 @@ typedef struct {
 
 } FittedTracks;
 
-/* Also sets each track's time0, marks its hits as fitted or rejected, and removes a track that cannot be fitted. */
-FittedTracks fit_final_tracks(Run *run, const HitSet *hits, TrackSet *tracks, FitDetail detail);
+/* For each track's time0. It marks their hits as fitted or rejected, and replaces their quick `fits`; a track whose fit
+ * breaks keeps that. */
+FittedTracks fit_final_tracks(Run *run, const HitSet *hits, TrackSet *tracks, TrackFit *fits, FitDetail detail);
 
 Breach breach_of_fit(Audit *audit, TrackSet legs, const TrackFit *fits);
 

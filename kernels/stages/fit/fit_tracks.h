@@ -50,7 +50,7 @@ INLINE Tally filter_and_judge(const Context *ctx, const FitTracks *args, const T
 }
 
 /* The last fit. If the way in breaks, or rejects too many hits, it is repeated without rejection. A track that breaks
- * even then is removed. */
+ * even then keeps its quick fit. */
 KERNEL fit_tracks(const Context *ctx, const FitTracks *args, Int item, Mask live) {
     const Int index = load_ints(args->order, item, live);
     const Tracks tracks = load_tracks(&args->source.tracks, index, live);
@@ -75,13 +75,14 @@ KERNEL fit_tracks(const Context *ctx, const FitTracks *args, Int item, Mask live
                           (to_real(tally.rejected) < SETTING(ctx, max_rejected) * to_real(tally.fitted));
         store_tally(args->fits, index, &tally, done);
         SCATTER(args->fits, index, mass, assumed_mass(ctx, &state), done);
-        SCATTER_INT(args->judged.at, index, time0, state.time0, done);
+
         SCATTER_INT(args->judged.at, index, flags, tracks.flags | (attempt ? TRACK_RETRIED : 0), done);
         store_state(&args->fits->inner, sizeof *args->fits, index, &state, done);
         store_at_reference(ctx, args->fits, index, &state, done);
         open &= except(done);
     }
-    SCATTER_INT(args->judged.at, index, hits, 0, open);
+    SCATTER_INT(args->judged.at, index, flags, tracks.flags | TRACK_RETRIED, open);
+    EACH_LANE_OF (lane, open) args->fits[LANE(index, lane)].reference = args->fits[LANE(index, lane)].inner;
 }
 
 #endif

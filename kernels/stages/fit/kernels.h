@@ -7,7 +7,7 @@
 typedef struct {
     TrackSource source;
     const int32_t *order;
-    TrackSet judged; /* the source's tracks: they get their time0, and their hits the fit's verdict */
+    TrackSet judged; /* the source's tracks: their hits get the fit's verdict */
     TrackFit *fits;
     int32_t with_residuals;
     Residual *residuals; /* per row of the pool */

@@ -3,6 +3,7 @@
 
 #include "stages/refit/kernels.h"
 #include "track/order/order.h"
+#include "track/time_errors/time_errors.h"
 
 REFIT_KERNELS(USE_KERNEL)
 
@@ -37,6 +38,7 @@ void refit_stored_tracks(Run *run, const HitSet *hits, const TpcTracks *arrays) 
     const int32_t *order = order_by_rows(run, hits, &tracks);
     LAUNCH(run, refit_tracks, count, .source = source_of(hits, &tracks), .order = order, .row_hits = tracks.row_hits,
            .fits = fits);
+    add_time_errors(run, hits, &tracks, arrays->time0_error, fits);
     LAUNCH(run, export_refits, count, .fits = fits, .out = *arrays);
 
     release_tracks(run, &tracks);

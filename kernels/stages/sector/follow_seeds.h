@@ -15,7 +15,7 @@ KERNEL start_seeds(const Context *ctx, const StartSeeds *args, Int item, Mask li
         anchors[k].sector = GATHER_INT(args->seeds, seed, sector, live);
     }
     TrackState state;
-    start_state(ctx, &args->hits, anchors, INT(0), everywhere(false), live, &state);
+    start_state(ctx, &args->hits, anchors, INT(0), INT(0), live, &state);
     /* A seed is too short to tell whether it has the trigger's time. It stays on its side, and the merger crosses over.
      */
     state.timed = everywhere(false);

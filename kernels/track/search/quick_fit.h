@@ -6,7 +6,9 @@
 #define TPC_TRACK_QUICK_FIT_H
 
 #include "track/search/search_filter.h"
+#include "track/search/width_gauge.h"
 #include "track/state/filter.h"
+#include "track/state/inflation.h"
 
 /* A step skips this share of the rows that are left, but at most so many, and no more than the track needs to turn by
  * about this angle (rad), if a row is 1 cm high. */
@@ -16,9 +18,11 @@
 /* Material effects are renewed every so many steps. */
 enum { QUICK_MATERIAL_STEPS = 4 };
 
+typedef enum { WITHOUT_WIDTHS, WITH_WIDTHS } Gauging;
+
 /* Goes from the pass's first row to its last. It works on a copy of the state, which can stay in registers. */
 ROUTINE Tally fit_quickly(const Context *ctx, const TrackSource *source, const Tracks *tracks, const Pass *pass,
-                          TrackState *result) {
+                          TrackState *result, Gauging gauging, WidthGauge *gauge) {
     Tally tally = empty_tally();
     TrackState state = *result;
     const Real per_curvature = rough_inverse(vmax(vabs(ctx->bend * state.helix.p[P_QPT]), LEAST_CURVATURE));
@@ -48,12 +52,35 @@ ROUTINE Tally fit_quickly(const Context *ctx, const TrackSource *source, const T
         Real determinant;
         const Real chi2 = position_chi2(&measurement.at, &crossing.at, &determinant);
         split_update_state(ctx, &state, &measurement, chi2, fits);
+        if (gauging == WITH_WIDTHS)
+            gauge_cluster(ctx, &crossing, &cluster, mad(-side_of(state.sector), cluster.z, ctx->drift_length), fits,
+                          gauge);
         tally.chi2 += pick(fits, chi2, 0.0f);
         tally.fitted += one_if(fits);
         going = goes_on;
     }
     *result = state;
     return tally;
+}
+
+/* A quick fit may skip every hit of a short track but its two ends. The third that a fit needs was in its start. */
+enum { QUICK_FIT_ENDS = 2 };
+
+/* Stores the state at the end that the pass leads to. Lanes whose fit fails store nothing, and leave the pass. */
+INLINE void fit_to_end(const Context *ctx, const TrackSource *source, const Tracks *tracks, Pass *pass,
+                       TrackState *state, TrackFit *fits, Gauging gauging, WidthGauge *gauge) {
+    const Tally tally = fit_quickly(ctx, source, tracks, pass, state, gauging, gauge);
+    pass->live &= helix_is_sound(&state->helix) & is_finite(tally.chi2) & (tally.fitted >= QUICK_FIT_ENDS);
+    store_state(pass->step < 0 ? &fits->inner : &fits->outer, sizeof *fits, tracks->index, state, pass->live);
+    if (pass->step < 0) store_tally(fits, tracks->index, &tally, pass->live);
+}
+
+INLINE void turn_pass_round(Pass *pass, TrackState *state) {
+    inflate_covariance(&state->helix, RETURN_INFLATION, pass->live);
+    const Int from = pass->to;
+    pass->to = pass->from;
+    pass->from = from;
+    pass->step = -pass->step;
 }
 
 #endif

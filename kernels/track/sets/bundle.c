@@ -4,7 +4,7 @@
 #include <string.h>
 
 static unsigned group_of(const TpcTrackArray *array) {
-    if (array->per == TPC_PER_HIT) return HIT_ARRAYS;
+    if (array->per == TPC_PER_HIT) return strcmp(array->name, "hit_cluster") == 0 ? HIT_CLUSTERS : HIT_STATES;
     if (array->presence == TPC_WITH_TRD) return TRD_ARRAYS;
     return strncmp(array->name, "dedx_", strlen("dedx_")) == 0 ? DEDX_ARRAYS : FITTED_ARRAYS;
 }

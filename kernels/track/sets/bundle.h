@@ -7,10 +7,11 @@
 /* Every array is in one of these groups. */
 enum {
     FITTED_ARRAYS = 1,
-    HIT_ARRAYS = 2,
-    DEDX_ARRAYS = 4,
-    TRD_ARRAYS = 8,
-    ARRAYS_BUT_TRD = FITTED_ARRAYS | HIT_ARRAYS | DEDX_ARRAYS
+    HIT_CLUSTERS = 2,
+    HIT_STATES = 4,
+    DEDX_ARRAYS = 8,
+    TRD_ARRAYS = 16,
+    ARRAYS_BUT_TRD = TRD_ARRAYS - 1
 };
 
 typedef struct {

@@ -36,14 +36,18 @@ enum {
 /* The hits of a track that a search has just found. The next kernel counts those that it keeps. */
 enum { UNCOUNTED_HITS = INT32_MAX };
 
-enum { TRACK_TIMED = 1, TRACK_RETRIED = 2 };
+enum {
+    TRACK_TIMED = 1,      /* its time0 was measured across the electrode, or is the trigger's */
+    TRACK_RETRIED = 2,    /* the last fit was not content at its first attempt */
+    TRACK_TIME_CHOSEN = 4 /* the stage collisions has set its time0 */
+};
 
 /* A part of a particle's path on which the pad row only rises. It has one RowHit for each of its rows. */
 typedef struct {
     int32_t row_hits; /* row r is at row_hits + r in the set's pool */
     int32_t first_row, last_row;
     int32_t hits;  /* rows with a hit; 0 for a track that was removed */
-    int32_t time0; /* the collision's tick; a guess unless TRACK_TIMED */
+    int32_t time0; /* the collision's tick; a guess unless the flags say otherwise */
     int32_t flags;
     float score; /* log-likelihood ratio of its hits against chance */
 } Track;
@@ -101,6 +105,15 @@ typedef struct {
     float total, peak;
     int32_t samples;
 } Dedx;
+
+/* The parts of a cluster's width^2 that do not come from its drift. */
+enum { TRAIT_CHARGE, TRAIT_PADS, TRAIT_SPAN_Y, TRAIT_SPAN_Z, WIDTH_TRAITS };
+
+/* Per leg: what goes with its time0. */
+typedef struct {
+    int32_t *collision; /* or NONE */
+    float *error;       /* in bins */
+} LegTimes;
 
 /* What the TRD says of a leg. The rest counts only if it has a trigger. */
 typedef struct {

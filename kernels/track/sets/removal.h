@@ -5,7 +5,7 @@
 #include "math/prelude.h"
 
 typedef enum {
-    REMOVAL_NONE, /* or by the last fit, which notes nothing */
+    REMOVAL_NONE, /* or by the quick fit of its ends, which notes nothing */
     REMOVAL_NO_START,
     REMOVAL_SCORE,
     REMOVAL_CLONE,

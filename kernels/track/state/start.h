@@ -46,10 +46,13 @@ INLINE AnchorPoint place_anchor(const Context *ctx, const HitIndex *hits, const 
     return point;
 }
 
-/* The helix at the first of three points, with the variances that they leave. For the arms u and v between them, the
- * circle through them has the curvature 2 (u x v) / (|u| |v| |u + v|), with a variance of 6 error^2 / (u^2 v^2). The
- * direction at the first point is the chord's, less half of the turn. The small bounds only keep divisions finite. */
-INLINE void helix_through(const Context *ctx, const AnchorPoint p[3], Helix *h) {
+typedef enum { AT_FIRST, AT_LAST } AnchorEnd;
+
+/* The helix at the first or last of three points, with the variances that they leave. For the arms u and v between
+ * them, the circle through them has the curvature 2 (u x v) / (|u| |v| |u + v|), with a variance of 6 error^2 / (u^2
+ * v^2). The direction at the first point is the chord's, less half of the turn. The small bounds only keep divisions
+ * finite. */
+INLINE void helix_through(const Context *ctx, const AnchorPoint p[3], AnchorEnd end, Helix *h) {
     const Real ux = p[1].x - p[0].x, uy = p[1].y - p[0].y, vx = p[2].x - p[1].x, vy = p[2].y - p[1].y;
     const Real dx = ux + vx, dy = uy + vy, chord2 = vmax(mad(dx, dx, dy * dy), 0.1f), chord = vsqrt(chord2);
     const Real arms2 = vmax(mad(ux, ux, uy * uy) * mad(vx, vx, vy * vy), 0.01f);
@@ -61,10 +64,12 @@ INLINE void helix_through(const Context *ctx, const AnchorPoint p[3], Helix *h) 
     const Real half_sine = clamp_abs(0.5f * ctx->bend * qpt * chord, 0.999f), half_cosine = cosine_from(half_sine);
     const Real sine = vmax(vabs(half_sine), 1e-4f), arc = chord * vatan2(sine, half_cosine) / sine;
 
-    h->x = p[0].x;
-    h->p[P_Y] = p[0].y, h->p[P_Z] = p[0].z, h->p[P_QPT] = qpt;
-    h->p[P_SNP] = clamp_abs(clamp_abs(mad(dy, half_cosine, -dx * half_sine) / chord, SETTING(ctx, steep_snp)),
-                            SETTING(ctx, max_snp));
+    const bool is_first = end == AT_FIRST;
+    h->x = is_first ? p[0].x : p[2].x;
+    h->p[P_Y] = is_first ? p[0].y : p[2].y, h->p[P_Z] = is_first ? p[0].z : p[2].z, h->p[P_QPT] = qpt;
+    h->p[P_SNP] =
+        clamp_abs(clamp_abs(mad(dy, half_cosine, (is_first ? -dx : dx) * half_sine) / chord, SETTING(ctx, steep_snp)),
+                  SETTING(ctx, max_snp));
     h->p[P_TGL] = (p[2].z - p[0].z) / arc;
     const Real secant2 = mad(h->p[P_TGL], h->p[P_TGL], 1.0f);
     const Real by_chord = 2.0f * ANCHOR_ERROR * ANCHOR_ERROR / chord2 + LEAST_ANGLE_VARIANCE;
@@ -88,7 +93,7 @@ INLINE Real arc_from_beam(const Context *ctx, const Helix *h) {
  * allows for its first and last point. In triggered data it is the trigger's, and counts as known, if the drift length
  * allows that; if not, the track is of a later collision, or the drift is slower than calibrated. Returns the lanes
  * with the trigger's time. */
-INLINE Mask guess_time0(const Context *ctx, TrackState *state, Real last_z) {
+INLINE Mask guess_time0(const Context *ctx, TrackState *state, Real last_z, Mask known) {
     Helix *h = &state->helix;
     const Real side = side_of(state->sector), first = side * h->p[P_Z], last = side * last_z;
     const Real earliest = -vmin(first, last), latest = ctx->drift_length - vmax(first, last);
@@ -96,7 +101,7 @@ INLINE Mask guess_time0(const Context *ctx, TrackState *state, Real last_z) {
     const Real to_trigger = to_real(state->time0) * -ctx->drift_per_tick;
     const Mask at_trigger = everywhere(!ctx->continuous) & (to_trigger > earliest - SETTING(ctx, trigger_margin));
     const Int guessed = to_int(clamp_abs(clamp(wanted, earliest, latest) * ctx->ticks_per_cm, FARTHEST_TICK));
-    const Int ticks = pick_int(state->timed, 0, pick_int(at_trigger, -state->time0, guessed));
+    const Int ticks = pick_int(known, 0, pick_int(at_trigger, -state->time0, guessed));
     state->time0 += ticks;
     h->p[P_Z] = mad(side * ctx->drift_per_tick, to_real(ticks), h->p[P_Z]);
     return at_trigger;
@@ -111,20 +116,24 @@ INLINE Real ionisation_at_anchors(const Context *ctx, const Helix *h, const Anch
     return median * vsqrt(mad(-h->p[P_SNP], h->p[P_SNP], 1.0f) / mad(h->p[P_TGL], h->p[P_TGL], 1.0f));
 }
 
-/* The state starts at the first anchor. `time0` counts only where `timed`. */
-ROUTINE void start_state(const Context *ctx, const HitIndex *hits, const Anchor anchors[3], Int time0, Mask timed,
+/* The state starts at the first anchor. `time0` counts only if the TRACK_ `flags` say that it is no guess. */
+ROUTINE void start_state(const Context *ctx, const HitIndex *hits, const Anchor anchors[3], Int time0, Int flags,
                          Mask live, TrackState *state) {
     AnchorPoint points[3];
     Mask at_trigger = everywhere(false);
     enter_sector(ctx, state, anchors[0].sector);
-    state->timed = timed;
-    state->time0 = pick_int(timed, time0, hit_when(hits, anchors[0].hit, live) & HIT_TIME);
+    const Mask known = has_flag(flags, TRACK_TIMED | TRACK_TIME_CHOSEN);
+    state->timed = has_flag(flags, TRACK_TIMED);
+    state->time0 = pick_int(known, time0, hit_when(hits, anchors[0].hit, live) & HIT_TIME);
     state->shift = no_shifts();
     state->scattering = state->loss = REAL(0.0f);
-    for (int pass = 0; pass < (ctx->has_distortion ? 2 : 1); pass++) {
-        UNROLL for (int k = 0; k < 3; k++) points[k] = place_anchor(ctx, hits, state, &anchors[k], pass == 1, live);
-        helix_through(ctx, points, &state->helix);
-        at_trigger = guess_time0(ctx, state, points[2].z);
+    /* A guess without the distortion tells where to look that up. */
+    const int rough_passes = ctx->has_distortion && any(live & except(known)) ? 1 : 0;
+    for (int pass = 0; pass <= rough_passes; pass++) {
+        const bool corrected = ctx->has_distortion && pass == rough_passes;
+        UNROLL for (int k = 0; k < 3; k++) points[k] = place_anchor(ctx, hits, state, &anchors[k], corrected, live);
+        helix_through(ctx, points, AT_FIRST, &state->helix);
+        at_trigger = guess_time0(ctx, state, points[2].z, known);
     }
     state->timed |= at_trigger;
     state->ionisation = ionisation_at_anchors(ctx, &state->helix, points);
@@ -151,11 +160,9 @@ INLINE Mask find_anchor(const TrackView *set, const Tracks *tracks, Int row, int
     return found;
 }
 
-/* Starts the fit of stored tracks, over the rows from `first` to `last`. Returns the lanes with three hits to fit. */
-ROUTINE Mask start_fit(const Context *ctx, const TrackSource *source, const Tracks *tracks, Mask live,
-                       TrackState *state, Int *first, Int *last) {
-    const TrackView *set = &source->tracks;
-    Anchor anchors[3], below;
+/* A track's first, middle and last hit. Returns the lanes that have three to fit. */
+INLINE Mask find_anchors(const TrackView *set, const Tracks *tracks, Mask live, Anchor anchors[3]) {
+    Anchor below;
     live &= find_anchor(set, tracks, tracks->first_row, 1, tracks->last_row, live & (tracks->hits > 0), &anchors[0]);
     live &= find_anchor(set, tracks, tracks->last_row, -1, anchors[0].row, live, &anchors[2]);
     const Int middle = (anchors[0].row + anchors[2].row + 1) >> 1;
@@ -165,8 +172,15 @@ ROUTINE Mask start_fit(const Context *ctx, const TrackSource *source, const Trac
     anchors[1].hit = pick_int(lower, below.hit, anchors[1].hit);
     anchors[1].row = pick_int(lower, below.row, anchors[1].row);
     anchors[1].sector = pick_int(lower, below.sector, anchors[1].sector);
-    live &= has_above | has_below;
-    start_state(ctx, &source->hits, anchors, tracks->time0, has_flag(tracks->flags, TRACK_TIMED), live, state);
+    return live & (has_above | has_below);
+}
+
+/* Starts the fit of stored tracks, over the rows from `first` to `last`. Returns the lanes with three hits to fit. */
+ROUTINE Mask start_fit(const Context *ctx, const TrackSource *source, const Tracks *tracks, Mask live,
+                       TrackState *state, Int *first, Int *last) {
+    Anchor anchors[3];
+    live = find_anchors(&source->tracks, tracks, live, anchors);
+    start_state(ctx, &source->hits, anchors, tracks->time0, tracks->flags, live, state);
     inflate_covariance(&state->helix, START_INFLATION, live);
     *first = pick_int(live, anchors[0].row, TPC_ROWS), *last = pick_int(live, anchors[2].row, NONE);
     return live;
