@@ -143,12 +143,18 @@ INLINE AxisErrors axis_errors(const Context *ctx, const SharedFactors *both, Rea
 /* A cluster of a long crossing is only a part of it if it lacks this share of the charge. */
 #define PARTIAL_LACK 0.3f
 
+/* Without charges, nothing shows that a cluster is a whole long crossing. It is taken to cover as much of the path as
+ * that of a straight one does. */
+INLINE Real unmeasured_share(const Crossing *crossing) { return crossing->row.pad_height * crossing->per_path; }
+
 INLINE Measurement measure_cluster(const Context *ctx, const Crossing *crossing, const LocalCluster *cluster) {
     const float *weight = ctx->model.weight;
     const Rows *row = &crossing->row;
     const Real pad2 = square(row->pad_width), bin2 = REAL(bin_length(ctx) * bin_length(ctx));
-    const Real per_seen = ctx->model.measured.charges ? rough_inverse(cluster->charge) : crossing->per_charge;
-    const Real ratio = ctx->model.measured.charges ? cluster->charge * crossing->per_charge : REAL(1.0f);
+    const bool has_charge = ctx->model.measured.charges;
+    const Real ratio = has_charge ? cluster->charge * crossing->per_charge : REAL(1.0f);
+    const Real share = has_charge ? ratio : unmeasured_share(crossing);
+    const Real per_seen = has_charge ? rough_inverse(cluster->charge) : crossing->per_charge;
     SharedFactors both;
     both.per_charge = mad(EXPECTED_CHARGE_SHARE, crossing->per_charge - per_seen, per_seen);
     both.heavy = clamp(ratio - 1.0f, 0.0f, HEAVIEST_NEIGHBOUR);
@@ -164,7 +170,7 @@ INLINE Measurement measure_cluster(const Context *ctx, const Crossing *crossing,
                                      row->pad_height, bin2, cluster->split_time);
 
     /* The variance in x. Surplus charge is one clump, anywhere in the row; so is a long crossing's only part. */
-    const Real lack = pick(crossing->is_long, vmax(1.0f - ratio, 0.0f), 0.0f);
+    const Real lack = pick(crossing->is_long, vmax(1.0f - share, 0.0f), 0.0f);
     const Real surplus = both.heavy * rough_inverse(1.0f + both.heavy);
     const Real along =
         mad(weight[TERM_CLUMPS], both.per_charge, mad(weight[TERM_HEAVY], surplus, weight[TERM_PARTIAL] * lack)) *

@@ -21,6 +21,8 @@
  * HELIUM_PER_BETA2 + HELIUM_MASS2 / p^2 has charge 2, which ionises four times as much. */
 #define HELIUM_PER_BETA2 3.0f
 #define HELIUM_MASS2 8.5f
+/* Without charges, a particle is a pion down to about 60 MeV/c. Below that it is taken for an electron. */
+#define SLOWEST_PION_PER_BETA2 6.0f
 
 typedef struct {
     Real per_beta2, charge;
@@ -34,7 +36,8 @@ INLINE Real nearest_per_beta2(Real seen, Real of_pion) {
 /* What a particle is taken for, given its ionisation (ADC counts per cm) and its (charge / momentum)^2. */
 INLINE Particle particle_of(const Context *ctx, Real ionisation, Real per_p2) {
     const Real of_pion = mad(per_p2, PION_MASS * PION_MASS, 1.0f);
-    Particle particle = {of_pion, REAL(1.0f), everywhere(true)};
+    const Mask is_pion = of_pion <= SLOWEST_PION_PER_BETA2;
+    Particle particle = {pick(is_pion, of_pion, 1.0f), REAL(1.0f), is_pion};
     if (!ctx->model.measured.charges) return particle;
     const Real slopes = ionisation * rough_inverse(REAL(SEEN_SLOPE * SETTING(ctx, mip_charge)));
     const Real single = nearest_per_beta2(slopes - SEEN_OFFSET, of_pion);

@@ -48,6 +48,22 @@ START_TEST(the_parts_of_split_crossings_make_one_track) {
 }
 END_TEST
 
+START_TEST(so_they_do_without_widths_and_charges) {
+    for (const Slopes *slopes = SLOPES; slopes < SLOPES + 2; slopes++) {
+        sketch_begin();
+        fly(*slopes, 0);
+        split_clusters(*slopes);
+        for (Mark *mark = sketch.marks; mark < sketch.marks + sketch.mark_count; mark++) {
+            mark->cluster.sigma_pad = mark->cluster.sigma_time = 16;
+            mark->cluster.q_total = 70;
+        }
+        const TpcTracks *tracks = &sketch_track()->tracks;
+        ck_assert_uint_eq(tracks->count, 1);
+        assert_found(tracks, 0);
+    }
+}
+END_TEST
+
 /* In each row the second particle lies just where a part of the first could, but is as wide as a whole crossing. */
 START_TEST(a_neighbour_in_line_is_no_part) {
     const Slopes slopes = SLOPES[1];
@@ -61,4 +77,5 @@ START_TEST(a_neighbour_in_line_is_no_part) {
 }
 END_TEST
 
-SUITE(long_crossings, the_parts_of_split_crossings_make_one_track, a_neighbour_in_line_is_no_part)
+SUITE(long_crossings, the_parts_of_split_crossings_make_one_track, so_they_do_without_widths_and_charges,
+      a_neighbour_in_line_is_no_part)

@@ -57,7 +57,8 @@ PlainErrors plain_errors(const PlainModel *model, const HitSample *hit) {
     const PlainCrossing crossing = plain_crossing(model, hit);
     const double charge = model->measured.charges ? hit->charge : crossing.typical_charge;
     const double ratio = charge / crossing.typical_charge, per_charge = 0.7 / charge + 0.3 / crossing.typical_charge;
-    const double heavy = fmin(fmax(ratio - 1, 0), 4), lack = crossing.is_long ? fmax(1 - ratio, 0) : 0;
+    const double share = model->measured.charges ? ratio : row->pad_height / crossing.path;
+    const double heavy = fmin(fmax(ratio - 1, 0), 4), lack = crossing.is_long ? fmax(1 - share, 0) : 0;
     const double along =
         squared(row->pad_height) / 12 *
         (s->error_clumps * per_charge + s->error_heavy * heavy / (1 + heavy) + s->error_partial * lack);

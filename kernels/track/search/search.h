@@ -145,8 +145,8 @@ INLINE Nearest find_nearest(const Context *ctx, const HitIndex *hits, const Trac
 /* Whether a cluster could be only a part of a long crossing. It is then narrower than the whole would be. */
 INLINE Mask could_be_part(const Context *ctx, const Crossing *crossing, const LocalCluster *cluster) {
     const Mask narrow = cluster->width_y + cluster->width_z < crossing->expected_y + crossing->expected_z;
-    return everywhere(ctx->model.measured.charges) & (cluster->charge * crossing->per_charge < HEAVIEST_PART) &
-           (narrow | everywhere(!ctx->model.measured.widths));
+    const Mask light = cluster->charge * crossing->per_charge < HEAVIEST_PART;
+    return (light | everywhere(!ctx->model.measured.charges)) & (narrow | everywhere(!ctx->model.measured.widths));
 }
 
 /* The other parts of the nearest hit's crossing, as bits of RowHit.info. They lie in line with it, and no further off
