@@ -22,7 +22,7 @@ void record_decisions(Run *run, TpcHistory *history, Step step, const Products *
     } else if (step == MADE_FLIGHTS) {
         decisions->removals = HOST_COPY(run, made->legs.removals, legs);
         decisions->legs = HOST_COPY(run, made->legs.tracks.at, legs);
-        decisions->leg_fits = HOST_COPY(run, made->fitted.fits, legs);
+        decisions->leg_fits = HOST_COPY(run, made->outlines.fits, legs);
         if (run->context.settings.merge_loopers)
             decisions->turns = HOST_COPY(run, made->joined.turns, (int64_t)ENDS_PER_TRACK * legs);
     }

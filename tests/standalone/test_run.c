@@ -77,7 +77,7 @@ START_TEST(the_record_describes_the_track_files) {
     ck_assert(in_kernels > 0 && in_kernels <= cpu_ms);
     ck_assert_uint_gt(i, 5);
     ck_assert_str_eq(shell_ok(RUN "| sed -n '/^prepare/,/^host/s/^\\([a-z]\\+\\).*/\\1/p' | xargs").out,
-                     "prepare sector merge rebuild fit loopers finish transfer host\n");
+                     "prepare sector merge rebuild loopers collisions fit finish transfer host\n");
     ck_assert_str_eq(shell_ok(RUN "--qa | sed -n '/^prepare/,/^host/p' | grep -c '^ '; true").out, "0\n");
     shell_ok(RUN "--qa --kernels | sed -n '/^prepare/,/^host/p' | grep '^ '");
     track_file_free(&tracks);

@@ -26,7 +26,7 @@ typedef struct {
     TpcResult result;
     HistoryIndex index;
     uint32_t cluster_at[STORY_PARTICLES][TPC_ROWS], noise;
-    void *blocks[80];
+    void *blocks[96];
     int block_count;
 } Story;
 

@@ -1,5 +1,6 @@
 /* Weighs every collision that a flight could be from, and every other time. The flight gets a collision that is
- * likelier than all the rest, or else the mean time. Its error is the r.m.s. of all possibilities around that. */
+ * likelier than all the rest; or else the time that it points to, if the times around that are; or else the mean time.
+ * Its error is the r.m.s. of all possibilities around that. */
 #ifndef TPC_COLLISIONS_CHOOSE_TIMES_H
 #define TPC_COLLISIONS_CHOOSE_TIMES_H
 
@@ -10,6 +11,8 @@
 /* Collisions are considered up to so many bins outside the flight's range. Other times are tried at so many points. */
 #define RANGE_MARGIN 12.0f
 enum { OTHER_TIMES = 32 };
+/* A time is near the one that a flight points to within so many spreads of the vertices. */
+#define POINTED_SPREADS 3.0f
 
 INLINE void take_widths(const ChooseTimes *args, Int leg, Mask mask, Clues *clues) {
     const WidthScale *scale = &args->collisions.widths;
@@ -57,7 +60,8 @@ INLINE Clues clues_of_flight(const ChooseTimes *args, Int first, Mask live) {
 /* Times count from `base`, to keep their squares small. */
 typedef struct {
     Real base, weight, sum, squares;
-    Real best_weight;
+    Real best_weight, pointed_weight; /* of the best collision, and of other times near `base` */
+
     Int best, best_tick; /* among the collisions */
 } Posterior;
 
@@ -105,12 +109,16 @@ INLINE void weigh_collisions(const Context *ctx, const CollisionSet *collisions,
     }
 }
 
+INLINE float spread_in_bins(const Context *ctx) {
+    return SETTING(ctx, vertex_spread) * ctx->ticks_per_cm / TICKS_PER_BIN;
+}
+
 /* A collision that was not found, per bin of its time: it may lie anywhere in the spread of vertices. */
 INLINE Real density_of_others(const Context *ctx, const CollisionSet *collisions, const Clues *clues, Real time,
                               Mask live) {
     const Int cell =
         clamp_int((tick_at(clues, time) - collisions->first_tick) >> STRAY_SHIFT, 0, collisions->stray_cells - 1);
-    const float spread = SETTING(ctx, vertex_spread) * ctx->ticks_per_cm / TICKS_PER_BIN;
+    const float spread = spread_in_bins(ctx);
     return load_reals(collisions->strays, cell, live) *
            likelihood_of_origin(ctx, clues, time, time, REAL(0.8f * spread * spread));
 }
@@ -127,11 +135,13 @@ INLINE void weigh_other_times(const Context *ctx, const CollisionSet *collisions
                     pick(is_measured, clues->measured_variance, exit_variance(clues)), live);
     live &= except(is_measured);
     const Real step = (last - first + 2.0f * RANGE_ERROR) * (1.0f / OTHER_TIMES), variance = square(step) * (1.0f / 12);
+    const float near = POINTED_SPREADS * spread_in_bins(ctx);
     NO_UNROLL for (int k = 0; k < OTHER_TIMES; k++) {
         const Real time = mad(step, (float)k + 0.5f, first - RANGE_ERROR);
         const Real weight =
             step * likelihood_of_range(clues, time, REAL(0.0f)) * density_of_others(ctx, collisions, clues, time, live);
         add_possibility(posterior, weight, time, variance, live);
+        posterior->pointed_weight += pick(live & (vabs(time - clues->pointing) < near), weight, 0.0f);
     }
 }
 
@@ -162,7 +172,7 @@ KERNEL choose_times(const Context *ctx, const ChooseTimes *args, Int leg, Mask l
     const Real first = pick(is_measured, clues.measured, vmin(clues.earliest, clues.latest));
     const Real last = pick(is_measured, clues.measured, vmax(clues.earliest, clues.latest));
     const Real none = REAL(0.0f);
-    Posterior posterior = {clamp(clues.pointing, first, last), REAL(1e-30f), none, none, none, INT(NONE), INT(0)};
+    Posterior posterior = {clamp(clues.pointing, first, last), REAL(1e-30f), none, none, none, none, INT(NONE), INT(0)};
     weigh_collisions(ctx, &args->collisions, &clues, first, last, live, &posterior);
     weigh_other_times(ctx, &args->collisions, &clues, first, last, live, &posterior);
 
@@ -170,7 +180,8 @@ KERNEL choose_times(const Context *ctx, const ChooseTimes *args, Int leg, Mask l
     const Mask has_collision =
         (2.0f * posterior.best_weight > posterior.weight) & except(at_trigger & (posterior.best_tick != 0));
     const Real mean = posterior.sum / posterior.weight;
-    const Int own_tick = tick_at(&clues, pick(is_measured, clues.measured, posterior.base + mean));
+    const Mask points = 2.0f * posterior.pointed_weight > posterior.weight;
+    const Int own_tick = tick_at(&clues, pick(is_measured, clues.measured, posterior.base + pick(points, 0.0f, mean)));
     const Int tick = pick_int(has_collision, posterior.best_tick, own_tick);
     const Real off = bins_between(clues.origin, tick) - posterior.base;
     const Real variance = mad(off, off - 2.0f * mean, posterior.squares / posterior.weight);

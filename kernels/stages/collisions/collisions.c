@@ -37,7 +37,7 @@ static PointingIndex index_by_pointing(Run *run, const TrackSet *legs, const Tim
     device_download(run->device, biased, span, sizeof biased);
     const int32_t last = biased[0] ? biased[0] - SPAN_BIAS : 0, first = biased[1] ? SPAN_BIAS - biased[1] : 0;
     PointingIndex index = {.sorted = {pairs.keys, pairs.order, legs->count},
-                           .first_tick = (first - (1 << STRAY_SHIFT)) & -(1 << STRAY_SHIFT)};
+                           .first_tick = first - (1 << STRAY_SHIFT)};
     index.cells = (last + (2 << STRAY_SHIFT) - index.first_tick) >> CELL_SHIFT;
     SCRATCH(run, index.before, 2 * (index.cells + 1));
     LAUNCH_WITH(run, index_pointing, 2 * (index.cells + 1), index);
