@@ -5,7 +5,7 @@
 #include "stages/attach/kernels.h"
 #include "track/search/window.h"
 #include "track/sets/row_hits.h"
-#include "track/state/material_effects.h"
+#include "track/state/distorted_rows.h"
 
 /* The helix is followed in steps of the smallest pad height, and claims clusters within this reach (both cm). */
 #define LOOPER_STEP 0.75f
@@ -16,9 +16,13 @@
 enum { LENGTH_CLASSES = 8 };
 #define LENGTH_STEP 32.0f
 
-/* A point on a circle, with its heading, in the frame of the sector that it is in. */
+/* The distortion is looked up every so many steps. */
+enum { STEPS_PER_SHIFT = 4 };
+
+/* A point on a helix, where it is measured, with its heading; in the frame of the sector that it is in. */
 typedef struct {
-    Real x, y, csp, snp;
+    Real x, y, z, csp, snp;
+    Shifts shift; /* from there to its true place */
     Int sector;
 } Orbit;
 
@@ -27,11 +31,12 @@ INLINE void rotate_pair(Real *a, Real *b, Real cosine, Real sine) {
     *a = mad(old_a, cosine, -*b * sine), *b = mad(old_a, sine, *b * cosine);
 }
 
-INLINE void keep_in_sector(Orbit *orbit) {
+INLINE void keep_in_sector(const Context *ctx, Orbit *orbit) {
     const Int turn = one_if(orbit->y > orbit->x * TAN_HALF_SECTOR) - one_if(orbit->y < -orbit->x * TAN_HALF_SECTOR);
     const Real cosine = pick(turn != 0, COS_SECTOR, 1.0f), sine = to_real(turn) * -SIN_SECTOR;
     rotate_pair(&orbit->x, &orbit->y, cosine, sine);
     rotate_pair(&orbit->csp, &orbit->snp, cosine, sine);
+    if (ctx->has_distortion) rotate_pair(&orbit->shift.x, &orbit->shift.y, cosine, sine);
     orbit->sector = neighbour_sector(orbit->sector, turn);
 }
 
@@ -45,6 +50,15 @@ INLINE Int row_at(const Context *ctx, Int row, Real x, Mask mask) {
         row = pick_int(mask, next, row);
     }
     return row;
+}
+
+/* Takes on the distortion at its place in `row`. The true place stays as it is. */
+INLINE void renew_shift(const Context *ctx, Orbit *orbit, Int row, Mask mask) {
+    const Shifts old = orbit->shift;
+    look_up_shifts(ctx, orbit->sector, row, orbit->y, orbit->z, mask, &orbit->shift);
+    orbit->x += old.x - orbit->shift.x;
+    orbit->y += old.y - orbit->shift.y;
+    orbit->z += old.z - orbit->shift.z;
 }
 
 /* Claims the free hits of a plane within reach of a pad and a time. */
@@ -104,24 +118,32 @@ KERNEL follow_loopers(const Context *ctx, const FollowLoopers *args, Int item, M
 #define AT_END(gather, choose, field)                                                                                  \
     choose(outward, gather(args->fits, leg, outer.field, going), gather(args->fits, leg, inner.field, going))
     const Real snp = AT_END(GATHER, pick, param[P_SNP]), tgl = AT_END(GATHER, pick, param[P_TGL]);
-    const Real first_z = AT_END(GATHER, pick, param[P_Z]), curvature = ctx->bend * AT_END(GATHER, pick, param[P_QPT]);
-    Orbit orbit = {AT_END(GATHER, pick, x), AT_END(GATHER, pick, param[P_Y]), cosine_from(snp), snp,
+    const Real curvature = ctx->bend * AT_END(GATHER, pick, param[P_QPT]);
+    Orbit orbit = {AT_END(GATHER, pick, x),
+                   AT_END(GATHER, pick, param[P_Y]),
+                   AT_END(GATHER, pick, param[P_Z]),
+                   cosine_from(snp),
+                   snp,
+                   no_shifts(),
                    AT_END(GATHER_INT, pick_int, sector)};
 #undef AT_END
     const Real step = pick(outward, LOOPER_STEP, -LOOPER_STEP);
     const Real half_sine = clamp_abs(0.5f * curvature * step, 0.5f), half_cosine = cosine_from(half_sine);
     const Int claim = (OWNER_LEGS - leg) | claim_of(TPC_CLASS_LOOPER, 0);
     Int row = pick_int(going, pick_int(outward, tracks.last_row, tracks.first_row), 0);
+    if (ctx->has_distortion) renew_shift(ctx, &orbit, row, going);
     for (int32_t steps = 1; any(going); steps++) {
+        if (ctx->has_distortion && steps % STEPS_PER_SHIFT == 1) renew_shift(ctx, &orbit, row, going);
         rotate_pair(&orbit.csp, &orbit.snp, half_cosine, half_sine);
         orbit.x = mad(orbit.csp, step, orbit.x), orbit.y = mad(orbit.snp, step, orbit.y);
+        orbit.z = mad(tgl, step, orbit.z);
         rotate_pair(&orbit.csp, &orbit.snp, half_cosine, half_sine);
-        keep_in_sector(&orbit);
+        keep_in_sector(ctx, &orbit);
         going &= (orbit.x > rows[0].x - LOOPER_STEP) & (length > (float)steps * LOOPER_STEP);
         row = row_at(ctx, row, orbit.x, going);
         const Real steps_per_cm = GATHER(rows, row, steps_per_cm, going);
         const Real from_first_pad = mad(side_of(orbit.sector), orbit.y, GATHER(rows, row, half_width, going));
-        const Int time = tracks.time0 + ticks_at_z(ctx, orbit.sector, mad(tgl, (float)steps * step, first_z));
+        const Int time = tracks.time0 + ticks_at_z(ctx, orbit.sector, orbit.z);
         claim_around(ctx, args, orbit.sector * TPC_ROWS + row, to_int(from_first_pad * steps_per_cm), time,
                      steps_per_cm, claim, going);
     }
