@@ -189,15 +189,17 @@ START_TEST(clusters_unsorted_within_their_rows_give_the_same_tracks) {
 }
 END_TEST
 
-/* Into the end of a 128-orbit frame whose first part is empty, and then as far as the time field goes. */
+/* Into the end of a 128-orbit frame whose first part is empty, and then as far as the time field goes. The tracks of
+ * one collision are listed by sector and period. */
 START_TEST(a_later_time_gives_the_same_tracks) {
+    enum { PERIOD = 256 * 64 };
     const TpcEvent *event = &begin_small_event()->tpc;
     TpcCluster *clusters = (TpcCluster *)event->clusters, *end = clusters + event->plane_start[TPC_PLANES];
     const TpcTracks *early = &trial_track()->tracks;
     int32_t last = 0, shift = 0;
     for (const TpcCluster *c = clusters; c < end; c++) last = (int32_t)fmax(last, c->time_flags & LAST_TICK);
     for (int k = 0; k < 2; k++) {
-        const int32_t step = (k ? LAST_TICK : 64 * FRAME_BINS) - last - shift;
+        const int32_t step = ((k ? LAST_TICK : 64 * FRAME_BINS) - last - shift) / PERIOD * PERIOD;
         for (TpcCluster *c = clusters; c < end; c++) c->time_flags += (uint32_t)step;
         shift += step;
         const TpcTracks *late = &trial_track()->tracks;

@@ -111,7 +111,7 @@ static void blur_time(TpcTracks *tracks, size_t track) {
 }
 
 static void nudge_time(TpcTracks *tracks, size_t track) {
-    if (tracks->side[track]) move_in_time(tracks, track, 0.01F * tracks->time0_error[track]);
+    if (tracks->side[track]) move_in_time(tracks, track, 0.0005F * tracks->time0_error[track]);
 }
 
 static void give(const char *folder, Fault *fault) {
