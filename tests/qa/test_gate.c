@@ -53,11 +53,11 @@ END_TEST
 
 /* Wrong partners take a crowded event. A loose looper_chi2 does harm only if looper_cost lets it. */
 START_TEST(wrong_and_missed_partners_are_named) {
-    static const Fault FAULTS[] = {{"--set merge_chi2=0.01", "stages.clone_collected"},
+    static const Fault FAULTS[] = {{"--set merge_chi2=0.1", "stages.clone_collected"},
                                    {"--set merge_chi2=1000 --set merge_mismatch=1000", "strict.wrong_hits"},
                                    {"--set looper_chi2=400 --set looper_cost=1000", "stages.wrong_looper_legs"},
                                    {"--set trd_chi2=1", "stages.trd_efficiency"}};
-    shell_ok("tpctrack generate data --triggered --collisions 1 --dndeta 200 --loopers 0.7 --trd");
+    shell_ok("tpctrack generate data --triggered --collisions 1 --dndeta 300 --loopers 0.7 --trd");
     plant(FAULTS, COUNT_OF(FAULTS));
 }
 END_TEST
