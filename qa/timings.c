@@ -1,5 +1,6 @@
 #include "qa/timings.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,6 +23,10 @@ const Timing *timings_find(const Timings *timings, const Timing *kernel) {
     for (int i = 0; i < timings->count; i++)
         if (same_kernel(&timings->kernels[i], kernel)) return &timings->kernels[i];
     return NULL;
+}
+
+double timing_spread(const Timing *timing, size_t samples) {
+    return samples > 1 ? (timing->ms[samples - 1 - samples / 4] - timing->ms[samples / 4]) / 2 : NAN;
 }
 
 static bool add_kernel(Timings *timings, Timing kernel) {

@@ -19,7 +19,7 @@ typedef enum { WALL_CLOCK, CPU_CLOCK, CLOCKS } Clock;
 typedef struct {
     Clock clock;
     size_t rounds;
-    bool lone_and_disturbed; /* they are of one process, which had to share its core */
+    bool lone_and_disturbed; /* they are of one process, which others seem to have disturbed */
     size_t samples;          /* of every Timing; 0 if a record has no times */
     Timing total, *kernels;
     int count;
@@ -31,6 +31,8 @@ typedef struct {
  * give one sample each, their median, since the runs of one process share its luck. */
 bool timings_read(Timings *timings, const json_t *records, Clock clock, TpcError *error);
 void timings_free(Timings *timings);
+/* Half the distance of the quartiles. */
+double timing_spread(const Timing *timing, size_t samples);
 /* The kernel of the same name and stage, or NULL. */
 const Timing *timings_find(const Timings *timings, const Timing *kernel);
 

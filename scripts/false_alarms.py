@@ -56,16 +56,16 @@ def measure_physics(gate: Gate, sample: list[str], seeds: int) -> None:
 
 
 def on_clock(record: Any, clock: str, slower: int | None = None) -> Any:
-    """A copy of a record that has only this clock's times, with those of the kernel at place `slower` raised."""
+    """A copy of a record that is judged by this clock, with the times of the kernel at place `slower` raised."""
     record = json.loads(json.dumps(record))
     for event in record["events"]:
-        for timed, key in [(event, "wall_ms"), *((kernel, "ms") for kernel in event["kernels"])]:
-            cpu = timed.pop("cpu_ms")
-            timed[key] = cpu if clock == "CPU" else timed[key]
         if slower is not None:
             kernel = event["kernels"][slower]
-            event["wall_ms"] = [whole + (SLOWER - 1) * ms for whole, ms in zip(event["wall_ms"], kernel["ms"])]
-            kernel["ms"] = [SLOWER * ms for ms in kernel["ms"]]
+            for whole, own in ("wall_ms", "ms"), ("cpu_ms", "cpu_ms"):
+                event[whole] = [ms + (SLOWER - 1) * kernel[own][run] for run, ms in enumerate(event[whole])]
+                kernel[own] = [SLOWER * ms for ms in kernel[own]]
+        if clock == "wall":
+            del event["cpu_ms"]
     return record
 
 

@@ -18,7 +18,7 @@
 static const double LEAST[MEASURES] = {0.05, 0.05, 0.4 * 0.4};
 /* The unit of a real without an error, as a share of its size. The least shift is then 1%, as for the figures. */
 static const double RELATIVE_UNIT = 0.2;
-enum { FEWEST_SAME_HITS_ONE_IN = 4, Z_COLUMN = 1 };
+enum { FEWEST_SAME_HITS_ONE_IN = 4, Z_COLUMN = 1, MOST_GROUPS = 1 << 16 };
 enum { BASE, NEW, SIDES };
 
 typedef enum {
@@ -28,6 +28,7 @@ typedef enum {
     UNIT_ERROR,      /* the same row of the array `errors` */
     UNIT_PARAMETER,  /* the root of the diagonal of the covariance `errors` */
     UNIT_COVARIANCE, /* the product of the errors of its two parameters */
+    UNIT_GROUP,      /* the numbers of groups, which shift when one comes or goes: tracks must only stay together */
     UNIT_ORDER       /* of hit_cluster: a hit must be in both tracks, and follow the same one */
 } Unit;
 
@@ -60,6 +61,7 @@ static const Rule RULES[] = {{"hit_offset", UNIT_RELATIVE, .figures = HITS},
                              {"time0", UNIT_ERROR, "time0_error", .figures = TIMES},
                              {"time0_error", UNIT_RELATIVE, .figures = TIMES},
                              {"time0_range", UNIT_FIXED, .size = 1, .figures = TIMES},
+                             {"collision", UNIT_GROUP, .figures = TIMES},
                              {"chi2", UNIT_RELATIVE, .figures = CLUSTER_PULLS},
                              {"ndf", UNIT_EXACT, .figures = HITS},
                              {"dedx_total", UNIT_RELATIVE, .figures = "@(strict.dedx_*|tracks.dedx_@(mip|band))"},
@@ -120,7 +122,8 @@ typedef struct {
     const NpzArray *values[SIDES], *errors; /* the errors are BASE's, and may be missing */
     const NpzArray *time0[SIDES], *side;    /* to move z; likewise */
     double drift_velocity;
-    uint64_t *hit_of; /* by cluster: scratch for the hits of one track of NEW */
+    uint64_t *hit_of;          /* by cluster: scratch for the hits of one track of NEW */
+    double (*partners)[SIDES]; /* by group and side: 1 + its number in the other run, or 0 */
 } Walk;
 
 static double variance_at(const Walk *walk, uint64_t row, int parameter) {
@@ -187,6 +190,22 @@ static void tally_value(Tally *tally, const Walk *walk, const uint64_t rows[SIDE
     tally_add(tally, &walk->change->columns[column], difference == 0 ? 0 : difference / unit, base);
 }
 
+/* A track has strayed if its group was last seen with another partner, in either run. */
+static void tally_group(Tally *tally, const Walk *walk, TrackPair pair) {
+    const double groups[SIDES] = {value_at(walk, BASE, pair.base, 0), value_at(walk, NEW, pair.now, 0)};
+    const double none = walk->change->array->fill;
+    if (groups[BASE] == none && groups[NEW] == none) return;
+    const bool in_both = groups[BASE] >= 0 && groups[NEW] >= 0;
+    bool astray = !in_both;
+    for (int side = 0; in_both && side < SIDES; side++) {
+        double *partner = &walk->partners[(int32_t)fmin(groups[side], INT32_MAX) % MOST_GROUPS][side];
+        astray |= *partner != 0 && *partner != groups[!side] + 1;
+        *partner = groups[!side] + 1;
+    }
+    tally->changed = groups[BASE] != groups[NEW];
+    tally_add(tally, walk->change->columns, astray ? INFINITY : 0, 0);
+}
+
 static void tally_hits(Tally *tally, const Walk *walk, TrackPair pair, int column) {
     const QaObjects *base = walk->sets[BASE].objects, *now = walk->sets[NEW].objects;
     const uint64_t first = now->hit_offset[pair.now], end = now->hit_offset[pair.now + 1];
@@ -214,6 +233,8 @@ static void add_pair(const Walk *walk, TrackPair pair) {
         const bool is_z = walk->rule.unit == UNIT_PARAMETER && column == Z_COLUMN;
         if (change->array->per == TPC_PER_HIT)
             tally_hits(&tally, walk, pair, column);
+        else if (walk->rule.unit == UNIT_GROUP)
+            tally_group(&tally, walk, pair);
         else
             tally_value(&tally, walk, (uint64_t[]){pair.base, pair.now}, column, is_z ? drift_between(walk, pair) : 0);
         if (tally.count == 0) continue;
@@ -236,10 +257,11 @@ bool arrays_add_event(ArrayChange *arrays, const TrackSet sets[SIDES], const Tra
                  .side = find_array(&sets[NEW], "side"),
                  .drift_velocity = drift_velocity,
                  .hit_of = allocate_array(sets[NEW].objects->clusters, sizeof(uint64_t), "the clusters", error)};
-    if (!walk.hit_of) return false;
+    walk.partners = allocate_array(MOST_GROUPS, sizeof *walk.partners, "the groups of tracks", error);
+    const bool ok = walk.hit_of && walk.partners;
     size_t with_same_hits = 0;
     for (size_t i = 0; i < count; i++) with_same_hits += pairs[i].same_hits;
-    for (walk.change = arrays; walk.change < arrays + TPC_TRACK_ARRAY_COUNT; walk.change++) {
+    for (walk.change = arrays; ok && walk.change < arrays + TPC_TRACK_ARRAY_COUNT; walk.change++) {
         const TpcTrackArray *array = walk.change->array;
         walk.rule = rule_of(array);
         walk.errors = find_array(&sets[BASE], walk.rule.errors);
@@ -253,7 +275,8 @@ bool arrays_add_event(ArrayChange *arrays, const TrackSet sets[SIDES], const Tra
             if (takes_all || pairs[i].same_hits) add_pair(&walk, pairs[i]);
     }
     free(walk.hit_of);
-    return true;
+    free(walk.partners);
+    return ok;
 }
 
 /* ---- verdicts ---- */
@@ -306,7 +329,7 @@ String array_phrase(const ArrayChange *change) {
     const Rule rule = rule_of(change->array);
     const String name = array_column_name(change);
     const double amount = array_measure(change, change->measure);
-    if (rule.unit == UNIT_EXACT || rule.unit == UNIT_ORDER)
+    if (rule.unit == UNIT_EXACT || rule.unit == UNIT_GROUP || rule.unit == UNIT_ORDER)
         return string_format("%s differs in %.2g%% of its values", name.text,
                              100 * pow(array_measure(change, MEASURE_SCATTER) / DEVIATION_LIMIT, 2));
     const char *verb = change->measure == MEASURE_SCATTER ? "scatters"
@@ -320,10 +343,10 @@ String array_phrase(const ArrayChange *change) {
 
 Histogram array_histogram(const ArrayChange *change) {
     static const char *const TITLES[] = {
-        [UNIT_EXACT] = "lower, equal or higher in new", [UNIT_RELATIVE] = "new − base, in fifths of the value",
-        [UNIT_FIXED] = "new − base, in units",          [UNIT_ERROR] = "(new − base) / error",
-        [UNIT_PARAMETER] = "(new − base) / error",      [UNIT_COVARIANCE] = "(new − base) / product of the errors",
-        [UNIT_ORDER] = "hits in their place, and not"};
+        [UNIT_EXACT] = "lower, equal or higher in new",  [UNIT_RELATIVE] = "new − base, in fifths of the value",
+        [UNIT_FIXED] = "new − base, in units",           [UNIT_ERROR] = "(new − base) / error",
+        [UNIT_PARAMETER] = "(new − base) / error",       [UNIT_COVARIANCE] = "(new − base) / product of the errors",
+        [UNIT_GROUP] = "tracks in their group, and not", [UNIT_ORDER] = "hits in their place, and not"};
     const double edge = DEVIATION_LIMIT * DEVIATION_BINS / (DEVIATION_BINS - 1.0);
     Histogram histogram = {.x = {TITLES[rule_of(change->array).unit], DEVIATION_BINS, -edge, edge, false},
                            .y.title = "values",

@@ -40,6 +40,11 @@ typedef struct {
     float pt;
 } TrackChange;
 
+/* Results that follow from the tracks, and that both runs have a hash of. */
+typedef struct {
+    size_t count, differing;
+} Hashed;
+
 typedef struct {
     FigureChange *figures;
     int count, judged;
@@ -52,9 +57,9 @@ typedef struct {
     bool tracks_paired;  /* both runs list their tracks, in the same clusters */
     TrackChange *tracks; /* by fate, then by falling pT */
     size_t track_count, fates[TRACK_FATES];
-    bool same_tracks;            /* by the hash */
-    size_t blocks, other_blocks; /* of compressed clusters, in both runs; those that differ */
-    ArrayChange *arrays;         /* TPC_TRACK_ARRAY_COUNT of them, if the tracks are paired */
+    bool same_tracks;          /* by the hash */
+    Hashed blocks, collisions; /* the blocks of compressed clusters, and the files of collisions */
+    ArrayChange *arrays;       /* TPC_TRACK_ARRAY_COUNT of them, if the tracks are paired */
 } PhysicsChange;
 
 void moments_add(Moments *moments, const double object[MOMENTS]);

@@ -114,15 +114,12 @@ static bool check_array(json_t *checks, const ArrayChange *array, Accepted accep
            classify(checks, key.text, accepted);
 }
 
-/* The block follows from the clusters and the tracks. */
-static bool check_blocks(json_t *checks, const PhysicsChange *physics, Accepted accepted) {
-    static const char KEY[] = "compressed.content";
-    const Verdict verdict = !physics->other_blocks ? VERDICT_SAME
-                            : physics->same_tracks ? VERDICT_WORSE
-                                                   : VERDICT_MOVED;
-    const String message = string_format("%zu of %zu blocks differ%s", physics->other_blocks, physics->blocks,
+static bool check_hashed(json_t *checks, const char *key, Hashed hashed, bool same_tracks, Accepted accepted) {
+    if (hashed.count == 0) return true;
+    const Verdict verdict = !hashed.differing ? VERDICT_SAME : same_tracks ? VERDICT_WORSE : VERDICT_MOVED;
+    const String message = string_format("differs in %zu of %zu events%s", hashed.differing, hashed.count,
                                          verdict == VERDICT_WORSE ? ", though the tracks do not" : "");
-    return add_check(checks, "physics", KEY, verdict, message.text, json_object()) && classify(checks, KEY, accepted);
+    return add_check(checks, "physics", key, verdict, message.text, json_object()) && classify(checks, key, accepted);
 }
 
 json_t *physics_checks(const PhysicsChange *physics, Accepted accepted) {
@@ -132,7 +129,8 @@ json_t *physics_checks(const PhysicsChange *physics, Accepted accepted) {
     for (int i = 0; ok && i < physics->count; i++) ok = check_figure(checks, &physics->figures[i], accepted);
     for (int i = 0; ok && physics->arrays && i < TPC_TRACK_ARRAY_COUNT; i++)
         ok = check_array(checks, &physics->arrays[i], accepted);
-    if (physics->blocks) ok = ok && check_blocks(checks, physics, accepted);
+    ok = ok && check_hashed(checks, "compressed.content", physics->blocks, physics->same_tracks, accepted) &&
+         check_hashed(checks, "collisions.content", physics->collisions, physics->same_tracks, accepted);
     if (ok) return checks;
     json_decref(checks);
     return NULL;

@@ -29,6 +29,8 @@ const char *speed_refusal(const json_t *base, const json_t *now);
 int samples_lacking(const Timings *base, const Timings *now, double level);
 /* One time, without a verdict. */
 TimeChange time_change(const Timings *base, const Timing *before, const Timings *now, const Timing *after);
+/* Whether the change is more than one process may have of luck on a shared machine, in all of its runs. */
+bool is_beyond_luck(const Timings *base, const Timings *now, const TimeChange *time);
 /* `threshold` is in percent. Free `speed->kernels`. */
 bool compare_speed(SpeedChange *speed, const Timings *base, const Timings *now, double threshold, TpcError *error);
 /* Whether it takes too little of the total, in both runs, to be judged. */

@@ -185,8 +185,8 @@ static bool pair_sides(PhysicsChange *physics, Pairing *pairing, int event, TpcE
         return tpc_fail(error, TPC_BAD_INPUT,
                         "the objects of event %d are not those of the runs: their clusters differ", event);
     if (base->compressed_hash && now->compressed_hash) {
-        physics->blocks++;
-        physics->other_blocks += base->compressed_hash != now->compressed_hash;
+        physics->blocks.count++;
+        physics->blocks.differing += base->compressed_hash != now->compressed_hash;
     }
     const uint64_t particles = base->particles > now->particles ? base->particles : now->particles;
     pairing->amounts =

@@ -12,6 +12,7 @@
 
 #include "io/input.h"
 #include "qa/compare/pairing.h"
+#include "qa/compare/subjects.h"
 
 /* In a large sample, pairing proves changes too small to matter. Any change of a rate counts, but a count, a mean or a
  * width must move by this share of itself. */
@@ -136,6 +137,19 @@ static void add_compression_figures(PhysicsChange *physics, const json_t *base, 
         if (json_is_number(value) && json_object_get(compressed_in(base, 0), name))
             add_count(physics, COMPRESSED, name, "A count of the compressed clusters", QA_STEADY,
                       compressed_total(base, name), compressed_total(now, name));
+}
+
+static Hashed compare_files(const json_t *base, const json_t *now, const char *pattern) {
+    Hashed hashed = {0};
+    const char *name;
+    const json_t *sum;
+    json_object_foreach (json_object_get(now, "file_sums"), name, sum) {
+        const json_t *earlier = json_object_get(json_object_get(base, "file_sums"), name);
+        if (!earlier || !name_matches(name, pattern)) continue;
+        hashed.count++;
+        hashed.differing += !json_same(earlier, sum);
+    }
+    return hashed;
 }
 
 /* ---- errors ---- */
@@ -265,6 +279,7 @@ bool compare_physics(PhysicsChange *physics, const RunFolder *base, const RunFol
         add_track_figure(physics, TRACK_LOST, TRACK_GAINED, "Tracks that only the other run has");
         add_track_figure(physics, TRACK_SPLIT, TRACK_JOINED, "Tracks of the other run that are in pieces");
     }
+    if (runs.same_data) physics->collisions = compare_files(base->record, now->record, "collisions.*.npz");
     if (runs.same_data) add_compression_figures(physics, base->record, now->record);
     judge(physics, record_event_count(now->record), &runs, sigmas);
     return true;

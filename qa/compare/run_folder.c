@@ -178,6 +178,13 @@ static bool add_rounds(RunFolder *folder, TpcError *error) {
                            "%s has no " RECORD_FILE ": name a folder that `tpctrack run -o` wrote", folder->path));
 }
 
+/* A process that has the machine to itself waits for no core, and its runs take the same time. */
+static bool is_disturbed(const Timings *wall, const Timings *cpu) {
+    const double most_waiting = 0.05, most_spread = 0.025;
+    return (cpu->samples && wall->total.median > (1 + most_waiting) * cpu->total.median) ||
+           timing_spread(&wall->total, wall->samples) > most_spread * wall->total.median;
+}
+
 bool run_folder_read(RunFolder *folder, const char *path, TpcError *error) {
     *folder = (RunFolder){.path = path, .records = json_array()};
     const bool single = path_exists(path_join(path, RECORD_FILE).text);
@@ -186,9 +193,7 @@ bool run_folder_read(RunFolder *folder, const char *path, TpcError *error) {
         !timings_read(wall, folder->records, WALL_CLOCK, error) ||
         !timings_read(cpu, folder->records, CPU_CLOCK, error))
         return false;
-    const double undisturbed = 1.05; /* wall time over CPU time */
-    wall->lone_and_disturbed = cpu->lone_and_disturbed =
-        cpu->rounds == 1 && cpu->samples && wall->total.median > undisturbed * cpu->total.median;
+    wall->lone_and_disturbed = cpu->lone_and_disturbed = wall->rounds == 1 && is_disturbed(wall, cpu);
     return true;
 }
 

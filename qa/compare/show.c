@@ -83,8 +83,7 @@ static void print_speed(const Comparison *comparison, Document *document) {
                        comparison->rules.threshold);
     if (base->lone_and_disturbed || now->lone_and_disturbed)
         document_paragraph(document, TONE_PLAIN,
-                           "A run had to share its core, so a change of less than %g%% takes rounds to prove.",
-                           COMPARE_LUCK_OF_A_PROCESS);
+                           "A run was disturbed by other processes, so all but a gross change takes rounds to prove.");
     if (speed->samples_for_total)
         document_paragraph(document, TONE_PLAIN, "Too few to judge: the total takes %d on each side (--runs).",
                            speed->samples_for_total);

@@ -54,6 +54,13 @@ TimeChange time_change(const Timings *base, const Timing *before, const Timings 
     return change;
 }
 
+/* A quarter, and the ranges of both sides' own samples. */
+bool is_beyond_luck(const Timings *base, const Timings *now, const TimeChange *time) {
+    const double luck = 1.25 * time->base->ms[base->samples - 1] / time->base->ms[0] * time->now->ms[now->samples - 1] /
+                        time->now->ms[0];
+    return fabs(log1p(time->change / 100)) > log(luck);
+}
+
 typedef struct {
     const Timings *base, *now;
     double threshold, margin; /* in percent */
@@ -70,7 +77,7 @@ static Verdict judge(const Test *test, const TimeChange *time) {
     if (isnan(time->change)) return VERDICT_NONE;
     if (fabs(time->change) > test->threshold && time->chance <= test->level) {
         const bool may_be_luck = (test->base->lone_and_disturbed || test->now->lone_and_disturbed) &&
-                                 fabs(time->change) <= COMPARE_LUCK_OF_A_PROCESS;
+                                 !is_beyond_luck(test->base, test->now, time);
         if (!may_be_luck) return time->change > 0 ? VERDICT_WORSE : VERDICT_BETTER;
     }
     const bool suspect = time->change > test->threshold && time->chance <= SUSPECT_FACTOR * test->level;

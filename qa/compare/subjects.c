@@ -57,7 +57,7 @@ bool is_accepted(Accepted accepted, const char *key) {
 
 /* Which kernels and counts of compressed clusters there are is up to the runs. */
 static bool stands_for_something(const char *name, const QaSums *sums) {
-    bool found = name_matches(name, "@(time|compressed).?*") || name_matches("matched.lost", name) ||
+    bool found = name_matches(name, "@(time|compressed|collisions).?*") || name_matches("matched.lost", name) ||
                  name_matches("matched.split", name);
     for (size_t i = 0; i < sizeof SUBJECTS / sizeof *SUBJECTS; i++) found |= !strcmp(SUBJECTS[i].subject.name, name);
     for (const QaFigure *figure = sums->figures; figure; figure = figure->next)

@@ -9,9 +9,6 @@
 #define COMPARE_KERNELS_LEVEL 0.01
 #define COMPARE_FIGURES_LEVEL 0.02
 
-/* On a shared machine, a process may take so many percent longer than the next in all of its runs. */
-#define COMPARE_LUCK_OF_A_PROCESS 25.0
-
 typedef enum {
     VERDICT_NONE, /* not judged */
     VERDICT_SAME,

@@ -146,7 +146,7 @@ static void draw_ratios(FILE *file, const Plot *plot, Scale x) {
 }
 
 static void draw_cut(FILE *file, const Panel *panel, double cut, const char *style) {
-    if (cut > panel->x.low && cut <= panel->x.high)
+    if (cut > fmax(panel->x.low, 0) && cut <= panel->x.high)
         fprintf(file, "<path stroke=\"#333\" %s d=\"M%.1f %gV%g\"/>", style, scale_at(&panel->x, cut), panel->y.start,
                 panel->y.end);
 }

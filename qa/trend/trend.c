@@ -79,10 +79,8 @@ static const Timings *timings_of(const Trend *trend, size_t run) {
     return &trend->runs[run].folder.timings[trend->clock];
 }
 
-/* A time's bar is half the distance of its quartiles. */
 static bool add_time(Trend *trend, size_t run, const char *name, const Timing *timing) {
-    const size_t samples = timings_of(trend, run)->samples;
-    const double spread = samples > 1 ? (timing->ms[samples - 1 - samples / 4] - timing->ms[samples / 4]) / 2 : NAN;
+    const double spread = timing_spread(timing, timings_of(trend, run)->samples);
     return add_point(trend, (TrendSeries){TREND_TIMES, name, name, "ms", NULL}, run, timing->median, spread);
 }
 
@@ -134,9 +132,6 @@ static TimeChange step_to(const Trend *trend, size_t run, const char *name) {
     return comparable && !kernel_is_short(&step, &total) ? step : (TimeChange){.change = NAN};
 }
 
-/* The logarithm of the factor between a time's slowest sample and its fastest. */
-static double range_of(const Timing *timing, size_t samples) { return log(timing->ms[samples - 1] / timing->ms[0]); }
-
 /* The rank test speaks for rounds. It says little of the runs of one process, which share its luck. There the history
  * must show how much a time wanders by itself, or else the step must be gross. */
 static bool is_beyond_chance(const Trend *trend, size_t run, TimeChange step, double level, double wander) {
@@ -145,9 +140,7 @@ static bool is_beyond_chance(const Trend *trend, size_t run, TimeChange step, do
     const bool can_rank = !samples_lacking(base, now, level);
     if (isnan(size) || size <= wander || (can_rank && step.chance > level)) return false;
     if (!isnan(wander) || !can_rank) return !isnan(wander);
-    if (base->rounds > 1 && now->rounds > 1) return true;
-    return size > log1p(COMPARE_LUCK_OF_A_PROCESS / 100) + range_of(step.base, base->samples) +
-                      range_of(step.now, now->samples);
+    return (base->rounds > 1 && now->rounds > 1) || is_beyond_luck(base, now, &step);
 }
 
 static bool mark_time(Trend *trend, TrendSeries *series, double threshold, double level, double *sizes) {

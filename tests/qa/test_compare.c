@@ -195,7 +195,7 @@ START_TEST(cpu_time_is_judged_if_both_runs_have_it) {
     shell_ok("%s base 1", add_cpu_time);
     ASSERT_CONTAINS(compare("base busy --require speed", 0).out, "samples of CPU time");
     shell_ok("%s busy 0.55", add_cpu_time);
-    ASSERT_CONTAINS(compare("base busy --require speed", 2).out, "had to share its core");
+    ASSERT_CONTAINS(compare("base busy --require speed", 2).out, "was disturbed by other processes");
     shell_ok("%s busy 0.75", add_cpu_time);
     compare("base busy --accept time.fit", 1);
     ASSERT_CONTAINS(compare("base busy --accept speed", 0).out, "Accepted: total time, seed, fit.");
@@ -336,6 +336,15 @@ START_TEST(a_point_of_efficiency_is_caught_and_its_particles_are_listed) {
 }
 END_TEST
 
+START_TEST(other_collisions_from_the_same_tracks_fail) {
+    write_run("0", "chip", 0, 20);
+    shell_ok("cp -r 0 1; for n in 0 1; do sed -i 's/\"format\": 1/&, \"file_sums\": {\"collisions.0.npz\": '$n}/ "
+             "$n/run.json; done");
+    compare("0 0", 0);
+    ASSERT_CONTAINS(compare("0 1", 1).out, "1 regression (collisions.content)");
+}
+END_TEST
+
 START_TEST(settings_are_listed_and_names_stay_text) {
     write_record("base", "<b>|chip", 100, 7, 100);
     write_record("<i>", "<b>|chip", 100, 7, 100);
@@ -353,4 +362,5 @@ SUITE(compare, false_alarms_come_less_than_one_time_in_twenty, a_tenth_slower_is
       cpu_time_is_judged_if_both_runs_have_it, each_round_is_one_sample, a_kernel_twice_as_slow_in_noise_is_no_pass,
       added_rounds_must_show_more, noise_that_could_hide_a_slowdown_is_no_pass_either, failed_and_missing_events_fail,
       junit_and_json_list_every_check, times_that_cannot_be_compared_are_refused,
-      a_point_of_efficiency_is_caught_and_its_particles_are_listed, settings_are_listed_and_names_stay_text)
+      a_point_of_efficiency_is_caught_and_its_particles_are_listed, other_collisions_from_the_same_tracks_fail,
+      settings_are_listed_and_names_stay_text)
