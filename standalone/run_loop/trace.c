@@ -7,7 +7,7 @@
 
 #include "tpctrack_host.h"
 
-typedef enum { LINE_HOST, LINE_STAGES, LINE_MAIN_QUEUE, LINE_SIDE_QUEUE, LINE_SPARE_QUEUE, LINES } Line;
+typedef enum { LINE_HOST, LINE_STAGES, LINE_MAIN_QUEUE, LINE_SIDE_QUEUE, LINES } Line;
 
 static long line_id(Line line) { return (long)gettid() * LINES + line; }
 
@@ -28,7 +28,7 @@ bool trace_close(Trace *trace, bool whole, TpcError *error) {
 }
 
 void trace_thread(Trace *trace, const char *name) {
-    static const char *const SUFFIX[LINES] = {"", ": stages", ": main queue", ": side queue", ": spare queue"};
+    static const char *const SUFFIX[LINES] = {"", ": stages", ": main queue", ": side queue"};
     for (Line line = 0; trace && line < LINES; line++)
         fprintf(
             trace->output.file,
@@ -68,10 +68,7 @@ static void add_stages(Trace *trace, int event, const TpcResult *result) {
     if (first) add_slice(trace, LINE_STAGES, first->stage, "stage", event, first->start_ms, last->end_ms);
 }
 
-static Line line_of(const TpcStep *step) {
-    if (!step->on_side_queue) return LINE_MAIN_QUEUE;
-    return strcmp(step->stage, "transfer") == 0 ? LINE_SIDE_QUEUE : LINE_SPARE_QUEUE;
-}
+static Line line_of(const TpcStep *step) { return step->on_side_queue ? LINE_SIDE_QUEUE : LINE_MAIN_QUEUE; }
 
 void trace_run(Trace *trace, const char *name, int event, double start_ms, const TpcResult *result) {
     if (!trace || !result) return;
