@@ -1,3 +1,4 @@
+/* Our own, since minizip takes twice as long to write an archive, even when it is given the checksums. */
 #include "io/npz/zip.h"
 
 #include <inttypes.h>
