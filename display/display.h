@@ -20,7 +20,9 @@
     X(collision, "collision", "N|off", "show one collision, each track at its own z")                                  \
     X(pt, "pt", "MIN:MAX", "filter by pT in GeV/c; either end may be left out")                                        \
     X(only, "only", "WHAT", "filter: all, fake, clone, lost, split, mismerged, track:N or particle:N")                 \
-    X(select, "select", "WHAT", "track:N, particle:N, or the next particle that is split, mismerged or lost")          \
+    X(against, "against", "FOLDER", "compare with an earlier run of the same data, written with --tracks")             \
+    X(select, "select", "WHAT",                                                                                        \
+      "track:N, particle:N, or the next of split, mismerged, lost, suspects, changed, worse, better")                  \
     X(panel, "panel", "track|merges|settings", "the right-hand panel; merges is the merge view")                       \
     X(pair, "pair", "N", "in the merge view, zoom to the N-th candidate pair")                                         \
     X(slab, "slab", "off|on", "with a selection, show only the sectors and times around it")                           \

@@ -549,9 +549,32 @@ typedef struct {
 
 TpcCause tpc_why_removed(const TpcHistory *history, uint32_t collected);
 TpcCause tpc_why_refused(const TpcHistory *history, uint64_t pair);
-/* Of collected tracks that should be one, takes the two in different final tracks whose ends are nearest, and tells
- * why neither the merger nor the joining of legs united them. */
+
+enum { TPC_MAX_OBSTACLES = 8 };
+
+/* Every rule that keeps two tracks apart, in the order of the chain. */
+typedef struct {
+    const char *place; /* "at their outer turn" */
+    int count;
+    TpcCause causes[TPC_MAX_OBSTACLES];
+    double passing[TPC_MAX_OBSTACLES]; /* a value of each cause's setting with which it passes; NaN if there is none */
+} TpcObstacles;
+
+/* Of collected tracks that should be one, takes two in different final tracks that follow each other, and tells why
+ * neither the merger nor the joining of legs united them. */
+TpcObstacles tpc_obstacles(const TpcHistory *history, const uint32_t *collected, uint32_t count);
+/* The first of these. */
 TpcCause tpc_why_apart(const TpcHistory *history, const uint32_t *collected, uint32_t count);
+
+/* The rows through which a seed was followed. If it did not find its own hits again, the first lies above the last. */
+typedef struct {
+    int16_t first_row, last_row;
+    int16_t hits_needed; /* to become a sector track, in its round */
+} TpcSeedReach;
+
+/* These two need TPC_WANT_HISTORY. Without it the reach is all 0, and the settings are NULL. */
+TpcSeedReach tpc_seed_reach(const TpcHistory *history, uint32_t seed);
+const TpcSettings *tpc_history_settings(const TpcHistory *history);
 
 /* ---- debug rows: what the kernels' DEBUG_ROW lines wrote ---- */
 

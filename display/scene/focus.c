@@ -29,7 +29,7 @@ double focus_time(const Source *source, const Diagnosis *diagnosis) {
     if (particles && diagnosis->subject.particle != TPC_NONE && particles[diagnosis->particle].time0 != MC_NO_TIME)
         return particles[diagnosis->particle].time0;
     if (diagnosis->track != TPC_NONE) return index->tracks->time0[diagnosis->track];
-    const Numbers clusters = particle_clusters(index, diagnosis->particle);
+    const Numbers clusters = diagnosis_clusters(index, diagnosis);
     if (!clusters.count) return source->timeline->first;
     return (double)cluster_vertex(source, clusters.items[0]).ticks / TICKS_PER_BIN - source->timeline->drift / 2;
 }
@@ -164,7 +164,7 @@ static Extent extent_of(const HistoryIndex *index, const Diagnosis *diagnosis) {
     Extent extent = {.first = INFINITY, .last = -INFINITY};
     for (uint32_t i = 0; i < diagnosis->tracks.count; i++)
         extend(&extent, index, hits_of(index->tracks, diagnosis->tracks.items[i]));
-    extend(&extent, index, particle_clusters(index, diagnosis->particle));
+    extend(&extent, index, diagnosis_clusters(index, diagnosis));
     return extent;
 }
 
@@ -242,6 +242,7 @@ void focus_aim(View *view, const Source *source, const Diagnosis *diagnosis) {
     for (uint32_t i = 0; i < diagnosis->tracks.count; i++)
         include_clusters(view, source, hits_of(source->index->tracks, diagnosis->tracks.items[i]), &bounds);
     include_clusters(view, source, particle_clusters(source->index, diagnosis->subject.particle), &bounds);
+    include_clusters(view, source, diagnosis->vanished, &bounds);
     camera_aim(&view->camera, &bounds);
 }
 

@@ -9,7 +9,7 @@
 #include "qa/explain/diagnosis.h"
 
 /* In the order of drawing. */
-enum { FOCUS_TRUTH, FOCUS_BANDS, FOCUS_CONTEXT, FOCUS_LINES, FOCUS_MARKS, FOCUS_PARTS };
+enum { FOCUS_TRUTH, FOCUS_EARLIER, FOCUS_BANDS, FOCUS_CONTEXT, FOCUS_LINES, FOCUS_MARKS, FOCUS_PARTS };
 enum { MAX_LABELS = 48 };
 
 typedef struct {

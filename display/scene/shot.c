@@ -10,11 +10,9 @@ static const float DETECTOR_AREA = 170000; /* cm² that it covers on the screen,
 
 static const struct {
     float width, size, opacity;
-} FOCUS_LOOKS[FOCUS_PARTS] = {[FOCUS_TRUTH] = {10, 0, 0.32F},
-                              [FOCUS_BANDS] = {1, 0, 0.5F},
-                              [FOCUS_CONTEXT] = {1.2F, 4.5F, 0.9F},
-                              [FOCUS_LINES] = {2.2F, 4.5F, 1},
-                              [FOCUS_MARKS] = {1.8F, 4.5F, 1}};
+} FOCUS_LOOKS[FOCUS_PARTS] = {
+    [FOCUS_TRUTH] = {10, 0, 0.32F},       [FOCUS_EARLIER] = {9, 0, 0.6F},  [FOCUS_BANDS] = {1, 0, 0.5F},
+    [FOCUS_CONTEXT] = {1.2F, 4.5F, 0.9F}, [FOCUS_LINES] = {2.2F, 4.5F, 1}, [FOCUS_MARKS] = {1.8F, 4.5F, 1}};
 
 Mesh *geometry_mesh(Geometry geometry, int slot) {
     const int number = slot / 2;
@@ -138,7 +136,7 @@ static void add_focus(Shot *shot, const Setting *setting, double time) {
         pass->size = (slot % 2 ? FOCUS_LOOKS[part].size * nearness : FOCUS_LOOKS[part].width) * setting->scale;
         pass->mark_scale = stressed ? 3.2F : 2.1F;
         pass->opacity = FOCUS_LOOKS[part].opacity;
-        pass->pickable = part != FOCUS_TRUTH;
+        pass->pickable = part > FOCUS_EARLIER;
     }
 }
 

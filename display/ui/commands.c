@@ -58,7 +58,8 @@ static void catch_up(Viewer *viewer) {
     const uint32_t owner =
         diagnosis->track != TPC_NONE ? diagnosis->track : particle_owner(&viewer->index, diagnosis->particle);
     if (viewer->view.filter.collision != TPC_NONE)
-        viewer->view.filter.collision = viewer->scene.timeline.collision_of[owner];
+        viewer->view.filter.collision =
+            diagnosis->vanished.count ? TPC_NONE : viewer->scene.timeline.collision_of[owner];
     viewer_set_time(viewer, focus_time(&viewer->scene.source, diagnosis));
 }
 
@@ -81,42 +82,59 @@ static bool go_to_selection(Viewer *viewer, const char *value, TpcError *error) 
 }
 
 /* Steps from the selected particle through those with one of the faults, as far as the filters let them pass. */
-static bool select_suspect(Viewer *viewer, unsigned faults, int step, TpcError *error) {
+static bool select_faulty(Viewer *viewer, unsigned faults, int step, TpcError *error) {
     const HistoryIndex *index = &viewer->index;
-    const int count = (int)index->suspects.count;
+    const int count = (int)index->faulty.count;
+    viewer->tour.is_on = false;
     Filter filter = viewer->view.filter;
     filter.track = filter.particle = TPC_NONE;
-    int position = numbers_find(index->suspects, viewer->diagnosis.particle);
+    int position = numbers_find(index->faulty, viewer->diagnosis.particle);
     if (position < 0 && step < 0) position = 0;
     for (int tried = 0; tried < count; tried++) {
         position = (position + count + step) % count;
-        const uint32_t particle = index->suspects.items[position];
+        const uint32_t particle = index->faulty.items[position];
         if (index->particle_faults[particle] & faults &&
             owner_passes(&viewer->scene, &filter, particle_owner(index, particle)))
             return viewer_select(viewer, (Subject){TPC_NONE, particle}, error);
     }
     return need_truth(viewer, error) && tpc_fail(error, TPC_BAD_INPUT, "%s",
-                                                 count_suspects(index, faults) ? "no such particle passes the filters"
-                                                                               : "this event has no such particle");
+                                                 count_faulty(index, faults) ? "no such particle passes the filters"
+                                                                             : "this event has no such particle");
 }
 
 static bool select_by_word(Viewer *viewer, const char *value, TpcError *error) {
     const char *track = after_prefix(value, "track:"), *particle = after_prefix(value, "particle:");
     const bool only_lost = viewer->view.filter.fault == __builtin_ffs(FAULT_LOST);
     Subject subject = NO_SUBJECT;
-    int fault = 0;
     if (track) return read_index(track, &subject.track, error) && viewer_select(viewer, subject, error);
     if (particle) return read_index(particle, &subject.particle, error) && viewer_select(viewer, subject, error);
+    if (read_step(value) && (viewer->tour.is_on || !viewer->index.has_truth))
+        return viewer_step_through(viewer, viewer->tour.is_on ? viewer->tour.kind : LIST_SUSPECTS, read_step(value),
+                                   error);
     if (read_step(value))
-        return select_suspect(viewer, only_lost ? FAULT_LOST : FAULT_SPLIT | FAULT_MISMERGED, read_step(value), error);
-    if (choose_word("lost|split|mismerged", value, &fault, error))
-        return select_suspect(viewer, FAULT_LOST << fault, 1, error);
-    return tpc_fail(error, TPC_BAD_INPUT, "'%.60s' is not one of track:N|particle:N|split|mismerged|lost|none", value);
+        return select_faulty(viewer, only_lost ? FAULT_LOST : FAULT_SPLIT | FAULT_MISMERGED, read_step(value), error);
+    const size_t length = strcspn(value, ":");
+    int list = 0;
+    uint32_t number = 0;
+    if (!choose_word(LIST_NAMES, string_format("%.*s", (int)length, value).text, &list, error))
+        return tpc_fail(error, TPC_BAD_INPUT, "'%.60s' is not one of track:N|particle:N|" LIST_NAMES "|none", value);
+    if (value[length])
+        return read_index(value + length + 1, &number, error) &&
+               viewer_select_entry(viewer, (ListKind)list, number, error);
+    return list < LIST_SUSPECTS ? select_faulty(viewer, FAULT_LOST << list, 1, error)
+                                : viewer_step_through(viewer, (ListKind)list, 1, error);
 }
 
 static bool set_selection(Viewer *viewer, const char *value, TpcError *error) {
     if (!strcmp(value, "none")) return viewer_select(viewer, NO_SUBJECT, error);
     return select_by_word(viewer, value, error) && go_to_selection(viewer, "", error);
+}
+
+/* A change shows best with the final tracks, and all else in the merge view. */
+static bool step_on(Viewer *viewer, const char *value, TpcError *error) {
+    if (!set_selection(viewer, value, error)) return false;
+    if (!viewer->tour.is_on || viewer->tour.kind < LIST_CHANGED) viewer->view.panel = PANEL_MERGES;
+    return true;
 }
 
 /* Selects without moving the camera. Another track of the selected particle leaves that selected. */
@@ -183,16 +201,6 @@ static bool set_projection(Viewer *viewer, const char *value, TpcError *error) {
                            : go_to_selection(viewer, "", error);
 }
 
-static bool change_setting(Viewer *viewer, const char *value, TpcError *error) {
-    const size_t length = strcspn(value, "= ");
-    const char *wanted = value + length + strspn(value + length, "= ");
-    if (!*wanted) return tpc_fail(error, TPC_BAD_INPUT, "write set NAME=VALUE");
-    if (!tpc_settings_set(viewer->input.settings, string_format("%.*s", (int)length, value).text, wanted, error))
-        return false;
-    viewer->settings_changed = true;
-    return viewer_retrack(viewer, error);
-}
-
 static bool set_scale(Viewer *viewer, const char *value, TpcError *error) {
     double scale = 0;
     if (!read_number(value, 0.5, 6, &scale, error)) return false;
@@ -217,9 +225,8 @@ static void go_back(Viewer *viewer) {
     } else if (viewer->view.panel == PANEL_SETTINGS) {
         viewer->view.panel = PANEL_TRACK;
     } else {
-        diagnosis_free(&viewer->diagnosis);
+        viewer_take_diagnosis(viewer, no_diagnosis());
         viewer->view.panel = PANEL_TRACK;
-        viewer->focus_stale = true;
     }
 }
 
@@ -251,11 +258,14 @@ static const struct {
     {"time", set_time},
     {"collision", set_collision},
     {"select", set_selection},
+    {"step", step_on},
     {"inspect", inspect},
     {"go", go_to_selection},
     {"only", set_only},
     {"pair", stress_pair},
-    {"set", change_setting},
+    {"set", viewer_change_setting},
+    {"undo", viewer_undo},
+    {"against", viewer_compare_with_run},
     {"scale", set_scale},
     {"toggle", toggle_panel},
     {"view", set_projection},

@@ -53,8 +53,9 @@ String subject_phrase(Subject subject) {
 static void paint_head(Column *column) {
     const Viewer *viewer = column->viewer;
     const float middle = column->y + 10;
-    const String title =
-        viewer->view.panel == PANEL_SETTINGS ? string_format("Settings") : subject_phrase(viewer->diagnosis.subject);
+    const String title = viewer->view.panel == PANEL_SETTINGS ? string_format("Settings")
+                         : viewer->diagnosis.vanished.count   ? string_format("Gone")
+                                                              : subject_phrase(viewer->diagnosis.subject);
     canvas_text(column->canvas, column->x, middle, (Pen){FONT_TITLE, column->theme->text, ALIGN_LEFT}, "%s",
                 title.text);
     tabs(column, column->x + column->width - tabs_width(column, PANEL_NAMES) + 6, middle, "panel", PANEL_NAMES,
@@ -69,8 +70,10 @@ void paint_details(Viewer *viewer) {
         paint_settings(&column);
     } else if (diagnosis_empty(&viewer->diagnosis)) {
         paragraph(&column, plain_pen(&column),
-                  "Click a track, or press n for a particle that was split or wrongly merged.");
+                  viewer->index.has_truth ? "Click a track, or press n for a particle that was split or wrongly merged."
+                                          : "Click a track, or press n for a suspect.");
     } else {
+        paint_remark(&column);
         if (viewer->diagnosis.particle != TPC_NONE) paint_finding(&column);
         (viewer->view.panel == PANEL_MERGES ? paint_merges : paint_track)(&column);
     }

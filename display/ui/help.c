@@ -4,7 +4,7 @@
 
 #include "display/ui/widgets.h"
 
-static const float COLUMN_WIDTH = 320, KEY_WIDTH = 92, GUTTER = 28, ROW = 21, HEIGHT = 476;
+static const float COLUMN_WIDTH = 320, KEY_WIDTH = 92, GUTTER = 28, ROW = 21, HEIGHT = 497;
 
 static void help_line(Column *column, const char *label, const char *help) {
     const float middle = column->y + ROW / 2;

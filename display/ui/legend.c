@@ -96,10 +96,10 @@ static void paint_filters(Column *column) {
 static void paint_faults(Column *column) {
     const HistoryIndex *index = &column->viewer->index;
     heading(column, "Particles to look at");
-    fact(column, "Split", count_phrase(count_suspects(index, FAULT_SPLIT)).text, "select split; panel merges");
-    fact(column, "Wrongly merged", count_phrase(count_suspects(index, FAULT_MISMERGED)).text,
+    fact(column, "Split", count_phrase(count_faulty(index, FAULT_SPLIT)).text, "select split; panel merges");
+    fact(column, "Wrongly merged", count_phrase(count_faulty(index, FAULT_MISMERGED)).text,
          "select mismerged; panel merges");
-    fact(column, "Lost", count_phrase(count_suspects(index, FAULT_LOST)).text, "select lost; panel track");
+    fact(column, "Lost", count_phrase(count_faulty(index, FAULT_LOST)).text, "select lost; panel track");
 }
 
 void paint_legend(Viewer *viewer) {
@@ -109,5 +109,6 @@ void paint_legend(Viewer *viewer) {
     for (int i = 0; i < LAYER_COUNT; i++) layer_entry(&column, i);
     paint_filters(&column);
     if (viewer->index.has_truth) paint_faults(&column);
+    paint_lists(&column);
     column_close(&column, &viewer->legend);
 }

@@ -45,9 +45,9 @@ static void paint_bar(Viewer *viewer) {
     float x = MARGIN + PADDING;
     x += 18 + canvas_text(column.canvas, x, middle, (Pen){FONT_TITLE, column.theme->text, ALIGN_LEFT}, "tpctrack");
     const String summary = string_format(
-        "%.40s  ·  event %d  ·  %s clusters  ·  %s%s%s tracks", path_name(data->path.text), viewer->event.index,
+        "%.40s  ·  event %d  ·  %s clusters  ·  %s%s%s tracks%s", path_name(data->path.text), viewer->event.index,
         count_phrase(event_clusters(&viewer->event)).text, shown < tracks ? count_phrase(shown).text : "",
-        shown < tracks ? " of " : "", count_phrase(tracks).text);
+        shown < tracks ? " of " : "", count_phrase(tracks).text, viewer_settings_phrase(viewer).text);
     canvas_text(column.canvas, x, middle, (Pen){FONT_BODY, column.theme->muted, ALIGN_LEFT}, "%.*s",
                 canvas_text_fit(column.canvas, FONT_BODY, summary.text, column.width - controls - x - MARGIN),
                 summary.text);

@@ -51,7 +51,8 @@ static void paint_track_list(Column *column) {
     for (uint32_t i = 0; i < tracks.count; i++) {
         const uint32_t track = tracks.items[i];
         list_line(column, focus_track_ink(i), track, extent_phrase(index, hits_of(index->tracks, track)).text,
-                  KINDS[index->match.tracks[track].kind], string_format("inspect track:%u", track).text);
+                  index->has_truth ? KINDS[index->match.tracks[track].kind] : "",
+                  string_format("inspect track:%u", track).text);
     }
 }
 

@@ -21,7 +21,7 @@ static void announce_work(Viewer *viewer, String message) {
 }
 
 static void forget_result(Viewer *viewer) {
-    diagnosis_free(&viewer->diagnosis);
+    viewer_forget_lists(viewer);
     focus_free(&viewer->focus);
     scene_close(&viewer->scene);
     history_index_close(&viewer->index);
@@ -79,7 +79,8 @@ bool viewer_load(Viewer *viewer, int event, TpcError *error) {
     viewer->view.filter.particle = viewer->view.filter.collision = TPC_NONE;
     const bool tracked = track_event(viewer, error);
     viewer_set_time(viewer, timeline_highlight(&viewer->scene.timeline));
-    return tracked;
+    return tracked &&
+           (!*viewer->against.text || changes_since_run(&viewer->changes, viewer->against.text, &viewer->index, error));
 }
 
 typedef struct {
@@ -87,8 +88,8 @@ typedef struct {
 } Tally;
 
 static Tally tally_of(const HistoryIndex *index) {
-    return (Tally){(int)index->tracks->count, (int)count_suspects(index, FAULT_SPLIT),
-                   (int)count_suspects(index, FAULT_MISMERGED), (int)count_suspects(index, FAULT_LOST)};
+    return (Tally){(int)index->tracks->count, (int)count_faulty(index, FAULT_SPLIT),
+                   (int)count_faulty(index, FAULT_MISMERGED), (int)count_faulty(index, FAULT_LOST)};
 }
 
 static String change_phrase(const HistoryIndex *index, Tally before) {
@@ -111,23 +112,38 @@ bool viewer_retrack(Viewer *viewer, TpcError *error) {
         const Numbers hits = hits_of(viewer->index.tracks, viewer->diagnosis.track);
         if (hits.count) anchor = hits.items[hits.count / 2];
     }
+    RunOutcome earlier = {0};
+    if (!*viewer->against.text && !outcome_keep(&earlier, &viewer->index, error)) return false;
     forget_result(viewer);
-    if (!track_event(viewer, error)) return false;
+    if (!track_event(viewer, error)) {
+        outcome_free(&earlier);
+        return false;
+    }
+    if (*viewer->against.text ? !changes_since_run(&viewer->changes, viewer->against.text, &viewer->index, error)
+                              : !changes_find(&viewer->changes, earlier, &viewer->index, error))
+        return false;
     if (anchor != TPC_NONE) subject.track = cluster_owner(&viewer->index, anchor);
-    viewer_say(viewer, change_phrase(&viewer->index, before), false);
+    const char *keys =
+        viewer->index.has_truth ? "W steps through what is worse, B what is better" : "C steps through what changed";
+    viewer_say(viewer, string_format("%s. %s; U undoes.", change_phrase(&viewer->index, before).text, keys), false);
     return viewer_select(viewer, subject, error);
 }
 
 bool viewer_select(Viewer *viewer, Subject subject, TpcError *error) {
     Diagnosis diagnosis;
-    if (!diagnosis_compile(&diagnosis, &viewer->index, subject, error)) return false;
+    if (!diagnosis_with_change(&diagnosis, &viewer->index, &viewer->changes, subject, error)) return false;
+    viewer_take_diagnosis(viewer, diagnosis);
+    return true;
+}
+
+void viewer_take_diagnosis(Viewer *viewer, Diagnosis diagnosis) {
+    viewer->tour.is_selected = false;
     diagnosis_free(&viewer->diagnosis);
     viewer->diagnosis = diagnosis;
     viewer->pair = 0;
     viewer->at_pair = false;
     viewer->details.scroll = 0;
     viewer->focus_stale = true;
-    return true;
 }
 
 static bool refresh_focus(Viewer *viewer, TpcError *error) {
@@ -138,6 +154,7 @@ static bool refresh_focus(Viewer *viewer, TpcError *error) {
     if (!focus_build(&viewer->focus, &viewer->scene.source, viewer->input.settings, &viewer->diagnosis, merges,
                      viewer->pair))
         return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to draw the selection");
+    viewer_draw_earlier_tracks(viewer);
     if (viewer->at_pair) focus_narrow_slab(&viewer->focus, viewer->index.detector);
     return true;
 }

@@ -6,6 +6,7 @@
 #include "display/display.h"
 #include "display/scene/shot.h"
 #include "display/ui/canvas.h"
+#include "qa/explain/listing.h"
 #include "tpctrack_host.h"
 
 enum { COMMAND_LENGTH = 96, MAX_BUTTONS = 256 };
@@ -30,6 +31,22 @@ typedef struct {
     float travel; /* since the press: a short drag is a click */
 } Pointer;
 
+/* The list of suspects or changes that is being stepped through. */
+typedef struct {
+    Listing listing; /* closed whenever the tracks change */
+    ListKind kind;
+    uint32_t number;  /* of the last entry that was shown, from 1; 0 before the first */
+    bool is_on;       /* "next" means this list */
+    bool is_selected; /* that entry is still the selection */
+} Tour;
+
+enum { MOST_UNDOS = 64, SETTING_TEXT_SIZE = 64 };
+
+typedef struct {
+    int setting;
+    char value[SETTING_TEXT_SIZE]; /* that it had before */
+} Undo;
+
 typedef struct {
     DisplayInput input;
     uint64_t scene_memory;
@@ -47,6 +64,11 @@ typedef struct {
     uint32_t cluster; /* the one whose card shows, or TPC_NONE */
     SamplePatch patch;
     bool settings_changed;
+    Undo undos[MOST_UNDOS];
+    int undo_count;
+    String against; /* the folder of an earlier run; if it is empty, `changes` are those of the last setting */
+    Changes changes;
+    Tour tour;
 
     float chosen_scale; /* 0: that of the screen */
     Canvas canvas;
@@ -78,6 +100,7 @@ bool viewer_load(Viewer *viewer, int event, TpcError *error);
 /* Tracks the event again with the present settings, and keeps the selection if it can be found again. */
 bool viewer_retrack(Viewer *viewer, TpcError *error);
 bool viewer_select(Viewer *viewer, Subject subject, TpcError *error);
+void viewer_take_diagnosis(Viewer *viewer, Diagnosis diagnosis);
 void viewer_set_time(Viewer *viewer, double time);
 /* Brings scene and focus up to date with the view. A failure is also kept as the viewer's. */
 bool viewer_refresh(Viewer *viewer, TpcError *error);
@@ -93,6 +116,24 @@ static inline const TpcMergePair *viewer_pair(const Viewer *viewer, int position
 bool viewer_command(Viewer *viewer, const char *name, const char *value, TpcError *error);
 /* Runs lines such as "select split; panel merges" and refreshes. An error becomes the message. */
 void viewer_run(Viewer *viewer, const char *line);
+
+/* ---- lists.c ---- */
+
+/* Entries are numbered from 1. */
+bool viewer_select_entry(Viewer *viewer, ListKind kind, uint32_t number, TpcError *error);
+/* Selects the next or previous entry that the filters let pass. */
+bool viewer_step_through(Viewer *viewer, ListKind kind, int step, TpcError *error);
+/* "suspects:3", as `select` takes it; empty unless the selection is such an entry. */
+String viewer_entry_name(const Viewer *viewer);
+/* And the selection, which may point into them. */
+void viewer_forget_lists(Viewer *viewer);
+void viewer_draw_earlier_tracks(Viewer *viewer);
+/* The earlier run and the settings that are not the defaults, to go on from the header's text. */
+String viewer_settings_phrase(const Viewer *viewer);
+/* The commands against, set and undo. */
+bool viewer_compare_with_run(Viewer *viewer, const char *folder, TpcError *error);
+bool viewer_change_setting(Viewer *viewer, const char *value, TpcError *error);
+bool viewer_undo(Viewer *viewer, const char *value, TpcError *error);
 
 /* ---- cluster_card.c ---- */
 

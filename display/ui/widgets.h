@@ -49,6 +49,8 @@ void paint_details(Viewer *viewer);
 void paint_track(Column *column);
 void paint_merges(Column *column);
 void paint_sector_tracks(Column *column, bool inked);
+void paint_lists(Column *column);
+void paint_remark(Column *column);
 void paint_help(Viewer *viewer);
 
 #endif

@@ -1,33 +1,7 @@
-/* Why two tracks were never joined. The searches for partners note nothing about those that they pass over, so their
- * cuts are put to the two again here. */
+/* Which two of a particle's tracks should have been joined, by which stage, and at which ends. */
 #include "api/environment.h"
-#include "history/cut_words.h"
-#include "stages/loopers/cuts.h"
+#include "history/obstacles.h"
 #include "stages/merge/cuts.h"
-
-/* Tracks that bend more than this (c/GeV) can come back; ends closer than this (cm) in z may be of the same turn. */
-static const float LOOPING_QPT = 2, SAME_TURN_HEIGHT = 3;
-
-/* The pairs that one track named. */
-typedef struct {
-    uint32_t with_other; /* the one that has the other track, or TPC_NONE */
-    uint32_t last;
-    int count;
-} Named;
-
-static Named pairs_named_by(const TpcHistory *history, bool legs, uint32_t track, uint32_t other) {
-    Named named = {TPC_NONE, TPC_NONE, 0};
-    for (uint32_t i = 0; i < history->pair_count; i++) {
-        const TpcMergePair *pair = &history->pairs[i];
-        if ((pair->kind == TPC_MERGE_LOOPER_LEGS) != legs || pair->first != track) continue;
-        if (pair->second == other && pair->verdict != TPC_MERGE_ACCEPTED) named.with_other = i;
-        named.last = i;
-        named.count++;
-    }
-    return named;
-}
-
-/* ---- the merger ---- */
 
 /* The innermost and the outermost sector track of a collected track. */
 static void end_sector_tracks(const TpcHistory *history, uint32_t collected, uint32_t ends[2]) {
@@ -42,178 +16,153 @@ static void end_sector_tracks(const TpcHistory *history, uint32_t collected, uin
     }
 }
 
-static TrackEnd sector_track_end(const TpcDecisions *decisions, uint32_t index, int which) {
-    return end_of(&decisions->context, &decisions->sector_tracks[index], &decisions->end_fits[index], which);
-}
-
-static TpcCause why_not_merged(const TpcHistory *history, uint32_t first, uint32_t second) {
-    const TpcDecisions *decisions = history->decisions;
-    const Context *ctx = &decisions->context;
+static EndPair ends_to_merge(const TpcHistory *history, const uint32_t legs[2]) {
+    const Track *sector_tracks = history->decisions->sector_tracks;
     uint32_t ends[2][2];
-    end_sector_tracks(history, first, ends[0]);
-    end_sector_tracks(history, second, ends[1]);
-    const bool swapped =
-        decisions->sector_tracks[ends[1][0]].first_row < decisions->sector_tracks[ends[0][0]].first_row;
-    const uint32_t inner = ends[swapped][1], outer = ends[!swapped][0];
-    const Named named = pairs_named_by(history, false, inner, outer);
-    if (named.with_other != TPC_NONE) return tpc_why_refused(history, named.with_other);
-    const TrackEnd from = sector_track_end(decisions, inner, OUTER_END),
-                   to = sector_track_end(decisions, outer, INNER_END);
-    const Cut cut = first_failed_merge_cut(ctx, &from, &to);
-    if (cut.failed != NO_CUT) return cause_of_merge_cut(cut);
-    if (named.count == PARTNERS) {
-        const TrackEnd rival = sector_track_end(decisions, history->pairs[named.last].second, INNER_END);
-        TpcCause cause = cause_cut(cause_in("merge", "three other partners look likelier"), NULL, "the rough χ²",
-                                   cut.value, first_failed_merge_cut(ctx, &from, &rival).value);
-        cause.rival = named.last;
-        if (cause.value >= cause.limit) return cause;
-    }
-    return cause_in("merge", "the partner lies outside the sectors and times that are searched");
+    end_sector_tracks(history, legs[0], ends[0]);
+    end_sector_tracks(history, legs[1], ends[1]);
+    const bool swapped = sector_tracks[ends[1][0]].first_row < sector_tracks[ends[0][0]].first_row;
+    return (EndPair){end_number((int32_t)ends[swapped][1], OUTER_END),
+                     end_number((int32_t)ends[!swapped][0], INNER_END)};
 }
-
-/* ---- loopers ---- */
-
-static float half_turn_height(const Context *ctx, const StoredState *state) {
-    return PI_F * fabsf(state->param[P_TGL]) / fmaxf(fabsf(ctx->bend * state->param[P_QPT]), LEAST_CURVATURE);
-}
-
-/* Parts of a looper that are a whole turn apart in z have nothing to meet at. */
-static TpcCause by_height(const Context *ctx, const StoredState *state, float height) {
-    const float limit = fmaxf(half_turn_height(ctx, state), SAME_TURN_HEIGHT);
-    if (fabsf(height) <= limit || fabsf(state->param[P_QPT]) < LOOPING_QPT) return cause_in(NULL, NULL);
-    return cause_cut(cause_in("loopers", "a leg between them has no good track"), NULL, "the step in z in cm",
-                     fabsf(height), limit);
-}
-
-static TpcCause why_not_joined(const TpcHistory *history, const uint32_t legs[2], int which) {
-    const TpcDecisions *decisions = history->decisions;
-    const Context *ctx = &decisions->context;
-    if (!SETTING(ctx, merge_loopers))
-        return cause_cut(cause_in("loopers", "such merges are switched off"), "merge_loopers", NULL, 0, 0);
-    int32_t ends[2];
-    for (int i = 0; i < 2; i++) {
-        const Named named = pairs_named_by(history, true, legs[i], legs[!i]);
-        if (named.with_other != TPC_NONE) return tpc_why_refused(history, named.with_other);
-        ends[i] = end_number((int32_t)legs[i], which);
-    }
-    const bool both_turn = decisions->turns[ends[0]].group != NONE && decisions->turns[ends[1]].group != NONE;
-    const int looker = both_turn && looks_first(decisions->turns, ends[1], ends[0]);
-    const Turn *turn = &decisions->turns[ends[looker]], *other = &decisions->turns[ends[!looker]];
-    if (both_turn) {
-        const TpcCause cause = by_height(ctx, &decisions->leg_fits[legs[0]].inner, height_between(ctx, turn, other));
-        if (cause.stage) return cause;
-    }
-    Cut cut = first_failed_looper_cut(ctx, turn, other);
-    if (cut.failed == NO_CUT) cut = first_failed_prefilter(ctx, turn, other);
-    if (cut.failed != NO_CUT) return cause_of_looper_cut(cut);
-    TpcCause cause = cause_in("loopers", "three other partners look likelier");
-    cause.rival = pairs_named_by(history, true, legs[looker], TPC_NONE).last;
-    return cause;
-}
-
-/* ---- which of the two stages should have joined them ---- */
 
 static TrackEnd leg_end(const TpcDecisions *decisions, uint32_t leg, int which) {
     return end_of(&decisions->context, &decisions->legs[leg], &decisions->leg_fits[leg], which);
 }
 
-static float distance_of_ends(const TpcDecisions *decisions, const uint32_t legs[2], int first, int second) {
-    const TrackEnd a = leg_end(decisions, legs[0], first), b = leg_end(decisions, legs[1], second);
-    return hypotf(hypotf(a.x - b.x, a.y - b.y), (float)(a.time - b.time) * decisions->context.drift_per_tick);
-}
-
-/* Of like ends, where legs would turn into each other; or of unlike ones, where one would continue the other.
- * `which` gets the first leg's. */
-static float nearest_ends(const TpcDecisions *decisions, const uint32_t legs[2], bool like, int *which) {
-    const float inner = distance_of_ends(decisions, legs, INNER_END, like ? INNER_END : OUTER_END);
-    const float outer = distance_of_ends(decisions, legs, OUTER_END, like ? OUTER_END : INNER_END);
-    *which = outer < inner ? OUTER_END : INNER_END;
-    return fminf(inner, outer);
-}
-
-/* A wide loop's legs may be nearest where they do not turn. Their ends at the turn are closer in z, if that tells. */
-static int turn_between(const TpcDecisions *decisions, const uint32_t legs[2], int nearest) {
-    float heights[ENDS_PER_TRACK];
-    for (int which = 0; which < ENDS_PER_TRACK; which++) {
-        const TrackEnd a = leg_end(decisions, legs[0], which), b = leg_end(decisions, legs[1], which);
-        if (merge_kind(a.sector, b.sector) == TPC_MERGE_ACROSS_ELECTRODE) return nearest;
-        heights[which] = fabsf((float)(a.time - b.time)) * decisions->context.drift_per_tick;
-    }
-    return heights[!nearest] + SAME_TURN_HEIGHT < heights[nearest] ? !nearest : nearest;
-}
-
+/* The legs of one particle. */
 typedef struct {
-    uint32_t legs[2];
-    bool at_turn;
-    int which;
-    float distance;
-} Meeting;
-
-/* Tracks point outward, so the legs on either side of a turn bend opposite ways. A stiff track's sign may be wrong. */
-static Meeting meeting_of(const TpcDecisions *decisions, uint32_t first, uint32_t second) {
-    const float a = decisions->leg_fits[first].inner.param[P_QPT], b = decisions->leg_fits[second].inner.param[P_QPT];
-    Meeting turn = {.legs = {first, second}, .at_turn = true}, straight = {.legs = {first, second}};
-    turn.distance = nearest_ends(decisions, turn.legs, true, &turn.which);
-    turn.which = turn_between(decisions, turn.legs, turn.which);
-    straight.distance = nearest_ends(decisions, straight.legs, false, &straight.which);
-    return a * b < 0 && (turn.distance < straight.distance || fminf(fabsf(a), fabsf(b)) > LOOPING_QPT) ? turn
-                                                                                                       : straight;
-}
-
-static TpcCause why_not_met(const TpcHistory *history, const Meeting *meeting) {
-    if (meeting->at_turn) return why_not_joined(history, meeting->legs, meeting->which);
-    const TpcDecisions *decisions = history->decisions;
-    const TrackEnd from = leg_end(decisions, meeting->legs[0], meeting->which);
-    const TrackEnd to = leg_end(decisions, meeting->legs[1], !meeting->which);
-    const float dx = to.x - from.x, dy = to.y - from.y;
-    const float ahead = dx * (from.heading_x + to.heading_x) + dy * (from.heading_y + to.heading_y);
-    const float rise = from.tgl * copysignf(hypotf(dx, dy), ahead);
-    const float height = (float)(to.time - from.time) * decisions->context.drift_per_tick +
-                         (from.sector < SECTORS_PER_SIDE ? rise : -rise);
-    const bool one_side = merge_kind(from.sector, to.sector) != TPC_MERGE_ACROSS_ELECTRODE;
-    const TpcCause cause =
-        by_height(&decisions->context, &decisions->leg_fits[meeting->legs[0]].inner, one_side ? height : 0);
-    return cause.stage ? cause : why_not_merged(history, meeting->legs[0], meeting->legs[1]);
-}
+    const TpcHistory *history;
+    const uint32_t *legs;
+    uint32_t count;
+    int32_t latest; /* the tick of their last cluster, which is the electrode's if they lie on both sides */
+} Flight;
 
 static bool has_track(const TpcHistory *history, uint32_t leg) {
     return leg < history->collected.count && history->track_of[leg] != TPC_NONE;
 }
 
-/* The drift (cm) of a leg's middle, from any origin; NaN unless it lies on the side of `sector`. */
-static float depth_of(const TpcDecisions *decisions, uint32_t leg, int32_t sector) {
-    const TrackEnd inner = leg_end(decisions, leg, INNER_END), outer = leg_end(decisions, leg, OUTER_END);
-    if (merge_kind(inner.sector, sector) == TPC_MERGE_ACROSS_ELECTRODE) return NAN;
-    return 0.5F * (float)(inner.time + outer.time) * decisions->context.drift_per_tick;
+/* z (cm), up to a shift. */
+static float height_of(const Flight *flight, uint32_t leg, int which) {
+    const TrackEnd end = leg_end(flight->history->decisions, leg, which);
+    const float drift = (float)(flight->latest - end.time) * flight->history->decisions->context.drift_per_tick;
+    return end.sector < SECTORS_PER_SIDE ? drift : -drift;
+}
+
+static float middle_height(const Flight *flight, uint32_t leg) {
+    return 0.5F * (height_of(flight, leg, INNER_END) + height_of(flight, leg, OUTER_END));
+}
+
+typedef struct {
+    uint32_t legs[2];
+    int ends[2]; /* like ones where legs turn into each other; unlike ones where one continues the other */
+    float height, distance;
+} Meeting;
+
+static Meeting meeting_at(const Flight *flight, const uint32_t legs[2], int first, int second) {
+    const TrackEnd a = leg_end(flight->history->decisions, legs[0], first),
+                   b = leg_end(flight->history->decisions, legs[1], second);
+    const float height = fabsf(height_of(flight, legs[0], first) - height_of(flight, legs[1], second));
+    return (Meeting){{legs[0], legs[1]}, {first, second}, height, hypotf(hypotf(a.x - b.x, a.y - b.y), height)};
+}
+
+static Meeting nearer(Meeting a, Meeting b) { return b.distance < a.distance ? b : a; }
+
+/* A wide loop's legs may be nearest where they do not turn. Their ends at the turn are closer in z, if that tells. */
+static Meeting turn_between(const Flight *flight, const uint32_t legs[2]) {
+    const Meeting inner = meeting_at(flight, legs, INNER_END, INNER_END),
+                  outer = meeting_at(flight, legs, OUTER_END, OUTER_END);
+    if (fabsf(inner.height - outer.height) < SAME_TURN_HEIGHT) return nearer(inner, outer);
+    return inner.height < outer.height ? inner : outer;
+}
+
+/* Tracks point outward, so the legs on either side of a turn bend opposite ways. A stiff track's sign may be wrong. */
+static Meeting meeting_of(const Flight *flight, const uint32_t legs[2]) {
+    const TrackFit *fits = flight->history->decisions->leg_fits;
+    const float a = fits[legs[0]].inner.param[P_QPT], b = fits[legs[1]].inner.param[P_QPT];
+    const Meeting turn = turn_between(flight, legs);
+    const Meeting straight =
+        nearer(meeting_at(flight, legs, INNER_END, OUTER_END), meeting_at(flight, legs, OUTER_END, INNER_END));
+    if (a * b >= 0) return straight;
+    return fmaxf(fabsf(a), fabsf(b)) > LOOPING_QPT ? turn : nearer(straight, turn);
 }
 
 /* A particle climbs steadily in z. So two legs do not follow each other if a third lies clearly between them, however
  * near their ends are. */
-static bool are_neighbours(const TpcHistory *history, const uint32_t legs[2], const uint32_t *all, uint32_t count) {
-    const int32_t sector = history->decisions->leg_fits[legs[0]].inner.sector;
-    const float a = depth_of(history->decisions, legs[0], sector), b = depth_of(history->decisions, legs[1], sector);
-    for (uint32_t i = 0; i < count; i++) {
-        const float c = has_track(history, all[i]) ? depth_of(history->decisions, all[i], sector) : NAN;
+static bool are_neighbours(const Flight *flight, const uint32_t legs[2]) {
+    const float a = middle_height(flight, legs[0]), b = middle_height(flight, legs[1]);
+    for (uint32_t i = 0; i < flight->count; i++) {
+        const float c = has_track(flight->history, flight->legs[i]) ? middle_height(flight, flight->legs[i]) : NAN;
         if (c > fminf(a, b) + SAME_TURN_HEIGHT && c < fmaxf(a, b) - SAME_TURN_HEIGHT) return false;
     }
     return true;
 }
 
-TpcCause tpc_why_apart(const TpcHistory *history, const uint32_t *collected, uint32_t count) {
-    USE_DEFAULT_ENVIRONMENT;
+/* A leg that crosses the electrode does so between its ends, and its time is known from that. */
+static int32_t last_tick(const TpcDecisions *decisions, uint32_t leg) {
+    const TrackEnd inner = leg_end(decisions, leg, INNER_END), outer = leg_end(decisions, leg, OUTER_END);
+    if (merge_kind(inner.sector, outer.sector) != TPC_MERGE_ACROSS_ELECTRODE) return max_int(inner.time, outer.time);
+    return decisions->legs[leg].time0 + (int32_t)(decisions->context.z_at_collision * decisions->context.ticks_per_cm);
+}
+
+static Meeting nearest_meeting(const TpcHistory *history, const uint32_t *collected, uint32_t count) {
+    Flight flight = {history, collected, count, INT32_MIN};
+    for (uint32_t i = 0; i < count; i++)
+        if (has_track(history, collected[i]))
+            flight.latest = max_int(flight.latest, last_tick(history->decisions, collected[i]));
     Meeting nearest = {.distance = INFINITY};
-    for (uint32_t i = 0; history->decisions && i < count; i++)
+    for (uint32_t i = 0; i < count; i++)
         for (uint32_t k = 0; k < i; k++) {
-            if (!has_track(history, collected[i]) || !has_track(history, collected[k]) ||
-                history->track_of[collected[i]] == history->track_of[collected[k]])
+            const uint32_t legs[2] = {collected[k], collected[i]};
+            if (!has_track(history, legs[0]) || !has_track(history, legs[1]) ||
+                history->track_of[legs[0]] == history->track_of[legs[1]])
                 continue;
-            const Meeting meeting = meeting_of(history->decisions, collected[k], collected[i]);
-            if (meeting.distance < nearest.distance && are_neighbours(history, meeting.legs, collected, count))
-                nearest = meeting;
+            const Meeting meeting = meeting_of(&flight, legs);
+            if (meeting.distance < nearest.distance && are_neighbours(&flight, legs)) nearest = meeting;
         }
-    if (nearest.distance == INFINITY) return cause_in(NULL, NULL);
-    TpcCause cause = why_not_met(history, &nearest);
-    cause.collected[0] = nearest.legs[0];
-    cause.collected[1] = nearest.legs[1];
-    return cause;
+    return nearest;
+}
+
+/* How far in z the second of two tracks lies from where the first would go on; 0 across the electrode. */
+static float step_in_z(const TpcDecisions *decisions, const Meeting *meeting) {
+    const TrackEnd from = leg_end(decisions, meeting->legs[0], meeting->ends[0]);
+    const TrackEnd to = leg_end(decisions, meeting->legs[1], meeting->ends[1]);
+    if (merge_kind(from.sector, to.sector) == TPC_MERGE_ACROSS_ELECTRODE) return 0;
+    const float dx = to.x - from.x, dy = to.y - from.y;
+    const float ahead = dx * (from.heading_x + to.heading_x) + dy * (from.heading_y + to.heading_y);
+    const float rise = from.tgl * copysignf(hypotf(dx, dy), ahead);
+    return (float)(to.time - from.time) * decisions->context.drift_per_tick +
+           (from.sector < SECTORS_PER_SIDE ? rise : -rise);
+}
+
+static TpcObstacles obstacles_at(const TpcHistory *history, const Meeting *meeting) {
+    const TpcDecisions *decisions = history->decisions;
+    if (meeting->ends[0] == meeting->ends[1]) {
+        TpcObstacles obstacles =
+            obstacles_between(history, (EndPair){end_number((int32_t)meeting->legs[0], meeting->ends[0]),
+                                                 end_number((int32_t)meeting->legs[1], meeting->ends[1])});
+        obstacles.place = meeting->ends[0] == OUTER_END ? "at their outer turn" : "at their inner turn";
+        return obstacles;
+    }
+    const TpcCause missing =
+        missing_leg(&decisions->context, &decisions->leg_fits[meeting->legs[0]].inner, step_in_z(decisions, meeting));
+    TpcObstacles obstacles = missing.stage ? (TpcObstacles){.count = 1, .causes = {missing}, .passing = {NAN}}
+                                           : obstacles_between(history, ends_to_merge(history, meeting->legs));
+    obstacles.place = "end to end";
+    return obstacles;
+}
+
+TpcObstacles tpc_obstacles(const TpcHistory *history, const uint32_t *collected, uint32_t count) {
+    USE_DEFAULT_ENVIRONMENT;
+    const Meeting meeting = nearest_meeting(history, collected, history->decisions ? count : 0);
+    if (meeting.distance == INFINITY) return (TpcObstacles){0};
+    TpcObstacles obstacles = obstacles_at(history, &meeting);
+    for (int i = 0; i < obstacles.count; i++)
+        for (int k = 0; k < 2; k++) obstacles.causes[i].collected[k] = meeting.legs[k];
+    return obstacles;
+}
+
+TpcCause tpc_why_apart(const TpcHistory *history, const uint32_t *collected, uint32_t count) {
+    const TpcObstacles obstacles = tpc_obstacles(history, collected, count);
+    return obstacles.count ? obstacles.causes[0] : cause_in(NULL, NULL);
 }

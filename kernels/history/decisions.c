@@ -1,10 +1,10 @@
 /* See decisions.h. Also the causes that were noted as they arose. */
 #include "history/decisions.h"
 
-static TpcDecisions *begin_decisions(Run *run) {
+TpcDecisions *begin_decisions(Run *run, const TpcSeedReach *reaches) {
     TpcDecisions *decisions = device_take_host(run->device, 1, sizeof *decisions);
     if (!decisions) return NULL;
-    *decisions = (TpcDecisions){.context = run->context, .geometry = run->geometry};
+    *decisions = (TpcDecisions){.context = run->context, .geometry = run->geometry, .reaches = reaches};
     decisions->context.geometry = &decisions->geometry;
     decisions->context.distortion = NULL;
     decisions->context.has_distortion = 0;
@@ -12,20 +12,30 @@ static TpcDecisions *begin_decisions(Run *run) {
 }
 
 void record_decisions(Run *run, TpcHistory *history, Step step, const Products *made) {
-    if (step == MADE_SECTOR_TRACKS) history->decisions = begin_decisions(run);
     TpcDecisions *decisions = history->decisions;
     if (!decisions) return;
     const int32_t sector_tracks = made->sector_tracks.count, legs = made->legs.tracks.count;
     if (step == MADE_MERGED_TRACKS) {
         decisions->sector_tracks = HOST_COPY(run, made->sector_tracks.at, sector_tracks);
         decisions->end_fits = HOST_COPY(run, made->merged.end_fits, sector_tracks);
+        decisions->merged_ends = HOST_COPY(run, made->merged.pairs.ends, made->merged.pairs.count);
+        decisions->merged_pairs = (uint32_t)made->merged.pairs.count;
     } else if (step == MADE_FLIGHTS) {
         decisions->removals = HOST_COPY(run, made->legs.removals, legs);
         decisions->legs = HOST_COPY(run, made->legs.tracks.at, legs);
         decisions->leg_fits = HOST_COPY(run, made->outlines.fits, legs);
-        if (run->context.settings.merge_loopers)
-            decisions->turns = HOST_COPY(run, made->joined.turns, (int64_t)ENDS_PER_TRACK * legs);
+        decisions->joined_ends = HOST_COPY(run, made->joined.pairs.ends, made->joined.pairs.count);
     }
+}
+
+TpcSeedReach tpc_seed_reach(const TpcHistory *history, uint32_t seed) {
+    const TpcTracks *seeds = &history->seeds;
+    if (!history->decisions || seed >= seeds->count) return (TpcSeedReach){0};
+    return history->decisions->reaches[seeds->hit_cluster[seeds->hit_offset[seed]]];
+}
+
+const TpcSettings *tpc_history_settings(const TpcHistory *history) {
+    return history->decisions ? &history->decisions->context.settings : NULL;
 }
 
 TpcCause cause_in(const char *stage, const char *what) {
@@ -78,16 +88,20 @@ static uint32_t rival_of(const TpcHistory *history, const TpcMergePair *pair) {
     return TPC_NONE;
 }
 
-static TpcCause cause_of_verdict(const TpcHistory *history, const TpcMergePair *pair) {
+static const char *stage_of(const TpcMergePair *pair) {
+    return pair->kind == TPC_MERGE_LOOPER_LEGS ? "loopers" : "merge";
+}
+
+TpcCause cause_of_outbidding(const char *stage, float cost, float rival_cost, uint32_t rival) {
+    TpcCause cause = cause_cut(cause_in(stage, "a rival is cheaper"), NULL, "the cost", cost, rival_cost);
+    cause.rival = rival;
+    return cause;
+}
+
+TpcCause cause_of_judgement(const Context *ctx, const TpcMergePair *pair) {
     const bool legs = pair->kind == TPC_MERGE_LOOPER_LEGS;
-    const char *stage = legs ? "loopers" : "merge";
+    const char *stage = stage_of(pair);
     if (pair->verdict == TPC_MERGE_UNREACHABLE) return cause_in(stage, "they cannot be moved to a common plane");
-    if (pair->verdict == TPC_MERGE_OUTBID) {
-        TpcCause cause = cause_in(stage, "a rival is cheaper");
-        cause.rival = rival_of(history, pair);
-        return cause_cut(cause, NULL, "the cost", pair->cost, pair->limit);
-    }
-    const Context *ctx = history->decisions ? &history->decisions->context : NULL;
     /* The limit of legs is the lower of two. The cost is to blame only if looper_chi2 would let them pass. */
     const float limit = legs && ctx ? SETTING(ctx, looper_chi2) : pair->limit;
     if (legs && ctx && pair->chi2 <= limit)
@@ -100,7 +114,10 @@ TpcCause tpc_why_refused(const TpcHistory *history, uint64_t pair) {
     if (pair >= history->pair_count || history->pairs[pair].verdict == TPC_MERGE_ACCEPTED) return cause_in(NULL, NULL);
     const TpcMergePair *refused = &history->pairs[pair];
     const bool legs = refused->kind == TPC_MERGE_LOOPER_LEGS;
-    TpcCause cause = cause_of_verdict(history, refused);
+    TpcCause cause =
+        refused->verdict == TPC_MERGE_OUTBID
+            ? cause_of_outbidding(stage_of(refused), refused->cost, refused->limit, rival_of(history, refused))
+            : cause_of_judgement(history->decisions ? &history->decisions->context : NULL, refused);
     cause.pair = (uint32_t)pair;
     cause.collected[0] = legs ? refused->first : history->collected_of[refused->first];
     cause.collected[1] = legs ? refused->second : history->collected_of[refused->second];

@@ -9,10 +9,13 @@ struct TpcDecisions {
     Geometry geometry;
     const Track *sector_tracks, *legs; /* a leg is a collected track after the last fit */
     const TrackFit *end_fits, *leg_fits;
-    const Turn *turns; /* if legs are joined */
+    const EndPair *merged_ends, *joined_ends; /* of the history's pairs: those of sector tracks, then those of legs */
+    uint32_t merged_pairs;                    /* the number of the former */
+    const TpcSeedReach *reaches;              /* per cluster that starts a seed */
     const Removal *removals;
 };
 
+TpcDecisions *begin_decisions(Run *run, const TpcSeedReach *reaches);
 void record_decisions(Run *run, TpcHistory *history, Step step, const Products *made);
 
 /* A cause with nothing but its stage and its words. */
@@ -21,5 +24,8 @@ TpcCause cause_in(const char *stage, const char *what);
 TpcCause cause_cut(TpcCause cause, const char *setting, const char *quantity, float value, float limit);
 #define CUT_BY(ctx, cause, setting, quantity, value)                                                                   \
     cause_cut(cause, #setting, quantity, (float)(value), (float)SETTING(ctx, setting))
+/* Of a pair that was judged with these settings, and is unreachable or cut. */
+TpcCause cause_of_judgement(const Context *ctx, const TpcMergePair *pair);
+TpcCause cause_of_outbidding(const char *stage, float cost, float rival_cost, uint32_t rival);
 
 #endif

@@ -17,6 +17,10 @@ bool records_residuals(const Recorder *recorder) {
     return records(recorder, TPC_WANT_HISTORY) || records(recorder, TPC_WANT_RESIDUALS);
 }
 
+SeedLog seed_log(const Recorder *recorder, const HitSet *hits) {
+    return (SeedLog){records(recorder, TPC_WANT_HISTORY), hits->cluster_of, recorder->reaches};
+}
+
 /* ---- TPC_WANT_STAGES: the tracks of each stage, and how they were joined ---- */
 
 /* `set` says how far these tracks have got. What that does not give is 0. */
@@ -79,8 +83,10 @@ static void record_stages(Run *run, TpcHistory *history, Step step, const Produc
 static void clear_links(Run *run, Recorder *recorder, const Products *made) {
     const HitSet *hits = &made->prepared.hits;
     const Planes part = planes_in(hits->starts, made->part);
-    if (made->part.first == 0 || hits->capacity > recorder->link_capacity)
+    if (made->part.first == 0 || hits->capacity > recorder->link_capacity) {
         GROW(run, recorder->cluster_link, part.first_item, hits->capacity);
+        GROW(run, recorder->reaches, part.first_item, hits->capacity);
+    }
     recorder->link_capacity = hits->capacity;
     if (recorder->cluster_link)
         device_fill(run->device, recorder->cluster_link + part.first_item, ALL_NONE,
@@ -136,6 +142,7 @@ static void record_lists(Run *run, Recorder *recorder, Step step, const Products
         recorder->history->link = EXPORT(run, recorder->cluster_link, hits->count);
         recorder->history->seeds = copy_tracks(run, hits, &recorder->seeds, (LegSet){.progress = HIT_LISTS_ONLY});
         release_tracks(run, &recorder->seeds);
+        recorder->history->decisions = begin_decisions(run, EXPORT(run, recorder->reaches, hits->count));
         break;
     case CHOSE_HITS: list_candidates(run, recorder, &made->legs.tracks); break;
     case MADE_LEGS:

@@ -12,7 +12,8 @@ typedef struct {
 
     /* On the device, until they are complete. */
     uint32_t *cluster_link;
-    int32_t link_capacity;
+    TpcSeedReach *reaches;
+    int32_t link_capacity; /* of both */
     TrackSet seeds;
     TpcCandidate *candidates;
     int32_t *candidate_hits;
@@ -20,7 +21,8 @@ typedef struct {
 } Recorder;
 
 void record_step(Run *run, Recorder *recorder, Step step, const Products *made);
-/* These are the one thing that a stage must make for it. */
+/* These two are all that a stage must make for it. */
+SeedLog seed_log(const Recorder *recorder, const HitSet *hits);
 bool records_residuals(const Recorder *recorder);
 
 #endif

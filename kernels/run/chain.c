@@ -34,12 +34,13 @@ void find_merged_tracks(Job *job) {
         make_hits(job);
         find_segments(job, all_hits_in(hits, made->part));
         if (sides_are_ready(job, &sides))
-            follow_segments(run, all_hits_in(hits, sides), &made->segments, &made->sector_tracks);
+            follow_segments(run, all_hits_in(hits, sides), &made->segments, &made->sector_tracks,
+                            seed_log(&job->recorder, hits));
     }
     after(job, ENDED_PASS);
     if (run->context.settings.link_steep_factor > 0) {
         find_segments(job, copy_leftovers(run, hits));
-        follow_segments(run, made->pass, &made->segments, &made->sector_tracks);
+        follow_segments(run, made->pass, &made->segments, &made->sector_tracks, seed_log(&job->recorder, hits));
         after(job, ENDED_PASS);
     }
     sort_sector_tracks(run, hits, &made->sector_tracks);

@@ -18,10 +18,18 @@ String culprit_phrase(const HistoryIndex *index, const TpcCause *cause);
 /* Both together. */
 String cause_sentences(const HistoryIndex *index, const TpcCause *cause);
 
+/* The obstacle that decides: the first that no setting removes, or else the first. There must be one. */
+TpcCause decisive_obstacle(const TpcObstacles *obstacles);
+/* "looper_gap=230 looper_cost=41"; empty unless these settings remove all obstacles. */
+String remedy_phrase(const TpcObstacles *obstacles);
+/* "Tracks 4 and 9 were not joined at their outer turn: ...", with every rule and the remedy. */
+String obstacle_sentences(const HistoryIndex *index, const TpcObstacles *obstacles);
+
 enum { MOST_CAUSES = 64 };
 
 typedef struct {
-    TpcCause cause; /* the first of its kind */
+    TpcCause cause;     /* the first of its kind */
+    char settings[128]; /* all that stand in the way, joined by '+'; empty if no setting would help */
     int count;
 } CauseCount;
 
@@ -31,6 +39,6 @@ typedef struct {
     int kind_count, total;
 } CauseTally;
 
-void cause_tally_add(CauseTally *tally, const TpcCause *cause);
+void cause_tally_add(CauseTally *tally, const TpcCause *cause, const TpcObstacles *obstacles);
 
 #endif

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "qa/explain/unfollowed.h"
+
 int numbers_find(Numbers numbers, uint32_t number) {
     for (uint32_t i = 0; i < numbers.count; i++)
         if (numbers.items[i] == number) return (int)i;
@@ -11,7 +13,8 @@ int numbers_find(Numbers numbers, uint32_t number) {
 }
 
 /* The capacity is the next power of two. */
-static bool append(Numbers *numbers, uint32_t number) {
+bool numbers_add(Numbers *numbers, uint32_t number) {
+    if (numbers_find(*numbers, number) >= 0) return true;
     if ((numbers->count & (numbers->count - 1)) == 0) {
         uint32_t *moved = realloc(numbers->items, (2 * (size_t)numbers->count + 1) * sizeof *moved);
         if (!moved) return false;
@@ -53,18 +56,17 @@ static uint32_t first_track(const HistoryIndex *index, uint32_t particle) {
 
 static bool gather(Diagnosis *diagnosis, const HistoryIndex *index) {
     const uint32_t particle = diagnosis->subject.particle;
-    bool ok = diagnosis->track == TPC_NONE || append(&diagnosis->tracks, diagnosis->track);
+    bool ok = diagnosis->track == TPC_NONE || numbers_add(&diagnosis->tracks, diagnosis->track);
     for (uint32_t track = 0; ok && particle != TPC_NONE && track < index->tracks->count; track++)
-        if (track != diagnosis->track && track_particle(index, track) == particle)
-            ok = append(&diagnosis->tracks, track);
+        if (track_particle(index, track) == particle) ok = numbers_add(&diagnosis->tracks, track);
     for (uint32_t sector_track = 0; ok && sector_track < index->sector_tracks->count; sector_track++)
         if (numbers_find(diagnosis->tracks, final_track_of(index, sector_track)) >= 0 ||
             (particle != TPC_NONE && sector_track_particle(index, sector_track) == particle))
-            ok = append(&diagnosis->sector_tracks, sector_track);
+            ok = numbers_add(&diagnosis->sector_tracks, sector_track);
     for (uint32_t i = 0; ok && i < index->result->history.pair_count; i++)
         if (numbers_find(diagnosis->sector_tracks, pair_sector_track(index, pair_at(index, i), 0)) >= 0 ||
             numbers_find(diagnosis->sector_tracks, pair_sector_track(index, pair_at(index, i), 1)) >= 0)
-            ok = append(&diagnosis->pairs, i);
+            ok = numbers_add(&diagnosis->pairs, i);
     if (ok && diagnosis->pairs.count)
         qsort_r(diagnosis->pairs.items, diagnosis->pairs.count, sizeof(uint32_t), by_interest, (void *)index);
     return ok;
@@ -90,7 +92,7 @@ static uint32_t number_of(const HistoryIndex *index, const TpcMergePair *pair) {
     return (uint32_t)(pair - index->result->history.pairs);
 }
 
-static TpcCause why_apart(const HistoryIndex *index, uint32_t particle) {
+static TpcObstacles why_apart(const HistoryIndex *index, uint32_t particle) {
     enum { MOST_LEGS = 512 };
     const TpcHistory *history = &index->result->history;
     uint32_t legs[MOST_LEGS], count = 0;
@@ -99,32 +101,23 @@ static TpcCause why_apart(const HistoryIndex *index, uint32_t particle) {
         if (track_particle(index, track) == particle && index->match.tracks[track].kind <= QA_TRACK_CLONE)
             legs[count++] = leg;
     }
-    return tpc_why_apart(history, legs, count);
+    return tpc_obstacles(history, legs, count);
 }
 
 static String split_finding(Diagnosis *diagnosis, const HistoryIndex *index) {
     const TpcHistory *history = &index->result->history;
     const String head = string_format("Split into %u tracks.", index->match.particles[diagnosis->particle].good_tracks);
     if (result_lacks_history(index->result)) return head;
+    diagnosis->obstacles = why_apart(index, diagnosis->particle);
+    if (diagnosis->obstacles.count) {
+        diagnosis->cause = decisive_obstacle(&diagnosis->obstacles);
+        return string_format("%s %s", head.text, obstacle_sentences(index, &diagnosis->obstacles).text);
+    }
     const TpcMergePair *pair = culprit(diagnosis, index, false);
-    const TpcCause cause = diagnosis->cause =
-        pair ? tpc_why_refused(history, number_of(index, pair)) : why_apart(index, diagnosis->particle);
-    if (!cause.stage) return head;
-    if (cause.pair == TPC_NONE)
-        return string_format("%s Tracks %u and %u were never a candidate pair: %s", head.text,
-                             history->track_of[cause.collected[0]], history->track_of[cause.collected[1]],
-                             cause_sentences(index, &cause).text);
-    pair = pair_at(index, cause.pair);
+    if (!pair) return head;
+    const TpcCause cause = diagnosis->cause = tpc_why_refused(history, number_of(index, pair));
     return string_format("%s The merge of %s %s was refused: %s. %s", head.text, pair_phrase(index, pair).text,
                          MERGE_KIND_NAMES[pair->kind], verdict_phrase(pair).text, culprit_phrase(index, &cause).text);
-}
-
-static uint32_t longest_of(const HistoryIndex *index, Numbers sector_tracks) {
-    uint32_t longest = sector_tracks.items[0];
-    for (uint32_t i = 1; i < sector_tracks.count; i++)
-        if (hits_of(index->sector_tracks, sector_tracks.items[i]).count > hits_of(index->sector_tracks, longest).count)
-            longest = sector_tracks.items[i];
-    return longest;
 }
 
 static String trackless_finding(Diagnosis *diagnosis, const HistoryIndex *index) {
@@ -133,27 +126,31 @@ static String trackless_finding(Diagnosis *diagnosis, const HistoryIndex *index)
     const bool has_history = !result_lacks_history(index->result);
     if (diagnosis->track != TPC_NONE) {
         diagnosis->cause = cause_from_truth(has_history ? "rebuild" : NULL, "its track has too many wrong hits");
-        return string_format("%s: track %u follows it, but is only %.0f%% pure.", state, diagnosis->track,
-                             100 * index->match.tracks[diagnosis->track].purity);
+        return string_format("%s: track %u follows it, but is only %u%% pure.", state, diagnosis->track,
+                             purity_percent(&index->match.tracks[diagnosis->track]));
     }
     if (!has_history) return string_format("%s: no track follows it.", state);
-    if (!diagnosis->sector_tracks.count) {
-        diagnosis->cause = cause_from_truth("sector", "no sector track follows it");
-        return string_format("%s: no sector track follows it.", state);
-    }
-    const uint32_t sector_track = longest_of(index, diagnosis->sector_tracks),
+    const uint32_t sector_track = own_sector_track(index, diagnosis->particle),
                    track = final_track_of(index, sector_track);
+    if (sector_track == TPC_NONE)
+        return string_format("%s: %s", state, unfollowed_story(index, diagnosis->particle, &diagnosis->cause).text);
     if (track == TPC_NONE) {
         diagnosis->cause = sector_track_removal(index, sector_track);
         return string_format("%s: sector track %u follows it, but was removed: %s", state, sector_track,
                              cause_sentences(index, &diagnosis->cause).text);
+    }
+    if (index->match.tracks[track].kind == QA_TRACK_SHORT) {
+        diagnosis->cause = cause_from_truth("rebuild", "its track is too short to count");
+        return string_format("%s: sector track %u follows it, but its track %u is too short to count, with %u hits.",
+                             state, sector_track, track, index->match.tracks[track].hits);
     }
     diagnosis->cause = cause_from_truth("rebuild", "its sector track went into a track of another particle");
     return string_format("%s: sector track %u follows it, but went into track %u of another particle.", state,
                          sector_track, track);
 }
 
-/* The rebuild has repaired a wrong merge if it dropped nine in ten of the foreign sector track's wrong hits. */
+/* The rebuild has repaired a wrong merge if it dropped nine in ten of the foreign sector track's wrong hits, and
+ * left a good track. */
 static String repair_phrase(const HistoryIndex *index, const TpcMergePair *pair, uint32_t particle) {
     const uint32_t first = pair_sector_track(index, pair, 0);
     const uint32_t foreign =
@@ -167,9 +164,13 @@ static String repair_phrase(const HistoryIndex *index, const TpcMergePair *pair,
         wrong++;
         kept += place >= 0 && (index->tracks->hit_state[index->tracks->hit_offset[track] + place] & TPC_HIT_ON_TRACK);
     }
-    return string_format("The rebuild %s it: track %u keeps %u of the %u wrong hits, and is %.0f%% pure.",
-                         10 * kept <= wrong ? "repaired" : "did not repair", track, kept, wrong,
-                         100 * index->match.tracks[track].purity);
+    const QaTrackMatch *match = &index->match.tracks[track];
+    const char *deed = match->kind == QA_TRACK_FAKE ? "left a fake"
+                       : 10 * kept <= wrong         ? "repaired it"
+                                                    : "left a good track";
+    return string_format(
+        "The rebuild %s: track %u keeps %u of the %u wrong hits that the merge brought, and is %u%% pure.", deed, track,
+        kept, wrong, purity_percent(match));
 }
 
 static String mismerged_finding(Diagnosis *diagnosis, const HistoryIndex *index, const TpcMergePair *pair) {
@@ -196,11 +197,10 @@ static String finding(Diagnosis *diagnosis, const HistoryIndex *index, unsigned 
                          index->census.particles[diagnosis->particle].clusters);
 }
 
-static bool put_named_pair_first(Diagnosis *diagnosis) {
+static bool put_pair_first(Diagnosis *diagnosis, uint32_t named) {
     Numbers *pairs = &diagnosis->pairs;
-    const uint32_t named = diagnosis->cause.pair;
     if (named == TPC_NONE) return true;
-    if (numbers_find(*pairs, named) < 0 && !append(pairs, named)) return false;
+    if (!numbers_add(pairs, named)) return false;
     for (int at = numbers_find(*pairs, named); at > 0; at--) pairs->items[at] = pairs->items[at - 1];
     pairs->items[0] = named;
     return true;
@@ -223,9 +223,14 @@ bool subject_check(const HistoryIndex *index, Subject subject, TpcError *error) 
     return true;
 }
 
-static Diagnosis no_diagnosis(void) {
+Diagnosis no_diagnosis(void) {
     return (Diagnosis){
         .subject = NO_SUBJECT, .track = TPC_NONE, .particle = TPC_NONE, .cause = cause_from_truth(NULL, NULL)};
+}
+
+static bool fail_for_memory(Diagnosis *diagnosis, TpcError *error) {
+    diagnosis_free(diagnosis);
+    return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to gather a track's history");
 }
 
 bool diagnosis_of_fault(Diagnosis *diagnosis, const HistoryIndex *index, Subject subject, unsigned faults,
@@ -239,32 +244,25 @@ bool diagnosis_of_fault(Diagnosis *diagnosis, const HistoryIndex *index, Subject
     diagnosis->particle = subject.particle != TPC_NONE ? subject.particle : track_particle(index, subject.track);
     const bool gathered = gather(diagnosis, index);
     if (gathered && diagnosis->particle != TPC_NONE) diagnosis->finding = finding(diagnosis, index, faults);
-    if (gathered && put_named_pair_first(diagnosis)) return true;
-    diagnosis_free(diagnosis);
-    return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to gather a track's history");
+    return (gathered && put_pair_first(diagnosis, diagnosis->cause.pair)) || fail_for_memory(diagnosis, error);
 }
 
 bool diagnosis_compile(Diagnosis *diagnosis, const HistoryIndex *index, Subject subject, TpcError *error) {
     return diagnosis_of_fault(diagnosis, index, subject, 0, error);
 }
 
-bool diagnosis_tally(CauseTally *tally, const HistoryIndex *index, unsigned faults, TpcError *error) {
-    const uint32_t stride = (count_suspects(index, faults) + MOST_DIAGNOSED - 1) / MOST_DIAGNOSED;
-    *tally = (CauseTally){0};
-    for (uint32_t i = 0, seen = 0; stride && i < index->suspects.count; i++) {
-        const uint32_t particle = index->suspects.items[i];
-        if (!(index->particle_faults[particle] & faults) || seen++ % stride) continue;
-        Diagnosis diagnosis;
-        if (!diagnosis_of_fault(&diagnosis, index, (Subject){TPC_NONE, particle}, faults, error)) return false;
-        cause_tally_add(tally, &diagnosis.cause);
-        diagnosis_free(&diagnosis);
-    }
-    return true;
+bool diagnosis_widen(Diagnosis *diagnosis, const HistoryIndex *index, Numbers tracks, uint32_t pair, TpcError *error) {
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < tracks.count; i++) ok = numbers_add(&diagnosis->tracks, tracks.items[i]);
+    return (ok && gather(diagnosis, index) &&
+            put_pair_first(diagnosis, pair == TPC_NONE ? diagnosis->cause.pair : pair)) ||
+           fail_for_memory(diagnosis, error);
 }
 
 void diagnosis_free(Diagnosis *diagnosis) {
     free(diagnosis->tracks.items);
     free(diagnosis->sector_tracks.items);
     free(diagnosis->pairs.items);
+    free(diagnosis->earlier_tracks.items);
     *diagnosis = no_diagnosis();
 }

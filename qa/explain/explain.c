@@ -16,7 +16,7 @@ static void print_sector_tracks(FILE *out, const HistoryIndex *index, const Diag
                 extent_phrase(index, hits).text, track_pt(index->sector_tracks, sector_track),
                 track == TPC_NONE ? "removed" : string_format("in track %u", track).text);
         if (sector_track_particle(index, sector_track) != TPC_NONE)
-            fprintf(out, ", %.0f%% particle %u", 100 * index->sector_track_match.tracks[sector_track].purity,
+            fprintf(out, ", %u%% particle %u", purity_percent(&index->sector_track_match.tracks[sector_track]),
                     sector_track_particle(index, sector_track));
         fprintf(out, "\n      collected track %u", index->result->history.collected_of[sector_track]);
         const TpcCause removal = sector_track_removal(index, sector_track);
@@ -94,20 +94,18 @@ static void print_history(FILE *out, const HistoryIndex *index, const Diagnosis 
         print_pair(out, index, &index->result->history.pairs[diagnosis->pairs.items[i]]);
 }
 
-bool explain_subject(FILE *out, const HistoryIndex *index, Subject subject, TpcError *error) {
-    Diagnosis diagnosis;
-    if (!diagnosis_compile(&diagnosis, index, subject, error)) return false;
-    if (subject.particle == TPC_NONE) fprintf(out, "Track %u of event %d\n", subject.track, index->event->index);
-    if (diagnosis.particle != TPC_NONE)
-        fprintf(out, "Particle %u: %s\n%s\n", diagnosis.particle, particle_phrase(index, diagnosis.particle).text,
-                diagnosis.finding.text);
+void explain_diagnosis(FILE *out, const HistoryIndex *index, const Diagnosis *diagnosis) {
+    if (diagnosis->subject.particle == TPC_NONE)
+        fprintf(out, "Track %u of event %d\n", diagnosis->track, index->event->index);
+    if (diagnosis->particle != TPC_NONE)
+        fprintf(out, "Particle %u: %s\n%s\n", diagnosis->particle, particle_phrase(index, diagnosis->particle).text,
+                diagnosis->finding.text);
+    if (*diagnosis->remark.text) fprintf(out, "%s\n", diagnosis->remark.text);
     if (result_lacks_history(index->result))
         fputs("\nThe tracks were given, so they have no history.\n", out);
     else
-        print_history(out, index, &diagnosis);
-    for (uint32_t i = 0; i < diagnosis.tracks.count; i++) print_track(out, index, diagnosis.tracks.items[i]);
-    diagnosis_free(&diagnosis);
-    return true;
+        print_history(out, index, diagnosis);
+    for (uint32_t i = 0; i < diagnosis->tracks.count; i++) print_track(out, index, diagnosis->tracks.items[i]);
 }
 
 static void print_tally(FILE *out, const CauseTally *tally, int particles) {
@@ -116,24 +114,52 @@ static void print_tally(FILE *out, const CauseTally *tally, int particles) {
             tally->total < particles ? string_format(", for a sample of %d", tally->total).text : "");
     for (const CauseCount *kind = tally->kinds; kind < tally->kinds + tally->kind_count; kind++)
         fprintf(out, "%6d  %-8s %-22s %s\n", kind->count, kind->cause.stage ? kind->cause.stage : "-",
-                kind->cause.setting ? kind->cause.setting : "-", kind->cause.what ? kind->cause.what : "not known");
+                *kind->settings ? kind->settings : "-", kind->cause.what ? kind->cause.what : "not known");
 }
 
-bool explain_suspects(FILE *out, const HistoryIndex *index, unsigned faults, int limit, TpcError *error) {
-    if (!subject_check_truth(index, error)) return false;
-    int count = 0;
-    for (uint32_t i = 0; i < index->suspects.count; i++) {
-        const uint32_t particle = index->suspects.items[i];
-        if (!(index->particle_faults[particle] & faults) || count++ >= limit) continue;
+static void print_groups(FILE *out, const Listing *listing) {
+    const bool of_suspects = listing->kind == LIST_SUSPECTS, judged = of_suspects && listing->index->has_truth;
+    if (listing->entries.count)
+        fprintf(out, "\nBy kind%s%s:\n", of_suspects ? ", with the share that was real on the simulation" : "",
+                judged ? " and the share that is here" : "");
+    for (uint32_t first = 0; first < listing->entries.count;) {
+        const ListGroup group = listing_group(listing, first);
+        fprintf(out, "%6u", group.count);
+        if (of_suspects) fprintf(out, " %3d%%", group.expected_percent);
+        if (judged) fprintf(out, " %3.0f%%", 100.0 * group.real / group.count);
+        fprintf(out, "  %s\n", group.what.text);
+        first += group.count;
+    }
+}
+
+static void print_entry(FILE *out, const HistoryIndex *index, const Diagnosis *diagnosis) {
+    const Subject subject = diagnosis->subject;
+    if (subject.particle != TPC_NONE)
+        fprintf(out, "Particle %u: %s\n", subject.particle, particle_phrase(index, subject.particle).text);
+    else if (subject.track != TPC_NONE)
+        fprintf(out, "Track %u: pT %.3f GeV/c, %s\n", subject.track, track_pt(index->tracks, subject.track),
+                extent_phrase(index, hits_of(index->tracks, subject.track)).text);
+    else
+        fprintf(out, "An earlier track: %s\n", extent_phrase(index, diagnosis->vanished).text);
+    if (*diagnosis->remark.text) fprintf(out, "  %s\n", diagnosis->remark.text);
+    if (subject.particle != TPC_NONE) fprintf(out, "  %s\n", diagnosis->finding.text);
+}
+
+bool explain_listing(FILE *out, const Listing *listing, uint32_t limit, TpcError *error) {
+    const uint32_t count = listing->entries.count, listed = count < limit ? count : limit;
+    for (uint32_t i = 0; i < listed; i++) {
         Diagnosis diagnosis;
-        if (!diagnosis_of_fault(&diagnosis, index, (Subject){TPC_NONE, particle}, faults, error)) return false;
-        fprintf(out, "Particle %u: %s\n  %s\n", particle, particle_phrase(index, particle).text,
-                diagnosis.finding.text);
+        if (!listing_diagnose(&diagnosis, listing, i, error)) return false;
+        print_entry(out, listing->index, &diagnosis);
         diagnosis_free(&diagnosis);
     }
-    fprintf(out, "%d of %d listed\n", count < limit ? count : limit, count);
+    fprintf(out, "%u of %u listed\n", listed, count);
+    if (listing->kind >= LIST_SUSPECTS) {
+        print_groups(out, listing);
+        return true;
+    }
     CauseTally tally;
-    if (!diagnosis_tally(&tally, index, faults, error)) return false;
-    print_tally(out, &tally, count);
+    if (!listing_causes(&tally, listing, error)) return false;
+    print_tally(out, &tally, (int)count);
     return true;
 }

@@ -4,14 +4,14 @@
 
 #include <stdio.h>
 
-#include "qa/explain/diagnosis.h"
+#include "qa/explain/listing.h"
 
-bool explain_subject(FILE *out, const HistoryIndex *index, Subject subject, TpcError *error);
-/* Lists at most `limit` particles that have one of the FAULT_ bits, by falling pT, each with its diagnosis. */
-bool explain_suspects(FILE *out, const HistoryIndex *index, unsigned faults, int limit, TpcError *error);
+void explain_diagnosis(FILE *out, const HistoryIndex *index, const Diagnosis *diagnosis);
+/* Prints at most `limit` entries, each with its diagnosis, and counts all. */
+bool explain_listing(FILE *out, const Listing *listing, uint32_t limit, TpcError *error);
 
 /* The same as one JSON object. */
-bool explain_subject_json(FILE *out, const HistoryIndex *index, Subject subject, TpcError *error);
-bool explain_suspects_json(FILE *out, const HistoryIndex *index, unsigned faults, int limit, TpcError *error);
+bool explain_diagnosis_json(FILE *out, const HistoryIndex *index, const Diagnosis *diagnosis, TpcError *error);
+bool explain_listing_json(FILE *out, const Listing *listing, uint32_t limit, TpcError *error);
 
 #endif

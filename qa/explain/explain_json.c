@@ -24,11 +24,22 @@ static json_t *cause_json(const HistoryIndex *index, TpcCause cause) {
                      "rival_track", number(removal_rival(index, &cause)));
 }
 
+static json_t *obstacles_json(const HistoryIndex *index, const TpcObstacles *obstacles) {
+    json_t *list = json_array();
+    for (int i = 0; i < obstacles->count; i++) {
+        json_t *cause = cause_json(index, obstacles->causes[i]);
+        json_object_set_new(cause, "passing", real(obstacles->passing[i]));
+        json_array_append_new(list, cause);
+    }
+    return list;
+}
+
 static json_t *tally_json(const CauseTally *tally) {
     json_t *list = json_array();
     for (const CauseCount *kind = tally->kinds; kind < tally->kinds + tally->kind_count; kind++)
-        json_array_append_new(list, json_pack("{si ss? ss? ss?}", "count", kind->count, "stage", kind->cause.stage,
-                                              "setting", kind->cause.setting, "what", kind->cause.what));
+        json_array_append_new(list, json_pack("{si ss? ss? ss ss?}", "count", kind->count, "stage", kind->cause.stage,
+                                              "setting", kind->cause.setting, "settings", kind->settings, "what",
+                                              kind->cause.what));
     return list;
 }
 
@@ -90,11 +101,19 @@ static json_t *list_json(const HistoryIndex *index, Numbers numbers, json_t *(*e
     return list;
 }
 
+static json_t *number_json(const HistoryIndex *index, uint32_t value) {
+    (void)index;
+    return number(value);
+}
+
 static json_t *finding_json(const HistoryIndex *index, const Diagnosis *diagnosis) {
     const QaParticle *particle = diagnosis->particle == TPC_NONE ? NULL : &index->census.particles[diagnosis->particle];
-    return json_pack("{so so so so ss so}", "track", number(diagnosis->track), "particle", number(diagnosis->particle),
-                     "pt", real(particle ? particle->pt : NAN), "eta", real(particle ? particle->eta : NAN), "finding",
-                     diagnosis->finding.text, "cause", cause_json(index, diagnosis->cause));
+    return json_pack("{so so so so ss so so ss ss so}", "track", number(diagnosis->track), "particle",
+                     number(diagnosis->particle), "pt", real(particle ? particle->pt : NAN), "eta",
+                     real(particle ? particle->eta : NAN), "finding", diagnosis->finding.text, "cause",
+                     cause_json(index, diagnosis->cause), "obstacles", obstacles_json(index, &diagnosis->obstacles),
+                     "remedy", remedy_phrase(&diagnosis->obstacles).text, "remark", diagnosis->remark.text,
+                     "earlier_tracks", list_json(index, diagnosis->earlier_tracks, number_json));
 }
 
 /* Takes over the parts, of which any may be NULL for lack of memory. */
@@ -109,33 +128,43 @@ static bool print_json(FILE *out, const HistoryIndex *index, json_t *first, json
     return ok || tpc_fail(error, TPC_NO_RESOURCE, "not enough memory for the history as JSON");
 }
 
-bool explain_subject_json(FILE *out, const HistoryIndex *index, Subject subject, TpcError *error) {
-    Diagnosis diagnosis;
-    if (!diagnosis_compile(&diagnosis, index, subject, error)) return false;
-    json_t *lists = json_pack("{so so so}", "pieces", list_json(index, diagnosis.sector_tracks, sector_track_json),
-                              "pairs", list_json(index, diagnosis.pairs, pair_json), "tracks",
-                              list_json(index, diagnosis.tracks, track_json));
-    const bool ok = print_json(out, index, finding_json(index, &diagnosis), lists, error);
-    diagnosis_free(&diagnosis);
-    return ok;
+bool explain_diagnosis_json(FILE *out, const HistoryIndex *index, const Diagnosis *diagnosis, TpcError *error) {
+    json_t *lists = json_pack("{so so so}", "pieces", list_json(index, diagnosis->sector_tracks, sector_track_json),
+                              "pairs", list_json(index, diagnosis->pairs, pair_json), "tracks",
+                              list_json(index, diagnosis->tracks, track_json));
+    return print_json(out, index, finding_json(index, diagnosis), lists, error);
 }
 
-bool explain_suspects_json(FILE *out, const HistoryIndex *index, unsigned faults, int limit, TpcError *error) {
-    CauseTally tally;
-    if (!subject_check_truth(index, error) || !diagnosis_tally(&tally, index, faults, error)) return false;
-    json_t *particles = json_array();
-    int count = 0;
-    for (uint32_t i = 0; i < index->suspects.count; i++) {
-        const uint32_t particle = index->suspects.items[i];
-        if (!(index->particle_faults[particle] & faults) || count++ >= limit) continue;
+static json_t *groups_json(const Listing *listing) {
+    const bool of_suspects = listing->kind == LIST_SUSPECTS;
+    json_t *list = json_array();
+    for (uint32_t first = 0; first < listing->entries.count;) {
+        const ListGroup group = listing_group(listing, first);
+        json_array_append_new(
+            list, json_pack("{so ss so so}", "count", number(group.count), "what", group.what.text, "expected_share",
+                            real(of_suspects ? group.expected_percent / 100.0 : NAN), "real",
+                            number(of_suspects && listing->index->has_truth ? group.real : TPC_NONE)));
+        first += group.count;
+    }
+    return list;
+}
+
+bool explain_listing_json(FILE *out, const Listing *listing, uint32_t limit, TpcError *error) {
+    const bool of_faults = listing->kind < LIST_SUSPECTS;
+    CauseTally tally = {0};
+    if (of_faults && !listing_causes(&tally, listing, error)) return false;
+    json_t *entries = json_array();
+    for (uint32_t i = 0; i < listing->entries.count && i < limit; i++) {
         Diagnosis diagnosis;
-        if (!diagnosis_of_fault(&diagnosis, index, (Subject){TPC_NONE, particle}, faults, error)) {
-            json_decref(particles);
+        if (!listing_diagnose(&diagnosis, listing, i, error)) {
+            json_decref(entries);
             return false;
         }
-        json_array_append_new(particles, finding_json(index, &diagnosis));
+        json_array_append_new(entries, finding_json(listing->index, &diagnosis));
         diagnosis_free(&diagnosis);
     }
-    return print_json(out, index, json_pack("{si so}", "count", count, "causes", tally_json(&tally)),
-                      json_pack("{so}", "particles", particles), error);
+    return print_json(out, listing->index,
+                      json_pack("{so so}", "count", number(listing->entries.count), of_faults ? "causes" : "kinds",
+                                of_faults ? tally_json(&tally) : groups_json(listing)),
+                      json_pack("{so}", of_faults ? "particles" : "entries", entries), error);
 }

@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { HINT_STRIDE = 256 };
 
@@ -25,6 +26,10 @@ Numbers particle_clusters(const HistoryIndex *index, uint32_t particle) {
 
 uint32_t cluster_owner(const HistoryIndex *index, uint32_t cluster) {
     return index->result->cluster_track ? index->result->cluster_track[cluster] : TPC_NONE;
+}
+
+uint32_t track_with(const HistoryIndex *index, uint32_t cluster) {
+    return index->result->cluster_class[cluster] == TPC_CLASS_ON_TRACK ? cluster_owner(index, cluster) : TPC_NONE;
 }
 
 uint32_t cluster_particle(const HistoryIndex *index, uint32_t cluster) {
@@ -76,10 +81,10 @@ bool particle_loops(const HistoryIndex *index, uint32_t particle) {
     return 4 * (uint64_t)clusters.count > 5 * rows;
 }
 
-uint32_t count_suspects(const HistoryIndex *index, unsigned faults) {
+uint32_t count_faulty(const HistoryIndex *index, unsigned faults) {
     uint32_t count = 0;
-    for (uint32_t i = 0; i < index->suspects.count; i++)
-        count += (index->particle_faults[index->suspects.items[i]] & faults) != 0;
+    for (uint32_t i = 0; i < index->faulty.count; i++)
+        count += (index->particle_faults[index->faulty.items[i]] & faults) != 0;
     return count;
 }
 
@@ -136,6 +141,21 @@ static bool index_particles(HistoryIndex *index) {
     return true;
 }
 
+static uint32_t *holders_of_clusters(const HistoryIndex *index, const TpcTracks *tracks) {
+    const size_t bytes = ((size_t)event_clusters(index->event) + 1) * sizeof(uint32_t);
+    uint32_t *holders = malloc(bytes);
+    if (!holders) return NULL;
+    memset(holders, 0xff, bytes); /* TPC_NONE */
+    for (uint32_t track = 0; track < tracks->count; track++) {
+        const Numbers hits = hits_of(tracks, track);
+        for (uint32_t i = 0; i < hits.count; i++) {
+            uint32_t *holder = &holders[hits.items[i]];
+            if (*holder == TPC_NONE || hits_of(tracks, *holder).count < hits.count) *holder = track;
+        }
+    }
+    return holders;
+}
+
 /* A merge is wrong if it joined pure sector tracks of two particles. The fault goes to the particle of the track. */
 static void mark_wrong_merges(HistoryIndex *index) {
     const TpcHistory *history = &index->result->history;
@@ -158,28 +178,31 @@ static int by_falling_pt(const void *left, const void *right, void *particles) {
     return pt_a != pt_b ? (pt_a < pt_b) - (pt_a > pt_b) : (a > b) - (a < b);
 }
 
-static bool find_suspects(HistoryIndex *index) {
-    Numbers *suspects = &index->suspects;
+static bool find_faulty(HistoryIndex *index) {
+    Numbers *faulty = &index->faulty;
     uint8_t *faults = index->particle_faults = calloc((size_t)index->particle_count + 1, 1);
-    suspects->items = calloc((size_t)index->particle_count + 1, sizeof *suspects->items);
-    if (!faults || !suspects->items) return false;
+    faulty->items = calloc((size_t)index->particle_count + 1, sizeof *faulty->items);
+    if (!faults || !faulty->items) return false;
     mark_wrong_merges(index);
     for (uint32_t i = 0; i < index->particle_count; i++) {
         const QaParticleMatch *match = &index->match.particles[i];
         if (match->lost) faults[i] |= FAULT_LOST;
         if (match->good_tracks > 1 && index->census.particles[i].findable) faults[i] |= FAULT_SPLIT;
-        if (faults[i]) suspects->items[suspects->count++] = i;
+        if (faults[i]) faulty->items[faulty->count++] = i;
     }
-    qsort_r(suspects->items, suspects->count, sizeof *suspects->items, by_falling_pt, index->census.particles);
+    qsort_r(faulty->items, faulty->count, sizeof *faulty->items, by_falling_pt, index->census.particles);
     return true;
 }
 
 static bool match_truth(HistoryIndex *index, TpcError *error) {
     index->particle_count = index->event->truth.particle_count;
-    return qa_census(&index->census, index->event, QA_RULES_STRICT, 0, error) &&
+    index->seed_with = holders_of_clusters(index, &index->result->history.seeds);
+    index->sector_track_with = holders_of_clusters(index, index->sector_tracks);
+    return index->seed_with && index->sector_track_with &&
+           qa_census(&index->census, index->event, QA_RULES_STRICT, 0, error) &&
            qa_match(&index->match, &index->census, index->tracks, error) &&
            qa_match(&index->sector_track_match, &index->census, index->sector_tracks, error) &&
-           index_particles(index) && find_suspects(index);
+           index_particles(index) && find_faulty(index);
 }
 
 bool history_index_open(HistoryIndex *index, const TpcDetector *detector, const Event *event, const TpcResult *result,
@@ -203,7 +226,9 @@ void history_index_close(HistoryIndex *index) {
     qa_match_free(&index->sector_track_match);
     free(index->cluster_start);
     free(index->clusters);
+    free(index->seed_with);
+    free(index->sector_track_with);
     free(index->particle_faults);
-    free(index->suspects.items);
+    free(index->faulty.items);
     *index = (HistoryIndex){0};
 }

@@ -28,9 +28,10 @@ typedef struct {
     uint32_t particle_count;
     QaCensus census;
     QaMatch match, sector_track_match;
-    uint32_t *cluster_start, *clusters; /* of each particle, by plane */
+    uint32_t *cluster_start, *clusters;      /* of each particle, by plane */
+    uint32_t *seed_with, *sector_track_with; /* per cluster, or TPC_NONE; of several seeds, the longest */
     uint8_t *particle_faults;
-    Numbers suspects; /* the particles that are lost, split or wrongly merged, by falling pT */
+    Numbers faulty; /* the particles that are lost, split or wrongly merged, by falling pT */
 } HistoryIndex;
 
 /* The index points to its arguments. After a failure there is nothing to close. */
@@ -48,6 +49,7 @@ Numbers particle_clusters(const HistoryIndex *index, uint32_t particle);
 
 /* Each of these gives TPC_NONE if there is none. */
 uint32_t cluster_owner(const HistoryIndex *index, uint32_t cluster);
+uint32_t track_with(const HistoryIndex *index, uint32_t cluster); /* the owner, if the cluster is on that track */
 uint32_t cluster_particle(const HistoryIndex *index, uint32_t cluster);
 uint32_t track_particle(const HistoryIndex *index, uint32_t track);
 uint32_t sector_track_particle(const HistoryIndex *index, uint32_t sector_track);
@@ -58,7 +60,7 @@ int track_charge(const TpcTracks *tracks, uint32_t track);
 unsigned track_faults(const HistoryIndex *index, uint32_t track);
 /* Whether it crosses rows more than once, on average by a good deal. */
 bool particle_loops(const HistoryIndex *index, uint32_t particle);
-uint32_t count_suspects(const HistoryIndex *index, unsigned faults);
+uint32_t count_faulty(const HistoryIndex *index, unsigned faults);
 
 /* End 0 or 1 of a candidate pair. Looper legs are collected tracks, for which their longest sector track stands. */
 uint32_t pair_sector_track(const HistoryIndex *index, const TpcMergePair *pair, int end);

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 const Quantity PARAMETERS[] = {{"y", "cm"}, {"z", "cm"}, {"sin φ", ""}, {"tan λ", ""}, {"q/pT", "c/GeV"}};
 const char *const MERGE_KIND_NAMES[] = {[TPC_MERGE_WITHIN_SECTOR] = "within a sector",
@@ -32,6 +33,16 @@ String count_phrase(uint64_t count) {
     String groups = {""};
     for (; count >= 1000; count /= 1000) groups = string_format(",%03d%s", (int)(count % 1000), groups.text);
     return string_format("%" PRIu64 "%s", count, groups.text);
+}
+
+unsigned purity_percent(const QaTrackMatch *match) { return match->hits ? 100 * match->right_hits / match->hits : 0; }
+
+int digits_to_tell_apart(double value, double limit) {
+    int digits = 4;
+    while (value != limit &&
+           !strcmp(string_format("%.*g", digits, value).text, string_format("%.*g", digits, limit).text))
+        digits++;
+    return digits;
 }
 
 RowRange row_range(const HistoryIndex *index, Numbers clusters) {
@@ -111,17 +122,23 @@ String verdict_phrase(const TpcMergePair *pair) {
     int worst = 0;
     for (int i = 1; i < TRACK_PARAMETERS; i++)
         if (fabsf(pair_pull(pair, i)) > fabsf(pair_pull(pair, worst))) worst = i;
+    /* A margin that is too slight to show at one decimal gets more. */
+    const float margin = fabsf((pair->verdict == TPC_MERGE_OUTBID ? pair->cost : pair->chi2) - pair->limit);
+    const int decimals = margin >= 0.1F || margin == 0 ? 1 : (int)ceilf(-log10f(margin));
+    const String cut = string_format("%g", round(pair->limit * pow(10, decimals)) / pow(10, decimals));
+    const String worst_pull =
+        string_format("%s is off by %.1f σ", PARAMETERS[worst].name, fabsf(pair_pull(pair, worst)));
     switch (pair->verdict) {
     case TPC_MERGE_ACCEPTED:
-        return string_format("χ² %.1f is %.1f below the cut of %.4g", pair->chi2, pair->limit - pair->chi2,
-                             pair->limit);
+        return string_format("χ² %.*f is %.*f below the cut of %s", decimals, pair->chi2, decimals, margin, cut.text);
     case TPC_MERGE_CUT_CHI2:
-        return string_format("χ² %.1f is %.1f above the cut of %.4g; %s is off by %.1f σ", pair->chi2,
-                             pair->chi2 - pair->limit, pair->limit, PARAMETERS[worst].name,
-                             fabsf(pair_pull(pair, worst)));
+        if (pair->limit < 0)
+            return string_format("they are too vague for any χ², and theirs is %.1f; %s", pair->chi2, worst_pull.text);
+        return string_format("χ² %.*f is %.*f above the cut of %s; %s", decimals, pair->chi2, decimals, margin,
+                             cut.text, worst_pull.text);
     case TPC_MERGE_OUTBID:
-        return string_format("χ² %.1f passes, but the cost of %.1f is %.1f above a rival's %.1f", pair->chi2,
-                             pair->cost, pair->cost - pair->limit, pair->limit);
+        return string_format("χ² %.1f passes, but the cost of %.*f is %.*f above a rival's %.*f", pair->chi2, decimals,
+                             pair->cost, decimals, margin, decimals, pair->limit);
     default: return string_format("they cannot be moved to a common plane");
     }
 }

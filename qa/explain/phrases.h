@@ -24,6 +24,11 @@ extern const char VERDICT_NAMES[TPC_MERGE_VERDICT_COUNT][NAME_SIZE];
 
 String count_phrase(uint64_t count); /* 1,234,567 */
 
+/* A share in whole percent, rounded down, so that one below a limit never reads as that limit. */
+unsigned purity_percent(const QaTrackMatch *match);
+/* The significant digits, four at least, with which a value reads differently from its limit. */
+int digits_to_tell_apart(double value, double limit);
+
 typedef struct {
     int first, last;
 } RowRange;

@@ -41,7 +41,7 @@ START_TEST(a_changed_setting_tracks_again_and_keeps_the_particle) {
     type(&sample, "n");
     const uint32_t particle = viewer->diagnosis.particle;
     ck_assert_int_eq(viewer->view.panel, PANEL_MERGES);
-    ASSERT_CONTAINS(viewer->diagnosis.finding.text, "above the cut of 0");
+    ASSERT_CONTAINS(viewer->diagnosis.finding.text, "limit 0). They pass with merge_chi2=");
     type(&sample, "n");
     ck_assert_uint_ne(viewer->diagnosis.particle, particle);
     type(&sample, "N/set merge_chi2=1000x\b\r");
@@ -70,8 +70,7 @@ START_TEST(the_flat_view_follows_the_pair_that_the_diagnosis_names) {
     type(&sample, "n");
     sample_run(&sample, "pair 1; view flat");
     const TpcMergePair *pair = viewer_pair(viewer, 0);
-    const String named = pair_phrase(&viewer->index, pair);
-    ASSERT_CONTAINS(viewer->diagnosis.finding.text, named.text);
+    ck_assert_uint_eq(viewer->diagnosis.pairs.items[0], viewer->diagnosis.cause.pair);
     const uint32_t first_hit = pair_hits(&viewer->index, pair, 1).items[0];
     ck_assert_int_eq(viewer->view.sector, cluster_plane(&viewer->index, first_hit) / TPC_ROWS);
     const Slab slab = focus_slab(&viewer->focus, &viewer->view, &viewer->diagnosis);

@@ -30,8 +30,8 @@ START_TEST(faults_are_found_and_ordered_by_pt) {
     const HistoryIndex *index = &story.index;
     ck_assert_mem_eq(index->particle_faults, ((uint8_t[]){FAULT_SPLIT, FAULT_MISMERGED | FAULT_LOST, FAULT_LOST, 0}),
                      4);
-    ck_assert_uint_eq(index->suspects.count, 3);
-    ck_assert_mem_eq(index->suspects.items, ((uint32_t[]){2, 1, 0}), 12);
+    ck_assert_uint_eq(index->faulty.count, 3);
+    ck_assert_mem_eq(index->faulty.items, ((uint32_t[]){2, 1, 0}), 12);
     ck_assert_uint_eq(track_faults(index, 0), FAULT_CLONE | FAULT_SPLIT);
     ck_assert_uint_eq(track_faults(index, 2), FAULT_FAKE | FAULT_MISMERGED | FAULT_LOST);
     for (int row = 0; row < TPC_ROWS; row++)
@@ -49,8 +49,8 @@ START_TEST(each_fault_is_traced_to_its_cause) {
     ASSERT_FINDING(0, TPC_NONE, split);
     ASSERT_FINDING(TPC_NONE, 1,
                    "Wrongly merged. The sector tracks 2 and 3, of particles 1 and 2, were joined across sectors: "
-                   "χ² 8.0 is 22.0 below the cut of 30. The rebuild did not repair it: track 2 keeps 52 of the 52 "
-                   "wrong hits, and is 66% pure.");
+                   "χ² 8.0 is 22.0 below the cut of 30. The rebuild left a fake: track 2 keeps 52 of the 52 "
+                   "wrong hits that the merge brought, and is 65% pure.");
     ASSERT_FINDING(TPC_NONE, 2, "Lost: sector track 3 follows it, but went into track 2 of another particle.");
     ASSERT_FINDING(3, TPC_NONE, "Found: track 3 has 151 of the particle's 152 clusters.");
 
@@ -60,7 +60,7 @@ START_TEST(each_fault_is_traced_to_its_cause) {
                    "Split into 2 tracks. The merge of sector tracks 0 and 1 as looper legs was refused: "
                    "χ² 45.0 is 15.0 above the cut of 30; q/pT is off by 7.0 σ. Stage loopers, setting looper_chi2.");
     story.result.history.pair_count = 0;
-    ASSERT_FINDING(TPC_NONE, 1, "Lost: track 2 follows it, but is only 66% pure.");
+    ASSERT_FINDING(TPC_NONE, 1, "Lost: track 2 follows it, but is only 65% pure.");
     story.result.history.collected_of[3] = TPC_NONE;
     ASSERT_FINDING(TPC_NONE, 2, "Lost: sector track 3 follows it, but was removed: the history does not say why.");
     story.result.history.sector_tracks.count = 3;
@@ -75,15 +75,32 @@ START_TEST(a_repaired_merge_is_told_as_such) {
     const TpcTracks *tracks = &story.result.tracks;
     memset(&tracks->hit_state[tracks->hit_offset[2] + 102], 0, 50);
     const String found = finding_of(&story, (Subject){TPC_NONE, 1});
-    ASSERT_CONTAINS(found.text, "The rebuild repaired it: track 2 keeps 2 of the 52 wrong hits, and is 98% pure.");
+    ASSERT_CONTAINS(
+        found.text,
+        "The rebuild repaired it: track 2 keeps 2 of the 52 wrong hits that the merge brought, and is 98% pure.");
     story_close(&story);
+}
+END_TEST
+
+START_TEST(no_number_reads_as_its_limit) {
+    ck_assert_uint_eq(purity_percent(&(QaTrackMatch){.hits = 149, .right_hits = 134}), 89);
+    const TpcCause cause = {.what = "far", .quantity = "r", .value = 275.02F, .limit = 275};
+    const String far = cause_phrase(&cause);
+    ck_assert_str_eq(far.text, "far (r: 275.02, limit 275)");
+    const String slight = verdict_phrase(&(TpcMergePair){.verdict = TPC_MERGE_CUT_CHI2, .chi2 = 30.02F, .limit = 30});
+    ASSERT_CONTAINS(slight.text, "χ² 30.02 is 0.02 above the cut of 30;");
+    const String vague = verdict_phrase(&(TpcMergePair){.verdict = TPC_MERGE_CUT_CHI2, .chi2 = 2, .limit = -3});
+    ASSERT_CONTAINS(vague.text, "too vague for any χ²");
 }
 END_TEST
 
 static char *explained(const Story *story, Subject subject) {
     TpcError error;
     FILE *out = fopen("text", "w");
-    ASSERT_OK(explain_subject(out, &story->index, subject, &error));
+    Diagnosis diagnosis;
+    ASSERT_OK(diagnosis_compile(&diagnosis, &story->index, subject, &error));
+    explain_diagnosis(out, &story->index, &diagnosis);
+    diagnosis_free(&diagnosis);
     fclose(out);
     return read_file("text", NULL);
 }
@@ -120,7 +137,7 @@ START_TEST(without_truth_the_history_remains) {
     char *text = explained(&story, (Subject){0, TPC_NONE});
     ASSERT_CONTAINS(text, "cut: χ² 45.0 is 15.0 above the cut of 30");
     ck_assert(!strstr(text, "article"));
-    ck_assert(!explain_subject(stdout, &story.index, (Subject){TPC_NONE, 0}, &error));
+    ck_assert(!diagnosis_compile(&(Diagnosis){0}, &story.index, (Subject){TPC_NONE, 0}, &error));
     ck_assert_str_eq(error.message, "event 0 has no truth, so it has no particles");
     free(text);
     story_close(&story);
@@ -132,7 +149,7 @@ START_TEST(the_command_names_a_cut_that_is_too_tight) {
     const char *sample = "tpctrack explain sample --set follow_across_sectors=0 --set merge_chi2=0 --set rebuild=0";
     shell_ok("tpctrack generate sample --collisions 1 --dndeta 15");
     const Outcome list = shell_ok("%s --find split --limit 1", sample);
-    ASSERT_CONTAINS(list.out, "above the cut of 0;");
+    ASSERT_CONTAINS(list.out, ", limit 0). They pass with merge_chi2=");
     ASSERT_CONTAINS(list.out, "\n1 of ");
     const char *commonest = strstr(list.out, "By cause:\n");
     ck_assert(commonest && strstr(commonest, "merge    merge_chi2 ") == commonest + strlen("By cause:\n123456  "));
@@ -145,6 +162,11 @@ START_TEST(the_command_names_a_cut_that_is_too_tight) {
 
     static const char *const BAD[][2] = {{"", "exactly one of"},
                                          {"--track 1 --particle 1", "exactly one of"},
+                                         {"--track 1 --primaries", "need --find"},
+                                         {"--find split --pt 2:1", "not a range"},
+                                         {"--find split --pt nan", "not a range"},
+                                         {"--find changed", "need each other"},
+                                         {"--find worse --against sample", "run --tracks"},
                                          {"--track 99999", "there is no track 99999"},
                                          {"--particle 99999", "there is no particle 99999"},
                                          {"--track 0 --event 4", "event 4"}};
@@ -153,6 +175,6 @@ START_TEST(the_command_names_a_cut_that_is_too_tight) {
 }
 END_TEST
 
-SUITE(explain, a_repaired_merge_is_told_as_such, faults_are_found_and_ordered_by_pt, each_fault_is_traced_to_its_cause,
-      the_text_has_sector_tracks_pairs_and_hits, without_truth_the_history_remains,
+SUITE(explain, no_number_reads_as_its_limit, a_repaired_merge_is_told_as_such, faults_are_found_and_ordered_by_pt,
+      each_fault_is_traced_to_its_cause, the_text_has_sector_tracks_pairs_and_hits, without_truth_the_history_remains,
       the_command_names_a_cut_that_is_too_tight)

@@ -198,8 +198,12 @@ static bool read_tracks(TpcError *error) {
 }
 
 static void explain_all(const HistoryIndex *index, TpcError *error) {
-    for (uint32_t track = 0; track < index->tracks->count; track++)
-        REQUIRE(explain_subject(stdout, index, (Subject){track, TPC_NONE}, error));
+    for (uint32_t track = 0; track < index->tracks->count; track++) {
+        Diagnosis diagnosis;
+        REQUIRE(diagnosis_compile(&diagnosis, index, (Subject){track, TPC_NONE}, error));
+        explain_diagnosis(stdout, index, &diagnosis);
+        diagnosis_free(&diagnosis);
+    }
 }
 
 /* Tracks that are accepted can be explained, and each cluster that has a class has an owner. */

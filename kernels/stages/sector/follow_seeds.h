@@ -28,4 +28,12 @@ KERNEL follow_seeds(const Context *ctx, const FollowStarts *args, Mask live) {
     follow_starts(ctx, args, FOLLOW_SEEDS, live);
 }
 
+KERNEL log_seeds(const Context *ctx, const LogSeeds *args, int32_t item) {
+    (void)ctx;
+    const Track *track = &args->followed[item];
+    const TpcSeedReach reach = {(int16_t)track->first_row, (int16_t)track->last_row, (int16_t)args->hits_needed};
+    const int32_t first_hit = among_all_hits(&args->origins, args->seeds[args->order[item]].hit[0]);
+    args->log.reaches[args->log.cluster_of[first_hit]] = reach;
+}
+
 #endif

@@ -103,6 +103,22 @@ typedef struct {
     Track *contenders;
 } StartSeeds;
 
+/* Where the history wants to know how far each seed got. */
+typedef struct {
+    bool is_kept;
+    const int32_t *cluster_of; /* per hit */
+    TpcSeedReach *reaches;     /* per cluster, for the seed that starts with it */
+} SeedLog;
+
+typedef struct {
+    SeedLog log;
+    Origins origins;
+    const Seed *seeds;
+    const int32_t *order;
+    const Track *followed; /* in that order */
+    int32_t hits_needed;
+} LogSeeds;
+
 typedef struct {
     const Claims *claims;
     int32_t min_won;
@@ -163,6 +179,7 @@ typedef struct {
     X(pick_seeds, TEAM, PickSeeds)                                                                                     \
     X(start_seeds, LANES, StartSeeds)                                                                                  \
     X(follow_seeds, QUEUE, FollowStarts)                                                                               \
+    X(log_seeds, ITEM, LogSeeds)                                                                                       \
     X(judge_contenders, ITEM, JudgeContenders)                                                                         \
     X(keep_contenders, TEAM, KeepContenders)                                                                           \
     X(gather_tracks, ITEM, GatherTracks)                                                                               \

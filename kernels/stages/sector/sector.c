@@ -122,7 +122,21 @@ typedef struct {
     int32_t first_segment, end_segment;
     int32_t *highest_bid; /* per hit; each round's bids lie above all earlier ones, so it needs no clearing */
     int32_t bid_base;
+    SeedLog log;
 } Search;
+
+/* The search proper forgets a seed that ends early. So for the log all are followed once more, with no least length. */
+static void log_round(Run *run, const Search *search, FollowStarts following, const Seed *seeds, const int32_t *order) {
+    OWN_SCRATCH(run);
+    const int32_t count = following.made.count, hits_needed = following.min_rows;
+    const Track *unfollowed = following.made.at;
+    device_copy(run->device, SCRATCH(run, following.made.at, count), unfollowed, (uint64_t)count * sizeof *unfollowed);
+    following.min_rows = 0;
+    following.queue.handed_out = take_counter(run);
+    LAUNCH_WITH(run, follow_seeds, lanes_for(&following.queue), following);
+    LAUNCH(run, log_seeds, count, .log = search->log, .origins = search->hits->origins, .seeds = seeds, .order = order,
+           .followed = following.made.at, .hits_needed = hits_needed);
+}
 
 /* Follows the seeds of a round. The contenders come in the seeds' order. */
 static TrackSet follow_round(Run *run, const Search *search, const Round *round, int32_t min_rows) {
@@ -146,6 +160,7 @@ static TrackSet follow_round(Run *run, const Search *search, const Round *round,
     const FollowStarts following = begin_following(run, hits->index, count, min_rows, &starts);
     LAUNCH(run, start_seeds, count, .hits = hits->index, .seeds = seeds, .order = order, .starts = starts,
            .contenders = following.made.at);
+    if (search->log.is_kept) log_round(run, search, following, seeds, order);
     LAUNCH_WITH(run, follow_seeds, lanes_for(&following.queue), following);
     return following.made;
 }
@@ -169,10 +184,11 @@ static void select_round(Run *run, Search *search, TrackSet *contenders, int32_t
            .tags = search->hits->tags, .found = made.set);
 }
 
-void follow_segments(Run *run, PassHits hits, Segments *segments, TrackSet *tracks) {
+void follow_segments(Run *run, PassHits hits, Segments *segments, TrackSet *tracks, SeedLog log) {
     STAGE(run, "sector");
     const Planes *planes = &hits.planes;
-    Search search = {.hits = &hits, .segments = segments->list, .first_segment = segments->followed, .bid_base = 1};
+    Search search = {
+        .hits = &hits, .segments = segments->list, .first_segment = segments->followed, .bid_base = 1, .log = log};
     if (SCRATCH(run, search.highest_bid, planes->first_item + planes->items))
         device_fill(run->device, search.highest_bid + planes->first_item, 0, (uint64_t)planes->items * sizeof(int32_t));
     if (!tracks->capacity)

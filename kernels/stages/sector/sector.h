@@ -44,7 +44,7 @@ void list_segments(Run *run, const PassHits *hits, Links links, Segments *segmen
 void release_segments(Run *run, Segments *segments);
 
 /* Follows the new segments, which are those of whole sides. Adds to the tracks, and marks their hits as taken. */
-void follow_segments(Run *run, PassHits hits, Segments *segments, TrackSet *tracks);
+void follow_segments(Run *run, PassHits hits, Segments *segments, TrackSet *tracks, SeedLog log);
 
 /* Numbers the tracks by sector and time. */
 void sort_sector_tracks(Run *run, const HitSet *hits, TrackSet *tracks);

@@ -1,0 +1,258 @@
+/* See changes.h. */
+#include "qa/explain/changes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Tracks of two runs are counterparts if they have so many hits in common. Fewer hits make no difference either. */
+enum { TELLING_HITS = 8, MOST_COUNTERPARTS = 32 };
+
+const char *change_kind_name(ChangeKind kind) {
+    static const char *const NAMES[CHANGE_KINDS] = {"Worse: it is lost",
+                                                    "Worse: it is wrongly merged",
+                                                    "Worse: it has more fake tracks",
+                                                    "Worse: fewer of its clusters are on good tracks",
+                                                    "Worse: it is split into more tracks",
+                                                    "Better: it is found",
+                                                    "Better: it is no longer wrongly merged",
+                                                    "Better: it has fewer fake tracks",
+                                                    "Better: more of its clusters are on good tracks",
+                                                    "Better: it is split into fewer tracks",
+                                                    "Changed: it joins earlier tracks",
+                                                    "Changed: it is a part of an earlier track",
+                                                    "Changed: it has other hits",
+                                                    "Changed: it is new",
+                                                    "Changed: it is gone"};
+    return NAMES[kind];
+}
+
+static int sign_of_step(uint32_t from, uint32_t to) { return (to > from) - (to < from); }
+
+/* CHANGE_KINDS if it did not change. As in the counts of faults, only a findable particle can be lost or split. */
+static ChangeKind particle_change(const Changes *changes, const QaParticle *counted, uint32_t particle) {
+    const ParticleOutcome *was = &changes->earlier.particles[particle], *is = &changes->now.particles[particle];
+    const uint32_t step = (uint32_t)abs((int)is->found_clusters - (int)was->found_clusters);
+    const bool telling = step >= TELLING_HITS && 10 * step >= counted->clusters;
+    const int worsened[WORSE_KINDS] = {
+        [CHANGE_LOST] = counted->findable * sign_of_step(!was->good_tracks, !is->good_tracks),
+        [CHANGE_MISMERGED] =
+            (changes->earlier.knows_merges && changes->now.knows_merges) * (is->mismerged - was->mismerged),
+        [CHANGE_MORE_FAKES] = sign_of_step(was->fake_tracks, is->fake_tracks),
+        [CHANGE_FEWER_CLUSTERS] =
+            (counted->findable && telling) * sign_of_step(is->found_clusters, was->found_clusters),
+        [CHANGE_MORE_SPLIT] = counted->findable * sign_of_step(was->good_tracks, is->good_tracks)};
+    for (int kind = 0; kind < WORSE_KINDS; kind++)
+        if (worsened[kind]) return (ChangeKind)(worsened[kind] > 0 ? kind : kind + WORSE_KINDS);
+    return CHANGE_KINDS;
+}
+
+static bool have_same_clusters(const Changes *changes) {
+    return changes->earlier.cluster_hash == changes->now.cluster_hash;
+}
+
+typedef struct {
+    uint32_t tracks[MOST_COUNTERPARTS], hits[MOST_COUNTERPARTS];
+    uint32_t count;
+} Counterparts;
+
+/* The tracks of a run that have enough of these clusters, the one with most first. */
+static Counterparts holders_in(const RunOutcome *run, Numbers clusters) {
+    Counterparts all = {0}, telling = {0};
+    for (uint32_t i = 0; i < clusters.count; i++) {
+        const uint32_t track = run->track_with[clusters.items[i]];
+        int at = numbers_find((Numbers){all.tracks, all.count}, track);
+        if (track == TPC_NONE || (at < 0 && all.count == MOST_COUNTERPARTS)) continue;
+        if (at < 0) at = (int)all.count++;
+        all.tracks[at] = track;
+        all.hits[at]++;
+    }
+    for (uint32_t i = 0; i < all.count; i++) {
+        if (all.hits[i] < TELLING_HITS && 2 * all.hits[i] < clusters.count) continue;
+        uint32_t at = telling.count++;
+        for (; at > 0 && telling.hits[at - 1] < all.hits[i]; at--) {
+            telling.tracks[at] = telling.tracks[at - 1];
+            telling.hits[at] = telling.hits[at - 1];
+        }
+        telling.tracks[at] = all.tracks[i];
+        telling.hits[at] = all.hits[i];
+    }
+    return telling;
+}
+
+/* Room for the hits of one track. */
+typedef struct {
+    uint32_t *items;
+} HitBuffer;
+
+/* Without those that it rejected or that a better track has, so that a run never differs from itself. */
+static Numbers own_hits(const RunOutcome *run, uint32_t track, HitBuffer buffer) {
+    const Numbers hits = hits_of(&run->tracks, track);
+    Numbers own = {buffer.items, 0};
+    for (uint32_t i = 0; i < hits.count; i++)
+        if (run->track_with[hits.items[i]] == track) own.items[own.count++] = hits.items[i];
+    return own;
+}
+
+/* Of the parts of an earlier track, only the longest counts as changed. */
+static ChangeKind track_change(const Changes *changes, uint32_t track, HitBuffer buffer) {
+    const Numbers hits = own_hits(&changes->now, track, buffer);
+    const Counterparts was = holders_in(&changes->earlier, hits);
+    if (!was.count) return hits.count ? CHANGE_NEW : CHANGE_KINDS;
+    if (was.count > 1) return CHANGE_JOINED;
+    const Numbers earlier_hits = own_hits(&changes->earlier, was.tracks[0], buffer);
+    const Counterparts is = holders_in(&changes->now, earlier_hits);
+    if (is.count > 1) return is.tracks[0] == track ? CHANGE_PARTED : CHANGE_KINDS;
+    return hits.count + earlier_hits.count - 2 * was.hits[0] >= TELLING_HITS ? CHANGE_OTHER_HITS : CHANGE_KINDS;
+}
+
+static void note(Changes *changes, ChangeKind kind, uint32_t number, float pt) {
+    if (kind != CHANGE_KINDS) changes->items[changes->count++] = (Change){kind, number, pt};
+}
+
+static bool is_told(const Changes *changes, const HistoryIndex *index, uint32_t particle) {
+    return particle != TPC_NONE &&
+           particle_change(changes, &index->census.particles[particle], particle) != CHANGE_KINDS;
+}
+
+static void note_tracks(Changes *changes, const HistoryIndex *index, HitBuffer buffer) {
+    const RunOutcome *earlier = &changes->earlier, *now = &changes->now;
+    for (uint32_t track = 0; track < now->tracks.count; track++)
+        if (!is_told(changes, index, now->particle[track]))
+            note(changes, track_change(changes, track, buffer), track, now->pt[track]);
+    for (uint32_t track = 0; track < earlier->tracks.count; track++) {
+        const Numbers hits = own_hits(earlier, track, buffer);
+        if (hits.count && !is_told(changes, index, earlier->particle[track]) && !holders_in(now, hits).count)
+            note(changes, CHANGE_GONE, track, earlier->pt[track]);
+    }
+}
+
+static int by_kind_then_pt(const void *left, const void *right) {
+    const Change *a = left, *b = right;
+    if (a->kind != b->kind) return (int)a->kind - (int)b->kind;
+    return a->pt != b->pt ? (a->pt < b->pt) - (a->pt > b->pt) : sign_of_step(b->number, a->number);
+}
+
+bool changes_find(Changes *changes, RunOutcome earlier, const HistoryIndex *index, TpcError *error) {
+    changes_free(changes);
+    changes->earlier = earlier;
+    const HitBuffer buffer = {calloc(earlier.tracks.hit_count + index->tracks->hit_count + 1, sizeof *buffer.items)};
+    changes->items = calloc(earlier.tracks.count + index->tracks->count + index->particle_count + 1, sizeof(Change));
+    const bool ok = changes->items && buffer.items && outcome_keep(&changes->now, index, error);
+    for (uint32_t i = 0; ok && i < index->particle_count; i++)
+        note(changes, particle_change(changes, &index->census.particles[i], i), i, index->census.particles[i].pt);
+    if (ok && have_same_clusters(changes)) note_tracks(changes, index, buffer);
+    free(buffer.items);
+    if (!ok) {
+        changes_free(changes);
+        return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to compare two runs");
+    }
+    qsort(changes->items, changes->count, sizeof *changes->items, by_kind_then_pt);
+    return true;
+}
+
+bool changes_since_run(Changes *changes, const char *path, const HistoryIndex *index, TpcError *error) {
+    RunOutcome earlier;
+    changes_free(changes);
+    return outcome_read(&earlier, path, index, error) && changes_find(changes, earlier, index, error);
+}
+
+void changes_free(Changes *changes) {
+    outcome_free(&changes->earlier);
+    outcome_free(&changes->now);
+    free(changes->items);
+    *changes = (Changes){0};
+}
+
+uint32_t count_changes(const Changes *changes, Trend trend) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < changes->count; i++) count += change_trend(changes->items[i].kind) == trend;
+    return count;
+}
+
+Subject change_subject(const Change *change) {
+    if (change->kind == CHANGE_GONE) return NO_SUBJECT;
+    return change_trend(change->kind) == NEITHER ? (Subject){change->number, TPC_NONE}
+                                                 : (Subject){TPC_NONE, change->number};
+}
+
+static String tracks_phrase(const RunOutcome *run, Numbers tracks) {
+    String list = string_format("%s", !tracks.count ? "no track" : tracks.count > 1 ? "tracks" : "track");
+    for (uint32_t i = 0; i < tracks.count; i++) {
+        const uint32_t track = tracks.items[i], particle = run->particle[track];
+        list = string_format("%s%s %u (%u hits%s)", list.text, i ? "," : "", track, hits_of(&run->tracks, track).count,
+                             particle == TPC_NONE ? "" : string_format(", particle %u", particle).text);
+    }
+    return list;
+}
+
+static String particle_outcome_phrase(const RunOutcome *run, uint32_t particle) {
+    const ParticleOutcome *outcome = &run->particles[particle];
+    return string_format("%u good and %u fake, with %u of its clusters on the good", outcome->good_tracks,
+                         outcome->fake_tracks, outcome->found_clusters);
+}
+
+static String change_remark(const Changes *changes, const Change *change, const Diagnosis *diagnosis) {
+    const String head = string_format("%s.", change_kind_name(change->kind));
+    const String counts = change_trend(change->kind) == NEITHER
+                              ? (String){""}
+                              : string_format(" Its tracks were %s; they are %s.",
+                                              particle_outcome_phrase(&changes->earlier, change->number).text,
+                                              particle_outcome_phrase(&changes->now, change->number).text);
+    if (!have_same_clusters(changes)) return string_format("%s%s The clusters changed too.", head.text, counts.text);
+    return string_format("%s%s Before: %s. Now: %s.", head.text, counts.text,
+                         tracks_phrase(&changes->earlier, diagnosis->earlier_tracks).text,
+                         tracks_phrase(&changes->now, diagnosis->tracks).text);
+}
+
+static bool add_holders(Numbers *tracks, const RunOutcome *run, Numbers clusters) {
+    const Counterparts holders = holders_in(run, clusters);
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < holders.count; i++) ok = numbers_add(tracks, holders.tracks[i]);
+    return ok;
+}
+
+/* The earlier tracks that had the hits of the subject or of its tracks, and the tracks that have theirs now. */
+static bool gather_both_runs(Diagnosis *diagnosis, const HistoryIndex *index, const Changes *changes, Numbers *heirs) {
+    Numbers *earlier = &diagnosis->earlier_tracks;
+    bool ok = true;
+    for (uint32_t i = 0; ok && diagnosis->subject.particle != TPC_NONE && i < changes->earlier.tracks.count; i++)
+        if (changes->earlier.particle[i] == diagnosis->subject.particle) ok = numbers_add(earlier, i);
+    for (uint32_t i = 0; ok && i < diagnosis->tracks.count; i++)
+        ok = add_holders(earlier, &changes->earlier, hits_of(index->tracks, diagnosis->tracks.items[i]));
+    for (uint32_t i = 0; ok && i < earlier->count; i++)
+        ok = add_holders(heirs, &changes->now, hits_of(&changes->earlier.tracks, earlier->items[i]));
+    return ok;
+}
+
+static bool tell_change(Diagnosis *diagnosis, const HistoryIndex *index, const Changes *changes, const Change *change,
+                        TpcError *error) {
+    Numbers heirs = {0};
+    if (change->kind == CHANGE_GONE) diagnosis->vanished = hits_of(&changes->earlier.tracks, change->number);
+    const bool ok = (change->kind != CHANGE_GONE || numbers_add(&diagnosis->earlier_tracks, change->number)) &&
+                    (!have_same_clusters(changes) || gather_both_runs(diagnosis, index, changes, &heirs)) &&
+                    diagnosis_widen(diagnosis, index, heirs, TPC_NONE, error);
+    free(heirs.items);
+    if (!ok) {
+        diagnosis_free(diagnosis);
+        return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to gather a track's history");
+    }
+    diagnosis->remark = change_remark(changes, change, diagnosis);
+    return true;
+}
+
+bool change_diagnose(Diagnosis *diagnosis, const HistoryIndex *index, const Changes *changes, const Change *change,
+                     TpcError *error) {
+    return diagnosis_compile(diagnosis, index, change_subject(change), error) &&
+           tell_change(diagnosis, index, changes, change, error);
+}
+
+bool diagnosis_with_change(Diagnosis *diagnosis, const HistoryIndex *index, const Changes *changes, Subject subject,
+                           TpcError *error) {
+    if (!diagnosis_compile(diagnosis, index, subject, error)) return false;
+    for (const Change *change = changes->items; change && change < changes->items + changes->count; change++) {
+        const uint32_t own = change_trend(change->kind) == NEITHER ? diagnosis->track : diagnosis->particle;
+        if (change->kind != CHANGE_GONE && change->number == own)
+            return tell_change(diagnosis, index, changes, change, error);
+    }
+    return true;
+}
