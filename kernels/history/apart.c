@@ -84,7 +84,7 @@ static Meeting meeting_of(const Flight *flight, const uint32_t legs[2]) {
     const Meeting straight =
         nearer(meeting_at(flight, legs, INNER_END, OUTER_END), meeting_at(flight, legs, OUTER_END, INNER_END));
     if (a * b >= 0) return straight;
-    return fmaxf(fabsf(a), fabsf(b)) > LOOPING_QPT ? turn : nearer(straight, turn);
+    return fminf(fabsf(a), fabsf(b)) > LOOPING_QPT ? turn : nearer(straight, turn);
 }
 
 /* A particle climbs steadily in z. So two legs do not follow each other if a third lies clearly between them, however

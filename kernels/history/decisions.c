@@ -1,6 +1,8 @@
 /* See decisions.h. Also the causes that were noted as they arose. */
 #include "history/decisions.h"
 
+#include "history/hearing.h"
+
 TpcDecisions *begin_decisions(Run *run, const TpcSeedReach *reaches) {
     TpcDecisions *decisions = device_take_host(run->device, 1, sizeof *decisions);
     if (!decisions) return NULL;
@@ -25,6 +27,7 @@ void record_decisions(Run *run, TpcHistory *history, Step step, const Products *
         decisions->legs = HOST_COPY(run, made->legs.tracks.at, legs);
         decisions->leg_fits = HOST_COPY(run, made->outlines.fits, legs);
         decisions->joined_ends = HOST_COPY(run, made->joined.pairs.ends, made->joined.pairs.count);
+        decisions->farthest_turns = describe_farthest_turns(run, decisions, legs);
     }
 }
 

@@ -15,6 +15,7 @@ static Int lane_numbers(void) {
 }
 
 static void note_judgement(Hearing *hearing, const Context *ctx, const TpcMergePair *pair) {
+    hearing->is_candidate = !hearing->count;
     hearing->cost = pair->cost;
     if (pair->verdict != TPC_MERGE_ACCEPTED) object(hearing, cause_of_judgement(ctx, pair));
 }
@@ -60,6 +61,36 @@ Hearing hear_merger(const TpcDecisions *decisions, const Context *ctx, EndPair e
 
 /* ---- loopers ---- */
 
+const Turn *describe_farthest_turns(Run *run, const TpcDecisions *decisions, int32_t legs) {
+    const int32_t count = ENDS_PER_TRACK * legs;
+    Turn *turns = device_take_host(run->device, (uint64_t)count, sizeof *turns);
+    Context open = decisions->context;
+    open.settings.looper_outer_radius = (float)tpc_setting_info(tpc_setting_find("looper_outer_radius"))->max;
+    open.settings.looper_gap = (float)tpc_setting_info(tpc_setting_find("looper_gap"))->max;
+    open.settings.looper_inner_radius = 0;
+    Context unwalled = open;
+    unwalled.settings.looper_wall_x0 = 0;
+    const DescribeTurns args = {{.at = decisions->legs, .count = legs}, decisions->leg_fits, turns};
+    for (int32_t first = 0; first < count && !device_failed(run->device); first += LANES) {
+        const Mask live = lane_numbers() < count - first;
+        const Int turn = pick_int(live, first + lane_numbers(), first);
+        describe_turns(&open, &args, turn, live);
+        const Mask barred = live & (GATHER_INT(turns, turn, group, live) == NONE);
+        if (any(barred)) describe_turns(&unwalled, &args, turn, barred);
+    }
+    return turns;
+}
+
+/* The turns' errors hold only as long as the walls are those of the run. */
+bool might_meet(const TpcDecisions *decisions, const Context *ctx, EndPair ends) {
+    const Turn *a = &decisions->farthest_turns[ends.first], *b = &decisions->farthest_turns[ends.second];
+    if (a->group == NONE || b->group == NONE || fabsf(angle_between(a, b)) > 4 * PI_F / AZIMUTH_GROUPS ||
+        fabsf(height_between(ctx, a, b)) > FARTHEST_TURN_DRIFT)
+        return false;
+    return SETTING(ctx, looper_wall_x0) != decisions->context.settings.looper_wall_x0 ||
+           first_failed_looper_cut(ctx, a, b).failed == NO_CUT;
+}
+
 TpcCause missing_leg(const Context *ctx, const StoredState *state, float height) {
     const float half_turn =
         PI_F * fabsf(state->param[P_TGL]) / fmaxf(fabsf(ctx->bend * state->param[P_QPT]), LEAST_CURVATURE);
@@ -100,5 +131,9 @@ Hearing hear_loopers(const TpcDecisions *decisions, const Context *ctx, EndPair 
     const bool low_seeks = looks_first(turns, a, b);
     hearing.seeker = low_seeks ? low : high;
     compare_turns(&hearing, ctx, turns, low_seeks ? (EndPair){a, b} : (EndPair){b, a});
-    return hearing.count && missing.stage ? (Hearing){.objections = {missing}, .count = 1} : hearing;
+    if (hearing.count && missing.stage) {
+        hearing.count = 0;
+        object(&hearing, missing);
+    }
+    return hearing;
 }

@@ -10,15 +10,20 @@ enum { MOST_OBJECTIONS = 4 };
 typedef struct {
     TpcCause objections[MOST_OBJECTIONS]; /* the first cut that fails, of each step that can be taken */
     int count;
-    /* If there are none: */
-    int32_t seeker;       /* the end whose search finds the other */
-    float mismatch, cost; /* by which the shortlist and the bids go */
+    bool is_candidate;    /* only the comparison in full may have failed */
+    int32_t seeker;       /* then the end whose search finds the other */
+    float mismatch, cost; /* and the values by which the shortlist and the bids go */
 } Hearing;
 
 /* The outer end of a sector track, and the inner end of another. */
 Hearing hear_merger(const TpcDecisions *decisions, const Context *ctx, EndPair ends);
 /* Like ends of two legs. */
 Hearing hear_loopers(const TpcDecisions *decisions, const Context *ctx, EndPair ends);
+
+/* Where each end of the legs turns, as far as any settings would let it. NULL after a failure. */
+const Turn *describe_farthest_turns(Run *run, const TpcDecisions *decisions, int32_t legs);
+/* False for two of these turns that no search brings together. */
+bool might_meet(const TpcDecisions *decisions, const Context *ctx, EndPair ends);
 
 /* The objection to parts of a looper that are a whole turn apart in z, and so have nothing to meet at. It has no stage
  * if they are nearer. */

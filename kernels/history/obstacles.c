@@ -50,37 +50,58 @@ static bool loosen(Appeal *appeal, const TpcCause *cause) {
     return true;
 }
 
-static EndPair ends_of_pair(const TpcDecisions *decisions, uint32_t pair) {
-    return pair < decisions->merged_pairs ? decisions->merged_ends[pair]
-                                          : decisions->joined_ends[pair - decisions->merged_pairs];
-}
-
 static bool has_end(EndPair ends, int32_t end) { return ends.first == end || ends.second == end; }
 
-/* Puts the other candidates of the two ends against a pair that passes. A looser setting may bring further ones, which
- * are not known here. `own` gets the pair's number, if it was a candidate. */
-static TpcCause rivalry(const Appeal *appeal, const Hearing *hearing, uint32_t *own) {
+static int ends_in_common(EndPair a, EndPair b) { return has_end(a, b.first) + has_end(a, b.second); }
+
+/* Among the history's pairs, or TPC_NONE. */
+static uint32_t number_of_pair(const Appeal *appeal, EndPair ends) {
+    const TpcDecisions *decisions = appeal->history->decisions;
+    const uint32_t first = appeal->of_legs ? decisions->merged_pairs : 0;
+    const uint32_t end = appeal->of_legs ? (uint32_t)appeal->history->pair_count : decisions->merged_pairs;
+    const EndPair *all = appeal->of_legs ? decisions->joined_ends : decisions->merged_ends;
+    for (uint32_t pair = first; pair < end; pair++)
+        if (ends_in_common(all[pair - first], ends) == 2) return pair;
+    return TPC_NONE;
+}
+
+/* How a pair that passes stands against the others that have one of its ends. */
+typedef struct {
+    Hearing own;
+    EndPair cheapest;
+    float least_cost;
+    int likelier; /* on its seeker's shortlist */
+} Rivalry;
+
+static void weigh(Rivalry *rivalry, const Appeal *appeal, EndPair ends) {
+    const Hearing rival = hear(appeal, ends);
+    rivalry->likelier +=
+        rival.is_candidate && rival.seeker == rivalry->own.seeker && rival.mismatch < rivalry->own.mismatch;
+    if (rival.count || rival.cost >= rivalry->least_cost) return;
+    rivalry->least_cost = rival.cost;
+    rivalry->cheapest = ends;
+}
+
+/* Looser settings give legs many new rivals, so all are tried. For sector tracks, the candidates of the run suffice. */
+static TpcCause stronger_rival(const Appeal *appeal, const Hearing *own) {
     const TpcDecisions *decisions = appeal->history->decisions;
     const char *stage = appeal->of_legs ? "loopers" : "merge";
-    const uint32_t end = appeal->of_legs ? (uint32_t)appeal->history->pair_count : decisions->merged_pairs;
-    TpcCause cause = cause_in(NULL, NULL);
-    float cheapest = hearing->cost;
-    int likelier = 0;
-    for (uint32_t pair = appeal->of_legs ? decisions->merged_pairs : 0; pair < end; pair++) {
-        const EndPair ends = ends_of_pair(decisions, pair);
-        const int shared = has_end(ends, appeal->ends.first) + has_end(ends, appeal->ends.second);
-        if (shared == 2) *own = pair;
-        if (shared != 1 || hearing->count) continue;
-        const Hearing rival = hear(appeal, ends);
-        if (!rival.count && rival.cost < cheapest) {
-            cheapest = rival.cost;
-            cause = cause_of_outbidding(stage, hearing->cost, cheapest, pair);
-        }
-        likelier += ends.first == hearing->seeker && rival.mismatch <= hearing->mismatch;
-        if (likelier < PARTNERS || cause.stage) continue;
-        cause = cause_in(stage, "three other partners look likelier");
-        cause.rival = pair;
+    Rivalry rivalry = {.own = *own, .least_cost = own->cost};
+    for (uint32_t pair = 0; !appeal->of_legs && pair < decisions->merged_pairs; pair++)
+        if (ends_in_common(decisions->merged_ends[pair], appeal->ends) == 1)
+            weigh(&rivalry, appeal, decisions->merged_ends[pair]);
+    for (int32_t leg = 0; appeal->of_legs && leg < (int32_t)appeal->history->collected.count; leg++) {
+        const int32_t other = end_number(leg, appeal->ends.first % ENDS_PER_TRACK);
+        const EndPair rivals[2] = {{appeal->ends.first, other}, {appeal->ends.second, other}};
+        for (int i = 0; i < 2 && !has_end(appeal->ends, other); i++)
+            if (might_meet(decisions, &appeal->context, rivals[i])) weigh(&rivalry, appeal, rivals[i]);
     }
+    if (rivalry.least_cost == own->cost)
+        return rivalry.likelier < PARTNERS ? cause_in(NULL, NULL)
+                                           : cause_in(stage, "three other partners look likelier");
+    TpcCause cause =
+        cause_of_outbidding(stage, own->cost, rivalry.least_cost, number_of_pair(appeal, rivalry.cheapest));
+    if (cause.rival == TPC_NONE) cause.what = "the looser settings let in a cheaper rival";
     return cause;
 }
 
@@ -104,8 +125,8 @@ TpcObstacles obstacles_between(const TpcHistory *history, EndPair ends) {
     Hearing hearing = hear(&appeal, ends);
     for (int round = 0; round < MOST_ROUNDS && answer(&appeal, &hearing, &obstacles); round++)
         hearing = hear(&appeal, ends);
-    uint32_t own = TPC_NONE;
-    const TpcCause rival = rivalry(&appeal, &hearing, &own);
+    const uint32_t own = number_of_pair(&appeal, ends);
+    const TpcCause rival = hearing.count ? cause_in(NULL, NULL) : stronger_rival(&appeal, &hearing);
     if (rival.stage && obstacles.count < TPC_MAX_OBSTACLES) obstacles.causes[obstacles.count++] = rival;
     for (int i = 0; i < obstacles.count; i++) {
         TpcCause *cause = &obstacles.causes[i];

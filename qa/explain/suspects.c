@@ -25,17 +25,17 @@ static const struct {
     float from, below; /* the strength */
     int percent;
 } GRADES[] = {
-    {END_AT_CLUSTERS, 6, INFINITY, 97},
-    {OUTBID_LEGS, 0, INFINITY, 95},
-    {END_AT_TRACK, 6, INFINITY, 92},
-    {CUT_LEGS, 0, 40, 91},
-    {END_AT_CLUSTERS, 3, 6, 83},
-    {END_AT_TRACK, 3, 6, 78},
-    {CUT_LEGS, 40, 50, 63},
-    {OUTBID_PAIR, 0, INFINITY, 52},
-    {CUT_PAIR, 0, 200, 52},
-    {CUT_LEGS, 50, 60, 29},
-    {BAD_HALF, 3, INFINITY, 5},
+    {END_AT_CLUSTERS, 6, INFINITY, 98},
+    {OUTBID_LEGS, 0, INFINITY, 98},
+    {CUT_LEGS, 0, 40, 92},
+    {END_AT_TRACK, 6, INFINITY, 87},
+    {END_AT_CLUSTERS, 3, 6, 85},
+    {CUT_LEGS, 40, 50, 73},
+    {END_AT_TRACK, 3, 6, 49},
+    {CUT_PAIR, 0, 200, 45},
+    {OUTBID_PAIR, 0, INFINITY, 34},
+    {CUT_LEGS, 50, 60, 31},
+    {BAD_HALF, 3, INFINITY, 3},
     {KINK, 12, INFINITY, 3},
 };
 enum { GRADE_COUNT = sizeof GRADES / sizeof *GRADES };
@@ -44,6 +44,7 @@ int suspect_grade_percent(int grade) { return GRADES[grade].percent; }
 
 String suspect_grade_phrase(int grade) {
     const float from = GRADES[grade].from, below = GRADES[grade].below;
+    if (from == 0 && isinf(below)) return string_format("%s", KINDS[GRADES[grade].kind].what);
     const String range = isinf(below) ? string_format("from %g", from)
                          : from > 0   ? string_format("from %g, below %g", from, below)
                                       : string_format("below %g", below);
