@@ -143,7 +143,7 @@ void paint_remark(Column *column) {
     column->y += 6;
     paragraph(column, plain_pen(column), diagnosis->remark.text);
     if (diagnosis->earlier_tracks.count)
-        paragraph(column, muted_pen(column), "Broad bands, blue and orange in turn, are the earlier tracks.");
+        paragraph(column, muted_pen(column), "Broad bands, blue and orange in turn, are the tracks from before.");
     column->y += 6;
 }
 

@@ -175,14 +175,32 @@ Subject change_subject(const Change *change) {
                                                  : (Subject){TPC_NONE, change->number};
 }
 
-static String tracks_phrase(const RunOutcome *run, Numbers tracks) {
-    String list = string_format("%s", !tracks.count ? "no track" : tracks.count > 1 ? "tracks" : "track");
+static uint32_t count_own_hits(const RunOutcome *run, uint32_t track) {
+    const Numbers hits = hits_of(&run->tracks, track);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < hits.count; i++) count += run->track_with[hits.items[i]] == track;
+    return count;
+}
+
+/* Whether the other run has nearly the same track. */
+static bool has_twin(const RunOutcome *run, uint32_t track, const RunOutcome *other) {
+    const Counterparts holders = holders_in(other, hits_of(&run->tracks, track));
+    return holders.count == 1 &&
+           count_own_hits(run, track) + count_own_hits(other, holders.tracks[0]) < 2 * holders.hits[0] + TELLING_HITS;
+}
+
+/* Of those that the other run lacks. It names a track's particle unless that is `particle`. */
+static String tracks_phrase(const RunOutcome *run, Numbers tracks, const RunOutcome *other, uint32_t particle) {
+    String list = {""};
+    int count = 0;
     for (uint32_t i = 0; i < tracks.count; i++) {
-        const uint32_t track = tracks.items[i], particle = run->particle[track];
-        list = string_format("%s%s %u (%u hits%s)", list.text, i ? "," : "", track, hits_of(&run->tracks, track).count,
-                             particle == TPC_NONE ? "" : string_format(", particle %u", particle).text);
+        const uint32_t track = tracks.items[i], own = run->particle[track];
+        if (has_twin(run, track, other)) continue;
+        list = string_format("%s%s %u (%u hits%s)", list.text, count++ ? "," : "", track,
+                             hits_of(&run->tracks, track).count,
+                             own == TPC_NONE || own == particle ? "" : string_format(", particle %u", own).text);
     }
-    return list;
+    return string_format("%s%s", !count ? "no track" : count > 1 ? "tracks" : "track", list.text);
 }
 
 static String particle_outcome_phrase(const RunOutcome *run, uint32_t particle) {
@@ -199,9 +217,10 @@ static String change_remark(const Changes *changes, const Change *change, const 
                                               particle_outcome_phrase(&changes->earlier, change->number).text,
                                               particle_outcome_phrase(&changes->now, change->number).text);
     if (!have_same_clusters(changes)) return string_format("%s%s The clusters changed too.", head.text, counts.text);
-    return string_format("%s%s Before: %s. Now: %s.", head.text, counts.text,
-                         tracks_phrase(&changes->earlier, diagnosis->earlier_tracks).text,
-                         tracks_phrase(&changes->now, diagnosis->tracks).text);
+    return string_format(
+        "%s%s Only before: %s. Only now: %s.", head.text, counts.text,
+        tracks_phrase(&changes->earlier, diagnosis->earlier_tracks, &changes->now, diagnosis->particle).text,
+        tracks_phrase(&changes->now, diagnosis->tracks, &changes->earlier, diagnosis->particle).text);
 }
 
 static bool add_holders(Numbers *tracks, const RunOutcome *run, Numbers clusters) {
@@ -211,7 +230,8 @@ static bool add_holders(Numbers *tracks, const RunOutcome *run, Numbers clusters
     return ok;
 }
 
-/* The earlier tracks that had the hits of the subject or of its tracks, and the tracks that have theirs now. */
+/* The earlier tracks, since changed, that had hits of the subject or of its tracks; and the tracks that have theirs
+ * now. */
 static bool gather_both_runs(Diagnosis *diagnosis, const HistoryIndex *index, const Changes *changes, Numbers *heirs) {
     Numbers *earlier = &diagnosis->earlier_tracks;
     bool ok = true;
@@ -219,6 +239,11 @@ static bool gather_both_runs(Diagnosis *diagnosis, const HistoryIndex *index, co
         if (changes->earlier.particle[i] == diagnosis->subject.particle) ok = numbers_add(earlier, i);
     for (uint32_t i = 0; ok && i < diagnosis->tracks.count; i++)
         ok = add_holders(earlier, &changes->earlier, hits_of(index->tracks, diagnosis->tracks.items[i]));
+    uint32_t differing = 0;
+    for (uint32_t i = 0; i < earlier->count; i++)
+        if (!has_twin(&changes->earlier, earlier->items[i], &changes->now))
+            earlier->items[differing++] = earlier->items[i];
+    earlier->count = differing;
     for (uint32_t i = 0; ok && i < earlier->count; i++)
         ok = add_holders(heirs, &changes->now, hits_of(&changes->earlier.tracks, earlier->items[i]));
     return ok;

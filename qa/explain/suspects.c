@@ -163,9 +163,14 @@ bool suspects_find(Suspects *suspects, const HistoryIndex *index, TpcError *erro
     return true;
 }
 
+/* None if they are not those of the suspect's own pair. */
 static TpcObstacles obstacles_of(const HistoryIndex *index, const Suspect *suspect) {
     enum { MOST_LEGS = 512 };
     const TpcHistory *history = &index->result->history;
+    if (suspect->pair != TPC_NONE) {
+        const TpcObstacles obstacles = tpc_obstacles(history, tpc_why_refused(history, suspect->pair).collected, 2);
+        return obstacles.causes[0].pair == suspect->pair ? obstacles : (TpcObstacles){0};
+    }
     uint32_t legs[MOST_LEGS], count = 0;
     for (uint32_t leg = 0; suspect->partner != TPC_NONE && leg < history->collected.count && count < MOST_LEGS; leg++)
         if (history->track_of[leg] == suspect->track || history->track_of[leg] == suspect->partner) legs[count++] = leg;
@@ -174,15 +179,16 @@ static TpcObstacles obstacles_of(const HistoryIndex *index, const Suspect *suspe
 
 static String particulars(const HistoryIndex *index, const Suspect *suspect, const TpcObstacles *obstacles) {
     if (obstacles->count) return obstacle_sentences(index, obstacles);
+    if (suspect->pair != TPC_NONE) {
+        const TpcMergePair *pair = &index->result->history.pairs[suspect->pair];
+        return string_format("For %s, %s.", pair_phrase(index, pair).text, verdict_phrase(pair).text);
+    }
     if (suspect->partner != TPC_NONE)
         return string_format("The two are tracks %u and %u.", suspect->track, suspect->partner);
-    if (suspect->pair != TPC_NONE)
-        return string_format("It lies between %s.",
-                             pair_phrase(index, &index->result->history.pairs[suspect->pair]).text);
     if (GRADES[suspect->grade].kind == BAD_HALF)
         return string_format("Their χ² per hit differ by %.1f.", suspect->strength);
-    return string_format("Of the %d rows beyond row %d, %g have one.", ROWS_BEYOND_END, suspect->row,
-                         suspect->strength);
+    return string_format("Its accepted hits end in row %d, and %g of the next %d rows have one in line.", suspect->row,
+                         suspect->strength, ROWS_BEYOND_END);
 }
 
 bool suspect_diagnose(Diagnosis *diagnosis, const HistoryIndex *index, const Suspect *suspect, TpcError *error) {

@@ -155,7 +155,7 @@ START_TEST(without_truth_tracks_change) {
     shell_ok("tpctrack run tables/clusters.0.npz %s --tracks -o broken", BROKEN);
     const char *find = "tpctrack explain tables/clusters.0.npz --find changed --limit 1 --against";
     ASSERT_CONTAINS(shell_ok("%s whole %s", find, BROKEN).out, "  Changed: it is a part of an earlier track\n");
-    ASSERT_CONTAINS(shell_ok("%s broken", find).out, "  Changed: it joins earlier tracks. Before: tracks ");
+    ASSERT_CONTAINS(shell_ok("%s broken", find).out, "  Changed: it joins earlier tracks. Only before: tracks ");
     ASSERT_CONTAINS(shell_ok("%s whole --set min_score=1000", find).out, "An earlier track: rows ");
 }
 END_TEST
