@@ -1,6 +1,7 @@
 /* The primitives of ROOT's serialisation. */
 #include "io/root/root_buffer.h"
 
+#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,6 +29,18 @@ void root_put_integer(RootBuffer *buffer, int bytes, uint64_t value) {
     uint8_t stored[8];
     store_big_endian(stored, bytes, value);
     root_put_bytes(buffer, stored, (size_t)bytes);
+}
+
+void root_put_values(RootBuffer *buffer, int bytes, const void *values, size_t count) {
+    root_put_bytes(buffer, values, count * (size_t)bytes);
+    if (buffer->failed || bytes == 1) return;
+    uint8_t *end = buffer->bytes + buffer->size;
+    for (uint8_t *at = end - count * sizeof(uint32_t); at < end; at += sizeof(uint32_t)) {
+        uint32_t value;
+        memcpy(&value, at, sizeof value);
+        value = htobe32(value);
+        memcpy(at, &value, sizeof value);
+    }
 }
 
 void root_put_float(RootBuffer *buffer, float value) {

@@ -15,6 +15,8 @@ typedef struct {
 
 void root_put_bytes(RootBuffer *buffer, const void *bytes, size_t size);
 void root_put_integer(RootBuffer *buffer, int bytes, uint64_t value);
+/* `count` values of 1 or 4 bytes each, as the host has them. */
+void root_put_values(RootBuffer *buffer, int bytes, const void *values, size_t count);
 void root_put_float(RootBuffer *buffer, float value);
 void root_put_double(RootBuffer *buffer, double value);
 void root_put_string(RootBuffer *buffer, const char *text); /* of under 255 bytes */

@@ -3,7 +3,6 @@
 #include "io/root/root_file.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "io/string_value.h"
 
@@ -38,11 +37,8 @@ static uint64_t first_value(const RootTree *tree, const Branch *branch, uint64_t
     return branch->per_hit ? tree->hit_offset[entry] : entry * width_of(branch);
 }
 
-static uint64_t bits_of(const RootTree *tree, const Branch *branch, uint64_t value) {
-    if (!branch->array) return tree->hit_offset[value + 1] - tree->hit_offset[value];
-    uint64_t bits = 0;
-    memcpy(&bits, (const char *)branch->array->data + value * size_of(branch), (size_t)size_of(branch));
-    return bits;
+static uint64_t hit_count(const RootTree *tree, uint64_t entry) {
+    return tree->hit_offset[entry + 1] - tree->hit_offset[entry];
 }
 
 /* Where entries differ in length, a table of their places follows the values. */
@@ -59,8 +55,10 @@ static Basket put_basket(RootFile *file, const RootTree *tree, const Branch *bra
     root_put_integer(&basket, 4, to - from);
     root_put_integer(&basket, 4, head + (end - first) * size);
     root_put_integer(&basket, 1, 0); /* the values follow the header */
-    for (uint64_t value = first; value < end; value++)
-        root_put_integer(&basket, (int)size, bits_of(tree, branch, value));
+    if (!branch->array)
+        for (uint64_t entry = from; entry < to; entry++) root_put_integer(&basket, 4, hit_count(tree, entry));
+    else if (end > first)
+        root_put_values(&basket, (int)size, (const char *)branch->array->data + first * size, end - first);
     if (branch->per_hit) {
         root_put_integer(&basket, 4, to - from + 1);
         for (uint64_t entry = from; entry < to; entry++)
@@ -95,7 +93,7 @@ static char leaf_letter(const Branch *branch) { return "FBI"[*type_of(branch) ==
 static void put_leaf(RootBuffer *buffer, const RootTree *tree, const Branch *branch, const Branch *counter) {
     uint64_t most = 0;
     for (uint64_t entry = 0; branch == counter && entry < tree->entries; entry++)
-        if (bits_of(tree, branch, entry) > most) most = bits_of(tree, branch, entry);
+        if (hit_count(tree, entry) > most) most = hit_count(tree, entry);
     const size_t pointer = root_begin_pointer(buffer, string_format("TLeaf%c", leaf_letter(branch)).text);
     const size_t start = root_begin(buffer, 1), base = root_begin(buffer, 2);
     root_put_named(buffer, name_of(branch), shape_of(branch).text, 0);
