@@ -8,6 +8,8 @@
 #include "io/input.h"
 #include "io/output.h"
 
+static const char *const FAULT_KEYS[SCAN_FAULT_KINDS] = SCAN_FAULT_KEYS;
+
 static bool add_value(ScanAxis *axis, int setting, const char *text, TpcSettings *trial, TpcError *error) {
     if (!tpc_settings_set(trial, axis->setting->name, text, error)) return false;
     const double value = tpc_settings_get(trial, setting);
@@ -53,7 +55,10 @@ static bool add_axis(Scan *scan, const char *varied, TpcSettings *trial, TpcErro
 /* Before any tracking, so that a slip costs no wait. */
 static bool check_goal(const Scan *scan, TpcError *error) {
     if (!strcmp(scan->goal, SCAN_FAULTS) || !strcmp(scan->goal, SCAN_TIME)) return true;
-    json_t *figures = qa_figures_json(qa_sums(scan->points[0].qa));
+    Qa *qa = qa_create(error);
+    if (!qa) return false;
+    json_t *figures = qa_figures_json(qa_sums(qa));
+    qa_destroy(qa);
     const QaBetter better = qa_value_at(figures, scan->goal).better;
     json_decref(figures);
     return !isnan(qa_badness(better, 0)) ||
@@ -75,10 +80,6 @@ Scan *scan_create(const char *const *varied, int count, int runs, const char *go
     bool ok = trial || tpc_fail(error, TPC_NO_RESOURCE, "out of memory for the settings");
     for (int i = 0; ok && i < count; i++) ok = add_axis(scan, varied[i], trial, error);
     tpc_settings_destroy(trial);
-    for (int i = 0; ok && i <= scan->point_count; i++) {
-        scan->points[i].qa = qa_create(error);
-        ok = scan->points[i].qa;
-    }
     if (ok && check_goal(scan, error) && accepted_check(accepted, error)) return scan;
     scan_destroy(scan);
     return NULL;
@@ -87,7 +88,6 @@ Scan *scan_create(const char *const *varied, int count, int runs, const char *go
 void scan_destroy(Scan *scan) {
     if (!scan) return;
     for (int i = 0; i <= scan->point_count; i++) {
-        qa_destroy(scan->points[i].qa);
         json_decref(scan->points[i].record);
         json_decref(scan->points[i].checks);
         json_decref(scan->points[i].figures);
@@ -121,6 +121,28 @@ bool scan_apply(const Scan *scan, int point, TpcSettings *settings, TpcError *er
     return true;
 }
 
+/* QA takes megabytes, and more with the size of an event. So between events, a point's sums wait in a file. */
+static String sums_path(const ScanPoint *point) { return path_join(point->folder.text, "sparse-sums.npz"); }
+
+/* NULL on failure. */
+static Qa *load_sums(const ScanPoint *point, TpcError *error) {
+    Qa *qa = qa_create(error);
+    const String path = sums_path(point);
+    if (!qa || !path_exists(path.text) || qa_sums_add_sparse(qa_sums(qa), path.text, error)) return qa;
+    qa_destroy(qa);
+    return NULL;
+}
+
+bool scan_add_event(const Scan *scan, int point, const TpcDetector *detector, const Event *event,
+                    const TpcResult *result, int threads, TpcError *error) {
+    const ScanPoint *at = &scan->points[point];
+    Qa *qa = load_sums(at, error);
+    const bool ok = qa && qa_add_event(qa, detector, event, result, threads, at->folder.text, error) &&
+                    qa_sums_write_sparse(qa_sums(qa), sums_path(at).text, error);
+    qa_destroy(qa);
+    return ok;
+}
+
 /* The mean of the runs, with its standard error. */
 static QaValue time_of(const ScanPoint *point, int runs) {
     double mean = 0, squares = 0;
@@ -135,20 +157,19 @@ static QaValue time_of(const ScanPoint *point, int runs) {
 }
 
 /* What a point counted for a figure, in percent of what the settings in force had to count among. */
-static double fixed_share(const Scan *scan, int point, const char *key) {
-    const QaRatio *own = &qa_find_figure(qa_sums(scan->points[point].qa), key)->ratio;
-    const QaRatio *in_force = &qa_find_figure(qa_sums(scan->points[scan->in_force].qa), key)->ratio;
+static double fixed_share(const Scan *scan, int point, int fault) {
+    const QaRatio *own = &scan->points[point].faults[fault];
+    const QaRatio *in_force = &scan->points[scan->in_force].faults[fault];
     return 100 * (double)own->part / (double)in_force->whole;
 }
 
 /* A cut trades these three against each other, so each alone is best at an end of the range. Their denominators are
  * fixed, or a point would gain by making particles unfindable. */
 static QaValue faults_of(const Scan *scan, int point) {
-    static const char *const KEYS[SCAN_FAULT_KINDS] = SCAN_FAULT_KEYS;
     QaValue faults = {.title = "Inefficiency + clones + fakes", .unit = "%", .value = 100, .better = QA_LOWER};
     for (int i = 0; i < SCAN_FAULT_KINDS; i++) {
-        const QaValue part = qa_value_at(scan->points[point].figures, KEYS[i]);
-        faults.value += qa_badness(part.better, fixed_share(scan, point, KEYS[i]));
+        const QaValue part = qa_value_at(scan->points[point].figures, FAULT_KEYS[i]);
+        faults.value += qa_badness(part.better, fixed_share(scan, point, i));
         faults.error = hypot(faults.error, fmax(part.error, 0));
     }
     if (!isfinite(faults.value)) faults.value = faults.error = NAN;
@@ -175,7 +196,11 @@ bool scan_finish(Scan *scan, TpcError *error) {
     scan->keys = json_array();
     bool ok = scan->keys;
     for (ScanPoint *point = scan->points; ok && point < scan->points + scan_tracked_points(scan); point++) {
-        point->figures = qa_figures_json(qa_sums(point->qa));
+        Qa *qa = load_sums(point, error);
+        if (!qa) return false;
+        point->figures = qa_figures_json(qa_sums(qa));
+        for (int i = 0; i < SCAN_FAULT_KINDS; i++) point->faults[i] = qa_find_figure(qa_sums(qa), FAULT_KEYS[i])->ratio;
+        qa_destroy(qa);
         ok = point->figures;
     }
     ok = ok && add_key(scan, SCAN_FAULTS) && add_key(scan, SCAN_TIME);

@@ -6,7 +6,6 @@
 #include "qa/qa.h"
 #include "qa/results.h"
 
-/* Each point keeps its own QA sums, of a few megabytes. */
 enum { MOST_AXES = 6, MOST_POINTS = 256, MOST_SCAN_RUNS = 100, VALUE_BYTES = 32 };
 
 #define SCAN_FAULTS "scan.faults"
@@ -24,12 +23,12 @@ typedef struct {
 } ScanAxis;
 
 typedef struct {
-    Qa *qa;
     double ms[MOST_SCAN_RUNS]; /* of each run, summed over the events */
-    String folder;             /* for the objects by which it is compared */
+    String folder;             /* for its QA sums, and the objects by which it is compared */
     json_t *record;
     /* The rest is there after scan_finish. */
     json_t *figures;
+    QaRatio faults[SCAN_FAULT_KINDS];
     json_t *checks;    /* of compare, against the settings in force */
     double goal_error; /* of the goal's change from those */
 } ScanPoint;
@@ -57,6 +56,9 @@ static inline int scan_tracked_points(const Scan *scan) {
     return scan->point_count + (scan->in_force == scan->point_count);
 }
 bool scan_apply(const Scan *scan, int point, TpcSettings *settings, TpcError *error);
+/* Adds a tracked event to a point's QA sums. */
+bool scan_add_event(const Scan *scan, int point, const TpcDetector *detector, const Event *event,
+                    const TpcResult *result, int threads, TpcError *error);
 /* Once every event is in every point. */
 bool scan_finish(Scan *scan, TpcError *error);
 

@@ -42,8 +42,8 @@ static bool track_at_point(const Setup *setup, Event *event, const json_t *blank
     const TpcResult *result = setup_track(setup, event, qa_output.want, error);
     if (result && point == 0) print_notes(event, result);
     if (!result || !record_point(&scan->points[point], blank, result, error) ||
-        !qa_add_event(scan->points[point].qa, &setup->data.detector, event, result,
-                      tpc_tracker_options(setup->tracker).threads, scan->points[point].folder.text, error))
+        !scan_add_event(scan, point, &setup->data.detector, event, result, tpc_tracker_options(setup->tracker).threads,
+                        error))
         return false;
     for (int run = 0; run < scan->runs; run++) {
         result = setup_track(setup, event, 0, error);
