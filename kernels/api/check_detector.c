@@ -33,7 +33,15 @@ static bool check_rows(const TpcDetector *detector, TpcError *error) {
     return true;
 }
 
+/* Every run asks this, since the caller may have changed them. The loop has no branch, so that it is vectorised. */
+static bool all_gains_fit(const float *gains) {
+    int32_t fit = 0;
+    for (int i = 0; i < TPC_SECTORS * TPC_SECTOR_PADS; i++) fit += (gains[i] >= 0) & (gains[i] <= LARGEST_GAIN);
+    return fit == TPC_SECTORS * TPC_SECTOR_PADS;
+}
+
 bool tpc_check_pad_gains(const float *gains, TpcError *error) {
+    if (all_gains_fit(gains)) return true;
     for (int i = 0; i < TPC_SECTORS * TPC_SECTOR_PADS; i++)
         if (!within(gains[i], 0, LARGEST_GAIN))
             return tpc_fail(error, TPC_BAD_INPUT,
