@@ -203,7 +203,7 @@ static char *read_stream(gzFile stream, const char *path, size_t *size, TpcError
     return NULL;
 }
 
-void *input_whole(const char *path, size_t *size, TpcError *error) {
+static void *stream_whole(const char *path, size_t *size, TpcError *error) {
     gzFile stream = gzopen(path, "rbe");
     if (!stream) {
         fail_on_file(error, "read", path);
@@ -211,5 +211,16 @@ void *input_whole(const char *path, size_t *size, TpcError *error) {
     }
     char *bytes = read_stream(stream, path, size, error);
     gzclose(stream);
+    return bytes;
+}
+
+void *input_whole(const char *path, size_t *size, TpcError *error) {
+    struct stat status;
+    if (stat(path, &status) != 0 || status.st_size < CHUNK) return stream_whole(path, size, error);
+    Input input;
+    if (!input_open(&input, path, error)) return NULL;
+    *size = input.limit;
+    void *bytes = input.packed ? stream_whole(path, size, error) : input_array(&input, *size, 1, "the file", error);
+    input_close(&input);
     return bytes;
 }

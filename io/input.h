@@ -8,6 +8,9 @@
 #include "io/path.h"
 #include "tpctrack.h"
 
+/* A loop over so many clusters, hits or labels gains from threads. */
+enum { WORTH_THREADS = 1 << 16 };
+
 typedef struct {
     String path;
     int descriptor;
@@ -38,7 +41,7 @@ bool input_fail(const Input *input, uint64_t offset, TpcError *error, const char
 /* A whole file, unpacked and followed by a NUL, in memory that the caller frees. NULL on failure. */
 void *input_whole(const char *path, size_t *size, TpcError *error);
 
-/* Zeroed memory, never NULL for a count of 0; fails with a message that names `what`. */
+/* Zeroed memory with one byte to spare, so never NULL for a count of 0; fails with a message that names `what`. */
 void *allocate_array(uint64_t count, size_t element_size, const char *what, TpcError *error);
 
 #endif

@@ -55,13 +55,20 @@ static bool read_row(const Columns *table, uint32_t row, TpcCluster *cluster, ui
     return true;
 }
 
+/* The first bad row is read again, for its message. */
+static bool convert_rows(const Columns *table, TpcCluster *clusters, uint16_t *planes, TpcError *error) {
+    uint32_t bad = table->count;
+#pragma omp parallel for reduction(min : bad) if (table->count > WORTH_THREADS)
+    for (uint32_t row = 0; row < table->count; row++)
+        if (row < bad && !read_row(table, row, &clusters[row], &planes[row], NULL)) bad = row;
+    return bad == table->count || read_row(table, bad, &clusters[bad], &planes[bad], error);
+}
+
 static bool read_rows(const Columns *table, Event *event, TpcError *error) {
     TpcCluster *clusters = allocate_array(table->count, sizeof *clusters, "the clusters", error);
     uint16_t *planes = clusters ? allocate_array(table->count, sizeof *planes, "the clusters", error) : NULL;
-    bool ok = planes;
-    for (uint32_t row = 0; ok && row < table->count; row++)
-        ok = read_row(table, row, &clusters[row], &planes[row], error);
-    ok = ok && event_arrange(event, clusters, planes, table->count, error);
+    const bool ok = planes && convert_rows(table, clusters, planes, error) &&
+                    event_arrange(event, clusters, planes, table->count, error);
     free(clusters);
     free(planes);
     return ok;

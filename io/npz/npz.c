@@ -164,10 +164,16 @@ bool npz_check_shape(const char *path, const NpzArray *array, uint64_t rows, uin
 }
 
 double npz_value(const NpzArray *array, uint64_t index) {
-    const int size = array->type[1] - '0', unused_bits = 64 - 8 * size;
-    if (array->type[0] == 'f')
-        return size == sizeof(float) ? ((const float *)array->data)[index] : ((const double *)array->data)[index];
-    uint64_t bits = 0;
-    memcpy(&bits, (const char *)array->data + index * size, (size_t)size);
-    return array->type[0] == 'u' ? (double)bits : (double)((int64_t)(bits << unused_bits) >> unused_bits);
+    const void *values = array->data;
+    const char kind = array->type[0];
+    switch (array->type[1]) {
+    case '1': return kind == 'u' ? ((const uint8_t *)values)[index] : ((const int8_t *)values)[index];
+    case '2': return kind == 'u' ? ((const uint16_t *)values)[index] : ((const int16_t *)values)[index];
+    case '4':
+        if (kind == 'f') return ((const float *)values)[index];
+        return kind == 'u' ? (double)((const uint32_t *)values)[index] : (double)((const int32_t *)values)[index];
+    default:
+        if (kind == 'f') return ((const double *)values)[index];
+        return kind == 'u' ? (double)((const uint64_t *)values)[index] : (double)((const int64_t *)values)[index];
+    }
 }

@@ -82,8 +82,15 @@ static bool load_array(const Npz *archive, const char *path, const TpcTrackArray
     void *values = allocate_array(tpc_array_bytes(tracks, array), 1, "the tracks", error);
     if (!values) return false;
     tpc_array_point(tracks, array, values);
-    if (!found) tpc_array_fill(tracks, array);
-    for (uint64_t i = 0; found && i < rows * array->width; i++)
+    if (!found) {
+        tpc_array_fill(tracks, array);
+        return true;
+    }
+    if (array->type[0] != 'f' && !strcmp(found->type, array->type)) {
+        memcpy(values, found->data, tpc_array_bytes(tracks, array));
+        return true;
+    }
+    for (uint64_t i = 0; i < rows * array->width; i++)
         if (!store_value(array, values, i, npz_value(found, i)))
             return tpc_fail(error, TPC_BAD_INPUT, "%s: row %" PRIu64 " of '%s' cannot hold %g", path, i / array->width,
                             array->name, npz_value(found, i));

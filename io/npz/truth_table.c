@@ -64,14 +64,17 @@ static bool find_array(const Npz *archive, int which, TruthTable *table, TpcErro
     if (array->rows >= INT32_MAX)
         return tpc_fail(error, TPC_BAD_INPUT, "%s: '%s' is too long", table->path, array->name);
     if (!npz_check_shape(table->path, array, array->rows, ARRAYS[which].width, error)) return false;
-    for (uint64_t i = 0; i < array->rows * array->width; i++) {
+    const uint64_t count = array->rows * array->width;
+    const bool may_have_fraction = ARRAYS[which].whole && array->type[0] == 'f';
+    uint64_t bad = count;
+#pragma omp parallel for reduction(min : bad) if (count > WORTH_THREADS)
+    for (uint64_t i = 0; i < count; i++) {
         const double value = npz_value(array, i);
-        if (!(value >= ARRAYS[which].min && value <= ARRAYS[which].max) ||
-            (ARRAYS[which].whole && value != floor(value)))
-            return tpc_fail(error, TPC_BAD_INPUT, "%s: row %" PRIu64 " of '%s' cannot hold %g", table->path,
-                            i / array->width, array->name, value);
+        const bool in_range = value >= ARRAYS[which].min && value <= ARRAYS[which].max;
+        if ((!in_range || (may_have_fraction && value != floor(value))) && i < bad) bad = i;
     }
-    return true;
+    return bad == count || tpc_fail(error, TPC_BAD_INPUT, "%s: row %" PRIu64 " of '%s' cannot hold %g", table->path,
+                                    bad / array->width, array->name, npz_value(array, bad));
 }
 
 static bool has_rows(const TruthTable *table, int which, uint64_t rows) {

@@ -12,11 +12,11 @@ enum { LOCAL = 0x04034b50, ENTRY = 0x02014b50, END = 0x06054b50, END64 = 0x06064
 enum { LOCAL_SIZE = 30, ENTRY_SIZE = 46, END_SIZE = 22, END64_SIZE = 56, LOCATOR_SIZE = 20 };
 enum { STORED = 0, DEFLATED = 8, VERSION = 45, FIRST_DAY = 0x21, WIDE_FIELDS = 1, MOST_RATIO = 1032 };
 
-enum { WORTH_THREADS = 1 << 24 }; /* bytes */
+enum { BYTES_WORTH_THREADS = 1 << 24 };
 
 static uint32_t checksum(uint32_t crc, const uint8_t *bytes, uint64_t size) {
     enum { PIECES = 64 };
-    if (size < WORTH_THREADS) return size ? (uint32_t)crc32_z(crc, bytes, size) : crc;
+    if (size < BYTES_WORTH_THREADS) return size ? (uint32_t)crc32_z(crc, bytes, size) : crc;
     const uint64_t step = size / PIECES;
     uLong pieces[PIECES];
 #pragma omp parallel for
@@ -88,14 +88,14 @@ static void sum_member(ZipMember *member) {
 static void sum_members(ZipMember *members, int count) {
     uint64_t small_bytes = 0;
     for (int i = 0; i < count; i++) {
-        if (members[i].body_size < WORTH_THREADS)
+        if (members[i].body_size < BYTES_WORTH_THREADS)
             small_bytes += members[i].body_size;
         else
             sum_member(&members[i]);
     }
-#pragma omp parallel for schedule(dynamic) if (small_bytes >= WORTH_THREADS)
+#pragma omp parallel for schedule(dynamic) if (small_bytes >= BYTES_WORTH_THREADS)
     for (int i = 0; i < count; i++)
-        if (members[i].body_size < WORTH_THREADS) sum_member(&members[i]);
+        if (members[i].body_size < BYTES_WORTH_THREADS) sum_member(&members[i]);
 }
 
 void zip_write_members(FILE *file, ZipMember *members, int count) {
@@ -221,13 +221,19 @@ static bool unpack(const uint8_t *packed, uint64_t packed_size, uint8_t *bytes, 
     return status == Z_STREAM_END && !stream.avail_out && !size;
 }
 
+static void copy(uint8_t *to, const uint8_t *from, uint64_t size) {
+    enum { PIECE = 1 << 22 };
+#pragma omp parallel for if (size >= BYTES_WORTH_THREADS)
+    for (uint64_t at = 0; at < size; at += PIECE) memcpy(to + at, from + at, size - at < PIECE ? size - at : PIECE);
+}
+
 uint8_t *zip_next(ZipReader *zip, char name[ZIP_NAME_SIZE], uint64_t *size, TpcError *error) {
     Entry entry = {0};
     if (!read_entry(zip, name, &entry, error)) return NULL;
     uint8_t *bytes = allocate_array(entry.size, 1, name, error);
     if (!bytes) return NULL;
     const uint8_t *packed = zip->bytes + entry.offset;
-    if (entry.method == STORED) memcpy(bytes, packed, entry.size);
+    if (entry.method == STORED) copy(bytes, packed, entry.size);
     *size = entry.size;
     if ((entry.method == STORED || unpack(packed, entry.packed_size, bytes, entry.size)) &&
         checksum(0, bytes, entry.size) == entry.crc)

@@ -6,8 +6,6 @@
 
 _Static_assert(sizeof(McParticle) == 44 && sizeof(McCollision) == 8, "the records are read as they lie in the file");
 
-enum { WORTH_THREADS = 1 << 16 }; /* clusters or labels */
-
 typedef struct {
     uint32_t track, event, source;
 } Label;
