@@ -39,9 +39,12 @@ static bool grow(SymbolCounts *counts) {
     return true;
 }
 
+static bool out_of_memory(TpcError *error) {
+    return tpc_fail(error, TPC_NO_RESOURCE, "out of memory for the entropy's histograms");
+}
+
 static bool add_bin(SymbolCounts *counts, Bin bin, TpcError *error) {
-    if (2 * counts->used >= counts->capacity && !grow(counts))
-        return tpc_fail(error, TPC_NO_RESOURCE, "out of memory for the entropy's histograms");
+    if (2 * counts->used >= counts->capacity && !grow(counts)) return out_of_memory(error);
     Bin *slot = slot_of(counts, bin.symbol);
     counts->used += !slot->count;
     *slot = (Bin){bin.symbol, slot->count + bin.count};
@@ -113,11 +116,12 @@ static uint64_t element(Array array, uint64_t i) {
     return ((const uint32_t *)array.values)[i];
 }
 
-static bool add_column(SymbolCounts *counts, const void *block, int column, TpcError *error) {
+/* False if memory is short. */
+static bool add_column(SymbolCounts *counts, const void *block, int column) {
     const int *pair = column < BLOCK_ARRAY_COUNT ? NULL : PAIRS[column - BLOCK_ARRAY_COUNT].arrays;
     const Array low = array_of(block, pair ? pair[1] : column), high = array_of(block, pair ? pair[0] : column);
     for (uint64_t i = 0; i < low.count; i++)
-        if (!add_bin(counts, (Bin){(pair ? element(high, i) << 16 : 0) | element(low, i), 1}, error)) return false;
+        if (!add_bin(counts, (Bin){(pair ? element(high, i) << 16 : 0) | element(low, i), 1}, NULL)) return false;
     return true;
 }
 
@@ -130,9 +134,15 @@ void entropy_destroy(Entropy *entropy) {
 
 bool entropy_add_block(Entropy *entropy, const void *block, uint64_t clusters, TpcError *error) {
     entropy->clusters += clusters;
-    for (int column = 0; column < COLUMNS; column++)
-        if (!add_column(&entropy->columns[column], block, column, error)) return false;
-    return true;
+    int failures = 0;
+    /* The pairs take longest, so they start first. */
+#pragma omp parallel for schedule(dynamic) reduction(+ : failures) if (clusters > WORTH_THREADS)
+    for (int column = COLUMNS - 1; column >= 0; column--) {
+        SymbolCounts counts = entropy->columns[column]; /* neighbours would share a cache line */
+        failures += !add_column(&counts, block, column);
+        entropy->columns[column] = counts;
+    }
+    return !failures || out_of_memory(error);
 }
 
 double entropy_bits(const Entropy *entropy) {
