@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "io/input.h"
 #include "io/npz/table.h"
 #include "io/string_value.h"
 
@@ -23,8 +24,11 @@ static void add_measurements(Table *table, const HistoryIndex *index) {
     COLUMN(table, float, sigma_time, rows, 1);
     COLUMN(table, uint8_t, flags, rows, 1);
     if (table->failed) return;
-    memset(sector, 0xff, rows * sizeof *sector);
-    memset(row, 0xff, rows * sizeof *row);
+    if (index->event->dropped) {
+        memset(sector, 0xff, rows * sizeof *sector);
+        memset(row, 0xff, rows * sizeof *row);
+    }
+#pragma omp parallel for if (rows > WORTH_THREADS)
     for (uint32_t i = 0; i < event_clusters(index->event); i++) {
         const TpcCluster *cluster = &index->event->tpc.clusters[i];
         const uint32_t at = cluster_in_file(index, i);
@@ -53,14 +57,17 @@ static void add_places(Table *table, const HistoryIndex *index) {
     uint8_t *kind = table_add(table, NPZ_ARRAY("class", uint8_t, rows, 1, NULL));
     COLUMN(table, uint8_t, fate, rows, 1);
     if (table->failed) return;
-    memset(track, 0xff, rows * sizeof *track);
-    memset(owner, 0xff, rows * sizeof *owner);
+    if (index->event->dropped) {
+        memset(track, 0xff, rows * sizeof *track);
+        memset(owner, 0xff, rows * sizeof *owner);
+    }
+#pragma omp parallel for if (rows > WORTH_THREADS)
     for (uint32_t i = 0; i < event_clusters(index->event); i++) {
         const uint32_t at = cluster_in_file(index, i);
         owner[at] = (int32_t)cluster_owner(index, i);
         kind[at] = index->result->cluster_class[i];
         fate[at] = index->result->cluster_fate[i];
-        if (kind[at] == TPC_CLASS_ON_TRACK) track[at] = owner[at];
+        track[at] = kind[at] == TPC_CLASS_ON_TRACK ? owner[at] : -1;
         if (owner[at] >= 0) time0[at] = index->tracks->time0[owner[at]];
         float position[3];
         tpc_cluster_position(index->detector, cluster_plane(index, i), &index->event->tpc.clusters[i], time0[at],
@@ -78,7 +85,9 @@ static void add_hits(Table *table, const HistoryIndex *index) {
     COLUMN(table, uint8_t, state, tracks->hit_count, 1);
     COLUMN(table, float, residual, tracks->hit_count, 2);
     COLUMN(table, float, sigma, tracks->hit_count, 2);
-    for (uint32_t i = 0; !table->failed && i < tracks->count; i++)
+    if (table->failed) return;
+#pragma omp parallel for if (tracks->hit_count > WORTH_THREADS)
+    for (uint32_t i = 0; i < tracks->count; i++)
         for (uint64_t hit = tracks->hit_offset[i]; hit < tracks->hit_offset[i + 1]; hit++) {
             const float *values = &index->result->history.hit_residual[4 * hit];
             track[hit] = (int32_t)i;
@@ -105,7 +114,9 @@ static void add_pairs(Table *table, const HistoryIndex *index) {
     COLUMN(table, float, limit, rows, 1);
     COLUMN(table, float, residual, rows, 5);
     COLUMN(table, float, sigma, rows, 5);
-    for (uint64_t i = 0; !table->failed && i < rows; i++) {
+    if (table->failed) return;
+#pragma omp parallel for if (rows > WORTH_THREADS)
+    for (uint64_t i = 0; i < rows; i++) {
         const TpcMergePair *pair = &history->pairs[i];
         for (int end = 0; end < 2; end++) {
             const uint32_t number = pair_sector_track(index, pair, end);
@@ -199,11 +210,14 @@ static void add_labels(Table *table, const HistoryIndex *index) {
     COLUMN(table, uint8_t, wide_labels, 1, 1);
     if (table->failed) return;
     *wide_labels = index->event->truth.wide_labels;
+#pragma omp parallel for if (rows > WORTH_THREADS)
     for (uint32_t i = 0; i < count; i++) label_offset[cluster_in_file(index, i) + 1] = start[i + 1] - start[i];
     for (uint64_t at = 0; at < rows; at++) label_offset[at + 1] += label_offset[at];
+#pragma omp parallel for if (rows > WORTH_THREADS)
     for (uint32_t i = 0; i < count; i++)
         memcpy(&label[label_offset[cluster_in_file(index, i)]], &index->event->truth.labels[start[i]],
                (start[i + 1] - start[i]) * sizeof *label);
+#pragma omp parallel for if (rows > WORTH_THREADS)
     for (uint64_t at = 0; at < rows; at++)
         cluster_label[at] = label_offset[at] < label_offset[at + 1] ? label[label_offset[at]] : -1;
 }
