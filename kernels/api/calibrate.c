@@ -1,4 +1,5 @@
 /* Calibration: rounds of tracking, and of fitting the model to the tracks' hits. docs/model.md explains it. */
+#include "api/calibrate_map.h"
 #include "api/checks.h"
 #include "api/environment.h"
 #include "api/recycled.h"
@@ -14,11 +15,8 @@ enum { MOST_ROUNDS = 4 };
 enum { FEWEST_TRACKS = 100 };
 
 typedef struct {
-    TpcTracker *tracker;
-    const TpcDetector *detector;
-    const TpcEvent **events;
-    RunInput **copies; /* per event: of what lay in the tracker's last result, or NULL if nothing did */
-    int event_count;
+    CalibrationInput input;
+    RunInput **copies;  /* per event: of what lay in the tracker's last result, or NULL if nothing did */
     int sampled_events; /* in this round */
 } Data;
 
@@ -30,12 +28,12 @@ bool tpc_setting_is_fitted(int index) {
 /* Tracks further events with the fit's present settings, until it has so many samples. */
 static bool add_samples(Data *data, ModelFit *fit, SampleSizes enough, TpcError *error) {
     TrackSamples *all = &fit->samples;
-    while (data->sampled_events < data->event_count &&
+    while (data->sampled_events < data->input.event_count &&
            (all->count < enough.of_hits || all->charges_count < enough.of_charges)) {
         const SampleSizes room = {MOST_HIT_TRACKS - all->count, MOST_CHARGE_TRACKS - all->charges_count};
         TrackSamples more;
-        if (!tracker_sample(data->tracker, data->detector, &fit->context.settings, data->events[data->sampled_events++],
-                            room, &more, error))
+        if (!tracker_sample(data->input.tracker, data->input.detector, &fit->context.settings,
+                            data->input.events[data->sampled_events++], room, &more, error))
             return false;
         if (more.charges_count == 0) continue;
         if (more.count) memcpy(all->at + all->count, more.at, (size_t)more.count * sizeof *more.at);
@@ -67,29 +65,29 @@ static bool out_of_memory(TpcError *error) {
 
 /* Every round reads the events, and the first already takes the last result back. */
 static bool secure_events(Data *data, const TpcEvent *const *events, TpcError *error) {
-    const Device *device = tracker_device(data->tracker);
-    data->events = calloc((size_t)data->event_count + 1, sizeof(const TpcEvent *));
-    data->copies = calloc((size_t)data->event_count + 1, sizeof(RunInput *));
-    if (!data->events || !data->copies) return out_of_memory(error);
-    for (int i = 0; i < data->event_count; i++) {
-        data->events[i] = events[i];
+    const Device *device = tracker_device(data->input.tracker);
+    data->input.events = calloc((size_t)data->input.event_count + 1, sizeof(const TpcEvent *));
+    data->copies = calloc((size_t)data->input.event_count + 1, sizeof(RunInput *));
+    if (!data->input.events || !data->copies) return out_of_memory(error);
+    for (int i = 0; i < data->input.event_count; i++) {
+        data->input.events[i] = events[i];
         if (!events[i] || !is_recycled(device, events[i])) continue;
         if (!check_event(events[i], error)) return false;
         data->copies[i] = malloc(sizeof(RunInput));
         if (!data->copies[i]) return out_of_memory(error);
         if (!run_input_secure(data->copies[i], device, events[i], NULL, error)) return false;
-        data->events[i] = &data->copies[i]->event;
+        data->input.events[i] = &data->copies[i]->event;
     }
     return true;
 }
 
 static void free_events(Data *data) {
-    for (int i = 0; data->copies && i < data->event_count; i++) {
+    for (int i = 0; data->copies && i < data->input.event_count; i++) {
         if (data->copies[i]) run_input_free(data->copies[i]);
         free(data->copies[i]);
     }
     free(data->copies);
-    free(data->events);
+    free(data->input.events);
 }
 
 static bool fit_cluster_model(ModelFit *fit, bool *changed) {
@@ -112,6 +110,10 @@ static bool fit_dedx(ModelFit *fit) {
 static bool run_rounds(Data *data, ModelFit *fit, TpcCalibrationReport *report, TpcError *error) {
     if (!take_samples(data, fit, error)) return false;
     report->before = measure_pulls(fit);
+    /* The map comes first, or the clusters' errors would have to cover for it. */
+    const float old_scale = fit->context.settings.distortion_scale;
+    if (!calibrate_map(&data->input, &fit->context, error)) return false;
+    if (fit->context.settings.distortion_scale != old_scale && !take_samples(data, fit, error)) return false;
     for (int round = 0; round < MOST_ROUNDS; round++) {
         bool changed = false;
         if (!fit_cluster_model(fit, &changed)) return out_of_memory(error);
@@ -136,7 +138,7 @@ bool tpc_calibrate(TpcTracker *tracker, const TpcDetector *detector, TpcSettings
     USE_DEFAULT_ENVIRONMENT;
     if (!tracker || !detector || !settings || !report || event_count < 0 || (event_count > 0 && !events))
         return tpc_fail(error, TPC_BAD_INPUT, "calibration needs a tracker, a detector, settings, events and a report");
-    Data data = {.tracker = tracker, .detector = detector, .event_count = event_count};
+    Data data = {.input = {.tracker = tracker, .detector = detector, .event_count = event_count}};
     Geometry geometry;
     ModelFit fit = {.context = describe_context(detector, settings, &geometry),
                     .samples.at = malloc(MOST_HIT_TRACKS * sizeof(TrackSample)),

@@ -7,6 +7,7 @@
 #include "backend/choice.h"
 #include "backend/lifecycle.h"
 #include "context/settings_table.h"
+#include "detector/scaled_map.h"
 #include "run/chain.h"
 
 #include <stdlib.h>
@@ -21,6 +22,7 @@ struct TpcTracker {
     SampleSizes most_samples; /* for a run that samples tracks, with its result */
     TrackSamples samples;
     TpcSettings *defaults;
+    ScaledMap scaled_map;
     TpcError passed_over; /* why `auto` did not take a GPU that is there */
 };
 
@@ -114,6 +116,7 @@ void tpc_tracker_destroy(TpcTracker *tracker) {
     USE_DEFAULT_ENVIRONMENT;
     device_destroy(tracker->device);
     tpc_settings_destroy(tracker->defaults);
+    free(tracker->scaled_map.copy);
     free(tracker);
 }
 
@@ -147,7 +150,9 @@ typedef enum { TASK_CLUSTERS, TASK_TRACK, TASK_REFIT, TASK_SAMPLE } Task;
 static const TpcResult *run_chain(TpcTracker *tracker, Task task, const TpcDetector *detector,
                                   const TpcSettings *settings, const TpcEvent *event, unsigned want,
                                   const TpcTracks *stored, TpcError *error) {
-    const Request request = {detector, settings, event, want, tracker->options.debug};
+    TpcDetector scaled = *detector;
+    if (!scale_map(&tracker->scaled_map, settings->distortion_scale, &scaled.distortion, error)) return NULL;
+    const Request request = {&scaled, settings, event, want, tracker->options.debug};
     do {
         Job job;
         begin_job(&job, tracker->device, &request, &tracker->result);

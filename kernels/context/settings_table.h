@@ -150,6 +150,11 @@
     REAL(dedx_oroc1, 0.0407, -1, 1, "its excess in the first outer chamber over the inner one") \
     REAL(dedx_oroc2, 0.0504, -1, 1, "likewise in the second") \
     REAL(dedx_oroc3, 0.0534, -1, 1, "likewise in the third") \
+    /* The distortion map, which calibrate fits too */ \
+    REAL(distortion_scale, 1, 0, 10, "factor on the shifts of the data set's distortion map") \
+    REAL(error_map_x, 0, 0, 10, "shift in x (cm) that the map does not know, at the first row after the whole drift; it adds to the tracks' covariances") \
+    REAL(error_map_y, 0, 0, 10, "likewise in y") \
+    REAL(error_map_z, 0, 0, 10, "likewise in z") \
     /* The detector */ \
     REAL(diffusion_y, 0.0209, 0, 1, "transverse diffusion (cm per root cm)") \
     REAL(diffusion_z, 0.0221, 0, 1, "longitudinal diffusion (cm per root cm)") \
@@ -166,7 +171,7 @@
 
 enum { RULES_OF_DATA_SET, FIRST_NAMED_RULES }; /* from there on, in the order of TpcClusterRules */
 #define FIRST_FITTED_SETTING "error_floor"
-#define LAST_FITTED_SETTING "dedx_oroc3"
+#define LAST_FITTED_SETTING "error_map_z"
 
 enum { LOOPERS_OFF, LOOPERS_IN_PASS };
 enum { REMOVE_NONE, REMOVE_USELESS, REMOVE_UNATTACHED };

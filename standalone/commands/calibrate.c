@@ -41,6 +41,22 @@ static bool read_events(const Setup *setup, Events *events, TpcError *error) {
     return true;
 }
 
+static double setting_named(const TpcSettings *settings, const char *name) {
+    return tpc_settings_get(settings, tpc_setting_find(name));
+}
+
+static void print_map(FILE *file, const char *lead, const Setup *setup) {
+    if (setup->data.detector.distortion)
+        fprintf(file, "%sThe distortion map's scale is %.3f.\n", lead,
+                setting_named(setup->settings, "distortion_scale"));
+    const double x = setting_named(setup->settings, "error_map_x"), y = setting_named(setup->settings, "error_map_y"),
+                 z = setting_named(setup->settings, "error_map_z");
+    if (x + y + z > 0)
+        fprintf(file,
+                "%sDistortion of up to %.2f, %.2f and %.2f cm r.m.s. in x, y and z is left, and counts as an error.\n",
+                lead, x, y, z);
+}
+
 static void print_pulls(FILE *file, const char *lead, const TpcCalibrationReport *report) {
     const TpcPulls *before = &report->before, *after = &report->after;
     fprintf(file, "%sFitted to %s hits of %s tracks.\n", lead, figure_count((double)report->hits).text,
@@ -89,11 +105,13 @@ static bool fit_and_write(Setup *setup, const Events *events, const char *path, 
         return false;
     }
     print_pulls(output.file, "# ", &report);
+    print_map(output.file, "# ", setup);
     config_print_changed(output.file, setup->settings);
     for (int i = 0; i < tpc_setting_count(); i++)
         if (tpc_setting_is_fitted(i)) config_pin(output.file, setup->settings, i);
     if (!output_commit(&output, error)) return false;
     print_pulls(stdout, "", &report);
+    print_map(stdout, "", setup);
     printf("Use it with: tpctrack run DATASET --config %s\n", path);
     return true;
 }
@@ -122,9 +140,9 @@ const Command calibrate_command = {
     .min_operands = 1,
     .max_operands = 1,
     .summary = "fit the cluster model to a data set, without truth",
-    .description = "Fits the errors and widths of clusters and the corrections of dE/dx to the tracks of a data set, "
-                   "in a few rounds of "
-                   "tracking. Prints the pulls before and after, and writes a config file with the fitted settings and "
+    .description = "Fits the errors and widths of clusters, the scale and the errors of the distortion map, and the "
+                   "corrections of dE/dx to the tracks of a data set, in a few rounds of tracking. Prints the pulls "
+                   "before and after, and writes a config file with the fitted settings and "
                    "those that the fit was made with.",
     .groups = {{"Output", OPTIONS, 0}, {"Tracking", setup_options, offsetof(CalibrateOptions, setup)}},
     .options_size = sizeof(CalibrateOptions),
