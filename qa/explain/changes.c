@@ -2,7 +2,6 @@
 #include "qa/explain/changes.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Tracks of two runs are counterparts if they have so many hits in common. Fewer hits make no difference either. */
 enum { TELLING_HITS = 8, MOST_COUNTERPARTS = 32 };
@@ -55,11 +54,21 @@ typedef struct {
     uint32_t count;
 } Counterparts;
 
-/* The tracks of a run that have enough of these clusters, the one with most first. */
-static Counterparts holders_in(const RunOutcome *run, Numbers clusters) {
+/* A track's own hits leave out those that it rejected or that a better track has. */
+static uint32_t count_own_hits(const RunOutcome *run, uint32_t track) {
+    const Numbers hits = hits_of(&run->tracks, track);
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < hits.count; i++) count += run->track_with[hits.items[i]] == track;
+    return count;
+}
+
+/* The tracks of the other run that have enough of a track's own hits, the one with most first. */
+static Counterparts counterparts_of(const RunOutcome *run, uint32_t own, const RunOutcome *other) {
+    const Numbers hits = hits_of(&run->tracks, own);
+    const uint32_t own_hits = count_own_hits(run, own);
     Counterparts all = {0}, telling = {0};
-    for (uint32_t i = 0; i < clusters.count; i++) {
-        const uint32_t track = run->track_with[clusters.items[i]];
+    for (uint32_t i = 0; i < hits.count; i++) {
+        const uint32_t track = run->track_with[hits.items[i]] == own ? other->track_with[hits.items[i]] : TPC_NONE;
         int at = numbers_find((Numbers){all.tracks, all.count}, track);
         if (track == TPC_NONE || (at < 0 && all.count == MOST_COUNTERPARTS)) continue;
         if (at < 0) at = (int)all.count++;
@@ -67,7 +76,7 @@ static Counterparts holders_in(const RunOutcome *run, Numbers clusters) {
         all.hits[at]++;
     }
     for (uint32_t i = 0; i < all.count; i++) {
-        if (all.hits[i] < TELLING_HITS && 2 * all.hits[i] < clusters.count) continue;
+        if (all.hits[i] < TELLING_HITS && 2 * all.hits[i] < own_hits) continue;
         uint32_t at = telling.count++;
         for (; at > 0 && telling.hits[at - 1] < all.hits[i]; at--) {
             telling.tracks[at] = telling.tracks[at - 1];
@@ -79,30 +88,22 @@ static Counterparts holders_in(const RunOutcome *run, Numbers clusters) {
     return telling;
 }
 
-/* Room for the hits of one track. */
-typedef struct {
-    uint32_t *items;
-} HitBuffer;
-
-/* Without those that it rejected or that a better track has, so that a run never differs from itself. */
-static Numbers own_hits(const RunOutcome *run, uint32_t track, HitBuffer buffer) {
-    const Numbers hits = hits_of(&run->tracks, track);
-    Numbers own = {buffer.items, 0};
-    for (uint32_t i = 0; i < hits.count; i++)
-        if (run->track_with[hits.items[i]] == track) own.items[own.count++] = hits.items[i];
-    return own;
+/* Whether the other run has nearly the same track. */
+static bool has_twin(const RunOutcome *run, uint32_t track, const RunOutcome *other) {
+    const Counterparts found = counterparts_of(run, track, other);
+    return found.count == 1 &&
+           count_own_hits(run, track) + count_own_hits(other, found.tracks[0]) < 2 * found.hits[0] + TELLING_HITS;
 }
 
 /* Of the parts of an earlier track, only the longest counts as changed. */
-static ChangeKind track_change(const Changes *changes, uint32_t track, HitBuffer buffer) {
-    const Numbers hits = own_hits(&changes->now, track, buffer);
-    const Counterparts was = holders_in(&changes->earlier, hits);
-    if (!was.count) return hits.count ? CHANGE_NEW : CHANGE_KINDS;
-    if (was.count > 1) return CHANGE_JOINED;
-    const Numbers earlier_hits = own_hits(&changes->earlier, was.tracks[0], buffer);
-    const Counterparts is = holders_in(&changes->now, earlier_hits);
-    if (is.count > 1) return is.tracks[0] == track ? CHANGE_PARTED : CHANGE_KINDS;
-    return hits.count + earlier_hits.count - 2 * was.hits[0] >= TELLING_HITS ? CHANGE_OTHER_HITS : CHANGE_KINDS;
+static ChangeKind track_change(const Changes *changes, uint32_t track) {
+    const RunOutcome *earlier = &changes->earlier, *now = &changes->now;
+    if (has_twin(now, track, earlier) || !count_own_hits(now, track)) return CHANGE_KINDS;
+    const Counterparts was = counterparts_of(now, track, earlier);
+    if (was.count != 1) return was.count ? CHANGE_JOINED : CHANGE_NEW;
+    const Counterparts is = counterparts_of(earlier, was.tracks[0], now);
+    if (is.count <= 1) return CHANGE_OTHER_HITS;
+    return is.tracks[0] == track ? CHANGE_PARTED : CHANGE_KINDS;
 }
 
 static void note(Changes *changes, ChangeKind kind, uint32_t number, float pt) {
@@ -114,16 +115,15 @@ static bool is_told(const Changes *changes, const HistoryIndex *index, uint32_t 
            particle_change(changes, &index->census.particles[particle], particle) != CHANGE_KINDS;
 }
 
-static void note_tracks(Changes *changes, const HistoryIndex *index, HitBuffer buffer) {
+static void note_tracks(Changes *changes, const HistoryIndex *index) {
     const RunOutcome *earlier = &changes->earlier, *now = &changes->now;
     for (uint32_t track = 0; track < now->tracks.count; track++)
         if (!is_told(changes, index, now->particle[track]))
-            note(changes, track_change(changes, track, buffer), track, now->pt[track]);
-    for (uint32_t track = 0; track < earlier->tracks.count; track++) {
-        const Numbers hits = own_hits(earlier, track, buffer);
-        if (hits.count && !is_told(changes, index, earlier->particle[track]) && !holders_in(now, hits).count)
+            note(changes, track_change(changes, track), track, now->pt[track]);
+    for (uint32_t track = 0; track < earlier->tracks.count; track++)
+        if (count_own_hits(earlier, track) && !is_told(changes, index, earlier->particle[track]) &&
+            !counterparts_of(earlier, track, now).count)
             note(changes, CHANGE_GONE, track, earlier->pt[track]);
-    }
 }
 
 static int by_kind_then_pt(const void *left, const void *right) {
@@ -135,13 +135,11 @@ static int by_kind_then_pt(const void *left, const void *right) {
 bool changes_find(Changes *changes, RunOutcome earlier, const HistoryIndex *index, TpcError *error) {
     changes_free(changes);
     changes->earlier = earlier;
-    const HitBuffer buffer = {calloc(earlier.tracks.hit_count + index->tracks->hit_count + 1, sizeof *buffer.items)};
     changes->items = calloc(earlier.tracks.count + index->tracks->count + index->particle_count + 1, sizeof(Change));
-    const bool ok = changes->items && buffer.items && outcome_keep(&changes->now, index, error);
+    const bool ok = changes->items && outcome_keep(&changes->now, index, error);
     for (uint32_t i = 0; ok && i < index->particle_count; i++)
         note(changes, particle_change(changes, &index->census.particles[i], i), i, index->census.particles[i].pt);
-    if (ok && have_same_clusters(changes)) note_tracks(changes, index, buffer);
-    free(buffer.items);
+    if (ok && have_same_clusters(changes)) note_tracks(changes, index);
     if (!ok) {
         changes_free(changes);
         return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to compare two runs");
@@ -175,20 +173,6 @@ Subject change_subject(const Change *change) {
                                                  : (Subject){TPC_NONE, change->number};
 }
 
-static uint32_t count_own_hits(const RunOutcome *run, uint32_t track) {
-    const Numbers hits = hits_of(&run->tracks, track);
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < hits.count; i++) count += run->track_with[hits.items[i]] == track;
-    return count;
-}
-
-/* Whether the other run has nearly the same track. */
-static bool has_twin(const RunOutcome *run, uint32_t track, const RunOutcome *other) {
-    const Counterparts holders = holders_in(other, hits_of(&run->tracks, track));
-    return holders.count == 1 &&
-           count_own_hits(run, track) + count_own_hits(other, holders.tracks[0]) < 2 * holders.hits[0] + TELLING_HITS;
-}
-
 /* Of those that the other run lacks. It names a track's particle unless that is `particle`. */
 static String tracks_phrase(const RunOutcome *run, Numbers tracks, const RunOutcome *other, uint32_t particle) {
     String list = {""};
@@ -196,8 +180,7 @@ static String tracks_phrase(const RunOutcome *run, Numbers tracks, const RunOutc
     for (uint32_t i = 0; i < tracks.count; i++) {
         const uint32_t track = tracks.items[i], own = run->particle[track];
         if (has_twin(run, track, other)) continue;
-        list = string_format("%s%s %u (%u hits%s)", list.text, count++ ? "," : "", track,
-                             hits_of(&run->tracks, track).count,
+        list = string_format("%s%s %u (%u hits%s)", list.text, count++ ? "," : "", track, count_own_hits(run, track),
                              own == TPC_NONE || own == particle ? "" : string_format(", particle %u", own).text);
     }
     return string_format("%s%s", !count ? "no track" : count > 1 ? "tracks" : "track", list.text);
@@ -205,17 +188,18 @@ static String tracks_phrase(const RunOutcome *run, Numbers tracks, const RunOutc
 
 static String particle_outcome_phrase(const RunOutcome *run, uint32_t particle) {
     const ParticleOutcome *outcome = &run->particles[particle];
-    return string_format("%u good and %u fake, with %u of its clusters on the good", outcome->good_tracks,
-                         outcome->fake_tracks, outcome->found_clusters);
+    return string_format("%u clusters on %u good track%s%s", outcome->found_clusters, outcome->good_tracks,
+                         outcome->good_tracks == 1 ? "" : "s",
+                         outcome->fake_tracks ? string_format(", and %u fake", outcome->fake_tracks).text : "");
 }
 
 static String change_remark(const Changes *changes, const Change *change, const Diagnosis *diagnosis) {
     const String head = string_format("%s.", change_kind_name(change->kind));
-    const String counts = change_trend(change->kind) == NEITHER
-                              ? (String){""}
-                              : string_format(" Its tracks were %s; they are %s.",
-                                              particle_outcome_phrase(&changes->earlier, change->number).text,
-                                              particle_outcome_phrase(&changes->now, change->number).text);
+    const String counts =
+        change_trend(change->kind) == NEITHER
+            ? (String){""}
+            : string_format(" It had %s; it has %s.", particle_outcome_phrase(&changes->earlier, change->number).text,
+                            particle_outcome_phrase(&changes->now, change->number).text);
     if (!have_same_clusters(changes)) return string_format("%s%s The clusters changed too.", head.text, counts.text);
     return string_format(
         "%s%s Only before: %s. Only now: %s.", head.text, counts.text,
@@ -223,8 +207,7 @@ static String change_remark(const Changes *changes, const Change *change, const 
         tracks_phrase(&changes->now, diagnosis->tracks, &changes->earlier, diagnosis->particle).text);
 }
 
-static bool add_holders(Numbers *tracks, const RunOutcome *run, Numbers clusters) {
-    const Counterparts holders = holders_in(run, clusters);
+static bool add_counterparts(Numbers *tracks, Counterparts holders) {
     bool ok = true;
     for (uint32_t i = 0; ok && i < holders.count; i++) ok = numbers_add(tracks, holders.tracks[i]);
     return ok;
@@ -232,20 +215,20 @@ static bool add_holders(Numbers *tracks, const RunOutcome *run, Numbers clusters
 
 /* The earlier tracks, since changed, that had hits of the subject or of its tracks; and the tracks that have theirs
  * now. */
-static bool gather_both_runs(Diagnosis *diagnosis, const HistoryIndex *index, const Changes *changes, Numbers *heirs) {
+static bool gather_both_runs(Diagnosis *diagnosis, const Changes *changes, Numbers *heirs) {
     Numbers *earlier = &diagnosis->earlier_tracks;
     bool ok = true;
     for (uint32_t i = 0; ok && diagnosis->subject.particle != TPC_NONE && i < changes->earlier.tracks.count; i++)
         if (changes->earlier.particle[i] == diagnosis->subject.particle) ok = numbers_add(earlier, i);
     for (uint32_t i = 0; ok && i < diagnosis->tracks.count; i++)
-        ok = add_holders(earlier, &changes->earlier, hits_of(index->tracks, diagnosis->tracks.items[i]));
+        ok = add_counterparts(earlier, counterparts_of(&changes->now, diagnosis->tracks.items[i], &changes->earlier));
     uint32_t differing = 0;
     for (uint32_t i = 0; i < earlier->count; i++)
         if (!has_twin(&changes->earlier, earlier->items[i], &changes->now))
             earlier->items[differing++] = earlier->items[i];
     earlier->count = differing;
     for (uint32_t i = 0; ok && i < earlier->count; i++)
-        ok = add_holders(heirs, &changes->now, hits_of(&changes->earlier.tracks, earlier->items[i]));
+        ok = add_counterparts(heirs, counterparts_of(&changes->earlier, earlier->items[i], &changes->now));
     return ok;
 }
 
@@ -254,7 +237,7 @@ static bool tell_change(Diagnosis *diagnosis, const HistoryIndex *index, const C
     Numbers heirs = {0};
     if (change->kind == CHANGE_GONE) diagnosis->vanished = hits_of(&changes->earlier.tracks, change->number);
     const bool ok = (change->kind != CHANGE_GONE || numbers_add(&diagnosis->earlier_tracks, change->number)) &&
-                    (!have_same_clusters(changes) || gather_both_runs(diagnosis, index, changes, &heirs)) &&
+                    (!have_same_clusters(changes) || gather_both_runs(diagnosis, changes, &heirs)) &&
                     diagnosis_widen(diagnosis, index, heirs, TPC_NONE, error);
     free(heirs.items);
     if (!ok) {
