@@ -4,22 +4,12 @@
 
 enum { WIDTH_STEPS = 32 };
 
-const ClusterColumn CLUSTER_COLUMNS[COLUMN_COUNT] = {
+const NumberColumn CLUSTER_COLUMNS[COLUMN_COUNT] = {
     {"sector", "slice", 0, TPC_SECTORS - 1, true}, {"row", "pad_row", 0, TPC_ROWS - 1, true},
     {"pad", "pad", 0, 1023.984375, false},         {"time", "time_bin", 0, 262143.984375, false},
     {"qmax", "q_peak", 0, UINT16_MAX, false},      {"qtot", "q_total", 0, UINT16_MAX, false},
     {"flags", "flag", 0, UINT8_MAX, true},         {"label", "mc_label", -9e15, 9e15, true},
     {"sigma_pad", "pad_sigma", 0, 1000, false},    {"sigma_time", "time_sigma", 0, 1000, false}};
-
-bool cluster_column_holds(int column, double value) {
-    const ClusterColumn *limits = &CLUSTER_COLUMNS[column];
-    return value >= limits->min && value <= limits->max && (!limits->whole || value == floor(value));
-}
-
-String cluster_column_range(int column) {
-    const ClusterColumn *limits = &CLUSTER_COLUMNS[column];
-    return string_format("a %snumber from %.9g to %.9g", limits->whole ? "whole " : "", limits->min, limits->max);
-}
 
 static double given_or(double value, double otherwise) { return isnan(value) ? otherwise : value; }
 

@@ -275,7 +275,27 @@ bool dataset_open(DataSet *data, const char *path, TpcError *error) {
     return ok;
 }
 
+bool dataset_add_collision_times(DataSet *data, const char *path, TpcError *error) {
+    CsvNotes notes;
+    if (!collision_times_read(path, &data->collision_times, &notes, error)) return false;
+    const char *left_out[] = {notes.columns.text, notes.lines_above.text, notes.comments.text};
+    for (size_t i = 0; i < sizeof left_out / sizeof *left_out; i++)
+        if (*left_out[i]) add_note(data, string_format("%s: %s", path_name(path), left_out[i]).text);
+    int timed = 0;
+    for (int i = 0; i < data->event_count; i++)
+        timed += collision_times_of(&data->collision_times, data->events[i]).count > 0;
+    if (!timed)
+        return tpc_fail(error, TPC_BAD_INPUT, "%s has times for no event of %s, whose first is event %d", path,
+                        data->path.text, data->events[0]);
+    if (timed < data->event_count)
+        add_note(
+            data,
+            string_format("%s has times for only %d of the %d events", path_name(path), timed, data->event_count).text);
+    return true;
+}
+
 void dataset_close(DataSet *data) {
+    collision_times_free(&data->collision_times);
     calibration_free(&data->detector);
     free(data->piped_text);
     free(data->events);
@@ -368,7 +388,10 @@ bool dataset_read(const DataSet *data, int index, unsigned parts, const Allocato
                     (data->kind == DATASET_CSV   ? cluster_csv_read(table_of(data), parts, event, error)
                      : data->kind == DATASET_NPZ ? cluster_table_read(data->path.text, parts, event, error)
                                                  : read_dump(data, parts, event, error));
-    if (!ok) event_free(event);
+    if (ok)
+        event->tpc.collision_times = collision_times_of(&data->collision_times, index);
+    else
+        event_free(event);
     event_note(event,
                data->kind == DATASET_NPZ ? "clusters dropped, as their sector is -1"
                                          : "clusters dropped as beyond the time cut or outside the volume",

@@ -98,9 +98,10 @@ const TpcResult *event_track(Event *event, TpcTracker *tracker, const TpcDetecto
 }
 
 bool event_replace_by_block(Event *event, const TpcCompressed *block, TpcError *error) {
-    const Event bare = {.index = event->index,
-                        .tpc = {.input = TPC_INPUT_COMPRESSED, .trd = event->tpc.trd},
-                        .allocator = event->allocator};
+    const Event bare = {
+        .index = event->index,
+        .tpc = {.input = TPC_INPUT_COMPRESSED, .trd = event->tpc.trd, .collision_times = event->tpc.collision_times},
+        .allocator = event->allocator};
     event->tpc.trd = (TpcTrdData){0};
     event_free(event);
     *event = bare;

@@ -6,9 +6,9 @@
 
 #include "io/input.h"
 #include "io/npz/track_file.h"
+#include "io/text/collision_times.h"
 
 enum { RESIDUAL_VALUES = 4, PARAMETERS = 5, SNP = 2 };
-enum { FARTHEST_TIME0 = 1 << 19 /* twice the range of a cluster's time */ };
 
 String given_tracks_path(const char *given, int event) {
     return path_is_folder(given) ? path_join(given, string_format("tracks.%d.npz", event).text)

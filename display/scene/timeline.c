@@ -4,8 +4,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* A vertex off the centre shifts the time0 of its tracks by up to this many bins. */
-enum { COLLISION_REACH = 24, MIN_COLLISION_TRACKS = 3 };
+/* In bins. The window reaches so far beyond the drift, for tracks whose time is guessed; and a true collision is a
+ * found one if they are so close. */
+enum { COLLISION_REACH = 24, SAME_COLLISION = 3 };
 
 static double time_of(const HistoryIndex *index, uint32_t cluster) {
     return cluster_time(&index->event->tpc.clusters[cluster]) - index->detector->time_offset;
@@ -46,46 +47,29 @@ static void take_true_collisions(Timeline *timeline, const HistoryIndex *index) 
             timeline->collision_of[track] = of_particle[track_particle(index, track)];
 }
 
-static int by_time0(const void *left, const void *right, void *time0) {
-    const float a = ((const float *)time0)[*(const uint32_t *)left],
-                b = ((const float *)time0)[*(const uint32_t *)right];
-    return (a > b) - (a < b);
-}
-
-/* How many of the sorted tracks lie within `width` bins after the one at `first`. */
-static uint32_t run_length(const float *time0, const uint32_t *sorted, uint32_t count, uint32_t first, float width) {
-    uint32_t low = first, high = count;
-    while (low < high) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (time0[sorted[middle]] <= time0[sorted[first]] + width)
-            low = middle + 1;
-        else
-            high = middle;
+/* A particle goes with its track, or else with the collision that was found at its true time. */
+static void take_found_collisions(Timeline *timeline, const HistoryIndex *index) {
+    const TpcResult *result = index->result;
+    const Truth *truth = &index->event->truth;
+    uint32_t *of_particle = timeline->collision_of + index->tracks->count;
+    timeline->collision_count = result->collision_count;
+    for (uint32_t i = 0; i < result->collision_count; i++) timeline->collisions[i].time = result->collisions[i].time0;
+    for (uint32_t track = 0; track < index->tracks->count; track++)
+        if (index->tracks->collision[track] >= 0)
+            timeline->collision_of[track] = (uint32_t)index->tracks->collision[track];
+    for (uint32_t particle = 0; particle < index->particle_count; particle++) {
+        const uint32_t track = index->match.particles[particle].best_track;
+        if (track != TPC_NONE) of_particle[particle] = timeline->collision_of[track];
     }
-    return low - first;
-}
-
-/* Sweeps the tracks by time0. A collision is a run of COLLISION_REACH bins that no overlapping later run outnumbers. */
-static bool find_collisions(Timeline *timeline, const TpcTracks *tracks) {
-    const uint32_t count = (uint32_t)tracks->count;
-    uint32_t *sorted = calloc((size_t)count + 1, sizeof *sorted);
-    if (!sorted) return false;
-    for (uint32_t i = 0; i < count; i++) sorted[i] = i;
-    qsort_r(sorted, count, sizeof *sorted, by_time0, tracks->time0);
-    for (uint32_t first = 0; first < count;) {
-        uint32_t length = run_length(tracks->time0, sorted, count, first, COLLISION_REACH);
-        for (uint32_t later = first + 1; later < first + length; later++) {
-            const uint32_t rival = run_length(tracks->time0, sorted, count, later, COLLISION_REACH);
-            if (rival > length) first = later, length = rival;
-        }
-        if (length >= MIN_COLLISION_TRACKS) {
-            for (uint32_t i = 0; i < length; i++) timeline->collision_of[sorted[first + i]] = timeline->collision_count;
-            timeline->collisions[timeline->collision_count++].time = tracks->time0[sorted[first + length / 2]];
-        }
-        first += length ? length : 1;
+    for (uint32_t i = 0; index->has_truth && truth->particles && i < truth->collision_count; i++) {
+        const McCollision *collision = &truth->collisions[i];
+        if (!collision->count) continue;
+        const float time = index->detector->continuous ? truth->particles[collision->first].time0 : 0;
+        const uint32_t nearest = timeline_nearest(timeline, time);
+        if (fabsf(timeline->collisions[nearest].time - time) > SAME_COLLISION) continue;
+        for (uint32_t k = 0; k < collision->count; k++)
+            if (of_particle[collision->first + k] == TPC_NONE) of_particle[collision->first + k] = nearest;
     }
-    free(sorted);
-    return true;
 }
 
 bool timeline_build(Timeline *timeline, const HistoryIndex *index) {
@@ -94,14 +78,14 @@ bool timeline_build(Timeline *timeline, const HistoryIndex *index) {
     const size_t owners = index->tracks->count + index->particle_count;
     *timeline = (Timeline){.drift = index->detector->drift_length / index->detector->drift_velocity};
     timeline->collision_of = calloc(owners + 1, sizeof *timeline->collision_of);
-    timeline->collisions = calloc((known ? truth->collision_count : index->tracks->count) + 1, sizeof(Collision));
+    timeline->collisions = calloc(1ULL + truth->collision_count + index->result->collision_count, sizeof(Collision));
     if (!timeline->collision_of || !timeline->collisions) return false;
     for (size_t i = 0; i < owners; i++) timeline->collision_of[i] = TPC_NONE;
     count_clusters(timeline, index);
-    if (known)
+    if (index->result->collision_count)
+        take_found_collisions(timeline, index);
+    else if (known)
         take_true_collisions(timeline, index);
-    else if (!find_collisions(timeline, index->tracks))
-        return false;
     for (uint32_t track = 0; track < index->tracks->count; track++)
         if (timeline->collision_of[track] != TPC_NONE) timeline->collisions[timeline->collision_of[track]].tracks++;
     return true;

@@ -16,7 +16,7 @@ typedef struct {
     double first, last; /* time bins of the first and last cluster, without T0 */
     double drift;       /* time bins that the full drift takes, which is the length of the window */
     uint32_t clusters[TIMELINE_BINS];
-    Collision *collisions; /* those of the truth; without it, the peaks of the tracks' time0 */
+    Collision *collisions; /* those that were found; if there are none, those of the truth */
     uint32_t collision_count;
     uint32_t *collision_of; /* per track, then per particle; TPC_NONE if unknown */
 } Timeline;

@@ -47,9 +47,9 @@ static bool read_row(const Columns *table, uint32_t row, TpcCluster *cluster, ui
     for (int column = 0; column < COLUMN_COUNT; column++) {
         const NpzArray *array = table->columns[column];
         value[column] = array ? npz_value(array, row) : NAN;
-        if (array && !cluster_column_holds(column, value[column]))
+        if (array && !number_column_holds(&CLUSTER_COLUMNS[column], value[column]))
             return tpc_fail(error, TPC_BAD_INPUT, "%s: entry %" PRIu32 " of '%s' is %.9g; it must be %s", table->path,
-                            row, array->name, value[column], cluster_column_range(column).text);
+                            row, array->name, value[column], number_column_range(&CLUSTER_COLUMNS[column]).text);
     }
     *plane = cluster_from_columns(value, cluster);
     return true;

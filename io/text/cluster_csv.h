@@ -1,20 +1,10 @@
 /* Clusters as a table with the columns sector, row, pad and time, and optionally qmax, qtot, flags, label, sigma_pad
- * and sigma_time. docs/data.md has the forms that are accepted. */
+ * and sigma_time. */
 #ifndef IO_TEXT_CLUSTER_CSV_H
 #define IO_TEXT_CLUSTER_CSV_H
 
 #include "io/event.h"
-#include "io/string_value.h"
-
-typedef struct {
-    const char *path;
-    const char *piped_text; /* if the path is a pipe, which can be read only once: all that came from it */
-} CsvSource;
-
-/* The columns and lines that are left out. Each is empty if there are none. */
-typedef struct {
-    String columns, lines_above, comments;
-} CsvNotes;
+#include "io/text/csv_table.h"
 
 /* Fails if there is no header. */
 bool cluster_csv_inspect(CsvSource source, CsvNotes *notes, TpcError *error);

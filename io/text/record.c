@@ -98,6 +98,11 @@ static bool record_gaps(json_t *record, const DataSet *data) {
     return ok;
 }
 
+static bool record_collision_times(json_t *record, const CollisionTimes *times) {
+    return !times->count ||
+           json_object_set_new(record, "collision_times_id", json_hash(collision_times_hash(times))) == 0;
+}
+
 EventGap record_gap_from(const json_t *record, int64_t index) {
     const json_t *gaps = json_object_get(record, "gaps");
     EventGap found = {INT64_MAX, INT64_MAX};
@@ -130,7 +135,9 @@ json_t *record_create(const DataSet *data, const TpcSettings *settings, const Tp
                   describe_detector(&data->detector), "calibration_id",
                   json_hash(tpc_calibration_hash(&data->detector)), "settings", describe_settings(settings),
                   "cluster_rules", tpc_cluster_rules_name(tpc_cluster_rules(&data->detector, settings)), "events");
-    if (json_object_update_new(record, rest) == 0 && has_origin && record_gaps(record, data)) return record;
+    if (json_object_update_new(record, rest) == 0 && has_origin && record_gaps(record, data) &&
+        record_collision_times(record, &data->collision_times))
+        return record;
     json_decref(record);
     return NULL;
 }

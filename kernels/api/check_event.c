@@ -21,7 +21,25 @@ static bool check_clusters(const TpcEvent *event, TpcError *error) {
     return true;
 }
 
+static bool check_collision_times(TpcCollisionTimes times, TpcError *error) {
+    enum { FARTHEST_TIME0 = 1 << 20 }; /* bins; differences of such times still fit 32 bits as ticks */
+    if (times.count > TPC_MAX_COLLISION_TIMES)
+        return tpc_fail(error, TPC_BAD_INPUT, "the event has %" PRIu32 " collision times; the limit is %d", times.count,
+                        TPC_MAX_COLLISION_TIMES);
+    if (times.count && !times.time0) return tpc_fail(error, TPC_BAD_INPUT, "the event's collision times are missing");
+    for (uint32_t i = 0; i < times.count; i++) {
+        if (!(fabsf(times.time0[i]) <= FARTHEST_TIME0))
+            return tpc_fail(error, TPC_BAD_INPUT,
+                            "collision time %" PRIu32 " is %g; it must be from -%d to %d time bins", i, times.time0[i],
+                            FARTHEST_TIME0, FARTHEST_TIME0);
+        if (i > 0 && times.time0[i] < times.time0[i - 1])
+            return tpc_fail(error, TPC_BAD_INPUT, "collision time %" PRIu32 " is earlier than the one before it", i);
+    }
+    return true;
+}
+
 bool check_event(const TpcEvent *event, TpcError *error) {
+    if (!check_collision_times(event->collision_times, error)) return false;
     switch (event->input) {
     case TPC_INPUT_CLUSTERS: return check_clusters(event, error);
     case TPC_INPUT_PAGES: return check_pages(&event->pages, error);

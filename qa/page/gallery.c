@@ -32,6 +32,7 @@ static const Variant SAMPLES[] = {{"FindablePrim", "findable primaries"},
 static const Variant PARAMETERS[] = {
     {"Y", "y"}, {"Z", "z"}, {"Phi", "sin φ"}, {"Lambda", "tan λ"}, {"Pt", "q/p_{T} "}, {"Time", "time"}, {0}};
 static const Variant TIMED[] = {{"Core", "core particles"}, {"Sec", "secondaries"}, {0}};
+static const Variant VERTEX[] = {{"Time", "time"}, {"Z", "z"}, {0}};
 static const Variant COORDINATES[] = {{"Y", "y"}, {"Z", "z"}, {0}};
 static const Variant CLASSES[] = {{"Attached", "on a track"},
                                   {"Wrong", "of which wrongly"},
@@ -84,7 +85,9 @@ static const struct {
     {"Collision times", "Core particles, and secondaries that come through the inner wall.",
      (const PlotInfo[]){{"Deviation from the true time", "time0Deviation", TIMED, "", false},
                         {"Stated error of the time", "time0Error", TIMED, "", false},
-                        {"Pull of the time", "time0Pull", TIMED, "", true}, {0}}},
+                        {"Pull of the time", "time0Pull", TIMED, "", true},
+                        {"Collisions that are found", "collisionEfficiency", ALONE, "VsSize", false},
+                        {"Pulls of the found collisions", "collisionPull", VERTEX, "", false}, {0}}},
     {"Clusters", "Against pT, a cluster with n labels counts 1/n for each of its particles.",
      (const PlotInfo[]){{"Cluster attachment", "clusterShare", CLASSES, "", false},
                         {"Cluster attachment", "clusterShare", CLASSES, "VsRow", false},

@@ -3,9 +3,6 @@
 
 #include <math.h>
 
-/* A time is missed if it is off by more than so many of its errors, and this slack. */
-static const double MISSED_ERRORS = 3, MISSED_SLACK_BINS = 1;
-
 enum { CORE, SECONDARY, SAMPLES };
 enum { DEVIATION, STATED_ERROR, PULL, QUANTITIES };
 
@@ -42,7 +39,7 @@ static void book(void *state, QaSums *sums) {
 static void fill_track(StrictTime *strict, int sample, uint32_t particle, double deviation, double error) {
     qa_fill(strict->counts[sample][DEVIATION], fabs(deviation));
     if (isnan(error)) return;
-    qa_count(strict->missed, particle, fabs(deviation) > MISSED_ERRORS * error + MISSED_SLACK_BINS, 1);
+    qa_count(strict->missed, particle, qa_time_is_missed(deviation, error), 1);
     qa_fill(strict->counts[sample][STATED_ERROR], error);
     if (error > 0) qa_fill(strict->counts[sample][PULL], deviation / error);
 }

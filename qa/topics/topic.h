@@ -8,6 +8,8 @@
 #ifndef QA_TOPICS_TOPIC_H
 #define QA_TOPICS_TOPIC_H
 
+#include <math.h>
+
 #include "qa/pieces.h"
 #include "qa/sums.h"
 
@@ -40,6 +42,7 @@ typedef struct {
     X(strict)                                                                                                          \
     X(strict_fit)                                                                                                      \
     X(strict_time)                                                                                                     \
+    X(collisions)                                                                                                      \
     X(resolution) X(clusters) X(removal) X(rebuild) X(merges) X(tracks) X(cluster_residuals) X(trd) X(bias) X(reuse)
 
 #define QA_DECLARE_TOPIC(name) extern const QaTopic qa_##name##_topic;
@@ -99,6 +102,9 @@ typedef struct {
 
 /* False with a trigger, and for a collision before the time frame. The event must have particles. */
 bool qa_has_true_time(const QaEvent *event, uint32_t track, uint32_t particle);
+
+/* Off by more than three of its errors and one bin. */
+static inline bool qa_time_is_missed(double deviation, double error) { return fabs(deviation) > 3 * error + 1; }
 
 /* Fitted minus true, with the truth moved along its helix to the track's x and its z taken for the track's time0.
  * The event must have particles. */

@@ -98,11 +98,12 @@ static bool check_alike(const json_t *parts, TpcError *error) {
                 return tpc_fail(error, TPC_BAD_INPUT, "%s and %s are not parts of one run: they differ in '%s'",
                                 path_of(parts, 0), path_of(parts, i), keys[k]);
         }
-    /* The records of version 0.1.0 lack this key. */
+    static const char *const optional_keys[] = {"wide_labels", "collision_times_id"};
     for (size_t i = 1; i < json_array_size(parts); i++)
-        if (!records_share(record_of(parts, 0), record_of(parts, i), "wide_labels"))
-            return tpc_fail(error, TPC_BAD_INPUT, "%s and %s are not parts of one run: they differ in 'wide_labels'",
-                            path_of(parts, 0), path_of(parts, i));
+        for (size_t k = 0; k < sizeof optional_keys / sizeof *optional_keys; k++)
+            if (!records_share(record_of(parts, 0), record_of(parts, i), optional_keys[k]))
+                return tpc_fail(error, TPC_BAD_INPUT, "%s and %s are not parts of one run: they differ in '%s'",
+                                path_of(parts, 0), path_of(parts, i), optional_keys[k]);
     return true;
 }
 

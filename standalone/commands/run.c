@@ -204,6 +204,9 @@ static bool run_dataset(const RunOptions *options, const char *dataset, TpcError
     Shard shard;
     const RunPlan plan = {.options = options, .shard = options->shard ? &shard : NULL, .start_ms = tpc_clock_ms()};
     if (!check_refit(options, error) || (options->shard && !shard_parse(options->shard, &shard, error))) return false;
+    if (options->setup.collision_times && run_stored_tracks(options))
+        return tpc_fail(error, TPC_BAD_INPUT,
+                        "--refit and --given keep the tracks' times, so neither goes with --collision-times");
     if (options->given && !check_given(options, error)) return false;
     if (options->via_compressed && !check_via_compressed(options, error)) return false;
     if (!check_timing(options, error) || !display_check(&options->display, error)) return false;

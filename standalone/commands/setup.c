@@ -32,6 +32,8 @@ const Option setup_options[] = {
      "the shape of the field; auto is what the data set says", 0, 0},
     {"read-out", "auto|continuous|triggered", OPTION_CHOICE, AT(read_out),
      "whether collision times are unknown or 0; auto is what the data set says", 0, 0},
+    {"collision-times", "FILE", OPTION_PATH, AT(collision_times),
+     "a CSV with the columns event and time0: times that another detector measured, in time bins", 0, 0},
     {"wide-labels", NULL, OPTION_SWITCH, AT(wide_labels),
      "take the truth's labels for O2's, which also name a cluster's neighbours, even if they do not look so", 0, 0},
     {0}};
@@ -79,7 +81,8 @@ bool setup_start_tracker(Setup *setup, const SetupOptions *options, TpcError *er
 bool setup_open_data(Setup *setup, const char *dataset, const SetupOptions *options, TpcError *error) {
     *setup = (Setup){.settings = setup_settings(options, error), .wide_labels = options->wide_labels};
     if (!setup->settings || !dataset_open(&setup->data, dataset, error) ||
-        !adjust_detector(&setup->data.detector, options, error)) {
+        !adjust_detector(&setup->data.detector, options, error) ||
+        (options->collision_times && !dataset_add_collision_times(&setup->data, options->collision_times, error))) {
         setup_close(setup);
         return false;
     }

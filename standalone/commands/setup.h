@@ -17,6 +17,7 @@ typedef struct {
     Words assignments;   /* NAME=VALUE */
     const char *bz;      /* these three replace what the data set says */
     int field, read_out; /* 0: as it says */
+    const char *collision_times;
     bool wide_labels;
     unsigned debug; /* TPC_DEBUG_ bits */
 } SetupOptions;

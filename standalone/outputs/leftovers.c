@@ -6,8 +6,9 @@
 #include "qa/compare/run_folder.h"
 
 static bool give_same_results(const json_t *earlier, const json_t *record) {
-    static const char *const KEYS[] = {"version",  "commit", "dataset_id", "detector",  "calibration_id",
-                                       "settings", "refit",  "given",      "fast_math", "wide_labels"};
+    static const char *const KEYS[] = {"version",           "commit", "dataset_id", "detector",  "calibration_id",
+                                       "settings",          "refit",  "given",      "fast_math", "wide_labels",
+                                       "collision_times_id"};
     for (size_t i = 0; i < sizeof KEYS / sizeof *KEYS; i++)
         if (!records_share(earlier, record, KEYS[i])) return false;
     size_t i;

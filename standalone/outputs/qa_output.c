@@ -22,10 +22,12 @@ static bool add_event(void *state, const TrackedEvent *tracked, TpcError *error)
 
 static bool add_part(void *state, const char *part, TpcError *error) { return qa_add_folder(state, part, error); }
 
-/* A track file tells nothing of the stages, of the hits' residuals, or of which clusters lie beside a track or are
- * useless. */
+/* A track file tells nothing of the stages, of the collisions, of the hits' residuals, or of which clusters lie beside
+ * a track or are useless. */
 static void excuse_given_tracks(QaSums *sums) {
     static const char *const UNKNOWN[] = {"stages.*",
+                                          "strict.collision?_*",
+                                          "strict.*_collision",
                                           "tracks.cluster_res_*",
                                           "tracks.cluster_pull_*",
                                           "tracks.clusters_unattached",

@@ -14,7 +14,8 @@ typedef struct {
     const Event *event;
     const TpcResult *result;
     const char *folder;
-    Trace *trace; /* or NULL */
+    Trace *trace;         /* or NULL */
+    bool from_track_file; /* the tracks were refitted or given, so no collisions were sought */
 } TrackedEvent;
 
 /* Any function may be NULL. */
@@ -39,7 +40,7 @@ typedef struct {
 /* X(name, option, help) gives `run` a switch for `const RunOutput name_output`, in name_output.c here. */
 /* clang-format off */
 #define RUN_OUTPUTS(X) \
-    X(tracks, "tracks", "write tracks.N.npz for each event") \
+    X(tracks, "tracks", "write tracks.N.npz and collisions.N.npz for each event") \
     X(root, "root", "write tracks.N.root for each event: the tracks as a TTree") \
     X(csv, "csv", "write tracks.N.csv and hits.N.csv for each event") \
     X(tables, "tables", "write clusters.N.npz, hits.N.npz, pairs.N.npz and, with truth, truth.N.npz") \

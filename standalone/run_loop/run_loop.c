@@ -141,8 +141,9 @@ static void note_failed_refits(const Job *job, const char *file) {
 
 static bool store_event(Loop *loop, const Job *job, TpcError *error) {
     const RunPlan *plan = loop->plan;
-    const TrackedEvent tracked = {plan->setup, &job->event, job->result,
-                                  plan->staging ? plan->staging->path.text : NULL, plan->trace};
+    const TrackedEvent tracked = {plan->setup, &job->event,
+                                  job->result, plan->staging ? plan->staging->path.text : NULL,
+                                  plan->trace, run_stored_tracks(loop->options) != NULL};
     print_reading_notes(&job->event);
     if (loop->options->refit)
         note_failed_refits(job, loop->options->refit);

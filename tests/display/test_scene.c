@@ -232,15 +232,18 @@ START_TEST(a_frame_beyond_the_memory_is_built_around_the_window) {
 }
 END_TEST
 
-START_TEST(without_truth_collisions_are_peaks_in_time0) {
+START_TEST(the_timeline_has_the_found_collisions) {
     Fixture *fixture = write_fixture();
-    fixture->story.event.truth = (Truth){0};
-    fixture->story.result.tracks.time0[0] -= 9;
-    fixture->story.result.tracks.time0[2] += 9;
+    TpcResult *result = &fixture->story.result;
+    result->collisions = (const TpcCollision[]){{.time0 = 20}, {.time0 = FIRST_TIME + 1}};
+    result->collision_count = 2;
+    result->tracks.collision = (int32_t[]){1, 1, 0, -1};
     const Timeline *timeline = &open_fixture(fixture, PLENTY)->scene.timeline;
-    ck_assert_uint_eq(timeline->collision_count, 1);
-    ck_assert_float_eq(timeline->collisions[0].time, FIRST_TIME);
-    ck_assert_mem_eq(timeline->collision_of, ((uint32_t[]){0, 0, 0, TPC_NONE}), 16);
+    ck_assert_uint_eq(timeline->collision_count, 2);
+    ck_assert_float_eq(timeline->collisions[1].time, FIRST_TIME + 1);
+    ck_assert_uint_eq(timeline->collisions[1].tracks, 2);
+    /* Tracks, then particles. The two in the middle have no good track. */
+    ck_assert_mem_eq(timeline->collision_of, ((uint32_t[]){1, 1, 0, TPC_NONE, 1, 1, 1, TPC_NONE}), 32);
     close_fixture(fixture);
 }
 END_TEST
@@ -341,7 +344,7 @@ SUITE(scene, the_colour_blind_can_read_every_legend, each_layer_holds_what_its_s
       hits_helices_and_truth_lie_on_the_particle, rebuilt_hits_differ_in_colour_and_shape, a_looper_is_drawn_leg_by_leg,
       filters_choose_tracks_and_particles, neighbours_wrap_around_within_a_side,
       the_time_window_leaves_out_other_collisions, a_frame_beyond_the_memory_is_built_around_the_window,
-      without_truth_collisions_are_peaks_in_time0, collisions_are_stepped_through_in_time,
+      the_timeline_has_the_found_collisions, collisions_are_stepped_through_in_time,
       the_merge_view_ties_each_pair_where_it_meets, the_camera_follows_the_pointer)
 #else
 Suite *scene_suite(void) { return suite_create("scene"); }

@@ -51,6 +51,7 @@ static void lay_samples(void) {
 static void lay_texts(void) {
     write_text("csv/clusters.csv", "Title\nsector;row;pad;time;qmax;qtot;flags;label;sigma_pad\n3;7;12,5;\"1.234,25\";"
                                    "20;90;4;42;0,5\n0;151;0;8;;;;;\n");
+    write_text("collision_times/times.csv", "Title\nevent;time0\n1;\"1.234,25\"\n0;7,5\n1;-3\n");
     write_text("config/settings.cfg", "Title\nformat = 1\n[all]\nrebuild = off # why\n\"dedx\";1\n");
     write_text("options/words",
                "run data -o out --runs 3 --backend=cpu --qa 1 --shard 1/2 --memory-limit 6G --set a=1");

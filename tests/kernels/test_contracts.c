@@ -81,6 +81,14 @@ static void ring_of_legs(const Products *made, void *buffer) {
     ((int32_t *)made->joined.flights.paths.previous)[first] = last;
 }
 
+static void unknown_collision(const Products *made, void *buffer) { AS(int32_t)[a_leg(made)] = made->collisions.count; }
+
+static void time_without_error(const Products *made, void *buffer) { AS(float)[a_leg(made)] = NAN; }
+
+static void collision_moved(const Products *made, void *buffer) {
+    for (int32_t i = 0; i < made->collisions.count; i++) AS(Collision)[i].tick++;
+}
+
 static void dedx_of_nan(const Products *made, void *buffer) { AS(Dedx)[a_leg(made)].total = NAN; }
 
 static void unknown_trigger(const Products *made, void *buffer) { AS(TrdMatch)[a_leg(made)].trigger = INT32_MAX; }
@@ -110,6 +118,9 @@ static const struct {
     {negative_variance, AT(fitted.fits), "stage fit ", "variances are positive"},
     {one_sided_link, AT(joined.flights.paths.next), "stage loopers ", "are mutual"},
     {ring_of_legs, AT(joined.flights.paths.next), "stage loopers ", "no ring"},
+    {unknown_collision, AT(times.collision), "stage collisions ", "collision exists"},
+    {time_without_error, AT(times.error), "stage collisions ", "has an error"},
+    {collision_moved, AT(collisions.at), "stage collisions ", "has its collision's time"},
     {dedx_of_nan, AT(dedx), "stage dedx ", "is finite"},
     {unknown_trigger, AT(trd), "stage trd ", "a trigger that is in use"},
     {leg_of_another_track, AT(listing.track_of), "stage export ", "have its track"},

@@ -171,7 +171,39 @@ START_TEST(dedx_has_a_width_and_a_missing_share) {
 }
 END_TEST
 
-SUITE(qa_truth, a_particle_is_whole_with_one_cluster_in_each_row,
+/* Three true collisions of ten particles, at z = 10 and at times 100, 200 and 300. The first is found, and again with
+ * two of its tracks; the second is found at a wrong time; the tracks of the third name none. */
+START_TEST(found_collisions_are_matched_by_their_tracks_and_time) {
+    Toy *toy = toy_create(30, false);
+    Truth *truth = &toy->event.truth;
+    toy->detector.continuous = true;
+    truth->collisions = calloc(truth->collision_count = 3, sizeof *truth->collisions);
+    toy->result.collisions = (const TpcCollision[]){
+        {100.25F, 0.125F, 9.8F, 0.4F, 8}, {101, 1, 10, 1, 2}, {210, 1, 10, 1, 10}, {400, 0, 0, 6, 0}};
+    toy->result.collision_count = 4;
+    for (uint32_t i = 0; i < 30; i++) {
+        const uint32_t collision = i / 10;
+        truth->collisions[collision] = (McCollision){10 * collision, 10};
+        truth->particles[i].time0 = 100 + 100 * (float)collision;
+        truth->particles[i].vertex_distance = 10;
+        toy_track(toy, &toy->result.history.collected, i, 0, TOY_ROWS);
+        const uint32_t track = toy_track(toy, &toy->result.tracks, i, 0, TOY_ROWS);
+        toy->result.tracks.collision[track] = i < 8 ? 0 : i < 10 ? 1 : i < 20 ? 2 : -1;
+    }
+    Results results = results_of(toy);
+    ASSERT_FIGURE("strict", "collisions_found", 100.0 / 3);
+    ASSERT_FIGURE("strict", "collisions_fake", 200.0 / 3);
+    ASSERT_FIGURE("strict", "right_collision", 800.0 / 30);
+    ASSERT_FIGURE("strict", "wrong_collision", 40);
+    ASSERT_NEAR("strict", "collisions_time_bins", 0.25, 0.01);
+    ASSERT_NEAR("strict", "collisions_time_pull", 2, 0.05);
+    ASSERT_NEAR("strict", "collisions_z_mm", 2, 0.05);
+    ASSERT_NEAR("strict", "collisions_z_pull", 0.5, 0.02);
+    free_results(&results);
+}
+END_TEST
+
+SUITE(qa_truth, found_collisions_are_matched_by_their_tracks_and_time, a_particle_is_whole_with_one_cluster_in_each_row,
       a_particle_that_comes_back_through_its_rows_is_left_out_of_the_core_clones,
       the_best_track_has_most_rows_not_most_hits, wide_labels_do_not_credit_a_particle_with_its_neighbours_clusters,
       wide_labels_reach_the_figures_and_the_record_from_the_command_line,

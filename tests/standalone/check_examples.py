@@ -61,6 +61,8 @@ def main() -> None:
         assert k0s["in the peak"] >= 5 + k0s["in sidebands as wide"], k0s
         assert abs(k0s["median mass"] - 0.4976) < 0.008, k0s
 
+        assert figures_of("collisions", folder)["collisions"] >= 10
+
         bands = {line.split()[3]: value for line, value in figures_of("dedx_bands", folder).items()}
         assert 1.3 < bands["electrons"] / bands["pions"] < 1.8, bands
         assert bands["protons"] > 1.5 * bands["kaons"] > 2 * bands["pions"], bands

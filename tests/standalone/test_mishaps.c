@@ -24,10 +24,10 @@ START_TEST(a_closed_pipe_costs_no_file) {
     ck_assert(pipe(ends) == 0 && dup2(ends[1], 9) == 9 && close(ends[0]) == 0);
     signal(SIGPIPE, SIG_DFL);
     shell_ok(GENERATE "data --events 2 >&9 && " RUN "-o out >&9 2>&9");
-    ck_assert_str_eq(
-        shell_ok("LC_ALL=C ls -A data out | xargs").out,
-        "data: dEdxCalibContainer.dump event.0.dump event.1.dump generated.json "
-        "settings.dump tpctransform.dump tpctransformhelper.dump out: run.json tracks.0.npz tracks.1.npz\n");
+    ck_assert_str_eq(shell_ok("LC_ALL=C ls -A data out | xargs").out,
+                     "data: dEdxCalibContainer.dump event.0.dump event.1.dump generated.json "
+                     "settings.dump tpctransform.dump tpctransformhelper.dump out: collisions.0.npz collisions.1.npz "
+                     "run.json tracks.0.npz tracks.1.npz\n");
 }
 
 START_TEST(a_folder_has_one_writer_at_a_time) {
@@ -40,7 +40,7 @@ START_TEST(a_folder_has_one_writer_at_a_time) {
     ck_assert(path_exists(staging.path.text));
     staging_folder_close(&staging);
     shell_ok("mkdir -p out/.tpctrack-draft.killed && touch out/.tpctrack-lock && " RUN "-o out");
-    ck_assert_str_eq(shell_ok("ls -A out | xargs").out, "run.json tracks.0.npz\n");
+    ck_assert_str_eq(shell_ok("ls -A out | xargs").out, "collisions.0.npz run.json tracks.0.npz\n");
 }
 
 START_TEST(damaged_parts_are_refused_and_made_again) {

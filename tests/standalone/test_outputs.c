@@ -12,11 +12,12 @@ START_TEST(earlier_files_stay_while_they_hold_and_then_move) {
     shell_ok(GENERATE " && " RUN "--tracks && echo mine >out/tracks.7.npz && cp out/tracks.1.npz first");
     for (int i = 0; i < 2; i++)
         ASSERT_CONTAINS(shell_ok(RUN "--count 1 --root").err,
-                        "still has files of an earlier run: tracks.0.npz and 1 more");
-    assert_files("out", "run.json tracks.0.npz tracks.0.root tracks.1.npz tracks.7.npz");
+                        "still has files of an earlier run: collisions.0.npz and 3 more");
+    assert_files("out",
+                 "collisions.0.npz collisions.1.npz run.json tracks.0.npz tracks.0.root tracks.1.npz tracks.7.npz");
     ASSERT_CONTAINS(shell_ok(RUN "--count 1 --tracks --set rebuild=0").err, "moved to out/earlier.1");
-    assert_files("out", "earlier.1 run.json tracks.0.npz tracks.7.npz");
-    assert_files("out/earlier.1", "run.json tracks.0.root tracks.1.npz");
+    assert_files("out", "collisions.0.npz earlier.1 run.json tracks.0.npz tracks.7.npz");
+    assert_files("out/earlier.1", "collisions.1.npz run.json tracks.0.root tracks.1.npz");
     shell_ok("cmp first out/earlier.1/tracks.1.npz && grep '\"rebuild\": 1' out/earlier.1/run.json");
 }
 

@@ -53,7 +53,8 @@ static void assert_same_results(const char *first, const char *second) {
 START_TEST(the_record_describes_the_track_files) {
     generate(4);
     const Outcome run = shell_ok(RUN "--first 1 --count 2 --runs 3 --set rebuild=0 --tracks -o a/b");
-    ck_assert_str_eq(shell_ok("ls -A a/b").out, "run.json\ntracks.1.npz\ntracks.2.npz\n");
+    ck_assert_str_eq(shell_ok("ls -A a/b").out,
+                     "collisions.1.npz\ncollisions.2.npz\nrun.json\ntracks.1.npz\ntracks.2.npz\n");
     json_t *record = read_record("a/b"), *event = json_array_get(json_object_get(record, "events"), 1);
     ck_assert_str_eq(json_text_at(record, "backend"), "cpu");
     ck_assert(json_number_at(record, "threads") == 1 && json_number_at(record, "warmup") == 1 &&
@@ -200,7 +201,9 @@ START_TEST(a_bad_event_ends_the_run_or_is_left_out) {
     shell_fails(RUN "-o new", 2, "event 1: ");
     ck_assert(!path_exists("new"));
     shell_fails(RUN "--tracks -o rest --pipeline on --continue-on-error", 2, "events left out for bad input: 1");
-    ck_assert_str_eq(shell_ok("ls rest | xargs").out, "run.json tracks.0.npz tracks.2.npz tracks.3.npz tracks.4.npz\n");
+    ck_assert_str_eq(shell_ok("ls rest | xargs").out,
+                     "collisions.0.npz collisions.2.npz collisions.3.npz collisions.4.npz "
+                     "run.json tracks.0.npz tracks.2.npz tracks.3.npz tracks.4.npz\n");
 }
 
 START_TEST(a_lack_of_resources_exits_with_3) {
@@ -275,7 +278,7 @@ START_TEST(a_killed_shard_skips_its_finished_events) {
     shell_ok("mv small data/event.1.dump && ln out/.finished/0/tracks.0.npz saved.npz");
     ASSERT_CONTAINS(shell_ok(RUN "%s", options).err, "with 1 of 2 events already finished");
     ck_assert_str_eq(shell_ok("test saved.npz -ef out/tracks.0.npz && ls -A out | xargs").out,
-                     "run.json tracks.0.npz tracks.1.npz\n");
+                     "collisions.0.npz collisions.1.npz run.json tracks.0.npz tracks.1.npz\n");
     shell_ok(RUN "--tracks -o single && diff -r -x run.json single out");
     ASSERT_CONTAINS(shell_ok(RUN "%s", options).out, "already finished");
     ASSERT_CONTAINS(shell_ok("touch -d 2001-01-01 data/settings.dump && " RUN "%s", options).out, "Events: 2");

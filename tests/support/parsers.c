@@ -13,6 +13,7 @@
 #include "io/npz/zip.h"
 #include "io/o2/calibration.h"
 #include "io/text/config.h"
+#include "io/text/csv_table.h"
 #include "io/text/text.h"
 #include "qa/compare/compare.h"
 #include "qa/explain/explain.h"
@@ -115,6 +116,21 @@ static bool read_compressed(TpcError *error) {
 }
 
 static bool read_table(TpcError *error) { return read_data("clusters.csv", error); }
+
+static bool read_collision_times(TpcError *error) {
+    CollisionTimes times;
+    if (!collision_times_read("times.csv", &times, &(CsvNotes){0}, error)) return false;
+    for (size_t i = 0; i < times.count;) {
+        const TpcCollisionTimes of_event = collision_times_of(&times, times.event[i]);
+        REQUIRE(of_event.count > 0 && of_event.time0 == times.time0 + i);
+        for (uint32_t k = 0; k < of_event.count; k++)
+            REQUIRE(fabsf(of_event.time0[k]) <= FARTHEST_TIME0 &&
+                    (k == 0 || of_event.time0[k - 1] <= of_event.time0[k]));
+        i += of_event.count;
+    }
+    collision_times_free(&times);
+    return true;
+}
 
 static bool read_library(TpcError *error) {
     Library library;
@@ -284,6 +300,7 @@ const Parser PARSERS[] = {{"event", "event.0.dump", read_folder},
                           {"trd_labels", "trdlabels.0.dump", read_folder},
                           {"library", "collisions.lib", read_library},
                           {"csv", "clusters.csv", read_table},
+                          {"collision_times", "times.csv", read_collision_times},
                           {"config", "settings.cfg", read_config},
                           {"options", "words", read_command_line},
                           {"o2_options", "words", read_command_line},
