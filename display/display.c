@@ -10,6 +10,7 @@
 #include "display/gl/offscreen.h"
 #include "display/gl/painter.h"
 #include "display/gl/window.h"
+#include "display/ui/phoenix.h"
 #include "io/output.h"
 #include "io/text/config.h"
 #include "tpctrack_host.h"
@@ -56,7 +57,11 @@ bool display_check(const DisplayOptions *options, TpcError *error) {
             return tpc_fail(error, TPC_BAD_INPUT, "--%s needs --display or --screenshot", name);
         if (value && view_has(name) && !view_set(&view, name, value, error)) return blame_option(name, error);
     }
-    if (options->window && (options->screenshot || options->timed_frames))
+    if (options->then && !display_wanted(options))
+        return tpc_fail(error, TPC_BAD_INPUT, "--then needs --display or --screenshot");
+    if (options->phoenix && !path_has_suffix(options->phoenix, ".json"))
+        return tpc_fail(error, TPC_BAD_INPUT, "--phoenix: '%.300s' does not end in .json", options->phoenix);
+    if (options->window && display_draws_offscreen(options))
         return tpc_fail(error, TPC_BAD_INPUT,
                         "--screenshot and --fps draw without a window, so they do not go with --display");
     if (options->screenshot && !path_has_suffix(options->screenshot, ".png"))
@@ -69,7 +74,14 @@ static bool apply_options(Viewer *viewer, const DisplayOptions *options, TpcErro
         const char *name = VIEW_OPTIONS[i].name, *value = option_value(options, i);
         if (value && !viewer_command(viewer, name, value, error)) return blame_option(name, error);
     }
-    return true;
+    if (!options->then) return true;
+    viewer_run(viewer, options->then);
+    return !viewer->message_is_error || tpc_fail(error, TPC_BAD_INPUT, "--then: %s", viewer->message.text);
+}
+
+static bool export_view(Viewer *viewer, const char *path, TpcError *error) {
+    return viewer_refresh(viewer, error) && make_folder(path_parent(path).text, error) &&
+           phoenix_write(viewer, path, error);
 }
 
 /* Orbits, scrubs to and fro and switches a layer, as a user would. */
@@ -100,7 +112,7 @@ static bool draw_offscreen(Viewer *viewer, const DisplayOptions *options, const 
         return false;
     const double seconds = (tpc_clock_ms() - begin) / 1e3;
     if (options->screenshot && !(make_folder(path_parent(options->screenshot).text, error) &&
-                                 renderer_save(&painter.renderer, options->screenshot, error)))
+                                 painter_save(&painter, viewer, options->screenshot, error)))
         return false;
     if (!options->timed_frames) return true;
     printf("%s, %d x %d\n  first frame: %.2f s, to build and upload %.0f MB\n", renderer_name(&painter.renderer),
@@ -113,12 +125,13 @@ static bool draw_offscreen(Viewer *viewer, const DisplayOptions *options, const 
 bool display_run(const DisplayInput *input, const DisplayOptions *options, TpcError *error) {
     int size[2] = {options->window ? 0 : PICTURE_WIDTH, options->window ? 0 : PICTURE_HEIGHT};
     Offscreen *offscreen = NULL;
-    if (!read_size(options->size, size, error) || (!options->window && !(offscreen = offscreen_open(error))))
+    if (!read_size(options->size, size, error) || (display_draws_offscreen(options) && !(offscreen = offscreen_open(tpc_tracker_options(input->tracker).device, error))))
         return false;
     Viewer *viewer = viewer_create(input, options->scene_memory, error);
     const bool ok = viewer && apply_options(viewer, options, error) &&
-                    (offscreen ? draw_offscreen(viewer, options, size, error)
-                               : viewer_refresh(viewer, error) && window_run(viewer, size[0], size[1], error));
+(!options->phoenix || export_view(viewer, options->phoenix, error)) &&
+ (!offscreen || draw_offscreen(viewer, options, size, error)) &&
+ (!options->window || (viewer_refresh(viewer, error) && window_run(viewer, size[0], size[1], error)));
     if (viewer && viewer->settings_changed) config_print_changed(stdout, input->settings);
     viewer_destroy(viewer);
     offscreen_close(offscreen);

@@ -8,7 +8,7 @@
  * Options take effect in this order. */
 #define VIEW_COMMANDS(X)                                                                                               \
     X(layers, "layers", "LIST", "the layers, such as clusters,tracks; +truth adds one and -sectors removes one")       \
-    X(cluster_colour, "cluster-colour", "class|flags|charge|collision|fate", "what the colour of a cluster says")      \
+    X(cluster_colour, "cluster-colour", "class|flags|charge|collision|fate|track", "what the colour of a cluster says")      \
     X(track_colour, "track-colour", "pt|charge|collision|truth", "what the colour of a track says")                    \
     X(theme, "theme", "dark|light", "the colours")                                                                     \
     X(view, "view", "3d|xy|rz|sector|flat", "the projection; flat is pad and time against row")                        \
@@ -36,7 +36,8 @@
 /* All zero: no display. */
 typedef struct {
     bool window;
-    const char *screenshot;
+    const char *screenshot, *phoenix;
+    const char *then; /* commands, for after the options */
     int timed_frames; /* draw so many without a window, and print the frame rate */
     const char *size;
     uint64_t scene_memory;
@@ -52,10 +53,15 @@ typedef struct {
     TpcTracker *tracker;
     int event;         /* the first to show */
     const char *given; /* that event's track file, or a folder of them, to show instead of tracking; may be NULL */
+    String command;    /* the start of a command line that opens these data, without the event and the settings */
 } DisplayInput;
 
+static inline bool display_draws_offscreen(const DisplayOptions *options) {
+    return options->screenshot || options->timed_frames;
+}
+
 static inline bool display_wanted(const DisplayOptions *options) {
-    return options->window || options->screenshot || options->timed_frames;
+    return options->window || options->phoenix || display_draws_offscreen(options);
 }
 
 /* Finds what can be found before any tracking: a bad option, no screen, a build without the display. */

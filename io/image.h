@@ -9,6 +9,7 @@ typedef struct {
     uint8_t *pixels; /* red, green and blue; the bottom row comes first, as OpenGL has it */
 } Image;
 
-bool image_write_png(const Image *image, const char *path, TpcError *error);
+/* The comment, in UTF-8, is stored uncompressed. */
+bool image_write_png(const Image *image, const char *comment, const char *path, TpcError *error);
 
 #endif

@@ -11,5 +11,7 @@ typedef struct {
 } String;
 
 String string_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* As one word of a shell's command line, in quotes if it needs them. */
+String string_for_shell(const char *word);
 
 #endif

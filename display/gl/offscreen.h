@@ -6,8 +6,9 @@
 
 typedef struct Offscreen Offscreen;
 
-/* Makes the context current. It is on the first device that can give one; Mesa lists its software renderer last. */
-Offscreen *offscreen_open(TpcError *error);
+/* Makes the context current. It is on the GPU that the tracker calls `card`, or else on the next device that can give
+ * one; Mesa lists its software renderer last. */
+Offscreen *offscreen_open(int card, TpcError *error);
 void offscreen_close(Offscreen *offscreen);
 
 #endif

@@ -1,8 +1,10 @@
 /* One frame: the panels, the choice of thinning, the drawing. */
 #include "display/gl/painter.h"
 
+#include <stdlib.h>
 #include <string.h>
 
+#include "display/ui/view_line.h"
 #include "tpctrack_host.h"
 
 static const double FRAME_SECONDS = 1.0 / 70; /* a little under a frame at 60 Hz */
@@ -45,4 +47,20 @@ bool painter_draw(Painter *painter, Viewer *viewer, bool hurry, TpcError *error)
     painter->vertices = shot_vertices(&shot, geometry);
     if (fresh) painter->vertices_per_second = (double)painter->vertices * 1e3 / (tpc_clock_ms() - start);
     return true;
+}
+
+/* In the file it stands on a line of its own, for grep. */
+bool painter_save(const Painter *painter, const Viewer *viewer, const char *path, TpcError *error) {
+    char *comment = NULL;
+    size_t length;
+    FILE *text = open_memstream(&comment, &length);
+    if (text) {
+        fputs("This brings the view back:\n", text);
+        view_line_print(text, viewer, painter->width, painter->height);
+    }
+    const bool ok = text && fclose(text) == 0 ? renderer_save(&painter->renderer, comment, path, error)
+                                              : tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to save %s", path);
+    if (ok) fprintf(stderr, "Saved %s. %s", path, comment);
+    free(comment);
+    return ok;
 }

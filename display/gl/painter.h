@@ -18,5 +18,7 @@ typedef struct {
 
 /* With `hurry`, a scene that has changed may be thinned. */
 bool painter_draw(Painter *painter, Viewer *viewer, bool hurry, TpcError *error);
+/* Saves the last frame with the command line that brings its view back, and prints that to stderr. */
+bool painter_save(const Painter *painter, const Viewer *viewer, const char *path, TpcError *error);
 
 #endif

@@ -226,13 +226,13 @@ bool renderer_draw(Renderer *renderer, const Shot *shot, Geometry geometry, cons
 
 void renderer_present(const Renderer *renderer) { copy_target(renderer, renderer->picture.framebuffer, 0); }
 
-bool renderer_save(const Renderer *renderer, const char *path, TpcError *error) {
+bool renderer_save(const Renderer *renderer, const char *comment, const char *path, TpcError *error) {
     const Image image = {renderer->width, renderer->height,
                          malloc(3 * (size_t)renderer->width * (size_t)renderer->height)};
     if (!image.pixels) return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to save %s", path);
     renderer->gl.glBindFramebuffer(GL_FRAMEBUFFER, renderer->picture.framebuffer);
     renderer->gl.glReadPixels(0, 0, image.width, image.height, GL_RGB, GL_UNSIGNED_BYTE, image.pixels);
-    const bool ok = image_write_png(&image, path, error);
+    const bool ok = image_write_png(&image, comment, path, error);
     free(image.pixels);
     return ok;
 }

@@ -33,7 +33,7 @@ bool renderer_upload(Renderer *renderer, Geometry geometry);
 bool renderer_draw(Renderer *renderer, const Shot *shot, Geometry geometry, const Canvas *canvas, TpcError *error);
 /* Copies the picture to the window. */
 void renderer_present(const Renderer *renderer);
-bool renderer_save(const Renderer *renderer, const char *path, TpcError *error);
+bool renderer_save(const Renderer *renderer, const char *comment, const char *path, TpcError *error);
 /* The owner of what was last drawn nearest to a pixel, within `reach` pixels; or TPC_NONE. */
 uint32_t renderer_pick(Renderer *renderer, Geometry geometry, int x, int y, int reach);
 

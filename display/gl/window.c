@@ -81,7 +81,7 @@ static void save_screenshot(Window *window) {
     TpcError error;
     viewer->wants_screenshot = false;
     if (!draw(window, false)) return;
-    const bool saved = renderer_save(&window->painter.renderer, path.text, &error);
+    const bool saved = painter_save(&window->painter, viewer, path.text, &error);
     viewer_say(viewer, saved ? string_format("Saved %.100s", path.text) : string_format("%s", error.message), !saved);
 }
 

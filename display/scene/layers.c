@@ -56,8 +56,7 @@ static void build_rows(const Source *source, Drawing *drawing) {
     }
 }
 
-/* A cluster without a track goes with its particle, so that a lost particle's clusters can be shown and picked. */
-static uint32_t owner_of_cluster(const HistoryIndex *index, uint32_t cluster) {
+uint32_t owner_of_cluster(const HistoryIndex *index, uint32_t cluster) {
     const uint32_t track = cluster_owner(index, cluster);
     return track != TPC_NONE ? track : particle_owner(index, cluster_particle(index, cluster));
 }
@@ -204,6 +203,13 @@ static void build_truth(const Source *source, Drawing *drawing) {
     }
 }
 
+static const Symbol SHIFT_SYMBOLS[] = {{"measured", INK_PINK, MARK_RING}, {"correction", INK_GREY, MARK_DOT}};
+
+static void build_shifts(const Source *source, Drawing *drawing) {
+    for (uint32_t track = 0; source->index->detector->distortion && track < source->index->tracks->count; track++)
+        draw_shifts(source, drawing, track, SHIFT_SYMBOLS[0].ink, SHIFT_SYMBOLS[1].ink);
+}
+
 #define LEGEND(list) .symbols = (list), .symbol_count = sizeof(list) / sizeof *(list)
 #define SWATCH(ink) .symbols = (const Symbol[]){{NULL, (ink), MARK_DOT}}, .symbol_count = 1
 
@@ -229,5 +235,7 @@ const Layer LAYERS[LAYER_COUNT] = {
                      .beneath = true, .width = 3, .step = 4, .opacity = 0.8F},
     [LAYER_TRD] = {"trd", "TRD tracklets", 'y', build_trd, LEGEND(TRD_SYMBOLS),
                    .width = 1.2F, .size = 2.5F, .step = 15, .opacity = 1},
+    [LAYER_SHIFTS] = {"distortion", "Distortion", 'D', build_shifts, LEGEND(SHIFT_SYMBOLS),
+                      .width = 1, .size = 1.8F, .step = 2, .opacity = 1},
 };
 /* clang-format on */

@@ -19,6 +19,7 @@ typedef enum {
     LAYER_LEGS,
     LAYER_TRUTH,
     LAYER_TRD,
+    LAYER_SHIFTS,
     LAYER_COUNT
 } LayerNumber;
 
@@ -29,6 +30,7 @@ typedef enum { PAINT_INK, PAINT_FLAGS, PAINT_SHADE, PAINT_COLLISION, PAINT_REMOV
 typedef struct {
     const HistoryIndex *index;
     const Timeline *timeline;
+    TpcDetector undistorted; /* the index's, without its map */
     float cosine[TPC_SECTORS], sine[TPC_SECTORS];
 } Source;
 
@@ -52,8 +54,12 @@ Source source_of(const HistoryIndex *index, const Timeline *timeline);
 
 /* Filters and picking go by a vertex's owner. Tracks are the first owners; the particles follow. */
 uint32_t particle_owner(const HistoryIndex *index, uint32_t particle);
+/* A cluster without a track goes with its particle, so that a lost particle's clusters can be shown and picked. */
+uint32_t owner_of_cluster(const HistoryIndex *index, uint32_t cluster);
 /* A vertex at a position in a sector's frame, for a collision at `time`. */
 Vertex sector_vertex(const Source *source, int sector, const float local[3], double time);
+/* The one at which a cluster's distortion is corrected: that of its track, or else half a drift before it arrived. */
+double cluster_collision_time(const Source *source, uint32_t cluster);
 Vertex cluster_vertex(const Source *source, uint32_t cluster);
 
 /* How a line or a mark looks, and whose it is. */
@@ -69,6 +75,8 @@ void draw_polyline(const Source *source, Mesh *lines, Numbers clusters, Style st
 void draw_track(const Source *source, Mesh *lines, const TpcTracks *tracks, uint32_t track, Style style);
 /* Marks each hit by its fate, and ties a replaced hit to the one it displaced. */
 void draw_fates(const Source *source, Drawing *drawing, uint32_t track, Ink kept_ink);
+/* Ties some of its hits to where they were measured. */
+void draw_shifts(const Source *source, Drawing *drawing, uint32_t track, Ink measured, Ink shift);
 /* The helix of the inner parameters in the nominal field, along the first leg. */
 void draw_helix(const Source *source, Mesh *lines, uint32_t track, Style style);
 /* A smoothed line through a particle's clusters. */

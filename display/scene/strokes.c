@@ -5,7 +5,8 @@
 #include "display/scene/layers.h"
 
 Source source_of(const HistoryIndex *index, const Timeline *timeline) {
-    Source source = {.index = index, .timeline = timeline};
+    Source source = {.index = index, .timeline = timeline, .undistorted = *index->detector};
+    source.undistorted.distortion = NULL;
     for (int sector = 0; sector < TPC_SECTORS; sector++) {
         source.cosine[sector] = cosf(tpc_sector_alpha(sector));
         source.sine[sector] = sinf(tpc_sector_alpha(sector));
@@ -23,20 +24,23 @@ Vertex sector_vertex(const Source *source, int sector, const float local[3], dou
     return vertex_at(source->index->detector, sector, global, time);
 }
 
-/* The time matters only to the distortion: it is that of the cluster's track, or else half a drift earlier. */
-Vertex cluster_vertex(const Source *source, uint32_t cluster) {
+double cluster_collision_time(const Source *source, uint32_t cluster) {
     const HistoryIndex *index = source->index;
-    const TpcDetector *detector = index->detector;
-    const TpcCluster *packed = &index->event->tpc.clusters[cluster];
-    const int plane = cluster_plane(index, cluster);
-    double time = 0;
-    if (detector->continuous) time = cluster_time(packed) - source->timeline->drift / 2;
-    if (detector->distortion && cluster_owner(index, cluster) != TPC_NONE)
-        time = index->tracks->time0[cluster_owner(index, cluster)];
+    if (index->detector->distortion && cluster_owner(index, cluster) != TPC_NONE)
+        return index->tracks->time0[cluster_owner(index, cluster)];
+    if (!index->detector->continuous) return 0;
+    return cluster_time(&index->event->tpc.clusters[cluster]) - source->timeline->drift / 2;
+}
+
+static Vertex vertex_in(const Source *source, const TpcDetector *detector, uint32_t cluster) {
+    const int plane = cluster_plane(source->index, cluster);
+    const double time = cluster_collision_time(source, cluster);
     float local[3];
-    tpc_cluster_position(detector, plane, packed, time, local);
+    tpc_cluster_position(detector, plane, &source->index->event->tpc.clusters[cluster], time, local);
     return sector_vertex(source, plane / TPC_ROWS, local, time);
 }
+
+Vertex cluster_vertex(const Source *source, uint32_t cluster) { return vertex_in(source, source->index->detector, cluster); }
 
 static Vertex styled_cluster(const Source *source, uint32_t cluster, Style style) {
     return vertex_styled(cluster_vertex(source, cluster), style.owner, style.ink, style.mark);
@@ -91,6 +95,22 @@ void draw_fates(const Source *source, Drawing *drawing, uint32_t track, Ink kept
         if (replaced && i + 1 < hits.count && hit_fate(states[i + 1]) == TPC_ORIGIN_DROPPED)
             draw_polyline(source, &drawing->lines, (Numbers){hits.items + i, 2},
                           (Style){track, FATE_SYMBOLS[TPC_ORIGIN_REPLACED].ink, MARK_DOT});
+    }
+}
+
+void draw_shifts(const Source *source, Drawing *drawing, uint32_t track, Ink measured, Ink shift) {
+    enum { ROW_STRIDE = 6 };
+    const TpcTracks *tracks = source->index->tracks;
+    const Numbers hits = hits_of(tracks, track);
+    if (!concerns(source, &drawing->lines, hits, (Style){.owner = track})) return;
+    const uint8_t *states = tracks->hit_state + tracks->hit_offset[track];
+    for (uint32_t i = 0; i < hits.count; i++) {
+        if (!(states[i] & TPC_HIT_ON_TRACK) || cluster_plane(source->index, hits.items[i]) % TPC_ROWS % ROW_STRIDE) continue;
+        const Vertex from = vertex_in(source, &source->undistorted, hits.items[i]);
+        mesh_add_point(&drawing->points, vertex_styled(from, track, measured, MARK_RING), detail_level(track));
+        mesh_line_to(&drawing->lines, vertex_styled(from, track, shift, MARK_DOT));
+        mesh_line_to(&drawing->lines, styled_cluster(source, hits.items[i], (Style){track, shift, MARK_DOT}));
+        mesh_end_line(&drawing->lines, detail_level(track));
     }
 }
 

@@ -26,6 +26,11 @@ bool choose_word(const char *words, const char *value, int *choice, TpcError *er
     return true;
 }
 
+String word_of(const char *words, int choice) {
+    for (; choice > 0; choice--) words += strcspn(words, "|") + 1;
+    return string_format("%.*s", (int)strcspn(words, "|"), words);
+}
+
 bool read_number(const char *text, double min, double max, double *number, TpcError *error) {
     char *end = NULL;
     const double value = strtod(text, &end);
@@ -208,16 +213,43 @@ static bool set_angle(View *view, const char *value, TpcError *error) {
     return true;
 }
 
+/* Reads so many numbers with colons between them. `form` names them. */
+static bool read_floats(const char *text, const char *form, int count, float *values, TpcError *error) {
+    String copy = string_format("%s", text);
+    char *rest = copy.text;
+    int read = 0;
+    for (double value; read < count && rest && read_number(strsep(&rest, ":"), -1e6, 1e6, &value, error);)
+        values[read++] = (float)value;
+    return (read == count && !rest) || tpc_fail(error, TPC_BAD_INPUT, "'%.60s' is not %s", text, form);
+}
+
+static bool set_camera(View *view, const char *value, TpcError *error) {
+    float place[5];
+    if (!read_floats(value, "X:Y:Z:RIGHT:UP", 5, place, error)) return false;
+    memcpy(view->camera.target, place, sizeof view->camera.target);
+    memcpy(view->camera.reach, place + 3, sizeof view->camera.reach);
+    return fminf(place[3], place[4]) >= 1 || tpc_fail(error, TPC_BAD_INPUT, "the camera must reach at least 1 cm");
+}
+
+static bool set_pan(View *view, const char *value, TpcError *error) {
+    return read_floats(value, "ROWS:PADS:BINS", FLAT_AXES, view->flat_shift, error);
+}
+
+/* Unlike `time`, it keeps the chosen collision. */
+static bool set_window(View *view, const char *value, TpcError *error) {
+    return read_number(value, -1e6, 1e6, &view->time, error);
+}
+
 static bool set_apart(View *view, const char *value, TpcError *error) {
     const Camera before = view->camera;
-    if (!choose_word("off|on", value, &view->apart, error)) return false;
+    if (!choose_word(SWITCH_NAMES, value, &view->apart, error)) return false;
     view_reset_camera(view);
     view->camera.yaw = before.yaw, view->camera.pitch = before.pitch;
     return true;
 }
 
 static bool set_neighbours(View *view, const char *value, TpcError *error) {
-    if (!choose_word("off|on", value, &view->neighbours, error)) return false;
+    if (!choose_word(SWITCH_NAMES, value, &view->neighbours, error)) return false;
     if (view->projection == VIEW_SECTOR) view_reset_camera(view);
     return true;
 }
@@ -240,14 +272,17 @@ static const Control CONTROLS[] = {
     {"only", .set = set_only},
     {"zoom", .set = set_zoom},
     {"angle", .set = set_angle},
+    {"camera", .set = set_camera},
+    {"pan", .set = set_pan},
+    {"window", .set = set_window},
     {"cluster-colour", NULL, CLUSTER_COLOUR_NAMES, offsetof(View, cluster_colour)},
     {"track-colour", NULL, TRACK_COLOUR_NAMES, offsetof(View, filter.colouring)},
-    {"theme", NULL, "dark|light", offsetof(View, theme)},
+    {"theme", NULL, THEME_NAMES, offsetof(View, theme)},
     {"panel", NULL, PANEL_NAMES, offsetof(View, panel)},
-    {"panels", NULL, "off|on", offsetof(View, panels)},
-    {"slab", NULL, "off|on", offsetof(View, slab)},
-    {"keys", NULL, "off|on", offsetof(View, help)},
-    {"thin", NULL, "auto|1|2|4|8|16|32|64|128", offsetof(View, thinning)},
+    {"panels", NULL, SWITCH_NAMES, offsetof(View, panels)},
+    {"slab", NULL, SWITCH_NAMES, offsetof(View, slab)},
+    {"keys", NULL, SWITCH_NAMES, offsetof(View, help)},
+    {"thin", NULL, THINNING_NAMES, offsetof(View, thinning)},
 };
 
 static const Control *find_control(const char *name) {

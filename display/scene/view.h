@@ -8,11 +8,14 @@
 /* Each enum is in the order of the words beside it. */
 #define PROJECTION_NAMES "3d|xy|rz|sector|flat"
 enum { VIEW_3D, VIEW_XY, VIEW_RZ, VIEW_SECTOR, VIEW_FLAT };
-#define CLUSTER_COLOUR_NAMES "class|flags|charge|collision|fate" /* the first five Paints */
+#define CLUSTER_COLOUR_NAMES "class|flags|charge|collision|fate|track" /* the Paints */
 #define TRACK_COLOUR_NAMES "pt|charge|collision|truth"
 enum { COLOUR_BY_PT, COLOUR_BY_CHARGE, COLOUR_BY_COLLISION, COLOUR_BY_TRUTH };
 #define PANEL_NAMES "track|merges|settings"
 enum { PANEL_TRACK, PANEL_MERGES, PANEL_SETTINGS };
+#define THEME_NAMES "dark|light"
+#define SWITCH_NAMES "off|on"
+#define THINNING_NAMES "auto|1|2|4|8|16|32|64|128"
 
 enum { FLAT_ROW, FLAT_PAD, FLAT_TIME, FLAT_AXES };
 enum { ALL_SECTORS = -1, AUTO_THINNING = 0 };
@@ -57,6 +60,7 @@ static const float APART_RADIALLY = 70, APART_ALONG_BEAM = 40;
 
 /* Helpers for commands. A list of words reads "a|b|c". */
 bool choose_word(const char *words, const char *value, int *choice, TpcError *error);
+String word_of(const char *words, int choice);
 bool read_number(const char *text, double min, double max, double *number, TpcError *error);
 bool read_index(const char *text, uint32_t *index, TpcError *error);
 /* 1 for "next", -1 for "previous", else 0. */

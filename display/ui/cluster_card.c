@@ -30,13 +30,12 @@ bool viewer_choose_cluster(Viewer *viewer, const char *value, TpcError *error) {
     return true;
 }
 
-/* Whether the scene draws a cluster, and for which collision time. */
-static bool is_drawn(const Viewer *viewer, uint32_t cluster, double *time) {
+bool viewer_shows_cluster(const Viewer *viewer, uint32_t cluster, double *time) {
     const Scene *scene = &viewer->scene;
     const View *view = &viewer->view;
     const uint32_t owner = cluster_owner(&viewer->index, cluster),
                    entry = owner < scene->owner_count ? owner : scene->owner_count;
-    const double arrival = cluster_time(&viewer->event.tpc.clusters[cluster]);
+    const double arrival = cluster_time(&viewer->event.tpc.clusters[cluster]) - viewer->index.detector->time_offset;
     const Slab slab = focus_slab(&viewer->focus, view, &viewer->diagnosis);
     *time = view->filter.collision == TPC_NONE ? view->time : (double)scene->owner_ticks[entry] / TICKS_PER_BIN;
     return scene->looks[entry].ink >= LOOK_VISIBLE && arrival >= *time && arrival <= *time + scene->timeline.drift &&
@@ -50,7 +49,7 @@ uint32_t viewer_cluster_at_pointer(const Viewer *viewer) {
     const uint32_t count = viewer->view.layers >> LAYER_CLUSTERS & 1 ? event_clusters(&viewer->event) : 0;
     for (uint32_t cluster = 0; cluster < count; cluster++) {
         double time;
-        if (!is_drawn(viewer, cluster, &time)) continue;
+        if (!viewer_shows_cluster(viewer, cluster, &time)) continue;
         const Vertex vertex = cluster_vertex(&viewer->scene.source, cluster);
         float point[3], pixel[2];
         vertex_position(viewer->index.detector, &vertex, time, point);
@@ -72,6 +71,17 @@ static String cluster_flags_phrase(unsigned flags) {
     return *list.text ? list : string_format("none");
 }
 
+/* From where it was measured to where it is drawn, in its sector's x, y and z. */
+static String shift_phrase(const Source *source, uint32_t cluster) {
+    const TpcCluster *packed = &source->index->event->tpc.clusters[cluster];
+    const int plane = cluster_plane(source->index, cluster);
+    const double time = cluster_collision_time(source, cluster);
+    float from[3], to[3];
+    tpc_cluster_position(&source->undistorted, plane, packed, time, from);
+    tpc_cluster_position(source->index->detector, plane, packed, time, to);
+    return string_format("%+.2f, %+.2f, %+.2f", to[0] - from[0], to[1] - from[1], to[2] - from[2]);
+}
+
 static void paint_values(Column *column, uint32_t cluster) {
     const Viewer *viewer = column->viewer;
     const TpcCluster *packed = &viewer->event.tpc.clusters[cluster];
@@ -83,6 +93,7 @@ static void paint_values(Column *column, uint32_t cluster) {
          string_format("%.2f, %.2f", cluster_time(packed), cluster_width(packed->sigma_time)).text, NULL);
     fact(column, "qmax, qtot", string_format("%u, %u", packed->q_max, packed->q_total).text, NULL);
     fact(column, "flags", cluster_flags_phrase(cluster_flags(packed)).text, NULL);
+    if (viewer->index.detector->distortion) fact(column, "shift, cm", shift_phrase(&viewer->scene.source, cluster).text, NULL);
     if (viewer->index.result->cluster_class)
         fact(column, "class", CLASS_SYMBOLS[viewer->index.result->cluster_class[cluster]].name, NULL);
 }

@@ -91,19 +91,21 @@ static void mark_hits(const Plot *plot, Numbers hits, float size, Ink ink) {
 static uint32_t count_clusters(const Viewer *viewer, const FlatWindow *window) {
     uint32_t count = 0;
     for (uint32_t cluster = flat_first_cluster(viewer, 0); cluster < flat_first_cluster(viewer, TPC_ROWS); cluster++)
-        count += flat_contains(window, flat_of_cluster(&viewer->index, cluster));
+        count += flat_shows(viewer, window, cluster);
     return count;
 }
 
-static void paint_clusters(const Plot *plot, uint32_t thinning, float size) {
+/* Thinning keeps or drops each track whole. Beside a selection the colours fade, since it uses the same. */
+static void paint_clusters(const Plot *plot, int thinning, float size) {
     const Viewer *viewer = plot->column.viewer;
-    const Colour colour =
-        colour_faded(plot->column.theme->ink[INK_GREY], diagnosis_empty(&viewer->diagnosis) ? 1 : 0.6F);
-    uint32_t seen = 0;
+    const float opacity = diagnosis_empty(&viewer->diagnosis) ? 1 : 0.35F;
     for (uint32_t cluster = flat_first_cluster(viewer, 0); cluster < flat_first_cluster(viewer, TPC_ROWS); cluster++) {
-        const FlatPoint point = flat_of_cluster(&viewer->index, cluster);
-        if (flat_contains(&plot->window, point) && seen++ % thinning == 0)
-            mark_point(plot, point, size, MARK_DOT, colour);
+        if (!flat_shows(viewer, &plot->window, cluster)) continue;
+        const uint32_t track = cluster_owner(&viewer->index, cluster);
+        if (detail_level(track != TPC_NONE ? track : cluster) < thinning) continue;
+        const Colour *inks = plot->column.theme->ink;
+        mark_point(plot, flat_of_cluster(&viewer->index, cluster), size, MARK_DOT,
+                   track == TPC_NONE ? inks[INK_FAINT] : colour_faded(inks[cycle_ink(track)], opacity));
     }
 }
 
@@ -178,14 +180,16 @@ static void paint_selection(const Plot *plot, float size) {
 
 void paint_flat(Viewer *viewer) {
     Plot plot = {.column = column_at(viewer, 0, 0, viewer->frame.width), .window = flat_window(viewer)};
-    const uint32_t count = count_clusters(viewer, &plot.window), thinning = count / MOST_CLUSTERS + 1;
+    const uint32_t count = count_clusters(viewer, &plot.window);
+    int thinning = 0;
+    while (count >> thinning > MOST_CLUSTERS && thinning < DETAIL_LEVELS - 1) thinning++;
     const Box first = flat_plot(viewer, FLAT_PAD);
     const float size =
         fminf(6, fmaxf(3, 0.6F * first.width / (plot.window.high[FLAT_ROW] - plot.window.low[FLAT_ROW])));
     const bool has_pair = viewer->view.panel == PANEL_MERGES && viewer->diagnosis.pairs.count;
     canvas_text(plot.column.canvas, first.x, first.y - 15, plain_pen(&plot.column), "Sector %d  ·  %s clusters%s%s",
                 viewer->view.sector, count_phrase(count).text,
-                thinning > 1 ? string_format(", one in %u drawn", thinning).text : "",
+                thinning ? string_format(", one track in %d drawn", 1 << thinning).text : "",
                 has_pair ? string_format("  ·  bands are ±%g σ; the upright line is the common plane", BAND_SIGMAS).text
                          : "");
     for (plot.axis = FLAT_PAD; plot.axis <= FLAT_TIME; plot.axis++) {

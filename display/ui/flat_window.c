@@ -59,16 +59,39 @@ static void include_selection(FlatWindow *window, const Viewer *viewer) {
     include_clusters(window, viewer, particle_clusters(index, diagnosis->particle));
 }
 
+static bool passes_filters(const Viewer *viewer, uint32_t cluster) {
+    const Scene *scene = &viewer->scene;
+    const uint32_t owner = owner_of_cluster(&viewer->index, cluster);
+    return scene->looks[owner < scene->owner_count ? owner : scene->owner_count].ink >= LOOK_VISIBLE;
+}
+
+/* A crowded time window is cut down to its end. That is the electrode, where a collision's tracks stay within few bins
+ * from the first row to the last. */
+static FlatWindow opening_window(const Viewer *viewer) {
+    enum { SLICES = 128, LEGIBLE_CLUSTERS = 3500 };
+    const float drift = (float)viewer->scene.timeline.drift, slice = drift / SLICES;
+    const float end = (float)viewer->view.time + viewer->index.detector->time_offset + drift;
+    uint32_t in_slice[SLICES] = {0};
+    for (uint32_t cluster = flat_first_cluster(viewer, 0); cluster < flat_first_cluster(viewer, TPC_ROWS); cluster++) {
+        const double before = (end - cluster_time(&viewer->event.tpc.clusters[cluster])) / slice;
+        if (before >= 0 && before < SLICES) in_slice[(int)before] += passes_filters(viewer, cluster);
+    }
+    int slices = 1;
+    for (uint32_t count = in_slice[0]; slices < SLICES && count + in_slice[slices] <= LEGIBLE_CLUSTERS;)
+        count += in_slice[slices++];
+    return (FlatWindow){{-1, -WIDEST_ROW / 2, end - slice * (float)slices}, {TPC_ROWS, WIDEST_ROW / 2, end}};
+}
+
+/* Zooming out stops at the size of the sector, and then adds only time. */
 FlatWindow flat_window(const Viewer *viewer) {
+    const float whole[FLAT_AXES] = {TPC_ROWS + 1, WIDEST_ROW, INFINITY};
     FlatWindow window = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
-    const float time = (float)viewer->view.time;
     include_selection(&window, viewer);
-    if (!(window.low[0] < window.high[0]))
-        window = (FlatWindow){{-1, -WIDEST_ROW / 2, time},
-                              {TPC_ROWS, WIDEST_ROW / 2, time + (float)viewer->scene.timeline.drift}};
+    if (!(window.low[0] < window.high[0])) window = opening_window(viewer);
     for (int axis = 0; axis < FLAT_AXES; axis++) {
         const float middle = (window.low[axis] + window.high[axis]) / 2 + viewer->view.flat_shift[axis];
-        const float half = (window.high[axis] - window.low[axis]) / 2 / viewer->view.camera.zoom;
+        const float length = window.high[axis] - window.low[axis];
+        const float half = fminf(length / viewer->view.camera.zoom, fmaxf(length, whole[axis])) / 2;
         window.low[axis] = middle - half;
         window.high[axis] = middle + half;
     }
@@ -79,6 +102,10 @@ bool flat_contains(const FlatWindow *window, FlatPoint point) {
     for (int axis = 0; axis < FLAT_AXES; axis++)
         if (!(point.at[axis] >= window->low[axis] && point.at[axis] <= window->high[axis])) return false;
     return true;
+}
+
+bool flat_shows(const Viewer *viewer, const FlatWindow *window, uint32_t cluster) {
+    return flat_contains(window, flat_of_cluster(&viewer->index, cluster)) && passes_filters(viewer, cluster);
 }
 
 Box flat_plot(const Viewer *viewer, int axis) {
@@ -119,8 +146,8 @@ uint32_t flat_cluster_at_pointer(const Viewer *viewer) {
     uint32_t nearest = TPC_NONE;
     float least = CLICK_REACH;
     for (uint32_t cluster = flat_first_cluster(viewer, 0); cluster < flat_first_cluster(viewer, TPC_ROWS); cluster++) {
+        if (!flat_shows(viewer, &window, cluster)) continue;
         const FlatPoint point = flat_of_cluster(&viewer->index, cluster);
-        if (!flat_contains(&window, point)) continue;
         const float distance = hypotf(flat_x(&window, plot, point.at[FLAT_ROW]) - viewer->pointer.x,
                                       flat_y(&window, plot, axis, point.at[axis]) - viewer->pointer.y);
         if (distance >= least) continue;

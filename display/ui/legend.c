@@ -1,5 +1,6 @@
 /* The left-hand panel: layers with their legends, and filters. */
 #include <math.h>
+#include <string.h>
 
 #include "display/ui/widgets.h"
 
@@ -13,10 +14,28 @@ static void collision_key(Column *column) {
     column->y += LINE;
 }
 
+/* On as many lines as they need. */
 static void colour_tabs(Column *column, const char *command, const char *words, int chosen) {
-    tabs(column, fminf(column->x - 6, column->x + column->width + 6 - tabs_width(column, words)), column->y + 10,
-         command, words, chosen);
+    String list = string_format("%s", words);
+    const float left = column->x - 6;
+    float x = left;
+    for (char *rest = list.text, *word; (word = strsep(&rest, "|")); chosen--) {
+        if (x + tabs_width(column, word) > column->x + column->width + 6) {
+            x = left;
+            column->y += 21;
+        }
+        x += tabs(column, x, column->y + 10, command, word, chosen);
+    }
     column->y += 23;
+}
+
+static void track_key(Column *column) {
+    const int colouring = column->viewer->view.filter.colouring;
+    colour_tabs(column, "track-colour", TRACK_COLOUR_NAMES, colouring);
+    if (colouring == COLOUR_BY_PT) ramp_key(column, &PT_RAMP);
+    if (colouring == COLOUR_BY_CHARGE) symbol_key(column, CHARGE_SYMBOLS, 2, NULL);
+    if (colouring == COLOUR_BY_COLLISION) collision_key(column);
+    if (colouring == COLOUR_BY_TRUTH) symbol_key(column, FAULT_SYMBOLS, FAULT_SYMBOL_COUNT, NULL);
 }
 
 static void cluster_key(Column *column) {
@@ -27,15 +46,7 @@ static void cluster_key(Column *column) {
     if (paint == PAINT_SHADE) ramp_key(column, &CHARGE_RAMP);
     if (paint == PAINT_COLLISION) collision_key(column);
     if (paint == PAINT_REMOVAL) symbol_key(column, REMOVAL_SYMBOLS, TPC_FATE_COUNT, NULL);
-}
-
-static void track_key(Column *column) {
-    const int colouring = column->viewer->view.filter.colouring;
-    colour_tabs(column, "track-colour", TRACK_COLOUR_NAMES, colouring);
-    if (colouring == COLOUR_BY_PT) ramp_key(column, &PT_RAMP);
-    if (colouring == COLOUR_BY_CHARGE) symbol_key(column, CHARGE_SYMBOLS, 2, NULL);
-    if (colouring == COLOUR_BY_COLLISION) collision_key(column);
-    if (colouring == COLOUR_BY_TRUTH) symbol_key(column, FAULT_SYMBOLS, FAULT_SYMBOL_COUNT, NULL);
+    if (paint == PAINT_OWNER) track_key(column);
 }
 
 static void layer_entry(Column *column, int number) {

@@ -21,11 +21,7 @@ static bool open_list(Viewer *viewer, ListKind kind, TpcError *error) {
     return true;
 }
 
-static String list_name(ListKind kind) {
-    const char *name = LIST_NAMES;
-    for (int i = 0; i < (int)kind; i++) name += strcspn(name, "|") + 1;
-    return string_format("%.*s", (int)strcspn(name, "|"), name);
-}
+static String list_name(ListKind kind) { return word_of(LIST_NAMES, (int)kind); }
 
 bool viewer_select_entry(Viewer *viewer, ListKind kind, uint32_t number, TpcError *error) {
     Tour *tour = &viewer->tour;
@@ -92,7 +88,7 @@ bool viewer_change_setting(Viewer *viewer, const char *value, TpcError *error) {
     if (!tpc_settings_set(viewer->input.settings, name.text, wanted, error)) return false;
     if (viewer->undo_count == MOST_UNDOS)
         memmove(viewer->undos, viewer->undos + 1, (size_t)--viewer->undo_count * sizeof undo);
-    viewer->undos[viewer->undo_count++] = undo;
+    viewer->undos[viewer->undo_count++] = viewer->last_change = undo;
     viewer->settings_changed = true;
     return viewer_retrack(viewer, error);
 }
@@ -101,6 +97,8 @@ bool viewer_undo(Viewer *viewer, const char *value, TpcError *error) {
     (void)value;
     if (!viewer->undo_count) return tpc_fail(error, TPC_BAD_INPUT, "there is no change of a setting to undo");
     const Undo *undo = &viewer->undos[--viewer->undo_count];
+    viewer->last_change.setting = undo->setting;
+    tpc_settings_format(viewer->input.settings, undo->setting, viewer->last_change.value, SETTING_TEXT_SIZE);
     return tpc_settings_set(viewer->input.settings, tpc_setting_info(undo->setting)->name, undo->value, error) &&
            viewer_retrack(viewer, error);
 }

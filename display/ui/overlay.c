@@ -1,7 +1,8 @@
-/* The layout, and what is neither panel: the top bar, the timeline, labels in the scene, the message and the prompt. */
+/* The layout, and what is neither panel: the top bar, the timeline, the message and the prompt. */
 #include <math.h>
 
 #include "display/ui/flat.h"
+#include "display/ui/labels.h"
 
 static const float BAR_HEIGHT = 44, LEGEND_WIDTH = 244, DETAILS_WIDTH = 356, TIMELINE_HEIGHT = 66, LEAST_STAGE = 300;
 
@@ -111,58 +112,6 @@ static void paint_timeline(Viewer *viewer) {
         canvas_text(column.canvas, column.x + column.width, column.y, aligned(muted_pen(&column), ALIGN_RIGHT),
                     "%u collision%s in %.0f bins", timeline->collision_count, timeline->collision_count == 1 ? "" : "s",
                     timeline->last - timeline->first);
-}
-
-static bool place_on_stage(const Viewer *viewer, int sector, float point[3], float pixel[2]) {
-    view_place(&viewer->view, sector, point);
-    return camera_project(&viewer->view.camera, &viewer->frame, point, pixel) &&
-           box_contains(viewer->frame.stage, pixel[0], pixel[1]);
-}
-
-/* Along the beam the two sides coincide, so they share a label. In perspective only the nearer side has any. */
-static void label_sectors(const Column *column) {
-    const Viewer *viewer = column->viewer;
-    const View *view = &viewer->view;
-    const bool both_sides = view->sector == ALL_SECTORS && view->projection == VIEW_XY;
-    const float facing = cosf(view->camera.yaw * (float)M_PI / 180);
-    const Pen pen = aligned(muted_pen(column), ALIGN_CENTRE);
-    const float length = viewer->index.detector->drift_length, clearance = both_sides ? 22 : 12;
-    const float radius = 251 + clearance / camera_pixels_per_cm(&view->camera, &viewer->frame);
-    for (int sector = 0; sector < (both_sides ? TPC_SECTORS / 2 : TPC_SECTORS); sector++) {
-        const float alpha = tpc_sector_alpha(sector);
-        float point[3] = {radius * cosf(alpha), radius * sinf(alpha), side_of(sector) * length}, pixel[2];
-        if (view->projection == VIEW_RZ) point[2] /= 2;
-        if (view->projection == VIEW_3D && view->sector == ALL_SECTORS && side_of(sector) * facing < 0) continue;
-        if (!place_on_stage(viewer, sector, point, pixel)) continue;
-        if (view->projection == VIEW_RZ && sector % 9 == 0 && view_sectors(view) >> sector & 0x1ff)
-            canvas_text(column->canvas, pixel[0], pixel[1], pen, "side %c, sectors %d–%d",
-                        side_of(sector) > 0 ? 'A' : 'C', sector, sector + 8);
-        else if (view->projection != VIEW_RZ && view_sectors(view) >> sector & 1)
-            canvas_text(column->canvas, pixel[0], pixel[1], pen, "%s",
-                        both_sides ? string_format("%d/%d", sector, sector + 18).text
-                                   : string_format("%d", sector).text);
-    }
-}
-
-static void label_focus(const Column *column) {
-    const Viewer *viewer = column->viewer;
-    const double time = shot_focus_time(&viewer->scene, &viewer->view, &viewer->diagnosis);
-    Box placed[MAX_LABELS];
-    int count = 0;
-    for (const Label *label = viewer->focus.labels; label < viewer->focus.labels + viewer->focus.label_count; label++) {
-        float point[3], pixel[2];
-        vertex_position(viewer->index.detector, &label->at, time, point);
-        if (!place_on_stage(viewer, label->at.sector, point, pixel)) continue;
-        const String text = string_format("%u", label->number);
-        Box box = {pixel[0] + 9, pixel[1] + 7, canvas_text_width(column->canvas, FONT_BOLD, text.text) + 12, 18};
-        for (int i = 0; i < count; i++)
-            if (fabsf(box.x - placed[i].x) < box.width && fabsf(box.y - placed[i].y) < box.height)
-                box.y = placed[i].y + box.height + 2;
-        placed[count++] = box;
-        canvas_box(column->canvas, box, 5, column->theme->ink[label->ink]);
-        canvas_text(column->canvas, box.x + 6, box.y + 9,
-                    (Pen){FONT_BOLD, colour_on(column->theme->ink[label->ink]), ALIGN_LEFT}, "%s", text.text);
-    }
 }
 
 static void paint_ruler(const Column *column) {

@@ -66,7 +66,8 @@ typedef struct {
     bool settings_changed;
     Undo undos[MOST_UNDOS];
     int undo_count;
-    String against; /* the folder of an earlier run; if it is empty, `changes` are those of the last setting */
+    Undo last_change; /* of a setting, be it by undoing */
+    String against;   /* the folder of an earlier run; if it is empty, `changes` are those of the last setting */
     Changes changes;
     Tour tour;
 
@@ -139,6 +140,8 @@ bool viewer_undo(Viewer *viewer, const char *value, TpcError *error);
 
 /* `value` is its number in the event's file, or "none". */
 bool viewer_choose_cluster(Viewer *viewer, const char *value, TpcError *error);
+/* Whether the filters and the time window let it pass, and for which collision time the scene places it. */
+bool viewer_shows_cluster(const Viewer *viewer, uint32_t cluster, double *time);
 /* Of the layer of clusters; TPC_NONE if none is near. */
 uint32_t viewer_cluster_at_pointer(const Viewer *viewer);
 

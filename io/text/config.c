@@ -216,6 +216,14 @@ void config_print_changed(FILE *file, const TpcSettings *settings) {
         if (is_changed(settings, i)) print_setting(file, "", settings, i);
 }
 
+void config_print_as_options(FILE *file, const TpcSettings *settings) {
+    for (int i = 0; i < tpc_setting_count(); i++) {
+        char value[64];
+        tpc_settings_format(settings, i, value, sizeof value);
+        if (is_changed(settings, i)) fprintf(file, " --set %s=%s", tpc_setting_info(i)->name, value);
+    }
+}
+
 void config_pin(FILE *file, const TpcSettings *settings, int index) {
     if (!is_changed(settings, index)) print_setting(file, "", settings, index);
 }

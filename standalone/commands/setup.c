@@ -79,7 +79,7 @@ bool setup_start_tracker(Setup *setup, const SetupOptions *options, TpcError *er
 }
 
 bool setup_open_data(Setup *setup, const char *dataset, const SetupOptions *options, TpcError *error) {
-    *setup = (Setup){.settings = setup_settings(options, error), .wide_labels = options->wide_labels};
+    *setup = (Setup){.settings = setup_settings(options, error), .options = *options};
     if (!setup->settings || !dataset_open(&setup->data, dataset, error) ||
         !adjust_detector(&setup->data.detector, options, error) ||
         (options->collision_times && !dataset_add_collision_times(&setup->data, options->collision_times, error))) {
@@ -119,7 +119,7 @@ static void release_pinned(void *tracker, void *memory) { tpc_host_free(tracker,
 bool setup_read(const Setup *setup, int index, unsigned parts, Event *event, TpcError *error) {
     const Allocator pinned = {allocate_pinned, release_pinned, setup->tracker};
     if (!dataset_read(&setup->data, index, parts, &pinned, event, error)) return false;
-    event->truth.wide_labels |= setup->wide_labels;
+    event->truth.wide_labels |= setup->options.wide_labels;
     print_reading_notes(event);
     return true;
 }

@@ -28,7 +28,7 @@ typedef struct {
     DataSet data;
     TpcSettings *settings;
     TpcTracker *tracker;
-    bool wide_labels;
+    SetupOptions options;
 } Setup;
 
 /* The defaults, changed by each config file in turn and then by --set. NULL on failure. */

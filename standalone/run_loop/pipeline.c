@@ -78,7 +78,7 @@ static void fill_slot(Slot *slot, const Setup *setup, int event, unsigned parts)
     Job *job = &slot->job;
     job->index = event;
     dataset_read(&setup->data, event, parts, &allocator, &job->event, &job->error);
-    job->event.truth.wide_labels |= setup->wide_labels;
+    job->event.truth.wide_labels |= setup->options.wide_labels;
 }
 
 static void *read_early(void *argument) {

@@ -188,6 +188,24 @@ START_TEST(a_screenshot_shows_a_track_where_it_is_in_each_view) {
 }
 END_TEST
 
+START_TEST(a_screenshot_carries_the_line_that_brings_it_back) {
+    static const char *const VIEWS[] = {
+        "--first 1 --bz -5 --set merge_chi2=0 --set rebuild=0 --set follow_across_sectors=0 --select split --pair 1 "
+        "--layers +clusters --then 'go; time 33.3; angle 12.5:40; zoom 1.7; panel track; cluster 5; pt 0.1:'",
+        "--collision 1 --theme light --then 'track 3; view sector; sector next; neighbours on; camera 1:2:3:200:99'",
+        "--set rebuild=0 --set follow_across_sectors=0 --then 'set merge_chi2=0; select worse:2'",
+        "--view flat --sector 4 --then 'pan 1:2:-30.25; zoom 0.8'"};
+    prepare();
+    shell_ok("mv sample \"it's data\"");
+    for (int i = 0; i < COUNT_OF(VIEWS); i++) {
+        const Outcome first = shell_ok("tpctrack run \"it's data\" --size 800x500 --screenshot a.png %s", VIEWS[i]);
+        ASSERT_CONTAINS(first.err, shell_ok("grep -a '^tpctrack run' a.png").out);
+        shell_ok(
+            "eval \"$(grep -a '^tpctrack run' a.png | sed 's/--display$/--screenshot b.png/')\" && cmp a.png b.png");
+    }
+}
+END_TEST
+
 START_TEST(moving_and_switching_layers_upload_nothing) {
     prepare();
     const Outcome outcome = shell_ok("tpctrack run sample --size 200x200 --layers all --fps 9 --thin 1");
@@ -203,6 +221,8 @@ START_TEST(what_cannot_be_shown_is_refused_with_the_reason) {
     } BAD[] = {{"--display", "there is no screen (DISPLAY is not set); --screenshot FILE.png", TPC_NO_RESOURCE},
                {"--view xy", "--view needs --display or --screenshot", TPC_BAD_INPUT},
                {"--screenshot a.png --view yz", "--view: 'yz' is not one of 3d|xy|rz|sector", TPC_BAD_INPUT},
+               {"--screenshot a.png --then 'camera 1:2'", "--then: '1:2' is not X:Y:Z:RIGHT:UP", TPC_BAD_INPUT},
+               {"--phoenix sample/event.0.dump", "does not end in .json", TPC_BAD_INPUT},
                {"--screenshot a.png --size 800", "--size: '800' is not WIDTHxHEIGHT", TPC_BAD_INPUT},
                {"--screenshot sample/event.0.dump", "does not end in .png", TPC_BAD_INPUT},
                {"--screenshot a.png --select track:99999", "--select: there is no track 99999", TPC_BAD_INPUT}};
@@ -222,9 +242,9 @@ START_TEST(the_executable_needs_no_display_library_to_start) {
 }
 END_TEST
 
-SUITE(window, keys_and_clicks_drive_the_window, a_screenshot_shows_a_track_where_it_is_in_each_view,
-      moving_and_switching_layers_upload_nothing, what_cannot_be_shown_is_refused_with_the_reason,
-      the_executable_needs_no_display_library_to_start)
+SUITE(window, keys_and_clicks_drive_the_window, a_screenshot_carries_the_line_that_brings_it_back,
+      a_screenshot_shows_a_track_where_it_is_in_each_view, moving_and_switching_layers_upload_nothing,
+      what_cannot_be_shown_is_refused_with_the_reason, the_executable_needs_no_display_library_to_start)
 #else
 START_TEST(a_build_without_the_display_says_so) {
     shell_fails("tpctrack run sample --screenshot a.png", 3, "this build has no display");
