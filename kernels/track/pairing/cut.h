@@ -1,4 +1,4 @@
-/* The answer of a stage's cuts on two ends. The search for partners and history/apart.c ask the same function. */
+/* The answer of a stage's cuts on two ends. The search for partners and history/hearing.c ask the same function. */
 #ifndef TPC_TRACK_PAIRING_CUT_H
 #define TPC_TRACK_PAIRING_CUT_H
 
