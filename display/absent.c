@@ -4,7 +4,7 @@
 bool display_check(const DisplayOptions *options, TpcError *error) {
     return !display_wanted(options) ||
            tpc_fail(error, TPC_NO_RESOURCE,
-                    "this build has no display: install the packages in docs/display.md and configure with "
+                    "this build has no display: install the packages in docs/install.md and configure with "
                     "-DTPC_DISPLAY=ON. `tpctrack explain` works without them");
 }
 

@@ -1,4 +1,4 @@
-/* clusters.N.npz and truth.N.npz as input: the tables that `run --tables` writes, perhaps edited. docs/data.md says
+/* clusters.N.npz and truth.N.npz as input: the tables that `run --tables` writes, perhaps edited. docs/tables.md says
  * which arrays count. */
 #ifndef IO_NPZ_CLUSTER_TABLE_H
 #define IO_NPZ_CLUSTER_TABLE_H
