@@ -196,17 +196,19 @@ static bool find_faulty(HistoryIndex *index) {
 
 static bool match_truth(HistoryIndex *index, TpcError *error) {
     index->particle_count = index->event->truth.particle_count;
-    index->seed_with = holders_of_clusters(index, &index->result->history.seeds);
-    index->sector_track_with = holders_of_clusters(index, index->sector_tracks);
-    return index->seed_with && index->sector_track_with &&
-           qa_census(&index->census, index->event, QA_RULES_STRICT, 0, error) &&
+    return qa_census(&index->census, index->event, QA_RULES_STRICT, 0, error) &&
            qa_match(&index->match, &index->census, index->tracks, error) &&
-           qa_match(&index->sector_track_match, &index->census, index->sector_tracks, error) &&
-           index_particles(index) && find_faulty(index);
+           qa_match(&index->sector_track_match, &index->census, index->sector_tracks, error);
 }
 
-bool history_index_open(HistoryIndex *index, const TpcDetector *detector, const Event *event, const TpcResult *result,
-                        TpcError *error) {
+static bool give_up(HistoryIndex *index, TpcError *error) {
+    const int event = index->event->index;
+    history_index_close(index);
+    return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to index the history of event %d", event);
+}
+
+bool history_index_open_matches(HistoryIndex *index, const TpcDetector *detector, const Event *event,
+                                const TpcResult *result, TpcError *error) {
     *index = (HistoryIndex){.detector = detector,
                             .event = event,
                             .result = result,
@@ -214,8 +216,17 @@ bool history_index_open(HistoryIndex *index, const TpcDetector *detector, const 
                             .sector_tracks = &result->history.sector_tracks,
                             .has_truth = event->truth.label_start != NULL};
     if (index_planes(index) && index_collected(index) && (!index->has_truth || match_truth(index, error))) return true;
-    history_index_close(index);
-    return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to index the history of event %d", event->index);
+    return give_up(index, error);
+}
+
+bool history_index_open(HistoryIndex *index, const TpcDetector *detector, const Event *event, const TpcResult *result,
+                        TpcError *error) {
+    if (!history_index_open_matches(index, detector, event, result, error)) return false;
+    if (!index->has_truth) return true;
+    index->seed_with = holders_of_clusters(index, &result->history.seeds);
+    index->sector_track_with = holders_of_clusters(index, index->sector_tracks);
+    return (index->seed_with && index->sector_track_with && index_particles(index) && find_faulty(index)) ||
+           give_up(index, error);
 }
 
 void history_index_close(HistoryIndex *index) {

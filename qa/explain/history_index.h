@@ -37,6 +37,9 @@ typedef struct {
 /* The index points to its arguments. After a failure there is nothing to close. */
 bool history_index_open(HistoryIndex *index, const TpcDetector *detector, const Event *event, const TpcResult *result,
                         TpcError *error);
+/* Without what follows the matches in the struct, which takes long and which the tables do not need. */
+bool history_index_open_matches(HistoryIndex *index, const TpcDetector *detector, const Event *event,
+                                const TpcResult *result, TpcError *error);
 void history_index_close(HistoryIndex *index);
 
 int cluster_plane(const HistoryIndex *index, uint32_t cluster);

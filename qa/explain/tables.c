@@ -2,6 +2,7 @@
 #include "qa/explain/tables.h"
 
 #include <math.h>
+#include <omp.h>
 #include <string.h>
 
 #include "io/input.h"
@@ -234,21 +235,33 @@ static void add_truth(Table *table, const HistoryIndex *index) {
     add_labels(table, index);
 }
 
+static const struct {
+    const char *name;
+    void (*fill)(Table *table, const HistoryIndex *index);
+    bool needs_truth;
+} FILES[] = {{"clusters", add_clusters, false},
+             {"hits", add_hits, false},
+             {"pairs", add_pairs, false},
+             {"truth", add_truth, true}};
+enum { FILE_COUNT = sizeof FILES / sizeof *FILES };
+
+static void write_file(int file, const HistoryIndex *index, const char *folder, TpcError *error) {
+    if (FILES[file].needs_truth && !index->has_truth) return;
+    Table table = table_begin(error);
+    FILES[file].fill(&table, index);
+    table_write(&table, string_format("%s/%s.%d.npz", folder, FILES[file].name, index->event->index).text);
+}
+
+/* A file takes its bytes from one thread at a time, and that is the slowest step. So the files go side by side, and
+ * each has all threads for its loops. */
 bool tables_write(const HistoryIndex *index, const char *folder, TpcError *error) {
-    static const struct {
-        const char *name;
-        void (*fill)(Table *table, const HistoryIndex *index);
-        bool needs_truth;
-    } FILES[] = {{"clusters", add_clusters, false},
-                 {"hits", add_hits, false},
-                 {"pairs", add_pairs, false},
-                 {"truth", add_truth, true}};
-    for (size_t i = 0; i < sizeof FILES / sizeof *FILES; i++) {
-        if (FILES[i].needs_truth && !index->has_truth) continue;
-        Table table = table_begin(error);
-        FILES[i].fill(&table, index);
-        if (!table_write(&table, string_format("%s/%s.%d.npz", folder, FILES[i].name, index->event->index).text))
-            return false;
-    }
+    TpcError errors[FILE_COUNT] = {0};
+    const int levels = omp_get_max_active_levels();
+    omp_set_max_active_levels(2);
+#pragma omp parallel for schedule(dynamic) if (clusters_in_file(index) > WORTH_THREADS)
+    for (int file = 0; file < FILE_COUNT; file++) write_file(file, index, folder, &errors[file]);
+    omp_set_max_active_levels(levels);
+    for (int file = 0; file < FILE_COUNT; file++)
+        if (errors[file].status) return tpc_fail(error, errors[file].status, "%s", errors[file].message);
     return true;
 }
