@@ -41,9 +41,9 @@ START_TEST(a_distorted_table_needs_its_map) {
     shell_ok("tpctrack generate data --collisions 1 --dndeta 3 --distortion map.dump");
     assert_tracked_alike("");
     shell_fails("mv data moved && tpctrack run first/clusters.0.npz", 2, "the map of the run that wrote them is gone");
-    shell_ok(
-        "cp moved/settings.dump moved/tpctransform* moved/dEdx* first && tpctrack run first/clusters.0.npz --tracks -o beside && "
-        "cmp first/tracks.0.npz beside/tracks.0.npz");
+    shell_ok("cp moved/settings.dump moved/tpctransform* moved/dEdx* first && tpctrack run first/clusters.0.npz "
+             "--tracks -o beside && "
+             "cmp first/tracks.0.npz beside/tracks.0.npz");
 }
 
 static void write_clusters(const double *pad) {
@@ -92,6 +92,29 @@ START_TEST(an_edited_table_is_read_or_refused) {
     assert_refused(truth + 1, 1, "does not fit the 3 clusters");
     write_clusters((double[]){12.25, 0, NAN});
     assert_refused(truth, 1, "entry 2 of 'pad' is nan; it must be a number from 0");
+}
+
+/* Large enough for every step of reading to be shared among threads. */
+START_TEST(a_large_table_is_read_whole_or_refused_at_its_first_fault) {
+    enum { ROWS = 2200000 };
+    TpcError error;
+    Event event;
+    uint8_t *zeros = calloc(ROWS, 1);
+    double *time = calloc(ROWS, sizeof *time);
+    for (int i = 0; i < ROWS; i++) time[i] = i / 64.0;
+    const NpzArray columns[] = {NPZ_ARRAY("sector", uint8_t, ROWS, 1, zeros), NPZ_ARRAY("row", uint8_t, ROWS, 1, zeros),
+                                NPZ_ARRAY("pad", uint8_t, ROWS, 1, zeros), NPZ_ARRAY("time", double, ROWS, 1, time)};
+    write_archive("clusters.2.npz", columns, 4);
+    ASSERT_OK(read_table(&event, &error));
+    ck_assert_uint_eq(event_clusters(&event), ROWS);
+    for (int i = 0; i < ROWS; i++) REQUIRE(cluster_time(&event.tpc.clusters[i]) == time[i]);
+    event_free(&event);
+    time[1000000] = time[1000001] = time[1200000] = -2;
+    write_archive("clusters.2.npz", columns, 4);
+    ck_assert(!read_table(&event, &error));
+    ASSERT_CONTAINS(error.message, "entry 1000000 of 'time' is -2");
+    free(zeros);
+    free(time);
 }
 
 /* Only what a track file must have. */
@@ -169,5 +192,5 @@ START_TEST(a_cluster_has_the_label_of_a_sample_beside_it) {
 }
 
 SUITE(exchange, a_table_gives_the_tracks_and_figures_of_its_data_set, a_distorted_table_needs_its_map,
-      an_edited_table_is_read_or_refused, given_tracks_are_judged_as_they_are,
-      a_cluster_has_the_label_of_a_sample_beside_it)
+      an_edited_table_is_read_or_refused, a_large_table_is_read_whole_or_refused_at_its_first_fault,
+      given_tracks_are_judged_as_they_are, a_cluster_has_the_label_of_a_sample_beside_it)

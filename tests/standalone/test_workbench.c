@@ -84,7 +84,8 @@ END_TEST
 
 START_TEST(a_scan_has_the_figures_of_single_runs) {
     const char *fixed = "--set follow_across_sectors=0 --set rebuild=0";
-    shell_ok("%s && tpctrack run sample %s --set merge_chi2=0 --set min_hits=20 --qa -o one", GENERATE, fixed);
+    shell_ok("%s --events 2 && tpctrack run sample %s --set merge_chi2=0 --set min_hits=20 --qa -o one", GENERATE,
+             fixed);
     const Outcome scan = shell_ok(
         "tpctrack scan sample %s --set min_hits=20 --vary merge_chi2=0,30 --vary min-hits=152,20 --runs 1 -o scan",
         fixed);
