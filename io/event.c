@@ -116,8 +116,9 @@ void event_free(Event *event) {
     release_input(tpc->input == TPC_INPUT_CLUSTERS ? &event->allocator : &(Allocator){0}, tpc->clusters);
     release_input(&event->allocator, tpc->pages.bytes);
     release_input(&event->allocator, tpc->compressed.bytes);
+    release_input(&event->allocator, event->digit_block);
     for (int sector = 0; sector < TPC_SECTORS; sector++) {
-        free((void *)tpc->digits.at[sector]);
+        if (!event->digit_block) free((void *)tpc->digits.at[sector]);
         free(event->digit_labels.start[sector]);
     }
     free(event->digit_labels.labels);

@@ -68,6 +68,7 @@ typedef struct {
     TpcEvent tpc;
     Truth truth;
     DigitLabels digit_labels;
+    TpcDigit *digit_block; /* from the allocator, for all sectors' digits; without it, each sector owns its own */
     /* The tracker needs clusters by plane and within the time cut. Where the file's are not, this gives each one's
      * index in the file, which is what track files hold. NULL if the two indices are the same. */
     uint32_t *file_index;
@@ -89,8 +90,8 @@ static inline uint32_t event_clusters(const Event *event) { return event->tpc.pl
 /* Room for `count` clusters from the event's allocator, which becomes event->tpc.clusters. NULL on failure. */
 TpcCluster *event_allocate_clusters(Event *event, uint32_t count, TpcError *error);
 
-/* The same for the bytes of pages or compressed clusters, which the caller puts into event->tpc. An event takes from
- * its allocator only once. */
+/* The same for the bytes of pages, digits or compressed clusters, which the caller puts into event->tpc. An event takes
+ * from its allocator only once. */
 void *event_allocate_input(Event *event, uint64_t bytes, TpcError *error);
 
 enum { NO_PLANE = UINT16_MAX };

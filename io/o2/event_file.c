@@ -19,6 +19,7 @@ typedef struct {
     int sector;       /* of the group being read */
     const char *what; /* the name of its section */
     RawLabels labels;
+    uint64_t block_digits; /* that the event's digit_block has room for */
     Cartesian cartesian;
 } Reader;
 
@@ -107,8 +108,26 @@ static bool read_collisions(Reader *reader, uint64_t count, TpcError *error) {
 
 /* ---- digits and pages, which an event with clusters has no use for ---- */
 
+static bool read_sections(Reader *reader, TpcError *error);
+
+/* Digits that will be tracked belong in the allocator's memory, which is taken in one piece. Only a look ahead tells
+ * its size, and whether pages follow and need it. A gzipped file allows none. */
+static bool allocate_digit_block(Reader *reader, TpcError *error) {
+    Event *event = reader->event, outline = {0};
+    Reader ahead = {.input = reader->input, .parts = READ_OUTLINE, .event = &outline, .what = reader->what};
+    ahead.input.offset = event->section_bytes[ID_DIGITS].first;
+    if (ahead.input.packed || !read_sections(&ahead, NULL)) return true;
+    reader->block_digits = outline.section_count[ID_RAW_PAGES] ? 0 : outline.section_count[ID_DIGITS];
+    if (!reader->block_digits) return true;
+    event->digit_block = event_allocate_input(event, reader->block_digits * sizeof(TpcDigit), error);
+    return event->digit_block;
+}
+
 static bool read_digits(Reader *reader, uint64_t count, TpcError *error) {
     if (has_clusters(reader)) return input_skip(&reader->input, count * sizeof(TpcDigit), reader->what, error);
+    if (reader->sector == 0 && !allocate_digit_block(reader, error)) return false;
+    if (reader->event->digit_block && reader->event->section_count[ID_DIGITS] + count > reader->block_digits)
+        return input_fail(&reader->input, reader->input.offset, error, "the file changed while it was read");
     return raw_read_digits(&reader->input, reader->sector, count, reader->event, error);
 }
 

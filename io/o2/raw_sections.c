@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/o2/event_file.h"
 #include "tpctrack_o2.h"
 
 bool raw_read_digits(Input *input, int sector, uint64_t count, Event *event, TpcError *error) {
@@ -14,8 +15,10 @@ bool raw_read_digits(Input *input, int sector, uint64_t count, Event *event, Tpc
     TpcDigits *digits = &event->tpc.digits;
     event->tpc.input = TPC_INPUT_DIGITS;
     digits->count[sector] = (uint32_t)count;
-    digits->at[sector] = input_array(input, count, sizeof(TpcDigit), "the digits", error);
-    return digits->at[sector];
+    TpcDigit *room = event->digit_block ? event->digit_block + event->section_count[ID_DIGITS]
+                                        : allocate_array(count, sizeof *room, "the digits", error);
+    digits->at[sector] = room;
+    return room && input_read(input, room, count * sizeof *room, "the digits", error);
 }
 
 static bool append_labels(RawLabels *all, const RawLabels *more, TpcError *error) {

@@ -130,6 +130,33 @@ static void lay_one_digit(void) {
     pages_free(&pages);
 }
 
+static void *lend_two_digits(void *room, size_t bytes, TpcError *error) {
+    (void)error;
+    ck_assert_uint_eq(bytes, 2 * sizeof(TpcDigit));
+    return room;
+}
+
+START_TEST(digits_lie_in_the_allocators_memory_unless_gzipped) {
+    RawEvent raw = {.frame_bins = 100,
+                    .sectors[1] = {.digits = (Digit[]){{5, 40, 0, 0, 1}}, .count = 1},
+                    .sectors[7] = {.digits = (Digit[]){{9, 40, 0, 0, 1}}, .count = 1}};
+    raw_event_write(&raw, true, NULL, "raw");
+    for (int gzipped = 0; gzipped < 2; gzipped++) {
+        if (gzipped) shell_ok("gzip raw/event.0.dump");
+        TpcError error;
+        DataSet data;
+        Event event;
+        TpcDigit room[2];
+        const Allocator lender = {.allocate = lend_two_digits, .context = room};
+        ASSERT_OK(dataset_open(&data, "raw", &error) && dataset_read(&data, 0, 0, &lender, &event, &error));
+        const TpcDigit *first = event.tpc.digits.at[1], *second = event.tpc.digits.at[7];
+        ck_assert(first->time == 5 && second->time == 9);
+        ck_assert(gzipped || (first == room && second == room + 1));
+        event_free(&event);
+        dataset_close(&data);
+    }
+}
+
 START_TEST(gains_and_rules_come_from_the_data_set) {
     lay_one_digit();
     ck_assert(only_cluster().q_max == 40 && only_cluster().time_flags >> 24 & TPC_CLUSTER_EDGE);
@@ -174,5 +201,6 @@ START_TEST(diff_names_the_cluster_finder) {
 }
 
 SUITE(raw_input, every_output_is_that_of_the_clusters, shards_and_the_pipeline_give_the_same,
-      a_cluster_has_the_labels_of_its_peak, gains_and_rules_come_from_the_data_set,
-      damage_is_noted_with_its_offset_in_the_file, diff_names_the_cluster_finder)
+      a_cluster_has_the_labels_of_its_peak, digits_lie_in_the_allocators_memory_unless_gzipped,
+      gains_and_rules_come_from_the_data_set, damage_is_noted_with_its_offset_in_the_file,
+      diff_names_the_cluster_finder)
