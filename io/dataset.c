@@ -13,6 +13,7 @@
 #include "io/o2/settings_file.h"
 #include "io/o2/trd_labels.h"
 #include "io/output.h"
+#include "io/sorted.h"
 #include "io/text/cluster_csv.h"
 #include "io/text/record.h"
 #include "io/text/text.h"
@@ -324,15 +325,7 @@ bool dataset_truth_path(const DataSet *data, int index, String *path) {
 }
 
 int dataset_place(const DataSet *data, int index) {
-    int low = 0, high = data->event_count;
-    while (low < high) {
-        const int middle = low + (high - low) / 2;
-        if (data->events[middle] < index)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return (int)count_below(data->events, (size_t)data->event_count, index);
 }
 
 bool dataset_check_event(const DataSet *data, int index, TpcError *error) {

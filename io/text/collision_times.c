@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "io/input.h"
+#include "io/sorted.h"
 #include "io/text/csv_table.h"
 #include "tpctrack_host.h"
 
@@ -81,20 +82,8 @@ void collision_times_free(CollisionTimes *times) {
     *times = (CollisionTimes){0};
 }
 
-static size_t count_before(const CollisionTimes *times, int64_t event) {
-    size_t low = 0, high = times->count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (times->event[middle] < event)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 TpcCollisionTimes collision_times_of(const CollisionTimes *times, int event) {
-    const size_t first = count_before(times, event), end = count_before(times, event + 1LL);
+    const size_t first = count_below(times->event, times->count, event), end = count_below(times->event, times->count, event + 1LL);
     return first == end ? (TpcCollisionTimes){0} : (TpcCollisionTimes){times->time0 + first, (uint32_t)(end - first)};
 }
 
