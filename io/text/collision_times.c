@@ -83,7 +83,8 @@ void collision_times_free(CollisionTimes *times) {
 }
 
 TpcCollisionTimes collision_times_of(const CollisionTimes *times, int event) {
-    const size_t first = count_below(times->event, times->count, event), end = count_below(times->event, times->count, event + 1LL);
+    const size_t first = count_below(times->event, times->count, event),
+                 end = count_below(times->event, times->count, event + 1LL);
     return first == end ? (TpcCollisionTimes){0} : (TpcCollisionTimes){times->time0 + first, (uint32_t)(end - first)};
 }
 
