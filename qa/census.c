@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "io/input.h"
-#include "qa/pieces.h"
+#include "qa/spans.h"
 
 uint32_t qa_count_rows(const QaRows *rows) {
     uint32_t count = 0;
@@ -170,9 +170,9 @@ static bool take_censuses(QaCensus *censuses, QaRules first, int count, const Ev
         ok = ok && census->particles;
     }
     Counting counting = {censuses, count, qa_tiles(&event->tpc)};
-    if (ok && qa_in_pieces(threads, truth->particle_count, name_parents, &counting) &&
-        qa_in_pieces(threads, counting.tiles.count, count_tiles, &counting) &&
-        qa_in_pieces(threads, truth->particle_count, classify_particles, &counting))
+    if (ok && qa_in_spans(threads, truth->particle_count, name_parents, &counting) &&
+        qa_in_spans(threads, counting.tiles.count, count_tiles, &counting) &&
+        qa_in_spans(threads, truth->particle_count, classify_particles, &counting))
         return true;
     for (int i = 0; i < count; i++) qa_census_free(&censuses[i]);
     return tpc_fail(error, TPC_NO_RESOURCE, "not enough memory to match tracks with truth");

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "qa/pieces.h"
+#include "qa/spans.h"
 
 enum { PLACES_PER_HIT = 8 }; /* in a set of clusters, so that few find their place taken */
 
@@ -80,7 +80,7 @@ QaClaims *qa_claims(const QaCensus *census, const QaMatch *match, const TpcTrack
                          .claims = calloc((size_t)particles + 1, sizeof(QaClaims))};
     bool ok = claiming.first_track && claiming.next_track && claiming.claims;
     if (ok) list_tracks(&claiming, particles);
-    ok = ok && qa_in_pieces(census->threads, particles, claim_for_particles, &claiming);
+    ok = ok && qa_in_spans(census->threads, particles, claim_for_particles, &claiming);
     free(claiming.first_track);
     free(claiming.next_track);
     if (ok) return claiming.claims;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "io/input.h"
-#include "qa/pieces.h"
+#include "qa/spans.h"
 
 enum { STRICT_MIN_HITS = 8, MIN_PURITY_PERCENT = 90, CACHE_LINE = 64 };
 
@@ -242,9 +242,9 @@ static bool make_matches(QaMatch *matches, const QaCensus *censuses, int count, 
     for (int i = 0; i < count; i++) ok = allocate_match(&matches[i], &censuses[i], tracks, error) && ok;
     Matching matching = {
         matches, censuses, count, tracks, qa_tiles(&censuses->event->tpc), lists, ok ? lists + tracks->count : NULL};
-    ok = ok && qa_in_pieces(threads, tracks->count, find_tiles, &matching) && order_by_tile(&matching) &&
-         qa_in_pieces(threads, tracks->count, match_tracks, &matching) &&
-         qa_in_pieces(threads, (uint64_t)count, choose_in_matches, &matching);
+    ok = ok && qa_in_spans(threads, tracks->count, find_tiles, &matching) && order_by_tile(&matching) &&
+         qa_in_spans(threads, tracks->count, match_tracks, &matching) &&
+         qa_in_spans(threads, (uint64_t)count, choose_in_matches, &matching);
     free(lists);
     if (ok) return true;
     for (int i = 0; i < count; i++) qa_match_free(&matches[i]);

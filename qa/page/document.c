@@ -117,15 +117,15 @@ enum { COLUMN_GAP = 2 };
 
 /* Blanks are owed until text follows, so that no line ends in them and a cell that is too wide uses up later ones. */
 static void put_padded(const Document *document, const Column *column, const char *text, int *owed) {
-    const int spare = abs(column->width) - characters(text);
-    *owed += COLUMN_GAP + (column->width > 0 ? spare : 0);
+    const int padding = abs(column->width) - characters(text);
+    *owed += COLUMN_GAP + (column->width > 0 ? padding : 0);
     if (*text) {
         const int least = column == document->columns ? 0 : 1, blanks = *owed > least ? *owed : least;
         fprintf(document->file, "%*s", blanks, "");
         put_text(document, text);
         *owed -= blanks;
     }
-    *owed += column->width < 0 ? spare : 0;
+    *owed += column->width < 0 ? padding : 0;
 }
 
 static void put_cell(const Document *document, const Column *column, const char *text, const char *tag, Tone tone,

@@ -102,7 +102,7 @@ static const struct {
     {"Rebuild", "It is right to take a cluster of the track's particle, and to drop any other.",
      (const PlotInfo[]){{"Hits that the rebuild changed", "hitShare", ORIGINS, "VsRow", true},
                         {"How often it was right", "rightly", ORIGINS, "VsRow", false}, {0}}},
-    {"Merges", "A merge is right if most hits of either piece are from the same particle.",
+    {"Merges", "A merge is right if most hits of either track are from the same particle.",
      (const PlotInfo[]){{"Right merges", "mergeShare", MERGES, "VsPt", false},
                         {"Candidates within a sector", "pairsWithin", PAIRS, "Chi2", true},
                         {"Candidates across sectors", "pairsAcross", PAIRS, "Chi2", true},

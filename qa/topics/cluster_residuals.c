@@ -225,8 +225,8 @@ static bool take_sample(Sample *sample, const QaEvent *event) {
         sample->tracks[i + 1].first = sample->tracks[i].first + offset[1] - offset[0];
     }
     sample->bins = calloc(sample->tracks[sample->count].first + 1, sizeof *sample->bins);
-    return sample->bins && qa_in_pieces(event->threads, TPC_PLANES, count_occupancy, &sample->occupancy) &&
-           qa_in_pieces(event->threads, sample->count, measure_tracks, sample);
+    return sample->bins && qa_in_spans(event->threads, TPC_PLANES, count_occupancy, &sample->occupancy) &&
+           qa_in_spans(event->threads, sample->count, measure_tracks, sample);
 }
 
 /* ---- filling ---- */

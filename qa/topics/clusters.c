@@ -82,7 +82,7 @@ typedef struct {
     TrackTally tally;
 } Slot;
 
-/* What one piece has yet to add to the shared counts. */
+/* What one span has yet to add to the shared counts. */
 typedef struct {
     Slot *slots;
     uint32_t mask;
@@ -229,7 +229,7 @@ static void attribute_to_tracks(Clusters *clusters, const QaEvent *event, const 
 
 static bool fill(void *state, const QaEvent *event) {
     Filling filling = {.clusters = state, .event = event, .tiles = qa_tiles(&event->event->tpc)};
-    qa_in_pieces(event->threads, TPC_PLANES, map_planes, &filling);
+    qa_in_spans(event->threads, TPC_PLANES, map_planes, &filling);
     if (!event->result->cluster_class) return true;
     const Truth *truth = &event->event->truth;
     const uint32_t particles = event->has_truth && truth->particles ? truth->particle_count : 0;
@@ -237,8 +237,8 @@ static bool fill(void *state, const QaEvent *event) {
     filling.tracks = calloc(event->result->tracks.count + 1, sizeof *filling.tracks);
     filling.pt_bins = particles ? malloc(particles) : NULL;
     const bool ok = filling.planes && filling.tracks && (filling.pt_bins || !particles) &&
-                    qa_in_pieces(event->threads, particles, find_pt_bins, &filling) &&
-                    qa_in_pieces(event->threads, filling.tiles.count, count_tiles, &filling);
+                    qa_in_spans(event->threads, particles, find_pt_bins, &filling) &&
+                    qa_in_spans(event->threads, filling.tiles.count, count_tiles, &filling);
     for (int plane = 0; ok && plane < TPC_PLANES; plane++) fill_plane(state, event, plane, &filling.planes[plane]);
     if (ok) attribute_to_tracks(state, event, filling.tracks);
     free(filling.planes);

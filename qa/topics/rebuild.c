@@ -115,7 +115,7 @@ static void fill_track(Rebuild *rebuild, const QaEvent *event, uint64_t track, c
 static bool fill(void *state, const QaEvent *event) {
     const uint64_t count = event->result->tracks.count;
     Filling filling = {state, event, calloc(count + 1, sizeof *filling.tracks)};
-    const bool ok = filling.tracks && qa_in_pieces(event->threads, count, count_tracks, &filling);
+    const bool ok = filling.tracks && qa_in_spans(event->threads, count, count_tracks, &filling);
     for (uint64_t track = 0; ok && track < count; track++) fill_track(state, event, track, &filling.tracks[track]);
     free(filling.tracks);
     return ok;

@@ -84,7 +84,7 @@ static bool fill_removal(Removal *r, const QaEvent *event) {
     const uint32_t particles = event->has_truth ? event->event->truth.particle_count : 0;
     const uint32_t *start = event->event->tpc.plane_start;
     Losses losses = {.event = event, .lost = particles ? calloc(particles, sizeof *losses.lost) : NULL};
-    const bool ok = (losses.lost || !particles) && qa_in_pieces(event->threads, TPC_PLANES, count_planes, &losses);
+    const bool ok = (losses.lost || !particles) && qa_in_spans(event->threads, TPC_PLANES, count_planes, &losses);
     for (int plane = 0; ok && plane < TPC_PLANES; plane++)
         qa_ratio_add(&r->removed->ratio, losses.useless[plane], start[plane + 1] - start[plane]);
     for (uint32_t i = 0; ok && i < particles; i++) fill_particle(r, event->strict.census, i, losses.lost[i]);

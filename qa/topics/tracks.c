@@ -110,7 +110,7 @@ static bool fill(void *state, const QaEvent *event) {
     const TpcTracks *tracks = &event->result->tracks;
     Measuring measuring = {tracks, calloc(tracks->count + 1, sizeof(Length))};
     if (!measuring.lengths) return false;
-    qa_in_pieces(event->threads, tracks->count, measure_lengths, &measuring);
+    qa_in_spans(event->threads, tracks->count, measure_lengths, &measuring);
     qa_total_add(t->events, 1);
     qa_total_add(t->events_with_truth, event->has_truth);
     qa_total_add(t->clusters, event_clusters(event->event));

@@ -1,4 +1,4 @@
-/* A sector takes three steps, each shared among the threads: the drift by stretches of arcs, the electronics by rows,
+/* A sector takes three steps, each shared among the threads: the drift by portions of arcs, the electronics by rows,
  * and the merging of the rows by slices of time. All memory serves one sector after another. */
 #include "sim/full/digitiser.h"
 
@@ -23,9 +23,9 @@ typedef struct {
 
 struct Digitiser {
     const Frame *frame;
-    Stretch stretches[STRETCHES];
-    Random starts[TPC_SECTORS][STRETCHES];
-    StretchAvalanches avalanches[STRETCHES];
+    Portion portions[PORTIONS];
+    Random starts[TPC_SECTORS][PORTIONS];
+    PortionAvalanches avalanches[PORTIONS];
     CommonMode common_mode;
     RowDigits rows[TPC_ROWS];
     SliceStart slices[SLICES + 1];
@@ -51,16 +51,16 @@ Digitiser *digitiser_create(const Frame *frame, TpcError *error) {
         digitiser_destroy(digitiser);
         return NULL;
     }
-    drift_cut_stretches(frame, digitiser->stretches);
+    drift_cut_portions(frame, digitiser->portions);
 #pragma omp parallel for schedule(dynamic)
     for (int sector = 0; sector < TPC_SECTORS; sector++)
-        drift_find_starts(frame, sector, digitiser->stretches, digitiser->starts[sector]);
+        drift_find_starts(frame, sector, digitiser->portions, digitiser->starts[sector]);
     return digitiser;
 }
 
 void digitiser_destroy(Digitiser *digitiser) {
     if (!digitiser) return;
-    for (int i = 0; i < STRETCHES; i++) avalanches_free(&digitiser->avalanches[i].all);
+    for (int i = 0; i < PORTIONS; i++) avalanches_free(&digitiser->avalanches[i].all);
     for (int row = 0; row < TPC_ROWS; row++) {
         free(digitiser->rows[row].digits.items);
         free(digitiser->rows[row].particles.items);
@@ -79,8 +79,8 @@ void digitiser_destroy(Digitiser *digitiser) {
 static bool drift_all(Digitiser *digitiser, int sector) {
     bool ok = true;
 #pragma omp parallel for schedule(dynamic) reduction(&& : ok) num_threads(digitiser->threads)
-    for (int i = 0; i < STRETCHES; i++)
-        ok = ok && drift_stretch(digitiser->frame, sector, &digitiser->stretches[i], digitiser->starts[sector][i],
+    for (int i = 0; i < PORTIONS; i++)
+        ok = ok && drift_portion(digitiser->frame, sector, &digitiser->portions[i], digitiser->starts[sector][i],
                                  digitiser->workers[omp_get_thread_num()].scratch, &digitiser->avalanches[i]);
     return ok;
 }

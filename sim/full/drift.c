@@ -302,45 +302,45 @@ static void ionise_collision(Drift *drift, const Frame *frame, int collision, si
     }
 }
 
-/* ---- stretches ---- */
+/* ---- portions ---- */
 
 static uint64_t arcs_of(const Frame *frame, int collision) { return frame->placements[collision].source->arcs.count; }
 
-static void ionise_stretch(Drift *drift, const Frame *frame, const Stretch *stretch) {
-    uint64_t start = stretch->collision_first_arc;
-    for (int collision = stretch->collision; start < stretch->end_arc; collision++) {
+static void ionise_portion(Drift *drift, const Frame *frame, const Portion *portion) {
+    uint64_t start = portion->collision_first_arc;
+    for (int collision = portion->collision; start < portion->end_arc; collision++) {
         const uint64_t end = start + arcs_of(frame, collision);
-        ionise_collision(drift, frame, collision, start < stretch->first_arc ? stretch->first_arc - start : 0,
-                         (end < stretch->end_arc ? end : stretch->end_arc) - start);
+        ionise_collision(drift, frame, collision, start < portion->first_arc ? portion->first_arc - start : 0,
+                         (end < portion->end_arc ? end : portion->end_arc) - start);
         start = end;
     }
 }
 
-void drift_cut_stretches(const Frame *frame, Stretch stretches[STRETCHES]) {
+void drift_cut_portions(const Frame *frame, Portion portions[PORTIONS]) {
     uint64_t arcs = 0;
     for (int collision = 0; collision < frame->sim->options.collisions; collision++) arcs += arcs_of(frame, collision);
-    Stretch stretch = {0};
-    for (int i = 0; i < STRETCHES; i++) {
-        stretch.first_arc = stretch.end_arc;
-        stretch.end_arc = arcs * (i + 1) / STRETCHES;
-        while (arcs && stretch.collision_first_arc + arcs_of(frame, stretch.collision) <= stretch.first_arc)
-            stretch.collision_first_arc += arcs_of(frame, stretch.collision++);
-        stretches[i] = stretch;
+    Portion portion = {0};
+    for (int i = 0; i < PORTIONS; i++) {
+        portion.first_arc = portion.end_arc;
+        portion.end_arc = arcs * (i + 1) / PORTIONS;
+        while (arcs && portion.collision_first_arc + arcs_of(frame, portion.collision) <= portion.first_arc)
+            portion.collision_first_arc += arcs_of(frame, portion.collision++);
+        portions[i] = portion;
     }
 }
 
-void drift_find_starts(const Frame *frame, int sector, const Stretch stretches[STRETCHES], Random starts[STRETCHES]) {
+void drift_find_starts(const Frame *frame, int sector, const Portion portions[PORTIONS], Random starts[PORTIONS]) {
     Drift drift;
     drift_begin(&drift, frame->sim, sector,
                 full_random_stream(frame->sim->options.seed, frame->index, STREAM_SECTOR, sector), NULL);
-    for (int i = 0; i < STRETCHES; i++) {
+    for (int i = 0; i < PORTIONS; i++) {
         starts[i] = drift.random;
-        ionise_stretch(&drift, frame, &stretches[i]);
+        ionise_portion(&drift, frame, &portions[i]);
     }
 }
 
-/* Lists for each stretch and row would each keep the size of their fullest sector, which is several times the mean. */
-static bool pack_rows(Avalanches rows[TPC_ROWS], bool truth, StretchAvalanches *result) {
+/* Lists for each portion and row would each keep the size of their fullest sector, which is several times the mean. */
+static bool pack_rows(Avalanches rows[TPC_ROWS], bool truth, PortionAvalanches *result) {
     for (int row = 0; row < TPC_ROWS; row++)
         result->row_start[row + 1] = result->row_start[row] + rows[row].avalanches.count;
     Avalanches *all = &result->all;
@@ -356,14 +356,14 @@ static bool pack_rows(Avalanches rows[TPC_ROWS], bool truth, StretchAvalanches *
     return true;
 }
 
-bool drift_stretch(const Frame *frame, int sector, const Stretch *stretch, Random start, Avalanches scratch[TPC_ROWS],
-                   StretchAvalanches *result) {
+bool drift_portion(const Frame *frame, int sector, const Portion *portion, Random start, Avalanches scratch[TPC_ROWS],
+                   PortionAvalanches *result) {
     for (int row = 0; row < TPC_ROWS; row++) {
         scratch[row].avalanches.count = 0;
         scratch[row].particles.count = 0;
     }
     Drift drift;
     drift_begin(&drift, frame->sim, sector, start, scratch);
-    ionise_stretch(&drift, frame, stretch);
+    ionise_portion(&drift, frame, portion);
     return !drift.out_of_memory && pack_rows(scratch, frame->sim->options.truth, result);
 }

@@ -40,28 +40,28 @@ static inline void avalanches_free(Avalanches *list) {
 }
 
 /* A sector's electrons all come from one stream of random numbers, arc after arc. To let threads share a sector, the
- * frame's arcs are cut into stretches, and a quick pass that only counts draws finds where each starts in the stream.
+ * frame's arcs are cut into portions, and a quick pass that only counts draws finds where each starts in the stream.
  */
-enum { STRETCHES = 128 };
+enum { PORTIONS = 128 };
 
 typedef struct {
     uint64_t first_arc, end_arc; /* counted through all the frame's collisions */
     int collision;               /* one that starts at or before the first arc */
     uint64_t collision_first_arc;
-} Stretch;
+} Portion;
 
-void drift_cut_stretches(const Frame *frame, Stretch stretches[STRETCHES]);
-void drift_find_starts(const Frame *frame, int sector, const Stretch stretches[STRETCHES], Random starts[STRETCHES]);
+void drift_cut_portions(const Frame *frame, Portion portions[PORTIONS]);
+void drift_find_starts(const Frame *frame, int sector, const Portion portions[PORTIONS], Random starts[PORTIONS]);
 
-/* Those of a stretch, row after row. */
+/* Those of a portion, row after row. */
 typedef struct {
     Avalanches all;
     size_t row_start[TPC_ROWS + 1];
-} StretchAvalanches;
+} PortionAvalanches;
 
-/* Replaces the content of `result`. `scratch` is the thread's own, and serves one stretch after another. False if
+/* Replaces the content of `result`. `scratch` is the thread's own, and serves one portion after another. False if
  * memory is short. */
-bool drift_stretch(const Frame *frame, int sector, const Stretch *stretch, Random start, Avalanches scratch[TPC_ROWS],
-                   StretchAvalanches *result);
+bool drift_portion(const Frame *frame, int sector, const Portion *portion, Random start, Avalanches scratch[TPC_ROWS],
+                   PortionAvalanches *result);
 
 #endif

@@ -174,10 +174,10 @@ static void add_pulses(Row *row, const Pulse *pulses, int count, const uint32_t 
     }
 }
 
-static void add_avalanches(Row *row, const StretchAvalanches *stretch) {
-    const Avalanches *in = &stretch->all;
-    const size_t end = stretch->row_start[row->address.row + 1];
-    for (size_t first = stretch->row_start[row->address.row]; first < end; first += BATCH) {
+static void add_avalanches(Row *row, const PortionAvalanches *portion) {
+    const Avalanches *in = &portion->all;
+    const size_t end = portion->row_start[row->address.row + 1];
+    for (size_t first = portion->row_start[row->address.row]; first < end; first += BATCH) {
         Pulse pulses[MAX_PULSES];
         const int count = list_pulses(row, in->avalanches.items + first,
                                       end - first < BATCH ? (uint32_t)(end - first) : BATCH, pulses);
@@ -185,7 +185,7 @@ static void add_avalanches(Row *row, const StretchAvalanches *stretch) {
     }
 }
 
-void electronics_sum_common_mode(const FullSim *sim, int chamber, const StretchAvalanches stretches[STRETCHES],
+void electronics_sum_common_mode(const FullSim *sim, int chamber, const PortionAvalanches portions[PORTIONS],
                                  CommonMode *common_mode) {
     float *loss = common_mode->loss[chamber];
     memset(loss, 0, ((size_t)sim->time_bins + PULSE_BINS) * sizeof *loss);
@@ -195,9 +195,9 @@ void electronics_sum_common_mode(const FullSim *sim, int chamber, const StretchA
     const float share = (float)(sim->options.common_mode * COMMON_MODE_COUPLING / pads);
     for (int row = 0; row < TPC_ROWS; row++) {
         if (sim_chamber_of(&sim->rows[row]) != chamber) continue;
-        for (const StretchAvalanches *stretch = stretches; stretch < stretches + STRETCHES; stretch++)
-            for (size_t i = stretch->row_start[row]; i < stretch->row_start[row + 1]; i++) {
-                const Avalanche avalanche = avalanche_unpack(stretch->all.avalanches.items[i]);
+        for (const PortionAvalanches *portion = portions; portion < portions + PORTIONS; portion++)
+            for (size_t i = portion->row_start[row]; i < portion->row_start[row + 1]; i++) {
+                const Avalanche avalanche = avalanche_unpack(portion->all.avalanches.items[i]);
                 const float height = share * sim->response.avalanche[avalanche.quantile];
                 for (int k = 0; k < PULSE_BINS; k++)
                     loss[avalanche.time / PHASES + 1 + k] += height * sim->response.pulse[avalanche.time % PHASES][k];
@@ -305,7 +305,7 @@ static void draw_gains(Row *row, int plane, int event) {
 }
 
 bool electronics_read_row(Electronics *electronics, int sector, int row_number,
-                          const StretchAvalanches stretches[STRETCHES], const CommonMode *common_mode,
+                          const PortionAvalanches portions[PORTIONS], const CommonMode *common_mode,
                           RowDigits *digits) {
     const FullSim *sim = electronics->frame->sim;
     const PadRow *pads = &sim->rows[row_number];
@@ -320,7 +320,7 @@ bool electronics_read_row(Electronics *electronics, int sector, int row_number,
                .has_tails = sim->options.ion_tail > 0 || sim->options.saturation_tail > 0,
                .out = digits};
     draw_gains(&row, TPC_ROWS * sector + row_number, electronics->frame->index);
-    for (int i = 0; i < STRETCHES; i++) add_avalanches(&row, &stretches[i]);
+    for (int i = 0; i < PORTIONS; i++) add_avalanches(&row, &portions[i]);
     digits->digits.count = 0;
     digits->particles.count = 0;
     draw_quiet_run(&row);

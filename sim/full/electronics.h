@@ -33,12 +33,11 @@ typedef struct {
 } CommonMode;
 
 /* Replaces one chamber's losses. */
-void electronics_sum_common_mode(const FullSim *sim, int chamber, const StretchAvalanches stretches[STRETCHES],
+void electronics_sum_common_mode(const FullSim *sim, int chamber, const PortionAvalanches portions[PORTIONS],
                                  CommonMode *common_mode);
 
-/* Reads a row of every stretch, and replaces the content of `digits`. False if memory is short. */
+/* Reads a row of every portion, and replaces the content of `digits`. False if memory is short. */
 bool electronics_read_row(Electronics *electronics, int sector, int row_number,
-                          const StretchAvalanches stretches[STRETCHES], const CommonMode *common_mode,
-                          RowDigits *digits);
+                          const PortionAvalanches portions[PORTIONS], const CommonMode *common_mode, RowDigits *digits);
 
 #endif

@@ -6,7 +6,7 @@ static const double CHARGE_PER_CM = 62, PEAK_THRESHOLD = 4, NEIGHBOUR_THRESHOLD 
 static const double PIXEL_WIDTH = 0.29; /* the r.m.s. of a pad or a time bin */
 static const double MAX_SLOPE = 12;
 
-/* A stretch of the path over one pad row, in the sector's frame. */
+/* The part of the path over one pad row, in the sector's frame. */
 typedef struct {
     int sector, row;
     int side; /* +1 or -1; 0: the sign of z */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "qa/claims.h"
-#include "qa/pieces.h"
+#include "qa/spans.h"
 
 START_TEST(the_files_are_the_same_on_any_number_of_threads) {
     shell_ok("tpctrack generate data --events 2 --collisions 2 --dndeta 100 --noise 0.1");

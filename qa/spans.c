@@ -1,26 +1,26 @@
-#include "qa/pieces.h"
+#include "qa/spans.h"
 
 #include <omp.h>
 
 enum {
-    PIECES_PER_THREAD = 4, /* enough to even out their lengths */
-    TILE_WIDTH = 512,      /* clusters per row, on average: 0.6 MB of labels in a tile */
-    MOST_SLOTS = 16384     /* many times the particles in one row of a tile, so that two seldom want the same */
+    SPANS_PER_THREAD = 4, /* enough to even out their lengths */
+    TILE_WIDTH = 512,     /* clusters per row, on average: 0.6 MB of labels in a tile */
+    MOST_SLOTS = 16384    /* many times the particles in one row of a tile, so that two seldom want the same */
 };
 
 static bool run_tasks(int threads, uint64_t count, QaWork *work, void *context) {
-    const uint64_t most = (uint64_t)threads * PIECES_PER_THREAD, pieces = count < most ? count : most;
+    const uint64_t most = (uint64_t)threads * SPANS_PER_THREAD, spans = count < most ? count : most;
     bool ok = true;
 #pragma omp taskloop grainsize(1) shared(ok)
-    for (uint64_t piece = 0; piece < pieces; piece++) {
-        if (work(context, (QaSpan){count * piece / pieces, count * (piece + 1) / pieces})) continue;
+    for (uint64_t span = 0; span < spans; span++) {
+        if (work(context, (QaSpan){count * span / spans, count * (span + 1) / spans})) continue;
 #pragma omp atomic write
         ok = false;
     }
     return ok;
 }
 
-bool qa_in_pieces(int threads, uint64_t count, QaWork *work, void *context) {
+bool qa_in_spans(int threads, uint64_t count, QaWork *work, void *context) {
     if (count == 0) return true;
     if (threads == 1) return work(context, (QaSpan){0, count});
     if (omp_in_parallel()) return run_tasks(threads, count, work, context);

@@ -1,9 +1,9 @@
 /* How QA shares its loops over clusters, hits and tracks among threads.
  *
- * What pieces add together is whole numbers, and what has an order goes to a place of its own, so no result depends on
+ * What spans add together is whole numbers, and what has an order goes to a place of its own, so no result depends on
  * the number of threads. */
-#ifndef QA_PIECES_H
-#define QA_PIECES_H
+#ifndef QA_SPANS_H
+#define QA_SPANS_H
 
 #include "tpctrack.h"
 
@@ -16,7 +16,7 @@ typedef bool QaWork(void *context, QaSpan span);
 
 /* Cuts the numbers below `count` into a few spans for each thread, and returns when `work` has done all, with whether
  * all succeeded. Inside a parallel region, the threads of that region take them as they fall idle. */
-bool qa_in_pieces(int threads, uint64_t count, QaWork *work, void *context);
+bool qa_in_spans(int threads, uint64_t count, QaWork *work, void *context);
 
 /* A tile is the same share of each row of one sector. Clusters mostly come in order of time, so a tile meets few
  * particles and tracks, and its labels fit a core's cache. Any other order only costs time. */
@@ -35,7 +35,7 @@ QaSpan qa_tile_clusters(const QaTiles *tiles, uint64_t tile, int row);
 /* The tile that has a cluster, or the one before it. */
 uint32_t qa_tile_near(const QaTiles *tiles, uint32_t cluster);
 
-/* A piece that goes through tiles counts for particles or tracks in slots of its own, at their number modulo this
+/* A span that goes through tiles counts for particles or tracks in slots of its own, at their number modulo this
  * power of two. It adds a slot to the shared counts only when another needs it, which spares most atomic operations. */
 uint32_t qa_slot_count(uint64_t objects);
 
