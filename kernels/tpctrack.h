@@ -2,8 +2,7 @@
  *
  * Units are cm, GeV/c, kG and time bins. Track parameters are y, z, sin(phi), tan(lambda) and q/pT on a plane of
  * constant x, in the frame rotated by alpha. The library knows no files and has no global state. The caller's locale
- * and floating-point modes change no result of a run, and are left as they were. NULL settings stand for the defaults.
- */
+ * and floating-point modes change no result of a run, and are left as they were. NULL settings are the defaults. */
 #ifndef TPCTRACK_H
 #define TPCTRACK_H
 
@@ -284,8 +283,7 @@ typedef struct {
     int32_t tracklets_in_chamber;
 } TpcTrdCrossing;
 
-/* What the tracklet says of the track's y and z there, with their covariance, and the deflection that it should have.
- */
+/* What the tracklet says of the track's y and z there, with their covariance, and the deflection it should have. */
 typedef struct {
     float y, z, yy, yz, zz, expected_dy, dy_variance;
 } TpcTrdMeasurement;
@@ -477,8 +475,7 @@ typedef enum {
     TPC_CLASS_COUNT
 } TpcClusterClass;
 
-/* Which values of the setting remove_clusters leave a cluster out of the compressed ones. It does not depend on them.
- */
+/* Which values of remove_clusters leave a cluster out of the compressed ones. It does not depend on them. */
 typedef enum {
     TPC_FATE_PROTECTED,  /* none: it is on or beside a track that is worth keeping */
     TPC_FATE_UNATTACHED, /* only `unattached` */

@@ -29,8 +29,7 @@ bool tpc_check_tracks(const TpcTracks *tracks, TpcError *error);
 /* ---- for the viewer ---- */
 
 /* Takes a track `count` - 1 steps of `step` cm with the tracker's own propagator, through the TPC's field and gas. Each
- * state, the start first, is in the frame of its heading, so that the track can go round a turn. Returns their number.
- */
+ * state, the start first, is in the frame of its heading, so it can go round a turn. Returns their number. */
 int tpc_trace_track(const TpcDetector *detector, const TpcSettings *settings, const TpcTrackState *start, double step,
                     int count, TpcTrackState *states);
 

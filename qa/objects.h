@@ -24,8 +24,7 @@ typedef struct {
     bool has_writer;
 } QaObjectsDraft;
 
-/* A draft that was begun stays where it is, and ends with one of the other two. Committing adds the figures' entries.
- */
+/* A begun draft stays where it is, and ends with one of the other two. Committing adds the figures' entries. */
 bool qa_objects_begin(QaObjectsDraft *draft, const QaSums *sums, const Event *event, const TpcResult *result,
                       const char *folder, int threads, TpcError *error);
 bool qa_objects_commit(QaObjectsDraft *draft, const QaSums *sums, TpcError *error);

@@ -177,8 +177,7 @@ String qa_figure_key(const QaFigure *figure);
 const QaFigure *qa_find_figure(const QaSums *sums, const char *key); /* NULL if there is none */
 
 bool qa_sums_write(const QaSums *sums, const char *path, TpcError *error);
-/* Adds a stored file. What it lacks, being of another version, is an error if `complete` and otherwise stays as it is.
- */
+/* Adds a stored file. What it lacks, being of another version, is an error if `complete` and else stays as it is. */
 bool qa_sums_add_file(QaSums *sums, const char *path, bool complete, TpcError *error);
 
 /* Only the numbers that are not 0, by their place: small and quick for a single event, but only for the same build. */

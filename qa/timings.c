@@ -68,8 +68,7 @@ static void add_times(double *sums, size_t runs, const json_t *times) {
     for (size_t run = 0; run < runs; run++) sums[run] += json_number_value(json_array_get(times, run));
 }
 
-/* For each run, the time of a kernel or stage, or with NULL the total, summed over the events. The caller frees it.
- */
+/* For each run, the time of a kernel or stage, or with NULL the total, over all events. The caller frees it. */
 static double *sum_events(const json_t *record, Clock clock, const Timing *kernel) {
     const size_t runs = count_runs(record, clock);
     const json_t *events = json_object_get(record, "events");

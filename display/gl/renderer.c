@@ -9,9 +9,8 @@
 enum { UNIT_OWNER_TICKS, UNIT_OWNER_LOOKS, UNIT_ATLAS };
 enum { MAX_PICK_REACH = 32 };
 
-#define FIELD(type, field)                                                                                             \
-    ((const void *)offsetof(type, field)) /* NOLINT(performance-no-int-to-ptr): as GL wants it                         \
-                                           */
+/* NOLINTNEXTLINE(performance-no-int-to-ptr): as GL wants it */
+#define FIELD(type, field) ((const void *)offsetof(type, field))
 
 static void describe_vertices(const Gl *gl, GLuint array, GLuint buffer) {
     gl->glBindVertexArray(array);

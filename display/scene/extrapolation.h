@@ -23,8 +23,7 @@ typedef struct {
     float time0; /* for which z holds */
 } Extrapolation;
 
-/* Each starts from the fit of a sector track, and goes on as it does in the merger. One that has no fit has no points.
- */
+/* Each starts from the fit of a sector track, and goes on as it does in the merger. One without a fit has no points. */
 void extrapolate_pair(const HistoryIndex *index, const TpcSettings *settings, const TpcMergePair *pair,
                       Extrapolation ends[2]);
 /* A point moved aside and along the beam, by so many standard deviations. */

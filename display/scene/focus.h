@@ -1,6 +1,5 @@
 /* The selection, drawn over the dimmed scene: a diagnosis's tracks with their hits, or its sector tracks with their
- * candidates.
- */
+ * candidates. */
 #ifndef DISPLAY_FOCUS_H
 #define DISPLAY_FOCUS_H
 

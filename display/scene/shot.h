@@ -1,5 +1,4 @@
-/* One picture of the scene, as a list of passes over its meshes: all that the renderer is told. Lengths are in pixels.
- */
+/* One picture of the scene, as passes over its meshes: all that the renderer is told. Lengths are in pixels. */
 #ifndef DISPLAY_SHOT_H
 #define DISPLAY_SHOT_H
 

@@ -1,5 +1,4 @@
-/* What the viewer shows, in the event format of the Phoenix display: the selection, or else all that passes the filters.
- */
+/* What the viewer shows, in Phoenix's event format: the selection, or else all that passes the filters. */
 #ifndef DISPLAY_PHOENIX_H
 #define DISPLAY_PHOENIX_H
 

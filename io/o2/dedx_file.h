@@ -1,5 +1,4 @@
-/* The head of dEdxCalibContainer.dump, which has O2's flat framing. Its buffer may hold factors for a track's angles.
- */
+/* The head of dEdxCalibContainer.dump, in O2's flat framing. Its buffer may hold factors for a track's angles. */
 #ifndef IO_O2_DEDX_FILE_H
 #define IO_O2_DEDX_FILE_H
 

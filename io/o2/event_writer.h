@@ -42,8 +42,7 @@ void page_section_begin(PageSection *section, FILE *file);
 void page_section_add(PageSection *section, const Pages *part);
 void page_section_end(PageSection *section);
 
-/* O2 names a particle by its collision and its number in that. Without collisions, as in a CSV, all are of the first.
- */
+/* O2 names a particle by collision and number in that. Without collisions, as in a CSV, all are of the first. */
 uint64_t o2_label(const Truth *truth, uint32_t particle);
 /* The way back, for a label that o2_label has made of a particle. */
 uint32_t o2_label_particle(const Truth *truth, uint64_t label);

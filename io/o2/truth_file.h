@@ -22,8 +22,7 @@ typedef struct {
     LabelBlock blocks[TPC_SECTORS];
 } RawLabels;
 
-/* Reads a block of `bytes` bytes with the labels of `clusters` clusters or digits, into truth->label_start and `raw`.
- */
+/* Reads `bytes` bytes with the labels of `clusters` clusters or digits, into truth->label_start and `raw`. */
 bool truth_read_labels(Input *input, uint64_t bytes, uint32_t clusters, Truth *truth, RawLabels *raw, TpcError *error);
 
 bool truth_read_particles(Input *input, uint32_t count, Truth *truth, TpcError *error);

@@ -41,8 +41,7 @@ uint64_t tpc_hash_bytes(uint64_t hash, const void *bytes, size_t size) {
     return hash;
 }
 
-/* A large array is hashed in a fixed number of parts, side by side: one core would take as long as a GPU does to track.
- */
+/* A large array is hashed in a fixed number of parts, side by side: one core would take as long as a GPU's run. */
 enum { PARTS = 16, LARGE = 1 << 22 };
 
 typedef struct {

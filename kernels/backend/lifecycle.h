@@ -11,8 +11,7 @@ void device_destroy(Device *device);
 void device_begin_run(Device *device, const TpcSettings *settings, uint64_t input_bytes);
 /* Waits for the device, and fills in the result's times and peak. */
 bool device_end_run(Device *device, TpcResult *result, TpcError *error);
-/* After a failed run: true if memory kept from earlier runs was in the way and is now gone, so that it may be repeated.
- */
+/* After a failed run: true if memory kept from earlier runs was in the way and is now gone, so it may be repeated. */
 bool device_make_room(Device *device);
 
 /* Whether the next run takes this memory back. */

@@ -1,6 +1,5 @@
 /* The threads of the CPU backend. OpenMP's do not serve a library whose cores may be shared: they spin for
- * milliseconds, each of hundreds of launches waits for every one of them, and one that cannot start ends the process.
- */
+ * milliseconds, each of hundreds of launches waits for all of them, and one that cannot start ends the process. */
 #ifndef TPC_POOL_H
 #define TPC_POOL_H
 

@@ -1,5 +1,4 @@
-/* The distortion map times the setting distortion_scale. Only the weights in its head change, so lookups pay nothing.
- */
+/* The distortion map times the setting distortion_scale. Only its weights change, so lookups pay nothing. */
 #ifndef TPC_SCALED_MAP_H
 #define TPC_SCALED_MAP_H
 

@@ -43,8 +43,7 @@ INLINE void dedx_features(const Context *ctx, const Crossing *crossing, Real occ
     feature[DEDX_OROC3] = pick(row >= OROC3_ROW, 1.0f, 0.0f);
 }
 
-/* What a charge is multiplied by: 1 / path, over exp(u) of the corrections. That is (1 - u / 4) / (1 + u / 4), squared.
- */
+/* A charge's factor: 1 / path, over exp(u) of the corrections. That is (1 - u / 4) / (1 + u / 4), squared. */
 INLINE Real dedx_factor(const Context *ctx, const Crossing *crossing, Real occupancy) {
     Real feature[DEDX_TERM_COUNT], u = REAL(0.0f);
     dedx_features(ctx, crossing, occupancy, feature);

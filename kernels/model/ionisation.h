@@ -12,8 +12,7 @@
 #define SEEN_SLOPE 0.67f
 #define SEEN_OFFSET 0.45f
 /* A pion's 1 / beta^2 stands if the ionisation allows it. That is known to 30%, and the relativistic rise can add half
- * to that of a fast particle: so the bounds are LEAST_SEEN_SCALE * seen - RELATIVISTIC_RISE and MOST_SEEN_SCALE * seen.
- */
+ * to that of a fast particle: so from LEAST_SEEN_SCALE * seen - RELATIVISTIC_RISE to MOST_SEEN_SCALE * seen. */
 #define LEAST_SEEN_SCALE 0.9f
 #define RELATIVISTIC_RISE 0.7f
 #define MOST_SEEN_SCALE 1.3f

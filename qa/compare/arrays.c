@@ -101,8 +101,7 @@ void arrays_free(ArrayChange *arrays) {
 
 /* ---- deviations ---- */
 
-/* NULL unless the set has it, in its proper shape. A track file counts clusters differently, so its hits are not used.
- */
+/* NULL unless the set has it, in its proper shape. A track file counts clusters differently, so its hits are out. */
 static const NpzArray *find_array(const TrackSet *set, const char *name) {
     const QaObjects *objects = set->objects;
     const TpcTracks counts = {.count = objects->tracks, .hit_count = objects->hit_offset[objects->tracks]};
@@ -281,8 +280,7 @@ bool arrays_add_event(ArrayChange *arrays, const TrackSet sets[SIDES], const Tra
 
 /* ---- verdicts ---- */
 
-/* As for the figures, each pair could as well have changed the other way. So it takes sigmas^2 pairs to prove a change.
- */
+/* As for the figures, each pair could as well have changed the other way. So a proof takes sigmas^2 pairs. */
 static bool is_proved(const ColumnSums *column, Measure measure, double sigmas) {
     return fabs(column->sums[measure]) > fmax(sigmas * sqrt(column->squares[measure]), LEAST[measure] * column->pairs);
 }

@@ -2,8 +2,7 @@
  *
  * On the same data, most objects add the same to a figure in both runs. Only those that changed make the difference
  * uncertain: if the two runs are equally good, each of them could as well have changed the other way. For an efficiency
- * that is McNemar's test. It is far sharper than the two runs' errors, which are used where objects cannot be paired.
- */
+ * that is McNemar's test. It is far sharper than the two runs' errors, which serve where objects cannot be paired. */
 #include "qa/compare/physics.h"
 
 #include <math.h>

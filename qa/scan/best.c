@@ -1,6 +1,5 @@
 /* The best point of a scan. Each is compared with the settings in force, and one that compare would fail is out. Of the
- * others, the best must be told from the settings in force: be better than them, or be them while some point is worse.
- */
+ * others, the best must be told from the settings in force: beat them, or be them while some point is worse. */
 #include "qa/scan/scan.h"
 
 #include <math.h>

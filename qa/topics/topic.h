@@ -3,8 +3,7 @@
  * qa/page/gallery.c.
  *
  * Topics are filled side by side on several threads, so each may touch only what it has booked. A topic gives its loops
- * over clusters or hits to qa_in_spans, and then fills its figures on one thread, which keeps their entries in order.
- */
+ * over clusters or hits to qa_in_spans, and then fills its figures on one thread, to keep their entries in order. */
 #ifndef QA_TOPICS_TOPIC_H
 #define QA_TOPICS_TOPIC_H
 

@@ -40,8 +40,7 @@ static inline void avalanches_free(Avalanches *list) {
 }
 
 /* A sector's electrons all come from one stream of random numbers, arc after arc. To let threads share a sector, the
- * frame's arcs are cut into portions, and a quick pass that only counts draws finds where each starts in the stream.
- */
+ * frame's arcs are cut into portions, and a pass that only counts draws finds where each starts in the stream. */
 enum { PORTIONS = 128 };
 
 typedef struct {

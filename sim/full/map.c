@@ -31,8 +31,7 @@ static void place_probes(const FullSim *sim, int row, GridKind kind, Points *pro
     }
 }
 
-/* A shift depends on where the electron starts, which is the probe less the shift. So each is iterated until it rests.
- */
+/* A shift depends on where the electron starts: the probe less the shift. So each is iterated until it rests. */
 static void find_shifts(const FullSim *sim, int sector, const Points *probes, GridKind kind, Points *shifts) {
     const float scale = (float)sim->options.map_scale;
     int moving[ROW_PROBES], count = ROW_PROBES;

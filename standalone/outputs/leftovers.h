@@ -1,6 +1,5 @@
 /* Files of an earlier run that a new run into the same folder does not replace. None is deleted. If both runs gave the
- * same results, they still hold and stay. Otherwise they would pass for the new run's, and move to a folder earlier.N.
- */
+ * same results, they hold and stay. Otherwise they would pass for the new run's, and move to a folder earlier.N. */
 #ifndef STANDALONE_OUTPUTS_LEFTOVERS_H
 #define STANDALONE_OUTPUTS_LEFTOVERS_H
 

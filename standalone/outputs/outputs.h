@@ -47,8 +47,7 @@ bool outputs_add_part(const Outputs *outputs, const char *part, TpcError *error)
 /* Writes what outputs_add_saved needs, then run.json with the list of the folder's files. */
 bool outputs_save(const Outputs *outputs, json_t *record, const char *folder, TpcError *error);
 bool outputs_add_saved(const Outputs *outputs, const char *folder, TpcError *error);
-/* Finishes the outputs in the staging folder and commits it, if there is one, and prints the times and the summaries.
- */
+/* Finishes the outputs in the staging folder and commits it, if there is one, and prints times and summaries. */
 bool outputs_publish(Outputs *outputs, json_t *record, StagingFolder *staging, TpcError *error);
 void outputs_destroy(Outputs *outputs);
 

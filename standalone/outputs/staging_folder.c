@@ -88,8 +88,7 @@ static void remove_staging_folder(StagingFolder *staging) {
     if (staging->made_target) rmdir(staging->target.text); /* only if it is empty */
 }
 
-/* The mutex is never released: the process is about to die, and no other thread shall report a missing staging folder.
- */
+/* The mutex is never released: the process is dying, and no other thread shall report a missing staging folder. */
 static void tidy(void *context) {
     StagingFolder *staging = context;
     pthread_mutex_lock(&staging->moving);

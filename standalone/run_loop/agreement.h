@@ -1,5 +1,4 @@
-/* Every run of an event must give the same tracks. Runs that do not show a race, a faulty compiler or faulty hardware.
- */
+/* Every run of an event must give the same tracks. Runs that do not show a race, or a faulty compiler or device. */
 #ifndef STANDALONE_RUN_LOOP_AGREEMENT_H
 #define STANDALONE_RUN_LOOP_AGREEMENT_H
 

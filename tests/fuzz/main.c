@@ -1,5 +1,4 @@
-/* libFuzzer's entry points. The parser is the one that the present folder is named after; scripts/fuzz.sh sees to that.
- */
+/* libFuzzer's entry points. The present folder is named after the parser; scripts/fuzz.sh sees to that. */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>

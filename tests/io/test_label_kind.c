@@ -1,5 +1,4 @@
-/* Wide labels are told from those of the peak alone by what they say, and in a small event by where the particles are.
- */
+/* Wide labels are told from the peak's own by what they say, and in a small event by where the particles are. */
 #include "io/dataset.h"
 #include "io/label_kind.h"
 #include "tests/support/dumps.h"

@@ -55,8 +55,7 @@ START_TEST(the_scale_acts_as_the_maps_weight) {
 END_TEST
 
 /* A radial track at half the drift length, given at the first row. The nodes' parabolas have the slopes -3/2, 2 and
- * -1/2 there, and the bends 1, -2 and 1; their lines have the values 5/6, 1/3 and -1/6, and the slopes -1/2, 0 and 1/2.
- */
+ * -1/2 there, and the bends 1, -2 and 1; their lines have values 5/6, 1/3 and -1/6, and slopes -1/2, 0 and 1/2. */
 START_TEST(the_maps_errors_enter_the_covariance) {
     sketch_begin();
     const double first = trial.detector.rows[0].x, last = trial.detector.rows[TPC_ROWS - 1].x;

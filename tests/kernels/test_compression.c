@@ -106,8 +106,7 @@ static void assert_fast_math_agrees(const Backend *backend) {
     assert_agrees(backend, (TpcTrackerOptions){.rtc = {.enabled = true, .fast_math = true, .cache = "cache"}});
 }
 
-/* Stored data must decode alike for ever. The hash is that of a decoder which gives O2's clusters on all its samples.
- */
+/* Stored data must decode alike for ever. The hash is that of a decoder that gives O2's clusters on its samples. */
 START_TEST(the_filter_keeps_its_arithmetic) {
     const Block block = block_invent(1, 1500, 0);
     const TpcResult *result = decompress(block);
@@ -393,7 +392,8 @@ Suite *compression_suite(void) {
               a_block_of_zeros_is_an_empty_event, a_block_that_contradicts_itself_is_refused_with_the_offset,
               compression_loses_no_cluster_and_its_residuals_are_small,
               compression_changes_no_track_and_copes_with_shared_clusters,
-              clusters_that_a_decoder_would_repair_begin_strands, every_charge_and_width_is_shortened_as_the_format_says);
+              clusters_that_a_decoder_would_repair_begin_strands,
+              every_charge_and_width_is_shortened_as_the_format_says);
     if (o2_samples()) ADD_TESTS(all, o2s_blocks_give_o2s_clusters);
     return suite;
 }

@@ -1,5 +1,4 @@
-/* The Kalman filter against textbook matrices in double precision. Jacobians are taken numerically from exact circles.
- */
+/* The Kalman filter against textbook matrices in double precision. Jacobians are numerical, from exact circles. */
 #include "tests/support/helpers.h"
 
 #include "math/split_kalman.h"

@@ -12,8 +12,7 @@ typedef struct {
 
 /* All zero but for the head, whose steps, planes, offsets and size follow from its counts. */
 Block block_create(BlockHead head);
-/* In mode 7, with strands of 1 to 60 clusters that skip and repeat rows, change sector and side, turn, and often fail.
- */
+/* In mode 7: strands of 1 to 60 clusters that skip and repeat rows, change sector and side, turn, and often fail. */
 Block block_invent(unsigned short seed, uint32_t strands, uint32_t loose);
 /* Gives the sectors, rows, pads and times themselves in place of their differences. */
 void block_undo_differences(Block block);

@@ -1,6 +1,5 @@
 /* Stands in for kernels.h in the tests of the launchers: every kernel tallies how it was called. The tallies take
- * the place of the context's geometry, and a queue's counter and count those of the debug stream's index and capacity.
- */
+ * the place of the context's geometry, and a queue's counter and count the debug stream's index and capacity. */
 #ifndef TPC_KERNELS_H
 #define TPC_KERNELS_H
 

@@ -8,8 +8,7 @@
  * allows it: data that O2 has stored would decode to other clusters. So it shares nothing with the tracker's filter.
  *
  * It is linearised about a guide, a circle that measurements never change. `measured` is the number of clusters that
- * the filter has seen, which is the same in all lanes. A step that returns a mask gives the lanes in which it failed.
- */
+ * the filter has seen, the same in all lanes. A step that returns a mask gives the lanes in which it failed. */
 #ifndef TPC_COMPRESSION_FILTER_H
 #define TPC_COMPRESSION_FILTER_H
 

@@ -1,7 +1,6 @@
 /* Protects the hits where a kept leg passes a row without having one: in its gaps, and for some rows beyond its ends.
  *
- * The place comes from a straight line through two of its hits, as they were measured, so distortion does not matter.
- */
+ * The place comes from a straight line through two of its hits, as measured, so distortion does not matter. */
 #ifndef TPC_ATTACH_PROTECT_GAPS_H
 #define TPC_ATTACH_PROTECT_GAPS_H
 

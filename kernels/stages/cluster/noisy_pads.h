@@ -59,8 +59,7 @@ INLINE void count_busy_bins(NoiseScratch *scratch, int32_t column, int32_t bins)
     scratch->pads.longest[column] = longest;
 }
 
-/* O2 of 2024 and 2025 tests pads in groups of eight, and by a slip misses some at the starts of rows and the last two.
- */
+/* O2 of 2024 and 2025 tests pads eight at a time, and by a slip misses some at the starts of rows and the last two. */
 INLINE bool is_skipped(const PadPlane *pads, int32_t row, int32_t pad) {
     enum { GROUP = 8 };
     if (row == TPC_ROWS - 1 && pad >= row_pads(pads, row) / GROUP * GROUP) return true;

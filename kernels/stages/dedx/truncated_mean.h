@@ -5,8 +5,7 @@
 #include "track/state/pass.h"
 
 /* A row's two samples share a word, which halves what a GPU has to keep in memory. Each is a code of 16 bits: the low
- * five bits of a float's exponent and the top eleven of its fraction, from 2^-8 on. That is good to one part in 4096.
- */
+ * five bits of a float's exponent and the top eleven of its fraction, from 2^-8 on. That is good to 1 in 4096. */
 enum { SAMPLE_KINDS = 2, CODE_BITS = 16, NO_SAMPLE = 0xffff, CODE_ZERO = 119 << 23, DROPPED_BITS = 12 };
 /* The range in which the cut may lie is divided so many times into so many parts. */
 enum { CUT_ROUNDS = 3, CUT_PARTS = 5 };

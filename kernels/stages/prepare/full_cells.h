@@ -59,8 +59,7 @@ INLINE void sort_as_team(const TpcCluster *clusters, int32_t *order, int32_t *sc
     team_sync();
 }
 
-/* Makes place_in_cell the rank, for the clusters of a plane's full cells. Meanwhile that array is the sort's scratch.
- */
+/* Makes place_in_cell the rank, for the clusters of a plane's full cells. Meanwhile it is the sort's scratch. */
 SELDOM void rank_full_cells(const FillCells cells, int32_t plane, int32_t begin, int32_t end, int32_t member) {
     const int32_t first = cells.scratch.first_cluster;
     int32_t *places = cells.scratch.place_in_cell, *members = cells.scratch.cell_members;

@@ -64,8 +64,7 @@ INLINE Hit pack_hit(const TpcCluster *cluster, const RowGeometry *row) {
     return hit;
 }
 
-/* Clusters are taken in the order of their cells, so that neighbours write side by side even if the input is unsorted.
- */
+/* Clusters are taken in the order of their cells, so neighbours write side by side even if the input is unsorted. */
 KERNEL pack_hits(const Context *ctx, const PackHits *args, int32_t plane, int32_t place) {
     const FillCells *cells = &args->cells;
     const CellScratch *scratch = &cells->scratch;

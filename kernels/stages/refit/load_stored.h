@@ -35,8 +35,7 @@ INLINE int32_t plane_of_cluster(const int32_t *plane_start, int32_t cluster) {
     return plane;
 }
 
-/* Finds the rows of a track's first leg, and returns where its hits end: at a marked leg, or where the rows turn back.
- */
+/* Finds the rows of a track's first leg, and returns where its hits end: at a marked leg or where rows turn back. */
 INLINE uint64_t outline_first_leg(const LoadStoredTracks *args, int32_t index, Track *track) {
     const uint64_t begin = args->stored.hit_offset[index], end = args->stored.hit_offset[index + 1];
     int32_t last = NONE, way = 0;

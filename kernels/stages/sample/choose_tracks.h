@@ -5,8 +5,7 @@
 #include "math/kalman.h"
 #include "stages/sample/kernels.h"
 
-/* A track suits if the smoother knows it well: it has so many hits, and a |q/pT| (c/GeV) at which scattering is small.
- */
+/* A track suits if the smoother knows it well: it has so many hits, and a |q/pT| (c/GeV) with little scattering. */
 enum { FEWEST_SAMPLE_HITS = 40 };
 #define MOST_SAMPLE_QPT 10.0f
 
