@@ -38,13 +38,15 @@ typedef struct {
     const char *errors;
     double size;
     const char *figures; /* those that can explain a change, as a pattern */
+    bool follows_collision;
 } Rule;
 
 #define RESOLUTIONS "strict.res_*"
 #define PULLS "strict.pull_*"
 #define CLUSTER_PULLS "tracks.cluster_pull_*"
 #define HITS "@(strict.@(attached*|covered|*_hits|clone_*)|tracks.@(hits_per_track|clusters_*)|stages.rightly_*)"
-#define TIMES "@(field.resolution_time|strict.time0_*)"
+#define NAMED_COLLISIONS "strict.@(right|wrong)_collision"
+#define TIMES "@(field.resolution_time|strict.time0_*|" NAMED_COLLISIONS ")"
 #define TRD "stages.trd_*"
 
 static const Rule RULES[] = {{"hit_offset", UNIT_RELATIVE, .figures = HITS},
@@ -58,15 +60,15 @@ static const Rule RULES[] = {{"hit_offset", UNIT_RELATIVE, .figures = HITS},
                              {"outer_alpha", UNIT_FIXED, .size = 0.001, .figures = TRD},
                              {"outer_param", UNIT_PARAMETER, "outer_cov", .figures = "@(" RESOLUTIONS "|" TRD ")"},
                              {"outer_cov", UNIT_COVARIANCE, "outer_cov", .figures = "@(" PULLS "|" TRD ")"},
-                             {"time0", UNIT_ERROR, "time0_error", .figures = TIMES},
-                             {"time0_error", UNIT_RELATIVE, .figures = TIMES},
+                             {"time0", UNIT_ERROR, "time0_error", .figures = TIMES, .follows_collision = true},
+                             {"time0_error", UNIT_RELATIVE, .figures = TIMES, .follows_collision = true},
                              {"time0_range", UNIT_FIXED, .size = 1, .figures = TIMES},
-                             {"collision", UNIT_GROUP, .figures = TIMES},
+                             {"collision", UNIT_GROUP, .figures = TIMES, .follows_collision = true},
                              {"chi2", UNIT_RELATIVE, .figures = CLUSTER_PULLS},
                              {"ndf", UNIT_EXACT, .figures = HITS},
                              {"dedx_total", UNIT_RELATIVE, .figures = "@(strict.dedx_*|tracks.dedx_@(mip|band))"},
                              {"dedx_peak", UNIT_RELATIVE, .figures = "@(strict.dedx_missing|tracks.dedx_peak_band)"},
-                             {"dedx_samples", UNIT_EXACT, .figures = "strict.dedx_*"},
+                             {"dedx_samples", UNIT_EXACT, .figures = "@(strict.dedx_*|" HITS ")"},
                              {"trd_trigger", UNIT_EXACT, .figures = TRD},
                              {"trd_tracklet", UNIT_EXACT, .figures = TRD},
                              {"trd_chi2", UNIT_RELATIVE, .figures = TRD}};
@@ -304,6 +306,10 @@ void array_judge(ArrayChange *change, double sigmas) {
 
 bool array_is_explained_by(const ArrayChange *change, const char *figure) {
     return name_matches(figure, rule_of(change->array).figures);
+}
+
+bool array_is_left_to(const ArrayChange *change, const char *figure) {
+    return rule_of(change->array).follows_collision && name_matches(figure, NAMED_COLLISIONS);
 }
 
 /* ---- words ---- */

@@ -51,6 +51,9 @@ bool arrays_add_event(ArrayChange *arrays, const TrackSet sets[2], const TrackPa
 void array_judge(ArrayChange *change, double sigmas);
 /* Whether a change of this figure accounts for one of the array. */
 bool array_is_explained_by(const ArrayChange *change, const char *figure);
+/* Whether any difference in this figure does, however small. Tracks in a peak that two collisions share swap between
+ * them at the least change. Where truth shows that some did, the figures of time say whether it matters. */
+bool array_is_left_to(const ArrayChange *change, const char *figure);
 
 /* "arrays.param" */
 String array_key(const ArrayChange *change);

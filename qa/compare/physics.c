@@ -233,12 +233,19 @@ static Verdict verdict_on(const FigureChange *figure, double sigmas) {
     return worsening(figure) > 0 ? VERDICT_WORSE : VERDICT_BETTER;
 }
 
+static bool explains(const FigureChange *figure, const ArrayChange *array) {
+    const String key = figure_key(figure);
+    if (is_change(figure->verdict)) return array_is_explained_by(array, key.text);
+    return figure->verdict == VERDICT_SAME && fabs(figure->now.value - figure->base.value) > 0 &&
+           array_is_left_to(array, key.text);
+}
+
 /* An array has no better direction. Its change is a regression unless a figure that has one moved with it. */
 static void judge_array(const PhysicsChange *physics, ArrayChange *array, double uses) {
     array_judge(array, physics->sigmas * sqrt(uses));
     if (array->verdict != VERDICT_WORSE) return;
     for (const FigureChange *figure = physics->figures; figure < physics->figures + physics->count; figure++) {
-        if (!is_change(figure->verdict) || !array_is_explained_by(array, figure_key(figure).text)) continue;
+        if (!explains(figure, array)) continue;
         array->verdict = VERDICT_MOVED;
         array->explained_by = figure;
         return;

@@ -11,6 +11,7 @@ static const struct {
     CheckSubject subject;
 } SUBJECTS[] = {
     {"time.*", {"speed", ""}},
+    {"@(compressed.*|stages.removal_*|tracks.@(clusters_useless|entropy_*))", {"compression", ""}},
     {"*.trd_wrong*", {"trd", "trdWrongShareVsPt"}},
     {"*.trd_efficiency", {"trd", "trdEfficiencyVsPt"}},
     {"*.trd_*", {"trd", "trdMatchedShareVsPt"}},
@@ -38,7 +39,6 @@ static const struct {
     {"*.res*_@(lambda|tgl)*", {"fit", "width_Lambda_vs_Pt"}},
     {"@(*.res*|arrays.?(outer_)@(x|alpha|param))", {"fit", "width_Pt_vs_Pt"}},
     {"tracks.clusters", {"clusters", "clXY"}},
-    {"compressed.*", {"compression", ""}},
     {"*", {"other", ""}}};
 
 bool name_matches(const char *name, const char *pattern) { return fnmatch(pattern, name, FNM_EXTMATCH) == 0; }

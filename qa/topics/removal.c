@@ -34,10 +34,11 @@ static void book(void *state, QaSums *sums) {
                                      QA_ON_SAME_DATA(QA_LOWER));
     r->core_lost =
         book_loss(sums, "removal_core_lost", "Core particles' clusters that removal takes", QA_ON_SAME_DATA(QA_LOWER));
-    r->lost_one_pass = book_loss(sums, "removal_lost_one_pass", "The same above 0.1 GeV/c, without loopers",
+    r->lost_one_pass = book_loss(sums, "removal_lost_one_pass", "Removed clusters above 0.1 GeV/c, without loopers",
                                  QA_ON_SAME_DATA(QA_LOWER));
-    r->lost_above_100mev = book_loss(sums, "removal_lost_above_100mev", "The same above 0.1 GeV/c, with loopers",
-                                     QA_NOT_JUDGED("the later turns of loopers are meant to go"));
+    r->lost_above_100mev =
+        book_loss(sums, "removal_lost_above_100mev", "Removed clusters above 0.1 GeV/c, with loopers",
+                  QA_NOT_JUDGED("the later turns of loopers are meant to go"));
 }
 
 /* ---- by plane ---- */

@@ -25,7 +25,7 @@ enum { LOOPER_CLUSTERS = 100, LOOPER_CLUSTERS_PER_100_ROWS = 180 }; /* it crosse
     X(clone_all, "Surplus tracks of all particles", QA_PERCENT, QA_ON_SAME_DATA(QA_LOWER)) \
     X(fake, "Fake tracks", QA_PERCENT, QA_ALWAYS(QA_LOWER)) \
     X(attached, "Core particles' rows on their best track", QA_PERCENT, QA_ALWAYS(QA_HIGHER)) \
-    X(attached_inner, "The same in rows 0 to 19", QA_PERCENT, QA_ALWAYS(QA_HIGHER)) \
+    X(attached_inner, "Core particles' rows 0 to 19 on their best track", QA_PERCENT, QA_ALWAYS(QA_HIGHER)) \
     X(covered, "Clusters above 0.05 GeV/c on a track of their particle", QA_PERCENT, QA_ALWAYS(QA_HIGHER)) \
     X(repeated_hits, "Right hits that another track of the particle has too", QA_PERCENT, QA_ALWAYS(QA_LOWER)) \
     X(wrong_hits, "Hits that are not from their track's particle", QA_PERCENT, QA_ALWAYS(QA_LOWER))

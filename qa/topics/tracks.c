@@ -20,7 +20,7 @@
     X(without_dedx, "Long tracks without dE/dx", QA_PERCENT, QA_ON_SAME_DATA(QA_LOWER), NULL) \
     X(dedx_mip, "dE/dx at the minimum of ionisation", QA_MEDIAN, QA_ON_SAME_DATA(QA_STEADY), "ADC/cm") \
     X(dedx_band, "Width of the dE/dx band there", QA_BAND_WIDTH, QA_ON_SAME_DATA(QA_LOWER), NULL) \
-    X(dedx_peak_band, "The same from the peak charge", QA_BAND_WIDTH, QA_ON_SAME_DATA(QA_LOWER), NULL)
+    X(dedx_peak_band, "Width of the dE/dx band, from the peak charge", QA_BAND_WIDTH, QA_ON_SAME_DATA(QA_LOWER), NULL)
 /* clang-format on */
 
 typedef struct {

@@ -5,6 +5,7 @@
 
 #include "io/npz/track_file.h"
 #include "qa/compare/compare.h"
+#include "qa/compare/subjects.h"
 
 #define RUN "tpctrack run --qa --backend cpu --threads 1 "
 
@@ -61,6 +62,31 @@ START_TEST(a_fault_in_any_array_is_named) {
                       array->name, comparison_verdict(&comparison).text);
         comparison_free(&comparison);
     }
+}
+END_TEST
+
+/* Every fourth track goes over to the next collision, and then one figure differs by far less than its error. */
+START_TEST(tracks_that_swap_collisions_are_left_to_the_figures) {
+    shell_ok("tpctrack generate data --collisions 3 --dndeta 30 && " RUN "data -o base && cp -r base new");
+    TpcError error;
+    Npz objects;
+    ASSERT_OK(npz_read("base/objects.0.npz", &objects, &error));
+    const NpzArray *stored = npz_find(&objects, "collision");
+    for (uint64_t i = 0; i < stored->rows; i += 4) ((int32_t *)stored->data)[i]++;
+    float *is_right = (float *)npz_find(&objects, "strict.right_collision")->data;
+    *is_right = 1 - *is_right; /* of one particle, which gives the figure a paired error */
+    ASSERT_OK(npz_write("new/objects.0.npz", objects.arrays, objects.count, &error));
+    npz_free(&objects);
+    ASSERT_CONTAINS(shell("tpctrack compare base new").out, "1 regression (arrays.collision)");
+
+    json_t *figures = json_load_file("new/qa.json", 0, NULL);
+    json_t *value = json_object_get(json_object_get(json_object_get(figures, "strict"), "right_collision"), "value");
+    ck_assert_int_eq(json_real_set(value, json_real_value(value) + 0.001), 0);
+    ck_assert_int_eq(json_dump_file(figures, "new/qa.json", 0), 0);
+    json_decref(figures);
+    Comparison comparison = compare_new();
+    ck_assert(has(&comparison, "strict.right_collision", "same") && has(&comparison, "arrays.collision", "moved"));
+    comparison_free(&comparison);
 }
 END_TEST
 
@@ -186,6 +212,13 @@ START_TEST(regressions_link_to_their_plots) {
 }
 END_TEST
 
+START_TEST(removal_and_entropy_count_as_compression) {
+    static const char *const KEYS[] = {"stages.removal_lost_one_pass", "tracks.clusters_useless",
+                                       "tracks.entropy_per_original"};
+    for (int i = 0; i < COUNT_OF(KEYS); i++) ck_assert_str_eq(subject_of(KEYS[i]).name, "compression");
+}
+END_TEST
+
 START_TEST(a_collision_that_is_used_again_does_not_shrink_the_errors) {
     shell_ok("tpctrack generate data --preset full-demo --collisions 2 --events 4 && " RUN "data -o all");
     json_t *figures = json_load_file("all/qa.json", 0, NULL);
@@ -196,7 +229,8 @@ START_TEST(a_collision_that_is_used_again_does_not_shrink_the_errors) {
 }
 END_TEST
 
-SUITE(compare_arrays, a_fault_in_any_array_is_named, other_compressed_clusters_from_the_same_tracks_fail,
-      faults_that_leave_the_widths_alone_fail, a_change_too_small_to_count_is_still_reported,
-      a_wrong_field_fails_without_truth_unless_it_is_accepted, regressions_link_to_their_plots,
-      a_collision_that_is_used_again_does_not_shrink_the_errors)
+SUITE(compare_arrays, a_fault_in_any_array_is_named, tracks_that_swap_collisions_are_left_to_the_figures,
+      other_compressed_clusters_from_the_same_tracks_fail, faults_that_leave_the_widths_alone_fail,
+      a_change_too_small_to_count_is_still_reported, a_wrong_field_fails_without_truth_unless_it_is_accepted,
+      regressions_link_to_their_plots, a_collision_that_is_used_again_does_not_shrink_the_errors,
+      removal_and_entropy_count_as_compression)
