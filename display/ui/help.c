@@ -47,6 +47,7 @@ void paint_help(Viewer *viewer) {
         if (++headings == 3) column = column_at(viewer, column.x + COLUMN_WIDTH + GUTTER, box.y + 10, COLUMN_WIDTH);
         heading(&column, binding->help);
     }
-    help_line(&column, "1 … t y", "the layers, as the legend says");
+    help_line(&column, "1 … 9 0", "the layers, as the legend says");
+    help_line(&column, "t y D", "those of truth, TRD and distortion");
     help_with_prompt(&column);
 }
