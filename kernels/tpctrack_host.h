@@ -17,6 +17,17 @@ uint64_t tpc_hash_bytes(uint64_t hash, const void *bytes, size_t size);
 /* Of all that calibration files set in a detector, however they were named or packed. */
 uint64_t tpc_calibration_hash(const TpcDetector *detector);
 
+/* A detector as the tracker sees it: with its map times the setting distortion_scale. It serves to place clusters, and
+ * must not be given to a run, which would scale it again. Start with all zero. */
+typedef struct {
+    TpcDetector detector;
+    TpcDistortion *copy; /* kept from call to call, since a map has many MB */
+    uint64_t original_hash;
+} ScaledDetector;
+
+bool scale_detector(ScaledDetector *kept, const TpcDetector *detector, const TpcSettings *settings, TpcError *error);
+void scaled_detector_free(ScaledDetector *kept);
+
 /* ---- checks that serve the readers of files as they do the library's callers ---- */
 
 bool tpc_check_pad_gains(const float *gains, TpcError *error);

@@ -47,7 +47,8 @@ static bool track_event(Viewer *viewer, TpcError *error) {
                                   ? take_given(viewer, error)
                                   : event_track(&viewer->event, input->tracker, &input->data->detector, input->settings,
                                                 TPC_WANT_CLUSTER_OWNERS | TPC_WANT_HISTORY | TPC_WANT_CLUSTERS, error);
-    if (history_index_open(&viewer->index, &input->data->detector, &viewer->event, result ? result : &NO_TRACKS,
+    if (scale_detector(&viewer->scaled, &input->data->detector, input->settings, &viewer->failure) &&
+        history_index_open(&viewer->index, &viewer->scaled.detector, &viewer->event, result ? result : &NO_TRACKS,
                            &viewer->failure) &&
         scene_open(&viewer->scene, &viewer->index, &viewer->failure)) {
         Filter *filter = &viewer->view.filter;
@@ -186,6 +187,7 @@ void viewer_destroy(Viewer *viewer) {
     if (!viewer) return;
     forget_result(viewer);
     event_free(&viewer->event);
+    scaled_detector_free(&viewer->scaled);
     canvas_free(&viewer->canvas);
     free(viewer);
 }

@@ -52,6 +52,7 @@ typedef struct {
     uint64_t scene_memory;
     Event event;
     TpcResult *given; /* the event's tracks, if they are from a file */
+    ScaledDetector scaled;
     HistoryIndex index;
     Scene scene;
     View view;

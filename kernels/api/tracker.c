@@ -7,8 +7,8 @@
 #include "backend/choice.h"
 #include "backend/lifecycle.h"
 #include "context/settings_table.h"
-#include "detector/scaled_map.h"
 #include "run/chain.h"
+#include "tpctrack_host.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,7 +22,7 @@ struct TpcTracker {
     SampleSizes most_samples; /* for a run that samples tracks, with its result */
     TrackSamples samples;
     TpcSettings *defaults;
-    ScaledMap scaled_map;
+    ScaledDetector scaled;
     TpcError passed_over; /* why `auto` did not take a GPU that is there */
 };
 
@@ -116,7 +116,7 @@ void tpc_tracker_destroy(TpcTracker *tracker) {
     USE_DEFAULT_ENVIRONMENT;
     device_destroy(tracker->device);
     tpc_settings_destroy(tracker->defaults);
-    free(tracker->scaled_map.copy);
+    scaled_detector_free(&tracker->scaled);
     free(tracker);
 }
 
@@ -150,9 +150,8 @@ typedef enum { TASK_CLUSTERS, TASK_TRACK, TASK_REFIT, TASK_SAMPLE } Task;
 static const TpcResult *run_chain(TpcTracker *tracker, Task task, const TpcDetector *detector,
                                   const TpcSettings *settings, const TpcEvent *event, unsigned want,
                                   const TpcTracks *stored, TpcError *error) {
-    TpcDetector scaled = *detector;
-    if (!scale_map(&tracker->scaled_map, settings->distortion_scale, &scaled.distortion, error)) return NULL;
-    const Request request = {&scaled, settings, event, want, tracker->options.debug};
+    if (!scale_detector(&tracker->scaled, detector, settings, error)) return NULL;
+    const Request request = {&tracker->scaled.detector, settings, event, want, tracker->options.debug};
     do {
         Job job;
         begin_job(&job, tracker->device, &request, &tracker->result);

@@ -83,7 +83,7 @@ static bool print_list(const HistoryIndex *index, const Changes *changes, const 
 static bool explain_result(const Setup *setup, const Event *event, const TpcResult *result,
                            const ExplainOptions *options, TpcError *error) {
     HistoryIndex index;
-    if (!history_index_open(&index, &setup->data.detector, event, result, error)) return false;
+    if (!history_index_open(&index, &setup->scaled.detector, event, result, error)) return false;
     Changes changes = {0};
     const bool ok = (!options->against || changes_since_run(&changes, options->against, &index, error)) &&
                     (options->find == UNSET ? print_subject : print_list)(&index, &changes, options, error);

@@ -36,14 +36,15 @@ static bool record_point(ScanPoint *point, const json_t *blank, const TpcResult 
                        error);
 }
 
-static bool track_at_point(const Setup *setup, Event *event, const json_t *blank, Scan *scan, int point,
-                           TpcError *error) {
-    if (!scan_apply(scan, point, setup->settings, error)) return false;
+static bool track_at_point(Setup *setup, Event *event, const json_t *blank, Scan *scan, int point, TpcError *error) {
+    if (!scan_apply(scan, point, setup->settings, error) ||
+        !scale_detector(&setup->scaled, &setup->data.detector, setup->settings, error))
+        return false;
     const TpcResult *result = setup_track(setup, event, qa_output.want, error);
     if (result && point == 0) print_notes(event, result);
     if (!result || !record_point(&scan->points[point], blank, result, error) ||
-        !scan_add_event(scan, point, &setup->data.detector, event, result, tpc_tracker_options(setup->tracker).threads,
-                        error))
+        !scan_add_event(scan, point, &setup->scaled.detector, event, result,
+                        tpc_tracker_options(setup->tracker).threads, error))
         return false;
     for (int run = 0; run < scan->runs; run++) {
         result = setup_track(setup, event, 0, error);
@@ -53,7 +54,7 @@ static bool track_at_point(const Setup *setup, Event *event, const json_t *blank
     return true;
 }
 
-static bool track_events(const Setup *setup, const ScanOptions *options, Scan *scan, TpcError *error) {
+static bool track_events(Setup *setup, const ScanOptions *options, Scan *scan, TpcError *error) {
     const DataSet *data = &setup->data;
     const int first = options->first < 0 ? data->events[0] : options->first;
     const bool shows_progress = isatty(STDERR_FILENO);
@@ -76,8 +77,7 @@ static bool track_events(const Setup *setup, const ScanOptions *options, Scan *s
     return ok;
 }
 
-static bool track_and_judge(const Setup *setup, const ScanOptions *options, Scan *scan, const char *folder,
-                            TpcError *error) {
+static bool track_and_judge(Setup *setup, const ScanOptions *options, Scan *scan, const char *folder, TpcError *error) {
     const String work = path_join(folder, "points");
     json_t *record = record_create(&setup->data, setup->settings, setup->tracker);
     const bool ok = record_fits(record, error) && scan_begin(scan, setup->settings, record, work.text, error) &&

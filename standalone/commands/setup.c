@@ -82,6 +82,7 @@ bool setup_open_data(Setup *setup, const char *dataset, const SetupOptions *opti
     *setup = (Setup){.settings = setup_settings(options, error), .options = *options};
     if (!setup->settings || !dataset_open(&setup->data, dataset, error) ||
         !adjust_detector(&setup->data.detector, options, error) ||
+        !scale_detector(&setup->scaled, &setup->data.detector, setup->settings, error) ||
         (options->collision_times && !dataset_add_collision_times(&setup->data, options->collision_times, error))) {
         setup_close(setup);
         return false;
@@ -103,6 +104,7 @@ bool setup_open(Setup *setup, const char *dataset, const SetupOptions *options, 
 void setup_close(Setup *setup) {
     tpc_tracker_destroy(setup->tracker);
     tpc_settings_destroy(setup->settings);
+    scaled_detector_free(&setup->scaled);
     dataset_close(&setup->data);
     setup->tracker = NULL;
     setup->settings = NULL;

@@ -6,6 +6,7 @@
 #include "io/event_clusters.h"
 #include "io/given_tracks.h"
 #include "standalone/command_line/command.h"
+#include "tpctrack_host.h"
 
 /* All zero is the default. A command offers them with the group {"Tracking", setup_options, offsetof(...)}. */
 typedef struct {
@@ -27,6 +28,7 @@ extern const Option setup_options[];
 typedef struct {
     DataSet data;
     TpcSettings *settings;
+    ScaledDetector scaled; /* that of the data set, with these settings */
     TpcTracker *tracker;
     SetupOptions options;
 } Setup;

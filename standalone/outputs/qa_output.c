@@ -16,7 +16,7 @@ static void trace_step(void *trace, const char *name, int event, double start_ms
 static bool add_event(void *state, const TrackedEvent *tracked, TpcError *error) {
     qa_observe(state, (QaObserver){trace_step, tracked->trace});
     const int threads = tpc_tracker_options(tracked->setup->tracker).threads;
-    return qa_add_event(state, &tracked->setup->data.detector, tracked->event, tracked->result, threads,
+    return qa_add_event(state, &tracked->setup->scaled.detector, tracked->event, tracked->result, threads,
                         tracked->folder, error);
 }
 
@@ -31,8 +31,7 @@ static void excuse_given_tracks(QaSums *sums) {
                                           "tracks.cluster_res_*",
                                           "tracks.cluster_pull_*",
                                           "tracks.clusters_unattached",
-                                          "tracks.clusters_useless",
-                                          "tracks.removal_*"};
+                                          "tracks.clusters_useless"};
     for (QaFigure *figure = sums->figures; figure; figure = figure->next)
         for (size_t i = 0; i < sizeof UNKNOWN / sizeof *UNKNOWN; i++)
             if (fnmatch(UNKNOWN[i], qa_figure_key(figure).text, 0) == 0)

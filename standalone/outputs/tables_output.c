@@ -5,7 +5,7 @@
 static bool add_event(void *state, const TrackedEvent *tracked, TpcError *error) {
     (void)state;
     HistoryIndex index;
-    if (!history_index_open_matches(&index, &tracked->setup->data.detector, tracked->event, tracked->result, error))
+    if (!history_index_open_matches(&index, &tracked->setup->scaled.detector, tracked->event, tracked->result, error))
         return false;
     const bool ok = tables_write(&index, tracked->folder, error);
     history_index_close(&index);

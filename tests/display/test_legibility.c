@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "display/ui/flat.h"
+#include "io/npz/npz.h"
 #include "tests/support/picture.h"
 #include "tests/support/story.h"
 
@@ -150,9 +151,43 @@ START_TEST(the_distortion_layer_ties_a_hit_to_where_it_was_measured) {
 }
 END_TEST
 
+static float y_of_first_cluster(const HistoryIndex *index) {
+    float position[3];
+    tpc_cluster_position(index->detector, cluster_plane(index, 0), index->event->tpc.clusters, 0, position);
+    return position[1];
+}
+
+START_TEST(the_viewer_and_the_outputs_follow_the_maps_scale) {
+    shell_ok("tpctrack generate map --preset bent-demo --collisions 0 --noise 0 --as digits && "
+             "cp -r '" SOURCE_FOLDER "/testdata/bent/sample' data && mv map/tpctransform.dump data");
+    Sample sample;
+    sample_open(&sample, "data");
+    float y[3];
+    for (int scale = 0; scale < 3; scale++) {
+        sample_run(&sample, string_format("set distortion_scale=%d", scale).text);
+        y[scale] = y_of_first_cluster(&sample.viewer->index);
+    }
+    sample_close(&sample);
+    ck_assert_float_gt(fabsf(y[1] - y[0]), 0.01);
+    ck_assert_float_eq_tol(y[2] - y[1], y[1] - y[0], 1e-3);
+
+    shell_ok("tpctrack run data --tracks -o found && for scale in 0 1 2; do tpctrack run data --given found --tables "
+             "--set distortion_scale=$scale -o $scale; done");
+    for (int scale = 0; scale < 3; scale++) {
+        TpcError error;
+        Npz table;
+        ASSERT_OK(npz_read(string_format("%d/clusters.0.npz", scale).text, &table, &error));
+        y[scale] = (float)npz_value(npz_find(&table, "y"), 0);
+        npz_free(&table);
+    }
+    ck_assert_float_gt(fabsf(y[1] - y[0]), 0.01);
+    ck_assert_float_eq_tol(y[2] - y[1], y[1] - y[0], 1e-3);
+}
+END_TEST
+
 SUITE(legibility, a_crowded_flat_view_opens_at_the_electrode, no_label_covers_a_split_particle,
       phoenix_gets_the_selection_in_mm_or_what_passes_the_filters,
-      the_distortion_layer_ties_a_hit_to_where_it_was_measured)
+      the_distortion_layer_ties_a_hit_to_where_it_was_measured, the_viewer_and_the_outputs_follow_the_maps_scale)
 #else
 Suite *legibility_suite(void) { return suite_create("legibility"); }
 #endif
