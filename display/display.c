@@ -125,13 +125,16 @@ static bool draw_offscreen(Viewer *viewer, const DisplayOptions *options, const 
 bool display_run(const DisplayInput *input, const DisplayOptions *options, TpcError *error) {
     int size[2] = {options->window ? 0 : PICTURE_WIDTH, options->window ? 0 : PICTURE_HEIGHT};
     Offscreen *offscreen = NULL;
-    if (!read_size(options->size, size, error) || (display_draws_offscreen(options) && !(offscreen = offscreen_open(tpc_tracker_options(input->tracker).device, error))))
+    if (!read_size(options->size, size, error) ||
+        (display_draws_offscreen(options) &&
+         !(offscreen = offscreen_open(tpc_tracker_options(input->tracker).device, error))))
         return false;
     Viewer *viewer = viewer_create(input, options->scene_memory, error);
-    const bool ok = viewer && apply_options(viewer, options, error) &&
-(!options->phoenix || export_view(viewer, options->phoenix, error)) &&
- (!offscreen || draw_offscreen(viewer, options, size, error)) &&
- (!options->window || (viewer_refresh(viewer, error) && window_run(viewer, size[0], size[1], error)));
+    const bool ok =
+        viewer && apply_options(viewer, options, error) &&
+        (!options->phoenix || export_view(viewer, options->phoenix, error)) &&
+        (!offscreen || draw_offscreen(viewer, options, size, error)) &&
+        (!options->window || (viewer_refresh(viewer, error) && window_run(viewer, size[0], size[1], error)));
     if (viewer && viewer->settings_changed) config_print_changed(stdout, input->settings);
     viewer_destroy(viewer);
     offscreen_close(offscreen);

@@ -8,7 +8,8 @@
  * Options take effect in this order. */
 #define VIEW_COMMANDS(X)                                                                                               \
     X(layers, "layers", "LIST", "the layers, such as clusters,tracks; +truth adds one and -sectors removes one")       \
-    X(cluster_colour, "cluster-colour", "class|flags|charge|collision|fate|track", "what the colour of a cluster says")      \
+    X(cluster_colour, "cluster-colour", "class|flags|charge|collision|fate|track",                                     \
+      "what the colour of a cluster says")                                                                             \
     X(track_colour, "track-colour", "pt|charge|collision|truth", "what the colour of a track says")                    \
     X(theme, "theme", "dark|light", "the colours")                                                                     \
     X(view, "view", "3d|xy|rz|sector|flat", "the projection; flat is pad and time against row")                        \

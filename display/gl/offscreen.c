@@ -57,7 +57,8 @@ static bool find_display(Offscreen *egl, int card, TpcError *error) {
     if (!list_devices || !list_devices(MAX_DEVICES, devices, &count)) count = 0;
     const EGLint first = place_of_card(egl, devices, count, card);
     for (EGLint i = 0; i < count; i++)
-        if (try_display(egl, egl->eglGetPlatformDisplay(EGL_PLATFORM_DEVICE_EXT, devices[(first + i) % count], NULL))) return true;
+        if (try_display(egl, egl->eglGetPlatformDisplay(EGL_PLATFORM_DEVICE_EXT, devices[(first + i) % count], NULL)))
+            return true;
     return try_display(egl, egl->eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, NULL, NULL)) ||
            tpc_fail(error, TPC_NO_RESOURCE,
                     "EGL finds no device with OpenGL 3.3; install the GPU's driver, or libegl-mesa0 and "

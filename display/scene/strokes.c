@@ -40,7 +40,9 @@ static Vertex vertex_in(const Source *source, const TpcDetector *detector, uint3
     return sector_vertex(source, plane / TPC_ROWS, local, time);
 }
 
-Vertex cluster_vertex(const Source *source, uint32_t cluster) { return vertex_in(source, source->index->detector, cluster); }
+Vertex cluster_vertex(const Source *source, uint32_t cluster) {
+    return vertex_in(source, source->index->detector, cluster);
+}
 
 static Vertex styled_cluster(const Source *source, uint32_t cluster, Style style) {
     return vertex_styled(cluster_vertex(source, cluster), style.owner, style.ink, style.mark);
@@ -105,7 +107,8 @@ void draw_shifts(const Source *source, Drawing *drawing, uint32_t track, Ink mea
     if (!concerns(source, &drawing->lines, hits, (Style){.owner = track})) return;
     const uint8_t *states = tracks->hit_state + tracks->hit_offset[track];
     for (uint32_t i = 0; i < hits.count; i++) {
-        if (!(states[i] & TPC_HIT_ON_TRACK) || cluster_plane(source->index, hits.items[i]) % TPC_ROWS % ROW_STRIDE) continue;
+        if (!(states[i] & TPC_HIT_ON_TRACK) || cluster_plane(source->index, hits.items[i]) % TPC_ROWS % ROW_STRIDE)
+            continue;
         const Vertex from = vertex_in(source, &source->undistorted, hits.items[i]);
         mesh_add_point(&drawing->points, vertex_styled(from, track, measured, MARK_RING), detail_level(track));
         mesh_line_to(&drawing->lines, vertex_styled(from, track, shift, MARK_DOT));

@@ -93,7 +93,8 @@ static void paint_values(Column *column, uint32_t cluster) {
          string_format("%.2f, %.2f", cluster_time(packed), cluster_width(packed->sigma_time)).text, NULL);
     fact(column, "qmax, qtot", string_format("%u, %u", packed->q_max, packed->q_total).text, NULL);
     fact(column, "flags", cluster_flags_phrase(cluster_flags(packed)).text, NULL);
-    if (viewer->index.detector->distortion) fact(column, "shift, cm", shift_phrase(&viewer->scene.source, cluster).text, NULL);
+    if (viewer->index.detector->distortion)
+        fact(column, "shift, cm", shift_phrase(&viewer->scene.source, cluster).text, NULL);
     if (viewer->index.result->cluster_class)
         fact(column, "class", CLASS_SYMBOLS[viewer->index.result->cluster_class[cluster]].name, NULL);
 }

@@ -23,7 +23,8 @@ static inline uint32_t flat_first_cluster(const Viewer *viewer, int row) {
 FlatPoint flat_of_cluster(const HistoryIndex *index, uint32_t cluster);
 /* A global point in the rows and pads of `sector`, at the time at which it arrives in the sector `drifts_in`. */
 FlatPoint flat_of_position(const TpcDetector *detector, int sector, int drifts_in, float time0, const float global[3]);
-/* Around the pair that was zoomed to, or else the selection, or else the time window, or as much of it as is not crowded. */
+/* Around the pair that was zoomed to, or else the selection, or else the time window, or as much of it as is not
+ * crowded. */
 FlatWindow flat_window(const Viewer *viewer);
 bool flat_contains(const FlatWindow *window, FlatPoint point);
 /* Whether it lies in the window and passes the filters. */

@@ -18,7 +18,7 @@ void config_print(FILE *file, const TpcSettings *settings);
 void config_print_changed(FILE *file, const TpcSettings *settings);
 /* Those as " --set NAME=VALUE", for a command line. */
 void config_print_as_options(FILE *file, const TpcSettings *settings);
-/* After the lines of a config file, adds a setting whose value was chosen and must hold even though it is the default. */
+/* After the lines of a config file, adds a setting whose value was chosen and must hold though it is the default. */
 void config_pin(FILE *file, const TpcSettings *settings, int index);
 /* The values that a setting takes: "0|1", "3 to 152". */
 void config_range(const TpcSettingInfo *info, char *text, size_t size);

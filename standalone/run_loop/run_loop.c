@@ -194,12 +194,12 @@ static bool record_sources(const Loop *loop) {
 static bool begin_record(Loop *loop, TpcError *error) {
     const RunPlan *plan = loop->plan;
     loop->record = record_create(&plan->setup->data, plan->setup->settings, plan->setup->tracker);
-    json_t *more =
-        json_pack("{si si si si sb sb sb sb so s[]}", "first", plan->first, "count",
-                  planned_event(plan, plan->count - 1) + 1 - plan->first, "runs", loop->options->runs, "warmup",
-                  loop->warmup, "pipeline", loop->overlap, "timed_with_history",
-                  (timed_want(loop) & ~(unsigned)TPC_WANT_CLUSTERS) != 0, "refit", loop->options->refit != NULL,
-                  "wide_labels", plan->setup->options.wide_labels, "outputs", outputs_names(&loop->options->outputs), "failed");
+    json_t *more = json_pack("{si si si si sb sb sb sb so s[]}", "first", plan->first, "count",
+                             planned_event(plan, plan->count - 1) + 1 - plan->first, "runs", loop->options->runs,
+                             "warmup", loop->warmup, "pipeline", loop->overlap, "timed_with_history",
+                             (timed_want(loop) & ~(unsigned)TPC_WANT_CLUSTERS) != 0, "refit",
+                             loop->options->refit != NULL, "wide_labels", plan->setup->options.wide_labels, "outputs",
+                             outputs_names(&loop->options->outputs), "failed");
     if (!record_fits(json_object_update_new(loop->record, more) == 0 && record_sources(loop), error)) return false;
     const int frame_time = loop->options->frame_time;
     if (frame_time &&

@@ -19,8 +19,9 @@ void sample_open(Sample *sample, const char *dataset) {
     ASSERT_OK(dataset_open(&setup->data, dataset, &error));
     ASSERT_OK(setup->tracker =
                   tpc_tracker_create(&(TpcTrackerOptions){.backend = TPC_BACKEND_CPU, .threads = 1}, &error));
-    ASSERT_OK(sample->viewer =
-                  viewer_create(&(DisplayInput){.data = &setup->data, .settings = setup->settings, .tracker = setup->tracker}, 0, &error));
+    ASSERT_OK(
+        sample->viewer = viewer_create(
+            &(DisplayInput){.data = &setup->data, .settings = setup->settings, .tracker = setup->tracker}, 0, &error));
     sample_run(sample, "");
 }
 

@@ -38,8 +38,8 @@ INLINE Extent extent_of(const Context *ctx, const LegSet *set, int32_t first) {
     return extent;
 }
 
-INLINE void export_hypotheses( const LegSet *set, int32_t first, const Extent *extent,
-                              const TpcTracks *out, int64_t track) {
+INLINE void export_hypotheses(const LegSet *set, int32_t first, const Extent *extent, const TpcTracks *out,
+                              int64_t track) {
     const Track *leg = &set->legs.at[first];
     const TrackFit *fit = &set->fits[first];
     const bool timed = (leg->flags & TRACK_TIMED) != 0;

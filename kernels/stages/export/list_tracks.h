@@ -65,7 +65,7 @@ KERNEL export_tracks(const Context *ctx, const ExportTracks *args, int32_t track
                                   (looper && set->flights.inward[first] ? TPC_TRACK_INWARD : 0) |
                                   (set->legs.at[first].flags & TRACK_RETRIED ? TPC_TRACK_RETRIED : 0));
     out->collision[track] = NONE;
-    if (set->progress == FINISHED) export_hypotheses( set, first, &extent, out, track);
+    if (set->progress == FINISHED) export_hypotheses(set, first, &extent, out, track);
 }
 
 /* In bins. A track whose trigger lies further from its collision, beyond the errors, is not that one's after all. */
