@@ -56,6 +56,9 @@ static void rebuild_tracks(Job *job) {
     HitSet *hits = &made->prepared.hits;
 
     if (run->context.settings.rebuild) {
+        if (run->context.has_distortion)
+            time_roughly(run, hits, job->request.event->collision_times, &made->merged.tracks);
+
         made->legs = choose_hits_again(run, hits, &made->merged.tracks);
         after(job, CHOSE_HITS);
         settle_ambiguities(run, hits, &made->legs);

@@ -14,7 +14,13 @@ enum { OTHER_TIMES = 32 };
 /* A time is near the one that a flight points to within so many spreads of the vertices. */
 #define POINTED_SPREADS 3.0f
 
-INLINE void take_widths(const ChooseTimes *args, Int leg, Mask mask, Clues *clues) {
+/* Primaries teach what widths mean, and drift for about this share of the length. Other drifts are uncertain by the
+ * second share of their distance from that. */
+#define TAUGHT_DRIFT 0.75f
+#define EXTRAPOLATION_ERROR 0.15f
+
+/* Returns the drift that the widths give, in bins. */
+INLINE Real take_widths(const ChooseTimes *args, Int leg, Mask mask, Clues *clues) {
     const WidthScale *scale = &args->collisions.widths;
     const Real drift = GATHER(args->clues, leg, drift, mask);
     Real true_drift = mad(scale->slope, drift, scale->offset);
@@ -23,6 +29,7 @@ INLINE void take_widths(const ChooseTimes *args, Int leg, Mask mask, Clues *clue
     clues->by_widths = GATHER(args->clues, leg, by_widths, mask) + drift - true_drift;
     clues->widths_variance =
         pick(mask, scale->by_variance * GATHER(args->clues, leg, widths_variance, mask), UNKNOWN_VARIANCE);
+    return true_drift;
 }
 
 /* Only the first leg points to the collision. */
@@ -45,15 +52,16 @@ INLINE Int next_leg(const ChooseTimes *args, Int leg, Mask mask) {
     return args->follows_flights ? pick_int(mask, load_ints(args->flights.paths.next, leg, mask), NONE) : INT(NONE);
 }
 
-INLINE Clues clues_of_flight(const ChooseTimes *args, Int first, Mask live) {
+INLINE Clues clues_of_flight(const Context *ctx, const ChooseTimes *args, Int first, Mask live) {
     Clues flight = load_clues(args->clues, first, live);
-    take_widths(args, first, live, &flight);
+    const float taught = TAUGHT_DRIFT * ctx->drift_length * ctx->ticks_per_cm / TICKS_PER_BIN;
+    const Real untaught = take_widths(args, first, live, &flight) - taught;
     for (Int leg = next_leg(args, first, live); any(leg != NONE); leg = next_leg(args, leg, leg != NONE)) {
         Clues clues = load_clues(args->clues, leg, leg != NONE);
         take_widths(args, leg, leg != NONE, &clues);
         add_later_leg(&clues, leg != NONE, &flight);
     }
-    flight.widths_variance += args->collisions.widths.least_variance;
+    flight.widths_variance += args->collisions.widths.least_variance + square(EXTRAPOLATION_ERROR * untaught);
     return flight;
 }
 
@@ -167,7 +175,7 @@ INLINE void set_time(const Context *ctx, const ChooseTimes *args, Int leg, Int t
 KERNEL choose_times(const Context *ctx, const ChooseTimes *args, Int leg, Mask live) {
     live &= GATHER_INT(args->legs, leg, hits, live) > 0;
     if (args->follows_flights) live &= load_ints(args->flights.paths.previous, leg, live) == NONE;
-    const Clues clues = clues_of_flight(args, leg, live);
+    const Clues clues = clues_of_flight(ctx, args, leg, live);
     const Mask is_measured = clues.measured_variance < UNKNOWN_VARIANCE;
     const Real first = pick(is_measured, clues.measured, vmin(clues.earliest, clues.latest));
     const Real last = pick(is_measured, clues.measured, vmax(clues.earliest, clues.latest));

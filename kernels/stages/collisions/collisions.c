@@ -14,6 +14,8 @@ enum { SAMPLED_LEGS = 1024 };
 /* A peak hides the smaller collisions within so many bins. Three stray cells are taken to have at least so many legs.
  */
 static const float PEAK_BINS = 5, FEWEST_STRAYS = 3;
+/* Strays come in bunches, and a peak is found more easily on top of one: they are so many times as dense there. */
+static const float STRAYS_IN_PEAKS = 2.5F;
 /* Besides its statistical error, a vertex's z has this one (cm). */
 static const float LEAST_Z_ERROR = 0.05F;
 
@@ -36,8 +38,7 @@ static PointingIndex index_by_pointing(Run *run, const TrackSet *legs, const Tim
     device_sort(run->device, pairs.keys, pairs.order, legs->count, POINTING_KEY_BITS);
     device_download(run->device, biased, span, sizeof biased);
     const int32_t last = biased[0] ? biased[0] - SPAN_BIAS : 0, first = biased[1] ? SPAN_BIAS - biased[1] : 0;
-    PointingIndex index = {.sorted = {pairs.keys, pairs.order, legs->count},
-                           .first_tick = first - (1 << STRAY_SHIFT)};
+    PointingIndex index = {.sorted = {pairs.keys, pairs.order, legs->count}, .first_tick = first - (1 << STRAY_SHIFT)};
     index.cells = (last + (2 << STRAY_SHIFT) - index.first_tick) >> CELL_SHIFT;
     SCRATCH(run, index.before, 2 * (index.cells + 1));
     LAUNCH_WITH(run, index_pointing, 2 * (index.cells + 1), index);
@@ -82,7 +83,7 @@ static void count_strays(const CollisionSet *set, const Collision *collisions, c
                 peaks += 0.5F;
             }
         const float hidden = all * fminf(peaks * PEAK_BINS / window, 1);
-        strays[cell] = fmaxf(fmaxf(all - explained, hidden), FEWEST_STRAYS) / (2 * window);
+        strays[cell] = STRAYS_IN_PEAKS * fmaxf(fmaxf(all - explained, hidden), FEWEST_STRAYS) / (2 * window);
     }
 }
 
@@ -138,6 +139,15 @@ static ChooseTimes begin_choosing(Run *run, const CollisionSet *collisions, Trac
     TAKE(run, choosing.times.error, legs->count);
     SCRATCH(run, choosing.moved, legs->count);
     return choosing;
+}
+
+void time_roughly(Run *run, const HitSet *hits, TpcCollisionTimes given, TrackSet *tracks) {
+    STAGE(run, "collisions");
+    const Outlines outlines = outline_legs(run, hits, tracks);
+    const CollisionSet collisions = find_collisions(run, tracks, &outlines, given);
+    const ChooseTimes choosing = begin_choosing(run, &collisions, tracks, &outlines);
+    LAUNCH_WITH(run, choose_times, tracks->count, choosing);
+    RELEASE(run, outlines.fits, outlines.clues, collisions.listed, choosing.times.collision, choosing.times.error);
 }
 
 void time_legs(Run *run, const HitSet *hits, const CollisionSet *collisions, TrackSet *legs, const Outlines *outlines) {

@@ -21,6 +21,10 @@ Outlines outline_legs(Run *run, const HitSet *hits, TrackSet *legs);
 /* `given` are times that another detector has measured. The arrays lie in device memory. */
 CollisionSet find_collisions(Run *run, const TrackSet *legs, const Outlines *outlines, TpcCollisionTimes given);
 
+/* Gives tracks their best times before their hits are chosen again, as the guess of a secondary's or a looper's may be
+ * a whole drift off, and its distortion with it. Removes those that cannot be fitted. */
+void time_roughly(Run *run, const HitSet *hits, TpcCollisionTimes given, TrackSet *tracks);
+
 /* Gives each leg its best time by itself, and fits it again if the distortion is another one then. Their fits' errors
  * then have what is unknown of that time. */
 void time_legs(Run *run, const HitSet *hits, const CollisionSet *collisions, TrackSet *legs, const Outlines *outlines);

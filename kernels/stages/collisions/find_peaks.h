@@ -59,7 +59,7 @@ INLINE int32_t height_at(const PointingIndex *index, int32_t side, int32_t cell)
 
 /* In cells: a peak has nothing higher within the first, and its legs lie within the second. The third is how far a
  * valley is looked for. */
-enum { PEAK_APART = 4, PEAK_REACH = 5, VALLEY_REACH = 16 };
+enum { PEAK_APART = 4, PEAK_HALF_WIDTH = 5, VALLEY_REACH = 16 };
 /* It needs this height, and must rise above its valleys by so many standard deviations. Heights scatter by the root of
  * the last number times their value. */
 enum { LEAST_HEIGHT = 9 };
@@ -100,8 +100,8 @@ KERNEL describe_peaks(const Context *ctx, const FindPeaks *args, int32_t item) {
     float centre = 0.0f;
     for (int round = 0; round < 4; round++) {
         float sum = 0.0f, moment = 0.0f;
-        for (int32_t k = -PEAK_REACH - 1; k <= PEAK_REACH + 1; k++) {
-            const float off = ((float)k - centre) / PEAK_REACH;
+        for (int32_t k = -PEAK_HALF_WIDTH - 1; k <= PEAK_HALF_WIDTH + 1; k++) {
+            const float off = ((float)k - centre) / PEAK_HALF_WIDTH;
             const float weight = scalar_max(1.0f - off * off, 0.0f) * (float)legs_within(index, side, cell + k, 0);
             sum += weight;
             moment += weight * (float)k;
@@ -111,8 +111,8 @@ KERNEL describe_peaks(const Context *ctx, const FindPeaks *args, int32_t item) {
     Peak peak;
     peak.side = side;
     peak.tick = index->first_tick + (cell << CELL_SHIFT) + (int32_t)((centre + 0.5f) * (1 << CELL_SHIFT));
-    peak.first = legs_before(index, side, cell - PEAK_REACH);
-    peak.end = legs_before(index, side, cell + PEAK_REACH + 1);
+    peak.first = legs_before(index, side, cell - PEAK_HALF_WIDTH);
+    peak.end = legs_before(index, side, cell + PEAK_HALF_WIDTH + 1);
     peak.size = (float)(peak.end - peak.first);
     peak.variance = 0.5f * SHARP_VARIANCE / peak.size;
     args->peaks[args->peaks_before[item]] = peak;

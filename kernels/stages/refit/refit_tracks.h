@@ -40,7 +40,7 @@ ROUTINE Tally filter_with_care(const Context *ctx, const RefitTracks *args, cons
         const RowHits row_hit = load_row_hits(&args->source.tracks, tracks, INT(row), active);
         const Helix before = state->helix;
         const Int sector = state->sector;
-        const Rows geometry = one_row(ctx, row);
+        Rows geometry = one_row(ctx, row);
         const Hits hit = load_hits(&args->source.hits, row_hit.hit, row_hit.hit >= 0);
         take_shifts_of_hit(ctx, state, &geometry, row_hit, hit);
         const Mask turned = propagate_to_row(ctx, state, row, &geometry, row_hit, active);

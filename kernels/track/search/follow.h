@@ -26,9 +26,6 @@ enum { IDLE_SHARE_DIVISOR = 8 };
  * would only add to the traffic. */
 enum { MOST_STARTS_FETCHING_AHEAD = 40000 };
 
-/* A step in x (cm) that is too short to give the distortion's slope. */
-#define SHORTEST_SHIFT_STEP 0.1f
-
 /* The shifts in the row at this nominal x, where the track is expected to appear if they are about `guess`. */
 INLINE Shifts shifts_ahead(const Context *ctx, const TrackState *state, Int row, Real x, Shifts guess, Mask mask) {
     const Helix *h = &state->helix;
@@ -48,7 +45,7 @@ INLINE void look_ahead(const Context *ctx, Follower *f) {
     const Int last = pick_int(f->step > 0, next | LAST_OF_QUAD, next & ~LAST_OF_QUAD);
     const Real x = own_rows(ctx, last).x, dx = x - (f->state.helix.x - here->x);
     const Shifts there = shifts_ahead(ctx, &f->state, last, x, *here, f->going);
-    const Real per_dx = pick(vabs(dx) > SHORTEST_SHIFT_STEP, sign_of(dx) * rough_inverse(vabs(dx)), 0.0f);
+    const Real per_dx = per_step(dx);
     const Shifts slope = {(there.x - here->x) * per_dx, (there.y - here->y) * per_dx, (there.z - here->z) * per_dx};
     f->notes->shift_slope = slope;
 }
@@ -73,7 +70,7 @@ INLINE void follow_one_row(const Context *ctx, const FollowStarts *args, Followi
     const Mask inward = f->step < 0;
     const Mask moves = f->going & (((f->row + f->step) & LAST_OF_QUAD) == pick_int(inward, LAST_OF_QUAD - turn, turn));
     f->row += pick_int(moves, f->step, 0);
-    const Rows row = own_rows(ctx, clamp_int(f->row, 0, TPC_ROWS - 1));
+    Rows row = own_rows(ctx, clamp_int(f->row, 0, TPC_ROWS - 1));
 
     const Mask inside = everywhere(!of_seeds) & inward & (f->row >= f->first_row);
     const Int sector = sector_seen_ahead(state, row.x, &state->shift);
@@ -87,6 +84,7 @@ INLINE void follow_one_row(const Context *ctx, const FollowStarts *args, Followi
     turned |= split_propagate_to_x(ctx, state, pick(moves, row.x + state->shift.x, state->helix.x), slack);
     active &= inside | except(turned);
 
+    if (ctx->has_distortion) stretch_row(f->notes->shift_slope.x, &row);
     Crossing crossing;
     Choice choice;
     split_cross_row(ctx, state, &row, &crossing);

@@ -31,7 +31,7 @@ ROUTINE Tally fit_quickly(const Context *ctx, const TrackSource *source, const T
     Int index = pick_int(going, pass->from, 0);
     RowHits next = load_row_hits(&source->tracks, tracks, index, going);
     for (int32_t steps = 0; any(going); steps++) {
-        const Rows row = own_rows(ctx, index);
+        Rows row = own_rows(ctx, index);
         const RowHits row_hit = next;
         const Hits own = load_hits(&source->hits, row_hit.hit, row_hit.hit >= 0);
         const Int left = (pass->to - index) * pass->step;

@@ -39,12 +39,30 @@ INLINE Real measured_y(const Rows *row, Int sector, Hits hit) {
            mad(to_real(hit.where & HIT_PAD), row->pad_width * (1.0f / STEPS_PER_PAD), -row->half_width);
 }
 
+/* A step in x (cm) that is too short to give the distortion's slope. */
+#define SHORTEST_SHIFT_STEP 0.1f
+
+INLINE Real per_step(Real dx) {
+    return pick(vabs(dx) > SHORTEST_SHIFT_STEP, sign_of(dx) * rough_inverse(vabs(dx)), 0.0f);
+}
+
+/* Where the shift in x grows with x by `slope`, a row collects the charge of a layer that is thicker than its pads. */
+INLINE void stretch_row(Real slope, Rows *row) { row->pad_height *= clamp(1.0f + slope, 0.6f, 1.6f); }
+
+/* The state comes from another row, with that one's shifts. */
+INLINE void take_shifts(TrackState *state, Shifts shifts, Rows *row) {
+    stretch_row((shifts.x - state->shift.x) * per_step(row->x + state->shift.x - state->helix.x), row);
+    state->shift = shifts;
+}
+
 /* Takes on the shifts of a row's hit. In an empty row the last ones stay. */
-INLINE void take_shifts_of_hit(const Context *ctx, TrackState *state, const Rows *row, RowHits row_hit, Hits hit) {
+INLINE void take_shifts_of_hit(const Context *ctx, TrackState *state, Rows *row, RowHits row_hit, Hits hit) {
     if (!ctx->has_distortion) return;
     const Int sector = row_hit.info & ROW_HIT_SECTOR;
     const Real z = z_at_time(ctx, sector, (hit.when & HIT_TIME) - state->time0);
-    look_up_shifts(ctx, sector, row->index, measured_y(row, sector, hit), z, row_hit.hit >= 0, &state->shift);
+    Shifts shifts = state->shift;
+    look_up_shifts(ctx, sector, row->index, measured_y(row, sector, hit), z, row_hit.hit >= 0, &shifts);
+    take_shifts(state, shifts, row);
 }
 
 /* That of the row's hit or, if it is empty, the one that lies ahead. */

@@ -25,9 +25,9 @@ typedef struct {
 } RowNotes;
 
 /* Propagates to a row on the way back. Returns the lanes that turned before they got there. */
-INLINE Mask return_to_row(const Context *ctx, TrackState *state, const RowNotes *notes, int32_t index, const Rows *row,
+INLINE Mask return_to_row(const Context *ctx, TrackState *state, const RowNotes *notes, int32_t index, Rows *row,
                           RowHits row_hit, Mask active) {
-    if (ctx->has_distortion) state->shift = notes->shifts[index];
+    if (ctx->has_distortion) take_shifts(state, notes->shifts[index], row);
     return propagate_to_row(ctx, state, index, row, row_hit, active);
 }
 

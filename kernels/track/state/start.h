@@ -14,6 +14,11 @@
 #define LEAST_ANGLE_VARIANCE 1e-5f
 #define START_QPT_VARIANCE 0.0025f
 
+/* Most legs beyond this |q/pT| are a looper's later ones, which point nowhere. To get their distortion least wrong, the
+ * guess of their time goes this share of the way to the middle of its range. */
+#define LOOPER_QPT 5.0f
+#define LOOPER_DOUBT 0.8f
+
 typedef struct {
     Int hit, row, sector;
 } Anchor;
@@ -100,7 +105,10 @@ INLINE Mask guess_time0(const Context *ctx, TrackState *state, Real last_z, Mask
     const Real wanted = side * mad(h->p[P_TGL], arc_from_beam(ctx, h), -h->p[P_Z]);
     const Real to_trigger = to_real(state->time0) * -ctx->drift_per_tick;
     const Mask at_trigger = everywhere(!ctx->continuous) & (to_trigger > earliest - SETTING(ctx, trigger_margin));
-    const Int guessed = to_int(clamp_abs(clamp(wanted, earliest, latest) * ctx->ticks_per_cm, FARTHEST_TICK));
+    const Real doubt = pick(vabs(h->p[P_QPT]) > LOOPER_QPT, ctx->has_distortion ? LOOPER_DOUBT : 0.0f, 0.0f);
+    const Real pointed = clamp(wanted, earliest, latest),
+               chosen = mad(doubt, 0.5f * (earliest + latest) - pointed, pointed);
+    const Int guessed = to_int(clamp_abs(chosen * ctx->ticks_per_cm, FARTHEST_TICK));
     const Int ticks = pick_int(known, 0, pick_int(at_trigger, -state->time0, guessed));
     state->time0 += ticks;
     h->p[P_Z] = mad(side * ctx->drift_per_tick, to_real(ticks), h->p[P_Z]);

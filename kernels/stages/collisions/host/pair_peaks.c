@@ -40,6 +40,7 @@ typedef struct {
     float prior[PROFILE_BINS], posterior[PROFILE_BINS]; /* of the time; each adds up to 1 */
     float time, variance, certainty;                    /* around the likeliest time, counted from the peak's */
     int32_t partner;                                    /* or NONE */
+    float claimed;                                      /* the sizes of the peaks that chose this one */
 } Opinion;
 
 typedef struct {
@@ -168,6 +169,12 @@ static float variance_of_peak(const Peak *peak, float own_size) {
     return peak->variance + LEAST_PEAK_VARIANCE + 2 * foreign * foreign;
 }
 
+/* The legs of a peak that belong with its partner's. */
+static float share_of_peak(const Pairing *pairing, int32_t index, float partner_size) {
+    const float claimed = scalar_max(pairing->opinions[index].claimed, partner_size);
+    return scalar_min(pairing->peaks.at[index].size * partner_size / claimed, 1.5F * partner_size + FEWEST_LEGS);
+}
+
 static Collision collision_of(const Pairing *pairing, int32_t index) {
     const Peak *peak = &pairing->peaks.at[index];
     const Opinion *opinion = &pairing->opinions[index];
@@ -183,7 +190,8 @@ static Collision collision_of(const Pairing *pairing, int32_t index) {
         const float apart = bins_of(partner->tick - peak->tick);
         made.pointing_variance[own] = variance_of_peak(peak, partner->size);
         made.pointing_variance[other] = variance_of_peak(partner, peak->size);
-        if (pairing->opinions[opinion->partner].partner == index) made.size[other] = partner->size;
+        made.size[own] = share_of_peak(pairing, index, partner->size);
+        made.size[other] = share_of_peak(pairing, opinion->partner, peak->size);
         measure(&time, &variance, apart / 2, (made.pointing_variance[0] + made.pointing_variance[1]) / 4);
         made.pointing[other] = apart - time;
     }
@@ -193,12 +201,13 @@ static Collision collision_of(const Pairing *pairing, int32_t index) {
     return made;
 }
 
-/* Of two peaks that chose each other, that of side A speaks for both. */
+/* Of two peaks that chose each other, that of side A speaks for both. So do others for a peak that they explain. */
 static bool makes_collision(const Pairing *pairing, int32_t index) {
     const Peak *peak = &pairing->peaks.at[index];
     const Opinion *opinion = &pairing->opinions[index];
-    if (opinion->partner == NONE) return opinion->certainty > LEAST_CERTAINTY && peak->size >= FEWEST_LEGS;
-    return peak->side == 0 || pairing->opinions[opinion->partner].partner != index;
+    if (opinion->partner != NONE && pairing->opinions[opinion->partner].partner == index) return peak->side == 0;
+    if (2 * opinion->claimed > peak->size) return false;
+    return opinion->partner != NONE || (opinion->certainty > LEAST_CERTAINTY && peak->size >= FEWEST_LEGS);
 }
 
 static int by_time(const void *left, const void *right) {
@@ -270,7 +279,10 @@ int32_t pair_peaks(const Context *ctx, Peaks peaks, TpcCollisionTimes given, Col
         pairing.first_of_side[1] += peaks.at[i].side == 0;
         pairing.opinions[i] = opinion_of(&pairing, i);
     }
-    for (int32_t i = 0; i < peaks.count; i++) pairing.opinions[i].partner = choose_partner(&pairing, i);
+    for (int32_t i = 0; i < peaks.count; i++) {
+        const int32_t partner = pairing.opinions[i].partner = choose_partner(&pairing, i);
+        if (partner != NONE) pairing.opinions[partner].claimed += peaks.at[i].size;
+    }
     int32_t count = 0;
     for (int32_t i = 0; i < peaks.count; i++)
         if (makes_collision(&pairing, i)) collisions[count++] = collision_of(&pairing, i);
