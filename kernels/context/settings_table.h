@@ -46,7 +46,7 @@
     REAL(follow_give_up, 4, 0, 100, "a seed is followed until its log-likelihood is this far below its best") \
     REAL(vaguest_search, 0.8, 0.1, 5, "a search ends when the error (cm) of its prediction exceeds this") \
     REAL(search_slack, 0.002, 0, 0.1, "random turn per row (rad) that searches allow at the innermost row, for distortion left uncorrected") \
-    REAL(max_snp, 0.99, 0.5, 0.999, "largest |sin(phi)| at which a track is followed") \
+    REAL(max_snp, 0.995, 0.5, 0.999, "largest |sin(phi)| at which a track is followed") \
     REAL(steep_snp, 0.97, 0.5, 0.999, "hits beyond this |sin(phi)| stay on the track but do not update the fit") \
     /* Merge */ \
     SWITCH(merge_within_sectors, 1, "merge sector tracks that end in one sector") \
@@ -69,7 +69,7 @@
     REAL(looper_wall_x0, 0.001, 0, 0.1, "radiation lengths per cm inside the gas's inner wall, and outside its outer one") \
     REAL(looper_chi2, 30, 0, 1000, "largest chi2 of two legs that join") \
     REAL(looper_cost, 34, 0, 1000, "largest sum of that chi2 and a penalty for vague legs, which would match by chance") \
-    SWITCH(validate, 0, "check that merge links are mutual and acyclic, and that each sector track is in one track") \
+    SWITCH(validate, 0, "check every stage's output against its contract") \
     /* Rebuild */ \
     SWITCH(rebuild, 1, "choose every track's hits again with the fitted track in hand") \
     SWITCH(rebuild_replace, 1, "replace or drop the hits that the new search does not choose") \

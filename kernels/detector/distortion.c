@@ -1,6 +1,7 @@
 /* Checks distortion maps and packs them into the block that distortion.h reads. */
 #include "detector/distortion.h"
 #include "api/environment.h"
+#include "detector/shift_grid.h"
 #include "detector/wild_knots.h"
 #include "tpctrack_host.h"
 
@@ -173,14 +174,16 @@ bool tpc_distortion_create(const TpcDistortionMap *maps, int count, TpcDistortio
 
     head.cells_at = sizeof head + (uint64_t)head.map_count * TPC_DIRECTIONS * TPC_PLANES * sizeof(DistortionPatch);
     head.knots_at = head.cells_at + counts.cells * sizeof(DistortionCell);
-    head.bytes = head.knots_at + counts.knots * sizeof(DistortionKnot);
+    head.grid_at = head.knots_at + counts.knots * sizeof(DistortionKnot);
+    head.bytes = head.grid_at + (uint64_t)TPC_PLANES * GRID_EDGES * sizeof(GridEdge);
     TpcDistortion *block = calloc(1, head.bytes);
     if (!block)
         return tpc_fail(error, TPC_NO_RESOURCE, "no memory for a distortion map of %zu bytes", (size_t)head.bytes);
     *block = head;
     Counts used = {0};
     for (int i = 0; i < head.map_count; i++) pack_map(kept[i], i, block, &used);
-    block->hash = tpc_hash_bytes(0, block, head.bytes);
+    fill_shift_grid(block);
+    block->hash = tpc_hash_bytes(0, block, head.grid_at);
     *distortion = block;
     return true;
 }

@@ -1,7 +1,8 @@
 /* The drift distortion: a weighted sum of up to three maps, each with one bicubic spline per plane and direction.
  *
  * A TpcDistortion is one block of memory without pointers, so a plain copy brings it to a device: this head, then
- * patches[map][direction][plane], the grid cells and the knots. tpc_distortion_create has checked every index. */
+ * patches[map][direction][plane], the splines' cells and knots, and the coarse grid of shift_grid.h.
+ * tpc_distortion_create has checked every index. */
 #ifndef TPC_DISTORTION_H
 #define TPC_DISTORTION_H
 
@@ -9,13 +10,14 @@
 
 /* Aligned records let a GPU read four words at a time. */
 struct __attribute__((aligned(16))) TpcDistortion {
-    uint64_t bytes, cells_at, knots_at; /* byte offsets from the start of the block */
-    uint64_t hash;                      /* of all the rest, by which a device knows the copy that it has */
+    uint64_t bytes, cells_at, knots_at, grid_at; /* byte offsets from the start of the block */
+    uint64_t hash;                               /* of all the rest, by which a device knows the copy that it has */
     int32_t map_count, has_inverse;
     float z_offset;
     float weight[TPC_MAX_DISTORTION_MAPS][TPC_DIRECTIONS][3];
     int32_t wild_splines; /* that came with absurd values */
-    int32_t unused[2];    /* no struct of the block has padding, so that its bytes can be hashed */
+    float grid_scale;     /* cm for 1 in a word of the grid */
+    int32_t unused[3];    /* no struct of the block has padding, so that its bytes can be hashed */
 };
 
 typedef struct __attribute__((aligned(16))) {

@@ -21,6 +21,7 @@ bool scale_detector(ScaledDetector *kept, const TpcDetector *detector, const Tpc
     for (int i = 0; i < original->map_count; i++)
         for (int direction = 0; direction < TPC_DIRECTIONS; direction++)
             for (int k = 0; k < 3; k++) kept->copy->weight[i][direction][k] = scale * original->weight[i][direction][k];
+    kept->copy->grid_scale = scale * original->grid_scale;
     kept->copy->hash = tpc_hash_bytes(original->hash, &scale, sizeof scale);
     kept->detector.distortion = kept->copy;
     return true;

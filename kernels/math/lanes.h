@@ -11,6 +11,7 @@
  *   load_own, store_own           the entries for the very items and live lanes that a kernel was called with
  *   gather_bytes                  a byte; three more must be readable
  *   gather_pairs, scatter_pairs   both words of an array of 8-byte records; lanes outside the mask keep what they had
+ *   gather_quads                  four aligned words at base + stride * index, in every lane
  *   count_lanes, lanes_before     how many lanes a mask has in all, and before each lane
  *   add_for_all_lanes             one atomic addition, whose old value they all get
  *   bytes_between                 bit i, for i below count (at most 31), says that bytes[begin + i] has no barred bit
@@ -56,7 +57,7 @@ INLINE void store_ints(int32_t *array, Int index, Int value, Mask mask) { scatte
 INLINE Int one_if(Mask mask) { return pick_int(mask, 1, 0); }
 INLINE Mask everywhere(bool condition) { return INT((int32_t)condition) != 0; }
 INLINE Real square(Real a) { return a * a; }
-INLINE Real vabs(Real a) { return as_real(as_int(a) & 0x7fffffff); }
+
 INLINE Real sign_of(Real a) { return pick(a < 0.0f, -1.0f, 1.0f); }
 /* Towards zero; safe for any value. */
 INLINE Int to_int(Real a) { return truncate_in_range(clamp(a, -1e9f, 1e9f)); }

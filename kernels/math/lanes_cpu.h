@@ -72,6 +72,8 @@ INLINE int32_t largest(Int value) {
 #include "math/lanes_baseline.h"
 #endif
 
+INLINE Real vabs(Real a) { return as_real(as_int(a) & 0x7fffffff); }
+
 #if LANES < 16
 /* Four words in a row, at base + stride * index, in every lane. */
 INLINE void gather_quads(const void *base, size_t stride, Int index, Real words[4]) {

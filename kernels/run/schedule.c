@@ -10,15 +10,15 @@ enum { SIDE_SECTORS = TPC_SECTORS / 2 };
 
 /* A part costs some tens of calls and a few waits, which pays only if it takes about half a millisecond to arrive.
  * Beyond the usual number, parts only get more to bound the memory that decoding takes. */
-enum { LEAST_PART_BYTES = 24 << 20, USUAL_PART_SECTORS = 3, MOST_PART_BYTES = 320 << 20 };
+enum { LEAST_PART_BYTES = 24 << 20, USUAL_PART_SECTORS = 3, MOST_PART_BYTES = 384 << 20 };
 
 /* A divisor of a side's sectors, so that a part ends with side A; or all sectors. */
-static int32_t sectors_per_part(const Job *job) {
+static int32_t sectors_per_part(const Job *job, uint64_t wanted_bytes) {
     static const int32_t CHOICES[] = {TPC_SECTORS, SIDE_SECTORS, 9, 6, USUAL_PART_SECTORS, 2};
     if (job->request.debug & TPC_DEBUG_SMALLEST_PARTS) return 1;
     const uint64_t bytes = input_bytes(job->request.event) / TPC_SECTORS;
     for (size_t i = 0; i < sizeof CHOICES / sizeof *CHOICES; i++)
-        if (bytes * (uint64_t)CHOICES[i] < (CHOICES[i] > USUAL_PART_SECTORS ? 2 * LEAST_PART_BYTES : MOST_PART_BYTES))
+        if (bytes * (uint64_t)CHOICES[i] < (CHOICES[i] > USUAL_PART_SECTORS ? wanted_bytes : MOST_PART_BYTES))
             return CHOICES[i];
     return 1;
 }
@@ -38,11 +38,15 @@ static void send_parts_before(Job *job, int32_t sector) {
 
 void begin_parts(Job *job) {
     Parts *parts = &job->parts;
-    const int32_t step = sectors_per_part(job);
-    for (int32_t sector = 0; sector < TPC_SECTORS; sector += step) parts->first_sector[parts->count++] = sector;
-    parts->first_sector[parts->count] = TPC_SECTORS;
     open_input(&job->run, &job->input, job->request.event, wants(job, TPC_WANT_PEAKS) ? WITH_PEAKS : WITHOUT_PEAKS);
-    send_parts_before(job, is_needed_whole(&job->input) ? TPC_SECTORS : step + 1);
+    const bool is_whole = is_needed_whole(&job->input);
+    const int32_t step = sectors_per_part(job, is_whole ? MOST_PART_BYTES : 2 * LEAST_PART_BYTES);
+    /* Side C arrives while the device is busy, so small parts would gain it nothing. */
+    const int32_t later_step = min_int(sectors_per_part(job, MOST_PART_BYTES), SIDE_SECTORS);
+    for (int32_t sector = 0; sector < TPC_SECTORS; sector += sector < SIDE_SECTORS ? step : later_step)
+        parts->first_sector[parts->count++] = sector;
+    parts->first_sector[parts->count] = TPC_SECTORS;
+    send_parts_before(job, is_whole ? TPC_SECTORS : step + 1);
     begin_input(&job->run, &job->input, &job->made.clusters);
 }
 
@@ -61,7 +65,8 @@ bool next_part(Job *job, SectorRange *part) {
  * its longest track twice. Debug rows number the seeds of a round, so with them both sides go together. */
 bool sides_are_ready(Job *job, SectorRange *sides) {
     const Products *made = &job->made;
-    const bool goes_ahead = made->part.end == SIDE_SECTORS && !wants(job, TPC_WANT_DEBUG_ROWS) &&
+    const bool goes_ahead = made->part.end == SIDE_SECTORS && !is_needed_whole(&job->input) &&
+                            !wants(job, TPC_WANT_DEBUG_ROWS) &&
                             2 * (int64_t)made->prepared.hits.count >= job->request.settings->head_start_clusters;
     if (made->part.end < TPC_SECTORS && !goes_ahead) return false;
     send_parts_before(job, TPC_SECTORS);

@@ -51,6 +51,7 @@ typedef struct {
  * in its low bits. Places count from where a cell begins, so only their differences and their order may be used. */
 typedef struct {
     Int begin, keys[RANKED];
+    Hits best; /* the first key's */
 } Nearest;
 
 enum { PLACE_BITS = 255, NO_KEY = 0x7f000000 };
@@ -58,7 +59,9 @@ enum { PLACE_BITS = 255, NO_KEY = 0x7f000000 };
 /* A GPU would wait for each of a window's hits in turn, so it asks for so many at once. */
 enum { READ_TOGETHER = TPC_GPU ? 4 : 1 };
 
-INLINE void rank_key(Nearest *nearest, Int key) {
+INLINE void rank_hit(Nearest *nearest, Hits hit, Int key) {
+    nearest->best.when = pick_int(key < nearest->keys[0], hit.when, nearest->best.when);
+    nearest->best.where = pick_int(key < nearest->keys[0], hit.where, nearest->best.where);
     UNROLL for (int k = 0; k < RANKED; k++) {
         const Int further = vmax_int(key, nearest->keys[k]);
         nearest->keys[k] = vmin_int(key, nearest->keys[k]);
@@ -83,7 +86,7 @@ INLINE Int key_of(const Gauge *gauge, Hits hit, Int place, Mask mask) {
 }
 
 INLINE Nearest rank_window(const HitIndex *hits, Window window, HitFilter filter, const Gauge *gauge) {
-    Nearest nearest = {window.begin, {INT(NO_KEY), INT(NO_KEY), INT(NO_KEY)}};
+    Nearest nearest = {window.begin, {INT(NO_KEY), INT(NO_KEY), INT(NO_KEY)}, {INT(0), INT(0)}};
     do {
         for (Batch batch = next_batch(hits, &window, filter); any(batch.bits != 0);) {
             Mask has[READ_TOGETHER];
@@ -96,7 +99,7 @@ INLINE Nearest rank_window(const HitIndex *hits, Window window, HitFilter filter
             }
             loads_issued();
             UNROLL for (int i = 0; i < READ_TOGETHER; i++)
-                rank_key(&nearest, key_of(gauge, read[i], hit[i] - nearest.begin, has[i]));
+                rank_hit(&nearest, read[i], key_of(gauge, read[i], hit[i] - nearest.begin, has[i]));
         }
     } while (any(has_more(&window)));
     return nearest;
@@ -154,7 +157,7 @@ INLINE Mask could_be_part(const Context *ctx, const Crossing *crossing, const Lo
 INLINE Int parts_of(const Context *ctx, const HitIndex *hits, const TrackState *state, const Crossing *crossing,
                     const Nearest *nearest, Mask mask) {
     const Int own = nearest->begin + (nearest->keys[0] & PLACE_BITS);
-    const LocalCluster first = read_cluster_in_row(ctx, state, &crossing->row, load_hits(hits, own, mask));
+    const LocalCluster first = read_cluster_in_row(ctx, state, &crossing->row, nearest->best);
     const Real slope2 = mad(crossing->slope_y, crossing->slope_y, square(crossing->slope_z));
     const Real length2 = square(crossing->row.pad_height) * slope2;
     mask &= could_be_part(ctx, crossing, &first);
@@ -187,13 +190,12 @@ INLINE Int runners_up_of(const Nearest *nearest) {
 
 /* The nearest hit, with its other parts or else its runners-up. */
 INLINE RowHits choose_hit(const Context *ctx, const HitIndex *hits, const TrackState *state, const Crossing *crossing,
-                          Following following, Mask *on_pads, Mask active) {
-    const Nearest nearest = find_nearest(ctx, hits, state, crossing, following, on_pads, active);
-    RowHits chosen = {pick_int(nearest.keys[0] != NO_KEY, nearest.begin + (nearest.keys[0] & PLACE_BITS), NONE),
-                      runners_up_of(&nearest)};
-    const Mask may_be_split = crossing->is_long & (nearest.keys[1] != NO_KEY);
+                          const Nearest *nearest) {
+    RowHits chosen = {pick_int(nearest->keys[0] != NO_KEY, nearest->begin + (nearest->keys[0] & PLACE_BITS), NONE),
+                      runners_up_of(nearest)};
+    const Mask may_be_split = crossing->is_long & (nearest->keys[1] != NO_KEY);
     if (any(may_be_split)) {
-        const Int parts = parts_of(ctx, hits, state, crossing, &nearest, may_be_split);
+        const Int parts = parts_of(ctx, hits, state, crossing, nearest, may_be_split);
         chosen.info = pick_int(parts != 0, parts, chosen.info);
     }
     return chosen;
@@ -202,10 +204,10 @@ INLINE RowHits choose_hit(const Context *ctx, const HitIndex *hits, const TrackS
 /* Takes a row's best hit if its log-likelihood ratio is above `least`, and measures it. */
 INLINE void search_row(const Context *ctx, const HitIndex *hits, const TrackState *state, const Crossing *crossing,
                        Following following, Real least, Mask active, Choice *choice) {
-    const RowHits best = choose_hit(ctx, hits, state, crossing, following, &choice->on_pads, active);
+    const Nearest nearest = find_nearest(ctx, hits, state, crossing, following, &choice->on_pads, active);
+    const RowHits best = choose_hit(ctx, hits, state, crossing, &nearest);
     const Mask exists = best.hit >= 0;
-    const LocalCluster cluster =
-        read_row_hit(ctx, hits, state, &crossing->row, best, load_hits(hits, best.hit, exists));
+    const LocalCluster cluster = read_row_hit(ctx, hits, state, &crossing->row, best, nearest.best);
     choice->measurement = measure_cluster(ctx, crossing, &cluster);
     choice->log_likelihood_ratio = log_likelihood_ratio(ctx, crossing, &choice->measurement, &choice->chi2);
 

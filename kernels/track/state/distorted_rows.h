@@ -7,8 +7,8 @@
 #ifndef TPC_STATE_DISTORTED_ROWS_H
 #define TPC_STATE_DISTORTED_ROWS_H
 
-#include "detector/distortion.h"
 #include "detector/rows.h"
+#include "detector/shift_grid.h"
 #include "track/search/window.h"
 #include "track/sets/row_hits.h"
 #include "track/state/propagation.h"
@@ -25,6 +25,13 @@ SELDOM Shift shift_at(const TpcDistortion *distortion, int32_t sector, int32_t r
 
 /* For a measured y and z, in the lanes of `mask`. */
 ROUTINE void look_up_shifts(const Context *ctx, Int sector, Int row, Real y, Real z, Mask mask, Shifts *shifts) {
+    Real found[3];
+    grid_shifts(ctx->distortion, sector, row, y, z, mask, found);
+    const Shifts all = {found[0], found[1], found[2]};
+    *shifts = pick_shifts(mask, &all, shifts);
+}
+
+ROUTINE void look_up_exact_shifts(const Context *ctx, Int sector, Int row, Real y, Real z, Mask mask, Shifts *shifts) {
     EACH_LANE_OF (lane, mask) {
         const Shift found =
             shift_at(ctx->distortion, LANE(sector, lane), LANE(row, lane), LANE(y, lane), LANE(z, lane));
@@ -55,13 +62,19 @@ INLINE void take_shifts(TrackState *state, Shifts shifts, Rows *row) {
     state->shift = shifts;
 }
 
+typedef enum { FROM_GRID, FROM_SPLINES } ShiftSource;
+
 /* Takes on the shifts of a row's hit. In an empty row the last ones stay. */
-INLINE void take_shifts_of_hit(const Context *ctx, TrackState *state, Rows *row, RowHits row_hit, Hits hit) {
+INLINE void take_shifts_of_hit(const Context *ctx, TrackState *state, Rows *row, RowHits row_hit, Hits hit,
+                               ShiftSource source) {
     if (!ctx->has_distortion) return;
     const Int sector = row_hit.info & ROW_HIT_SECTOR;
     const Real z = z_at_time(ctx, sector, (hit.when & HIT_TIME) - state->time0);
     Shifts shifts = state->shift;
-    look_up_shifts(ctx, sector, row->index, measured_y(row, sector, hit), z, row_hit.hit >= 0, &shifts);
+    if (source == FROM_GRID)
+        look_up_shifts(ctx, sector, row->index, measured_y(row, sector, hit), z, row_hit.hit >= 0, &shifts);
+    else
+        look_up_exact_shifts(ctx, sector, row->index, measured_y(row, sector, hit), z, row_hit.hit >= 0, &shifts);
     take_shifts(state, shifts, row);
 }
 

@@ -2,8 +2,8 @@
 #ifndef TPC_TRACK_TRAJECTORY_H
 #define TPC_TRACK_TRAJECTORY_H
 
-#include "detector/distortion.h"
 #include "detector/response.h"
+#include "track/state/distorted_rows.h"
 #include "track/state/measurement.h"
 #include "track/state/pass.h"
 
@@ -106,14 +106,10 @@ ROUTINE void shift_from_row(const Context *ctx, const TrackSource *source, const
     const Mask moves = (row_hit.hit >= 0) & (geometry.x != at->x);
     const Hits hit = load_hits(&source->hits, row_hit.hit, moves);
     const Int sector = row_hit.info & ROW_HIT_SECTOR;
-    const Real y = side_of(sector) *
-                   mad(to_real(hit.where & HIT_PAD), geometry.pad_width * (1.0f / STEPS_PER_PAD), -geometry.half_width);
     const Real z = z_at_time(ctx, sector, (hit.when & HIT_TIME) - tracks->time0);
-    EACH_LANE_OF (lane, moves) {
-        float shift[3];
-        distortion_forward(ctx->distortion, LANE(sector, lane), LANE(row, lane), LANE(y, lane), LANE(z, lane), shift);
-        LANE(at->shift, lane) = shift[0];
-    }
+    Real shift[3];
+    grid_shifts(ctx->distortion, sector, row, measured_y(&geometry, sector, hit), z, moves, shift);
+    at->shift = pick(moves, shift[0], at->shift);
     at->x = pick(moves, geometry.x, at->x);
 }
 

@@ -1,0 +1,37 @@
+/* See shift_grid.h. */
+#include "detector/shift_grid.h"
+
+INLINE void node_shift(const TpcDistortion *distortion, int plane, int node_y, int node_z, int32_t units[3]) {
+    const int sector = plane / TPC_ROWS, row = plane % TPC_ROWS;
+    const float y = ((float)node_y / GRID_CELLS_Y - 0.5F) * GRID_WIDTH((float)row);
+    const float depth = (float)(node_z - 1) * GRID_STEP_Z;
+    float shift[3];
+    distortion_forward(distortion, sector, row, y, sector < TPC_SECTORS / 2 ? depth : -depth, shift);
+    shift[2] -= distortion->z_offset;
+    /* The low half of a word adds half a unit on average, so rounding down is right. */
+    for (int k = 0; k < 3; k++)
+        units[k] = (int32_t)(scalar_clamp(shift[k] / GRID_UNIT, -MOST_GRID_UNITS, MOST_GRID_UNITS) + MOST_GRID_UNITS) -
+                   MOST_GRID_UNITS;
+}
+
+/* The splines are mostly fmaf, which is a call unless the compiler may use the instruction. */
+#ifdef __x86_64__
+__attribute__((target_clones("fma", "default")))
+#endif
+void fill_shift_grid(TpcDistortion *distortion) {
+    GridEdge *edges = (GridEdge *)((char *)distortion + distortion->grid_at);
+    distortion->grid_scale = GRID_UNIT / (1 << 16);
+    for (int plane = 0; plane < TPC_PLANES; plane++)
+        for (int node_z = 0; node_z < GRID_NODES_Z; node_z++) {
+            int32_t from[3], to[3];
+            node_shift(distortion, plane, 0, node_z, from);
+            for (int cell = 0; cell < GRID_CELLS_Y; cell++) {
+                GridEdge *edge = &edges[plane * GRID_EDGES + cell * GRID_NODES_Z + node_z];
+                node_shift(distortion, plane, cell + 1, node_z, to);
+                for (int k = 0; k < 3; k++) {
+                    edge->along[k] = from[k] * (1 << 16) + ((to[k] - from[k]) & 0xffff);
+                    from[k] = to[k];
+                }
+            }
+        }
+}
