@@ -46,6 +46,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("dataset", help="its first event is tracked")
     parser.add_argument("--architecture", help="such as sm_90 or gfx90a (default: ask nvidia-smi)")
     parser.add_argument("--shapes", type=parse_shapes, default=SHAPES, help="default: %(default)s")
+        parser.add_argument("--config", help="a file of settings, such as one that turns compression on")
     parser.add_argument("--runs", type=int, default=5, help="timed runs of each trial (default: %(default)s)")
     parser.add_argument("-o", "--output", type=Path, default=KERNELS / TABLE, help="default: the table itself")
     return parser.parse_args()
@@ -76,10 +77,12 @@ def write_tree(folder: Path, shape: Shape | None) -> Path:
     return tree
 
 
-def track(tpctrack: str, dataset: str, tree: Path, runs: int) -> tuple[str, Times]:
+def track(arguments: argparse.Namespace, dataset: str, tree: Path, runs: int) -> tuple[str, Times]:
     """The hash of the first event and the median time of each kernel."""
     options = ["--count", "1", "--warmup", "1", "--runs", str(runs), "-o", str(tree / "out")]
-    execute([tpctrack, "run", dataset, "--rtc-source", str(tree), "--rtc-cache", str(tree / "cache"), *options])
+    options += ["--rtc-source", str(tree), "--rtc-cache", str(tree / "cache")]
+    options += ["--config", arguments.config] if arguments.config else []
+    execute([arguments.tpctrack, "run", dataset, *options])
     event = json.loads((tree / "out/run.json").read_text())["events"][0]
     times: Times = {}
     for kernel in event["kernels"]:
@@ -92,9 +95,9 @@ def run_trials(arguments: argparse.Namespace, folder: Path) -> dict[Shape | None
     tiny = folder / "tiny.csv"
     tiny.write_text("sector,row,pad,time\n0,0,10,100\n")
     with ThreadPoolExecutor(os.cpu_count()) as pool:  # only to fill the caches
-        list(pool.map(lambda tree: track(arguments.tpctrack, str(tiny), tree, 1), trees.values()))
+        list(pool.map(lambda tree: track(arguments, str(tiny), tree, 1), trees.values()))
     results = {
-        shape: track(arguments.tpctrack, arguments.dataset, tree, arguments.runs) for shape, tree in trees.items()
+        shape: track(arguments, arguments.dataset, tree, arguments.runs) for shape, tree in trees.items()
     }
     for shape, (digest, _) in results.items():
         if digest != results[None][0]:

@@ -91,9 +91,9 @@ START_TEST(given_times_replace_the_found_ones) {
         for (int i = 0; i < COLLISIONS; i++) {
             ck_assert_float_eq(result->collisions[i].time0, times[i]);
             ck_assert_float_eq(result->collisions[i].time0_error, 0);
-            if (search) ck_assert_float_eq_tol(result->collisions[i].z, true_z(&event->truth, i), 0.25);
+            ck_assert_float_eq_tol(result->collisions[i].z, true_z(&event->truth, i), 0.25);
         }
-        if (search) assert_tracks_have_their_times(result);
+        assert_tracks_have_their_times(result);
     }
 }
 END_TEST

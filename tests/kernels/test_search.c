@@ -78,7 +78,7 @@ END_TEST
 /* The distance to the runner-up that is remembered, if the two hits have these keys and the nearer one this place. */
 static int32_t runner_up_at(float nearest, int32_t second_key, int32_t place) {
     const Nearest ranked = {
-        INT(0), {INT((float_bits(nearest) & ~PLACE_BITS) | place), INT(second_key | (place + 1)), INT(NO_KEY)}};
+        .keys = {INT((float_bits(nearest) & ~PLACE_BITS) | place), INT(second_key | (place + 1)), INT(NO_KEY)}};
     return OTHER_DISTANCE(LANE(runners_up_of(&ranked), 0), RUNNER_UP, 0);
 }
 

@@ -26,7 +26,7 @@ typedef struct {
     bool in_crowd, near_kept_leg;
 } Surroundings;
 
-/* Looks as far as `length` (cm) in z. */
+/* Looks as far as `length` (cm) in z, and less far once that could change nothing. */
 INLINE Surroundings surroundings_of(const Context *ctx, const JudgeHits *args, int32_t plane, int32_t hit,
                                     float length) {
     const float cm_per_step = ctx->geometry->rows[plane % TPC_ROWS].pad_width * (1.0f / STEPS_PER_PAD);
@@ -45,6 +45,7 @@ INLINE Surroundings surroundings_of(const Context *ctx, const JudgeHits *args, i
             if (along_row <= ADJACENT_REACH && in_z <= ADJACENT_REACH) found.adjacent = max_int(found.adjacent, owner);
             found.in_crowd |= !is_on_kept_leg(owner);
             found.near_kept_leg |= is_on_kept_leg(owner) && is_within_protection(along_row, in_z);
+            if (found.in_crowd || found.near_kept_leg) length = found.near_kept_leg ? ADJACENT_REACH : PROTECTED_RADIUS;
         }
     }
     return found;
@@ -54,13 +55,14 @@ INLINE Surroundings surroundings_of(const Context *ctx, const JudgeHits *args, i
 KERNEL judge_hits(const Context *ctx, const JudgeHits *args, int32_t plane, int32_t hit) {
     int32_t owner = args->owners.of_hit[hit], fate = TPC_FATE_PROTECTED;
     if (!(owner & OWNER_KEPT)) {
+        const bool crowds_count = owner == NO_OWNER && plane % TPC_ROWS >= FIRST_UNCROWDED_ROW;
         const Surroundings near =
-            surroundings_of(ctx, args, plane, hit, owner == NO_OWNER ? CROWD_LENGTH : PROTECTED_RADIUS);
+            surroundings_of(ctx, args, plane, hit, crowds_count ? CROWD_LENGTH : PROTECTED_RADIUS);
         if (owner == NO_OWNER && owner_class(near.adjacent) == TPC_CLASS_ON_TRACK) {
             owner = claim_of(TPC_CLASS_ADJACENT, owner_mark(near.adjacent));
             atomic_max(&args->owners.of_hit[hit], owner);
         }
-        const bool useless = owner != NO_OWNER || (near.in_crowd && plane % TPC_ROWS >= FIRST_UNCROWDED_ROW);
+        const bool useless = owner != NO_OWNER || (near.in_crowd && crowds_count);
         if (!near.near_kept_leg) fate = useless ? TPC_FATE_USELESS : TPC_FATE_UNATTACHED;
     }
     args->owners.fate[hit] = (uint8_t)fate;

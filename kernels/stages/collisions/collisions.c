@@ -47,7 +47,7 @@ static PointingIndex index_by_pointing(Run *run, const TrackSet *legs, const Tim
 
 /* They end up in host memory. */
 static Peaks find_peaks(Run *run, const PointingIndex *index, const TimeClues *clues) {
-    if (!run->context.settings.find_collisions) return (Peaks){0};
+
     FindPeaks finding = {.index = *index};
     SCRATCH(run, finding.peaks_before, 2 * index->cells + 1);
     LAUNCH_WITH(run, mark_peaks, 2 * index->cells, finding);
@@ -109,7 +109,9 @@ CollisionSet find_collisions(Run *run, const TrackSet *legs, const Outlines *out
     LAUNCH(run, sample_clues, sampled, .index = index, .clues = outlines->clues, .count = sampled,
            .sample = SCRATCH(run, sample, sampled));
     LAUNCH(run, count_stray_cells, set.stray_cells, .index = index, .counts = SCRATCH(run, counts, set.stray_cells));
-    const Peaks peaks = find_peaks(run, &index, outlines->clues);
+    /* Given times need the peaks too, for their sizes and vertices. */
+    const bool needs_peaks = run->context.settings.find_collisions || given.count;
+    const Peaks peaks = needs_peaks ? find_peaks(run, &index, outlines->clues) : (Peaks){0};
     const TimeClues *host_sample = HOST_COPY(run, sample, sampled);
     float *host_counts = HOST_COPY(run, counts, set.stray_cells);
 
@@ -118,11 +120,7 @@ CollisionSet find_collisions(Run *run, const TrackSet *legs, const Outlines *out
     TpcCollision *list = device_take_host(run->device, most, sizeof *list);
     float *strays = device_take_host(run->device, (uint64_t)set.stray_cells, sizeof *strays);
     if (device_failed(run->device)) return (CollisionSet){0};
-    set.count = pair_peaks(&run->context, peaks, given, collisions);
-    if (set.count == NONE) {
-        device_fail(run->device, TPC_NO_RESOURCE, "out of host memory for the collisions");
-        return (CollisionSet){0};
-    }
+    set.count = pair_peaks(run, peaks, given, collisions);
     set.widths = fit_width_scale(&run->context, host_sample, sampled);
     count_strays(&set, collisions, host_counts, strays);
     for (int32_t i = 0; i < set.count; i++) list[i] = listed(&run->context, &collisions[i]);

@@ -2,6 +2,7 @@
 #include "stages/compress/compress.h"
 
 #include "formats/compressed/import.h"
+#include "track/order/order.h"
 
 COMPRESS_KERNELS(USE_KERNEL)
 
@@ -50,7 +51,10 @@ void compress_strands(Run *run, const TrackFit *fits, GrowingBlock *block) {
     const StrandModel *model = import_strand_model(run, head->bz, head->frame_bins);
     SCRATCH(run, encoded.qpt_code, count);
     SCRATCH(run, encoded.first_strand, count + 1);
-    LAUNCH(run, encode_strands, count, .model = model, .fits = fits, .encoded = encoded);
+    const SortPairs pairs = take_sort_pairs(run, count);
+    LAUNCH(run, key_drafts, count, .drafts = encoded.drafts, .out = pairs);
+    LAUNCH(run, encode_strands, count, .order = sorted_order(run, pairs, count, DRAFT_KEY_BITS), .model = model,
+           .fits = fits, .encoded = encoded);
     head->strands = (uint32_t)device_scan(run->device, encoded.first_strand, count);
     head->steps = head->attached - head->strands;
     const BlockWriter writer = begin_part(run, block, PART_STRANDS);

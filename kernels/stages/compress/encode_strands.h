@@ -47,8 +47,10 @@ INLINE Int encode_strand(const EncodeStrands *args, Int qpt_code, Int first, Int
     StrandFilter filter = strand_filter_start(model, qpt_code, points.sector, points.row, points.pad, points.tick);
     Int next = first + one_if(mask);
     Mask going = mask & (next < end);
+    DraftPoints ahead = load_draft_points(drafts, next, going);
     for (int32_t measured = 1; any(going); measured++) {
-        points = load_draft_points(drafts, next, going);
+        points = ahead;
+        ahead = load_draft_points(drafts, next + 1, going & (next + 1 < end));
         going &= (points.pad < load_ints(model->pad_end, points.row, going)) & (points.tick < model->tick_end);
         going &= except(strand_filter_move(model, &filter, measured, points.sector, points.row, going));
         Int pad, tick;
@@ -60,8 +62,17 @@ INLINE Int encode_strand(const EncodeStrands *args, Int qpt_code, Int first, Int
     return next;
 }
 
-KERNEL encode_strands(const Context *ctx, const EncodeStrands *args, Int draft, Mask live) {
+/* Drafts of like length go together, the longest first. */
+KERNEL key_drafts(const Context *ctx, const KeyDrafts *args, int32_t draft) {
     (void)ctx;
+    const int32_t length = args->drafts.start[draft + 1] - args->drafts.start[draft];
+    args->out.keys[draft] = (uint64_t)max_int((1 << DRAFT_KEY_BITS) - 1 - length, 0);
+    args->out.order[draft] = draft;
+}
+
+KERNEL encode_strands(const Context *ctx, const EncodeStrands *args, Int item, Mask live) {
+    (void)ctx;
+    const Int draft = load_ints(args->order, item, live);
     const EncodedDrafts *encoded = &args->encoded;
     const Int end = load_ints(encoded->drafts.start, draft + 1, live);
     Int next = load_ints(encoded->drafts.start, draft, live), strands = INT(0);

@@ -4,6 +4,7 @@
 
 #include "formats/compressed/block.h"
 #include "formats/compressed/model.h"
+#include "track/order/kernels.h"
 #include "track/sets/owners.h"
 #include "track/sets/records.h"
 
@@ -38,7 +39,15 @@ typedef struct {
     BlockWriter block;
 } DraftStrands;
 
+enum { DRAFT_KEY_BITS = 8 };
+
 typedef struct {
+    Drafts drafts;
+    SortPairs out;
+} KeyDrafts;
+
+typedef struct {
+    const int32_t *order;
     const StrandModel *model;
     const TrackFit *fits;
     EncodedDrafts encoded;
@@ -72,6 +81,7 @@ typedef struct {
 #define COMPRESS_KERNELS(X)                                                                                            \
     X(size_drafts, ITEM, SizeDrafts)                                                                                   \
     X(draft_strands, TEAM, DraftStrands)                                                                               \
+    X(key_drafts, ITEM, KeyDrafts)                                                                                     \
     X(encode_strands, LANES, EncodeStrands)                                                                            \
     X(write_strands, TEAM, WriteStrands)                                                                               \
     X(count_loose, TEAM, CountLoose)                                                                                   \

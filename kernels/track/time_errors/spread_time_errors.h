@@ -7,7 +7,7 @@
 #include "track/time_errors/kernels.h"
 
 /* A smaller error (bins) moves no cluster by a noticeable part of its own error. */
-#define LEAST_TIME_ERROR 0.5f
+#define LEAST_TIME_ERROR 2.0f
 
 /* The parameters at one end, for a time that is so many ticks later, with z as if it were not. `frame` has the end's
  * sector. */
@@ -24,11 +24,14 @@ INLINE Helix end_for_time(const Context *ctx, const HitIndex *hits, TrackState f
     return h;
 }
 
+/* All elements are read before any is written, so that a GPU waits only once. */
 INLINE void add_outer_product(StoredState *states, Int index, const Real change[PARAMETERS], Mask live) {
+    Real old[COVARIANCES];
+    UNROLL for (int k = 0; k < COVARIANCES; k++) old[k] =
+        as_real(gather_words(&states->cov[k], sizeof(TrackFit), index, live));
     UNROLL for (int i = 0; i < PARAMETERS; i++) UNROLL for (int j = 0; j <= i; j++) {
-        float *element = &states->cov[triangle(i, j)];
-        const Real old = as_real(gather_words(element, sizeof(TrackFit), index, live));
-        scatter_words(element, sizeof(TrackFit), index, as_int(mad(change[i], change[j], old) + 0.0f), live);
+        const Real sum = mad(change[i], change[j], old[triangle(i, j)]) + 0.0f;
+        scatter_words(&states->cov[triangle(i, j)], sizeof(TrackFit), index, as_int(sum), live);
     }
 }
 

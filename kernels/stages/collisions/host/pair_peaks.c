@@ -9,6 +9,7 @@
 #include "math/scalar.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* A collision is listed if its time is this likely to be right, within so many bins, and if it has so many legs in
  * peaks. */
@@ -22,9 +23,12 @@ static const float SHARED_PEAK = 0.1F;
 /* The share of collisions that the other detector misses, if times are given. */
 static const float NOT_GIVEN = 0.05F;
 
+/* A time that is less likely than this, per bin, is not looked at. */
+static const float NEGLIGIBLE = 1e-9F;
+
 /* To within 0.3%, without a maths library, which could differ between machines. */
 static float plain_exp(float x) {
-    if (!(x > -80)) return 0;
+    if (!(x > -40)) return 0; /* products of smaller numbers would be subnormal, and slow */
     const float twos = x * 1.442695F + 127, fraction = twos - (float)(int32_t)twos;
     return bits_float((int32_t)twos << 23) * (1 + fraction * (0.6565F + 0.3435F * fraction));
 }
@@ -49,7 +53,8 @@ typedef struct {
     TpcCollisionTimes given;
     int32_t first_of_side[3];
     Opinion *opinions;
-    float spread; /* of vertices, in bins */
+    float spread;                  /* of vertices, in bins */
+    float by_vertex[PROFILE_BINS]; /* the prior if no times are given */
 } Pairing;
 
 static int32_t first_given_from(TpcCollisionTimes given, float time) {
@@ -64,36 +69,49 @@ static int32_t first_given_from(TpcCollisionTimes given, float time) {
     return low;
 }
 
-/* Vertices lie around z = 0, with long tails; and most collisions are at a given time, if there are any. */
-static void set_prior(const Pairing *pairing, const Peak *peak, float prior[PROFILE_BINS]) {
-    const float first = bins_of(peak->tick) - PROFILE_MIDDLE;
-    for (int bin = 0; bin < PROFILE_BINS; bin++) prior[bin] = pairing->given.count ? NOT_GIVEN / PROFILE_BINS : 1;
-    for (int32_t i = first_given_from(pairing->given, first); i < (int32_t)pairing->given.count; i++) {
-        const float place = pairing->given.time0[i] - first;
-        if (place >= PROFILE_BINS - 1) break;
-        prior[(int)place] += 1 - (place - floorf(place));
-        prior[(int)place + 1] += place - floorf(place);
-    }
+static void normalise(float bins[PROFILE_BINS]) {
     float sum = 0;
+    for (int bin = 0; bin < PROFILE_BINS; bin++) sum += bins[bin];
+    const float factor = 1 / sum;
+    for (int bin = 0; bin < PROFILE_BINS; bin++) bins[bin] *= factor;
+}
+
+/* Vertices lie around z = 0, with long tails. */
+static void set_vertex_prior(Pairing *pairing) {
     for (int bin = 0; bin < PROFILE_BINS; bin++) {
         const float off = (float)(bin - PROFILE_MIDDLE) / pairing->spread, fall = 1 / (1 + off * off / 7);
-        sum += prior[bin] *= fall * fall * fall * fall;
+        pairing->by_vertex[bin] = fall * fall * fall * fall;
     }
-    for (int bin = 0; bin < PROFILE_BINS; bin++) prior[bin] /= sum;
+    normalise(pairing->by_vertex);
+}
+
+/* Most collisions are at a given time, if there are any. */
+static void set_prior(const Pairing *pairing, const Peak *peak, float prior[PROFILE_BINS]) {
+    memcpy(prior, pairing->by_vertex, sizeof pairing->by_vertex);
+    if (!pairing->given.count) return;
+    const float first = bins_of(peak->tick) - PROFILE_MIDDLE;
+    for (int bin = 0; bin < PROFILE_BINS; bin++) prior[bin] *= NOT_GIVEN / PROFILE_BINS;
+    for (int32_t i = first_given_from(pairing->given, first); i < (int32_t)pairing->given.count; i++) {
+        const float place = pairing->given.time0[i] - first, share = place - floorf(place);
+        if (place >= PROFILE_BINS - 1) break;
+        prior[(int)place] += (1 - share) * pairing->by_vertex[(int)place];
+        prior[(int)place + 1] += share * pairing->by_vertex[(int)place + 1];
+    }
+    normalise(prior);
 }
 
 static Opinion opinion_of(const Pairing *pairing, int32_t peak) {
     const float *profile = &pairing->peaks.profiles[(int64_t)peak * PROFILE_BINS];
     Opinion opinion = {.partner = NONE};
-    float *posterior = opinion.posterior, highest = profile[0], sum = 0;
+    float *posterior = opinion.posterior, highest = profile[0];
     set_prior(pairing, &pairing->peaks.at[peak], opinion.prior);
     int mode = 0;
     for (int bin = 0; bin < PROFILE_BINS; bin++) highest = scalar_max(highest, profile[bin]);
     for (int bin = 0; bin < PROFILE_BINS; bin++) {
-        sum += posterior[bin] = opinion.prior[bin] * plain_exp(profile[bin] - highest);
+        posterior[bin] = opinion.prior[bin] * plain_exp(profile[bin] - highest);
         if (posterior[bin] > posterior[mode]) mode = bin;
     }
-    for (int bin = 0; bin < PROFILE_BINS; bin++) posterior[bin] /= sum;
+    normalise(posterior);
     float moment = 0, squares = 0;
     for (int off = max_int(-MODE_REACH, -mode); off <= min_int(MODE_REACH, PROFILE_BINS - 1 - mode); off++) {
         opinion.certainty += posterior[mode + off];
@@ -109,7 +127,7 @@ static Opinion opinion_of(const Pairing *pairing, int32_t peak) {
 /* One of an opinion's distributions at a time after its peak's, blurred by about a bin. */
 static float around(const float bins[PROFILE_BINS], float time) {
     float sum = 0;
-    const int middle = (int)lroundf(time) + PROFILE_MIDDLE;
+    const int middle = (int)(time + (PROFILE_MIDDLE + 0.5F));
     for (int bin = max_int(middle - 2, 0); bin <= min_int(middle + 2, PROFILE_BINS - 1); bin++)
         sum += bins[bin] * scalar_max(1 - fabsf((float)(bin - PROFILE_MIDDLE) - time) / 2, 0) / 2;
     return sum;
@@ -147,10 +165,12 @@ static int32_t choose_partner(const Pairing *pairing, int32_t index) {
         const Peak *partner = &pairing->peaks.at[other];
         const Opinion *theirs = &pairing->opinions[other];
         const float time = bins_of(partner->tick - peak->tick) / 2;
+        const float by_own = around(pairing->opinions[index].posterior, time);
+        if (by_own < NEGLIGIBLE) continue;
         const float agrees = around(theirs->posterior, -time) / scalar_max(around(theirs->prior, -time), 1e-30F);
         const float hides = partner->size > peak->size ? SHARED_PEAK : SHARED_PEAK * SHARED_PEAK;
         const float odds = agrees * (odds_of_sizes(peak->size, partner->size) + SHARED_PEAK) + hides;
-        const float weight = 0.5F * around(pairing->opinions[index].posterior, time) * odds / by_chance;
+        const float weight = 0.5F * by_own * odds / by_chance;
         sum += weight;
         if (weight > highest) highest = weight, best = other;
     }
@@ -244,7 +264,7 @@ static int32_t sort_without_repeats(Collision *collisions, int32_t count) {
 }
 
 /* A given time is exact. It replaces that of the nearest collision, if they agree; or else it is one with few legs,
- * from anywhere along the beam. */
+ * from anywhere along the beam. Without the setting find_collisions, only they stay. */
 static int32_t add_given_times(const Pairing *pairing, Collision *collisions, int32_t found) {
     int32_t count = found, nearest = 0;
     for (uint32_t i = 0; i < pairing->given.count; i++) {
@@ -263,18 +283,23 @@ static int32_t add_given_times(const Pairing *pairing, Collision *collisions, in
                 (Collision){.tick = tick, .pointing_variance = {variance, variance}, .size = {size, size}};
         }
     }
-    qsort(collisions, (size_t)count, sizeof *collisions, by_time);
-    return count;
+    int32_t kept = 0;
+    for (int32_t i = 0; i < count; i++)
+        if (SETTING(pairing->ctx, find_collisions) || collisions[i].variance == 0) collisions[kept++] = collisions[i];
+    qsort(collisions, (size_t)kept, sizeof *collisions, by_time);
+    return kept;
 }
 
-int32_t pair_peaks(const Context *ctx, Peaks peaks, TpcCollisionTimes given, Collision *collisions) {
-    Pairing pairing = {ctx,
-                       peaks,
-                       given,
-                       {0, 0, peaks.count},
-                       malloc(((size_t)peaks.count + 1) * sizeof(Opinion)),
-                       SETTING(ctx, vertex_spread) * ctx->ticks_per_cm / TICKS_PER_BIN};
-    if (!pairing.opinions) return NONE;
+int32_t pair_peaks(Run *run, Peaks peaks, TpcCollisionTimes given, Collision *collisions) {
+    const Context *ctx = &run->context;
+    Pairing pairing = {.ctx = ctx,
+                       .peaks = peaks,
+                       .given = given,
+                       .first_of_side = {0, 0, peaks.count},
+                       .opinions = device_take_host(run->device, (uint64_t)peaks.count, sizeof(Opinion)),
+                       .spread = SETTING(ctx, vertex_spread) * ctx->ticks_per_cm / TICKS_PER_BIN};
+    if (device_failed(run->device)) return 0;
+    set_vertex_prior(&pairing);
     for (int32_t i = 0; i < peaks.count; i++) {
         pairing.first_of_side[1] += peaks.at[i].side == 0;
         pairing.opinions[i] = opinion_of(&pairing, i);
@@ -286,7 +311,5 @@ int32_t pair_peaks(const Context *ctx, Peaks peaks, TpcCollisionTimes given, Col
     int32_t count = 0;
     for (int32_t i = 0; i < peaks.count; i++)
         if (makes_collision(&pairing, i)) collisions[count++] = collision_of(&pairing, i);
-    count = add_given_times(&pairing, collisions, sort_without_repeats(collisions, count));
-    free(pairing.opinions);
-    return count;
+    return add_given_times(&pairing, collisions, sort_without_repeats(collisions, count));
 }

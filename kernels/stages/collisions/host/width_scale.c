@@ -55,9 +55,9 @@ static Scale improve(const Scale *last, const TimeClues *sample, int32_t count, 
         const double own = clues->widths_variance + LEAST_ERROR * LEAST_ERROR,
                      variance = last->inflation * own + vertex_variance;
         const double trust = 8 / (7 + residual * residual / variance);
+        const double weight = trust / variance;
         for (int row = 0; row < TERMS; row++)
-            for (int column = 0; column <= TERMS; column++)
-                matrix[row][column] += trust / variance * terms[row] * terms[column];
+            for (int column = 0; column <= TERMS; column++) matrix[row][column] += weight * terms[row] * terms[column];
         chi2 += (trust * residual * residual - vertex_variance) / own;
         next.used++;
     }
