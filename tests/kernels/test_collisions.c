@@ -179,6 +179,38 @@ START_TEST(without_the_search_a_track_has_its_own_time_and_says_so) {
 }
 END_TEST
 
-SUITE(collisions, collisions_are_found_at_their_time_and_z, collisions_are_found_under_space_charge,
-      given_times_replace_the_found_ones, bad_given_times_are_refused,
+START_TEST(a_collision_takes_the_nearest_given_time) {
+    sketch_collision();
+    ck_assert_uint_eq(sketch_track()->collision_count, 1);
+    TpcEvent event = *trial.event;
+    event.collision_times = (TpcCollisionTimes){(const float[]){298.75F, 300, 300.03F}, 3};
+    trial.event = &event;
+    const TpcResult *result = trial_track();
+    ck_assert_uint_eq(result->collision_count, 2);
+    ck_assert_float_eq(result->collisions[1].time0, 300);
+    ck_assert_uint_eq(result->collisions[1].tracks, 40);
+}
+END_TEST
+
+/* The collisions all lie at the trigger, at vertices of their own. */
+START_TEST(tracks_at_the_trigger_have_its_collision_whatever_times_are_given) {
+    SimOptions options = sim_preset(SIM_PBPB);
+    options.collisions = 3;
+    options.dndeta = 20;
+    options.triggered = true;
+    trial_begin_generated(options)->tpc.collision_times = (TpcCollisionTimes){(const float[]){-50, 300}, 2};
+    const TpcResult *result = trial_track();
+    ck_assert_uint_gt(result->tracks.count, 50);
+    for (uint64_t track = 0; track < result->tracks.count; track++) {
+        if (result->tracks.time0_error[track] > 0) continue;
+        ck_assert_int_ge(result->tracks.collision[track], 0);
+        ck_assert_float_eq(result->collisions[result->tracks.collision[track]].time0, 0);
+    }
+    ck_assert_float_eq(result->tracks.time0_error[result->tracks.count / 2], 0);
+}
+END_TEST
+
+SUITE(collisions, a_collision_takes_the_nearest_given_time,
+      tracks_at_the_trigger_have_its_collision_whatever_times_are_given, collisions_are_found_at_their_time_and_z,
+      collisions_are_found_under_space_charge, given_times_replace_the_found_ones, bad_given_times_are_refused,
       a_looper_and_a_crosser_have_the_time_of_their_collision, without_the_search_a_track_has_its_own_time_and_says_so)

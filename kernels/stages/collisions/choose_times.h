@@ -185,8 +185,7 @@ KERNEL choose_times(const Context *ctx, const ChooseTimes *args, Int leg, Mask l
     weigh_other_times(ctx, &args->collisions, &clues, first, last, live, &posterior);
 
     const Mask at_trigger = clues.measured_variance == 0.0f;
-    const Mask has_collision =
-        (2.0f * posterior.best_weight > posterior.weight) & except(at_trigger & (posterior.best_tick != 0));
+    const Mask has_collision = (2.0f * posterior.best_weight > posterior.weight) & except(at_trigger);
     const Real mean = posterior.sum / posterior.weight;
     const Mask points = 2.0f * posterior.pointed_weight > posterior.weight;
     const Int own_tick = tick_at(&clues, pick(is_measured, clues.measured, posterior.base + pick(points, 0.0f, mean)));
@@ -194,7 +193,8 @@ KERNEL choose_times(const Context *ctx, const ChooseTimes *args, Int leg, Mask l
     const Real off = bins_between(clues.origin, tick) - posterior.base;
     const Real variance = mad(off, off - 2.0f * mean, posterior.squares / posterior.weight);
     const Real error = pick(at_trigger, 0.0f, vsqrt(clamp(variance, 0.0f, UNKNOWN_VARIANCE)));
-    const Int collision = pick_int(has_collision, posterior.best, NONE);
+    const Int of_trigger = first_collision_from(&args->collisions, INT(0), live & at_trigger);
+    const Int collision = pick_int(at_trigger, of_trigger, pick_int(has_collision, posterior.best, NONE));
     DEBUG_LANES(live, "times", leg, collision, error, clues.pointing, clues.pointing_variance, clues.latest,
                 clues.last_step, clues.by_widths, clues.widths_variance, clues.origin, tick);
     for (Mask open = live; any(open); leg = next_leg(args, leg, open), open &= leg != NONE)

@@ -16,6 +16,8 @@ enum { SAMPLED_LEGS = 1024 };
 static const float PEAK_BINS = 5, FEWEST_STRAYS = 3;
 /* Strays come in bunches, and a peak is found more easily on top of one: they are so many times as dense there. */
 static const float STRAYS_IN_PEAKS = 2.5F;
+/* Bunches cross every 25 ns, which is a little more than this. */
+static const float CROSSING_BINS = 0.1F;
 /* Besides its statistical error, a vertex's z has this one (cm). */
 static const float LEAST_Z_ERROR = 0.05F;
 
@@ -97,10 +99,25 @@ static TpcCollision listed(const Context *ctx, const Collision *collision) {
                           .z_error = sqrtf(bin * bin * z_variance + LEAST_Z_ERROR * LEAST_Z_ERROR)};
 }
 
+/* The given times and the trigger's, without those that follow another within less than a bunch crossing. */
+static TpcCollisionTimes known_times(Run *run, TpcCollisionTimes given) {
+    float *times = device_take_host(run->device, (uint64_t)given.count + 1, sizeof *times);
+    uint32_t count = 0;
+    bool trigger_is_due = !run->context.continuous;
+    for (uint32_t i = 0; times && i <= given.count; i++) {
+        if (trigger_is_due && (i == given.count || given.time0[i] > -CROSSING_BINS)) {
+            times[count++] = 0;
+            trigger_is_due = false;
+        }
+        if (i < given.count && (!count || given.time0[i] >= times[count - 1] + CROSSING_BINS))
+            times[count++] = given.time0[i];
+    }
+    return (TpcCollisionTimes){times, count};
+}
+
 CollisionSet find_collisions(Run *run, const TrackSet *legs, const Outlines *outlines, TpcCollisionTimes given) {
     STAGE(run, "collisions");
-    static const float TRIGGER = 0;
-    if (!run->context.continuous && !given.count) given = (TpcCollisionTimes){&TRIGGER, 1};
+    given = known_times(run, given);
     const PointingIndex index = index_by_pointing(run, legs, outlines->clues);
     CollisionSet set = {.first_tick = index.first_tick, .stray_cells = (index.cells >> (STRAY_SHIFT - CELL_SHIFT)) + 1};
     const int32_t sampled = min_int(legs->count, SAMPLED_LEGS);

@@ -12,10 +12,11 @@
 /* ln det C of the sharpest pairs: those errors alone, at 1 GeV/c. */
 #define SHARPEST_TURN_VAGUENESS (-38.0f)
 
-/* Legs beyond this |q/pT| (67 MeV/c) are mostly electrons', and so many that they meet by chance. Others may cost more.
- */
+/* Legs beyond this |q/pT| (67 MeV/c) are mostly electrons', and so many that they meet by chance. Others may cost more;
+ * but not much more near the beam line, where all primaries of a collision meet. */
 #define CROWDED_QPT 15.0f
-#define RARE_LEG_ALLOWANCE 10.0f
+#define RARE_LEG_ALLOWANCE 14.0f
+#define BEAM_ALLOWANCE 5.0f
 
 KERNEL key_turns(const Context *ctx, const KeyTurns *args, int32_t index) {
     (void)ctx;
@@ -154,8 +155,9 @@ KERNEL judge_legs(const Context *ctx, const JudgeLegs *args, Int pair, Mask live
     const Real chi2 = pick(sound, clamp(vmin(forward_chi2, backward_chi2), LEAST_PAIR_CHI2, MOST_PAIR_CHI2), 0.0f);
     const Real penalty = pick(sound, vmax(vagueness - SHARPEST_TURN_VAGUENESS, 0.0f), 0.0f);
     const Mask rare = vabs(GATHER(args->turns, first, qpt, live)) < CROWDED_QPT;
-    const Real limit =
-        vmin(SETTING(ctx, looper_cost) + pick(rare, RARE_LEG_ALLOWANCE, 0.0f) - penalty, SETTING(ctx, looper_chi2));
+    const Mask at_beam = vabs(GATHER(args->turns, first, y, live)) < SETTING(ctx, looper_inner_radius);
+    const Real allowance = pick(rare, pick(at_beam, BEAM_ALLOWANCE, RARE_LEG_ALLOWANCE), 0.0f);
+    const Real limit = vmin(SETTING(ctx, looper_cost) + allowance - penalty, SETTING(ctx, looper_chi2));
     const Mask cut = chi2 > limit;
     SCATTER(args->pairs, pair, chi2, chi2, live);
     SCATTER(args->pairs, pair, cost, chi2 + penalty, live);

@@ -42,7 +42,7 @@ ROUTINE Tally filter_with_care(const Context *ctx, const RefitTracks *args, cons
         const Int sector = state->sector;
         Rows geometry = one_row(ctx, row);
         const Hits hit = load_hits(&args->source.hits, row_hit.hit, row_hit.hit >= 0);
-        take_shifts_of_hit(ctx, state, &geometry, row_hit, hit, FROM_SPLINES);
+        take_shifts_of_hit(ctx, state, &geometry, row_hit, hit, FROM_SPLINES, active);
         const Mask turned = propagate_to_row(ctx, state, row, &geometry, row_hit, active);
         if (any(turned & at_end)) restore_helix(ctx, state, &before, sector, turned & at_end);
         Crossing crossing;

@@ -41,7 +41,7 @@ ROUTINE Tally fit_quickly(const Context *ctx, const TrackSource *source, const T
         prefetch(source->hits.at, sizeof(Hit), vmax_int(next.hit, 0));
 
         if (steps % QUICK_MATERIAL_STEPS == 0) set_material_effects(ctx, &state, going);
-        take_shifts_of_hit(ctx, &state, &row, row_hit, own, FROM_GRID);
+        take_shifts_of_hit(ctx, &state, &row, row_hit, own, FROM_GRID, going);
         Mask turned = split_enter_sector(ctx, &state, sector_in_row(&state, &row, row_hit, going), REAL(0.0f), going);
         turned |= split_propagate_to_x(ctx, &state, pick(going, row.x + state.shift.x, state.helix.x), REAL(0.0f));
         const Mask fits = can_be_fitted(row_hit) & except(turned);

@@ -64,17 +64,20 @@ INLINE void take_shifts(TrackState *state, Shifts shifts, Rows *row) {
 
 typedef enum { FROM_GRID, FROM_SPLINES } ShiftSource;
 
-/* Takes on the shifts of a row's hit. In an empty row the last ones stay. */
+/* Takes on the shifts of a row's hit. In an empty row they are those of the track's last place. */
 INLINE void take_shifts_of_hit(const Context *ctx, TrackState *state, Rows *row, RowHits row_hit, Hits hit,
-                               ShiftSource source) {
+                               ShiftSource source, Mask active) {
     if (!ctx->has_distortion) return;
-    const Int sector = row_hit.info & ROW_HIT_SECTOR;
-    const Real z = z_at_time(ctx, sector, (hit.when & HIT_TIME) - state->time0);
+    const Mask has_hit = row_hit.hit >= 0;
     Shifts shifts = state->shift;
+    const Int sector = pick_int(has_hit, row_hit.info & ROW_HIT_SECTOR, state->sector);
+    const Real y = pick(has_hit, measured_y(row, sector, hit), state->helix.p[P_Y] - shifts.y);
+    const Real z =
+        pick(has_hit, z_at_time(ctx, sector, (hit.when & HIT_TIME) - state->time0), state->helix.p[P_Z] - shifts.z);
     if (source == FROM_GRID)
-        look_up_shifts(ctx, sector, row->index, measured_y(row, sector, hit), z, row_hit.hit >= 0, &shifts);
+        look_up_shifts(ctx, sector, row->index, y, z, active, &shifts);
     else
-        look_up_exact_shifts(ctx, sector, row->index, measured_y(row, sector, hit), z, row_hit.hit >= 0, &shifts);
+        look_up_exact_shifts(ctx, sector, row->index, y, z, active, &shifts);
     take_shifts(state, shifts, row);
 }
 

@@ -40,7 +40,7 @@ ROUTINE Tally filter_hits(const Context *ctx, const TrackSource *source, const T
     EACH_ROW (row, *pass) {
         const Mask active = in_pass(pass, row);
         const RowHits row_hit = read_row(ctx, source, tracks, pass, row, &reader);
-        take_shifts_of_hit(ctx, state, &reader.row, row_hit, reader.hit, FROM_SPLINES);
+        take_shifts_of_hit(ctx, state, &reader.row, row_hit, reader.hit, FROM_SPLINES, active);
         if (ctx->has_distortion) notes->shifts[row] = state->shift;
         const Mask fits =
             can_be_fitted(row_hit) & except(propagate_to_row(ctx, state, row, &reader.row, row_hit, active));

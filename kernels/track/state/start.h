@@ -143,7 +143,7 @@ ROUTINE void start_state(const Context *ctx, const HitIndex *hits, const Anchor 
         helix_through(ctx, points, AT_FIRST, &state->helix);
         at_trigger = guess_time0(ctx, state, points[2].z, known);
     }
-    state->timed |= at_trigger;
+    state->timed |= at_trigger & (state->time0 == 0);
     state->ionisation = ionisation_at_anchors(ctx, &state->helix, points);
     state->occupancy = points[0].cluster.occupancy;
     state->shift = points[0].shift;

@@ -269,11 +269,12 @@ static int32_t add_given_times(const Pairing *pairing, Collision *collisions, in
     int32_t count = found, nearest = 0;
     for (uint32_t i = 0; i < pairing->given.count; i++) {
         const int32_t tick = tick_of(pairing->given.time0[i]);
-        if (i > 0 && tick == tick_of(pairing->given.time0[i - 1])) continue;
+        const int32_t next = i + 1 < pairing->given.count ? tick_of(pairing->given.time0[i + 1]) : INT32_MAX / 2;
         while (nearest + 1 < found && abs(collisions[nearest + 1].tick - tick) <= abs(collisions[nearest].tick - tick))
             nearest++;
         Collision *same = &collisions[nearest];
-        if (found && same->variance > 0 && coincide(same->tick - tick, same->variance + LEAST_PROFILE_VARIANCE)) {
+        if (found && same->variance > 0 && abs(same->tick - tick) <= abs(same->tick - next) &&
+            coincide(same->tick - tick, same->variance + LEAST_PROFILE_VARIANCE)) {
             for (int side = 0; side < 2; side++) same->pointing[side] += bins_of(same->tick - tick);
             same->tick = tick;
             same->variance = 0;
