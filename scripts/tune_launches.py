@@ -46,7 +46,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("dataset", help="its first event is tracked")
     parser.add_argument("--architecture", help="such as sm_90 or gfx90a (default: ask nvidia-smi)")
     parser.add_argument("--shapes", type=parse_shapes, default=SHAPES, help="default: %(default)s")
-        parser.add_argument("--config", help="a file of settings, such as one that turns compression on")
+    parser.add_argument("--config", help="a file of settings, such as one that turns compression on")
     parser.add_argument("--runs", type=int, default=5, help="timed runs of each trial (default: %(default)s)")
     parser.add_argument("-o", "--output", type=Path, default=KERNELS / TABLE, help="default: the table itself")
     return parser.parse_args()
@@ -96,9 +96,7 @@ def run_trials(arguments: argparse.Namespace, folder: Path) -> dict[Shape | None
     tiny.write_text("sector,row,pad,time\n0,0,10,100\n")
     with ThreadPoolExecutor(os.cpu_count()) as pool:  # only to fill the caches
         list(pool.map(lambda tree: track(arguments, str(tiny), tree, 1), trees.values()))
-    results = {
-        shape: track(arguments, arguments.dataset, tree, arguments.runs) for shape, tree in trees.items()
-    }
+    results = {shape: track(arguments, arguments.dataset, tree, arguments.runs) for shape, tree in trees.items()}
     for shape, (digest, _) in results.items():
         if digest != results[None][0]:
             sys.exit(f"the shape {shape} changes the hash: a kernel depends on the order of its threads")
