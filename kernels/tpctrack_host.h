@@ -22,7 +22,6 @@ uint64_t tpc_calibration_hash(const TpcDetector *detector);
 typedef struct {
     TpcDetector detector;
     TpcDistortion *copy; /* kept from call to call, since a map has many MB */
-    uint64_t original_hash;
 } ScaledDetector;
 
 bool scale_detector(ScaledDetector *kept, const TpcDetector *detector, const TpcSettings *settings, TpcError *error);

@@ -16,8 +16,7 @@ struct __attribute__((aligned(16))) TpcDistortion {
     float z_offset;
     float weight[TPC_MAX_DISTORTION_MAPS][TPC_DIRECTIONS][3];
     int32_t wild_splines; /* that came with absurd values */
-    float grid_scale;     /* cm for 1 in a word of the grid */
-    int32_t unused[3];    /* no struct of the block has padding, so that its bytes can be hashed */
+    int32_t unused[4];    /* no struct of the block has padding, so that its bytes can be hashed */
 };
 
 typedef struct __attribute__((aligned(16))) {

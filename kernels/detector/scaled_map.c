@@ -1,6 +1,6 @@
-/* The distortion map times the setting distortion_scale. Only its weights change, so lookups pay nothing. */
+/* The distortion map times the setting distortion_scale. It is a copy with other weights, so lookups pay nothing. */
 #include "context/settings_table.h"
-#include "detector/distortion.h"
+#include "detector/shift_grid.h"
 #include "tpctrack_host.h"
 
 #include <stdlib.h>
@@ -11,18 +11,18 @@ bool scale_detector(ScaledDetector *kept, const TpcDetector *detector, const Tpc
     const float scale = settings->distortion_scale;
     kept->detector = *detector;
     if (!original || scale == 1) return true;
-    if (!kept->copy || kept->original_hash != original->hash) {
+    const uint64_t hash = tpc_hash_bytes(original->hash, &scale, sizeof scale);
+    if (!kept->copy || kept->copy->hash != hash) {
         free(kept->copy);
         kept->copy = malloc(original->bytes);
-        kept->original_hash = original->hash;
         if (!kept->copy) return tpc_fail(error, TPC_NO_RESOURCE, "out of host memory for the scaled distortion map");
-        memcpy(kept->copy, original, original->bytes);
+        memcpy(kept->copy, original, original->grid_at);
+        for (int i = 0; i < original->map_count; i++)
+            for (int direction = 0; direction < TPC_DIRECTIONS; direction++)
+                for (int k = 0; k < 3; k++) kept->copy->weight[i][direction][k] *= scale;
+        fill_shift_grid(kept->copy);
+        kept->copy->hash = hash;
     }
-    for (int i = 0; i < original->map_count; i++)
-        for (int direction = 0; direction < TPC_DIRECTIONS; direction++)
-            for (int k = 0; k < 3; k++) kept->copy->weight[i][direction][k] = scale * original->weight[i][direction][k];
-    kept->copy->grid_scale = scale * original->grid_scale;
-    kept->copy->hash = tpc_hash_bytes(original->hash, &scale, sizeof scale);
     kept->detector.distortion = kept->copy;
     return true;
 }

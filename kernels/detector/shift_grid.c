@@ -20,13 +20,14 @@ __attribute__((target_clones("fma", "default")))
 #endif
 void fill_shift_grid(TpcDistortion *distortion) {
     GridEdge *edges = (GridEdge *)((char *)distortion + distortion->grid_at);
-    distortion->grid_scale = GRID_UNIT / (1 << 16);
+
     for (int plane = 0; plane < TPC_PLANES; plane++)
         for (int node_z = 0; node_z < GRID_NODES_Z; node_z++) {
             int32_t from[3], to[3];
             node_shift(distortion, plane, 0, node_z, from);
             for (int cell = 0; cell < GRID_CELLS_Y; cell++) {
                 GridEdge *edge = &edges[plane * GRID_EDGES + cell * GRID_NODES_Z + node_z];
+                edge->unused = 0;
                 node_shift(distortion, plane, cell + 1, node_z, to);
                 for (int k = 0; k < 3; k++) {
                     edge->along[k] = from[k] * (1 << 16) + ((to[k] - from[k]) & 0xffff);

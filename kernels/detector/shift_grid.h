@@ -47,7 +47,7 @@ INLINE void grid_shifts(const TpcDistortion *distortion, Int sector, Int row, Re
     const Real share_y = across - to_real(cell_y), share_z = along - to_real(cell_z);
     UNROLL for (int k = 0; k < 3; k++) {
         const Real from = along_edge(first[k], share_y), to = along_edge(second[k], share_y);
-        shift[k] = mad(mad(to - from, share_z, from), distortion->grid_scale, k == 2 ? distortion->z_offset : 0.0f);
+        shift[k] = mad(mad(to - from, share_z, from), GRID_UNIT / (1 << 16), k == 2 ? distortion->z_offset : 0.0f);
     }
 }
 

@@ -43,14 +43,16 @@ static void assert_same_bytes(const Backend *backend) {
     device_destroy(device);
 }
 
-/* The input comes sector by sector, and the three rounds of the first pass run once on each side. */
+/* The input comes sector by sector, and the three rounds of the first pass run once on each side. A compressed block is
+ * needed whole, so there both go together. */
 static void assert_parts_change_nothing(const Backend *backend) {
     Device *device = open_device(backend, (TpcTrackerOptions){.debug = TPC_DEBUG_GARBAGE});
     for (int run = 0; run < 2; run++) {
         TpcResult result;
         ck_assert_uint_eq(track(device, TPC_DEBUG_SMALLEST_PARTS, &result), expected);
         ck_assert_uint_eq(launches_of(&result, "sum_cells"), TPC_SECTORS);
-        ck_assert_uint_eq(launches_of(&result, "pick_seeds"), 2 * 3 + 2);
+        ck_assert_uint_eq(launches_of(&result, "pick_seeds"),
+                          (event.tpc.input == TPC_INPUT_COMPRESSED ? 3 : 2 * 3) + 2);
     }
     device_destroy(device);
 }

@@ -40,7 +40,7 @@ static int tracks_of_particle(int particle, const char *remedy) {
 
 START_TEST(four_of_five_remedies_join_the_pair) {
     enum { TRIED = 10 };
-    shell_ok("tpctrack generate sample --collisions 1 --dndeta 150 --seed 2");
+    shell_ok("tpctrack generate sample --collisions 1 --dndeta 250 --seed 2");
     json_t *root = explained("sample --find split --limit 100"), *entry = NULL;
     int tried = 0, joined = 0;
     size_t i = 0;
