@@ -20,6 +20,8 @@ static const float LEAST_PEAK_VARIANCE = 0.02F, LEAST_PROFILE_VARIANCE = 0.25F;
 /* The chance that a peak's legs are mostly another collision's, so that its profile and size say nothing of this one.
  */
 static const float SHARED_PEAK = 0.1F;
+/* The chance that a peak is lost in the flank of a larger one. */
+static const float HIDDEN_PEAK = 0.02F;
 /* The share of collisions that the other detector misses, if times are given. */
 static const float NOT_GIVEN = 0.05F;
 
@@ -159,7 +161,7 @@ static int32_t choose_partner(const Pairing *pairing, int32_t index) {
     const int32_t first = first_peak_from(pairing, side, peak->tick - reach),
                   end = first_peak_from(pairing, side, peak->tick + reach);
     const float by_chance = (float)(end - first + 1) / bins_of(2 * reach);
-    float sum = SHARED_PEAK + 3 / (1 + peak->size * peak->size / 8), highest = 0;
+    float sum = HIDDEN_PEAK + 3 / (1 + peak->size * peak->size / 8), highest = 0;
     int32_t best = NONE;
     for (int32_t other = first; other < end; other++) {
         const Peak *partner = &pairing->peaks.at[other];
