@@ -50,21 +50,6 @@ __host__ __device__ constexpr Shape fitted(Shape shape, bool has_lane_memory) {
     return has_lane_memory && shape.threads > most ? Shape{most, shape.threads * shape.blocks / most} : shape;
 }
 
-__host__ __device__ constexpr bool has_usual_cases(const char *kernel) {
-#define TRY_KERNEL(architecture, name)                                                                                 \
-    if (IS_TARGET(architecture) && same_text(kernel, #name)) return true;
-    TPC_USUAL_CASES(TRY_KERNEL)
-    return false;
-}
-
-/* The compiler sees through this copy, and drops the branches that it settles. */
-INLINE Context usual_context(const Context &given, bool has_distortion) {
-    Context usual = given;
-    usual.model.measured.widths = usual.model.measured.charges = true;
-    usual.has_distortion = has_distortion;
-    return usual;
-}
-
 INLINE int32_t thread() { return (int32_t)(blockIdx.x * blockDim.x + threadIdx.x); }
 /* A warp enters a kernel over lanes whole, if its first item exists. */
 INLINE bool warp_is_before(int32_t item, int32_t end) { return item - ((int32_t)threadIdx.x & (warpSize - 1)) < end; }
@@ -110,14 +95,8 @@ INLINE bool warp_is_before(int32_t item, int32_t end) { return item - ((int32_t)
     constexpr launch::Shape name##_shape =                                                                             \
         launch::fitted(launch::shape_of(#name, {TPC_##kind##_SHAPE}), launch::same_text(#kind, "QUEUE"));              \
     extern "C" __global__ void __launch_bounds__(name##_shape.threads, RESIDENT(name##_shape))                         \
-        name##_entry(const IN_PLACE Context given, const IN_PLACE Arguments args, int32_t count,                       \
+        name##_entry(const IN_PLACE Context ctx, const IN_PLACE Arguments args, int32_t count,                         \
                      const int32_t *plane_start, int32_t first_plane) {                                                \
-        const auto run = [&](const Context &ctx) __attribute__((always_inline)) { RUN_##kind(name); };                 \
-        if constexpr (launch::has_usual_cases(#name)) {                                                                \
-            const bool is_measured = given.model.measured.widths && given.model.measured.charges;                      \
-            if (is_measured && given.has_distortion) return run(launch::usual_context(given, true));                   \
-            if (is_measured) return run(launch::usual_context(given, false));                                          \
-        }                                                                                                              \
-        run(given);                                                                                                    \
+        RUN_##kind(name);                                                                                              \
     }
 TPC_KERNELS(DEFINE_ENTRY)

@@ -15,7 +15,7 @@ enum { SAMPLED_LEGS = 1024 };
  */
 static const float PEAK_BINS = 5, FEWEST_STRAYS = 3;
 /* Strays come in bunches, and a peak is found more easily on top of one: they are so many times as dense there. */
-static const float STRAYS_IN_PEAKS = 2.5F;
+static const float STRAYS_IN_PEAKS = 3.5F;
 /* Bunches cross every 25 ns, which is a little more than this. */
 static const float CROSSING_BINS = 0.1F;
 /* Besides its statistical error, a vertex's z has this one (cm). */

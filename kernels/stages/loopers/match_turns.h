@@ -15,7 +15,7 @@
 /* Legs beyond this |q/pT| (67 MeV/c) are mostly electrons', and so many that they meet by chance. Others may cost more;
  * but not much more near the beam line, where all primaries of a collision meet. */
 #define CROWDED_QPT 15.0f
-#define RARE_LEG_ALLOWANCE 14.0f
+#define RARE_LEG_ALLOWANCE 12.0f
 #define BEAM_ALLOWANCE 5.0f
 
 KERNEL key_turns(const Context *ctx, const KeyTurns *args, int32_t index) {
