@@ -98,7 +98,8 @@ ROUTINE void shift_from_row(const Context *ctx, const TrackSource *source, const
                             Mask live, RowShift *at) {
     Int row = clamp_int(from, tracks->first_row, tracks->last_row);
     RowHits row_hit = load_row_hits(&source->tracks, tracks, row, live);
-    for (Mask empty; any(empty = live & (row_hit.hit < 0) & (row < tracks->last_row));) {
+    /* No vote: hipcc 5.2 miscompiles this loop with one. */
+    for (Mask empty; any_own(empty = live & (row_hit.hit < 0) & (row < tracks->last_row));) {
         row += one_if(empty);
         row_hit = load_row_hits(&source->tracks, tracks, row, live);
     }
