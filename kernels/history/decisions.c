@@ -27,6 +27,7 @@ void record_decisions(Run *run, TpcHistory *history, Step step, const Products *
         decisions->legs = HOST_COPY(run, made->legs.tracks.at, legs);
         decisions->leg_fits = HOST_COPY(run, made->outlines.fits, legs);
         decisions->joined_ends = HOST_COPY(run, made->joined.pairs.ends, made->joined.pairs.count);
+        decisions->beam_turns = HOST_COPY(run, made->joined.beam_turns, BEAM_CELLS);
         decisions->farthest_turns = describe_farthest_turns(run, decisions, legs);
     }
 }

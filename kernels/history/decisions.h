@@ -10,6 +10,7 @@ struct TpcDecisions {
     const Track *sector_tracks, *legs; /* a leg is a collected track after the last fit */
     const TrackFit *end_fits, *leg_fits;
     const Turn *farthest_turns;               /* per end of a leg; see hearing.h */
+    const int32_t *beam_turns;                /* see stages/loopers/beam_turns.h */
     const EndPair *merged_ends, *joined_ends; /* of the history's pairs: those of sector tracks, then those of legs */
     uint32_t merged_pairs;                    /* the number of the former */
     const TpcSeedReach *reaches;              /* per cluster that starts a seed */

@@ -2,7 +2,7 @@
 #include "history/hearing.h"
 
 #include "history/cut_words.h"
-#include "stages/loopers/match_turns.h"
+#include "stages/loopers/judge_legs.h"
 #include "stages/merge/find_partners.h"
 #include "stages/merge/judge_pairs.h"
 
@@ -100,14 +100,15 @@ TpcCause missing_leg(const Context *ctx, const StoredState *state, float height)
                      fabsf(height), limit);
 }
 
-static void compare_turns(Hearing *hearing, const Context *ctx, const Turn *turns, EndPair ends) {
+static void compare_turns(Hearing *hearing, const TpcDecisions *decisions, const Context *ctx, const Turn *turns,
+                          EndPair ends) {
     const Turn *turn = &turns[ends.first], *other = &turns[ends.second];
     const Cut unsought = first_failed_prefilter(ctx, turn, other), unlike = first_failed_looper_cut(ctx, turn, other);
     if (unsought.failed != NO_CUT) object(hearing, cause_of_looper_cut(unsought));
     if (unlike.failed != NO_CUT) object(hearing, cause_of_looper_cut(unlike));
     hearing->mismatch = unlike.value;
     TpcMergePair pair = {0};
-    judge_legs(ctx, &(JudgeLegs){turns, &ends, &pair}, INT(0), lane_numbers() == 0);
+    judge_legs(ctx, &(JudgeLegs){turns, decisions->beam_turns, &ends, &pair}, INT(0), lane_numbers() == 0);
     note_judgement(hearing, ctx, &pair);
 }
 
@@ -130,7 +131,7 @@ Hearing hear_loopers(const TpcDecisions *decisions, const Context *ctx, EndPair 
     const TpcCause missing = missing_leg(ctx, &fits[0].inner, height_between(ctx, &turns[a], &turns[b]));
     const bool low_seeks = looks_first(turns, a, b);
     hearing.seeker = low_seeks ? low : high;
-    compare_turns(&hearing, ctx, turns, low_seeks ? (EndPair){a, b} : (EndPair){b, a});
+    compare_turns(&hearing, decisions, ctx, turns, low_seeks ? (EndPair){a, b} : (EndPair){b, a});
     if (hearing.count && missing.stage) {
         hearing.count = 0;
         object(&hearing, missing);

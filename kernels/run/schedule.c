@@ -101,7 +101,7 @@ static void retire(Job *job, Step step) {
         RELEASE(run, made->sector_tracks.at, made->merged.end_fits, made->merged.pairs.at, made->merged.pairs.ends,
                 made->merged.collected_of);
         break;
-    case MADE_FLIGHTS: RELEASE(run, made->joined.pairs.at, made->joined.pairs.ends, made->joined.turns); break;
+    case MADE_FLIGHTS: RELEASE(run, made->joined.pairs.at, made->joined.pairs.ends, made->joined.beam_turns); break;
     case MADE_DEDX:
         release_tracks(run, &made->merged.tracks);
         RELEASE(run, made->prepared.hits.charges);

@@ -114,6 +114,53 @@ START_TEST(a_flat_looper_whose_legs_form_a_ring_is_one_track) {
 }
 END_TEST
 
-SUITE(turns, a_track_that_passes_through_is_whole, two_primaries_back_to_back_stay_apart,
-      a_looper_that_spans_the_whole_gas_is_whole, a_looper_that_crosses_the_electrode_at_a_turn_is_whole,
-      a_looper_that_returns_through_the_inner_wall_is_whole, a_flat_looper_whose_legs_form_a_ring_is_one_track)
+/* A leg in to the beam line at z = 100, drawn backward, and one out again with 15% less momentum. */
+static void fly_through_beam_line(double tgl) {
+    trial_set("gas_energy_loss", 1.763e-6); /* the loss in the walls goes with it */
+    fly_looper((Flight){.z = 100, .phi = 1 + M_PI, .tgl = -tgl, .qpt = -6.5, .length = 250});
+    fly_looper((Flight){.z = 100, .phi = 1, .tgl = tgl, .qpt = 6.5 / 0.85, .length = 250});
+}
+
+/* What the only join costs beyond its chi2. */
+static double penalty_of_join(void) {
+    const TpcHistory *history = &sketch_track()->history;
+    double penalty = NAN;
+    for (const TpcMergePair *pair = history->pairs; pair < history->pairs + history->pair_count; pair++) {
+        if (pair->kind != TPC_MERGE_LOOPER_LEGS || pair->verdict != TPC_MERGE_ACCEPTED) continue;
+        ck_assert(isnan(penalty));
+        penalty = pair->cost - pair->chi2;
+    }
+    return penalty;
+}
+
+/* With 14 more turns there, 2 ln(1 + rivals) rises from 2 ln 3 to 2 ln 17; but not if they lie at another z. */
+START_TEST(a_join_costs_more_where_many_primaries_meet) {
+    const double heights[] = {160, 100}, rises[] = {0, 2 * log(17.0 / 3)};
+    sketch_begin();
+    fly_through_beam_line(0.2);
+    const double alone = penalty_of_join();
+    for (int i = 0; i < COUNT_OF(heights); i++) {
+        sketch_begin();
+        fly_through_beam_line(0.2);
+        for (int k = 0; k < 14; k++)
+            fly_looper((Flight){.z = heights[i], .phi = 0.4 * k, .tgl = 0.5, .qpt = 7, .length = 200});
+        ck_assert_double_eq_tol(penalty_of_join() - alone, rises[i], 0.5);
+    }
+}
+END_TEST
+
+START_TEST(a_join_costs_more_if_its_particle_would_fly_towards_the_electrode) {
+    sketch_begin();
+    fly_through_beam_line(0.2);
+    const double away = penalty_of_join();
+    sketch_begin();
+    fly_through_beam_line(-0.2);
+    ck_assert_double_eq_tol(penalty_of_join() - away, 6, 0.5);
+}
+END_TEST
+
+SUITE(turns, a_join_costs_more_where_many_primaries_meet,
+      a_join_costs_more_if_its_particle_would_fly_towards_the_electrode, a_track_that_passes_through_is_whole,
+      two_primaries_back_to_back_stay_apart, a_looper_that_spans_the_whole_gas_is_whole,
+      a_looper_that_crosses_the_electrode_at_a_turn_is_whole, a_looper_that_returns_through_the_inner_wall_is_whole,
+      a_flat_looper_whose_legs_form_a_ring_is_one_track)

@@ -28,8 +28,11 @@ static int count_found(const char *arguments) {
     return count;
 }
 
+/* The defaults split too few particles that a setting could join. */
+static const char STRICT_SAMPLE[] = "sample --set looper_cost=22";
+
 static int tracks_of_particle(int particle, const char *remedy) {
-    String options = string_format("sample --particle %d", particle), words = string_format("%s", remedy);
+    String options = string_format("%s --particle %d", STRICT_SAMPLE, particle), words = string_format("%s", remedy);
     for (char *rest = words.text, *word = NULL; *remedy && (word = strsep(&rest, " "));)
         options = string_format("%s --set %s", options.text, word);
     json_t *root = explained(options.text);
@@ -41,7 +44,7 @@ static int tracks_of_particle(int particle, const char *remedy) {
 START_TEST(four_of_five_remedies_join_the_pair) {
     enum { TRIED = 10 };
     shell_ok("tpctrack generate sample --collisions 1 --dndeta 250 --seed 2");
-    json_t *root = explained("sample --find split --limit 100"), *entry = NULL;
+    json_t *root = explained(string_format("%s --find split --limit 100", STRICT_SAMPLE).text), *entry = NULL;
     int tried = 0, joined = 0;
     size_t i = 0;
     json_array_foreach (json_object_get(root, "particles"), i, entry) {

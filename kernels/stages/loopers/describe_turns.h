@@ -17,7 +17,7 @@ enum { AZIMUTH_GROUPS = 36, TURN_STEPS = 6 };
  * length costs a minimum-ionising particle so many GeV. */
 #define GAS_INNER_RADIUS 79.0f
 #define GAS_OUTER_RADIUS 258.0f
-#define LOSS_PER_X0 0.06f
+#define LOSS_PER_X0 0.045f
 /* A particle that would lose more than this share of its momentum on the way to a turn does not come back from it. */
 #define MOST_TURN_LOSS 0.3f
 /* In its own frame, a step turns by 30 degrees at most. */

@@ -43,9 +43,13 @@ typedef struct {
     Turn *turns;
 } DescribeTurns;
 
+/* Turns near the beam line are counted in cells of 2^9 ticks, or 4 cm of drift. Each side has them for any tick. */
+enum { BEAM_CELL_SHIFT = 9, BEAM_CELLS = 2 * ((HIT_TIME + 1) >> BEAM_CELL_SHIFT) };
+
 typedef struct {
     const Turn *turns;
     SortPairs out;
+    int32_t *beam_turns; /* per cell; starts with zeros */
 } KeyTurns;
 
 /* As little of a turn as rules out nearly every partner. The variances include all that is tolerated. */
@@ -68,6 +72,7 @@ typedef struct {
 
 typedef struct {
     const Turn *turns;
+    const int32_t *beam_turns;
     const EndPair *ends;
     TpcMergePair *pairs;
 } JudgeLegs;

@@ -9,8 +9,8 @@
 
 typedef struct {
     Flights flights;
-    PairList pairs;    /* every candidate, with its verdict */
-    const Turn *turns; /* per end, if legs are joined */
+    PairList pairs;            /* every candidate, with its verdict */
+    const int32_t *beam_turns; /* per cell of beam_turns.h */
 } JoinedLegs;
 
 /* If the setting merge_loopers is off, each leg is a flight of its own. */

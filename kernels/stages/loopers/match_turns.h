@@ -4,25 +4,15 @@
 #define TPC_LOOPERS_MATCH_TURNS_H
 
 #include "math/bits.h"
-#include "stages/loopers/cuts.h"
+#include "stages/loopers/beam_turns.h"
 #include "track/pairing/shortlist.h"
-
-/* The energy loss on the way is known to this share. */
-#define LOSS_ERROR 0.4f
-/* ln det C of the sharpest pairs: those errors alone, at 1 GeV/c. */
-#define SHARPEST_TURN_VAGUENESS (-38.0f)
-
-/* Legs beyond this |q/pT| (67 MeV/c) are mostly electrons', and so many that they meet by chance. Others may cost more;
- * but not much more near the beam line, where all primaries of a collision meet. */
-#define CROWDED_QPT 15.0f
-#define RARE_LEG_ALLOWANCE 12.0f
-#define BEAM_ALLOWANCE 5.0f
 
 KERNEL key_turns(const Context *ctx, const KeyTurns *args, int32_t index) {
     (void)ctx;
     const Turn *turn = &args->turns[index];
     args->out.keys[index] = time_key(turn->group == NONE ? NO_GROUP : turn->group, turn->time);
     args->out.order[index] = index;
+    if (is_at_beam(turn)) atomic_add(&args->beam_turns[beam_cell(turn, 0)], 1);
 }
 
 KERNEL outline_turns(const Context *ctx, const OutlineTurns *args, int32_t place) {
@@ -77,100 +67,6 @@ KERNEL find_next_legs(const Context *ctx, const FindNextLegs *args, int32_t plac
                          team_read(places[TPC_GPU ? 0 : bound + 1], bound + 1), member, &list);
     }
     if (member == 0) store_shortlist(&args->out, index, &list);
-}
-
-INLINE Helix helix_at_turn(const Turn *turns, Int turn, Mask live) {
-    Helix h;
-    h.x = h.p[P_Z] = h.p[P_SNP] = REAL(0.0f);
-    h.p[P_Y] = GATHER(turns, turn, y, live);
-    h.p[P_TGL] = GATHER(turns, turn, tgl, live);
-    h.p[P_QPT] = GATHER(turns, turn, qpt, live);
-    UNROLL for (int i = 0; i < COVARIANCES; i++) h.c[i] = GATHER(turns, turn, cov[i], live);
-    return h;
-}
-
-/* The second turn minus the first, on the first one's plane, with the sum of their covariances. */
-INLINE Helix difference_of_turns(const Context *ctx, const Turn *turns, Int first, Int second, Mask live) {
-    Real angle = REAL(0.0f), height = REAL(0.0f);
-    Int across = INT(0);
-    EACH_LANE (lane) {
-        const Turn *a = &turns[LANE(first, lane)], *b = &turns[LANE(second, lane)];
-        LANE(angle, lane) = angle_between(a, b);
-        LANE(height, lane) = height_between(ctx, a, b);
-        LANE(across, lane) = is_on_side_c(a) != is_on_side_c(b);
-    }
-    const Helix from = helix_at_turn(turns, first, live);
-    Helix h = helix_at_turn(turns, second, live);
-    const Real sine = clamp_abs(angle * mad(square(angle), -1.0f / 6, 1.0f), TURN_MAX_SNP);
-    Mask turned;
-    helix_reverse(&h, everywhere(true));
-    helix_rotate(&h, cosine_from(sine), -sine, REAL(ctx->bend), TURN_MAX_SNP);
-    helix_propagate(&h, -h.x, REAL(ctx->bend), TURN_MAX_SNP, &turned);
-    UNROLL for (int i = 0; i < PARAMETERS; i++) h.p[i] -= from.p[i];
-    UNROLL for (int i = 0; i < COVARIANCES; i++) h.c[i] += from.c[i];
-    h.p[P_Z] = pick(across != 0, height, h.p[P_Z] + height);
-    /* Across the electrode z tests little, and costs as if it were as vague as the arc in which they could meet. */
-    const Real free_height = GATHER(turns, first, unseen, live) * from.p[P_TGL];
-    COV(&h, P_Z, P_Z) += pick(across != 0, square(free_height), 0.0f) + TURN_POSITION_ERROR * TURN_POSITION_ERROR;
-    COV(&h, P_Y, P_Y) += TURN_POSITION_ERROR * TURN_POSITION_ERROR;
-    COV(&h, P_SNP, P_SNP) += TURN_ANGLE_ERROR * TURN_ANGLE_ERROR;
-    COV(&h, P_TGL, P_TGL) += square(TURN_ANGLE_ERROR * mad(from.p[P_TGL], from.p[P_TGL], 1.0f));
-    COV(&h, P_QPT, P_QPT) += square(TURN_MOMENTUM_ERROR * from.p[P_QPT]);
-    return h;
-}
-
-/* If the particle flew from the first leg to the second, the first turn lies further by its loss_shift, and the second,
- * which was propagated against the flight, by minus its own. The other way round, both signs change. The direction
- * that fits better counts.
- *
- * The cost is -2 ln L = chi2 + ln det C, counted from that of the sharpest pairs. Its limit tightens the cut in chi2
- * for vague pairs, which would match by chance. */
-KERNEL judge_legs(const Context *ctx, const JudgeLegs *args, Int pair, Mask live) {
-    const Int first = GATHER_INT(args->ends, pair, first, everywhere(true)),
-              second = GATHER_INT(args->ends, pair, second, everywhere(true));
-    Helix forward = difference_of_turns(ctx, args->turns, first, second, live);
-    Real shift[PARAMETERS];
-    UNROLL for (int i = 0; i < PARAMETERS; i++) {
-        const float reversed = i == P_Z || i == P_SNP ? 1.0f : -1.0f;
-        shift[i] = mad(reversed, GATHER(args->turns, second, loss_shift[i], live),
-                       GATHER(args->turns, first, loss_shift[i], live));
-        UNROLL for (int j = 0; j <= i; j++) COV(&forward, i, j) =
-            mad(LOSS_ERROR * LOSS_ERROR * shift[i], shift[j], COV(&forward, i, j));
-    }
-    const Helix unshifted = forward;
-    Helix backward = forward;
-    UNROLL for (int i = 0; i < PARAMETERS; i++) {
-        forward.p[i] -= shift[i];
-        backward.p[i] += shift[i];
-    }
-    const Real forward_chi2 = helix_chi2(&forward), backward_chi2 = helix_chi2(&backward);
-    const Mask sound = helix_is_sound(&unshifted) & helix_is_sound(&forward);
-    Real vagueness = REAL(0.0f);
-    UNROLL for (int i = 0; i < PARAMETERS; i++) {
-        const Real residual = mad(pick(forward_chi2 < backward_chi2, -1.0f, 1.0f), shift[i], unshifted.p[i]);
-        SCATTER(args->pairs, pair, residual[i], pick(sound, residual + 0.0f, 0.0f), live);
-        SCATTER(args->pairs, pair, sigma[i], pick(sound, vsqrt(COV(&unshifted, i, i)), 0.0f), live);
-        vagueness += rough_log(vmax(COV(&forward, i, i), LEAST_DIVISOR));
-    }
-    const Real chi2 = pick(sound, clamp(vmin(forward_chi2, backward_chi2), LEAST_PAIR_CHI2, MOST_PAIR_CHI2), 0.0f);
-    const Real penalty = pick(sound, vmax(vagueness - SHARPEST_TURN_VAGUENESS, 0.0f), 0.0f);
-    const Mask rare = vabs(GATHER(args->turns, first, qpt, live)) < CROWDED_QPT;
-    const Mask at_beam = vabs(GATHER(args->turns, first, y, live)) < SETTING(ctx, looper_inner_radius);
-    const Real allowance = pick(rare, pick(at_beam, BEAM_ALLOWANCE, RARE_LEG_ALLOWANCE), 0.0f);
-    const Real limit = vmin(SETTING(ctx, looper_cost) + allowance - penalty, SETTING(ctx, looper_chi2));
-    const Mask cut = chi2 > limit;
-    SCATTER(args->pairs, pair, chi2, chi2, live);
-    SCATTER(args->pairs, pair, cost, chi2 + penalty, live);
-    SCATTER(args->pairs, pair, limit, limit, live);
-    EACH_LANE (lane) {
-        if (!LANE(live, lane)) continue;
-        TpcMergePair *judged = &args->pairs[LANE(pair, lane)];
-        judged->kind = TPC_MERGE_LOOPER_LEGS;
-        judged->gap = 0;
-        judged->verdict = !LANE(sound, lane) ? TPC_MERGE_UNREACHABLE
-                          : LANE(cut, lane)  ? TPC_MERGE_CUT_CHI2
-                                             : TPC_MERGE_ACCEPTED;
-    }
 }
 
 #endif
