@@ -115,32 +115,31 @@
     REAL(trd_wall_x0, 0.03, 0, 1, "radiation lengths between the TPC's gas and the TRD, if there is no material table") \
     REAL(trd_layer_x0, 0.035, 0, 1, "radiation lengths of a TRD layer, if there is no material table") \
     /* The cluster model. These are what tpctrack calibrate fits. */ \
-    REAL(error_floor, 0.001, 0.001, 1, "least position error of a cluster (cm)") \
-    REAL(error_cage, 0.0336, 0, 5, "position error (cm) at the inner field cage; it falls by e every 5 cm") \
-    REAL(error_charge, 8.18, 0, 100, "ADC counts per effective electron; diffusion gives the position variance diffusion^2 * drift / electrons") \
-    REAL(error_pad, 1.04, 0, 100, "position variance (pads^2) times charge, from noise and the steps of the pads") \
-    REAL(error_time, 0, 0, 100, "likewise in time (bins^2)") \
+    REAL(error_floor, 0.0175, 0.001, 1, "least position error of a cluster (cm)") \
+    REAL(error_cage, 0, 0, 5, "position error (cm) at the inner field cage; it falls by e every 5 cm") \
+    REAL(error_charge, 10, 0, 100, "ADC counts per effective electron; diffusion gives the position variance diffusion^2 * drift / electrons") \
+    REAL(error_pad, 0.823, 0, 100, "position variance (pads^2) times charge, from noise and the steps of the pads") \
+    REAL(error_time, 0.105, 0, 100, "likewise in time (bins^2)") \
     REAL(error_angle, 0, 0, 1, "position variance per slope^2 and pad height (cm)") \
-    REAL(error_clumps, 44.3, 0, 1000, "variance of a cluster's place along the track, in pad height^2 / 12, times its charge") \
-    REAL(error_heavy, 0.496, 0, 10, "the same variance per share of the charge that lies beyond the track's typical one") \
-    REAL(error_partial, 0.603, 0, 10, "the same variance per share of a long crossing's charge that the cluster lacks") \
-    REAL(error_single, 0.092, 0, 2, "position error of a cluster of one pad or one time bin (pads or time bins)") \
-    REAL(error_edge, 0.39, 0, 2, "position error of a cluster at the edge of its row (pads)") \
-    REAL(error_split, 0.0141, 0, 2, "position error of a cluster split from a neighbour (pads or time bins)") \
-    REAL(error_split_width, 0.0241, 0, 10, "position variance of such a cluster per width^2") \
-    REAL(error_merged, 0.135, 0, 10, "position variance per excess of width^2, for clusters that look merged") \
-    REAL(error_merged_heavy, 0.364, 0, 10, "its growth with the charge beyond the track's typical one, relative to that") \
-    REAL(error_shared, 0.202, 0, 10, "position variance per width^2 of a cluster that several tracks share") \
-    REAL(error_occupancy, 0.0017, 0, 1, "position variance (cm^2) per hit per cm^2 nearby") \
+    REAL(error_clumps, 40.5, 0, 1000, "variance of a cluster's place along the track, in pad height^2 / 12, times its charge") \
+    REAL(error_heavy, 0.511, 0, 10, "the same variance per share of the charge that lies beyond the track's typical one") \
+    REAL(error_single, 0.104, 0, 2, "position error of a cluster of one pad or one time bin (pads or time bins)") \
+    REAL(error_edge, 0.372, 0, 2, "position error of a cluster at the edge of its row (pads)") \
+    REAL(error_split, 0.0583, 0, 2, "position error of a cluster split from a neighbour (pads or time bins)") \
+    REAL(error_split_width, 0.0114, 0, 10, "position variance of such a cluster per width^2") \
+    REAL(error_merged, 0.129, 0, 10, "position variance per excess of width^2, for clusters that look merged") \
+    REAL(error_merged_heavy, 0.331, 0, 10, "its growth with the charge beyond the track's typical one, relative to that") \
+    REAL(error_shared, 0.175, 0, 10, "position variance per width^2 of a cluster that several tracks share") \
+    REAL(error_occupancy, 0, 0, 1, "position variance (cm^2) per hit per cm^2 nearby") \
     REAL(tail_share, 0.05, 0.001, 0.2, "share of the hits whose errors are larger than the model's") \
     REAL(tail_scale, 2, 1.5, 10, "by how many times") \
     REAL(correlated_rows_y, 0.948, 0.5, 10, "rows over which a hit's error in y does not average out") \
     REAL(correlated_rows_z, 0.847, 0.5, 10, "likewise in z") \
-    REAL(width_pad, 0.37, 0, 3, "width (pads) of a cluster without diffusion and inclination") \
-    REAL(width_time, 0.235, 0, 3, "likewise in time (bins)") \
-    REAL(width_tolerance, 0.445, 0.01, 10, "relative scatter of width^2 among clean clusters; what lies beyond it is an excess") \
-    REAL(width_seen_y, 0.576, 0, 3, "share of the spread^2 from diffusion and inclination that a cluster's width^2 shows above the threshold") \
-    REAL(width_seen_z, 1.01, 0, 3, "likewise in time") \
+    REAL(width_pad, 0.343, 0, 3, "width (pads) of a cluster without diffusion and inclination") \
+    REAL(width_time, 0.435, 0, 3, "likewise in time (bins)") \
+    REAL(width_tolerance, 0.409, 0.01, 10, "relative scatter of width^2 among clean clusters; what lies beyond it is an excess") \
+    REAL(width_seen_y, 0.718, 0, 3, "share of the spread^2 from diffusion and inclination that a cluster's width^2 shows above the threshold") \
+    REAL(width_seen_z, 0.826, 0, 3, "likewise in time") \
     REAL(mip_charge, 79.2, 1, 10000, "typical ADC counts per cm of a minimum-ionising particle") \
     REAL(dedx_threshold, 16.2, 0, 1000, "ADC counts that a cluster loses below the threshold") \
     REAL(dedx_path, -0.114, -1, 1, "growth of ln(charge per cm) with ln(path in the row)") \
@@ -159,6 +158,7 @@
     REAL(diffusion_y, 0.0209, 0, 1, "transverse diffusion (cm per root cm)") \
     REAL(diffusion_z, 0.0221, 0, 1, "longitudinal diffusion (cm per root cm)") \
     REAL(merged_rows, 6, 1, 100, "rows over which a second particle, or the edge, pulls clusters the same way") \
+    REAL(error_partial, 1, 0, 10, "variance of a cluster's place along the track, in pad height^2 / 12, per share of a long crossing's charge that the cluster lacks") \
     REAL(error_systematic, 0.018, 0, 10, "position error (cm) that all hits of a track share, so that no residual shows it; it is added to the track's") \
     REAL(error_electrode, 0.1, 0, 10, "error in z (cm) added on crossing the central electrode") \
     REAL(gas_radiation_length, 28811.7, 100, 1e9, "radiation length of the gas (cm)") \

@@ -17,6 +17,10 @@
  * lacks times the weight. */
 #define FAINT_RATIO 0.45f
 #define FAINT_WEIGHT 30.0f
+/* A neighbour pulls clusters the same way for several rows. A search adds up its rows' ratios, so it would pay for that
+ * one offset in each of them, and give up the whole stretch. So it sees the variance of the bias larger by this share.
+ */
+#define BIAS_ALLOWANCE 0.5f
 
 /* -2 ln L of two Gaussians, by the larger term. A share f of the hits has k times the error, so
  * tail_offset = 2 ln(k^2 (1 - f) / f). */
@@ -27,7 +31,10 @@ INLINE Real tailed_chi2(const ClusterModel *model, Real chi2) {
 INLINE Real log_likelihood_ratio(const Context *ctx, const Crossing *crossing, const Measurement *measurement,
                                  Real *chi2) {
     Real determinant;
-    *chi2 = position_chi2(&measurement->at, &crossing->at, &determinant);
+    Position at = measurement->at;
+    at.yy = mad(measurement->bias_variance_y, BIAS_ALLOWANCE, at.yy);
+    at.zz = mad(measurement->bias_variance_z, BIAS_ALLOWANCE, at.zz);
+    *chi2 = position_chi2(&at, &crossing->at, &determinant);
     const Real chance =
         rough_log(determinant * square(2.0f * PI_F * SETTING(ctx, chance_factor) * measurement->occupancy));
     const Real faintness =

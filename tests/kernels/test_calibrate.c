@@ -66,7 +66,7 @@ START_TEST(planted_errors_are_recovered) {
     PlainModel planted = plain_model();
     struct TpcSettings *s = &planted.settings;
     s->error_floor = 0.05F, s->error_cage = 0.3F, s->error_charge = 16, s->error_pad = 2.5F, s->error_time = 1.5F;
-    s->error_angle = 0.01F, s->error_clumps = 80, s->error_heavy = 1, s->error_partial = 1.5F, s->error_single = 0.25F;
+    s->error_angle = 0.01F, s->error_clumps = 80, s->error_heavy = 1, s->error_single = 0.25F;
     s->error_edge = 0.7F, s->error_split = 0.2F, s->error_split_width = 0.1F, s->error_merged = 0.4F;
     s->error_merged_heavy = 0.8F, s->error_shared = 0.5F, s->error_occupancy = 0.05F;
     s->tail_share = 0.03F, s->tail_scale = 2.6F;
@@ -79,6 +79,17 @@ START_TEST(planted_errors_are_recovered) {
     ASSERT_FITTED_SHARE(tail_share, 0.4);
     ASSERT_FITTED_SHARE(tail_scale, 0.15);
     for (int axis = 0; axis < 2; axis++) ck_assert_double_eq_tol(measure_pulls(&fit).hit[axis], 1.02, 0.02);
+}
+END_TEST
+
+/* As on stiff tracks, whose crossings lack charge by chance, no cluster is further off for its lack. */
+START_TEST(the_error_of_partial_crossings_is_left_alone) {
+    PlainModel planted = plain_model();
+    planted.settings.error_partial = 0;
+    planted.settings.error_charge = 20;
+    ModelFit fit = fit_to_hits(&planted);
+    ck_assert(is_taken(&fit, &HIT_ERRORS));
+    ck_assert_float_eq(fit.context.settings.error_partial, plain_model().settings.error_partial);
 }
 END_TEST
 
@@ -200,6 +211,19 @@ START_TEST(every_backend_writes_the_same_file) {
 }
 END_TEST
 
+/* The searches' cuts were chosen with the defaults. So if those are not what a fit to the full simulation gives,
+ * calibration moves the tracker away from its best. */
+START_TEST(the_default_widths_are_those_of_the_simulation) {
+    shell_ok("tpctrack calibrate " SAMPLE " -o fitted.conf --set width_time=0.2 --set width_pad=0.2");
+    const char *const names[] = {"width_pad", "width_time", "width_seen_y", "width_seen_z", "width_tolerance"};
+    const PlainModel defaults = plain_model();
+    for (int i = 0; i < COUNT_OF(names); i++) {
+        const double fitted = strtod(shell_ok("sed -n 's/^%s = //p' fitted.conf", names[i]).out, NULL);
+        ck_assert_double_eq_tol(fitted / tpc_settings_get(&defaults.settings, tpc_setting_find(names[i])), 1, 0.15);
+    }
+}
+END_TEST
+
 START_TEST(too_few_tracks_give_a_message_and_no_file) {
     shell_ok("tpctrack generate few --collisions 1 --dndeta 5 && mkdir out && echo kept >out/old.conf");
     shell_fails("tpctrack calibrate few -o out/new.conf", 2, "too few tracks to calibrate on");
@@ -208,7 +232,8 @@ START_TEST(too_few_tracks_give_a_message_and_no_file) {
 }
 END_TEST
 
-SUITE(calibrate, planted_errors_are_recovered, errors_that_suit_only_the_fitted_tracks_are_not_taken,
+SUITE(calibrate, planted_errors_are_recovered, the_error_of_partial_crossings_is_left_alone,
+      the_default_widths_are_those_of_the_simulation, errors_that_suit_only_the_fitted_tracks_are_not_taken,
       the_chambers_gains_are_recovered_and_even_ones_left_alone, a_planted_dependence_of_dedx_is_recovered,
       calibration_mends_the_pulls_and_ends_the_advice, every_backend_writes_the_same_file,
       too_few_tracks_give_a_message_and_no_file)

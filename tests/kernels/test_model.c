@@ -80,8 +80,9 @@ END_TEST
 
 /* Of the core or the tail, whichever is larger, against chance. The core's share is taken as 1. */
 static double plain_ratio(const HitSample *hit, const Measurement *measured, const Position *track, double *chi2) {
-    const double yy = LANE(measured->at.yy + track->yy, 0), yz = LANE(measured->at.yz + track->yz, 0);
-    const double zz = LANE(measured->at.zz + track->zz, 0), dy = LANE(track->y, 0), dz = LANE(track->z, 0);
+    const double yy = LANE(measured->at.yy + 0.5F * measured->bias_variance_y + track->yy, 0);
+    const double zz = LANE(measured->at.zz + 0.5F * measured->bias_variance_z + track->zz, 0);
+    const double yz = LANE(measured->at.yz + track->yz, 0), dy = LANE(track->y, 0), dz = LANE(track->z, 0);
     const double determinant = yy * zz - yz * yz, f = model.settings.tail_share, k2 = pow(model.settings.tail_scale, 2);
     *chi2 = (dy * dy * zz - 2 * dy * dz * yz + dz * dz * yy) / determinant;
     const double density = fmax(exp(-*chi2 / 2), f / (1 - f) / k2 * exp(-*chi2 / (2 * k2))) / (2 * M_PI);

@@ -142,6 +142,9 @@ static void improve(Estimate *estimate, const HitTerms *hits, size_t count, doub
             add_equation(&equations, terms[i], (1 - tail + tail / k2) * product[i] - track[i], i == 1 ? 2 : 1);
     }
     if (!(in_tail > 0)) return;
+    /* The sampled tracks are stiff, so their crossings lack charge mostly by chance, and not for a missing part. A fit
+     * would make that term too small for the soft tracks that need it. Without a diagonal, it keeps its weight. */
+    equations.a[TERM_PARTIAL][TERM_PARTIAL] = 0;
     solve_from(&equations, 0, estimate->weights);
     estimate->tail_share = fmin(in_tail / used, MOST_TAIL_SHARE);
     estimate->k2 = fmax(tail_chi2 / (2 * in_tail), LEAST_TAIL_SCALE * LEAST_TAIL_SCALE);
