@@ -93,7 +93,7 @@ uint64_t tpc_calibration_hash(const TpcDetector *detector) {
     } pieces[] = {{drift, sizeof drift},
                   {detector->rows, sizeof detector->rows},
                   {&detector->time_cut, sizeof detector->time_cut},
-                  {detector->distortion, detector->distortion ? detector->distortion->bytes : 0},
+                  {detector->distortion ? &detector->distortion->hash : NULL, sizeof detector->distortion->hash},
                   {detector->material, detector->material ? detector->material->bytes : 0},
                   {detector->trd_model, sizeof *detector->trd_model},
                   {detector->pad_gains, sizeof *detector->pad_gains * TPC_SECTORS * TPC_SECTOR_PADS},

@@ -9,7 +9,7 @@ void run_begin(Run *run, Device *device, const TpcDetector *detector, const TpcS
     Context *ctx = &run->context;
     *ctx = describe_context(detector, settings, &run->geometry);
     const TpcDistortion *map = detector->distortion;
-    ctx->distortion = device_keep(device, 0, "distortion", map, map ? map->bytes : 0, map ? map->hash : 0);
+    ctx->distortion = device_keep(device, 0, "distortion", map, map ? map->host_part_at : 0, map ? map->hash : 0);
     const TpcResponse *pads = detector->response;
     ctx->response = device_keep(device, 1, "pads' response", pads, pads ? sizeof *pads : 0, pads ? pads->hash : 0);
     ctx->geometry = device_import(device, "geometry", &run->geometry, 1, sizeof run->geometry);

@@ -10,11 +10,15 @@
 
 _Static_assert(sizeof(DistortionKnot) == TPC_KNOT_VALUES * sizeof(float), "knots are copied as they come");
 
+/* The shift grid lies between the forward knots and the inverse ones, and takes the room of so many. */
+enum { GRID_BYTES = sizeof(GridEdge) * TPC_PLANES * GRID_EDGES, GRID_KNOTS = GRID_BYTES / sizeof(DistortionKnot) };
+_Static_assert(GRID_BYTES % sizeof(DistortionKnot) == 0, "one array holds the knots of both directions");
+
 enum { MAX_GRIDS = 2 * TPC_PLANES };
 static const float MAX_WEIGHT = 1000;
 
 typedef struct {
-    uint64_t cells, knots;
+    uint64_t cells, knots[TPC_DIRECTIONS];
 } Counts;
 
 static bool all_within(const float *values, size_t count, float limit) {
@@ -106,7 +110,7 @@ static void count_map(const TpcDistortionMap *map, Counts *counts) {
         counts->cells += (uint64_t)cell_count(&map->grids[grid], 0) + (uint64_t)cell_count(&map->grids[grid], 1);
     for (int direction = 0; direction < TPC_DIRECTIONS; direction++)
         for (int plane = 0; map->splines[direction] && plane < TPC_PLANES; plane++)
-            counts->knots += knot_count(map, &map->splines[direction][plane]);
+            counts->knots[direction] += knot_count(map, &map->splines[direction][plane]);
 }
 
 static void pack_axis(const float *positions, int knots, DistortionCell *cells) {
@@ -134,16 +138,17 @@ static void pack_map(const TpcDistortionMap *map, int index, TpcDistortion *bloc
             const TpcSpline *spline = &map->splines[direction][plane];
             const TpcSplineGrid *grid = &map->grids[spline->grid];
             if (is_zero(map, spline)) continue;
+            DistortionKnot *own = knots + used->knots[direction];
             patches[direction * TPC_PLANES + plane] = (DistortionPatch){
                 .frame = spline->frame,
                 .first_cell = {first_cell[spline->grid], first_cell[spline->grid] + cell_count(grid, 0)},
                 .last_cell = {cell_count(grid, 0) - 1, cell_count(grid, 1) - 1},
                 .knots_along_y = grid->knots[0],
-                .first_knot = (int32_t)used->knots};
-            memcpy(knots + used->knots, spline->values, knot_count(map, spline) * sizeof *knots);
+                .first_knot = (int32_t)used->knots[direction]};
+            memcpy(own, spline->values, knot_count(map, spline) * sizeof *knots);
             if (direction == TPC_FORWARD || block->has_inverse)
-                block->wild_splines += mend_wild_knots(map, direction, plane, (float *)(knots + used->knots));
-            used->knots += knot_count(map, spline);
+                block->wild_splines += mend_wild_knots(map, direction, plane, (float *)own);
+            used->knots[direction] += knot_count(map, spline);
         }
 }
 
@@ -170,25 +175,37 @@ bool tpc_distortion_create(const TpcDistortionMap *maps, int count, TpcDistortio
     if (!has_forward && head.z_offset == 0) return true;
     if (!inverses_finite) head.has_inverse = 0;
     if (!has_forward) head.map_count = head.has_inverse = 0; /* there is nothing for an inverse to undo */
-    if (counts.knots > INT32_MAX) return tpc_fail(error, TPC_BAD_INPUT, "the distortion maps have too many knots");
+    const uint64_t first_inverse = counts.knots[TPC_FORWARD] + GRID_KNOTS;
+    if (first_inverse + counts.knots[TPC_INVERSE] > INT32_MAX)
+        return tpc_fail(error, TPC_BAD_INPUT, "the distortion maps have too many knots");
 
     head.cells_at = sizeof head + (uint64_t)head.map_count * TPC_DIRECTIONS * TPC_PLANES * sizeof(DistortionPatch);
     head.knots_at = head.cells_at + counts.cells * sizeof(DistortionCell);
-    head.grid_at = head.knots_at + counts.knots * sizeof(DistortionKnot);
-    head.bytes = head.grid_at + (uint64_t)TPC_PLANES * GRID_EDGES * sizeof(GridEdge);
-    TpcDistortion *block = calloc(1, head.bytes);
+    head.grid_at = head.knots_at + counts.knots[TPC_FORWARD] * sizeof(DistortionKnot);
+    head.host_part_at = head.grid_at + GRID_BYTES;
+    head.grid_state_at = head.host_part_at + counts.knots[TPC_INVERSE] * sizeof(DistortionKnot);
+    TpcDistortion *block = new_distortion_block(&head);
     if (!block)
-        return tpc_fail(error, TPC_NO_RESOURCE, "no memory for a distortion map of %zu bytes", (size_t)head.bytes);
-    *block = head;
-    Counts used = {0};
+        return tpc_fail(error, TPC_NO_RESOURCE, "no memory for a distortion map of %zu bytes",
+                        (size_t)head.grid_state_at);
+    Counts used = {.knots[TPC_INVERSE] = first_inverse};
     for (int i = 0; i < head.map_count; i++) pack_map(kept[i], i, block, &used);
-    fill_shift_grid(block);
-    block->hash = tpc_hash_bytes(0, block, head.grid_at);
+    block->hash = tpc_hash_bytes(tpc_hash_bytes(0, block, head.grid_at), (char *)block + head.host_part_at,
+                                 head.grid_state_at - head.host_part_at);
     *distortion = block;
     return true;
 }
 
 void tpc_distortion_destroy(TpcDistortion *distortion) { free(distortion); }
+
+/* The shift, looked up from the true y and z. Without an inverse map it is the forward map's fixed point. */
+static void distortion_inverse(const TpcDistortion *distortion, int sector, int row, float y, float z, float shift[3]) {
+    const int direction = distortion->has_inverse ? TPC_INVERSE : TPC_FORWARD;
+    const int rounds = distortion->has_inverse ? 1 : DISTORTION_INVERSION_ROUNDS;
+    shift[0] = shift[1] = shift[2] = 0.0f;
+    for (int round = 0; round < rounds; round++)
+        distortion_sum(distortion, direction, sector * TPC_ROWS + row, y - shift[1], z - shift[2], shift);
+}
 
 void tpc_distortion_shift(const TpcDistortion *distortion, TpcDirection direction, int plane, float y, float z,
                           float shift[3]) {

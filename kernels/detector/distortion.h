@@ -1,8 +1,8 @@
 /* The drift distortion: a weighted sum of up to three maps, each with one bicubic spline per plane and direction.
  *
  * A TpcDistortion is one block of memory without pointers, so a plain copy brings it to a device: this head, then
- * patches[map][direction][plane], the splines' cells and knots, and the coarse grid of shift_grid.h.
- * tpc_distortion_create has checked every index. */
+ * patches[map][direction][plane], the splines' cells, the forward knots, and the coarse grid of shift_grid.h. The rest
+ * is for the host alone: the inverse knots, and the grid's state. tpc_distortion_create has checked every index. */
 #ifndef TPC_DISTORTION_H
 #define TPC_DISTORTION_H
 
@@ -10,13 +10,13 @@
 
 /* Aligned records let a GPU read four words at a time. */
 struct __attribute__((aligned(16))) TpcDistortion {
-    uint64_t bytes, cells_at, knots_at, grid_at; /* byte offsets from the start of the block */
-    uint64_t hash;                               /* of all the rest, by which a device knows the copy that it has */
+    uint64_t cells_at, knots_at, grid_at, host_part_at, grid_state_at; /* byte offsets from the start of the block */
+    uint64_t hash; /* of the head and the splines, by which a device knows the copy that it has */
     int32_t map_count, has_inverse;
     float z_offset;
     float weight[TPC_MAX_DISTORTION_MAPS][TPC_DIRECTIONS][3];
     int32_t wild_splines; /* that came with absurd values */
-    int32_t unused[4];    /* no struct of the block has padding, so that its bytes can be hashed */
+    int32_t unused[2];    /* no struct of the block has padding, so that its bytes can be hashed */
 };
 
 typedef struct __attribute__((aligned(16))) {
@@ -103,15 +103,6 @@ INLINE void distortion_sum(const TpcDistortion *distortion, int direction, int p
 /* The shift to the true position of a cluster whose nominal position in the sector's frame is (row's x, y, z). */
 INLINE void distortion_forward(const TpcDistortion *distortion, int sector, int row, float y, float z, float shift[3]) {
     distortion_sum(distortion, TPC_FORWARD, sector * TPC_ROWS + row, y, z, shift);
-}
-
-/* The same shift, looked up from the true y and z. Without an inverse map it is the forward map's fixed point. */
-INLINE void distortion_inverse(const TpcDistortion *distortion, int sector, int row, float y, float z, float shift[3]) {
-    const int direction = distortion->has_inverse ? TPC_INVERSE : TPC_FORWARD;
-    const int rounds = distortion->has_inverse ? 1 : DISTORTION_INVERSION_ROUNDS;
-    shift[0] = shift[1] = shift[2] = 0.0f;
-    for (int round = 0; round < rounds; round++)
-        distortion_sum(distortion, direction, sector * TPC_ROWS + row, y - shift[1], z - shift[2], shift);
 }
 
 #endif

@@ -14,13 +14,14 @@ bool scale_detector(ScaledDetector *kept, const TpcDetector *detector, const Tpc
     const uint64_t hash = tpc_hash_bytes(original->hash, &scale, sizeof scale);
     if (!kept->copy || kept->copy->hash != hash) {
         free(kept->copy);
-        kept->copy = malloc(original->bytes);
+        kept->copy = new_distortion_block(original);
         if (!kept->copy) return tpc_fail(error, TPC_NO_RESOURCE, "out of host memory for the scaled distortion map");
         memcpy(kept->copy, original, original->grid_at);
+        memcpy((char *)kept->copy + original->host_part_at, (const char *)original + original->host_part_at,
+               original->grid_state_at - original->host_part_at);
         for (int i = 0; i < original->map_count; i++)
             for (int direction = 0; direction < TPC_DIRECTIONS; direction++)
                 for (int k = 0; k < 3; k++) kept->copy->weight[i][direction][k] *= scale;
-        fill_shift_grid(kept->copy);
         kept->copy->hash = hash;
     }
     kept->detector.distortion = kept->copy;

@@ -1,6 +1,29 @@
 /* See shift_grid.h. */
 #include "detector/shift_grid.h"
 
+#include "backend/pool.h"
+#include "tpctrack_host.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+typedef struct {
+    pthread_mutex_t lock;
+    bool is_filled;
+} GridState;
+
+static GridState *state_of(const TpcDistortion *distortion) {
+    return (GridState *)((char *)distortion + distortion->grid_state_at);
+}
+
+TpcDistortion *new_distortion_block(const TpcDistortion *head) {
+    TpcDistortion *block = calloc(1, head->grid_state_at + sizeof(GridState));
+    if (!block) return NULL;
+    *block = *head;
+    *state_of(block) = (GridState){.lock = PTHREAD_MUTEX_INITIALIZER};
+    return block;
+}
+
 INLINE void node_shift(const TpcDistortion *distortion, int plane, int node_y, int node_z, int32_t units[3]) {
     const int sector = plane / TPC_ROWS, row = plane % TPC_ROWS;
     const float y = ((float)node_y / GRID_CELLS_Y - 0.5F) * GRID_WIDTH((float)row);
@@ -18,10 +41,11 @@ INLINE void node_shift(const TpcDistortion *distortion, int plane, int node_y, i
 #ifdef __x86_64__
 __attribute__((target_clones("fma", "default")))
 #endif
-void fill_shift_grid(TpcDistortion *distortion) {
+static void
+fill_sector(const void *block, int32_t sector) {
+    const TpcDistortion *distortion = block;
     GridEdge *edges = (GridEdge *)((char *)distortion + distortion->grid_at);
-
-    for (int plane = 0; plane < TPC_PLANES; plane++)
+    for (int plane = sector * TPC_ROWS; plane < (sector + 1) * TPC_ROWS; plane++)
         for (int node_z = 0; node_z < GRID_NODES_Z; node_z++) {
             int32_t from[3], to[3];
             node_shift(distortion, plane, 0, node_z, from);
@@ -35,4 +59,17 @@ void fill_shift_grid(TpcDistortion *distortion) {
                 }
             }
         }
+}
+
+void require_shift_grid(const TpcDistortion *distortion) {
+    GridState *state = state_of(distortion);
+    pthread_mutex_lock(&state->lock);
+    if (!state->is_filled) {
+        Pool *pool =
+            pool_create(min_int(tpc_cpu_cores(), TPC_SECTORS), NULL); /* without one, this thread does it all */
+        pool_run(pool, fill_sector, distortion, TPC_SECTORS);
+        pool_destroy(pool);
+        state->is_filled = true;
+    }
+    pthread_mutex_unlock(&state->lock);
 }

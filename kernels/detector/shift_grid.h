@@ -24,8 +24,13 @@ typedef struct __attribute__((aligned(16))) {
 /* The grid's width (cm) in a row, which is a little more than the pads'. */
 #define GRID_WIDTH(row) (31.0f + 0.38f * (row))
 
-/* Host only. Fills the grid of a block from its splines. */
-void fill_shift_grid(TpcDistortion *distortion);
+/* Host only. A block with this head, nothing else in it, and a grid that is still to be filled. NULL if memory is
+ * short.
+ */
+TpcDistortion *new_distortion_block(const TpcDistortion *head);
+/* Host only. The first call fills the grid from the splines; that takes 90 ms of CPU time, which only a run should
+ * pay. Several threads may call it. */
+void require_shift_grid(const TpcDistortion *distortion);
 
 INLINE Real along_edge(Real edge, Real share) {
     return mad(to_real((Int)((Word)as_int(edge) << 16)), share, to_real(as_int(edge)));

@@ -2,7 +2,7 @@
 #include "run/job.h"
 
 #include "backend/lifecycle.h"
-#include "detector/distortion.h"
+#include "detector/shift_grid.h"
 #include "history/debug_rows.h"
 #include "run/chain.h"
 #include "run/result.h"
@@ -17,10 +17,11 @@ void begin_job(Job *job, Device *device, const Request *request, TpcResult *resu
     *result = (TpcResult){0};
     *job =
         (Job){.request = *request, .recorder = {.want = request->want, .history = &result->history}, .result = result};
+    const TpcDistortion *map = request->detector->distortion;
+    if (map) require_shift_grid(map);
     device_begin_run(device, request->settings, input_bytes(request->event));
     STAGE(&(Run){.device = device}, "prepare");
     run_begin(&job->run, device, request->detector, request->settings);
-    const TpcDistortion *map = request->detector->distortion;
     add_note(&job->run,
              (TpcNote){.what = "splines of the distortion map with absurd values, which other rows replace if they can",
                        .count = map ? (uint64_t)map->wild_splines : 0});

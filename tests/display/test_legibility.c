@@ -1,5 +1,6 @@
 /* What makes a crowded picture readable, and the export for Phoenix. */
 #include "tests/support/helpers.h"
+#include "tests/support/plain_map.h"
 
 #ifdef TPC_HAS_DISPLAY
 #include <jansson.h>
@@ -115,19 +116,10 @@ END_TEST
 
 /* The map moves everything by 2 cm in y. */
 START_TEST(the_distortion_layer_ties_a_hit_to_where_it_was_measured) {
-    static const float VALUES[4 * TPC_KNOT_VALUES] = {
-        [1] = 2, [TPC_KNOT_VALUES + 1] = 2, [2 * TPC_KNOT_VALUES + 1] = 2, [3 * TPC_KNOT_VALUES + 1] = 2};
-    static TpcSpline splines[TPC_PLANES];
-    const TpcSplineFrame frame = {{-50, -250}, {50, 250}, {-50, -250}, {0.01F, 0.002F}, {-9, -9, -9}, {9, 9, 9}, 0, 0};
-    for (int plane = 0; plane < TPC_PLANES; plane++) splines[plane] = (TpcSpline){.frame = frame, .values = VALUES};
-    const float knots[] = {0, 1};
-    const TpcDistortionMap map = {.grids = &(TpcSplineGrid){{2, 2}, {knots, knots}},
-                                  .grid_count = 1,
-                                  .splines = {splines},
-                                  .weight = {{1, 1, 1}}};
-    TpcDistortion *distortion;
+    static PlainMap map;
+    for (int row = 0; row < TPC_ROWS; row++) shift_plain_row(&map, row, 1, 2);
+    TpcDistortion *distortion = plain_distortion(&map, 1);
     TpcError error;
-    ASSERT_OK(tpc_distortion_create(&map, 1, &distortion, &error));
     Story story;
     story_write(&story);
     story.detector.distortion = distortion;

@@ -1,5 +1,6 @@
 /* The distortion map's scale and errors: what the settings do, and their fit to primaries. */
 #include "tests/support/helpers.h"
+#include "tests/support/plain_map.h"
 #include "tests/support/plain_model.h"
 #include "tests/support/sketch.h"
 
@@ -8,23 +9,13 @@
 
 /* Shifts of up to 3 cm in x and 1.5 cm in y, times the weight. They fade outward. */
 static TpcDistortion *map_of_weight(float weight) {
-    enum { KNOTS = 4 };
-    static float values[TPC_ROWS][KNOTS][TPC_KNOT_VALUES];
-    static TpcSpline splines[TPC_PLANES];
-    for (int plane = 0; plane < TPC_PLANES; plane++) {
-        const int row = plane % TPC_ROWS;
-        for (int knot = 0; knot < KNOTS; knot++) {
-            values[row][knot][0] = 3 * expf((float)-row / 60);
-            values[row][knot][1] = values[row][knot][0] / 2;
-        }
-        splines[plane] = (TpcSpline){{.min = {-20, -20, -20}, .max = {20, 20, 20}}, 0, values[row][0]};
+    static PlainMap map;
+    for (int row = 0; row < TPC_ROWS; row++) {
+        const float shift = 3 * expf((float)-row / 60);
+        shift_plain_row(&map, row, 0, shift);
+        shift_plain_row(&map, row, 1, shift / 2);
     }
-    const TpcSplineGrid grid = {{2, 2}, {(float[]){0, 1}, (float[]){0, 1}}};
-    const TpcDistortionMap map = {&grid, 1, {splines, NULL}, {{weight, weight, weight}}, 0};
-    TpcDistortion *distortion;
-    TpcError error;
-    ASSERT_OK(tpc_distortion_create(&map, 1, &distortion, &error));
-    return distortion;
+    return plain_distortion(&map, weight);
 }
 
 /* One tracker meets two maps and two scales, so its scaled copy has to follow both. */

@@ -1,5 +1,6 @@
 /* What a real detector does to dE/dx and to searches: uneven gains, dead pads, and rows of another thickness. */
 #include "tests/support/helpers.h"
+#include "tests/support/plain_map.h"
 #include "tests/support/sketch.h"
 
 #include <math.h>
@@ -84,26 +85,18 @@ static double shift_at(double x) { return -8 * exp((85 - x) / 30); }
 
 /* A radial track in the middle of a sector at one z looks the same with and without this map, but for its charges. */
 START_TEST(a_distorted_row_has_its_true_thickness) {
-    static TpcSpline splines[TPC_PLANES];
-    static float values[TPC_ROWS][4][TPC_KNOT_VALUES];
+    static PlainMap map;
     sketch_begin();
     sketch_fly((Flight){.z = 5, .phi = 50 * DEGREE, .qpt = 0.01, .time0 = 300});
     sketch_erase(0, 23, 27);
-    for (int plane = 0; plane < TPC_PLANES; plane++) {
-        const int row = plane % TPC_ROWS;
-        for (int knot = 0; knot < 4; knot++) values[row][knot][0] = (float)shift_at(trial.detector.rows[row].x);
-        splines[plane] = (TpcSpline){{.min = {-20, -20, -20}, .max = {20, 20, 20}}, 0, values[row][0]};
-    }
+    for (int row = 0; row < TPC_ROWS; row++) shift_plain_row(&map, row, 0, (float)shift_at(trial.detector.rows[row].x));
     for (Mark *mark = sketch.marks; mark < sketch.marks + sketch.mark_count; mark++) {
         const TpcRow *row = &trial.detector.rows[mark->row];
         const double height = row->pad_height,
                      thickness = height + shift_at(row->x + height / 2) - shift_at(row->x - height / 2);
         mark->cluster.q_total = (uint16_t)lrint(CHARGE_PER_CM * thickness);
     }
-    const TpcSplineGrid grid = {{2, 2}, {(float[]){0, 1}, (float[]){0, 1}}};
-    const TpcDistortionMap map = {&grid, 1, {splines, NULL}, {{1, 1, 1}, {1, 1, 1}}, 0};
-    TpcError error;
-    ASSERT_OK(tpc_distortion_create(&map, 1, (TpcDistortion **)&trial.detector.distortion, &error));
+    trial.detector.distortion = plain_distortion(&map, 1);
     for (int all = 0; all < 2; all++) {
         trial_set("dedx_fraction", all ? 1 : 0.5);
         ck_assert_double_eq_tol(sketch_track()->tracks.dedx_total[0], CHARGE_PER_CM,

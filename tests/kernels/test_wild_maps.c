@@ -1,33 +1,18 @@
 /* Distortion maps with absurd values in some rows. */
 #include "tests/support/helpers.h"
+#include "tests/support/plain_map.h"
 #include "tests/support/sketch.h"
-
-enum { KNOTS = 4 };
 
 static float shift_in(int row) { return 2 - 0.01f * (float)row; }
 
 /* Shifts in y. The first so many knots of the rows from `first` to `last` are wild. */
 static TpcDistortion *map_with_wild_rows(int first, int last, int wild_knots) {
-    static float values[TPC_ROWS][KNOTS * TPC_KNOT_VALUES];
-    static TpcSpline splines[TPC_PLANES];
-    const TpcSplineFrame frame = {{-50, -250},     {50, 250},    {-50, -250}, {0.01f, 0.002f},
-                                  {-99, -99, -99}, {99, 99, 99}, 0,           0};
-    for (int plane = 0; plane < TPC_PLANES; plane++) {
-        const int row = plane % TPC_ROWS;
-        for (int knot = 0; knot < KNOTS; knot++)
-            values[row][knot * TPC_KNOT_VALUES + 1] =
-                row >= first && row <= last && knot < wild_knots ? 1e21f : shift_in(row);
-        splines[plane] = (TpcSpline){.frame = frame, .values = values[row]};
+    static PlainMap map;
+    for (int row = 0; row < TPC_ROWS; row++) {
+        shift_plain_row(&map, row, 1, shift_in(row));
+        for (int knot = 0; row >= first && row <= last && knot < wild_knots; knot++) map.knots[row][knot][1] = 1e21f;
     }
-    const float positions[] = {0, 1};
-    const TpcDistortionMap map = {.grids = &(TpcSplineGrid){{2, 2}, {positions, positions}},
-                                  .grid_count = 1,
-                                  .splines = {splines},
-                                  .weight = {{1, 1, 1}}};
-    TpcDistortion *distortion;
-    TpcError error;
-    ASSERT_OK(tpc_distortion_create(&map, 1, &distortion, &error));
-    return distortion;
+    return plain_distortion(&map, 1);
 }
 
 static float shift_of(const TpcDistortion *distortion, int row) {
@@ -37,7 +22,7 @@ static float shift_of(const TpcDistortion *distortion, int row) {
 }
 
 START_TEST(wild_knots_are_taken_from_the_other_rows) {
-    static const int WILD[][3] = {{0, 4, KNOTS}, {60, 70, 1}, {140, TPC_ROWS - 1, 2}};
+    static const int WILD[][3] = {{0, 4, PLAIN_MAP_KNOTS}, {60, 70, 1}, {140, TPC_ROWS - 1, 2}};
     for (int i = 0; i < COUNT_OF(WILD); i++) {
         TpcDistortion *distortion = map_with_wild_rows(WILD[i][0], WILD[i][1], WILD[i][2]);
         for (int row = 0; row < TPC_ROWS; row++) ck_assert_float_eq_tol(shift_of(distortion, row), shift_in(row), 1e-4);
@@ -47,14 +32,14 @@ START_TEST(wild_knots_are_taken_from_the_other_rows) {
 END_TEST
 
 START_TEST(a_knot_that_is_wild_in_every_row_shifts_nothing) {
-    TpcDistortion *distortion = map_with_wild_rows(0, TPC_ROWS - 1, KNOTS);
+    TpcDistortion *distortion = map_with_wild_rows(0, TPC_ROWS - 1, PLAIN_MAP_KNOTS);
     ck_assert_float_eq(shift_of(distortion, 50), 0);
     tpc_distortion_destroy(distortion);
 }
 END_TEST
 
 START_TEST(a_note_counts_the_wild_splines) {
-    TpcDistortion *distortion = map_with_wild_rows(0, 4, KNOTS);
+    TpcDistortion *distortion = map_with_wild_rows(0, 4, PLAIN_MAP_KNOTS);
     sketch_begin();
     sketch_fly((Flight){.phi = 45 * DEGREE, .tgl = 0.4, .qpt = 0.7, .time0 = 500});
     trial.detector.distortion = distortion;
