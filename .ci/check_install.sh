@@ -8,8 +8,9 @@ trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
 git clone --quiet "file://$repository" clone
-make -C clone install DESTDIR="$scratch/staged" PREFIX=/opt/tpctrack OPTIONS="-DTPC_CUDA=off -DTPC_HIP=off" >make.log ||
-    { cat make.log; exit 1; }
+# The step "tests" has compiled it with every backend and fully optimised.
+options="-DTPC_CUDA=off -DTPC_HIP=off -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS=-Og"
+make -C clone install DESTDIR="$scratch/staged" PREFIX=/opt/tpctrack OPTIONS="$options" >make.log || { cat make.log; exit 1; }
 make -C clone deb >/dev/null
 mv clone/build/tpctrack_*.deb package.deb
 rm -rf clone

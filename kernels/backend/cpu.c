@@ -32,14 +32,16 @@ static const CpuKernel *choose_kernels(const TpcTrackerOptions *options) {
 #define BASELINE_ENTRY(name, kind, Arguments) name##_baseline,
     static const CpuKernel baseline[] = {TPC_KERNELS(BASELINE_ENTRY)};
     if (options->debug & TPC_DEBUG_BASELINE_CPU) return baseline;
-#ifdef TPC_WITH_AVX2
-#define AVX2_ENTRY(name, kind, Arguments) name##_avx2,
-    static const CpuKernel avx2[] = {TPC_KERNELS(AVX2_ENTRY)};
+#ifdef TPC_WITH_AVX512
 #define AVX512_ENTRY(name, kind, Arguments) name##_avx512,
     static const CpuKernel avx512[] = {TPC_KERNELS(AVX512_ENTRY)};
     if (!(options->debug & TPC_DEBUG_NO_AVX512) && __builtin_cpu_supports("avx512dq") &&
         __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("bmi2"))
         return avx512;
+#endif
+#ifdef TPC_WITH_AVX2
+#define AVX2_ENTRY(name, kind, Arguments) name##_avx2,
+    static const CpuKernel avx2[] = {TPC_KERNELS(AVX2_ENTRY)};
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return avx2;
 #endif
     return baseline;

@@ -3,10 +3,19 @@
 
 set(instruction_sets baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  list(APPEND instruction_sets avx2 avx512)
+  list(APPEND instruction_sets avx2)
   set(flags_for_avx2 -mavx2 -mfma)
   set(flags_for_avx512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma -mbmi -mbmi2)
   target_compile_definitions(tpctrack_kernels PRIVATE TPC_WITH_AVX2)
+  if(NOT TPC_SANITIZE) # it differs from AVX2 in its intrinsics, into which no sanitizer sees
+    list(APPEND instruction_sets avx512)
+    target_compile_definitions(tpctrack_kernels PRIVATE TPC_WITH_AVX512)
+  endif()
+endif()
+# Kernels are inlined through and through, so these checks would triple the time to compile them. A bad pointer still
+# shows when it is used.
+if(TPC_SANITIZE)
+  set(fewer_checks -fno-sanitize=null,object-size,pointer-overflow -fno-sanitize-address-use-after-scope)
 endif()
 
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
@@ -30,7 +39,7 @@ foreach(list ${lists})
     file(CONFIGURE OUTPUT ${source} @ONLY CONTENT
          "#define CPU_ENTRY(name) name##_${set}\n#include \"backend/cpu_entries.h\"\n${bodies}${macro}(DEFINE_CPU_ENTRY)\n")
     target_sources(tpctrack_kernels PRIVATE ${source})
-    set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${flags_for_${set}}")
+    set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS "${flags_for_${set}};${fewer_checks}")
   endforeach()
 endforeach()
 file(CONFIGURE OUTPUT ${generated}/kernel_lists.h @ONLY CONTENT "${all_lists}#define TPC_KERNELS(X)${all_macros}\n")

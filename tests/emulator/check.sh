@@ -24,7 +24,7 @@ check() {
     fi
 }
 
-# The settings are those of the selftest, so that hipRTC compiles only once.
+# One set of settings for both data sets, so that hipRTC compiles only once for them.
 track() { tpctrack run "$@" --tracks --set compress=1; }
 
 # shellcheck disable=SC2317 # check calls it
@@ -54,6 +54,8 @@ for TPCTRACK_EMULATOR_CARD in "$@"; do
     for rtc in --rtc=0 --rtc=1; do
         # In an allocation of its own, a buffer's overrun shows.
         TPCTRACK_DEBUG=separate check "selftest $rtc" tpctrack selftest --backend hip "$rtc"
+        # These make hipRTC compile once more, which is slow, so one card has to do.
+        if [[ $rtc == --rtc=1 && $TPCTRACK_EMULATOR_CARD != "${*: -1}" ]]; then continue; fi
         for data in trd compressed; do check "$data $rtc" gives_the_cpus_tracks "$data" "$rtc"; done
     done
 done

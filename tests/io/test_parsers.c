@@ -24,7 +24,9 @@ static void lay_data_sets(void) {
     free(block.head);
     write_settings("compressed/settings.dump", 5, 1000, 0);
     write_toy_event("toy_event/event.0.dump");
-    shell_ok("tpctrack generate trd_event --collisions 1 --dndeta 2 --trd && cp trd_event/* trd_labels");
+    /* Without the calibration files, which every trial would read again. */
+    shell_ok("tpctrack generate trd_event --collisions 1 --dndeta 2 --trd && "
+             "rm trd_event/tpctransform* trd_event/dEdx* && cp trd_event/* trd_labels");
 }
 
 /* Only the pages of the first stream are kept. In version 4 they have a cut block. */

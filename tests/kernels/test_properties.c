@@ -154,6 +154,8 @@ START_TEST(each_setting_works_at_both_ends_of_its_range) {
     ck_assert_uint_gt(sketch_track()->tracks.count, 4);
     for (int index = 0; index < tpc_setting_count(); index++) {
         if (strncmp(tpc_setting_info(index)->name, "trd", 3) == 0) continue;
+        /* The chambers' gains are all alike, and the next test sets them all. */
+        if (index > chamber_gain_setting(0) && index <= chamber_gain_setting(TPC_CHAMBERS - 1)) continue;
         for (int upper = 0; upper < 2; upper++) {
             trial_begin(trial.event, trial.detector);
             set_to_end(index, upper);
