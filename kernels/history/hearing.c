@@ -84,7 +84,8 @@ const Turn *describe_farthest_turns(Run *run, const TpcDecisions *decisions, int
 /* The turns' errors hold only as long as the walls are those of the run. */
 bool might_meet(const TpcDecisions *decisions, const Context *ctx, EndPair ends) {
     const Turn *a = &decisions->farthest_turns[ends.first], *b = &decisions->farthest_turns[ends.second];
-    if (a->group == NONE || b->group == NONE || fabsf(angle_between(a, b)) > 4 * PI_F / AZIMUTH_GROUPS ||
+    if (a->group == NONE || b->group == NONE ||
+        fabsf(angle_between(a, b)) > (FARTHEST_TURN_GROUPS + 1) * 2 * PI_F / AZIMUTH_GROUPS ||
         fabsf(height_between(ctx, a, b)) > FARTHEST_TURN_DRIFT)
         return false;
     return SETTING(ctx, looper_wall_x0) != decisions->context.settings.looper_wall_x0 ||

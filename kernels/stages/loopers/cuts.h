@@ -5,11 +5,11 @@
 #include "math/scalar.h"
 #include "stages/loopers/describe_turns.h"
 
-/* Partners are looked for within so many standard deviations, for a partner that is this many times as vague. A search
- * goes no further than so many cm of drift. */
-#define TURN_SIGMAS 4.0f
-#define PARTNER_VAGUENESS 3.0f
+/* The vaguer of two turns looks for the other, within so many of its own standard deviations. A search goes no further
+ * than so many cm of drift, and so many groups of azimuth to either side. */
+#define TURN_SIGMAS 5.0f
 #define FARTHEST_TURN_DRIFT 60.0f
+enum { FARTHEST_TURN_GROUPS = 3 };
 /* Errors that the fits do not know of, per parameter: cm, cm, rad, rad, and relative. */
 #define TURN_POSITION_ERROR 0.2f
 #define TURN_ANGLE_ERROR 0.004f
@@ -64,18 +64,39 @@ INLINE Cut first_failed_looper_cut(const Context *ctx, const Turn *turn, const T
 
 /* ---- what the search rules out before it tries those cuts ---- */
 
-/* To either side of a turn's own time. */
-INLINE int32_t ticks_searched(const Context *ctx, const Turn *turn) {
-    const float error = sqrtf(turn->cov[triangle(P_Z, P_Z)] * (1.0f + PARTNER_VAGUENESS)) +
-                        fabsf(turn->loss_shift[P_Z]) + TURN_POSITION_ERROR +
-                        TURN_ANGLE_ERROR * fabsf(turn->y * turn->tgl);
-    return (int32_t)(scalar_min(TURN_SIGMAS * error, FARTHEST_TURN_DRIFT) * ctx->ticks_per_cm);
+/* Where a turn's partner may be: so many ticks to either side of its own time, and in so many groups of azimuth. */
+typedef struct {
+    int32_t ticks, first_azimuth, azimuths;
+    float angle; /* that those cover at least, to either side */
+} TurnReach;
+
+/* A turn is the less sharply placed, the more its leg follows a circle around the beam line. This bounds that. */
+#define LEAST_TURN_SHARPNESS 0.25f
+
+/* An error e in the heading moves a turn around the beam line by the angle e / (1 + curvature y), and up or down with
+ * that. */
+INLINE TurnReach reach_of_turn(const Context *ctx, const Turn *turn) {
+    const float sharpness = scalar_max(fabsf(fmaf(ctx->bend * turn->qpt, turn->y, 1.0f)), LEAST_TURN_SHARPNESS);
+    const float angle_error = sqrtf(turn->cov[triangle(P_SNP, P_SNP)] + TURN_ANGLE_ERROR * TURN_ANGLE_ERROR);
+    const float angle = fmaf(TURN_SIGMAS, angle_error, 2.0f * fabsf(turn->loss_shift[P_SNP])) / sharpness;
+    const float z_error = sqrtf(turn->cov[triangle(P_Z, P_Z)] + TURN_POSITION_ERROR * TURN_POSITION_ERROR);
+    const float height = fmaf(TURN_SIGMAS, z_error, 2.0f * fabsf(turn->loss_shift[P_Z]));
+    const float rise = angle * turn->y * turn->tgl, drift = sqrtf(fmaf(rise, rise, height * height));
+
+    const float per_angle = AZIMUTH_GROUPS / (2.0f * PI_F), opposite = (turn->azimuth + PI_F) * per_angle;
+    const float groups = scalar_min(angle * per_angle, FARTHEST_TURN_GROUPS);
+    const int32_t first = (int32_t)(opposite - groups);
+    const TurnReach reach = {(int32_t)(scalar_min(drift, FARTHEST_TURN_DRIFT) * ctx->ticks_per_cm), first,
+                             min_int((int32_t)(opposite + groups) - first, 2 * FARTHEST_TURN_GROUPS) + 1,
+                             groups / per_angle};
+    return reach;
 }
 
 /* Whether it is this turn that looks for the other. */
 INLINE bool looks_first(const Turn *turns, int32_t turn, int32_t other) {
-    return is_on_side_c(&turns[turn]) == is_on_side_c(&turns[other]) ? turn < other
-                                                                     : turns[turn].unseen > turns[other].unseen;
+    if (is_on_side_c(&turns[turn]) != is_on_side_c(&turns[other])) return turns[turn].unseen > turns[other].unseen;
+    const float own = turns[turn].cov[triangle(P_SNP, P_SNP)], others = turns[other].cov[triangle(P_SNP, P_SNP)];
+    return own == others ? turn < other : own > others;
 }
 
 INLINE TurnOutline outline_of_turn(const Turn *turn) {
@@ -95,34 +116,36 @@ INLINE Cut outline_cut(const Context *ctx, const TurnOutline *a, const TurnOutli
                   sum / (tgl_variance * qpt_variance), most);
 }
 
-/* A turn looks at the three groups opposite, on its own side and on the other. Each of those has a range of keys. */
-enum { SEARCHED_GROUPS = 6, KEY_BOUNDS = 2 * SEARCHED_GROUPS };
+/* A turn looks at each azimuth on its own side and on the other. Each of those groups has a range of keys. */
+enum { BOUNDS_PER_AZIMUTH = 4, KEY_BOUNDS = BOUNDS_PER_AZIMUTH * (2 * FARTHEST_TURN_GROUPS + 1) };
 
 /* The first key of a group's range if `bound` is even, and otherwise the one beyond its last. A turn that lies beyond
  * the electrode from its leg's end has its partner on the other side, at a time that differs by up to twice the drift
  * of its unseen arc. Any other turn's ranges there are empty. */
-INLINE uint64_t key_bound(const Turn *turn, int32_t reach, int32_t bound) {
+INLINE uint64_t key_bound(const Turn *turn, const TurnReach *reach, int32_t bound) {
     const int32_t towards_electrode = turn->time - turn->end_time, kind = turn->group / AZIMUTH_GROUPS;
     const int32_t across = bound / 2 % 2,
-                  opposite = (turn->group + AZIMUTH_GROUPS / 2 + bound / 4 - 1) % AZIMUTH_GROUPS;
-    if (across && (towards_electrode <= -reach || kind / 2 != OUTER_END)) return 0;
-    const int32_t group = (kind ^ across) * AZIMUTH_GROUPS + opposite, ticks = reach + 2 * across * towards_electrode;
+                  opposite = (reach->first_azimuth + bound / BOUNDS_PER_AZIMUTH) % AZIMUTH_GROUPS;
+    if (across && (towards_electrode <= -reach->ticks || kind / 2 != OUTER_END)) return 0;
+    const int32_t group = (kind ^ across) * AZIMUTH_GROUPS + opposite,
+                  ticks = reach->ticks + 2 * across * towards_electrode;
     return bound % 2 ? time_key(group, turn->time + ticks) + 1 : time_key(group, turn->time - ticks);
 }
 
 /* Why the search of `turn` does not come to `other`, by its own ranges of keys and by the outlines. */
 INLINE Cut first_failed_prefilter(const Context *ctx, const Turn *turn, const Turn *other) {
-    const int32_t reach = ticks_searched(ctx, turn);
+    const TurnReach reach = reach_of_turn(ctx, turn);
     const uint64_t key = time_key(other->group, other->time);
     const TurnOutline own = outline_of_turn(turn), outline = outline_of_turn(other);
-    for (int32_t bound = 0; bound < KEY_BOUNDS; bound += 2)
-        if (key >= key_bound(turn, reach, bound) && key < key_bound(turn, reach, bound + 1))
+    for (int32_t bound = 0; bound < BOUNDS_PER_AZIMUTH * reach.azimuths; bound += 2)
+        if (key >= key_bound(turn, &reach, bound) && key < key_bound(turn, &reach, bound + 1))
             return outline_cut(ctx, &own, &outline);
-    const float apart = fabsf((float)(other->group % AZIMUTH_GROUPS - turn->group % AZIMUTH_GROUPS));
-    const float steps = fabsf(apart - 0.5f * AZIMUTH_GROUPS);
-    if (steps > 1.0f) return cut_of(CUT_TURN_HEADINGS, steps, 1.0f);
+    const int32_t azimuth = (other->group + 2 * AZIMUTH_GROUPS - reach.first_azimuth) % AZIMUTH_GROUPS;
+    if (azimuth >= reach.azimuths)
+        return cut_of(CUT_TURN_HEADINGS, fabsf(angle_between(turn, other)) * (180.0f / PI_F),
+                      reach.angle * (180.0f / PI_F));
     if (is_on_side_c(turn) != is_on_side_c(other)) return cut_of(CUT_TURN_BEYOND_ELECTRODE, 0.0f, 0.0f);
-    return cut_of(CUT_TURN_HEIGHTS, fabsf(height_between(ctx, turn, other)), (float)reach * ctx->drift_per_tick);
+    return cut_of(CUT_TURN_HEIGHTS, fabsf(height_between(ctx, turn, other)), (float)reach.ticks * ctx->drift_per_tick);
 }
 
 #endif

@@ -56,13 +56,14 @@ KERNEL find_next_legs(const Context *ctx, const FindNextLegs *args, int32_t plac
     const Turn *turn = &args->turns[index];
     Shortlist list = empty_shortlist(most_turn_mismatch(ctx));
     if (turn->group != NONE) {
-        const int32_t reach = ticks_searched(ctx, turn);
+        const TurnReach reach = reach_of_turn(ctx, turn);
+        const int32_t bounds = BOUNDS_PER_AZIMUTH * reach.azimuths;
         int32_t places[TPC_GPU ? 1 : KEY_BOUNDS] = {0};
-        for (int32_t bound = member; bound < KEY_BOUNDS; bound += TEAM_SIZE) {
-            const uint64_t key = key_bound(turn, reach, bound);
+        for (int32_t bound = member; bound < bounds; bound += TEAM_SIZE) {
+            const uint64_t key = key_bound(turn, &reach, bound);
             if (key) places[TPC_GPU ? 0 : bound] = first_key_from(&args->sorted, key);
         }
-        NO_UNROLL for (int32_t bound = 0; bound < KEY_BOUNDS; bound += 2)
+        NO_UNROLL for (int32_t bound = 0; bound < bounds; bound += 2)
             search_turns(ctx, args, place, team_read(places[TPC_GPU ? 0 : bound], bound),
                          team_read(places[TPC_GPU ? 0 : bound + 1], bound + 1), member, &list);
     }
