@@ -1,11 +1,13 @@
 /* The collisions that the tracks show, and the times that the tracks get from them. */
 #include "tests/support/helpers.h"
+#include "tests/support/plain_map.h"
 #include "tests/support/sketch.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 #include "io/dataset.h"
+#include "track/time_errors/time_errors.h"
 
 enum { COLLISIONS = 4 };
 
@@ -179,6 +181,34 @@ START_TEST(without_the_search_a_track_has_its_own_time_and_says_so) {
 }
 END_TEST
 
+static void track_and_add_time_errors_again(Job *job) {
+    const Products *made = &job->made;
+    find_merged_tracks(job);
+    fit_flights(job);
+    add_time_errors(&job->run, &made->prepared.hits, &made->legs.tracks, made->times.error, made->fitted.fits);
+    finish_tracks(job);
+}
+
+/* No fit meets a max_rejected of 0, so the last one breaks on its way in. Its outer state is new. */
+START_TEST(a_state_that_is_left_of_the_quick_fit_gets_no_second_error_of_time) {
+    static PlainMap map;
+    for (int row = 0; row < TPC_ROWS; row++) map.knots[row][0][1] = map.knots[row][1][1] = 2;
+    sketch_begin();
+    sketch_fly((Flight){.z = 5, .phi = 50 * DEGREE, .tgl = 0.3, .qpt = 0.5, .time0 = TIME0});
+    TpcDistortion *distortion = plain_distortion(&map, 1);
+    trial.detector.distortion = distortion;
+    for (int breaks = 0; breaks < 2; breaks++) {
+        if (breaks) trial.settings->max_rejected = 0;
+        const TpcTracks *once = &sketch_track()->tracks, *again = &trial_run(track_and_add_time_errors_again)->tracks;
+        ck_assert_uint_eq(once->count, 1);
+        ck_assert_uint_eq(once->flags[0], breaks ? TPC_TRACK_RETRIED : 0);
+        ck_assert_float_gt(again->outer_cov[0], once->outer_cov[0]);
+        ck_assert(breaks ? again->cov[0] == once->cov[0] : again->cov[0] > once->cov[0]);
+    }
+    tpc_distortion_destroy(distortion);
+}
+END_TEST
+
 START_TEST(a_collision_takes_the_nearest_given_time) {
     sketch_collision();
     ck_assert_uint_eq(sketch_track()->collision_count, 1);
@@ -210,7 +240,8 @@ START_TEST(tracks_at_the_trigger_have_its_collision_whatever_times_are_given) {
 }
 END_TEST
 
-SUITE(collisions, a_collision_takes_the_nearest_given_time,
-      tracks_at_the_trigger_have_its_collision_whatever_times_are_given, collisions_are_found_at_their_time_and_z,
-      collisions_are_found_under_space_charge, given_times_replace_the_found_ones, bad_given_times_are_refused,
+SUITE(collisions, a_state_that_is_left_of_the_quick_fit_gets_no_second_error_of_time,
+      a_collision_takes_the_nearest_given_time, tracks_at_the_trigger_have_its_collision_whatever_times_are_given,
+      collisions_are_found_at_their_time_and_z, collisions_are_found_under_space_charge,
+      given_times_replace_the_found_ones, bad_given_times_are_refused,
       a_looper_and_a_crosser_have_the_time_of_their_collision, without_the_search_a_track_has_its_own_time_and_says_so)

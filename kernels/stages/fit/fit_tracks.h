@@ -81,7 +81,8 @@ KERNEL fit_tracks(const Context *ctx, const FitTracks *args, Int item, Mask live
         store_at_reference(ctx, args->fits, index, &state, done);
         open &= except(done);
     }
-    SCATTER_INT(args->judged.at, index, flags, tracks.flags | TRACK_RETRIED, open);
+    const Int broken = TRACK_RETRIED | TRACK_QUICK_INNER | flag_if(except(out.live), TRACK_QUICK_OUTER);
+    SCATTER_INT(args->judged.at, index, flags, tracks.flags | broken, open);
     EACH_LANE_OF (lane, open) args->fits[LANE(index, lane)].reference = args->fits[LANE(index, lane)].inner;
 }
 

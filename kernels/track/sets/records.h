@@ -41,6 +41,8 @@ enum {
     TRACK_RETRIED = 2,    /* the last fit was not content at its first attempt */
     TRACK_TIME_CHOSEN = 4 /* the stage collisions has set its time0 */
 };
+/* More flags: the last fit broke, and left this state of the quick fit. The reference state goes with the inner one. */
+enum { TRACK_QUICK_INNER = 1 << 4, TRACK_QUICK_OUTER = 1 << 5 };
 
 /* A part of a particle's path on which the pad row only rises. It has one RowHit for each of its rows. */
 typedef struct {

@@ -59,7 +59,10 @@ KERNEL spread_time_errors(const Context *ctx, const SpreadTimeErrors *args, Int 
         change[P_Y] -= snp * arc;
         change[P_Z] -= late.p[P_TGL] * arc;
         change[P_SNP] -= ctx->bend * late.p[P_QPT] * dx;
-        const Mask sound = live & is_finite(change[P_Y] + change[P_Z] + change[P_SNP] + change[P_TGL] + change[P_QPT]);
+        /* A state that is left of the quick fit has had its error. */
+        const Mask is_new = (tracks.flags & (end == AT_FIRST ? TRACK_QUICK_INNER : TRACK_QUICK_OUTER)) == 0;
+        const Mask sound =
+            live & is_new & is_finite(change[P_Y] + change[P_Z] + change[P_SNP] + change[P_TGL] + change[P_QPT]);
         add_outer_product(end == AT_FIRST ? &args->fits->inner : &args->fits->outer, index, change, sound);
         if (end == AT_FIRST) add_outer_product(&args->fits->reference, index, change, sound);
     }
