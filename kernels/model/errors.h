@@ -44,6 +44,7 @@ typedef struct {
     Real width_y, width_z; /* squared; 0 for a single pad or time bin */
     Real occupancy;        /* hits per cm^2 around it */
     Mask split_pad, split_time, edge, shared;
+    Mask has_parts; /* it is the sum of several */
 } LocalCluster;
 
 typedef struct {
@@ -51,8 +52,9 @@ typedef struct {
     Real bias_variance_y, bias_variance_z; /* the part of the variances that the next rows are likely to share */
     Real charge_ratio;                     /* to the typical charge */
     Real occupancy;
-    Mask partial; /* it is only a part of a long crossing */
-    Mask merged;  /* it looks as if it held a second particle */
+    Mask partial;   /* it is only a part of a long crossing */
+    Mask has_parts; /* as in the cluster */
+    Mask merged;    /* it looks as if it held a second particle */
 } Measurement;
 
 /* The variances (cm^2) that diffusion gives an electron. */
@@ -90,6 +92,7 @@ INLINE void add_cluster(LocalCluster *sum, const LocalCluster *part, Mask mask) 
     sum->y = mad(share, dy, sum->y);
     sum->z = mad(share, dz, sum->z);
     sum->charge += charge;
+    sum->has_parts |= mask;
 }
 
 /* The variances of a cluster that is just as expected: for the size of search windows. */
@@ -188,6 +191,7 @@ INLINE Measurement measure_cluster(const Context *ctx, const Crossing *crossing,
     m.charge_ratio = ratio;
     m.occupancy = cluster->occupancy;
     m.partial = lack > PARTIAL_LACK;
+    m.has_parts = cluster->has_parts;
     m.merged = (y.excess + z.excess > 0.0f) | (both.heavy > MERGED_CHARGE) | cluster->split_pad | cluster->split_time;
     return m;
 }

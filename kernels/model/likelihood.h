@@ -22,6 +22,10 @@
  */
 #define BIAS_ALLOWANCE 0.5f
 
+/* A long crossing has large errors, so its place alone says little. But if it has further parts, those lie on the
+ * track's line, which a chance hit seldom does. That adds this to the ratio. */
+#define PARTS_RATIO 2.0f
+
 /* -2 ln L of two Gaussians, by the larger term. A share f of the hits has k times the error, so
  * tail_offset = 2 ln(k^2 (1 - f) / f). */
 INLINE Real tailed_chi2(const ClusterModel *model, Real chi2) {
@@ -39,7 +43,8 @@ INLINE Real log_likelihood_ratio(const Context *ctx, const Crossing *crossing, c
         rough_log(determinant * square(2.0f * PI_F * SETTING(ctx, chance_factor) * measurement->occupancy));
     const Real faintness =
         pick(crossing->is_long, 0.0f, FAINT_WEIGHT * square(vmax(FAINT_RATIO - measurement->charge_ratio, 0.0f)));
-    return -0.5f * (tailed_chi2(&ctx->model, *chi2) + chance + faintness);
+    return -0.5f * (tailed_chi2(&ctx->model, *chi2) + chance + faintness) +
+           pick(measurement->has_parts, PARTS_RATIO, 0.0f);
 }
 
 /* -ln of the chance that a row has no hit where the track crosses it. In a crowd, the track's charge is often swallowed

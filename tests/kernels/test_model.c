@@ -106,6 +106,9 @@ START_TEST(the_likelihood_follows_the_equations) {
         const double exact = plain_ratio(&hit, &measured, &crossing.at, &exact_chi2);
         ASSERT_WITHIN(chi2, exact_chi2, 0.004 * exact_chi2);
         ASSERT_WITHIN(ratio, exact, 0.05 + 0.002 * exact_chi2);
+        Measurement of_parts = measured;
+        of_parts.has_parts = everywhere(true);
+        ASSERT_WITHIN(log_likelihood_ratio(&context, &crossing, &of_parts, &chi2), LANE(ratio, 0) + 2, 1e-3);
         in_tail += exact_chi2 > 15;
 
         const double miss = model.settings.miss_cost / (1 + model.settings.miss_area * hit.occupancy);

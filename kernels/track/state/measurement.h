@@ -58,6 +58,7 @@ INLINE LocalCluster read_cluster(const Context *ctx, const TrackState *state, Re
     cluster.split_time = when < 0;
     cluster.edge = has_flag(where, HIT_EDGE);
     cluster.shared = has_flag(where, HIT_SHARED);
+    cluster.has_parts = everywhere(false);
     return cluster;
 }
 
