@@ -25,18 +25,18 @@ static const struct {
     float from, below; /* the strength */
     int percent;
 } GRADES[] = {
-    {END_AT_CLUSTERS, 6, INFINITY, 98},
-    {OUTBID_LEGS, 0, INFINITY, 98},
-    {CUT_LEGS, 0, 40, 92},
-    {END_AT_TRACK, 6, INFINITY, 87},
-    {END_AT_CLUSTERS, 3, 6, 85},
-    {CUT_LEGS, 40, 50, 73},
-    {END_AT_TRACK, 3, 6, 49},
+    {END_AT_CLUSTERS, 6, INFINITY, 93},
+    {END_AT_TRACK, 6, INFINITY, 84},
+    {END_AT_CLUSTERS, 3, 6, 84},
+    {OUTBID_LEGS, 0, INFINITY, 77},
+    {CUT_LEGS, 0, 40, 67},
+    {END_AT_TRACK, 3, 6, 51},
     {CUT_PAIR, 0, 200, 45},
-    {OUTBID_PAIR, 0, INFINITY, 34},
-    {CUT_LEGS, 50, 60, 31},
-    {BAD_HALF, 3, INFINITY, 3},
-    {KINK, 12, INFINITY, 3},
+    {OUTBID_PAIR, 0, INFINITY, 23},
+    {CUT_LEGS, 40, 50, 23},
+    {BAD_HALF, 3, INFINITY, 6},
+    {CUT_LEGS, 50, 60, 6},
+    {KINK, 12, INFINITY, 2},
 };
 enum { GRADE_COUNT = sizeof GRADES / sizeof *GRADES };
 

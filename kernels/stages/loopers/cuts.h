@@ -116,7 +116,8 @@ INLINE Cut outline_cut(const Context *ctx, const TurnOutline *a, const TurnOutli
                   sum / (tgl_variance * qpt_variance), most);
 }
 
-/* A turn looks at each azimuth on its own side and on the other. Each of those groups has a range of keys. */
+/* A turn looks at each azimuth on its own side and on the other. Each of those groups has a range of keys. On a GPU one
+ * member of a team finds each bound, so there can be no more than a team has. */
 enum { BOUNDS_PER_AZIMUTH = 4, KEY_BOUNDS = BOUNDS_PER_AZIMUTH * (2 * FARTHEST_TURN_GROUPS + 1) };
 
 /* The first key of a group's range if `bound` is even, and otherwise the one beyond its last. A turn that lies beyond

@@ -11,7 +11,7 @@
 /* The energy loss on the way is known to this share. */
 #define LOSS_ERROR 0.47f
 /* Up to this ln det C, two turns are too sharp ever to meet by chance, and only their chi2 counts. */
-#define SHARP_TURN_VAGUENESS (-26.0f)
+#define SHARP_TURN_VAGUENESS (-27.0f)
 /* Scattering and wrong hits have long tails. So a chi2 counts as chi2 / sqrt(1 + chi2 / this). */
 #define TURN_TAIL_CHI2 25.0f
 /* Particles come from near the electrode, so nearly all fly away from it. The other way costs this much, from the
