@@ -17,7 +17,7 @@ enum { OTHER_TIMES = 32 };
 /* Primaries teach what widths mean, and drift for about this share of the length. Other drifts are uncertain by the
  * second share of their distance from that. */
 #define TAUGHT_DRIFT 0.75f
-#define EXTRAPOLATION_ERROR 0.15f
+#define EXTRAPOLATION_ERROR 0.1f
 
 /* Returns the drift that the widths give, in bins. */
 INLINE Real take_widths(const ChooseTimes *args, Int leg, Mask mask, Clues *clues) {
