@@ -30,9 +30,9 @@
     INTEGER(noisy_run, 200, 32, 16001, "or in this many in succession") \
     INTEGER(noisy_saturation, 700, 0, 1024, "unless one of them has this many ADC counts; 0: no pad is noisy") \
     /* Seeds */ \
-    REAL(link_slope_y, 1.2, 0.1, 10, "largest dy/dx of a link in the first pass") \
-    REAL(link_slope_z, 1.7, 0.1, 10, "largest dz/dx of a link in the first pass") \
-    REAL(link_steep_factor, 3.1, 0, 10, "the second pass links the hits left over, across empty rows and at slopes this many times larger; 0: no second pass") \
+    REAL(link_slope_y, 1.8, 0.1, 10, "largest dy/dx of a link in the first pass") \
+    REAL(link_slope_z, 2.4, 0.1, 10, "largest dz/dx of a link in the first pass") \
+    REAL(link_steep_factor, 2.1, 0, 10, "the second pass links the hits left over, across empty rows and at slopes this many times larger; 0: no second pass") \
     REAL(link_chi2, 20, 1, 100, "largest chi2 of three hits against a straight line") \
     INTEGER(seed_hits, 4, 3, 40, "fewest linked hits that make a seed") \
     INTEGER(sector_track_hits, 6, 4, 152, "fewest hits of a sector track") \

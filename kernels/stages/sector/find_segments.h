@@ -6,21 +6,23 @@
 #include "math/lanes.h"
 #include "stages/sector/kernels.h"
 
-KERNEL keep_mutual_links(const Context *ctx, const KeepMutualLinks *args, int32_t plane, Int hit, Mask live) {
-    (void)ctx, (void)plane;
-    const Int own = hit - args->first_hit, up = load_own(args->up, own, live);
-    const Mask linked = live & (up != NONE);
-    store_own(args->up, own, pick_int(load_ints(args->down, up - args->first_hit, linked) == hit, up, NONE), live);
+/* A hit's neighbour one row out, if that picked it too; or else NONE. */
+INLINE Int mutual_neighbour(const KeepMutualLinks *args, Int hit, Int up, Mask mask) {
+    mask &= up != NONE;
+    return pick_int(mask & (load_ints(args->down, up - args->first_hit, mask) == hit), up, NONE);
 }
 
-KERNEL mark_segment_starts(const Context *ctx, const MarkSegmentStarts *args, int32_t plane, Int hit, Mask live) {
+/* Other threads drop links meanwhile. That changes nothing here, as only mutual ones count. */
+KERNEL keep_mutual_links(const Context *ctx, const KeepMutualLinks *args, int32_t plane, Int hit, Mask live) {
     (void)plane;
-    const Int own = hit - args->first_hit;
-    Int next = load_own(args->up, own, live);
-    Mask starts = live & (next != NONE);
-    starts &= load_ints(args->up, load_own(args->down, own, live) - args->first_hit, starts) != hit;
+    const Int own = hit - args->first_hit, down = load_own(args->down, own, live);
+    const Mask linked = live & (down != NONE);
+    const Mask continues = linked & (load_ints(args->up, down - args->first_hit, linked) == hit);
+    Int next = mutual_neighbour(args, hit, load_own(args->up, own, live), linked);
+    store_own(args->up, own, next, live);
+    Mask starts = (next != NONE) & except(continues);
     for (int32_t length = 2; length < SETTING(ctx, seed_hits); length++) {
-        next = load_ints(args->up, next - args->first_hit, starts);
+        next = mutual_neighbour(args, next, load_ints(args->up, next - args->first_hit, starts), starts);
         starts &= next != NONE;
     }
     store_own(args->starts, own, one_if(starts), live);

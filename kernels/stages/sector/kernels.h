@@ -64,13 +64,8 @@ typedef struct {
     int32_t first_hit;
     const int32_t *down;
     int32_t *up;
-} KeepMutualLinks;
-
-typedef struct {
-    int32_t first_hit;
-    const int32_t *up, *down;
     int32_t *starts; /* 1 for a hit at which a segment starts that is long enough for a seed, and otherwise 0 */
-} MarkSegmentStarts;
+} KeepMutualLinks;
 
 /* Most long segments start in row 1, the first that can be linked. So that it does not hold up the launch, it is dealt
  * out in so many slices; any other row is one. */
@@ -174,7 +169,6 @@ typedef struct {
     X(link_hits, PLANE_LANES, LinkHits)                                                                                \
     X(link_leftover_hits, PLANE_LANES, LinkHits)                                                                       \
     X(keep_mutual_links, PLANE_LANES, KeepMutualLinks)                                                                 \
-    X(mark_segment_starts, PLANE_LANES, MarkSegmentStarts)                                                             \
     X(find_segments, TEAM, FindSegments)                                                                               \
     X(pick_seeds, TEAM, PickSeeds)                                                                                     \
     X(start_seeds, LANES, StartSeeds)                                                                                  \

@@ -16,8 +16,8 @@ typedef struct {
 
 /* The required rows lie in the second outer chamber, where hits are sparse, and at the outer end of the inner one. More
  * rounds would follow fewer particles twice, but each costs a GPU the time of its longest track. */
-static const Round FIRST_PASS[] = {{6, 20, 115}, {6, 20, 55}, {10, 12, NONE}};
-static const Round SECOND_PASS[] = {{8, 8, NONE}, {0, 0, NONE}};
+static const Round FIRST_PASS[] = {{6, 20, 115}, {6, 20, 55}, {12, 12, NONE}};
+static const Round SECOND_PASS[] = {{7, 8, NONE}, {0, 0, NONE}};
 
 /* A team that lists segments or indexes leftover hits gets about so many hits or cells. */
 enum { ITEMS_PER_TEAM = 640 };
@@ -82,8 +82,7 @@ Links find_links(Run *run, const PassHits *hits) {
     const LinkHits linking = {hits->index, slope_y, slope_z, planes->first_item, up, down};
     device_launch_planes(run->device, of_leftovers ? &link_leftover_hits_kernel : &link_hits_kernel, &run->context,
                          &linking, planes);
-    LAUNCH_PLANES(run, keep_mutual_links, planes, .first_hit = planes->first_item, .down = down, .up = up);
-    LAUNCH_PLANES(run, mark_segment_starts, planes, .first_hit = planes->first_item, .up = up, .down = down,
+    LAUNCH_PLANES(run, keep_mutual_links, planes, .first_hit = planes->first_item, .down = down, .up = up,
                   .starts = starts);
     return (Links){up, starts};
 }
