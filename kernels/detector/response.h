@@ -30,8 +30,10 @@ INLINE Int nearest_pad(Int sector, Int row, Int steps) {
     return (sector * TPC_ROWS + row) * RESPONSE_PADS + vmin_int(pad, RESPONSE_PADS - 1);
 }
 
-INLINE Mask is_dead(const TpcResponse *response, Int pad, Mask mask) {
-    return ((load_ints(response->dead, pad >> 5, mask) >> (pad & 31)) & 1) != 0;
+/* Asking is apart from looking at the answer, so that a GPU can do other things meanwhile. */
+INLINE Int dead_pads_around(const TpcResponse *response, Int pad, Mask mask) {
+    return load_ints(response->dead, pad >> 5, mask);
 }
+INLINE Mask is_dead(Int pads_around, Int pad) { return ((pads_around >> (pad & 31)) & 1) != 0; }
 
 #endif

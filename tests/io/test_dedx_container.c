@@ -30,7 +30,7 @@ static Pad pad_of(const TpcDetector *detector, int sector, int row, double pad) 
     const Int at = nearest_pad(INT(sector), INT(row), INT((int32_t)(STEPS_PER_PAD * pad)));
     const double total = 1 / response->per_gain[at[0]];
     return (Pad){total, total / response->per_peak_gain[4 * sector + chamber_of_row(row)],
-                 any(is_dead(response, at, everywhere(true)))};
+                 any(is_dead(dead_pads_around(response, at, everywhere(true)), at))};
 }
 
 START_TEST(a_file_with_nothing_set_gives_no_response) {

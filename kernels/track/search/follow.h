@@ -11,7 +11,7 @@
 #include "track/search/queue.h"
 
 /* The way back starts at most so many rows beyond a seed's first row, or beyond a track's last. */
-enum { SEED_RETURN_ROWS = 15, TRACK_RETURN_ROWS = 30 };
+enum { SEED_RETURN_ROWS = 7, TRACK_RETURN_ROWS = 12 };
 /* A track that spans few rows predicts vaguely, and a few wrong hits spoil it. So it is more choosy, fully at no length
  * and not at all from so many rows on; a seed always counts as short. A hit between its ends needs a log-likelihood
  * ratio that is higher by the second number, and one that is to be its new end must raise its best score by the third.

@@ -131,12 +131,13 @@ INLINE Nearest find_nearest(const Context *ctx, const HitIndex *hits, const Trac
     const Int pad = to_int((y + row->half_width) * row->steps_per_cm), pad_reach = to_int(pads);
     const Int time_reach = to_int(ticks);
     const Int time = expected_tick(ctx, state, crossing);
-    *on_pads = vabs(y) < row->half_width + PAD_PLANE_MARGIN * row->pad_width;
-    if (ctx->has_dead_pads)
-        *on_pads &= except(is_dead(ctx->response, nearest_pad(state->sector, row->index, pad), active));
+    const Int own_pad = nearest_pad(state->sector, row->index, pad);
+    const Int dead_pads = ctx->has_dead_pads ? dead_pads_around(ctx->response, own_pad, active) : INT(0);
 
     const Window window = open_window(hits, state->sector * TPC_ROWS + row->index, time - time_reach, time + time_reach,
                                       pad - pad_reach, pad + pad_reach, active);
+
+    *on_pads = (vabs(y) < row->half_width + PAD_PLANE_MARGIN * row->pad_width) & except(is_dead(dead_pads, own_pad));
 
     const Real per_pads = rough_inverse(pads), faint_charge = FAINT_RATIO * rough_inverse(crossing->per_charge);
     const Int faint_code = pick_int(crossing->is_long | everywhere(!ctx->model.measured.charges), 0,
@@ -165,6 +166,7 @@ INLINE Int parts_of(const Context *ctx, const HitIndex *hits, const TrackState *
     UNROLL for (int k = 1; k < RANKED; k++) {
         const Int distance = (nearest->keys[k] & PLACE_BITS) - (nearest->keys[0] & PLACE_BITS);
         const Mask exists = mask & (nearest->keys[k] != NO_KEY) & CAN_BE_NAMED(distance, PART);
+        if (k > 1 && !any(exists)) break;
         const LocalCluster part =
             read_cluster_in_row(ctx, state, &crossing->row, load_hits(hits, own + distance, exists));
         const Real dy = part.y - first.y, dz = part.z - first.z;
