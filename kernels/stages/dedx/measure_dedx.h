@@ -14,14 +14,13 @@ enum { FEWEST_CLEAN_SAMPLES = 8 };
 /* An ideal detector has even gains and no distortion. */
 typedef enum { IDEAL_DETECTOR, REAL_DETECTOR } DetectorKind;
 
-INLINE void divide_by_gains(const Context *ctx, Int sector, int32_t row, Hits hit, Mask mask,
-                            Real values[SAMPLE_KINDS]) {
+/* 1 / the gain, for each kind of sample. */
+INLINE void look_up_gains(const Context *ctx, Int sector, int32_t row, Hits hit, Mask mask,
+                          Real per_gain[SAMPLE_KINDS]) {
     const Int chamber = sector * CHAMBERS_PER_SECTOR + chamber_of_row(row);
-    const Real per_gain =
+    per_gain[0] = per_gain[1] =
         load_reals(ctx->geometry->per_chamber_gain, chamber, mask) * per_pad_gain(ctx, sector, row, hit, mask);
-    values[0] *= per_gain;
-    values[1] *= per_gain;
-    if (ctx->has_pad_gains) values[1] *= load_reals(ctx->response->per_peak_gain, chamber, mask);
+    if (ctx->has_pad_gains) per_gain[1] *= load_reals(ctx->response->per_peak_gain, chamber, mask);
 }
 
 INLINE void measure_legs(const Context *ctx, const MeasureDedx *args, DetectorKind kind, Int index, Mask live) {
@@ -39,21 +38,23 @@ INLINE void measure_legs(const Context *ctx, const MeasureDedx *args, DetectorKi
         start_reading(source, &path.tracks, &rows, &reader);
         Int next_charges = load_ints(args->charges, reader.next.hit, reader.next.hit >= 0);
         EACH_ROW (row, rows) {
-            const RowHits row_hit = read_row(ctx, source, &path.tracks, &rows, row, &reader);
-            const Int own_charges = next_charges;
-            next_charges = load_ints(args->charges, reader.next.hit, reader.next.hit >= 0);
-            prefetch(args->charges, sizeof *args->charges, vmax_int(reader.after_next.hit, 0));
+            const RowHits row_hit = read_row(ctx, row, &reader);
             const Mask is_sample = (row_hit.hit >= 0) & (takes_all ? (Mask)IS_ACCEPTED(row_hit.info)
                                                                    : has_clean_charge(row_hit, reader.hit));
-            const Charges charges = charges_with(args->charges, own_charges, row_hit, is_sample);
+            const Charges charges = charges_with(args->charges, next_charges, row_hit, is_sample);
             const Int sector = row_hit.info & ROW_HIT_SECTOR, tick = reader.hit.when & HIT_TIME;
             const Crossing crossing = kind == REAL_DETECTOR
                                           ? true_crossing(ctx, &path, &true_rows, row, &reader.row, sector, tick)
                                           : crossing_at(ctx, &path, &reader.row, reader.row.x, sector, tick);
+            Real per_gain[SAMPLE_KINDS] = {REAL(1.0f), REAL(1.0f)};
+            if (kind == REAL_DETECTOR) look_up_gains(ctx, sector, row, reader.hit, is_sample, per_gain);
+            read_ahead(source, &path.tracks, &rows, row, &reader);
+            next_charges = load_ints(args->charges, reader.next.hit, reader.next.hit >= 0);
+            prefetch(args->charges, sizeof *args->charges, vmax_int(reader.after_next.hit, 0));
             const Real factor = dedx_factor(ctx, &crossing, occupancy_of(reader.hit.where));
             Real values[SAMPLE_KINDS] = {vmax(charges.total + SETTING(ctx, dedx_threshold), LEAST_CHARGE) * factor,
                                          vmax(charges.peak, LEAST_CHARGE) * factor * peak_factor(ctx, &crossing)};
-            if (kind == REAL_DETECTOR) divide_by_gains(ctx, sector, row, reader.hit, is_sample, values);
+            UNROLL for (int k = 0; k < SAMPLE_KINDS; k++) values[k] *= per_gain[k];
             note_samples(&samples, row, values, is_sample);
         }
         Real means[SAMPLE_KINDS];

@@ -19,19 +19,20 @@ INLINE void note_residuals(Residual *residuals, Int at, const Position *measured
 INLINE Tally filter_and_judge(const Context *ctx, const FitTracks *args, const Tracks *tracks, const Pass *pass,
                               TrackState *state, const RowNotes *notes, bool lenient) {
     Tally tally = empty_tally();
-    Reader reader;
-    start_reading(&args->source, tracks, pass, &reader);
+    NotedRow next = noted_row(ctx, &args->source, tracks, pass, notes, first_row_of(pass));
     EACH_ROW (row, *pass) {
         const Mask active = in_pass(pass, row);
-        const RowHits row_hit = read_row(ctx, &args->source, tracks, pass, row, &reader);
+        const Rows geometry = one_row(ctx, row);
+        const NotedRow noted = next;
+        const RowHits row_hit = noted.row_hit;
         const PackedPrediction packed = notes->predictions[row];
-        const Mask usable =
-            can_be_fitted(row_hit) & except(return_to_row(ctx, state, notes, row, &reader.row, row_hit, active));
+        next = noted_row(ctx, &args->source, tracks, pass, notes, row - 1);
         Crossing crossing;
         Measurement measurement;
         Real determinant;
-        cross_row(ctx, state, reader.row, &crossing);
-        measure_row_hit(ctx, &args->source.hits, state, &crossing, row_hit, reader.hit, &measurement);
+        const Mask usable =
+            can_be_fitted(row_hit) & except(return_to_row(ctx, state, geometry, row, &noted, active, &crossing));
+        measure_row_hit(ctx, &args->source.hits, state, &crossing, row_hit, noted.hit, &measurement);
         const Prediction from_inside = unpack_prediction(packed, &measurement.at);
         const Position expected = interpolate(&crossing.at, &from_inside, active);
         const Real chi2 = position_chi2(&measurement.at, &expected, &determinant);

@@ -18,7 +18,8 @@ KERNEL sample_charges(const Context *ctx, const SampleCharges *args, Int item, M
     find_true_rows(ctx, source, &path.tracks, live, &true_rows);
     start_reading(source, &path.tracks, &rows, &reader);
     EACH_ROW (row, rows) {
-        const RowHits row_hit = read_row(ctx, source, &path.tracks, &rows, row, &reader);
+        const RowHits row_hit = read_row(ctx, row, &reader);
+        read_ahead(source, &path.tracks, &rows, row, &reader);
         const Mask noted = (row_hit.hit >= 0) & has_clean_charge(row_hit, reader.hit);
         const Int sector = row_hit.info & ROW_HIT_SECTOR, at = item * TPC_ROWS + row;
         const Crossing crossing =

@@ -24,16 +24,14 @@ KERNEL sample_hits(const Context *ctx, const SampleHits *args, Int item, Mask li
     const Real qpt = state.helix.p[P_QPT];
     inflate_covariance(&state.helix, RETURN_INFLATION, in.live);
     Int outside = INT(0);
-    Reader reader;
-    start_reading(source, &tracks, &in, &reader);
     EACH_ROW (row, in) {
         const Mask active = in_pass(&in, row);
-        const RowHits row_hit = read_row(ctx, source, &tracks, &in, row, &reader);
-        const Mask fits =
-            can_be_fitted(row_hit) & except(return_to_row(ctx, &state, &notes, row, &reader.row, row_hit, active));
+        const NotedRow read = noted_row(ctx, source, &tracks, &in, &notes, row);
+        const RowHits row_hit = read.row_hit;
         Crossing crossing;
-        cross_row(ctx, &state, reader.row, &crossing);
-        const LocalCluster cluster = read_row_hit(ctx, &source->hits, &state, &crossing.row, row_hit, reader.hit);
+        const Mask fits = can_be_fitted(row_hit) &
+                          except(return_to_row(ctx, &state, one_row(ctx, row), row, &read, active, &crossing));
+        const LocalCluster cluster = read_row_hit(ctx, &source->hits, &state, &crossing.row, row_hit, read.hit);
         const Measurement measurement = measure_cluster(ctx, &crossing, &cluster);
         const Prediction inner = unpack_prediction(notes.predictions[row], &measurement.at);
         const Position smoothed = interpolate(&crossing.at, &inner, active);

@@ -21,14 +21,31 @@ enum { FEWEST_FITTED = 3 };
 /* What the way out leaves for the way back. */
 typedef struct {
     PackedPrediction predictions[TPC_ROWS];
+    Hits hits[TPC_ROWS];     /* which spares the way back their scattered reads */
     Shifts shifts[TPC_ROWS]; /* if there is distortion */
 } RowNotes;
 
-/* Propagates to a row on the way back. Returns the lanes that turned before they got there. */
-INLINE Mask return_to_row(const Context *ctx, TrackState *state, const RowNotes *notes, int32_t index, Rows *row,
-                          RowHits row_hit, Mask active) {
-    if (ctx->has_distortion) take_shifts(state, notes->shifts[index], row);
-    return propagate_to_row(ctx, state, index, row, row_hit, active);
+/* A row as the way back reads it. That is one ahead, so that it is under way while the track is propagated. */
+typedef struct {
+    RowHits row_hit;
+    Hits hit;
+    Shifts shifts;
+} NotedRow;
+
+INLINE NotedRow noted_row(const Context *ctx, const TrackSource *source, const Tracks *tracks, const Pass *pass,
+                          const RowNotes *notes, int32_t row) {
+    const NotedRow noted = {row_of_pass(source, tracks, pass, row), notes->hits[max_int(row, 0)],
+                            ctx->has_distortion ? notes->shifts[max_int(row, 0)] : no_shifts()};
+    return noted;
+}
+
+/* Propagates to a row on the way back, and crosses it. Returns the lanes that turned before they got there. */
+INLINE Mask return_to_row(const Context *ctx, TrackState *state, Rows row, int32_t index, const NotedRow *noted,
+                          Mask active, Crossing *crossing) {
+    if (ctx->has_distortion) take_shifts(state, noted->shifts, &row);
+    const Mask turned = propagate_to_row(ctx, state, index, &row, noted->row_hit, active);
+    cross_row(ctx, state, row, crossing);
+    return turned;
 }
 
 /* The way out: one pass over every hit that can be fitted. */
@@ -39,9 +56,11 @@ ROUTINE Tally filter_hits(const Context *ctx, const TrackSource *source, const T
     start_reading(source, tracks, pass, &reader);
     EACH_ROW (row, *pass) {
         const Mask active = in_pass(pass, row);
-        const RowHits row_hit = read_row(ctx, source, tracks, pass, row, &reader);
+        const RowHits row_hit = read_row(ctx, row, &reader);
         take_shifts_of_hit(ctx, state, &reader.row, row_hit, reader.hit, FROM_SPLINES, active);
+        notes->hits[row] = reader.hit;
         if (ctx->has_distortion) notes->shifts[row] = state->shift;
+        read_ahead(source, tracks, pass, row, &reader);
         const Mask fits =
             can_be_fitted(row_hit) & except(propagate_to_row(ctx, state, row, &reader.row, row_hit, active));
         Crossing crossing;

@@ -27,7 +27,7 @@ INLINE Mask in_pass(const Pass *pass, int32_t row) {
 }
 
 /* A pass reads its rows two ahead and their hits one ahead, so that these are under way while the track is propagated.
- * A GPU answers loads in order, so what the present row needs must be asked for before those. */
+ * A GPU answers loads in order, so what the present row needs must be asked for between read_row and read_ahead. */
 typedef struct {
     RowHits next, after_next;
     Hits next_hit;
@@ -46,18 +46,19 @@ INLINE void start_reading(const TrackSource *source, const Tracks *tracks, const
     reader->next_hit = load_hits(&source->hits, reader->next.hit, reader->next.hit >= 0);
 }
 
-INLINE RowHits read_row(const Context *ctx, const TrackSource *source, const Tracks *tracks, const Pass *pass,
-                        int32_t row, Reader *reader) {
-    const RowHits row_hit = reader->next;
+INLINE RowHits read_row(const Context *ctx, int32_t row, Reader *reader) {
     reader->row = one_row(ctx, row);
     reader->hit = reader->next_hit;
+    return reader->next;
+}
+
+INLINE void read_ahead(const TrackSource *source, const Tracks *tracks, const Pass *pass, int32_t row, Reader *reader) {
     reader->next = reader->after_next;
     reader->next_hit = load_hits(&source->hits, reader->next.hit, reader->next.hit >= 0);
     reader->after_next = row_of_pass(source, tracks, pass, row + 2 * pass->step);
     prefetch(source->hits.at, sizeof(Hit), vmax_int(reader->after_next.hit, 0));
     if (row % ROWS_PER_CACHE_LINE == 0)
         prefetch_rows(source->tracks.row_hits, tracks->row_hits + (row + 2 * ROWS_PER_CACHE_LINE * pass->step));
-    return row_hit;
 }
 
 #endif
