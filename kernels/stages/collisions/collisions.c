@@ -21,15 +21,17 @@ static const float CROSSING_BINS = 0.1F;
 /* Besides its statistical error, a vertex's z has this one (cm). */
 static const float LEAST_Z_ERROR = 0.05F;
 
-Outlines outline_legs(Run *run, const HitSet *hits, TrackSet *legs) {
+static Outlines outline(Run *run, const HitSet *hits, TrackSet *legs, QuickFit kind) {
     STAGE(run, "collisions");
     Outlines outlines;
     TAKE_FILLED(run, outlines.fits, legs->count, 0);
     TAKE(run, outlines.clues, legs->count);
-    LAUNCH(run, outline_legs, legs->count, .source = source_of(hits, legs), .order = order_by_rows(run, hits, legs),
-           .tracks = legs->at, .fits = outlines.fits, .clues = outlines.clues);
+    LAUNCH(run, outline_legs, legs->count, .source = source_of(hits, legs), .kind = kind,
+           .order = order_by_rows(run, hits, legs), .tracks = legs->at, .fits = outlines.fits, .clues = outlines.clues);
     return outlines;
 }
+
+Outlines outline_legs(Run *run, const HitSet *hits, TrackSet *legs) { return outline(run, hits, legs, USUAL_FIT); }
 
 static PointingIndex index_by_pointing(Run *run, const TrackSet *legs, const TimeClues *clues) {
     const SortPairs pairs = take_sort_pairs(run, legs->count);
@@ -158,7 +160,7 @@ static ChooseTimes begin_choosing(Run *run, const CollisionSet *collisions, Trac
 
 void time_roughly(Run *run, const HitSet *hits, TpcCollisionTimes given, TrackSet *tracks) {
     STAGE(run, "collisions");
-    const Outlines outlines = outline_legs(run, hits, tracks);
+    const Outlines outlines = outline(run, hits, tracks, ROUGH_FIT);
     const CollisionSet collisions = find_collisions(run, tracks, &outlines, given);
     const ChooseTimes choosing = begin_choosing(run, &collisions, tracks, &outlines);
     LAUNCH_WITH(run, choose_times, tracks->count, choosing);

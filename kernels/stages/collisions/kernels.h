@@ -56,6 +56,7 @@ typedef struct {
 
 typedef struct {
     TrackSource source;
+    QuickFit kind;
     const int32_t *order;
     Track *tracks; /* the source's */
     TrackFit *fits;

@@ -109,7 +109,7 @@ KERNEL outline_legs(const Context *ctx, const OutlineLegs *args, Int item, Mask 
     WidthGauge gauge = empty_gauge();
     EndInGas outer = {REAL(0.0f), REAL(0.0f), REAL(1.0f)};
     NO_UNROLL for (int way = 0; way < 2; way++) {
-        fit_to_end(ctx, &args->source, &tracks, &pass, &state, args->fits, WITH_WIDTHS, &gauge);
+        fit_to_end(ctx, &args->source, &tracks, &pass, args->kind, &state, args->fits, WITH_WIDTHS, &gauge);
         if (way == 0) outer = end_in_gas(ctx, &state, pass.to, TPC_ROWS - 1 - tracks.last_row);
         if (way == 0) turn_pass_round(&pass, &state);
     }
@@ -142,7 +142,7 @@ KERNEL fit_moved_legs(const Context *ctx, const FitMovedLegs *args, Int item, Ma
     WidthGauge unused = empty_gauge();
     pass.live = start_fit(ctx, &args->source, &tracks, live, &state, &pass.from, &pass.to), pass.step = 1;
     NO_UNROLL for (int way = 0; way < 2; way++) {
-        fit_to_end(ctx, &args->source, &tracks, &pass, &state, args->fits, WITHOUT_WIDTHS, &unused);
+        fit_to_end(ctx, &args->source, &tracks, &pass, USUAL_FIT, &state, args->fits, WITHOUT_WIDTHS, &unused);
         turn_pass_round(&pass, &state);
     }
 }

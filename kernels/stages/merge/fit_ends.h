@@ -18,7 +18,7 @@ KERNEL fit_sector_tracks(const Context *ctx, const FitSectorTracks *args, Int it
     pass.live &= inner_wanted | (tracks.last_row < TPC_ROWS - SETTING(ctx, merge_open_rows));
     WidthGauge unused = empty_gauge();
     NO_UNROLL for (int way = 0; way < 2; way++) {
-        fit_to_end(ctx, &args->source, &tracks, &pass, &state, args->fits, WITHOUT_WIDTHS, &unused);
+        fit_to_end(ctx, &args->source, &tracks, &pass, USUAL_FIT, &state, args->fits, WITHOUT_WIDTHS, &unused);
         pass.live &= inner_wanted;
         turn_pass_round(&pass, &state);
     }

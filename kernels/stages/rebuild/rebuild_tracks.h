@@ -16,7 +16,7 @@ KERNEL start_rebuild(const Context *ctx, const StartRebuild *args, Int item, Mas
     Pass pass;
     pass.live = start_fit(ctx, &args->old, &old, live, &state, &pass.from, &pass.to), pass.step = 1;
     WidthGauge unused = empty_gauge();
-    fit_quickly(ctx, &args->old, &old, &pass, &state, WITHOUT_WIDTHS, &unused);
+    fit_quickly(ctx, &args->old, &old, &pass, USUAL_FIT, &state, WITHOUT_WIDTHS, &unused);
     store_starts(args->starts, item, &state, index, pass.to, pass.from, pass.live, live);
     const Int flags = old.flags | flag_if(state.timed, TRACK_TIMED);
     EACH_LANE_OF (lane, live) {

@@ -10,11 +10,13 @@
 #include "track/state/filter.h"
 #include "track/state/inflation.h"
 
-/* A step skips this share of the rows that are left, but at most so many, and no more than the track needs to turn by
- * about this angle (rad), if a row is 1 cm high. */
+/* A step skips a share of the rows that are left, the second in a rough fit. It takes at most so many to be left, and
+ * skips no more than the track needs to turn by about this angle (rad), if a row is 1 cm high. */
 #define SKIPPED_SHARE 0.2f
-#define MOST_SKIPPED_ROWS 11.0f
+#define ROUGH_SKIPPED_SHARE 0.7f
+#define MOST_ROWS_LEFT 55.0f
 #define MOST_SKIPPED_TURN 0.1f
+
 /* Material effects are renewed every so many steps. */
 enum { QUICK_MATERIAL_STEPS = 4 };
 
@@ -22,11 +24,12 @@ typedef enum { WITHOUT_WIDTHS, WITH_WIDTHS } Gauging;
 
 /* Goes from the pass's first row to its last. It works on a copy of the state, which can stay in registers. */
 ROUTINE Tally fit_quickly(const Context *ctx, const TrackSource *source, const Tracks *tracks, const Pass *pass,
-                          TrackState *result, Gauging gauging, WidthGauge *gauge) {
+                          QuickFit kind, TrackState *result, Gauging gauging, WidthGauge *gauge) {
+    const float share = kind == ROUGH_FIT ? ROUGH_SKIPPED_SHARE : SKIPPED_SHARE;
     Tally tally = empty_tally();
     TrackState state = *result;
     const Real per_curvature = rough_inverse(vmax(vabs(ctx->bend * state.helix.p[P_QPT]), LEAST_CURVATURE));
-    const Real most_skipped = vmin(MOST_SKIPPED_TURN * per_curvature, MOST_SKIPPED_ROWS);
+    const Real most_skipped = vmin(MOST_SKIPPED_TURN * per_curvature, share * MOST_ROWS_LEFT);
     Mask going = pass->live;
     Int index = pick_int(going, pass->from, 0);
     RowHits next = load_row_hits(&source->tracks, tracks, index, going);
@@ -36,7 +39,7 @@ ROUTINE Tally fit_quickly(const Context *ctx, const TrackSource *source, const T
         const Hits own = load_hits(&source->hits, row_hit.hit, row_hit.hit >= 0);
         const Int left = (pass->to - index) * pass->step;
         const Mask goes_on = going & (left > 0);
-        index += pick_int(goes_on, (1 + to_int(vmin(SKIPPED_SHARE * to_real(left), most_skipped))) * pass->step, 0);
+        index += pick_int(goes_on, (1 + to_int(vmin(share * to_real(left), most_skipped))) * pass->step, 0);
         next = load_row_hits(&source->tracks, tracks, index, goes_on);
         prefetch(source->hits.at, sizeof(Hit), vmax_int(next.hit, 0));
 
@@ -67,9 +70,9 @@ ROUTINE Tally fit_quickly(const Context *ctx, const TrackSource *source, const T
 enum { QUICK_FIT_ENDS = 2 };
 
 /* Stores the state at the end that the pass leads to. Lanes whose fit fails store nothing, and leave the pass. */
-INLINE void fit_to_end(const Context *ctx, const TrackSource *source, const Tracks *tracks, Pass *pass,
+INLINE void fit_to_end(const Context *ctx, const TrackSource *source, const Tracks *tracks, Pass *pass, QuickFit kind,
                        TrackState *state, TrackFit *fits, Gauging gauging, WidthGauge *gauge) {
-    const Tally tally = fit_quickly(ctx, source, tracks, pass, state, gauging, gauge);
+    const Tally tally = fit_quickly(ctx, source, tracks, pass, kind, state, gauging, gauge);
     pass->live &= helix_is_sound(&state->helix) & is_finite(tally.chi2) & (tally.fitted >= QUICK_FIT_ENDS);
     store_state(pass->step < 0 ? &fits->inner : &fits->outer, sizeof *fits, tracks->index, state, pass->live);
     if (pass->step < 0) store_tally(fits, tracks->index, &tally, pass->live);

@@ -97,6 +97,9 @@ typedef struct {
     float mass; /* that the last fit assumed at the inner end */
 } TrackFit;
 
+/* A rough one of the quick fits is good for a track's time, but not for a search to go on from. */
+typedef enum { USUAL_FIT, ROUGH_FIT } QuickFit;
+
 /* A hit minus the smoothed track, and the standard deviations of that difference. */
 typedef struct {
     float y, z, sigma_y, sigma_z;

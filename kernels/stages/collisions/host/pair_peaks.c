@@ -6,6 +6,7 @@
  * prefers another; and one without a partner is a collision too, if its own profile is sharp. */
 #include "stages/collisions/host/fit_peaks.h"
 
+#include "math/functions.h"
 #include "math/scalar.h"
 
 #include <stdlib.h>
@@ -29,10 +30,10 @@ static const float NOT_GIVEN = 0.05F;
 static const float NEGLIGIBLE = 1e-9F;
 
 /* To within 0.3%, without a maths library, which could differ between machines. */
-static float plain_exp(float x) {
-    if (!(x > -40)) return 0; /* products of smaller numbers would be subnormal, and slow */
-    const float twos = x * 1.442695F + 127, fraction = twos - (float)(int32_t)twos;
-    return bits_float((int32_t)twos << 23) * (1 + fraction * (0.6565F + 0.3435F * fraction));
+static Real plain_exp(Real x) {
+    const Real twos = clamp_abs(x, 40) * 1.442695F + 127, fraction = twos - to_real(truncate_in_range(twos));
+    const Real power = as_real(truncate_in_range(twos) << 23) * (1 + fraction * (0.6565F + 0.3435F * fraction));
+    return pick(x > -40, power, 0.0F); /* products of smaller numbers would be subnormal, and slow */
 }
 
 static float plain_log(float x) { return (float)(float_bits(x) - float_bits(1.0F)) * (0.693147F / (1 << 23)) + 0.03F; }
@@ -71,10 +72,21 @@ static int32_t first_given_from(TpcCollisionTimes given, float time) {
     return low;
 }
 
+/* The device waits for this file. So a profile is folded in halves, which the compiler does in vectors. */
+#define FOLD(name, join)                                                                                               \
+    static float name(const float bins[PROFILE_BINS]) {                                                                \
+        float folded[PROFILE_BINS];                                                                                    \
+        memcpy(folded, bins, sizeof folded);                                                                           \
+        UNROLL for (int half = PROFILE_BINS / 2; half > 0; half /= 2) for (int bin = 0; bin < half; bin++)             \
+            folded[bin] = join(folded[bin], folded[half + bin]);                                                       \
+        return folded[0];                                                                                              \
+    }
+static float plus(float a, float b) { return a + b; }
+FOLD(sum_of, plus)
+FOLD(highest_of, scalar_max)
+
 static void normalise(float bins[PROFILE_BINS]) {
-    float sum = 0;
-    for (int bin = 0; bin < PROFILE_BINS; bin++) sum += bins[bin];
-    const float factor = 1 / sum;
+    const float factor = 1 / sum_of(bins);
     for (int bin = 0; bin < PROFILE_BINS; bin++) bins[bin] *= factor;
 }
 
@@ -105,15 +117,19 @@ static void set_prior(const Pairing *pairing, const Peak *peak, float prior[PROF
 static Opinion opinion_of(const Pairing *pairing, int32_t peak) {
     const float *profile = &pairing->peaks.profiles[(int64_t)peak * PROFILE_BINS];
     Opinion opinion = {.partner = NONE};
-    float *posterior = opinion.posterior, highest = profile[0];
+    float *posterior = opinion.posterior;
+    const float highest = highest_of(profile);
     set_prior(pairing, &pairing->peaks.at[peak], opinion.prior);
-    int mode = 0;
-    for (int bin = 0; bin < PROFILE_BINS; bin++) highest = scalar_max(highest, profile[bin]);
-    for (int bin = 0; bin < PROFILE_BINS; bin++) {
-        posterior[bin] = opinion.prior[bin] * plain_exp(profile[bin] - highest);
-        if (posterior[bin] > posterior[mode]) mode = bin;
+    for (int bin = 0; bin < PROFILE_BINS; bin += LANES) {
+        Real bins;
+        memcpy(&bins, &profile[bin], sizeof bins);
+        bins = plain_exp(bins - highest);
+        memcpy(&posterior[bin], &bins, sizeof bins);
     }
+    for (int bin = 0; bin < PROFILE_BINS; bin++) posterior[bin] *= opinion.prior[bin];
     normalise(posterior);
+    int mode = 0;
+    for (const float top = highest_of(posterior); posterior[mode] < top;) mode++;
     float moment = 0, squares = 0;
     for (int off = max_int(-MODE_REACH, -mode); off <= min_int(MODE_REACH, PROFILE_BINS - 1 - mode); off++) {
         opinion.certainty += posterior[mode + off];
@@ -138,7 +154,7 @@ static float around(const float bins[PROFILE_BINS], float time) {
 /* How much likelier these sizes are for one collision than for two, whose logarithms are spread over about 5. */
 static float odds_of_sizes(float own, float other) {
     const float variance = 1 / own + 1 / other + 0.02F, ratio = plain_log(other / own);
-    return 5 * 0.4F * plain_exp(-0.5F * ratio * ratio / variance) / sqrtf(variance);
+    return 5 * 0.4F * LANE(plain_exp(REAL(-0.5F * ratio * ratio / variance)), 0) / sqrtf(variance);
 }
 
 static int32_t first_peak_from(const Pairing *pairing, int32_t side, int32_t tick) {
