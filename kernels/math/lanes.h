@@ -54,6 +54,10 @@ INLINE Real load_reals(const float *array, Int index, Mask mask) {
 }
 INLINE void store_ints(int32_t *array, Int index, Int value, Mask mask) { scatter_words(array, 4, index, value, mask); }
 
+INLINE void store_bytes(uint8_t *bytes, Int index, Int value, Mask mask) {
+    EACH_LANE_OF (lane, mask) bytes[LANE(index, lane)] = (uint8_t)LANE(value, lane);
+}
+
 INLINE Int one_if(Mask mask) { return pick_int(mask, 1, 0); }
 INLINE Mask everywhere(bool condition) { return INT((int32_t)condition) != 0; }
 INLINE Real square(Real a) { return a * a; }

@@ -36,8 +36,7 @@ void attach_other_hits(Run *run, HitSet *hits, const TrackSet *legs, const Track
     STAGE(run, "finish");
     const Planes planes = planes_in(hits->starts, ALL_SECTORS);
     TAKE(run, owners->fate, hits->count);
-    LAUNCH_PLANES(run, judge_hits, &planes, .hits = hits->at, .plane_start = planes.start, .tags = hits->tags,
-                  .owners = *owners);
+    LAUNCH_PLANES(run, judge_hits, &planes, .hits = index_of(hits), .tags = hits->tags, .owners = *owners);
     if (run->context.settings.follow_loopers != LOOPERS_OFF) claim_looper_paths(run, hits, legs, fits, flights, owners);
     LAUNCH(run, protect_gaps, legs->count, .source = source_of(hits, legs), .owners = *owners);
 }

@@ -7,8 +7,9 @@
 #include "track/sets/row_hits.h"
 #include "track/state/distorted_rows.h"
 
-/* The helix is followed in steps of the smallest pad height, and claims clusters within this reach (both cm). */
-#define LOOPER_STEP 0.75f
+/* The helix is followed in steps of a row, but at most so long, and claims clusters within this reach
+ * (both cm). */
+#define LONGEST_LOOPER_STEP 1.5f
 #define LOOPER_REACH 1.0f
 /* Only a track that stays within this radius (cm) comes back. */
 #define LOOPER_LIMIT 258.0f
@@ -127,19 +128,24 @@ KERNEL follow_loopers(const Context *ctx, const FollowLoopers *args, Int item, M
                    no_shifts(),
                    AT_END(GATHER_INT, pick_int, sector)};
 #undef AT_END
-    const Real step = pick(outward, LOOPER_STEP, -LOOPER_STEP);
-    const Real half_sine = clamp_abs(0.5f * curvature * step, 0.5f), half_cosine = cosine_from(half_sine);
+    const Real way = pick(outward, 1.0f, -1.0f);
+    Real left = length;
     const Int claim = (OWNER_LEGS - leg) | claim_of(TPC_CLASS_LOOPER, 0);
     Int row = pick_int(going, pick_int(outward, tracks.last_row, tracks.first_row), 0);
     if (ctx->has_distortion) renew_shift(ctx, &orbit, row, going);
     for (int32_t steps = 1; any(going); steps++) {
         if (ctx->has_distortion && steps % STEPS_PER_SHIFT == 1) renew_shift(ctx, &orbit, row, going);
+        const Real height = GATHER(rows, row, pad_height, going);
+        const Real size = vmin(height * rough_inverse(vmax(vabs(orbit.csp), 0.1f)), LONGEST_LOOPER_STEP),
+                   step = way * size;
+        const Real half_sine = clamp_abs(0.5f * curvature * step, 0.5f), half_cosine = cosine_from(half_sine);
+        left -= size;
         rotate_pair(&orbit.csp, &orbit.snp, half_cosine, half_sine);
         orbit.x = mad(orbit.csp, step, orbit.x), orbit.y = mad(orbit.snp, step, orbit.y);
         orbit.z = mad(tgl, step, orbit.z);
         rotate_pair(&orbit.csp, &orbit.snp, half_cosine, half_sine);
         keep_in_sector(ctx, &orbit);
-        going &= (orbit.x > rows[0].x - LOOPER_STEP) & (length > (float)steps * LOOPER_STEP);
+        going &= (orbit.x > rows[0].x - rows[0].pad_height) & (left > 0.0f);
         row = row_at(ctx, row, orbit.x, going);
         const Real steps_per_cm = GATHER(rows, row, steps_per_cm, going);
         const Real from_first_pad = mad(side_of(orbit.sector), orbit.y, GATHER(rows, row, half_width, going));

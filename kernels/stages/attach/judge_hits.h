@@ -3,6 +3,7 @@
 #define TPC_ATTACH_JUDGE_HITS_H
 
 #include "stages/attach/kernels.h"
+#include "track/search/window.h"
 
 /* All in cm. A hit within this distance of a track's hit, both along the row and in z, is adjacent to it. */
 #define ADJACENT_REACH 1.0f
@@ -15,58 +16,61 @@
 #define CROWD_LENGTH 4.0f
 enum { FIRST_UNCROWDED_ROW = 11 };
 
-INLINE bool is_within_protection(float along_row, float in_z) {
-    return along_row * along_row + in_z * in_z < PROTECTED_RADIUS * PROTECTED_RADIUS;
-}
-
-INLINE bool is_on_kept_leg(int32_t owner) { return owner >= claim_of(TPC_CLASS_ON_TRACK, OWNER_KEPT); }
+/* For lanes and scalars. */
+#define IS_WITHIN_PROTECTION(along_row, in_z)                                                                          \
+    ((along_row) * (along_row) + (in_z) * (in_z) < PROTECTED_RADIUS * PROTECTED_RADIUS)
 
 typedef struct {
-    int32_t adjacent; /* the highest owner of the hits that it is adjacent to */
-    bool in_crowd, near_kept_leg;
+    Int adjacent; /* the highest owner of the hits that it is adjacent to */
+    Mask in_crowd, near_kept_leg;
 } Surroundings;
 
-/* Looks as far as `length` (cm) in z, and less far once that could change nothing. */
-INLINE Surroundings surroundings_of(const Context *ctx, const JudgeHits *args, int32_t plane, int32_t hit,
-                                    float length) {
-    const float cm_per_step = ctx->geometry->rows[plane % TPC_ROWS].pad_width * (1.0f / STEPS_PER_PAD);
-    const int32_t first = max_int(args->plane_start[plane], hit - WINDOW_HITS / 2);
-    const int32_t end = min_int(args->plane_start[plane + 1], hit + WINDOW_HITS / 2);
-    const Hit own = args->hits[hit];
-    Surroundings found = {NO_OWNER, false, false};
-    UNROLL for (int way = -1; way <= 1; way += 2) {
-        for (int32_t at = hit + way; at >= first && at < end; at += way) {
-            const Hit other = args->hits[at];
-            const float in_z = (float)(way * ((other.when & HIT_TIME) - (own.when & HIT_TIME))) * ctx->drift_per_tick;
-            if (in_z > length) break;
-            const float along_row = fabsf((float)((other.where & HIT_PAD) - (own.where & HIT_PAD))) * cm_per_step;
-            if (along_row > CROWD_WIDTH) continue;
-            const int32_t owner = atomic_read(&args->owners.of_hit[at]);
-            if (along_row <= ADJACENT_REACH && in_z <= ADJACENT_REACH) found.adjacent = max_int(found.adjacent, owner);
-            found.in_crowd |= !is_on_kept_leg(owner);
-            found.near_kept_leg |= is_on_kept_leg(owner) && is_within_protection(along_row, in_z);
-            if (found.in_crowd || found.near_kept_leg) length = found.near_kept_leg ? ADJACENT_REACH : PROTECTED_RADIUS;
+/* Looks as far as `width` along the row and `length` in z (cm). */
+INLINE Surroundings surroundings_of(const Context *ctx, const JudgeHits *args, int32_t plane, Int hit, Real width,
+                                    Real length, Mask mask) {
+    const RowGeometry *row = &ctx->geometry->rows[plane % TPC_ROWS];
+    const Hits own = load_hits(&args->hits, hit, mask);
+    const Int time = own.when & HIT_TIME, ticks = to_int(length * ctx->ticks_per_cm) + 1;
+    const Int pad = own.where & HIT_PAD, pads = to_int(width * row->steps_per_cm) + 1;
+    Surroundings found = {INT(NO_OWNER), everywhere(false), everywhere(false)};
+    Window window = open_window(&args->hits, INT(plane), time - ticks, time + ticks, pad - pads, pad + pads, mask);
+    while (any(has_more(&window))) {
+        Batch batch = next_batch(&args->hits, &window, ALL_HITS);
+        drop_from_batch(&batch, hit);
+        while (any(batch.bits != 0)) {
+            Mask near = batch.bits != 0;
+            const Int at = next_in_batch(&batch), owner = load_ints(args->owners.of_hit, at, near);
+            const Hits other = load_hits(&args->hits, at, near);
+            const Real in_z = vabs(to_real((other.when & HIT_TIME) - time)) * ctx->drift_per_tick;
+            const Real along_row =
+                vabs(to_real((other.where & HIT_PAD) - pad)) * (row->pad_width * (1.0f / STEPS_PER_PAD));
+            near &= (in_z <= length) & (along_row <= width);
+            const Mask on_kept_leg = owner >= claim_of(TPC_CLASS_ON_TRACK, OWNER_KEPT);
+            found.adjacent =
+                vmax_int(found.adjacent, pick_int(near & (vmax(along_row, in_z) <= ADJACENT_REACH), owner, NO_OWNER));
+            found.in_crowd |= near & except(on_kept_leg);
+            found.near_kept_leg |= near & on_kept_leg & IS_WITHIN_PROTECTION(along_row, in_z);
         }
     }
     return found;
 }
 
-/* Of the neighbours' owners only those on a track count, which this kernel never writes. */
-KERNEL judge_hits(const Context *ctx, const JudgeHits *args, int32_t plane, int32_t hit) {
-    int32_t owner = args->owners.of_hit[hit], fate = TPC_FATE_PROTECTED;
-    if (!(owner & OWNER_KEPT)) {
-        const bool crowds_count = owner == NO_OWNER && plane % TPC_ROWS >= FIRST_UNCROWDED_ROW;
-        const Surroundings near =
-            surroundings_of(ctx, args, plane, hit, crowds_count ? CROWD_LENGTH : PROTECTED_RADIUS);
-        if (owner == NO_OWNER && owner_class(near.adjacent) == TPC_CLASS_ON_TRACK) {
-            owner = claim_of(TPC_CLASS_ADJACENT, owner_mark(near.adjacent));
-            atomic_max(&args->owners.of_hit[hit], owner);
-        }
-        const bool useless = owner != NO_OWNER || (near.in_crowd && crowds_count);
-        if (!near.near_kept_leg) fate = useless ? TPC_FATE_USELESS : TPC_FATE_UNATTACHED;
-    }
-    args->owners.fate[hit] = (uint8_t)fate;
-    args->tags[hit] = (uint8_t)((args->tags[hit] & TAG_PAD) | (owner != NO_OWNER ? TAG_TAKEN : 0));
+/* Of the neighbours' owners only those on a track count, and of their tags only the pads. This kernel changes neither.
+ */
+KERNEL judge_hits(const Context *ctx, const JudgeHits *args, int32_t plane, Int hit, Mask live) {
+    const Int listed = load_own(args->owners.of_hit, hit, live);
+    const Mask in_doubt = live & ((listed & OWNER_KEPT) == 0), unlisted = listed == NO_OWNER;
+    const Mask crowds_count = unlisted & everywhere(plane % TPC_ROWS >= FIRST_UNCROWDED_ROW);
+    const Surroundings near = surroundings_of(ctx, args, plane, hit, pick(crowds_count, CROWD_WIDTH, PROTECTED_RADIUS),
+                                              pick(crowds_count, CROWD_LENGTH, PROTECTED_RADIUS), in_doubt);
+    const Mask adjoins = in_doubt & unlisted & (near.adjacent >> OWNER_CLASS_SHIFT == TPC_CLASS_ON_TRACK);
+    store_ints(args->owners.of_hit, hit, (near.adjacent & (OWNER_KEPT | OWNER_LEGS)) | claim_of(TPC_CLASS_ADJACENT, 0),
+               adjoins);
+    const Mask owned = adjoins | except(unlisted), useless = owned | (near.in_crowd & crowds_count);
+    const Int fate = pick_int(except(in_doubt) | near.near_kept_leg, TPC_FATE_PROTECTED,
+                              pick_int(useless, TPC_FATE_USELESS, TPC_FATE_UNATTACHED));
+    store_bytes(args->owners.fate, hit, fate, live);
+    store_bytes(args->tags, hit, (gather_bytes(args->tags, hit, live) & TAG_PAD) | pick_int(owned, TAG_TAKEN, 0), live);
 }
 
 #endif

@@ -17,9 +17,8 @@ typedef struct {
 } ClaimLegHits;
 
 typedef struct {
-    const Hit *hits;
-    const int32_t *plane_start;
-    uint8_t *tags;
+    HitIndex hits;
+    uint8_t *tags; /* the same */
     Owners owners;
 } JudgeHits;
 
@@ -63,7 +62,7 @@ typedef struct {
 #define ATTACH_KERNELS(X)                                                                                              \
     X(mark_legs, ITEM, MarkLegs)                                                                                       \
     X(claim_leg_hits, TEAM, ClaimLegHits)                                                                              \
-    X(judge_hits, PLANE_ITEM, JudgeHits)                                                                               \
+    X(judge_hits, PLANE_LANES, JudgeHits)                                                                              \
     X(protect_gaps, TEAM, ProtectGaps)                                                                                 \
     X(key_loopers, ITEM, KeyLoopers)                                                                                   \
     X(follow_loopers, LANES, FollowLoopers)                                                                            \

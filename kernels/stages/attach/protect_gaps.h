@@ -6,6 +6,7 @@
 
 #include "stages/attach/judge_hits.h"
 #include "track/sets/row_hits.h"
+#include "track/sets/winnings.h"
 
 /* A line leads so many rows beyond a hit. Its second hit lies at least LEVER_ROWS behind the first. */
 enum { PROTECTED_ROWS = 10, LEVER_ROWS = 5 };
@@ -15,16 +16,32 @@ typedef struct {
     int32_t row, hit, sector; /* all NONE if there is none */
 } LinePoint;
 
-/* The first accepted hit from `row` on, inward or outward. */
-INLINE LinePoint line_point_from(const TrackView *legs, const Track *leg, int32_t row, int32_t way) {
-    for (row = way > 0 ? max_int(row, leg->first_row) : min_int(row, leg->last_row);
-         row >= leg->first_row && row <= leg->last_row; row += way) {
-        const RowHit row_hit = legs->row_hits[leg->row_hits + row];
-        const LinePoint point = {row, row_hit.hit, row_hit.info & ROW_HIT_SECTOR};
-        if (row_hit.hit != NONE && IS_ACCEPTED(row_hit.info)) return point;
+/* For all the members of a team. */
+INLINE RowSet accepted_rows(const TrackView *legs, const Track *leg, int32_t member) {
+    RowSet rows;
+    EACH_ROW_WORD (word) {
+        rows.words[word] = 0;
+        for (int32_t bit = member; bit < 32; bit += TEAM_SIZE) {
+            const RowHit row_hit = row_hit_at(legs, leg, 32 * word + bit);
+            rows.words[word] |= (uint32_t)((row_hit.hit != NONE) & IS_ACCEPTED(row_hit.info)) << bit;
+        }
     }
-    const LinePoint none = {NONE, NONE, NONE};
-    return none;
+    EACH_ROW_WORD (word) rows.words[word] = team_bits(rows.words[word]);
+    return rows;
+}
+
+/* The first accepted hit from `row` on, inward or outward. */
+INLINE LinePoint line_point_from(const TrackView *legs, const Track *leg, const RowSet *accepted, int32_t row,
+                                 int32_t way) {
+    int32_t first, last;
+    ends_of_rows(accepted, way > 0 ? row : 0, way > 0 ? TPC_ROWS : row + 1, &first, &last);
+    LinePoint point = {NONE, NONE, NONE};
+    if (last == NONE) return point;
+    point.row = way > 0 ? first : last;
+    const RowHit row_hit = legs->row_hits[leg->row_hits + point.row];
+    point.hit = row_hit.hit;
+    point.sector = row_hit.info & ROW_HIT_SECTOR;
+    return point;
 }
 
 /* In cm from the row's middle. */
@@ -32,9 +49,7 @@ INLINE float place_in_row(const RowGeometry *row, Hit hit) {
     return (float)(hit.where & HIT_PAD) * (row->pad_width * (1.0f / STEPS_PER_PAD)) - row->half_width;
 }
 
-typedef struct {
-    int32_t begin, end;
-} HitRange;
+typedef struct { int32_t begin, end; } HitRange;
 
 /* The first hit of a range that is not before `time`. */
 INLINE int32_t first_in_range_from(const HitIndex *hits, HitRange range, int32_t time) {
@@ -71,11 +86,12 @@ INLINE void protect_on_line(const Context *ctx, const ProtectGaps *args, LinePoi
     const int32_t time = (from.when & HIT_TIME) + (int32_t)later;
     const HitRange range =
         hits_around(hits, near.sector * TPC_ROWS + row, time, (int32_t)(PROTECTED_RADIUS * ctx->ticks_per_cm));
+    const RowGeometry geometry = rows[row];
     for (int32_t at = range.begin; at < range.end; at++) {
         const Hit hit = hits->at[at];
-        if (is_within_protection(place_in_row(&rows[row], hit) - place,
-                                 (float)((hit.when & HIT_TIME) - time) * ctx->drift_per_tick))
-            args->owners.fate[at] = TPC_FATE_PROTECTED;
+        const float along_row = place_in_row(&geometry, hit) - place;
+        const float in_z = (float)((hit.when & HIT_TIME) - time) * ctx->drift_per_tick;
+        if (IS_WITHIN_PROTECTION(along_row, in_z)) args->owners.fate[at] = TPC_FATE_PROTECTED;
     }
 }
 
@@ -83,11 +99,15 @@ KERNEL protect_gaps(const Context *ctx, const ProtectGaps *args, int32_t index, 
     const TrackView *legs = &args->source.tracks;
     const Track leg = legs->at[index];
     if (leg.hits == 0 || !(args->owners.mark[index] & OWNER_KEPT)) return;
-    const int32_t last_row = min_int(leg.last_row + PROTECTED_ROWS, TPC_ROWS - 1);
-    for (int32_t row = max_int(leg.first_row - PROTECTED_ROWS, 0) + member; row <= last_row; row += TEAM_SIZE) {
-        const LinePoint below = line_point_from(legs, &leg, row, -1);
-        if (below.row == row) continue;
-        const LinePoint above = line_point_from(legs, &leg, row, 1);
+    const RowSet accepted = accepted_rows(legs, &leg, member);
+    RowSet gaps;
+    EACH_ROW_WORD (word) gaps.words[word] = ~accepted.words[word];
+    const int32_t first_gap = count_rows(&gaps, 0, leg.first_row - PROTECTED_ROWS);
+    const int32_t end_gap = count_rows(&gaps, 0, min_int(leg.last_row + PROTECTED_ROWS + 1, TPC_ROWS));
+    for (int32_t gap = first_gap + member; gap < end_gap; gap += TEAM_SIZE) {
+        const int32_t row = nth_row(&gaps, gap);
+        const LinePoint below = line_point_from(legs, &leg, &accepted, row, -1);
+        const LinePoint above = line_point_from(legs, &leg, &accepted, row, 1);
         const bool from_below = above.row == NONE || (below.row != NONE && row - below.row <= above.row - row);
         const int32_t way = from_below ? -1 : 1;
         const LinePoint near = from_below ? below : above;
@@ -95,7 +115,7 @@ KERNEL protect_gaps(const Context *ctx, const ProtectGaps *args, int32_t index, 
         if (near.row == NONE) continue;
         if (far.sector != near.sector) {
             if (way * (near.row - row) > PROTECTED_ROWS) continue;
-            far = line_point_from(legs, &leg, near.row + way * LEVER_ROWS, way);
+            far = line_point_from(legs, &leg, &accepted, near.row + way * LEVER_ROWS, way);
         }
         if (far.sector == near.sector) protect_on_line(ctx, args, near, far, row);
     }

@@ -111,6 +111,11 @@ INLINE void prefetch_windows(const HitIndex *hits, Int sector, Int row, Int step
 #endif
 }
 
+INLINE void drop_from_batch(Batch *batch, Int hit) {
+    const Int place = hit - batch->begin;
+    batch->bits &= ~pick_int((place >= 0) & (place < BATCH_HITS), (Int)((Word)INT(1) << (Word)(place & 31)), 0);
+}
+
 /* Takes the next hit out of a batch; valid in the lanes whose bits were not 0. */
 INLINE Int next_in_batch(Batch *batch) {
     const Int hit = batch->begin + lowest_bit(batch->bits);

@@ -39,7 +39,22 @@ INLINE int32_t count_rows(const RowSet *set, int32_t from, int32_t end) {
     return count;
 }
 
-/* The first and the last of a set's rows from `from` up to `end`, of which there is at least one. */
+/* The row of a set that has `n` before it. */
+INLINE int32_t nth_row(const RowSet *set, int32_t n) {
+    uint32_t bits = set->words[0];
+    int32_t row = 0;
+    UNROLL for (int32_t word = 1; word < ROW_WORDS; word++) {
+        const int32_t passed = count_bits(bits);
+        if (n >= passed) n -= passed, bits = set->words[word], row += 32;
+    }
+    UNROLL for (int32_t width = 16; width > 0; width /= 2) {
+        const int32_t passed = count_bits(bits & low_bits((uint32_t)width));
+        if (n >= passed) n -= passed, bits >>= width, row += width;
+    }
+    return row;
+}
+
+/* The first and the last of a set's rows from `from` up to `end`. If it has none there, the last is NONE. */
 INLINE void ends_of_rows(const RowSet *set, int32_t from, int32_t end, int32_t *first, int32_t *last) {
     *first = TPC_ROWS, *last = NONE;
     EACH_ROW_WORD (word) {
