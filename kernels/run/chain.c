@@ -118,6 +118,7 @@ static void attach_and_compress(Job *job) {
     }
 }
 
+/* dE/dx has the smallest result, so it comes last, while the others travel to the host. */
 void finish_tracks(Job *job) {
     Run *run = &job->run;
     Products *made = &job->made;
@@ -127,9 +128,9 @@ void finish_tracks(Job *job) {
 
     if (matches_trd(job)) made->trd = match_trd(run, &job->request.event->trd, legs, fits, made->joined.flights.paths);
     after(job, MADE_TRD_MATCHES);
+    attach_and_compress(job);
     made->dedx = measure_dedx(run, hits, legs, fits, made->joined.flights.paths);
     after(job, MADE_DEDX);
-    attach_and_compress(job);
 }
 
 void track_event(Job *job) {

@@ -102,15 +102,9 @@ static void retire(Job *job, Step step) {
                 made->merged.collected_of);
         break;
     case MADE_FLIGHTS: RELEASE(run, made->joined.pairs.at, made->joined.pairs.ends, made->joined.beam_turns); break;
-    case MADE_DEDX:
-        release_tracks(run, &made->merged.tracks);
-        RELEASE(run, made->prepared.hits.charges);
-        break;
+    case MADE_TRD_MATCHES: release_tracks(run, &made->merged.tracks); break;
     case MADE_BLOCK_PART: write_block_part(job); break;
-    case MADE_OWNERS:
-        release_tracks(run, &made->legs.tracks);
-        RELEASE(run, made->prepared.hits.at, made->prepared.hits.tags, made->prepared.hits.cell_start);
-        break;
+    case MADE_OWNERS: RELEASE(run, made->prepared.hits.tags, made->prepared.hits.cell_start); break;
     case MADE_CLUSTER_OWNERS:
         result->cluster_track = EXPORT(run, made->cluster_owners.track, result->cluster_count);
         result->cluster_class = EXPORT(run, made->cluster_owners.kind, result->cluster_count);

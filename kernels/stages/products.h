@@ -25,10 +25,10 @@ typedef enum {
     MADE_TIMES,
     MADE_FITS,
     MADE_TRD_MATCHES, /* or none, if there is nothing to match */
-    MADE_DEDX,
     MADE_BLOCK_PART,
     MADE_OWNERS, /* of the hits, as far as they are needed */
-    MADE_CLUSTER_OWNERS
+    MADE_CLUSTER_OWNERS,
+    MADE_DEDX,
 } Step;
 
 /* All in device memory. run/schedule.c says how long each lasts. */

@@ -26,9 +26,9 @@ INLINE TpcHitOrigin origin_of_newcomer(const Track *old, int32_t row, RowHit bef
     return row > old->first_row && row < old->last_row ? TPC_ORIGIN_FILLED : TPC_ORIGIN_EXTENDED;
 }
 
-/* Most rows have one hit or none, as they had before the rebuild. */
+/* Most rows have one hit or none, as they had before the rebuild. That is a short cut only for a team of one. */
 INLINE bool is_plain(const ListedRow *row) {
-    return row->now.hit == row->before.hit &&
+    return TEAM_SIZE == 1 && row->now.hit == row->before.hit &&
            !((row->now.info | row->before.info) & (ROW_HIT_PARTS | ROW_HIT_REJECTED | ROW_HIT_LOST));
 }
 
@@ -43,11 +43,25 @@ INLINE int32_t listed_hit(const ListedRow *row, int k) {
     return never_had || (row->of_looper && (row->now.info & ROW_HIT_LOST)) ? NONE : hit;
 }
 
+/* Of the other rows, most have no split crossing. A GPU's team has some of them at nearly every turn, so they get a
+ * copy of the code in which the compiler knows that. */
+INLINE bool has_parts(const ListedRow *row) { return (row->now.info | row->before.info) & ROW_HIT_PARTS; }
+
+INLINE ListedRow without_parts(ListedRow row) {
+    row.now.info &= ~ROW_HIT_PARTS;
+    row.before.info &= ~ROW_HIT_PARTS;
+    return row;
+}
+
+INLINE int32_t count_entries(ListedRow row) {
+    int32_t count = 0;
+    UNROLL for (int k = 0; k < MOST_LISTED; k++) count += listed_hit(&row, k) != NONE;
+    return count;
+}
+
 INLINE int32_t count_listed(const ListedRow *row) {
     if (is_plain(row)) return row->now.hit != NONE;
-    int32_t count = 0;
-    UNROLL for (int k = 0; k < MOST_LISTED; k++) count += listed_hit(row, k) != NONE;
-    return count;
+    return has_parts(row) ? count_entries(*row) : count_entries(without_parts(*row));
 }
 
 INLINE ListedRow listed_row(const LegSet *set, const Track *leg, const Track *before, int32_t row, int32_t role) {
@@ -87,23 +101,29 @@ INLINE void write_hit(const ExportHits *args, Writing writing, int32_t at, int32
     if (writing == WRITE_RESIDUALS) args->hit_residuals[at] = pool_row == NONE ? none : args->row_residuals[pool_row];
 }
 
-INLINE void write_row(const ExportHits *args, Writing writing, const Track *leg, const Track *before,
-                      const ListedRow *row, int32_t at) {
-    const int32_t state = state_of(row->now), pool_row = leg->row_hits + row->row;
-    if (is_plain(row)) {
-        write_hit(args, writing, at, row->now.hit, state, TPC_ORIGIN_KEPT, pool_row);
-        return;
-    }
-    for (int k = 0; k < MOST_LISTED; k++) {
-        const int32_t hit = listed_hit(row, k);
+INLINE void write_entries(const ExportHits *args, Writing writing, const Track *before, ListedRow row, int32_t pool_row,
+                          int32_t at) {
+    UNROLL for (int k = 0; k < MOST_LISTED; k++) {
+        const int32_t hit = listed_hit(&row, k);
         if (hit == NONE) continue;
         const bool displaced = k > ROW_HIT_OTHERS;
-        const TpcHitOrigin origin = displaced || (row->now.info & ROW_HIT_REJECTED) ? TPC_ORIGIN_DROPPED
-                                    : row_hit_holds(row->before, hit)
+        const TpcHitOrigin origin = displaced || (row.now.info & ROW_HIT_REJECTED) ? TPC_ORIGIN_DROPPED
+                                    : row_hit_holds(row.before, hit)
                                         ? TPC_ORIGIN_KEPT
-                                        : origin_of_newcomer(before, row->row, row->before, row->now);
-        write_hit(args, writing, at++, hit, displaced ? 0 : state, origin, displaced ? NONE : pool_row);
+                                        : origin_of_newcomer(before, row.row, row.before, row.now);
+        write_hit(args, writing, at++, hit, displaced ? 0 : state_of(row.now), origin, displaced ? NONE : pool_row);
     }
+}
+
+INLINE void write_row(const ExportHits *args, Writing writing, const Track *leg, const Track *before,
+                      const ListedRow *row, int32_t at) {
+    const int32_t pool_row = leg->row_hits + row->row;
+    if (is_plain(row))
+        write_hit(args, writing, at, row->now.hit, state_of(row->now), TPC_ORIGIN_KEPT, pool_row);
+    else if (has_parts(row))
+        write_entries(args, writing, before, *row, pool_row, at);
+    else
+        write_entries(args, writing, before, without_parts(*row), pool_row, at);
 }
 
 INLINE void write_leg(const ExportHits *args, Writing writing, int32_t index, int32_t member) {
