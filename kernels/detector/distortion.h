@@ -67,8 +67,10 @@ INLINE void distortion_spline(const TpcDistortion *distortion, const DistortionP
     sum[0] = sum[1] = sum[2] = 0.0f;
     UNROLL for (int corner = 0; corner < 4; corner++) {
         const int a = corner & 1, b = corner >> 1;
-        const DistortionKnot knot =
-            knots[patch->first_knot + (along_z.knot + b) * patch->knots_along_y + along_y.knot + a];
+        const int32_t place = (along_z.knot + b) * patch->knots_along_y + along_y.knot + a;
+        const DistortionKnot knot = knots[patch->first_knot + place];
+        /* A fit needs about the same place of the next row next. */
+        prefetch_line((const char *)&knots[patch[1].first_knot + place] + a * (sizeof knot - 1));
         const float of_value = along_y.value[a] * along_z.value[b], of_z = along_y.value[a] * along_z.slope[b];
         const float of_y = along_y.slope[a] * along_z.value[b], of_both = along_y.slope[a] * along_z.slope[b];
         UNROLL for (int k = 0; k < 3; k++) {

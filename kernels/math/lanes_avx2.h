@@ -18,7 +18,16 @@ INLINE Int gather_words(const void *base, size_t stride, Int index, Mask mask) {
     const __m256i zero = _mm256_setzero_si256();
     if (stride == 4) return (Int)_mm256_mask_i32gather_epi32(zero, base, (__m256i)index, (__m256i)mask, 4);
     if (stride == 8) return (Int)_mm256_mask_i32gather_epi32(zero, base, (__m256i)index, (__m256i)mask, 8);
-    return gather_each(base, stride, index, mask);
+    if (!any(mask)) return (Int)zero;
+    /* Without a branch for each lane. */
+    index &= mask;
+    Int words;
+    UNROLL EACH_LANE (lane) {
+        int32_t word;
+        memcpy(&word, (const char *)base + stride * (uint32_t)index[lane], sizeof word);
+        words[lane] = word;
+    }
+    return words & mask;
 }
 
 INLINE Int gather_bytes(const uint8_t *bytes, Int index, Mask mask) {
@@ -27,9 +36,30 @@ INLINE Int gather_bytes(const uint8_t *bytes, Int index, Mask mask) {
            UINT8_MAX;
 }
 
+/* Pairs and quads are loaded lane by lane and transposed, which takes a third of the time of a gather for each word. */
 INLINE void gather_pairs(const void *base, Int index, Mask mask, Int *first, Int *second) {
-    *first = (*first & ~mask) | gather_words(base, 8, index, mask);
-    *second = (*second & ~mask) | gather_words((const char *)base + 4, 8, index, mask);
+    if (!any(mask)) return;
+    index &= mask;
+#define PAIR(lane) ((const __m64 *)base + (uint32_t)index[lane])
+#define TWO_PAIRS(lane) _mm_loadh_pi((__m128)_mm_loadl_epi64((const __m128i *)PAIR(lane)), PAIR((lane) + 1))
+    const __m256 low = _mm256_set_m128(TWO_PAIRS(4), TWO_PAIRS(0)), high = _mm256_set_m128(TWO_PAIRS(6), TWO_PAIRS(2));
+#undef TWO_PAIRS
+#undef PAIR
+    *first = (Int)pick_reals(mask, _mm256_shuffle_ps(low, high, _MM_SHUFFLE(2, 0, 2, 0)), (Real)*first);
+    *second = (Int)pick_reals(mask, _mm256_shuffle_ps(low, high, _MM_SHUFFLE(3, 1, 3, 1)), (Real)*second);
+}
+
+INLINE void gather_quads(const void *base, size_t stride, Int index, Real words[4]) {
+    __m256 rows[4];
+#define QUAD(lane) ((const float *)((const char *)base + stride * (uint32_t)index[lane]))
+    UNROLL for (int k = 0; k < 4; k++) rows[k] = _mm256_loadu2_m128(QUAD(k + 4), QUAD(k));
+#undef QUAD
+    const __m256d low[2] = {(__m256d)_mm256_unpacklo_ps(rows[0], rows[1]), (__m256d)_mm256_unpacklo_ps(rows[2], rows[3])};
+    const __m256d high[2] = {(__m256d)_mm256_unpackhi_ps(rows[0], rows[1]), (__m256d)_mm256_unpackhi_ps(rows[2], rows[3])};
+    words[0] = (Real)_mm256_unpacklo_pd(low[0], low[1]);
+    words[1] = (Real)_mm256_unpackhi_pd(low[0], low[1]);
+    words[2] = (Real)_mm256_unpacklo_pd(high[0], high[1]);
+    words[3] = (Real)_mm256_unpackhi_pd(high[0], high[1]);
 }
 
 INLINE void scatter_pairs(void *base, Int index, Int first, Int second, Mask mask) {

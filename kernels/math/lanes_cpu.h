@@ -74,7 +74,7 @@ INLINE int32_t largest(Int value) {
 
 INLINE Real vabs(Real a) { return as_real(as_int(a) & 0x7fffffff); }
 
-#if LANES < 16
+#if LANES == 4
 /* Four words in a row, at base + stride * index, in every lane. */
 INLINE void gather_quads(const void *base, size_t stride, Int index, Real words[4]) {
     UNROLL for (int k = 0; k < 4; k++) words[k] =

@@ -17,8 +17,8 @@
 #define INLINE static inline __attribute__((always_inline, unused))
 /* A large function that the CPU had better call than copy. */
 #define ROUTINE static __attribute__((noinline, unused))
-/* One that most runs never call, and that a GPU too keeps out of the way. */
-#define SELDOM ROUTINE
+/* One that most runs never call, and that a GPU keeps out of the way. */
+#define SELDOM INLINE
 #define UNROLL _Pragma("GCC unroll 16")
 #define NO_UNROLL _Pragma("GCC unroll 1")
 #endif
