@@ -8,7 +8,7 @@
 
 /* The tracks' indices, so that batches of lanes get tracks with like rows. */
 int32_t *order_by_rows(Run *run, const HitSet *hits, const TrackSet *tracks);
-/* Likewise, by sector and time, so that teams at work together touch the same hits. Sector tracks are numbered in
+/* Likewise, by side, time and sector, so that teams at work together touch the same hits. Sector tracks are numbered in
  * this order, and equal scores rank by number, so it shows in the result. */
 int32_t *order_by_place(Run *run, const HitSet *hits, const TrackSet *tracks);
 /* By rising score. */

@@ -11,8 +11,8 @@
 enum { ROW_BUCKET = 12 };
 /* A place has the sector in its top 6 bits and the time bin in its low 18. */
 enum { PLACE_SECTOR_SHIFT = 26, PLACE_BINS = (1 << 18) - 1 };
-/* The short key has the sector and, in 10 bits, the time in periods of 256 bins. */
-enum { PERIOD_SHIFT = 8, PERIOD_BITS = 10 };
+/* The short key has the time in periods of 256 bins, and so many bits of that come below the sector. */
+enum { PERIOD_SHIFT = 8, PERIODS_BITS = 2 };
 
 KERNEL key_by_quality(const Context *ctx, const KeyByQuality *args, int32_t index) {
     (void)ctx;
@@ -32,11 +32,15 @@ INLINE uint32_t place_of(const KeyByPlace *args, const Track *track) {
     return UINT32_MAX;
 }
 
+/* Many tracks reach into a neighbouring sector. So a few periods are taken round all sectors of a side, while the cache
+ * still holds the last one's hits. */
 KERNEL key_by_place(const Context *ctx, const KeyByPlace *args, int32_t index) {
     (void)ctx;
-    const uint32_t place = place_of(args, &args->tracks.at[index]);
+    const uint32_t place = place_of(args, &args->tracks.at[index]), period = (place & PLACE_BINS) >> PERIOD_SHIFT;
+    const uint32_t sector = place >> PLACE_SECTOR_SHIFT, side = sector >= SECTORS_PER_SIDE;
+    const uint32_t round = side * ((PLACE_BINS + 1) >> PERIOD_SHIFT >> PERIODS_BITS) + (period >> PERIODS_BITS);
     args->out.keys[index] =
-        (place >> PLACE_SECTOR_SHIFT) << PERIOD_BITS | (place >> PERIOD_SHIFT & ((1 << PERIOD_BITS) - 1));
+        (round * SECTORS_PER_SIDE + sector % SECTORS_PER_SIDE) << PERIODS_BITS | period % (1 << PERIODS_BITS);
     args->out.order[index] = index;
 }
 
