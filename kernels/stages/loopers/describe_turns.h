@@ -102,33 +102,37 @@ KERNEL describe_turns(const Context *ctx, const DescribeTurns *args, Int turn, M
                          (except(outer) & (comes_back | (radius > SETTING(ctx, looper_inner_radius))));
     const Mask exists = (tracks.hits > 0) & allowed & (lost < MOST_TURN_LOSS) & helix_is_sound(&h) &
                         (vabs(arc) < SETTING(ctx, looper_gap));
-    const Mask too_long = vabs(arc) >= SETTING(ctx, looper_gap), barred = live & except(exists);
+    const Mask too_long = vabs(arc) >= SETTING(ctx, looper_gap);
     const Int bar_on_the_way =
         pick_int(too_long, CUT_TURN_FAR_ON, pick_int(lost >= MOST_TURN_LOSS, CUT_TURN_LOSS, CUT_TURN_UNSOUND));
     const Mask misplaced = except(allowed) & helix_is_sound(&h);
-    SCATTER_INT(args->turns, turn, bar.failed,
-                pick_int(misplaced, pick_int(outer, CUT_TURN_FAR_OUT, CUT_TURN_FAR_IN), bar_on_the_way), barred);
-    SCATTER(args->turns, turn, bar.value, pick(misplaced, radius, pick(too_long, vabs(arc), lost)), barred);
+    const Int bar = pick_int(misplaced, pick_int(outer, CUT_TURN_FAR_OUT, CUT_TURN_FAR_IN), bar_on_the_way);
+    const Real bar_value = pick(misplaced, radius, pick(too_long, vabs(arc), lost));
     const Real radius_limit = pick(outer, SETTING(ctx, looper_outer_radius), SETTING(ctx, looper_inner_radius));
-    SCATTER(args->turns, turn, bar.limit,
-            pick(misplaced, radius_limit, pick(too_long, SETTING(ctx, looper_gap), MOST_TURN_LOSS)), barred);
+    const Real bar_limit = pick(misplaced, radius_limit, pick(too_long, SETTING(ctx, looper_gap), MOST_TURN_LOSS));
     DEBUG_LANES(live & exists, "turns", leg, one_if(outer), radius, arc, lost);
 
     const Real in_turns = azimuth * (0.5f / PI_F) + 4.0f, fraction = in_turns - to_real(to_int(in_turns));
     const Int kind = one_if(outer) * 2 + one_if(end.sector >= SECTORS_PER_SIDE);
     const Int group =
         kind * AZIMUTH_GROUPS + clamp_int(to_int(fraction * (float)AZIMUTH_GROUPS), 0, AZIMUTH_GROUPS - 1);
-    SCATTER_INT(args->turns, turn, group, pick_int(exists, group, NONE), live);
-    SCATTER_INT(args->turns, turn, end_time, tracks.time0 + ticks_at_z(ctx, end.sector, end.helix.p[P_Z]), live);
-    SCATTER_INT(args->turns, turn, time, tracks.time0 + ticks_at_z(ctx, end.sector, pick(exists, h.p[P_Z], 0.0f)),
-                live);
-    SCATTER(args->turns, turn, azimuth, 2.0f * PI_F * fraction, exists);
-    SCATTER(args->turns, turn, y, h.p[P_Y], exists);
-    SCATTER(args->turns, turn, tgl, h.p[P_TGL], exists);
-    SCATTER(args->turns, turn, qpt, h.p[P_QPT], exists);
-    SCATTER(args->turns, turn, unseen, vabs(arc), exists);
-    UNROLL for (int i = 0; i < COVARIANCES; i++) SCATTER(args->turns, turn, cov[i], h.c[i], exists);
-    UNROLL for (int i = 0; i < PARAMETERS; i++) SCATTER(args->turns, turn, loss_shift[i], lossy.p[i] - h.p[i], exists);
+    const Int end_time = tracks.time0 + ticks_at_z(ctx, end.sector, end.helix.p[P_Z]);
+    const Int time = tracks.time0 + ticks_at_z(ctx, end.sector, pick(exists, h.p[P_Z], 0.0f));
+    EACH_LANE_OF (lane, live) {
+        Turn made;
+        made.azimuth = 2.0f * PI_F * LANE(fraction, lane);
+        made.y = LANE(h.p[P_Y], lane);
+        made.tgl = LANE(h.p[P_TGL], lane);
+        made.qpt = LANE(h.p[P_QPT], lane);
+        UNROLL for (int i = 0; i < COVARIANCES; i++) made.cov[i] = LANE(h.c[i], lane);
+        UNROLL for (int i = 0; i < PARAMETERS; i++) made.loss_shift[i] = LANE(lossy.p[i], lane) - LANE(h.p[i], lane);
+        made.unseen = fabsf(LANE(arc, lane));
+        made.time = LANE(time, lane);
+        made.end_time = LANE(end_time, lane);
+        made.group = LANE(exists, lane) ? LANE(group, lane) : NONE;
+        made.bar = cut_of(LANE(bar, lane), LANE(bar_value, lane), LANE(bar_limit, lane));
+        args->turns[LANE(turn, lane)] = made;
+    }
 }
 
 #endif

@@ -27,7 +27,7 @@ typedef enum {
 /* Where a leg, if continued, is nearest to or farthest from the beam line. The state holds in a frame whose x axis is
  * the heading there, away from the leg, so its y is the distance from the beam line and its snp is 0. A turn has the
  * number of its end. */
-typedef struct {
+typedef struct __attribute__((aligned(16))) {
     float azimuth;              /* of the heading */
     float y, tgl, qpt, cov[15]; /* the covariance is of all five parameters */
     float loss_shift[5];        /* of the parameters, if the particle lost energy on its way from the leg */

@@ -84,7 +84,8 @@ typedef struct {
     Counter *new_rows; /* that the kernel has asked for, whether or not they fitted */
 } TrackWriter;
 
-typedef struct {
+/* Aligned, since a GPU pays for each scattered store alike, whether of one word or of four. */
+typedef struct __attribute__((aligned(16))) {
     float x, param[5], cov[15];
     int32_t sector;
 } StoredState;

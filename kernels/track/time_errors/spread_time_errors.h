@@ -24,14 +24,14 @@ INLINE Helix end_for_time(const Context *ctx, const HitIndex *hits, TrackState f
     return h;
 }
 
-/* All elements are read before any is written, so that a GPU waits only once. */
-INLINE void add_outer_product(StoredState *states, Int index, const Real change[PARAMETERS], Mask live) {
-    Real old[COVARIANCES];
-    UNROLL for (int k = 0; k < COVARIANCES; k++) old[k] =
-        as_real(gather_words(&states->cov[k], sizeof(TrackFit), index, live));
-    UNROLL for (int i = 0; i < PARAMETERS; i++) UNROLL for (int j = 0; j <= i; j++) {
-        const Real sum = mad(change[i], change[j], old[triangle(i, j)]) + 0.0f;
-        scatter_words(&states->cov[triangle(i, j)], sizeof(TrackFit), index, as_int(sum), live);
+/* `first` is a state of the first fit. All elements are read before any is written, so that a GPU waits only once. */
+INLINE void add_outer_product(StoredState *first, Int index, const Real change[PARAMETERS], Mask live) {
+    EACH_LANE_OF (lane, live) {
+        StoredState *stored = (StoredState *)((char *)first + sizeof(TrackFit) * (size_t)LANE(index, lane));
+        StoredState state = *stored;
+        UNROLL for (int i = 0; i < PARAMETERS; i++) UNROLL for (int j = 0; j <= i; j++) state.cov[triangle(i, j)] =
+            fmaf(LANE(change[i], lane), LANE(change[j], lane), state.cov[triangle(i, j)]) + 0.0f;
+        *stored = state;
     }
 }
 
