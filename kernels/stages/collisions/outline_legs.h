@@ -26,12 +26,16 @@ enum { ROWS_AT_WALL = 3 };
 
 INLINE Real in_bins(const Context *ctx, Real length) { return length * (ctx->ticks_per_cm / TICKS_PER_BIN); }
 
-#define NOTE_CLUE(member, value) SCATTER(args->clues, index, member, (value) + 0.0f, live)
+/* The clues of all lanes are gathered in `clues`, and stored whole. */
+#define NOTE_CLUE(member, value)                                                                                       \
+    do {                                                                                                               \
+        const Real noted = (value) + 0.0f;                                                                             \
+        EACH_LANE (lane) clues[lane].member = LANE(noted, lane);                                                       \
+    } while (0)
 
 /* A leg that misses the beam line sideways will miss its vertex in z by about as much. That is what a t distribution in
  * the two has: for three degrees of freedom, the variance in z grows by (3 + chi2) / 4 with the chi2 of the other. */
-INLINE void note_pointing(const Context *ctx, const OutlineLegs *args, Int index, const TrackState *state,
-                          Int first_row, Mask live) {
+INLINE void note_pointing(const Context *ctx, const TrackState *state, Int first_row, TimeClues *clues) {
     const Helix *h = &state->helix;
     const Real curvature = ctx->bend * h->p[P_QPT], arc = arc_from_beam(ctx, h), arc2 = square(arc);
     const Real aside = mad(h->p[P_Y], cosine_from(h->p[P_SNP]), -h->x * h->p[P_SNP]);
@@ -52,7 +56,7 @@ INLINE void note_pointing(const Context *ctx, const OutlineLegs *args, Int index
     const Real of_kind = pick(loops, AIMLESS_LOOPING, pick(first_row > TPC_ROWS / 4, AIMLESS_LATE, AIMLESS_STIFF));
     const Real astray = square(miss) / mad(ASTRAY_CHI2, variance_y, square(miss));
     NOTE_CLUE(aimless, mad(1.0f - of_kind, AIMLESS_ASTRAY * astray, of_kind));
-    SCATTER_INT(args->clues, index, side, one_if(state->sector >= SECTORS_PER_SIDE), live);
+    EACH_LANE (lane) clues[lane].side = LANE(state->sector, lane) >= SECTORS_PER_SIDE;
 }
 
 /* One end of a leg. */
@@ -72,8 +76,7 @@ INLINE EndInGas end_in_gas(const Context *ctx, const TrackState *state, Int row,
     return end;
 }
 
-INLINE void note_range(const Context *ctx, const OutlineLegs *args, Int index, const EndInGas *inner,
-                       const EndInGas *outer, Mask live) {
+INLINE void note_range(const Context *ctx, const EndInGas *inner, const EndInGas *outer, TimeClues *clues) {
     const Mask outward = outer->depth > inner->depth;
     NOTE_CLUE(earliest, -vmin(inner->depth, outer->depth));
     NOTE_CLUE(latest, in_bins(ctx, REAL(ctx->drift_length)) - vmax(inner->depth, outer->depth));
@@ -81,7 +84,7 @@ INLINE void note_range(const Context *ctx, const OutlineLegs *args, Int index, c
     NOTE_CLUE(exit_odds, 1.0f / pick(outward, outer->chance, inner->chance) - 1.0f);
 }
 
-INLINE void note_widths(const Context *ctx, const OutlineLegs *args, Int index, const WidthGauge *gauge, Mask live) {
+INLINE void note_widths(const Context *ctx, const WidthGauge *gauge, TimeClues *clues) {
     const Real per_weight = 1.0f / gauge->weight;
     NOTE_CLUE(by_widths, in_bins(ctx, -gauge->more_drift));
     NOTE_CLUE(widths_variance, in_bins(ctx, in_bins(ctx, per_weight)));
@@ -90,8 +93,7 @@ INLINE void note_widths(const Context *ctx, const OutlineLegs *args, Int index, 
 }
 
 /* The merger has measured the time of a track across the electrode. The trigger's is exact. */
-INLINE void note_measured_time(const Context *ctx, const OutlineLegs *args, Int index, const TrackState *state,
-                               Mask live) {
+INLINE void note_measured_time(const Context *ctx, const TrackState *state, TimeClues *clues) {
     const Real variance = COV(&state->helix, P_Z, P_Z) + SETTING(ctx, error_electrode) * SETTING(ctx, error_electrode);
     const Mask at_trigger = everywhere(!ctx->continuous) & (state->time0 == 0);
     NOTE_CLUE(measured, REAL(0.0f));
@@ -116,12 +118,16 @@ KERNEL outline_legs(const Context *ctx, const OutlineLegs *args, Int item, Mask 
     const EndInGas inner = end_in_gas(ctx, &state, pass.to, tracks.first_row);
     SCATTER_INT(args->tracks, index, hits, 0, live & except(pass.live));
     SCATTER_INT(args->tracks, index, time0, state.time0, pass.live);
-    SCATTER_INT(args->clues, index, origin, state.time0, pass.live);
     SCATTER(args->fits, index, mass, assumed_mass(ctx, &state), pass.live);
-    note_pointing(ctx, args, index, &state, tracks.first_row, pass.live);
-    note_range(ctx, args, index, &inner, &outer, pass.live);
-    note_widths(ctx, args, index, &gauge, pass.live);
-    note_measured_time(ctx, args, index, &state, pass.live);
+    TimeClues clues[LANES];
+    note_pointing(ctx, &state, tracks.first_row, clues);
+    note_range(ctx, &inner, &outer, clues);
+    note_widths(ctx, &gauge, clues);
+    note_measured_time(ctx, &state, clues);
+    EACH_LANE_OF (lane, pass.live) {
+        clues[lane].origin = LANE(state.time0, lane);
+        args->clues[LANE(index, lane)] = clues[lane];
+    }
 }
 
 /* Only a leg that may turn round needs its ends again before the last fit. So many ticks matter for a soft one, which
