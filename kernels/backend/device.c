@@ -11,6 +11,8 @@
 enum { GARBAGE_BYTE = 0xa5 };
 static const uint64_t LARGEST_BUFFER = (uint64_t)1 << 48;
 
+int device_threads(const Device *device) { return device->threads; }
+
 bool device_failed(const Device *device) { return device->error.status != TPC_OK; }
 
 void device_fail(Device *device, TpcStatus status, const char *message) {
@@ -219,6 +221,7 @@ Device *device_create(const Backend *backend, const TpcTrackerOptions *options, 
     *device = (Device){
         .backend = backend,
         .state = state,
+        .threads = max_int(options->threads, 1),
         .memory = arena,
         .results = arena,
         .timers = {.backend = backend, .state = state, .on_calling_thread = backend->is_host && options->threads == 1},

@@ -27,6 +27,9 @@ typedef struct {
     int32_t widest;            /* about how many the fullest has; it only shapes launches */
 } Planes;
 
+/* How many the host's own work may take. */
+int device_threads(const Device *device);
+
 bool device_failed(const Device *device);
 void device_fail(Device *device, TpcStatus status, const char *message);
 

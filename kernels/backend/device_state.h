@@ -11,6 +11,7 @@ enum { STAGING_BYTES = 1 << 16, MOST_EXPORTS = 64 };
 struct Device {
     const Backend *backend;
     void *state;
+    int threads;
     Arena memory, results;
     Timers timers;
     Signals signals;

@@ -61,12 +61,11 @@ fill_sector(const void *block, int32_t sector) {
         }
 }
 
-void require_shift_grid(const TpcDistortion *distortion) {
+void require_shift_grid(const TpcDistortion *distortion, int threads) {
     GridState *state = state_of(distortion);
     pthread_mutex_lock(&state->lock);
     if (!state->is_filled) {
-        Pool *pool =
-            pool_create(min_int(tpc_cpu_cores(), TPC_SECTORS), NULL); /* without one, this thread does it all */
+        Pool *pool = pool_create(min_int(threads, TPC_SECTORS), NULL); /* without one, this thread does it all */
         pool_run(pool, fill_sector, distortion, TPC_SECTORS);
         pool_destroy(pool);
         state->is_filled = true;

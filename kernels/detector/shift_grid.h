@@ -30,7 +30,7 @@ typedef struct __attribute__((aligned(16))) {
 TpcDistortion *new_distortion_block(const TpcDistortion *head);
 /* Host only. The first call fills the grid from the splines; that takes 90 ms of CPU time, which only a run should
  * pay. Several threads may call it. */
-void require_shift_grid(const TpcDistortion *distortion);
+void require_shift_grid(const TpcDistortion *distortion, int threads);
 
 INLINE Real along_edge(Real edge, Real share) {
     return mad(to_real((Int)((Word)as_int(edge) << 16)), share, to_real(as_int(edge)));

@@ -18,7 +18,7 @@ void begin_job(Job *job, Device *device, const Request *request, TpcResult *resu
     *job =
         (Job){.request = *request, .recorder = {.want = request->want, .history = &result->history}, .result = result};
     const TpcDistortion *map = request->detector->distortion;
-    if (map) require_shift_grid(map);
+    if (map) require_shift_grid(map, device_threads(device));
     device_begin_run(device, request->settings, input_bytes(request->event));
     STAGE(&(Run){.device = device}, "prepare");
     run_begin(&job->run, device, request->detector, request->settings);
