@@ -59,8 +59,9 @@ INLINE HermiteWeights distortion_weights(const TpcDistortion *distortion, const 
     return weights;
 }
 
-INLINE void distortion_spline(const TpcDistortion *distortion, const DistortionPatch *patch, float y, float z,
-                              float sum[3]) {
+/* About the same knots of the patch `next` are fetched ahead. */
+INLINE void distortion_spline(const TpcDistortion *distortion, const DistortionPatch *patch,
+                              const DistortionPatch *next, float y, float z, float sum[3]) {
     const HermiteWeights along_y = distortion_weights(distortion, patch, 0, y);
     const HermiteWeights along_z = distortion_weights(distortion, patch, 1, z);
     const DistortionKnot *knots = (const DistortionKnot *)((const char *)distortion + distortion->knots_at);
@@ -69,8 +70,7 @@ INLINE void distortion_spline(const TpcDistortion *distortion, const DistortionP
         const int a = corner & 1, b = corner >> 1;
         const int32_t place = (along_z.knot + b) * patch->knots_along_y + along_y.knot + a;
         const DistortionKnot knot = knots[patch->first_knot + place];
-        /* A fit needs about the same place of the next row next. */
-        prefetch_line((const char *)&knots[patch[1].first_knot + place] + a * (sizeof knot - 1));
+        prefetch_line((const char *)&knots[next->first_knot + place] + a * (sizeof knot - 1));
         const float of_value = along_y.value[a] * along_z.value[b], of_z = along_y.value[a] * along_z.slope[b];
         const float of_y = along_y.slope[a] * along_z.value[b], of_both = along_y.slope[a] * along_z.slope[b];
         UNROLL for (int k = 0; k < 3; k++) {
@@ -89,7 +89,7 @@ INLINE void distortion_sum(const TpcDistortion *distortion, int direction, int p
         const DistortionPatch *patch = &patches[(map * TPC_DIRECTIONS + direction) * TPC_PLANES + plane];
         const TpcSplineFrame *frame = &patch->frame;
         float part[3];
-        distortion_spline(distortion, patch, y, z, part);
+        distortion_spline(distortion, patch, patch + (plane + 1 < TPC_PLANES), y, z, part);
         /* A wild value voids its spline. The inverse is two splines: one for x, one for y and z. */
         const bool sane_x = fabsf(part[0]) <= DISTORTION_LIMIT;
         const bool sane_yz = fabsf(part[1]) <= DISTORTION_LIMIT && fabsf(part[2]) <= DISTORTION_LIMIT;

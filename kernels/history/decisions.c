@@ -109,8 +109,8 @@ TpcCause cause_of_judgement(const Context *ctx, const TpcMergePair *pair) {
     /* The limit of legs is the lower of two. The cost is to blame only if looper_chi2 would let them pass. */
     const float limit = legs && ctx ? SETTING(ctx, looper_chi2) : pair->limit;
     if (legs && ctx && pair->chi2 <= limit)
-        return CUT_BY(ctx, cause_in(stage, "they disagree too much for legs so vague"), looper_cost, "the cost",
-                      pair->cost);
+        return CUT_BY(ctx, cause_in(stage, "they disagree too much for legs that could meet by chance"), looper_cost,
+                      "the cost", pair->cost);
     return cause_cut(cause_in(stage, "they disagree"), legs ? "looper_chi2" : "merge_chi2", "χ²", pair->chi2, limit);
 }
 

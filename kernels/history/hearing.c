@@ -113,7 +113,7 @@ static void compare_turns(Hearing *hearing, const TpcDecisions *decisions, const
     note_judgement(hearing, ctx, &pair);
 }
 
-/* The two keep the order of their numbers, since that decides which looks for the other. */
+/* The two keep the order of their numbers, which decides which looks for the other if they are equally vague. */
 Hearing hear_loopers(const TpcDecisions *decisions, const Context *ctx, EndPair ends) {
     Hearing hearing = {0};
     if (!SETTING(ctx, merge_loopers))

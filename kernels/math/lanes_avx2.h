@@ -54,8 +54,10 @@ INLINE void gather_quads(const void *base, size_t stride, Int index, Real words[
 #define QUAD(lane) ((const float *)((const char *)base + stride * (uint32_t)index[lane]))
     UNROLL for (int k = 0; k < 4; k++) rows[k] = _mm256_loadu2_m128(QUAD(k + 4), QUAD(k));
 #undef QUAD
-    const __m256d low[2] = {(__m256d)_mm256_unpacklo_ps(rows[0], rows[1]), (__m256d)_mm256_unpacklo_ps(rows[2], rows[3])};
-    const __m256d high[2] = {(__m256d)_mm256_unpackhi_ps(rows[0], rows[1]), (__m256d)_mm256_unpackhi_ps(rows[2], rows[3])};
+    const __m256d low[2] = {(__m256d)_mm256_unpacklo_ps(rows[0], rows[1]),
+                            (__m256d)_mm256_unpacklo_ps(rows[2], rows[3])};
+    const __m256d high[2] = {(__m256d)_mm256_unpackhi_ps(rows[0], rows[1]),
+                             (__m256d)_mm256_unpackhi_ps(rows[2], rows[3])};
     words[0] = (Real)_mm256_unpacklo_pd(low[0], low[1]);
     words[1] = (Real)_mm256_unpackhi_pd(low[0], low[1]);
     words[2] = (Real)_mm256_unpacklo_pd(high[0], high[1]);

@@ -8,7 +8,7 @@ void send_bundle(Run *run, const Bundle *bundle, TpcTracks *tracks) {
 }
 
 /* The result takes longer to reach the host than to make. So the lists of clusters travel during the last fit, and the
- * fits while dE/dx is measured. Until a bundle is sent, the result's arrays point to the device. */
+ * fits during all that follows it. Until a bundle is sent, the result's arrays point to the device. */
 void write_tracks(Job *job, Step step) {
     Run *run = &job->run;
     Products *made = &job->made;

@@ -163,9 +163,10 @@ START_TEST(rows_are_counted_and_listed_across_the_words_of_a_set) {
         for (int32_t end = from + 1, count = 0, first = NONE, last = NONE; end <= TPC_ROWS; end++) {
             if (support[end - 1] > 0) last = end - 1, first = count++ ? first : last;
             REQUIRE(count_rows(&rows.won, from, end) == count);
-            int32_t ends[2] = {NONE, NONE};
-            if (count) ends_of_rows(&rows.won, from, end, &ends[0], &ends[1]);
-            REQUIRE(ends[0] == first && ends[1] == last);
+            int32_t ends[2];
+            ends_of_rows(&rows.won, from, end, &ends[0], &ends[1]);
+            REQUIRE(ends[1] == last && (!count || ends[0] == first));
+            REQUIRE(from > 0 || !count || nth_row(&rows.won, count - 1) == last);
         }
     int32_t next = 0;
     for (int word = 0; word < ROW_WORDS; word++) claims.claimed.words[word] = low_bits(TPC_ROWS - 32 * word);

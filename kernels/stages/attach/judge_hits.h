@@ -63,9 +63,8 @@ KERNEL judge_hits(const Context *ctx, const JudgeHits *args, int32_t plane, Int 
     const Mask crowds_count = unlisted & everywhere(plane % TPC_ROWS >= FIRST_UNCROWDED_ROW);
     const Surroundings near = surroundings_of(ctx, args, plane, hit, pick(crowds_count, CROWD_WIDTH, PROTECTED_RADIUS),
                                               pick(crowds_count, CROWD_LENGTH, PROTECTED_RADIUS), in_doubt);
-    const Mask adjoins = in_doubt & unlisted & (near.adjacent >> OWNER_CLASS_SHIFT == TPC_CLASS_ON_TRACK);
-    store_ints(args->owners.of_hit, hit, (near.adjacent & (OWNER_KEPT | OWNER_LEGS)) | claim_of(TPC_CLASS_ADJACENT, 0),
-               adjoins);
+    const Mask adjoins = in_doubt & unlisted & (owner_class(near.adjacent) == TPC_CLASS_ON_TRACK);
+    store_ints(args->owners.of_hit, hit, owner_mark(near.adjacent) | claim_of(TPC_CLASS_ADJACENT, 0), adjoins);
     const Mask owned = adjoins | except(unlisted), useless = owned | (near.in_crowd & crowds_count);
     const Int fate = pick_int(except(in_doubt) | near.near_kept_leg, TPC_FATE_PROTECTED,
                               pick_int(useless, TPC_FATE_USELESS, TPC_FATE_UNATTACHED));

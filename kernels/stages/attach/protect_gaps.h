@@ -49,7 +49,9 @@ INLINE float place_in_row(const RowGeometry *row, Hit hit) {
     return (float)(hit.where & HIT_PAD) * (row->pad_width * (1.0f / STEPS_PER_PAD)) - row->half_width;
 }
 
-typedef struct { int32_t begin, end; } HitRange;
+typedef struct {
+    int32_t begin, end;
+} HitRange;
 
 /* The first hit of a range that is not before `time`. */
 INLINE int32_t first_in_range_from(const HitIndex *hits, HitRange range, int32_t time) {

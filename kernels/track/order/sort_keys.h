@@ -12,7 +12,7 @@ enum { ROW_BUCKET = 12 };
 /* A place has the sector in its top 6 bits and the time bin in its low 18. */
 enum { PLACE_SECTOR_SHIFT = 26, PLACE_BINS = (1 << 18) - 1 };
 /* The short key has the time in periods of 256 bins, and so many bits of that come below the sector. */
-enum { PERIOD_SHIFT = 8, PERIODS_BITS = 2 };
+enum { PERIOD_SHIFT = 8, BITS_BELOW_SECTOR = 2 };
 
 KERNEL key_by_quality(const Context *ctx, const KeyByQuality *args, int32_t index) {
     (void)ctx;
@@ -38,9 +38,10 @@ KERNEL key_by_place(const Context *ctx, const KeyByPlace *args, int32_t index) {
     (void)ctx;
     const uint32_t place = place_of(args, &args->tracks.at[index]), period = (place & PLACE_BINS) >> PERIOD_SHIFT;
     const uint32_t sector = place >> PLACE_SECTOR_SHIFT, side = sector >= SECTORS_PER_SIDE;
-    const uint32_t round = side * ((PLACE_BINS + 1) >> PERIOD_SHIFT >> PERIODS_BITS) + (period >> PERIODS_BITS);
+    const uint32_t round =
+        side * ((PLACE_BINS + 1) >> PERIOD_SHIFT >> BITS_BELOW_SECTOR) + (period >> BITS_BELOW_SECTOR);
     args->out.keys[index] =
-        (round * SECTORS_PER_SIDE + sector % SECTORS_PER_SIDE) << PERIODS_BITS | period % (1 << PERIODS_BITS);
+        (round * SECTORS_PER_SIDE + sector % SECTORS_PER_SIDE) << BITS_BELOW_SECTOR | period % (1 << BITS_BELOW_SECTOR);
     args->out.order[index] = index;
 }
 

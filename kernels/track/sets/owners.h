@@ -18,8 +18,9 @@ typedef struct {
 } Owners;
 
 INLINE int32_t claim_of(TpcClusterClass kind, int32_t mark) { return (int32_t)kind << OWNER_CLASS_SHIFT | mark; }
-INLINE int32_t owner_class(int32_t owner) { return owner >> OWNER_CLASS_SHIFT; }
-INLINE int32_t owner_mark(int32_t owner) { return owner & (OWNER_KEPT | OWNER_LEGS); }
+/* These two are for lanes and scalars. */
+#define owner_class(owner) ((owner) >> OWNER_CLASS_SHIFT)
+#define owner_mark(owner) ((owner) & (OWNER_KEPT | OWNER_LEGS))
 INLINE int32_t owner_leg(int32_t owner) { return OWNER_LEGS - (owner & OWNER_LEGS); }
 
 INLINE bool removes_leg(const Context *ctx, int32_t mark) {
