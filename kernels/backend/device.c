@@ -221,7 +221,7 @@ Device *device_create(const Backend *backend, const TpcTrackerOptions *options, 
     *device = (Device){
         .backend = backend,
         .state = state,
-        .threads = max_int(options->threads, 1),
+        .threads = options->threads,
         .memory = arena,
         .results = arena,
         .timers = {.backend = backend, .state = state, .on_calling_thread = backend->is_host && options->threads == 1},
