@@ -54,7 +54,8 @@ INLINE Real per_step(Real dx) {
 }
 
 /* Where the shift in x grows with x by `slope`, a row collects the charge of a layer that is thicker than its pads. */
-INLINE void stretch_row(Real slope, Rows *row) { row->pad_height *= clamp(1.0f + slope, 0.6f, 1.6f); }
+INLINE Real row_stretch(Real slope) { return clamp(1.0f + slope, 0.6f, 1.6f); }
+INLINE void stretch_row(Real slope, Rows *row) { row->pad_height *= row_stretch(slope); }
 
 /* The state comes from another row, with that one's shifts. */
 INLINE void take_shifts(TrackState *state, Shifts shifts, Rows *row) {

@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     Real x, y, z;
     LocalCluster cluster;
-    Real height;
+    Real row_x, height;
     Shifts shift;
 } AnchorPoint;
 
@@ -39,11 +39,12 @@ INLINE AnchorPoint place_anchor(const Context *ctx, const HitIndex *hits, const 
     AnchorPoint point;
     point.cluster = read_cluster(ctx, &there, GATHER(rows, anchor->row, pad_width, live),
                                  GATHER(rows, anchor->row, half_width, live), load_hits(hits, anchor->hit, live));
+    point.row_x = GATHER(rows, anchor->row, x, live);
     point.height = GATHER(rows, anchor->row, pad_height, everywhere(true));
     point.shift = no_shifts();
     if (corrected)
         look_up_shifts(ctx, anchor->sector, anchor->row, point.cluster.y, point.cluster.z, live, &point.shift);
-    const Real x = GATHER(rows, anchor->row, x, live) + point.shift.x, y = point.cluster.y + point.shift.y;
+    const Real x = point.row_x + point.shift.x, y = point.cluster.y + point.shift.y;
     point.z = point.cluster.z + point.shift.z;
     const Real cosine = mad(there.cos_alpha, state->cos_alpha, there.sin_alpha * state->sin_alpha);
     const Real sine = mad(there.sin_alpha, state->cos_alpha, -there.cos_alpha * state->sin_alpha);
@@ -115,12 +116,14 @@ INLINE Mask guess_time0(const Context *ctx, TrackState *state, Real last_z, Mask
     return at_trigger;
 }
 
-/* The median ionisation of the three clusters. */
+/* The median ionisation of the three clusters, over their true paths. */
 INLINE Real ionisation_at_anchors(const Context *ctx, const Helix *h, const AnchorPoint points[3]) {
     if (!ctx->model.measured.charges) return REAL(SETTING(ctx, mip_charge));
     Real charge[3];
     UNROLL for (int k = 0; k < 3; k++) charge[k] = points[k].cluster.charge / points[k].height;
-    const Real median = clamp(charge[2], vmin(charge[0], charge[1]), vmax(charge[0], charge[1]));
+    Real median = clamp(charge[2], vmin(charge[0], charge[1]), vmax(charge[0], charge[1]));
+    if (ctx->has_distortion)
+        median /= row_stretch((points[2].shift.x - points[0].shift.x) * per_step(points[2].row_x - points[0].row_x));
     return median * vsqrt(mad(-h->p[P_SNP], h->p[P_SNP], 1.0f) / mad(h->p[P_TGL], h->p[P_TGL], 1.0f));
 }
 
@@ -135,13 +138,14 @@ ROUTINE void start_state(const Context *ctx, const HitIndex *hits, const Anchor 
     state->time0 = pick_int(known, time0, hit_when(hits, anchors[0].hit, live) & HIT_TIME);
     state->shift = no_shifts();
     state->scattering = state->loss = REAL(0.0f);
-    /* A guess without the distortion tells where to look that up. */
+    /* The time is guessed without the distortion, and tells where to look that up. It must then stay: a search would
+     * take the shifts for another time as a kink. */
     const int rough_passes = ctx->has_distortion && any(live & except(known)) ? 1 : 0;
     for (int pass = 0; pass <= rough_passes; pass++) {
         const bool corrected = ctx->has_distortion && pass == rough_passes;
         UNROLL for (int k = 0; k < 3; k++) points[k] = place_anchor(ctx, hits, state, &anchors[k], corrected, live);
         helix_through(ctx, points, AT_FIRST, &state->helix);
-        at_trigger = guess_time0(ctx, state, points[2].z, known);
+        at_trigger = guess_time0(ctx, state, points[2].z, known | everywhere(corrected));
     }
     state->timed |= at_trigger & (state->time0 == 0);
     state->ionisation = ionisation_at_anchors(ctx, &state->helix, points);
