@@ -95,6 +95,17 @@ START_TEST(a_looper_that_crosses_the_electrode_at_a_turn_is_whole) {
 }
 END_TEST
 
+/* Its second turn, the inner one, is at z = 0: in the gas, or inside the inner wall. */
+START_TEST(a_looper_that_crosses_the_electrode_at_an_inner_turn_is_whole) {
+    for (int side = -1; side <= 1; side += 2) {
+        const double r = side < 0 ? 170 : 110, radius = 40;
+        sketch_begin();
+        fly_looper(looper_around(r, 50 * DEGREE, radius, -0.2 * side * radius * 2 * M_PI, 0.2 * side, 2));
+        assert_momentum(assert_one_flight(4));
+    }
+}
+END_TEST
+
 /* One is a secondary, and the other comes from the beam line and returns to it. */
 START_TEST(a_looper_that_returns_through_the_inner_wall_is_whole) {
     for (int primary = 0; primary < 2; primary++) {
@@ -163,4 +174,4 @@ SUITE(turns, a_join_costs_more_where_many_primaries_meet,
       a_join_costs_more_if_its_particle_would_fly_towards_the_electrode, a_track_that_passes_through_is_whole,
       two_primaries_back_to_back_stay_apart, a_looper_that_spans_the_whole_gas_is_whole,
       a_looper_that_crosses_the_electrode_at_a_turn_is_whole, a_looper_that_returns_through_the_inner_wall_is_whole,
-      a_flat_looper_whose_legs_form_a_ring_is_one_track)
+      a_looper_that_crosses_the_electrode_at_an_inner_turn_is_whole, a_flat_looper_whose_legs_form_a_ring_is_one_track)

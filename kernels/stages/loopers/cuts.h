@@ -120,6 +120,10 @@ INLINE Cut outline_cut(const Context *ctx, const TurnOutline *a, const TurnOutli
  * member of a team finds each bound, so there can be no more than a team has. */
 enum { BOUNDS_PER_AZIMUTH = 4, KEY_BOUNDS = BOUNDS_PER_AZIMUTH * (2 * FARTHEST_TURN_GROUPS + 1) };
 
+/* Across the electrode z tests little, so an inner turn nearer to the beam line than this (cm) would match the soft
+ * primaries of any collision. */
+#define LEAST_CROSSING_RADIUS 50.0f
+
 /* The first key of a group's range if `bound` is even, and otherwise the one beyond its last. A turn that lies beyond
  * the electrode from its leg's end has its partner on the other side, at a time that differs by up to twice the drift
  * of its unseen arc. Any other turn's ranges there are empty. */
@@ -127,7 +131,8 @@ INLINE uint64_t key_bound(const Turn *turn, const TurnReach *reach, int32_t boun
     const int32_t towards_electrode = turn->time - turn->end_time, kind = turn->group / AZIMUTH_GROUPS;
     const int32_t across = bound / 2 % 2,
                   opposite = (reach->first_azimuth + bound / BOUNDS_PER_AZIMUTH) % AZIMUTH_GROUPS;
-    if (across && (towards_electrode <= -reach->ticks || kind / 2 != OUTER_END)) return 0;
+    const bool may_cross = kind / 2 == OUTER_END || fabsf(turn->y) > LEAST_CROSSING_RADIUS;
+    if (across && (towards_electrode <= -reach->ticks || !may_cross)) return 0;
     const int32_t group = (kind ^ across) * AZIMUTH_GROUPS + opposite,
                   ticks = reach->ticks + 2 * across * towards_electrode;
     return bound % 2 ? time_key(group, turn->time + ticks) + 1 : time_key(group, turn->time - ticks);
