@@ -68,7 +68,7 @@
     REAL(looper_gap, 200, 0, 1000, "longest arc (cm) from a leg's end to the turn at which it joins another") \
     REAL(looper_wall_x0, 0.001, 0, 0.1, "radiation lengths per cm inside the gas's inner wall, and outside its outer one") \
     REAL(looper_chi2, 30, 0, 1000, "largest chi2 of two legs that join") \
-    REAL(looper_cost, 34, 0, 1000, "largest sum of that chi2 and a penalty for vague legs, which would match by chance") \
+    REAL(looper_cost, 34, 0, 1000, "largest sum of that chi2 and penalties for vague legs, for a turn among many near the beam line, and for a flight towards the electrode") \
     SWITCH(validate, 0, "check every stage's output against its contract") \
     /* Rebuild */ \
     SWITCH(rebuild, 1, "choose every track's hits again with the fitted track in hand") \
@@ -86,7 +86,7 @@
     REAL(clone_shared, 0.6, 0, 1, "a track that loses this fraction of its hits to better ones is removed") \
     INTEGER(clone_own_hits, 25, 1, 153, "a track that wins so many hits is no clone, however many it loses") \
     INTEGER(min_hits, 10, 4, 152, "fewest hits of a track") \
-    REAL(min_score, 18, -1000, 1000, "least log-likelihood of a track's hits against chance") \
+    REAL(min_score, 19, -1000, 1000, "least log-likelihood of a track's hits against chance") \
     /* Collisions */ \
     SWITCH(find_collisions, 1, "find collisions from the tracks; without, each track gets its own best time, or a given one") \
     REAL(vertex_spread, 6, 0.1, 30, "r.m.s. (cm) of collisions along the beam") \
