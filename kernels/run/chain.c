@@ -84,7 +84,7 @@ void fit_flights(Job *job) {
     after(job, MADE_TIMES);
 
     made->fitted = fit_final_tracks(run, hits, legs, made->outlines.fits, fit_detail(job));
-    add_time_errors(run, hits, legs, made->times.error, made->fitted.fits);
+    add_time_errors(run, hits, legs, made->times.core_error, made->fitted.fits);
     after(job, MADE_FITS);
 }
 

@@ -185,7 +185,7 @@ static void track_and_add_time_errors_again(Job *job) {
     const Products *made = &job->made;
     find_merged_tracks(job);
     fit_flights(job);
-    add_time_errors(&job->run, &made->prepared.hits, &made->legs.tracks, made->times.error, made->fitted.fits);
+    add_time_errors(&job->run, &made->prepared.hits, &made->legs.tracks, made->times.core_error, made->fitted.fits);
     finish_tracks(job);
 }
 
@@ -205,6 +205,25 @@ START_TEST(a_state_that_is_left_of_the_quick_fit_gets_no_second_error_of_time) {
         ck_assert_float_gt(again->outer_cov[0], once->outer_cov[0]);
         ck_assert(breaks ? again->cov[0] == once->cov[0] : again->cov[0] > once->cov[0]);
     }
+    tpc_distortion_destroy(distortion);
+}
+END_TEST
+
+/* It comes from far off the beam line, and only its widths and the lack of other collisions tell its time. */
+START_TEST(a_secondary_that_is_sure_of_its_collision_has_a_narrow_covariance) {
+    static PlainMap map;
+    for (int row = 0; row < TPC_ROWS; row++) map.knots[row][0][1] = map.knots[row][1][1] = 4;
+    sketch_collision();
+    const int secondary = sketch_fly((Flight){.x = 60, .z = 90, .phi = 0.6, .tgl = 0.1, .qpt = 1, .time0 = TIME0});
+    TpcDistortion *distortion = plain_distortion(&map, 1);
+    trial.detector.distortion = distortion;
+    const TpcTracks *once = &sketch_track()->tracks, *again = &trial_run(track_and_add_time_errors_again)->tracks;
+    const int track = finding_of(once, secondary).track;
+    ck_assert_int_eq(once->collision[track], 0);
+    /* There the shift changes by 0.0054 cm per bin. */
+    const double core_error = sqrt(again->cov[15 * track] - once->cov[15 * track]) / 0.0054;
+    ck_assert_float_lt(once->time0_error[track], 14);
+    ck_assert_double_lt(core_error, 0.6 * once->time0_error[track]);
     tpc_distortion_destroy(distortion);
 }
 END_TEST
@@ -240,8 +259,8 @@ START_TEST(tracks_at_the_trigger_have_its_collision_whatever_times_are_given) {
 }
 END_TEST
 
-SUITE(collisions, a_state_that_is_left_of_the_quick_fit_gets_no_second_error_of_time,
-      a_collision_takes_the_nearest_given_time, tracks_at_the_trigger_have_its_collision_whatever_times_are_given,
-      collisions_are_found_at_their_time_and_z, collisions_are_found_under_space_charge,
-      given_times_replace_the_found_ones, bad_given_times_are_refused,
+SUITE(collisions, a_secondary_that_is_sure_of_its_collision_has_a_narrow_covariance,
+      a_state_that_is_left_of_the_quick_fit_gets_no_second_error_of_time, a_collision_takes_the_nearest_given_time,
+      tracks_at_the_trigger_have_its_collision_whatever_times_are_given, collisions_are_found_at_their_time_and_z,
+      collisions_are_found_under_space_charge, given_times_replace_the_found_ones, bad_given_times_are_refused,
       a_looper_and_a_crosser_have_the_time_of_their_collision, without_the_search_a_track_has_its_own_time_and_says_so)

@@ -13,6 +13,8 @@
 enum { OTHER_TIMES = 32 };
 /* A time is near the one that a flight points to within so many spreads of the vertices. */
 #define POINTED_SPREADS 3.0f
+/* Strays point in bunches, and a peak is found more easily on top of one: they are so many times as dense there. */
+#define STRAYS_IN_PEAKS 3.5f
 
 /* Primaries teach what widths mean, and drift for about this share of the length. Other drifts are uncertain by the
  * second share of their distance from that. */
@@ -105,9 +107,9 @@ INLINE void weigh_collisions(const Context *ctx, const CollisionSet *collisions,
 #define OF_SIDE(member)                                                                                                \
     pick(clues->side == 0, GATHER(collisions->at, at, member[0], live), GATHER(collisions->at, at, member[1], live))
         const Real time = bins_between(clues->origin, tick), variance = GATHER(collisions->at, at, variance, live);
+        const Real aimed = likelihood_of_aim(clues, time + OF_SIDE(pointing), OF_SIDE(pointing_variance));
         const Real weight =
-            OF_SIDE(size) * likelihood_of_place(clues, time, variance) *
-            likelihood_of_origin(ctx, clues, time, time + OF_SIDE(pointing), OF_SIDE(pointing_variance));
+            OF_SIDE(size) * likelihood_of_place(clues, time, variance) * likelihood_of_origin(ctx, clues, time, aimed);
 #undef OF_SIDE
         add_possibility(posterior, weight, time, variance, live);
         const Mask best = live & (weight > posterior->best_weight);
@@ -127,8 +129,8 @@ INLINE Real density_of_others(const Context *ctx, const CollisionSet *collisions
     const Int cell =
         clamp_int((tick_at(clues, time) - collisions->first_tick) >> STRAY_SHIFT, 0, collisions->stray_cells - 1);
     const float spread = spread_in_bins(ctx);
-    return load_reals(collisions->strays, cell, live) *
-           likelihood_of_origin(ctx, clues, time, time, REAL(0.8f * spread * spread));
+    const Real aimed = STRAYS_IN_PEAKS * likelihood_of_aim(clues, time, REAL(0.8f * spread * spread));
+    return load_reals(collisions->strays, cell, live) * likelihood_of_origin(ctx, clues, time, aimed);
 }
 
 /* The sharp clues, a measured time and the end plate, would fall between the points, and each counts as one more. */
@@ -160,8 +162,8 @@ INLINE void move_end(const Context *ctx, StoredState *ends, Int leg, Int ticks, 
                   as_int(mad(side * ctx->drift_per_tick, to_real(ticks), z) + 0.0f), mask);
 }
 
-INLINE void set_time(const Context *ctx, const ChooseTimes *args, Int leg, Int tick, Real error, Int collision,
-                     Mask mask) {
+INLINE void set_time(const Context *ctx, const ChooseTimes *args, Int leg, Int tick, Real error, Real core_error,
+                     Int collision, Mask mask) {
     const Int moved = tick - GATHER_INT(args->legs, leg, time0, mask);
     SCATTER_INT(args->legs, leg, time0, tick, mask);
     SCATTER_INT(args->legs, leg, flags, GATHER_INT(args->legs, leg, flags, mask) | TRACK_TIME_CHOSEN, mask);
@@ -170,6 +172,7 @@ INLINE void set_time(const Context *ctx, const ChooseTimes *args, Int leg, Int t
     store_ints(args->moved, leg, moved, mask);
     store_ints(args->times.collision, leg, collision, mask);
     store_ints((int32_t *)args->times.error, leg, as_int(error + 0.0f), mask);
+    store_ints((int32_t *)args->times.core_error, leg, as_int(core_error + 0.0f), mask);
 }
 
 KERNEL choose_times(const Context *ctx, const ChooseTimes *args, Int leg, Mask live) {
@@ -193,12 +196,15 @@ KERNEL choose_times(const Context *ctx, const ChooseTimes *args, Int leg, Mask l
     const Real off = bins_between(clues.origin, tick) - posterior.base;
     const Real variance = mad(off, off - 2.0f * mean, posterior.squares / posterior.weight);
     const Real error = pick(at_trigger, 0.0f, vsqrt(clamp(variance, 0.0f, UNKNOWN_VARIANCE)));
+    /* A covariance describes the core of a distribution. So the variance counts less, the surer the collision is. */
+    const Real doubt = clamp(2.0f - 2.0f * posterior.best_weight / posterior.weight, 0.0f, 1.0f);
+    const Real core_error = error * vsqrt(doubt);
     const Int of_trigger = first_collision_from(&args->collisions, INT(0), live & at_trigger);
     const Int collision = pick_int(at_trigger, of_trigger, pick_int(has_collision, posterior.best, NONE));
     DEBUG_LANES(live, "times", leg, collision, error, clues.pointing, clues.pointing_variance, clues.latest,
                 clues.last_step, clues.by_widths, clues.widths_variance, clues.origin, tick);
     for (Mask open = live; any(open); leg = next_leg(args, leg, open), open &= leg != NONE)
-        set_time(ctx, args, leg, tick, error, collision, open);
+        set_time(ctx, args, leg, tick, error, core_error, collision, open);
 }
 
 #endif

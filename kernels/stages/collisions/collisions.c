@@ -14,8 +14,6 @@ enum { SAMPLED_LEGS = 1024 };
 /* A peak hides the smaller collisions within so many bins. Three stray cells are taken to have at least so many legs.
  */
 static const float PEAK_BINS = 5, FEWEST_STRAYS = 3;
-/* Strays come in bunches, and a peak is found more easily on top of one: they are so many times as dense there. */
-static const float STRAYS_IN_PEAKS = 3.5F;
 /* Bunches cross every 25 ns, which is a little more than this. */
 static const float CROSSING_BINS = 0.1F;
 /* Besides its statistical error, a vertex's z has this one (cm). */
@@ -87,7 +85,7 @@ static void count_strays(const CollisionSet *set, const Collision *collisions, c
                 peaks += 0.5F;
             }
         const float hidden = all * fminf(peaks * PEAK_BINS / window, 1);
-        strays[cell] = STRAYS_IN_PEAKS * fmaxf(fmaxf(all - explained, hidden), FEWEST_STRAYS) / (2 * window);
+        strays[cell] = fmaxf(fmaxf(all - explained, hidden), FEWEST_STRAYS) / (2 * window);
     }
 }
 
@@ -154,6 +152,7 @@ static ChooseTimes begin_choosing(Run *run, const CollisionSet *collisions, Trac
         .collisions = *collisions, .clues = outlines->clues, .legs = legs->at, .fits = outlines->fits};
     TAKE(run, choosing.times.collision, legs->count);
     TAKE(run, choosing.times.error, legs->count);
+    TAKE(run, choosing.times.core_error, legs->count);
     SCRATCH(run, choosing.moved, legs->count);
     return choosing;
 }
@@ -164,7 +163,8 @@ void time_roughly(Run *run, const HitSet *hits, TpcCollisionTimes given, TrackSe
     const CollisionSet collisions = find_collisions(run, tracks, &outlines, given);
     const ChooseTimes choosing = begin_choosing(run, &collisions, tracks, &outlines);
     LAUNCH_WITH(run, choose_times, tracks->count, choosing);
-    RELEASE(run, outlines.fits, outlines.clues, collisions.listed, choosing.times.collision, choosing.times.error);
+    RELEASE(run, outlines.fits, outlines.clues, collisions.listed, choosing.times.collision, choosing.times.error,
+            choosing.times.core_error);
 }
 
 void time_legs(Run *run, const HitSet *hits, const CollisionSet *collisions, TrackSet *legs, const Outlines *outlines) {
@@ -173,8 +173,8 @@ void time_legs(Run *run, const HitSet *hits, const CollisionSet *collisions, Tra
     LAUNCH_WITH(run, choose_times, legs->count, choosing);
     LAUNCH(run, fit_moved_legs, legs->count, .source = source_of(hits, legs), .order = order_by_rows(run, hits, legs),
            .moved = choosing.moved, .fits = outlines->fits);
-    add_time_errors(run, hits, legs, choosing.times.error, outlines->fits);
-    RELEASE(run, choosing.times.collision, choosing.times.error);
+    add_time_errors(run, hits, legs, choosing.times.core_error, outlines->fits);
+    RELEASE(run, choosing.times.collision, choosing.times.error, choosing.times.core_error);
 }
 
 LegTimes time_flights(Run *run, const CollisionSet *collisions, Flights flights, TrackSet *legs,

@@ -86,10 +86,13 @@ INLINE Real likelihood_of_place(const Clues *clues, Real time, Real variance) {
                 likelihood_of_range(clues, time, variance) * (1.0f + at_exit));
 }
 
-/* Of the leg's pointing, for a collision whose primaries point to `pointing`, and of its widths. */
-INLINE Real likelihood_of_origin(const Context *ctx, const Clues *clues, Real time, Real pointing,
-                                 Real pointing_variance) {
-    const Real aimed = long_tailed(clues->pointing - pointing, clues->pointing_variance + pointing_variance);
+/* Of the leg's pointing, if that means something, for a collision whose primaries point to `pointing`. */
+INLINE Real likelihood_of_aim(const Clues *clues, Real pointing, Real variance) {
+    return long_tailed(clues->pointing - pointing, clues->pointing_variance + variance);
+}
+
+/* Of its pointing, which has the likelihood `aimed` or else means nothing, and of its widths. */
+INLINE Real likelihood_of_origin(const Context *ctx, const Clues *clues, Real time, Real aimed) {
     const float anywhere = ctx->drift_per_tick * TICKS_PER_BIN / ctx->drift_length;
     return mad(clues->aimless, anywhere - aimed, aimed) *
            (short_tailed(time - clues->by_widths, clues->widths_variance) + OUTSIDE_RANGE);

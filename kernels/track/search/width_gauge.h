@@ -73,7 +73,6 @@ INLINE void gauge_cluster(const Context *ctx, const Crossing *crossing, const Lo
     gauge->more_drift = mad(score, rough_inverse(gauge->weight), gauge->more_drift);
     gauge->drift = mad(gauge->weight - weight_before, drift, gauge->drift);
     gauge->traits[TRAIT_PADS] = mad(lever_y, y.response, gauge->traits[TRAIT_PADS]);
-    gauge->traits[TRAIT_SPAN_Y] = mad(lever_y, y.span, gauge->traits[TRAIT_SPAN_Y]);
     gauge->traits[TRAIT_SPAN_Z] = mad(lever_z, z.span, gauge->traits[TRAIT_SPAN_Z]);
 }
 

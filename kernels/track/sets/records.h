@@ -112,13 +112,15 @@ typedef struct {
     int32_t samples;
 } Dedx;
 
-/* The parts of a cluster's width^2 that do not come from its drift. */
-enum { TRAIT_CHARGE, TRAIT_PADS, TRAIT_SPAN_Y, TRAIT_SPAN_Z, WIDTH_TRAITS };
+/* The parts of a cluster's width^2 that do not come from its drift, and whose size primaries can teach. Its span
+ * along the pads is not among them: theirs is so short that what they say of it is far off for a looper. */
+enum { TRAIT_CHARGE, TRAIT_PADS, TRAIT_SPAN_Z, WIDTH_TRAITS };
 
 /* Per leg: what goes with its time0. */
 typedef struct {
     int32_t *collision; /* or NONE */
-    float *error;       /* in bins */
+    float *error;       /* in bins: the r.m.s. of all possibilities */
+    float *core_error;  /* for the covariance: unlikely other times count less */
 } LegTimes;
 
 /* What the TRD says of a leg. The rest counts only if it has a trigger. */
