@@ -1,4 +1,5 @@
 /* Particles that turn round, seen from the beam line: those that pass through the TPC, and loopers of every kind. */
+#include "stages/loopers/cuts.h"
 #include "tests/support/helpers.h"
 #include "tests/support/sketch.h"
 
@@ -170,7 +171,29 @@ START_TEST(a_join_costs_more_if_its_particle_would_fly_towards_the_electrode) {
 }
 END_TEST
 
-SUITE(turns, a_join_costs_more_where_many_primaries_meet,
+START_TEST(no_direction_is_preferred_across_the_electrode) {
+    const Turn rising = {.tgl = 0.3F}, falling = {.tgl = -0.3F}, beyond = {.tgl = -0.3F, .group = AZIMUTH_GROUPS};
+    ck_assert_float_eq(ascent_from(&rising, &falling), 0.3F);
+    ck_assert_float_eq(ascent_from(&falling, &rising), -0.3F);
+    ck_assert_float_eq(ascent_from(&rising, &beyond), 0);
+    ck_assert_float_eq(ascent_from(&beyond, &rising), 0);
+}
+END_TEST
+
+/* Five errors of the heading are 0.1 rad, which at 100 cm and tgl = 2 is 20 cm in z. A flat turn needs only five errors
+ * of its position. */
+START_TEST(a_steep_turn_is_searched_as_far_in_z_as_its_heading_is_vague) {
+    const Context ctx = {.ticks_per_cm = 100};
+    Turn turn = {.y = 100};
+    turn.cov[triangle(P_SNP, P_SNP)] = 0.02F * 0.02F - TURN_ANGLE_ERROR * TURN_ANGLE_ERROR;
+    ck_assert_float_eq_tol((float)reach_of_turn(&ctx, &turn).ticks, 100, 2);
+    turn.tgl = 2;
+    ck_assert_float_eq_tol((float)reach_of_turn(&ctx, &turn).ticks, 2002, 2);
+}
+END_TEST
+
+SUITE(turns, no_direction_is_preferred_across_the_electrode,
+      a_steep_turn_is_searched_as_far_in_z_as_its_heading_is_vague, a_join_costs_more_where_many_primaries_meet,
       a_join_costs_more_if_its_particle_would_fly_towards_the_electrode, a_track_that_passes_through_is_whole,
       two_primaries_back_to_back_stay_apart, a_looper_that_spans_the_whole_gas_is_whole,
       a_looper_that_crosses_the_electrode_at_a_turn_is_whole, a_looper_that_returns_through_the_inner_wall_is_whole,

@@ -17,6 +17,13 @@ enum { FARTHEST_TURN_GROUPS = 3 };
 
 INLINE bool is_on_side_c(const Turn *turn) { return turn->group / AZIMUTH_GROUPS % 2; }
 
+/* The tgl with which a particle that flies from the first leg to the second leaves the electrode. One that crosses it
+ * there does so either way. */
+INLINE float ascent_from(const Turn *first, const Turn *second) {
+    if (is_on_side_c(first) != is_on_side_c(second)) return 0.0f;
+    return (is_on_side_c(first) ? -0.5f : 0.5f) * (first->tgl - second->tgl);
+}
+
 /* The angle from the first turn's heading to the opposite of the second's. */
 INLINE float angle_between(const Turn *first, const Turn *second) {
     const float angle = second->azimuth - first->azimuth;

@@ -92,7 +92,7 @@ KERNEL judge_legs(const Context *ctx, const JudgeLegs *args, Int pair, Mask live
     EACH_LANE_OF (lane, live) {
         const Turn *a = &args->turns[LANE(first, lane)], *b = &args->turns[LANE(second, lane)];
         LANE(rivals, lane) = 0.5f * (rivals_of(args->beam_turns, a) + rivals_of(args->beam_turns, b));
-        LANE(ascent, lane) = (is_on_side_c(a) ? -0.5f : 0.5f) * (a->tgl - b->tgl);
+        LANE(ascent, lane) = ascent_from(a, b);
     }
     const Real forward_chi2 = turn_chi2(&forward), backward_chi2 = turn_chi2(&backward);
     const Real forward_cost = cost_of_direction(-ascent), backward_cost = cost_of_direction(ascent);
