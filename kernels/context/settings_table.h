@@ -86,7 +86,7 @@
     REAL(clone_shared, 0.6, 0, 1, "a track that loses this fraction of its hits to better ones is removed") \
     INTEGER(clone_own_hits, 25, 1, 153, "a track that wins so many hits is no clone, however many it loses") \
     INTEGER(min_hits, 10, 4, 152, "fewest hits of a track") \
-    REAL(min_score, 19, -1000, 1000, "least log-likelihood of a track's hits against chance") \
+    REAL(min_score, 20, -1000, 1000, "least log-likelihood of a track's hits against chance") \
     /* Collisions */ \
     SWITCH(find_collisions, 1, "find collisions from the tracks; without, each track gets its own best time, or a given one") \
     REAL(vertex_spread, 6, 0.1, 30, "r.m.s. (cm) of collisions along the beam") \
