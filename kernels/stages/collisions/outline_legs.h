@@ -106,8 +106,7 @@ KERNEL outline_legs(const Context *ctx, const OutlineLegs *args, Int item, Mask 
     const Int index = load_ints(args->order, item, live);
     const Tracks tracks = load_tracks(&args->source.tracks, index, live);
     TrackState state;
-    Pass pass;
-    pass.live = start_fit(ctx, &args->source, &tracks, live, &state, &pass.from, &pass.to), pass.step = 1;
+    Pass pass = start_fit(ctx, &args->source, &tracks, live, &state);
     WidthGauge gauge = empty_gauge();
     EndInGas outer = {REAL(0.0f), REAL(0.0f), REAL(1.0f)};
     NO_UNROLL for (int way = 0; way < 2; way++) {
@@ -144,9 +143,8 @@ KERNEL fit_moved_legs(const Context *ctx, const FitMovedLegs *args, Int item, Ma
     live &= vmax_int(moved, -moved) > pick_int(soft, SOFT_MOVE_TICKS, STIFF_MOVE_TICKS);
     if (!any(live)) return;
     TrackState state;
-    Pass pass;
     WidthGauge unused = empty_gauge();
-    pass.live = start_fit(ctx, &args->source, &tracks, live, &state, &pass.from, &pass.to), pass.step = 1;
+    Pass pass = start_fit(ctx, &args->source, &tracks, live, &state);
     NO_UNROLL for (int way = 0; way < 2; way++) {
         fit_to_end(ctx, &args->source, &tracks, &pass, USUAL_FIT, &state, args->fits, WITHOUT_WIDTHS, &unused);
         turn_pass_round(&pass, &state);

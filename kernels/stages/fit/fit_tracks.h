@@ -57,9 +57,8 @@ KERNEL fit_tracks(const Context *ctx, const FitTracks *args, Int item, Mask live
     const Tracks tracks = load_tracks(&args->source.tracks, index, live);
     RowNotes notes;
     TrackState state;
-    Pass out;
     Mask open = live & (tracks.hits > 0);
-    out.live = start_fit(ctx, &args->source, &tracks, open, &state, &out.from, &out.to), out.step = 1;
+    Pass out = start_fit(ctx, &args->source, &tracks, open, &state);
     filter_hits(ctx, &args->source, &tracks, &out, &state, &notes);
     out.live &= helix_is_sound(&state.helix);
     store_state(&args->fits->outer, sizeof *args->fits, index, &state, out.live);

@@ -10,10 +10,9 @@ KERNEL fit_sector_tracks(const Context *ctx, const FitSectorTracks *args, Int it
     const Int index = load_ints(args->order, item, live);
     const Tracks tracks = load_tracks(&args->source.tracks, index, live);
     TrackState state;
-    Pass pass;
     const Mask inner_wanted = everywhere(args->ends == ALL_ENDS) | (tracks.first_row >= SETTING(ctx, merge_open_rows));
 
-    pass.live = start_fit(ctx, &args->source, &tracks, live, &state, &pass.from, &pass.to), pass.step = 1;
+    Pass pass = start_fit(ctx, &args->source, &tracks, live, &state);
     SCATTER_INT(args->tracks, index, time0, state.time0, live);
     pass.live &= inner_wanted | (tracks.last_row < TPC_ROWS - SETTING(ctx, merge_open_rows));
     WidthGauge unused = empty_gauge();

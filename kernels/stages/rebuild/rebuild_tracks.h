@@ -13,8 +13,7 @@ KERNEL start_rebuild(const Context *ctx, const StartRebuild *args, Int item, Mas
     const Int index = load_ints(args->order, item, live);
     const Tracks old = load_tracks(&args->old.tracks, index, live);
     TrackState state;
-    Pass pass;
-    pass.live = start_fit(ctx, &args->old, &old, live, &state, &pass.from, &pass.to), pass.step = 1;
+    Pass pass = start_fit(ctx, &args->old, &old, live, &state);
     WidthGauge unused = empty_gauge();
     fit_quickly(ctx, &args->old, &old, &pass, USUAL_FIT, &state, WITHOUT_WIDTHS, &unused);
     store_starts(args->starts, item, &state, index, pass.to, pass.from, pass.live, live);

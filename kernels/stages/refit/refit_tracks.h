@@ -83,8 +83,8 @@ KERNEL refit_tracks(const Context *ctx, const RefitTracks *args, Int item, Mask 
     const Tracks core = core_of(args, &tracks, live);
     TrackState state;
     Anchor first, last;
-    Int start_row, end_row;
-    live = start_fit(ctx, &args->source, &core, live, &state, &start_row, &end_row);
+    const Pass over_core = start_fit(ctx, &args->source, &core, live, &state);
+    live = over_core.live;
     find_anchor(&args->source.tracks, &tracks, tracks.first_row, 1, INT(TPC_ROWS), live, &first);
     find_anchor(&args->source.tracks, &tracks, tracks.last_row, -1, INT(NONE), live, &last);
     Mask resets = live;
@@ -92,11 +92,11 @@ KERNEL refit_tracks(const Context *ctx, const RefitTracks *args, Int item, Mask 
         resets &= except(start_from_stored(ctx, args, index, outward, &state, outward ? first.row : last.row, live));
 
     Tally tally = empty_tally();
-    const Mask goes_again = resets & (end_row - start_row < SHORT_CORE);
+    const Mask goes_again = resets & (over_core.to - over_core.from < SHORT_CORE);
     const Int final_pass = outward ? INT(2) : pick_int(goes_again, 3, 1);
     for (int k = 0; any(live & (k <= final_pass)); k++) {
         const Mask goes = live & ((k == final_pass) | (resets & (k < final_pass)));
-        const Pass out = {k == 0 ? start_row : first.row, last.row, 1, goes}, in = {last.row, first.row, -1, goes};
+        const Pass out = {k == 0 ? over_core.from : first.row, last.row, 1, goes}, in = {last.row, first.row, -1, goes};
         if (k > 0) inflate_covariance(&state.helix, RETURN_INFLATION, goes & resets);
         const Tally passed = filter_with_care(ctx, args, &tracks, &core, k % 2 ? &in : &out, &state);
         tally.chi2 = pick(goes, passed.chi2, tally.chi2), tally.fitted = pick_int(goes, passed.fitted, tally.fitted);

@@ -16,9 +16,7 @@ KERNEL sample_hits(const Context *ctx, const SampleHits *args, Int item, Mask li
     const Tracks tracks = load_tracks(&source->tracks, tracks_of_samples(&args->chosen, item), live);
     RowNotes notes;
     TrackState state;
-    Pass out;
-    out.live = start_fit(ctx, source, &tracks, live, &state, &out.from, &out.to);
-    out.step = 1;
+    const Pass out = start_fit(ctx, source, &tracks, live, &state);
     const Int all = filter_hits(ctx, source, &tracks, &out, &state, &notes).fitted;
     const Pass in = {out.to, out.from, -1, (Mask)(out.live & helix_is_sound(&state.helix))};
     const Real qpt = state.helix.p[P_QPT];

@@ -187,15 +187,15 @@ INLINE Mask find_anchors(const TrackView *set, const Tracks *tracks, Mask live, 
     return live & (has_above | has_below);
 }
 
-/* Starts the fit of stored tracks, over the rows from `first` to `last`. Returns the lanes with three hits to fit. */
-ROUTINE Mask start_fit(const Context *ctx, const TrackSource *source, const Tracks *tracks, Mask live,
-                       TrackState *state, Int *first, Int *last) {
+/* Starts the fit of stored tracks. Returns its outward pass, which is live in the lanes with three hits to fit. */
+ROUTINE Pass start_fit(const Context *ctx, const TrackSource *source, const Tracks *tracks, Mask live,
+                       TrackState *state) {
     Anchor anchors[3];
     live = find_anchors(&source->tracks, tracks, live, anchors);
     start_state(ctx, &source->hits, anchors, tracks->time0, tracks->flags, live, state);
     inflate_covariance(&state->helix, START_INFLATION, live);
-    *first = pick_int(live, anchors[0].row, TPC_ROWS), *last = pick_int(live, anchors[2].row, NONE);
-    return live;
+    const Pass out = {pick_int(live, anchors[0].row, TPC_ROWS), pick_int(live, anchors[2].row, NONE), 1, live};
+    return out;
 }
 
 #endif
