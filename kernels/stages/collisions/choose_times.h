@@ -119,10 +119,6 @@ INLINE void weigh_collisions(const Context *ctx, const CollisionSet *collisions,
     }
 }
 
-INLINE float spread_in_bins(const Context *ctx) {
-    return SETTING(ctx, vertex_spread) * ctx->ticks_per_cm / TICKS_PER_BIN;
-}
-
 /* A collision that was not found, per bin of its time: it may lie anywhere in the spread of vertices. */
 INLINE Real density_of_others(const Context *ctx, const CollisionSet *collisions, const Clues *clues, Real time,
                               Mask live) {

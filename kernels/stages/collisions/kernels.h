@@ -7,6 +7,11 @@
 #include "track/sets/records.h"
 #include "track/sets/time_key.h"
 
+/* Of the vertices along the beam. */
+INLINE float spread_in_bins(const Context *ctx) {
+    return SETTING(ctx, vertex_spread) * ctx->ticks_per_cm / TICKS_PER_BIN;
+}
+
 /* What a leg says of its collision's time. Times count from the tick `origin`. */
 typedef struct __attribute__((aligned(16))) {
     int32_t origin, side; /* the side of its inner end: 0 for A, 1 for C */

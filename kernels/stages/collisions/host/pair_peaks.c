@@ -316,7 +316,7 @@ int32_t pair_peaks(Run *run, Peaks peaks, TpcCollisionTimes given, Collision *co
                        .given = given,
                        .first_of_side = {0, 0, peaks.count},
                        .opinions = device_take_host(run->device, (uint64_t)peaks.count, sizeof(Opinion)),
-                       .spread = SETTING(ctx, vertex_spread) * ctx->ticks_per_cm / TICKS_PER_BIN};
+                       .spread = spread_in_bins(ctx)};
     if (device_failed(run->device)) return 0;
     set_vertex_prior(&pairing);
     for (int32_t i = 0; i < peaks.count; i++) {

@@ -68,7 +68,7 @@ static Scale improve(const Scale *last, const TimeClues *sample, int32_t count, 
 }
 
 WidthScale fit_width_scale(const Context *ctx, const TimeClues *sample, int32_t count) {
-    const double spread = SETTING(ctx, vertex_spread) * ctx->ticks_per_cm / TICKS_PER_BIN;
+    const double spread = spread_in_bins(ctx);
     Scale scale = {.inflation = 10};
     for (int round = 0; round < 4; round++) scale = improve(&scale, sample, count, spread * spread);
     /* drift of the widths = true drift - error, and the error is linear in the true drift. */
