@@ -30,7 +30,6 @@ typedef enum { PAINT_INK, PAINT_FLAGS, PAINT_SHADE, PAINT_COLLISION, PAINT_REMOV
 typedef struct {
     const HistoryIndex *index;
     const Timeline *timeline;
-    TpcDetector undistorted; /* the index's, without its map */
     float cosine[TPC_SECTORS], sine[TPC_SECTORS];
 } Source;
 

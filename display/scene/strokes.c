@@ -5,8 +5,7 @@
 #include "display/scene/layers.h"
 
 Source source_of(const HistoryIndex *index, const Timeline *timeline) {
-    Source source = {.index = index, .timeline = timeline, .undistorted = *index->detector};
-    source.undistorted.distortion = NULL;
+    Source source = {.index = index, .timeline = timeline};
     for (int sector = 0; sector < TPC_SECTORS; sector++) {
         source.cosine[sector] = cosf(tpc_sector_alpha(sector));
         source.sine[sector] = sinf(tpc_sector_alpha(sector));
@@ -109,7 +108,7 @@ void draw_shifts(const Source *source, Drawing *drawing, uint32_t track, Ink mea
     for (uint32_t i = 0; i < hits.count; i++) {
         if (!(states[i] & TPC_HIT_ON_TRACK) || cluster_plane(source->index, hits.items[i]) % TPC_ROWS % ROW_STRIDE)
             continue;
-        const Vertex from = vertex_in(source, &source->undistorted, hits.items[i]);
+        const Vertex from = vertex_in(source, &source->index->undistorted, hits.items[i]);
         mesh_add_point(&drawing->points, vertex_styled(from, track, measured, MARK_RING), detail_level(track));
         mesh_line_to(&drawing->lines, vertex_styled(from, track, shift, MARK_DOT));
         mesh_line_to(&drawing->lines, styled_cluster(source, hits.items[i], (Style){track, shift, MARK_DOT}));

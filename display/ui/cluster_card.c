@@ -77,7 +77,7 @@ static String shift_phrase(const Source *source, uint32_t cluster) {
     const int plane = cluster_plane(source->index, cluster);
     const double time = cluster_collision_time(source, cluster);
     float from[3], to[3];
-    tpc_cluster_position(&source->undistorted, plane, packed, time, from);
+    tpc_cluster_position(&source->index->undistorted, plane, packed, time, from);
     tpc_cluster_position(source->index->detector, plane, packed, time, to);
     return string_format("%+.2f, %+.2f, %+.2f", to[0] - from[0], to[1] - from[1], to[2] - from[2]);
 }

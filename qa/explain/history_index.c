@@ -210,11 +210,13 @@ static bool give_up(HistoryIndex *index, TpcError *error) {
 bool history_index_open_matches(HistoryIndex *index, const TpcDetector *detector, const Event *event,
                                 const TpcResult *result, TpcError *error) {
     *index = (HistoryIndex){.detector = detector,
+                            .undistorted = *detector,
                             .event = event,
                             .result = result,
                             .tracks = &result->tracks,
                             .sector_tracks = &result->history.sector_tracks,
                             .has_truth = event->truth.label_start != NULL};
+    index->undistorted.distortion = NULL;
     if (index_planes(index) && index_collected(index) && (!index->has_truth || match_truth(index, error))) return true;
     return give_up(index, error);
 }

@@ -17,6 +17,7 @@ typedef struct {
 
 typedef struct {
     const TpcDetector *detector;
+    TpcDetector undistorted; /* the same without its map */
     const Event *event;
     const TpcResult *result;
     const TpcTracks *tracks, *sector_tracks;

@@ -34,10 +34,8 @@ typedef struct {
 } Place;
 
 static Place place_of(const HistoryIndex *index, int plane, const TpcCluster *cluster) {
-    TpcDetector undistorted = *index->detector;
-    undistorted.distortion = NULL;
     float position[3];
-    tpc_cluster_position(&undistorted, plane, cluster, 0, position);
+    tpc_cluster_position(&index->undistorted, plane, cluster, 0, position);
     return (Place){position[0], position[1], (float)cluster_time(cluster) * index->detector->drift_velocity};
 }
 
