@@ -2,7 +2,6 @@
 #include "detector/shift_grid.h"
 
 #include "backend/pool.h"
-#include "tpctrack_host.h"
 
 #include <pthread.h>
 #include <stdlib.h>

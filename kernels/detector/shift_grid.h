@@ -24,9 +24,7 @@ typedef struct __attribute__((aligned(16))) {
 /* The grid's width (cm) in a row, which is a little more than the pads'. */
 #define GRID_WIDTH(row) (31.0f + 0.38f * (row))
 
-/* Host only. A block with this head, nothing else in it, and a grid that is still to be filled. NULL if memory is
- * short.
- */
+/* Host only. A block with this head and nothing else: its grid is still to be filled. NULL if memory is short. */
 TpcDistortion *new_distortion_block(const TpcDistortion *head);
 /* Host only. The first call fills the grid from the splines; that takes 90 ms of CPU time, which only a run should
  * pay. Several threads may call it. */

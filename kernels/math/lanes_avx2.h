@@ -36,7 +36,7 @@ INLINE Int gather_bytes(const uint8_t *bytes, Int index, Mask mask) {
            UINT8_MAX;
 }
 
-/* Pairs and quads are loaded lane by lane and transposed, which takes a third of the time of a gather for each word. */
+/* Pairs and quads are loaded lane by lane and transposed, which is quicker than a gather for each word. */
 INLINE void gather_pairs(const void *base, Int index, Mask mask, Int *first, Int *second) {
     if (!any(mask)) return;
     index &= mask;

@@ -19,7 +19,18 @@ INLINE Real vsqrt(Real a) {
 }
 
 INLINE Int gather_words(const void *base, size_t stride, Int index, Mask mask) {
-    return gather_each(base, stride, index, mask);
+    Int words = {0};
+    EACH_LANE (lane) {
+        int32_t word = 0;
+        if (mask[lane]) memcpy(&word, (const char *)base + stride * (size_t)index[lane], sizeof word);
+        words[lane] = word;
+    }
+    return words;
+}
+
+INLINE void gather_quads(const void *base, size_t stride, Int index, Real words[4]) {
+    UNROLL for (int k = 0; k < 4; k++) words[k] =
+        as_real(gather_words((const float *)base + k, 4, index * (int32_t)(stride / 4), INT(-1)));
 }
 
 INLINE Int gather_bytes(const uint8_t *bytes, Int index, Mask mask) {

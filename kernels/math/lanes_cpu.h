@@ -35,16 +35,6 @@ INLINE Real as_real(Int bits) { return (Real)bits; }
 INLINE Int as_int(Real a) { return (Int)a; }
 
 /* Lane by lane, for any stride. */
-INLINE Int gather_each(const void *base, size_t stride, Int index, Mask mask) {
-    Int words = {0};
-    EACH_LANE (lane) {
-        int32_t word = 0;
-        if (mask[lane]) memcpy(&word, (const char *)base + stride * (size_t)index[lane], sizeof word);
-        words[lane] = word;
-    }
-    return words;
-}
-
 INLINE void scatter_each(void *base, size_t stride, Int index, Int value, Mask mask) {
     EACH_LANE (lane) {
         const int32_t word = value[lane];
@@ -73,14 +63,6 @@ INLINE int32_t largest(Int value) {
 #endif
 
 INLINE Real vabs(Real a) { return as_real(as_int(a) & 0x7fffffff); }
-
-#if LANES == 4
-/* Four words in a row, at base + stride * index, in every lane. */
-INLINE void gather_quads(const void *base, size_t stride, Int index, Real words[4]) {
-    UNROLL for (int k = 0; k < 4; k++) words[k] =
-        as_real(gather_words((const float *)base + k, 4, index * (int32_t)(stride / 4), INT(-1)));
-}
-#endif
 
 #if LANES > 4
 /* One comparison of 32 bytes for each lane. `barred` is 0 or the top bit. */

@@ -37,12 +37,13 @@ enum {
 enum { UNCOUNTED_HITS = INT32_MAX };
 
 enum {
-    TRACK_TIMED = 1,      /* its time0 was measured across the electrode, or is the trigger's */
-    TRACK_RETRIED = 2,    /* the last fit was not content at its first attempt */
-    TRACK_TIME_CHOSEN = 4 /* the stage collisions has set its time0 */
+    TRACK_TIMED = 1,       /* its time0 was measured across the electrode, or is the trigger's */
+    TRACK_RETRIED = 2,     /* the last fit was not content at its first attempt */
+    TRACK_TIME_CHOSEN = 4, /* the stage collisions has set its time0 */
+    /* The last fit broke, and left this state of the quick fit. The reference state goes with the inner one. */
+    TRACK_QUICK_INNER = 8,
+    TRACK_QUICK_OUTER = 16
 };
-/* More flags: the last fit broke, and left this state of the quick fit. The reference state goes with the inner one. */
-enum { TRACK_QUICK_INNER = 1 << 4, TRACK_QUICK_OUTER = 1 << 5 };
 
 /* A part of a particle's path on which the pad row only rises. It has one RowHit for each of its rows. */
 typedef struct {
